@@ -1,0 +1,149 @@
+/* Starling: particle swarm optimisation on CPUs and GPUs.
+ *
+ * A job describes the work. A pool owns devices and the data on them. A problem is a compiled
+ * cost on a pool, and any number of searches can run on it. starling_run does all of this at once.
+ *
+ * Functions that can fail return a starling_status, and describe the failure in `error` unless it
+ * is NULL. The library never prints or exits. Freeing or closing NULL is fine. One thread at a
+ * time may use a pool and its problems; different pools are independent. A pool does not survive
+ * fork. */
+#ifndef STARLING_H
+#define STARLING_H
+
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define STARLING_API __attribute__((visibility("default")))
+
+/* The values are also the program's exit statuses. */
+typedef enum starling_status {
+    STARLING_OK = 0,
+    STARLING_BAD_INPUT = 2,     /* a bad job, data file or cost */
+    STARLING_NO_RESOURCE = 3,   /* no such device, or too little memory */
+    STARLING_DEVICE_FAILED = 4, /* a device failed while working */
+    STARLING_NO_SOLUTION = 5    /* no point had a finite cost */
+} starling_status;
+
+typedef struct starling_error {
+    int status;
+    char message[8188];
+} starling_error;
+
+typedef struct starling_job starling_job;
+typedef struct starling_pool starling_pool;
+typedef struct starling_problem starling_problem;
+typedef struct starling_result starling_result;
+
+/* The library's version, such as "0.1.0". */
+STARLING_API const char *starling_version(void);
+
+/* Frees a JSON text that the library returned through a `char **`. */
+STARLING_API void starling_free(char *text);
+
+/* ---- Jobs. Their syntax is checked when they are read, their keys when they are used. ---- */
+
+/* Reads a job file. Paths in it are relative to the file. */
+STARLING_API int starling_job_read(const char *path, starling_job **job, starling_error *error);
+
+/* Reads a job from JSON text. Paths in it are relative to `folder`, or to the working folder if
+ * that is NULL. */
+STARLING_API int starling_job_parse(const char *json, const char *folder, starling_job **job,
+                                    starling_error *error);
+
+/* Sets the key at a dotted path, such as "swarm.size" or "variables.0.max", to a JSON value or a
+ * bare string. "null" removes the key. */
+STARLING_API int starling_job_set(starling_job *job, const char *key, const char *value,
+                                  starling_error *error);
+
+STARLING_API void starling_job_free(starling_job *job);
+
+/* Every job key with its meaning, as a Markdown table. */
+STARLING_API int starling_job_keys(char **text, starling_error *error);
+
+/* ---- Searching ---- */
+
+/* The state of a search. Later versions may add fields at the end. Valid during the call only. */
+typedef struct starling_progress {
+    int64_t iteration;   /* 0 is the first evaluation of the swarm */
+    int64_t evaluations; /* so far */
+    double best_cost;    /* infinite until a finite cost is found */
+    double seconds;      /* since the search began */
+    double seconds_left; /* an upper estimate, or negative if no stop rule gives one */
+    double row_fraction; /* below 1 while best_cost is an estimate from a sample of the rows */
+    int device_count;
+    const char *const *device_names;
+    const int64_t *device_particles; /* each device's share of the latest iteration */
+} starling_progress;
+
+/* Called on the caller's thread after each iteration, or after each burst of iterations when the
+ * swarm lives on one device. A return other than 0 ends the search with its best point so far. */
+typedef int (*starling_progress_function)(const starling_progress *progress, void *context);
+
+/* Opens the job's devices, loads its data, searches, and gives everything back. `progress` may be
+ * NULL. A search that has begun leaves a result even if it fails, so free `*result` in any case. */
+STARLING_API int starling_run(const starling_job *job, starling_progress_function progress,
+                              void *context, starling_result **result, starling_error *error);
+
+/* The lowest cost found; infinite if no cost was finite. */
+STARLING_API double starling_result_cost(const starling_result *result);
+
+/* The best point, owned by the result; NULL if no cost was finite. `dimension` may be NULL. */
+STARLING_API const double *starling_result_point(const starling_result *result, int64_t *dimension);
+
+/* The whole result as `starling run --json` prints it, owned by the result. */
+STARLING_API const char *starling_result_json(const starling_result *result);
+
+STARLING_API void starling_result_free(starling_result *result);
+
+/* ---- Loading once and searching often ---- */
+
+/* Opens the job's `devices` and the headers of its `rows`, and fixes the precision. An array is
+ * loaded when a problem first needs it and stays until the pool is closed. */
+STARLING_API int starling_pool_open(const starling_job *job, starling_pool **pool,
+                                    starling_error *error);
+
+/* Free the pool's problems first. */
+STARLING_API void starling_pool_close(starling_pool *pool);
+
+/* Compiles the job's `variables`, `constants` and `cost` against the pool's data. */
+STARLING_API int starling_problem_create(starling_pool *pool, const starling_job *job,
+                                         starling_problem **problem, starling_error *error);
+
+STARLING_API void starling_problem_free(starling_problem *problem);
+
+/* The number of coordinates of a point. */
+STARLING_API int64_t starling_problem_dimension(const starling_problem *problem);
+
+/* The costs of `count` points that follow each other in `points`, split across the devices. */
+STARLING_API int starling_evaluate(starling_problem *problem, const double *points, int64_t count,
+                                   double *costs, starling_error *error);
+
+/* Searches by the job's `swarm`, `stop` and `output`. Otherwise as starling_run. */
+STARLING_API int starling_search(starling_problem *problem, const starling_job *job,
+                                 starling_progress_function progress, void *context,
+                                 starling_result **result, starling_error *error);
+
+/* ---- The other commands. Each gives the JSON that the program prints with --json. ---- */
+
+/* The cost and totals at one point of `dimension` coordinates. */
+STARLING_API int starling_eval(const starling_job *job, const double *point, int64_t dimension,
+                               char **json, starling_error *error);
+
+/* Validates the job, compiles its cost and predicts its memory. Needs no GPU. */
+STARLING_API int starling_check(const starling_job *job, char **json, starling_error *error);
+
+/* The devices of this machine. */
+STARLING_API int starling_devices(char **json, starling_error *error);
+
+/* Compares the swarm sizes and device sets under the job's `bench` key on one data load. */
+STARLING_API int starling_bench(const starling_job *job, starling_progress_function progress,
+                                void *context, char **json, starling_error *error);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,22 @@
+/* Files and paths. Failures are STARLING_BAD_INPUT, with the path and the system's reason. */
+#ifndef STARLING_BASE_FILE_H
+#define STARLING_BASE_FILE_H
+
+#include "base/text.h"
+
+/* Appends the whole file to `content`. A file of more than `limit` bytes is refused. */
+int file_read(const char *path, size_t limit, Text *content, starling_error *error);
+
+/* Creates or replaces a file that only this user can read. */
+int file_write(const char *path, const void *bytes, size_t length, starling_error *error);
+
+/* `path` as seen from `folder` ("" is the working folder). Free it; NULL if out of memory. */
+char *path_join(const char *folder, const char *path);
+
+/* The folder that holds `path`, in the form that path_join takes. Free it. */
+char *path_folder(const char *path);
+
+/* Whether both paths name one existing file. */
+bool path_same_file(const char *a, const char *b);
+
+#endif

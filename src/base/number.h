@@ -1,0 +1,61 @@
+/* Numbers to and from text, whatever locale the host program has set. Thread safe. */
+#ifndef STARLING_BASE_NUMBER_H
+#define STARLING_BASE_NUMBER_H
+
+#include <locale.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+typedef struct NumberText {
+    char text[32];
+} NumberText;
+
+/* The "C" locale, for uselocale around other libraries' calls. */
+locale_t number_locale(void);
+
+/* strtod and vsnprintf in the "C" locale. */
+double number_parse(const char *text, char **end);
+int number_vformat(char *buffer, size_t size, const char *format, va_list arguments);
+
+/* A short text that reads back as exactly `value`. */
+NumberText number_text(double value);
+
+/* A size such as "1.5 GiB". */
+NumberText number_bytes(int64_t bytes);
+
+static inline int64_t smaller(int64_t a, int64_t b)
+{
+    return a < b ? a : b;
+}
+
+static inline int64_t larger(int64_t a, int64_t b)
+{
+    return a > b ? a : b;
+}
+
+static inline int64_t divide_up(int64_t value, int64_t divisor)
+{
+    return (value + divisor - 1) / divisor;
+}
+
+static inline int64_t round_up(int64_t value, int64_t multiple)
+{
+    return divide_up(value, multiple) * multiple;
+}
+
+/* The largest power of two that is at most `value`, and at least 1. */
+static inline int64_t power_of_two_below(int64_t value)
+{
+    return value < 1 ? 1 : INT64_C(1) << (63 - __builtin_clzll((unsigned long long)value));
+}
+
+/* The smallest power of two that is at least `value`. */
+static inline int64_t power_of_two_above(int64_t value)
+{
+    return power_of_two_below(2 * value - 1);
+}
+
+#define COUNT_OF(array) ((int)(sizeof(array) / sizeof *(array)))
+
+#endif

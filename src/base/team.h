@@ -1,0 +1,34 @@
+/* An OpenMP team that lives until it is closed and runs one function at a time on request.
+ *
+ * The parallel region stays open on a thread of its own, so the caller's thread is free and its
+ * own use of OpenMP is not nested in ours. The runtime may grant fewer threads than were asked
+ * for; every function here works with any number. One thread at a time may use a team. */
+#ifndef STARLING_BASE_TEAM_H
+#define STARLING_BASE_TEAM_H
+
+#include "base/error.h"
+
+typedef struct Team Team;
+
+/* `member` tells the threads apart, for private scratch memory. */
+typedef void (*TeamTask)(void *context, int64_t index, int member);
+
+/* `threads` may be 0: the team then consists of its caller. */
+int team_open(int threads, Team **team, starling_error *error);
+void team_close(Team *team);
+
+/* The threads granted. */
+int team_size(const Team *team);
+
+/* Runs tasks 0 to count - 1 and waits. Task i always runs on member i % size, which must be at
+ * least 1. */
+void team_run_pinned(Team *team, int64_t count, TeamTask task, void *context);
+
+/* Runs tasks 0 to count - 1 on whichever thread is free, and waits. The caller works too, as
+ * member `size`. */
+void team_run_shared(Team *team, int64_t count, TeamTask task, void *context);
+
+/* The threads that the process should use: OMP_NUM_THREADS, or else the cores it may run on. */
+int team_default_threads(void);
+
+#endif

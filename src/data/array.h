@@ -1,0 +1,60 @@
+/* The type and shape of an array whose first axis is the row axis. */
+#ifndef STARLING_DATA_ARRAY_H
+#define STARLING_DATA_ARRAY_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum { MOST_ROW_AXES = 8 };
+
+typedef enum Precision { FLOAT64, FLOAT32 } Precision;
+
+/* An element as a cost sees it. Floating data takes the job's precision, integers keep their
+ * width, and booleans become 0 or 1 in ELEMENT_UINT8. */
+typedef enum Element {
+    ELEMENT_REAL,
+    ELEMENT_COMPLEX,
+    ELEMENT_INT8,
+    ELEMENT_UINT8,
+    ELEMENT_INT16,
+    ELEMENT_UINT16,
+    ELEMENT_INT32,
+    ELEMENT_UINT32,
+    ELEMENT_INT64,
+    ELEMENT_UINT64
+} Element;
+
+typedef struct Column {
+    const char *name;
+    Element element;
+    bool single;                  /* floating, and stored in 32 bits or fewer a number */
+    int rank;                     /* axes within a row; 0 for a scalar */
+    int64_t shape[MOST_ROW_AXES]; /* of one row */
+} Column;
+
+static inline int real_bytes(Precision precision)
+{
+    return precision == FLOAT32 ? 4 : 8;
+}
+
+static inline int element_bytes(Element element, Precision precision)
+{
+    if (element <= ELEMENT_COMPLEX)
+        return real_bytes(precision) * (element == ELEMENT_COMPLEX ? 2 : 1);
+    return 1 << ((element - ELEMENT_INT8) / 2);
+}
+
+static inline int64_t column_row_elements(const Column *column)
+{
+    int64_t elements = 1;
+    for (int axis = 0; axis < column->rank; axis++)
+        elements *= column->shape[axis];
+    return elements;
+}
+
+static inline int64_t column_row_bytes(const Column *column, Precision precision)
+{
+    return column_row_elements(column) * element_bytes(column->element, precision);
+}
+
+#endif

@@ -1,0 +1,53 @@
+/* A job's `rows`: named columns of equal length, read from files in blocks.
+ *
+ * Opening reads only headers, so that a bad job is refused before any large load. */
+#ifndef STARLING_DATA_DATASET_H
+#define STARLING_DATA_DATASET_H
+
+#include "base/error.h"
+#include "data/array.h"
+
+typedef struct Source {
+    const char *name; /* NULL: the file gives every column that it has, under its own names */
+    const char *path;
+    const char *column; /* a text table's column by header, or NULL */
+    int column_number;  /* the same by position from 1, or 0 */
+    char decimal;       /* a text table's decimal mark, '.' or ','; 0 to detect it */
+} Source;
+
+typedef struct Dataset Dataset;
+
+/* Copies what it needs from `sources`. */
+int dataset_open(const Source *sources, int count, Dataset **dataset, starling_error *error);
+void dataset_close(Dataset *dataset);
+
+int dataset_column_count(const Dataset *dataset);
+
+/* Owned by the dataset. The name is an identifier, or "" for a column that has no usable one. */
+const Column *dataset_column(const Dataset *dataset, int index);
+
+/* The column that a cost means by `name`, or -1: the one of that name, or else the only header of
+ * a text table that differs in letter case alone. */
+int dataset_find(const Dataset *dataset, const char *name);
+
+/* A sentence on the columns that there are, for a message about a name that was not found. It
+ * explains headers that are not identifiers or are repeated. Owned by the dataset. */
+const char *dataset_hint(const Dataset *dataset);
+
+/* The row count: exact once a column has been prepared or if any source is an array file, and
+ * before that an estimate from the size of the text. */
+int64_t dataset_rows(const Dataset *dataset);
+
+/* Makes the listed columns readable, which for a text table parses them on several threads, and
+ * checks that row counts agree. With no columns it still settles the row count. */
+int dataset_prepare(Dataset *dataset, const int *columns, int count, starling_error *error);
+
+/* Writes rows first to first + count - 1 of a prepared column in C order, converted as Element
+ * describes. Any number of threads may read at once. */
+int dataset_read(const Dataset *dataset, int column, Precision precision, int64_t first,
+                 int64_t count, void *destination, starling_error *error);
+
+/* Frees what dataset_prepare holds for a column. It can be prepared again. */
+void dataset_release(Dataset *dataset, int column);
+
+#endif
