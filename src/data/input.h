@@ -1,0 +1,31 @@
+/* An open data file, and its format as its first bytes show it. */
+#ifndef STARLING_DATA_INPUT_H
+#define STARLING_DATA_INPUT_H
+
+#include "base/error.h"
+
+#include <stdint.h>
+
+typedef enum Format {
+    FORMAT_NPY,
+    FORMAT_TEXT, /* UTF-8 or Windows-1252 */
+    FORMAT_UTF16_LITTLE,
+    FORMAT_UTF16_BIG
+} Format;
+
+typedef struct Input {
+    char *path; /* NULL while closed */
+    int descriptor;
+    int64_t size;
+    Format format;
+} Input;
+
+/* Refuses what is not a regular file in one of the formats. Close it even after a failure. */
+int input_open(const char *path, Input *input, starling_error *error);
+void input_close(Input *input);
+
+/* Reads exactly `length` bytes. Thread safe. */
+int input_read(const Input *input, int64_t offset, int64_t length, void *destination,
+               starling_error *error);
+
+#endif
