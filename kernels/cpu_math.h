@@ -1,0 +1,84 @@
+/* The maths library for CPU kernels, declared so that gcc calls glibc's vector versions.
+ * STARLING_VECTOR_MATHS is 1 where glibc has the first five, and 2 from glibc 2.35 on. */
+
+#if STARLING_VECTOR_MATHS >= 1 && !defined(__clang__)
+#define STARLING_VECTOR __attribute__((const, simd("notinbranch")))
+#else
+#define STARLING_VECTOR __attribute__((const))
+#endif
+#if STARLING_VECTOR_MATHS >= 2
+#define STARLING_NEWER_VECTOR STARLING_VECTOR
+#else
+#define STARLING_NEWER_VECTOR __attribute__((const))
+#endif
+#define STARLING_SCALAR __attribute__((const))
+
+#define STARLING_DECLARE1(kind, name)                                                              \
+    kind double name(double);                                                                      \
+    kind float name##f(float)
+#define STARLING_DECLARE2(kind, name)                                                              \
+    kind double name(double, double);                                                              \
+    kind float name##f(float, float)
+
+STARLING_DECLARE1(STARLING_VECTOR, exp);
+STARLING_DECLARE1(STARLING_VECTOR, log);
+STARLING_DECLARE1(STARLING_VECTOR, sin);
+STARLING_DECLARE1(STARLING_VECTOR, cos);
+STARLING_DECLARE2(STARLING_VECTOR, pow);
+STARLING_DECLARE1(STARLING_NEWER_VECTOR, exp2);
+STARLING_DECLARE1(STARLING_NEWER_VECTOR, exp10);
+STARLING_DECLARE1(STARLING_NEWER_VECTOR, expm1);
+STARLING_DECLARE1(STARLING_NEWER_VECTOR, log2);
+STARLING_DECLARE1(STARLING_NEWER_VECTOR, log10);
+STARLING_DECLARE1(STARLING_NEWER_VECTOR, log1p);
+STARLING_DECLARE1(STARLING_NEWER_VECTOR, cbrt);
+STARLING_DECLARE1(STARLING_NEWER_VECTOR, tan);
+STARLING_DECLARE1(STARLING_NEWER_VECTOR, asin);
+STARLING_DECLARE1(STARLING_NEWER_VECTOR, acos);
+STARLING_DECLARE1(STARLING_NEWER_VECTOR, atan);
+STARLING_DECLARE1(STARLING_NEWER_VECTOR, sinh);
+STARLING_DECLARE1(STARLING_NEWER_VECTOR, cosh);
+STARLING_DECLARE1(STARLING_NEWER_VECTOR, tanh);
+STARLING_DECLARE1(STARLING_NEWER_VECTOR, asinh);
+STARLING_DECLARE1(STARLING_NEWER_VECTOR, acosh);
+STARLING_DECLARE1(STARLING_NEWER_VECTOR, atanh);
+STARLING_DECLARE1(STARLING_NEWER_VECTOR, erf);
+STARLING_DECLARE1(STARLING_NEWER_VECTOR, erfc);
+STARLING_DECLARE2(STARLING_NEWER_VECTOR, atan2);
+STARLING_DECLARE2(STARLING_NEWER_VECTOR, hypot);
+STARLING_DECLARE1(STARLING_SCALAR, sqrt);
+STARLING_DECLARE1(STARLING_SCALAR, tgamma);
+STARLING_DECLARE1(STARLING_SCALAR, lgamma);
+STARLING_DECLARE1(STARLING_SCALAR, fabs);
+STARLING_DECLARE1(STARLING_SCALAR, floor);
+STARLING_DECLARE1(STARLING_SCALAR, ceil);
+STARLING_DECLARE1(STARLING_SCALAR, round);
+STARLING_DECLARE1(STARLING_SCALAR, trunc);
+STARLING_DECLARE1(STARLING_SCALAR, rint);
+STARLING_DECLARE2(STARLING_SCALAR, fmod);
+STARLING_DECLARE2(STARLING_SCALAR, remainder);
+STARLING_DECLARE2(STARLING_SCALAR, copysign);
+STARLING_DECLARE2(STARLING_SCALAR, fmin);
+STARLING_DECLARE2(STARLING_SCALAR, fmax);
+double fma(double, double, double);
+float fmaf(float, float, float);
+
+/* The library's fmin and fmax are calls, which would keep a loop scalar. As there, a NaN loses. */
+#define STARLING_DEFINE_ORDER(type, suffix, magnitude)                                             \
+    static inline type starling_min##suffix(type a, type b)                                        \
+    {                                                                                              \
+        return (b < a) | (a != a) ? b : a;                                                         \
+    }                                                                                              \
+    static inline type starling_max##suffix(type a, type b)                                        \
+    {                                                                                              \
+        return (b > a) | (a != a) ? b : a;                                                         \
+    }                                                                                              \
+    static inline type starling_abs##suffix(type a)                                                \
+    {                                                                                              \
+        return magnitude(a);                                                                       \
+    }
+
+STARLING_DEFINE_ORDER(double, , __builtin_fabs)
+STARLING_DEFINE_ORDER(float, f, __builtin_fabsf)
+STARLING_DEFINE_ORDER(int, i, __builtin_abs)
+STARLING_DEFINE_ORDER(long, l, __builtin_labs)

@@ -1,0 +1,206 @@
+/* The CPU kernels for costs with rows.
+ *
+ * A strand is copied once into a buffer that fits the first-level cache, and every particle reads
+ * it there. Narrow rows are transposed on the way, so that the compiler can vectorise the user's
+ * term across rows. Blocks of rows are padded to a fixed length, because vector and scalar maths
+ * functions differ in the last bits and a loop with a tail would use both. */
+#include "rows.h"
+
+enum {
+    STARLING_LANES = STARLING_STAGED ? 16 : 1,
+    STARLING_BLOCKS = (STARLING_TILE_ROWS + STARLING_LANES - 1) / STARLING_LANES
+};
+
+/* Complex numbers are split into their parts, so that a vector holds like parts. */
+#define STARLING_PART(index) StarlingPart##index
+#define STARLING_PARTS(index) ((int)(sizeof(StarlingColumn##index) / sizeof(StarlingPart##index)))
+#define STARLING_PART_TYPE(index, type, field, extents)                                            \
+    typedef __typeof__(_Generic((type){0}, cplx : (real)0, default : (type){0})) StarlingPart##index;
+STARLING_COLUMNS(STARLING_PART_TYPE)
+
+typedef struct StarlingBlock {
+#if STARLING_STAGED
+#define STARLING_BLOCK_FIELD(index, type, field, extents)                                          \
+    _Alignas(32) STARLING_PART(index) column##index[STARLING_PARTS(index)][STARLING_LANES];
+    STARLING_COLUMNS(STARLING_BLOCK_FIELD)
+#else
+    Row row;
+#endif
+    _Alignas(32) real counts[STARLING_TOTAL_COUNT][STARLING_LANES]; /* 1 where a row counts */
+} StarlingBlock;
+
+const long long starling_scratch_bytes = sizeof(StarlingBlock) * STARLING_BLOCKS;
+
+STARLING_INLINE void starling_read_row(const StarlingRowLaunch *launch, long long index, Row *row)
+{
+#define STARLING_READ_FIELD(column, type, field, extents)                                          \
+    __builtin_memcpy(&row->field, launch->columns[column] + index * sizeof row->field,             \
+                     sizeof row->field);
+    STARLING_COLUMNS(STARLING_READ_FIELD)
+    (void)launch, (void)index, (void)row;
+}
+
+/* The row in one lane. The copy is unrolled, and then the compiler keeps none of it in memory. */
+STARLING_INLINE const Row *starling_lane_row(const StarlingBlock *block, int lane, Row *row)
+{
+#if STARLING_STAGED
+#define STARLING_GATHER_FIELD(index, type, field, extents)                                         \
+    _Pragma("GCC unroll 256") for (int part = 0; part < STARLING_PARTS(index); part++)(            \
+        (STARLING_PART(index) *)&row->field)[part] = block->column##index[part][lane];
+    STARLING_COLUMNS(STARLING_GATHER_FIELD)
+    (void)block, (void)lane;
+    return row;
+#else
+    (void)lane, (void)row;
+    return &block->row;
+#endif
+}
+
+#if STARLING_STAGED
+#define STARLING_SPARE_ROW(name) Row name[1]
+#else
+#define STARLING_SPARE_ROW(name) Row *name = NULL
+#endif
+
+/* Lanes past the end repeat the last row, so that the user's term sees only real data. */
+STARLING_INLINE void starling_fill_block(const StarlingRowLaunch *launch, long long start,
+                                         int length, StarlingBlock *restrict block)
+{
+#if STARLING_STAGED
+#define STARLING_SCATTER_FIELD(index, type, field, extents)                                        \
+    for (int lane = 0; lane < STARLING_LANES; lane++) {                                            \
+        const STARLING_PART(index) *from =                                                         \
+            (const STARLING_PART(index) *)launch->columns[index] +                                 \
+            (start + (lane < length ? lane : length - 1)) * STARLING_PARTS(index);                 \
+        for (int part = 0; part < STARLING_PARTS(index); part++)                                   \
+            block->column##index[part][lane] = from[part];                                         \
+    }
+    STARLING_COLUMNS(STARLING_SCATTER_FIELD)
+    (void)launch, (void)start;
+#else
+    starling_read_row(launch, start, &block->row);
+#endif
+#pragma GCC unroll 1
+    for (int lane = 0; lane < STARLING_LANES; lane++) {
+        STARLING_SPARE_ROW(spare);
+        const Row *row = starling_lane_row(block, lane, spare);
+        for (int total = 0; total < STARLING_TOTAL_COUNT; total++)
+            block->counts[total][lane] = (real)((lane < length) & starling_where(total, row));
+    }
+}
+
+/* Returns the number of blocks. */
+__attribute__((flatten)) static int starling_fill(const StarlingRowLaunch *launch, long long strand,
+                                                  StarlingBlock *blocks)
+{
+    int length = starling_strand_length(&launch->view, strand), count = 0;
+    long long start = length ? starling_strand_start(&launch->view, strand) : 0;
+    for (; length >= STARLING_LANES; length -= STARLING_LANES, start += STARLING_LANES)
+        starling_fill_block(launch, start, STARLING_LANES, blocks + count++);
+    if (length)
+        starling_fill_block(launch, start, length, blocks + count++);
+    return count;
+}
+
+/* One particle's sums over a strand. Returns whether a term was negative that must not be. */
+__attribute__((flatten, noinline)) static int
+starling_sum_strand(const real *restrict input, const StarlingBlock *restrict blocks, int count,
+                    real *restrict strand_sums)
+{
+    real sums[STARLING_TOTAL_COUNT][STARLING_LANES], lowest[STARLING_LANES] = {0};
+    for (int total = 0; total < STARLING_TOTAL_COUNT; total++)
+        for (int lane = 0; lane < STARLING_LANES; lane++)
+            sums[total][lane] = starling_identity(total);
+
+    for (const StarlingBlock *block = blocks; block < blocks + count; block++) {
+#pragma GCC ivdep
+#pragma GCC unroll 1
+        for (int lane = 0; lane < STARLING_LANES; lane++) {
+            STARLING_SPARE_ROW(spare);
+            real values[STARLING_TOTAL_COUNT];
+            starling_row_values(input, starling_lane_row(block, lane, spare), values);
+            if (STARLING_NONNEGATIVE)
+                lowest[lane] = values[0] < lowest[lane] ? values[0] : lowest[lane];
+#pragma GCC unroll 64
+            for (int total = 0; total < STARLING_TOTAL_COUNT; total++) {
+                real value =
+                    block->counts[total][lane] != 0 ? values[total] : starling_identity(total);
+                sums[total][lane] = starling_combine(total, sums[total][lane], value);
+            }
+        }
+    }
+
+    for (int total = 0; total < STARLING_TOTAL_COUNT; total++) {
+        for (int half = STARLING_LANES / 2; half; half /= 2)
+            for (int lane = 0; lane < half; lane++)
+                sums[total][lane] =
+                    starling_combine(total, sums[total][lane], sums[total][lane + half]);
+        strand_sums[total] = sums[total][0];
+    }
+    int negative = 0;
+    for (int lane = 0; STARLING_NONNEGATIVE && lane < STARLING_LANES; lane++)
+        negative |= lowest[lane] < 0;
+    return negative;
+}
+
+/* Each kernel works on one place in the order of chunks, and on active particles first to
+ * last - 1, as far as it has a use for either. */
+void starling_scan(const StarlingRowLaunch *launch, int place, int first, int last, void *scratch)
+{
+    const int chunk = starling_chunk(launch, place);
+    for (int i = 0; i < launch->view.chunk_strands; i++) {
+        int count = starling_fill(launch, (long long)chunk * launch->view.chunk_strands + i,
+                                  (StarlingBlock *)scratch);
+        if (!count)
+            break;
+        for (int slot = first; slot < last; slot++) {
+            int particle = starling_particle(launch, slot);
+            const real *input =
+                (const real *)launch->inputs + (long long)particle * STARLING_INPUT_PITCH;
+            real sums[STARLING_TOTAL_COUNT];
+            if (starling_sum_strand(input, (const StarlingBlock *)scratch, count, sums))
+                __atomic_store_n(launch->negative_seen, 1, __ATOMIC_RELAXED);
+            for (int total = 0; total < STARLING_TOTAL_COUNT; total++) {
+                double *partial = starling_partials(launch, particle, total) + chunk;
+                *partial = i ? starling_combine_wide(total, *partial, sums[total]) : sums[total];
+            }
+        }
+    }
+}
+
+void starling_merge(const StarlingRowLaunch *launch, int place, int first, int last, void *scratch)
+{
+    (void)place, (void)scratch;
+    for (int slot = first; slot < last; slot++) {
+        double merged[STARLING_TOTAL_COUNT];
+        for (int total = 0; total < STARLING_TOTAL_COUNT; total++)
+            merged[total] =
+                starling_merge_chunks(launch, starling_particle(launch, slot), total, 0, 1);
+        starling_conclude(launch, slot, merged);
+    }
+}
+
+void starling_prepare(const StarlingRowLaunch *launch, int place, int first, int last,
+                      void *scratch)
+{
+    (void)place, (void)scratch;
+    for (int particle = first; particle < last; particle++)
+        starling_prepare_one(launch, particle);
+}
+
+/* Counts the rows of a chunk that each total selects. */
+void starling_census(const StarlingRowLaunch *launch, int place, int first, int last, void *scratch)
+{
+    (void)first, (void)last;
+    double counts[STARLING_TOTAL_COUNT] = {0};
+    const StarlingBlock *blocks = scratch;
+    for (int i = 0; i < launch->view.chunk_strands; i++) {
+        int count =
+            starling_fill(launch, (long long)place * launch->view.chunk_strands + i, scratch);
+        for (int row = 0; row < count * STARLING_LANES; row++)
+            for (int total = 0; total < STARLING_TOTAL_COUNT; total++)
+                counts[total] += blocks[row / STARLING_LANES].counts[total][row % STARLING_LANES];
+    }
+    for (int total = 0; total < STARLING_TOTAL_COUNT; total++)
+        launch->selected[total * launch->view.chunks + place] = counts[total];
+}

@@ -1,0 +1,368 @@
+/* The GPU kernels for costs with rows.
+ *
+ * A block is `lanes` of particles by `row_lanes`. Each thread keeps STARLING_PER_THREAD particles
+ * and walks one strand, so the inner loop has no reduction across threads. Tiles of rows arrive in
+ * shared memory while the previous tile is in use, and every lane of particles reads them there.
+ * A large batch has one row lane and a batch of one has only row lanes, but it is the same machine
+ * code and the same order of summing, so a point's cost never depends on its company. */
+#include "rows.h"
+
+enum {
+    PER_THREAD = STARLING_PER_THREAD,
+    GROUP = STARLING_GROUP_ROWS,
+    TOTALS = STARLING_TOTAL_COUNT,
+    COLUMNS = STARLING_COLUMN_COUNT
+};
+
+/* One address in each column. */
+struct Cursor {
+    const unsigned char *at[COLUMNS + 1];
+
+    __forceinline__ Row row(long long index) const
+    {
+#define READ_FIELD(column, ...) ((const StarlingColumn##column *)at[column])[index],
+        return Row{STARLING_COLUMNS(READ_FIELD)};
+    }
+
+    __forceinline__ void advance(int rows)
+    {
+#define ADVANCE(column, ...) at[column] += rows * (int)sizeof(StarlingColumn##column);
+        STARLING_COLUMNS(ADVANCE)
+    }
+};
+
+__forceinline__ Cursor global_cursor(const StarlingRowLaunch &launch, long long row)
+{
+    Cursor cursor;
+#define POINT_AT_GLOBAL(column, ...)                                                               \
+    cursor.at[column] = launch.columns[column] + row * (long long)sizeof(StarlingColumn##column);
+    STARLING_COLUMNS(POINT_AT_GLOBAL)
+    return cursor;
+}
+
+/* Whether every group of a column's rows starts on 16 bytes. */
+template <class Column> constexpr bool ALIGNED = sizeof(Column) * GROUP % 16 == 0;
+
+/* What a row lane reads in one pass. */
+struct __align__(16) Strand
+{
+    long long start;
+    int length;
+};
+
+/* A tile holds, column after column, a segment of `rows` rows for each row lane. */
+struct Tile {
+    int row_lanes, rows;
+
+    template <class Column> __forceinline__ int segment_bytes() const
+    {
+        return starling_segment_bytes(sizeof(Column), GROUP, rows);
+    }
+
+    __forceinline__ int bytes() const
+    {
+#define ADD_SEGMENT(column, ...) +segment_bytes<StarlingColumn##column>()
+        return STARLING_STAGED ? row_lanes * (0 STARLING_COLUMNS(ADD_SEGMENT)) : 0;
+    }
+
+    template <class Column>
+    __forceinline__ void copy(unsigned char *&region, int lane, const unsigned char *column,
+                              long long start, int count, int copier, int copiers) const
+    {
+        long long offset = start * (long long)sizeof(Column);
+        int skew = ALIGNED<Column> ? 0 : (int)offset & 15;
+        const unsigned char *from = column + offset - skew;
+        unsigned char *to = region + lane * segment_bytes<Column>();
+        int end = skew + count * (int)sizeof(Column);
+#pragma unroll 1
+        for (int byte = 16 * copier; byte < end; byte += 16 * copiers)
+            start_copy(to + byte, from + byte);
+        region += row_lanes * segment_bytes<Column>();
+    }
+
+    template <class Column>
+    __forceinline__ const unsigned char *find(const unsigned char *&region, int lane,
+                                              long long start) const
+    {
+        const unsigned char *segment = region + lane * segment_bytes<Column>();
+        region += row_lanes * segment_bytes<Column>();
+        return ALIGNED<Column> ? segment : segment + ((int)start * (int)sizeof(Column) & 15);
+    }
+};
+
+/* A thread's part in copying: it is one of `copiers` that copy every `step`th segment. At least
+ * eight threads share a segment, so that requests to memory stay whole lines. */
+struct CopyRole {
+    int copier, copiers, first, step;
+
+    __forceinline__ explicit CopyRole(int row_lanes)
+    {
+        copiers = max((int)blockDim.x / row_lanes, 8);
+        step = (int)blockDim.x / copiers;
+        copier = (int)threadIdx.x % copiers;
+        first = (int)threadIdx.x / copiers < step ? (int)threadIdx.x / copiers : row_lanes;
+    }
+};
+
+__forceinline__ void start_tile(const StarlingRowLaunch &launch, Tile tile, CopyRole role,
+                                unsigned char *buffer, const Strand *strands, int skipped)
+{
+#pragma unroll 1
+    for (int lane = role.first; STARLING_STAGED && lane < tile.row_lanes; lane += role.step) {
+        Strand strand = strands[lane];
+        int count = min(strand.length - skipped, tile.rows);
+        if (count <= 0)
+            continue;
+        unsigned char *region = buffer;
+#define COPY_COLUMN(column, ...)                                                                   \
+    tile.copy<StarlingColumn##column>(region, lane, launch.columns[column],                        \
+                                      strand.start + skipped, count, role.copier, role.copiers);
+        STARLING_COLUMNS(COPY_COLUMN)
+    }
+}
+
+__forceinline__ Cursor tile_cursor(Tile tile, const unsigned char *buffer, int lane,
+                                   long long start)
+{
+    Cursor cursor;
+#define POINT_AT_TILE(column, ...)                                                                 \
+    cursor.at[column] = tile.find<StarlingColumn##column>(buffer, lane, start);
+    STARLING_COLUMNS(POINT_AT_TILE)
+    return cursor;
+}
+
+/* A thread's particles, and their sums over the current strand. */
+struct Particles {
+#if STARLING_INPUT_PLACE == STARLING_IN_REGISTERS
+    real input[PER_THREAD][STARLING_INPUTS];
+#else
+    const real *input[PER_THREAD];
+#endif
+    real sums[PER_THREAD][TOTALS];
+    real lowest_term;
+
+    /* Threads past the last particle repeat it, which is cheaper than a test in the loop. */
+    __forceinline__ void load(const StarlingRowLaunch &launch, int first_slot, real *shared,
+                              int row_lane)
+    {
+#pragma unroll
+        for (int k = 0; k < PER_THREAD; k++) {
+            long long particle = starling_particle(&launch, min(first_slot + k, launch.count - 1));
+            const real *from = (const real *)launch.inputs + particle * STARLING_INPUT_PITCH;
+#if STARLING_INPUT_PLACE == STARLING_IN_REGISTERS
+            (void)shared, (void)row_lane;
+#pragma unroll
+            for (int i = 0; i < STARLING_INPUTS; i++)
+                input[k][i] = from[i];
+#elif STARLING_INPUT_PLACE == STARLING_IN_SHARED
+            real *to = shared + k * launch.lanes * STARLING_SHARED_PITCH;
+            for (int i = row_lane; row_lane < launch.row_lanes && i < STARLING_INPUTS;
+                 i += launch.row_lanes)
+                to[i] = from[i];
+            input[k] = (const real *)__builtin_assume_aligned(to, 16);
+#else
+            (void)shared, (void)row_lane;
+            input[k] = from;
+#endif
+        }
+        lowest_term = 0;
+    }
+
+    __forceinline__ void clear()
+    {
+#pragma unroll
+        for (int i = 0; i < PER_THREAD * TOTALS; i++)
+            sums[i / TOTALS][i % TOTALS] = starling_identity(i % TOTALS);
+    }
+
+    __forceinline__ void add(const Row &row)
+    {
+#pragma unroll
+        for (int k = 0; k < PER_THREAD; k++) {
+            real values[TOTALS];
+            starling_row_values(input[k], &row, values);
+            if (STARLING_NONNEGATIVE)
+                lowest_term = fmin(lowest_term, values[0]);
+#pragma unroll
+            for (int total = 0; total < TOTALS; total++) {
+                real sum = starling_combine(total, sums[k][total], values[total]);
+                sums[k][total] = user::starling_where(total, &row) ? sum : sums[k][total];
+            }
+        }
+    }
+
+    /* Whole groups start on 16 bytes, which lets the compiler use the widest loads. */
+    __forceinline__ void add_rows(Cursor cursor, int count)
+    {
+#pragma unroll 1
+        for (; count >= GROUP; count -= GROUP, cursor.advance(GROUP)) {
+            Cursor group = cursor;
+#define PROMISE_ALIGNMENT(column, ...)                                                             \
+    if (ALIGNED<StarlingColumn##column>)                                                           \
+        group.at[column] = (const unsigned char *)__builtin_assume_aligned(cursor.at[column], 16);
+            STARLING_COLUMNS(PROMISE_ALIGNMENT)
+#pragma unroll
+            for (int i = 0; i < GROUP; i++)
+                add(group.row(i));
+        }
+#pragma unroll 1
+        for (int i = 0; GROUP > 1 && i < count; i++)
+            add(cursor.row(i));
+    }
+};
+
+/* Shared memory is two tables of strands, two tiles, the strands' sums, and perhaps the inputs.
+ * src/device/cuda_plan.c adds up the same sizes. */
+extern "C" __global__ void __launch_bounds__(STARLING_MOST_THREADS)
+    starling_scan(const __grid_constant__ StarlingRowLaunch launch)
+{
+    const StarlingView &view = launch.view;
+    const int lanes = launch.lanes, row_lanes = launch.row_lanes;
+    const int lane = (int)threadIdx.x % lanes, row_lane = (int)threadIdx.x / lanes;
+    const bool working = row_lane < row_lanes;
+
+    /* Neighbouring blocks take the same rows, so that all but one find them in the L2 cache. */
+    const int groups = (launch.count + lanes * PER_THREAD - 1) / (lanes * PER_THREAD);
+    const int first_slot = ((int)blockIdx.x % groups * lanes + lane) * PER_THREAD;
+    const int together = min(row_lanes, view.chunk_strands); /* row lanes in one chunk */
+    const int place =
+        launch.first + (int)blockIdx.x / groups * (row_lanes / together) + row_lane / together;
+    const int chunk = working && place < launch.last ? starling_chunk(&launch, place) : -1;
+    const bool keeps_chunk = chunk >= 0 && row_lane % together == 0;
+
+    const Tile tile = {row_lanes, min(view.strand_rows, STARLING_TILE_ROWS / row_lanes)};
+    const CopyRole role(row_lanes);
+    const int workers = lanes * row_lanes;
+    Strand *const tables = (Strand *)shared_memory();
+    unsigned char *const buffers = (unsigned char *)(tables + 2 * row_lanes);
+    real *const strand_sums = (real *)(buffers + 2 * tile.bytes());
+    real *const shared_inputs = strand_sums + (workers * PER_THREAD * TOTALS + 3) / 4 * 4;
+
+    const auto plan_pass = [&](int pass) {
+        if (lane || !working)
+            return;
+        long long strand =
+            (long long)chunk * view.chunk_strands + pass * together + row_lane % together;
+        int length = chunk < 0 ? 0 : starling_strand_length(&view, strand);
+        tables[(pass & 1) * row_lanes + row_lane] = {
+            length ? starling_strand_start(&view, strand) : 0, length};
+    };
+
+    plan_pass(0);
+    __syncthreads();
+    start_tile(launch, tile, role, buffers, tables, 0);
+
+    Particles particles;
+    particles.load(launch, first_slot, shared_inputs + lane * STARLING_SHARED_PITCH, row_lane);
+    double chunk_sums[PER_THREAD * TOTALS];
+#pragma unroll
+    for (int i = 0; i < PER_THREAD * TOTALS; i++)
+        chunk_sums[i] = starling_identity(i % TOTALS);
+
+    const int passes = view.chunk_strands / together;
+    int buffer = 0;
+    for (int pass = 0; pass < passes; pass++) {
+        const Strand *table = tables + (pass & 1) * row_lanes;
+        const Strand mine = working ? table[row_lane] : Strand{0, 0};
+        if (pass + 1 < passes)
+            plan_pass(pass + 1);
+        particles.clear();
+        for (int done = 0; done < view.strand_rows; done += tile.rows, buffer ^= 1) {
+            finish_copies();
+            __syncthreads();
+            const bool ends_pass = done + tile.rows == view.strand_rows;
+            if (!ends_pass || pass + 1 < passes)
+                start_tile(launch, tile, role, buffers + (buffer ^ 1) * tile.bytes(),
+                           ends_pass ? tables + (~pass & 1) * row_lanes : table,
+                           ends_pass ? 0 : done + tile.rows);
+            particles.add_rows(STARLING_STAGED
+                                   ? tile_cursor(tile, buffers + buffer * tile.bytes(), row_lane,
+                                                 mine.start + done)
+                                   : global_cursor(launch, mine.start + done),
+                               min(mine.length - done, tile.rows));
+        }
+
+        /* The first row lane of each chunk adds the strands in their order. */
+#pragma unroll
+        for (int i = 0; i < PER_THREAD * TOTALS; i++) {
+            if (working)
+                strand_sums[i * workers + threadIdx.x] = particles.sums[i / TOTALS][i % TOTALS];
+        }
+        __syncthreads();
+        for (int other = 0; keeps_chunk && other < together; other++) {
+#pragma unroll
+            for (int i = 0; i < PER_THREAD * TOTALS; i++)
+                chunk_sums[i] =
+                    starling_combine_wide(i % TOTALS, chunk_sums[i],
+                                          strand_sums[i * workers + threadIdx.x + other * lanes]);
+        }
+    }
+
+#pragma unroll
+    for (int i = 0; i < PER_THREAD * TOTALS; i++) {
+        int slot = first_slot + i / TOTALS;
+        if (keeps_chunk && slot < launch.count)
+            starling_partials(&launch, starling_particle(&launch, slot), i % TOTALS)[chunk] =
+                chunk_sums[i];
+    }
+    if (STARLING_NONNEGATIVE && particles.lowest_term < 0)
+        *launch.negative_seen = 1;
+}
+
+/* `lanes` threads a particle, a power of two that the host derives from the number of chunks. */
+extern "C" __global__ void __launch_bounds__(STARLING_MOST_THREADS)
+    starling_merge(const __grid_constant__ StarlingRowLaunch launch)
+{
+    double *const sums = (double *)shared_memory() + threadIdx.x;
+    const int lane = (int)threadIdx.x % launch.lanes;
+    const int slot = (int)((blockIdx.x * blockDim.x + threadIdx.x) / launch.lanes);
+    const int particle = starling_particle(&launch, min(slot, launch.count - 1));
+    double merged[TOTALS];
+#pragma unroll
+    for (int total = 0; total < TOTALS; total++) {
+        *sums = starling_merge_chunks(&launch, particle, total, lane, launch.lanes);
+        for (int half = launch.lanes / 2; half; half /= 2) {
+            __syncthreads();
+            if (lane < half)
+                *sums = starling_combine_wide(total, *sums, sums[half]);
+        }
+        merged[total] = *sums;
+        __syncthreads();
+    }
+    if (lane == 0 && slot < launch.count)
+        starling_conclude(&launch, slot, merged);
+}
+
+extern "C" __global__ void starling_prepare(const __grid_constant__ StarlingRowLaunch launch)
+{
+    int particle = (int)(blockIdx.x * blockDim.x + threadIdx.x);
+    if (particle < launch.count)
+        starling_prepare_one(&launch, particle);
+}
+
+/* Counts the rows that each total selects. A block a chunk. */
+extern "C" __global__ void starling_census(const __grid_constant__ StarlingRowLaunch launch)
+{
+    const StarlingView &view = launch.view;
+    unsigned long long *const counts = (unsigned long long *)shared_memory();
+    if (threadIdx.x < TOTALS)
+        counts[threadIdx.x] = 0;
+    __syncthreads();
+    int mine[TOTALS] = {0};
+    for (int i = 0; i < view.chunk_strands; i++) {
+        long long strand = (long long)blockIdx.x * view.chunk_strands + i;
+        int length = starling_strand_length(&view, strand);
+        for (int index = (int)threadIdx.x; index < length; index += (int)blockDim.x) {
+            Row row = global_cursor(launch, starling_strand_start(&view, strand)).row(index);
+#pragma unroll
+            for (int total = 0; total < TOTALS; total++)
+                mine[total] += user::starling_where(total, &row);
+        }
+    }
+#pragma unroll
+    for (int total = 0; total < TOTALS; total++)
+        atomicAdd(counts + total, (unsigned long long)mine[total]);
+    __syncthreads();
+    if (threadIdx.x < TOTALS)
+        launch.selected[threadIdx.x * view.chunks + blockIdx.x] = (double)counts[threadIdx.x];
+}

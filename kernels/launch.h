@@ -1,0 +1,143 @@
+/* What the host hands to a kernel. This file is compiled into the library and into every kernel.
+ * All pointers are the device's. A point is STARLING_PITCH reals: the variables, then zeros. */
+#ifndef STARLING_KERNELS_LAUNCH_H
+#define STARLING_KERNELS_LAUNCH_H
+
+#ifdef __cplusplus
+#define STARLING_INLINE __forceinline__
+#else
+#define STARLING_INLINE static inline __attribute__((always_inline))
+#endif
+
+enum {
+    STARLING_MOST_COLUMNS = 256,
+    STARLING_MOST_THREADS = 256, /* in a GPU block */
+    STARLING_SWARM_THREADS = 128 /* in a block of the kernels for costs without rows */
+};
+
+enum { STARLING_SUM, STARLING_MEAN, STARLING_MIN, STARLING_MAX };
+
+/* Where a GPU thread keeps its particles while it reads rows. */
+#define STARLING_IN_REGISTERS 0
+#define STARLING_IN_SHARED 1
+#define STARLING_IN_GLOBAL 2
+
+/* ---- Costs with rows ----
+ *
+ * The order of summing depends on the data's shape alone. A strand is a run of rows, summed in
+ * `real`. A chunk is a run of strands, whose sums are added in order in double and stored. The
+ * chunks are then merged in a fixed order. How threads share strands changes none of this. */
+typedef struct StarlingView {
+    long long rows;
+    long long sampled_from; /* the strands that a sample is drawn from; 0 for all the rows */
+    unsigned long long seed;
+    double scale; /* from a sum over the view to an estimate for all rows */
+    int strand_rows, chunk_strands, chunks;
+} StarlingView;
+
+typedef struct StarlingRowLaunch {
+    StarlingView view;
+    const void *points;
+    void *inputs;       /* what terms get: prepared values, or the points again */
+    const int *active;  /* the particles to work on; NULL for 0 to count - 1 */
+    const int *order;   /* the chunks in the order of reading; NULL for 0 to chunks - 1 */
+    const int *rank;    /* the inverse of `order` */
+    double *partials;   /* by particle, total and chunk */
+    double *selected;   /* by total and chunk: the rows that pass `where` */
+    const double *sizes; /* by total: the same over all chunks */
+    double *results;    /* by active particle: the cost, then the totals */
+    int *negative_seen; /* set if a term that was declared never negative is */
+    int count;          /* of active particles */
+    int first, last;    /* places in `order`: a scan reads first to last - 1, a merge 0 to last - 1 */
+    int lanes, row_lanes; /* a GPU block is lanes of particles by lanes of rows */
+#ifdef STARLING_COLUMN_COUNT
+    const unsigned char *columns[STARLING_COLUMN_COUNT + 1];
+#else
+    const unsigned char *columns[STARLING_MOST_COLUMNS + 1];
+#endif
+} StarlingRowLaunch;
+
+/* The shared memory for one row lane's `rows` rows of a column. Copies move aligned 16 bytes, so
+ * rows that can start anywhere need room to spare. An odd multiple of 16 spreads the lanes over
+ * the banks. */
+STARLING_INLINE int starling_segment_bytes(int row_bytes, int group_rows, int rows)
+{
+    int spare = row_bytes * group_rows % 16 ? 30 : 0;
+    return (rows * row_bytes + spare) / 16 * 16 | 16;
+}
+
+/* ---- Costs without rows ---- */
+
+typedef struct StarlingPointLaunch {
+    const void *points;
+    double *costs;
+    int count;
+    int per_block;
+} StarlingPointLaunch;
+
+typedef struct StarlingRule {
+    double inertia, cognitive, social;
+    unsigned long long seed;
+} StarlingRule;
+
+/* Arrays by particle. A particle that improves is only marked `at_best`. Its position is copied to
+ * `memory` by the next move, which has it at hand anyway. */
+typedef struct StarlingParticles {
+    void *position, *velocity, *memory;
+    double *best_cost;
+    unsigned char *at_best;
+} StarlingParticles;
+
+/* The stop rules that look at the cost. A burst of iterations ends itself by them. */
+typedef struct StarlingWatch {
+    double target;              /* minus infinity for none */
+    double tolerance;           /* relative */
+    long long stall_iterations; /* 0 for none */
+    double reference;           /* the best cost at the latest progress */
+    long long reference_iteration;
+} StarlingWatch;
+
+enum { STARLING_GO_ON, STARLING_AT_TARGET, STARLING_STALLED };
+
+STARLING_INLINE int starling_watch(StarlingWatch *watch, double best, long long iteration)
+{
+    /* The first finite cost is progress whatever the tolerance: the comparison is then with NaN
+     * or infinity. */
+    double size = watch->reference < 0 ? -watch->reference : watch->reference;
+    if (best < watch->reference &&
+        (size > 1.7976931348623157e308 || watch->reference - best > watch->tolerance * size)) {
+        watch->reference = best;
+        watch->reference_iteration = iteration;
+    }
+    if (best <= watch->target)
+        return STARLING_AT_TARGET;
+    if (watch->stall_iterations && iteration - watch->reference_iteration >= watch->stall_iterations)
+        return STARLING_STALLED;
+    return STARLING_GO_ON;
+}
+
+/* What a burst reads and updates. The leader's point follows it in memory. */
+typedef struct StarlingControl {
+    double best; /* the leader's cost; infinite while there is no leader */
+    StarlingWatch watch;
+    unsigned long long nonfinite;
+    unsigned long long lowest_key; /* of this iteration's candidates */
+    int candidates, steps_done, stopped, unused;
+} StarlingControl;
+
+typedef struct StarlingSwarmLaunch {
+    StarlingRule rule;
+    StarlingParticles particles;
+    const void *lower, *upper;
+    StarlingControl *control;
+    int *candidates;           /* particles that may be the next leader */
+    unsigned long long *slots; /* where the blocks of a persistent kernel meet */
+    double *log_costs;         /* by step: the leader's cost */
+    void *log_points;          /* by step: the leader, written only where it changed */
+    long long iteration;       /* of the first step */
+    int first, count;          /* this device's particles */
+    int step, steps;
+    int per_block;
+} StarlingSwarmLaunch;
+
+#endif

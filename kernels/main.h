@@ -1,0 +1,20 @@
+/* The start of every kernel source. The job's definitions come before it, and the user's code after
+ * it, where the user's macros cannot reach the kernels. On a GPU all of this is in namespace
+ * starling and the user's code in starling::user, so that their names hide CUDA's. */
+#ifdef STARLING_GPU
+#define STARLING_USER_INLINE static __forceinline__
+#else
+#define STARLING_USER_INLINE static inline
+#endif
+
+#include "cost.h"
+
+#if defined(STARLING_GPU) && STARLING_HAS_ROWS
+#include "gpu_rows.cu"
+#elif defined(STARLING_GPU)
+#include "gpu_swarm.cu"
+#elif STARLING_HAS_ROWS
+#include "cpu_rows.c"
+#else
+#include "cpu_points.c"
+#endif

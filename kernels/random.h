@@ -1,0 +1,55 @@
+/* Philox4x32-10 (Salmon, Moraes, Dror and Shaw, 2011). It has no state, so a number depends on what
+ * it is for and never on which device asks. */
+#ifndef STARLING_KERNELS_RANDOM_H
+#define STARLING_KERNELS_RANDOM_H
+
+#include "launch.h"
+
+typedef struct StarlingBits {
+    unsigned a, b, c, d;
+} StarlingBits;
+
+STARLING_INLINE StarlingBits starling_philox(StarlingBits counter, unsigned long long seed)
+{
+    unsigned low = (unsigned)seed, high = (unsigned)(seed >> 32);
+#ifdef __CUDA_ARCH__
+#pragma unroll
+#else
+#pragma GCC unroll 10
+#endif
+    for (int round = 0; round < 10; round++) {
+        unsigned long long first = 0xD2511F53ULL * counter.a, second = 0xCD9E8D57ULL * counter.c;
+        counter.a = (unsigned)(second >> 32) ^ counter.b ^ low;
+        counter.b = (unsigned)second;
+        counter.c = (unsigned)(first >> 32) ^ counter.d ^ high;
+        counter.d = (unsigned)first;
+        low += 0x9E3779B9U;
+        high += 0xBB67AE85U;
+    }
+    return counter;
+}
+
+/* The numbers that move coordinates 2 * pair (a and b) and 2 * pair + 1 (c and d). */
+STARLING_INLINE StarlingBits starling_move_bits(unsigned long long seed, long long iteration,
+                                                int particle, int pair)
+{
+    StarlingBits counter = {(unsigned)pair, (unsigned)particle, (unsigned)iteration,
+                            (unsigned)(iteration >> 32)};
+    return starling_philox(counter, seed);
+}
+
+/* The first row of a view's strand. A sample takes one strand at random from each of as many equal
+ * parts of the data, which suits sorted data better than free choice does. */
+STARLING_INLINE long long starling_strand_start(const StarlingView *view, long long strand)
+{
+    if (view->sampled_from) {
+        long long strands = view->rows / view->strand_rows;
+        long long begin = strand * view->sampled_from / strands;
+        long long end = (strand + 1) * view->sampled_from / strands;
+        StarlingBits counter = {(unsigned)strand, (unsigned)strands, 0, 0x80000000U};
+        strand = begin + starling_philox(counter, view->seed).a % (unsigned)(end - begin);
+    }
+    return strand * view->strand_rows;
+}
+
+#endif

@@ -1,0 +1,186 @@
+/* The parts of a cost with rows that CPUs and GPUs share: the structs made from the job, the
+ * user's functions, and the arithmetic of totals.
+ *
+ * The job supplies two lists:
+ *   STARLING_COLUMNS(X)  X(index, element type, field, extents such as [3][16])
+ *   STARLING_TOTALS(X)   X(index, field, reduction) */
+#include "random.h"
+
+#define STARLING_COLUMN_TYPE(index, type, field, extents) typedef type StarlingColumn##index extents;
+STARLING_COLUMNS(STARLING_COLUMN_TYPE)
+
+#ifdef STARLING_GPU
+/* An array in a row refers to the tile in shared memory. A copy would have to fit in registers. */
+template <class Type> struct Field {
+    typedef Type type;
+};
+template <class Type, size_t LENGTH> struct Field<Type[LENGTH]> {
+    typedef const Type (&type)[LENGTH];
+};
+#define STARLING_ROW_FIELD(index, element, field, extents) Field<StarlingColumn##index>::type field;
+#else
+#define STARLING_ROW_FIELD(index, element, field, extents) StarlingColumn##index field;
+#endif
+
+typedef struct Row {
+    STARLING_COLUMNS(STARLING_ROW_FIELD)
+} Row;
+
+#define STARLING_TERM_FIELD(index, field, reduction) real field;
+typedef struct Terms {
+    STARLING_TOTALS(STARLING_TERM_FIELD)
+} Terms;
+
+#define STARLING_TOTAL_FIELD(index, field, reduction) double field;
+typedef struct Totals {
+    STARLING_TOTALS(STARLING_TOTAL_FIELD)
+} Totals;
+
+#ifdef STARLING_GPU
+namespace user
+{
+#define STARLING_USER(name) user::name
+#else
+#define STARLING_USER(name) name
+#endif
+
+#if STARLING_PREPARED
+static void prepare(const real *x, real *p);
+#endif
+#if STARLING_HAS_TOTALS
+STARLING_USER_INLINE void terms(const real *x, const Row *row, Terms *out);
+static double finish(const real *x, const Totals *total);
+#else
+STARLING_USER_INLINE real term(const real *x, const Row *row);
+#endif
+STARLING_USER_INLINE int starling_where(int total, const Row *row);
+
+#ifdef STARLING_GPU
+}
+#endif
+
+STARLING_INLINE int starling_reduction(int total)
+{
+#define STARLING_REDUCTION_IF(index, field, reduction) total == (index) ? (reduction):
+    return STARLING_TOTALS(STARLING_REDUCTION_IF) - 1;
+}
+
+STARLING_INLINE real starling_identity(int total)
+{
+    int reduction = starling_reduction(total);
+    return reduction == STARLING_MIN ? INFINITY : reduction == STARLING_MAX ? -INFINITY : 0;
+}
+
+/* A NaN on either side is kept. */
+#define STARLING_COMBINE(total, a, b)                                                              \
+    (starling_reduction(total) == STARLING_MIN   ? (((b) < (a)) | ((b) != (b)) ? (b) : (a))        \
+     : starling_reduction(total) == STARLING_MAX ? (((b) > (a)) | ((b) != (b)) ? (b) : (a))        \
+                                                 : (a) + (b))
+
+STARLING_INLINE real starling_combine(int total, real a, real b)
+{
+#if STARLING_SINGLE && defined(STARLING_HAS_NAN_KEEPING_ORDER)
+    if (starling_reduction(total) == STARLING_MIN)
+        return smaller_or_nan(a, b);
+    if (starling_reduction(total) == STARLING_MAX)
+        return larger_or_nan(a, b);
+#endif
+    return STARLING_COMBINE(total, a, b);
+}
+
+STARLING_INLINE double starling_combine_wide(int total, double a, double b)
+{
+    return STARLING_COMBINE(total, a, b);
+}
+
+/* One row's value for each total. */
+STARLING_INLINE void starling_row_values(const real *input, const Row *row, real *values)
+{
+#if STARLING_HAS_TOTALS
+    Terms out = {0};
+    STARLING_USER(terms)(input, row, &out);
+#define STARLING_TAKE_TERM(index, field, reduction) values[index] = out.field;
+    STARLING_TOTALS(STARLING_TAKE_TERM)
+#else
+    real value = STARLING_USER(term)(input, row);
+    values[0] = STARLING_SQUARED ? value * value : value;
+#endif
+}
+
+/* The rows of a strand; none for a strand past the end. */
+STARLING_INLINE int starling_strand_length(const StarlingView *view, long long strand)
+{
+    long long left = view->rows - strand * view->strand_rows;
+    return left >= view->strand_rows ? view->strand_rows : left > 0 ? (int)left : 0;
+}
+
+STARLING_INLINE int starling_particle(const StarlingRowLaunch *launch, int slot)
+{
+    return launch->active ? launch->active[slot] : slot;
+}
+
+STARLING_INLINE int starling_chunk(const StarlingRowLaunch *launch, int place)
+{
+    return launch->order ? launch->order[place] : place;
+}
+
+STARLING_INLINE double *starling_partials(const StarlingRowLaunch *launch, int particle, int total)
+{
+    return launch->partials +
+           ((long long)particle * STARLING_TOTAL_COUNT + total) * launch->view.chunks;
+}
+
+/* Merges every `step`th chunk from `first` on. A chunk that has not been read counts as empty, so
+ * a partial result is a true bound on the whole, rounding included. */
+STARLING_INLINE double starling_merge_chunks(const StarlingRowLaunch *launch, int particle,
+                                             int total, int first, int step)
+{
+    const double *partials = starling_partials(launch, particle, total);
+    double merged = starling_identity(total);
+    for (int chunk = first; chunk < launch->view.chunks; chunk += step) {
+        int is_read = !launch->rank || launch->rank[chunk] < launch->last;
+        double partial = is_read ? partials[chunk] : (double)starling_identity(total);
+        merged = starling_combine_wide(total, merged, partial);
+    }
+    return merged;
+}
+
+STARLING_INLINE void starling_prepare_one(const StarlingRowLaunch *launch, long long particle)
+{
+#if STARLING_PREPARED
+    real *input = (real *)launch->inputs + particle * STARLING_INPUT_PITCH;
+    for (int i = 0; i < STARLING_INPUT_PITCH; i++)
+        input[i] = 0;
+    STARLING_USER(prepare)((const real *)launch->points + particle * STARLING_PITCH, input);
+#else
+    (void)launch, (void)particle;
+#endif
+}
+
+/* Turns a particle's merged chunks into its totals and its cost. */
+STARLING_INLINE void starling_conclude(const StarlingRowLaunch *launch, int slot,
+                                       const double *merged)
+{
+    double *result = launch->results + (long long)slot * (1 + STARLING_TOTAL_COUNT);
+    double values[STARLING_TOTAL_COUNT];
+    int has_nan = 0;
+    for (int total = 0; total < STARLING_TOTAL_COUNT; total++) {
+        values[total] = merged[total];
+        if (starling_reduction(total) == STARLING_SUM)
+            values[total] *= launch->view.scale;
+        if (starling_reduction(total) == STARLING_MEAN)
+            values[total] /= launch->sizes[total];
+        has_nan |= values[total] != values[total];
+        result[1 + total] = values[total];
+    }
+#if STARLING_HAS_TOTALS
+    Totals totals;
+#define STARLING_GIVE_TOTAL(index, field, reduction) totals.field = values[index];
+    STARLING_TOTALS(STARLING_GIVE_TOTAL)
+    const real *x =
+        (const real *)launch->points + (long long)starling_particle(launch, slot) * STARLING_PITCH;
+    result[0] = has_nan ? (double)NAN : STARLING_USER(finish)(x, &totals);
+#else
+    result[0] = has_nan ? (double)NAN : values[0];
+#endif
+}

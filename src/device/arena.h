@@ -1,0 +1,23 @@
+/* Device memory that is given back all at once. An arena without a device only counts, which is
+ * how `starling check` predicts memory by the very code that takes it. */
+#ifndef STARLING_DEVICE_ARENA_H
+#define STARLING_DEVICE_ARENA_H
+
+#include "device/device.h"
+
+typedef struct Allocation Allocation;
+
+typedef struct Arena {
+    Device *device;
+    starling_error *error; /* where a failure goes */
+    int status;            /* of the first failure, after which nothing more is taken */
+    int64_t bytes;         /* on the device */
+    Allocation *allocations;
+} Arena;
+
+/* Aligned to 64 bytes and not cleared. NULL on failure. */
+void *arena_take(Arena *arena, int64_t bytes, MemoryKind kind);
+
+void arena_clear(Arena *arena);
+
+#endif

@@ -1,0 +1,131 @@
+/* The CPU backend: opening, memory and loading. */
+#include "device/cpu.h"
+
+#include "base/number.h"
+#include "device/readers.h"
+
+#include <dlfcn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20 };
+
+static void close_device(Device *device)
+{
+    team_close(((CpuDevice *)device)->helpers);
+    free(device);
+}
+
+static int nothing_to_do(Device *device, starling_error *error)
+{
+    (void)device, (void)error;
+    return 0;
+}
+
+/* Linux promises more memory than it has, and kills the process that takes it at its word. */
+static int allocate(Device *device, int64_t bytes, MemoryKind kind, void **memory,
+                    starling_error *error)
+{
+    (void)kind;
+    int64_t installed = (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+    bool is_huge = bytes >= 2 * HUGE_PAGE;
+    if (device->held_bytes + bytes > installed ||
+        posix_memalign(memory, is_huge ? HUGE_PAGE : CACHE_LINE, (size_t)bytes) != 0)
+        return FAIL(error, STARLING_NO_RESOURCE,
+                    "out of memory: %s more is needed beside %s, and this machine has %s",
+                    number_bytes(bytes).text, number_bytes(device->held_bytes).text,
+                    number_bytes(installed).text);
+    if (is_huge)
+        madvise(*memory, (size_t)bytes, MADV_HUGEPAGE);
+    return 0;
+}
+
+static void release(Device *device, void *memory, MemoryKind kind)
+{
+    (void)device, (void)kind;
+    free(memory);
+}
+
+static int copy(Device *device, void *to, const void *from, int64_t bytes, starling_error *error)
+{
+    (void)device, (void)error;
+    memcpy(to, from, (size_t)bytes);
+    return 0;
+}
+
+static int read_block(const ReadPlan *plan, void *context, int reader, int64_t first, int64_t count,
+                      starling_error *error)
+{
+    (void)context, (void)reader;
+    const ColumnLoad *load = plan->load;
+    return dataset_read(load->dataset, load->column, load->precision, first, count,
+                        (char *)load->destination + first * plan->row_bytes, error);
+}
+
+static int load_column(Device *device, const ColumnLoad *load, starling_error *error)
+{
+    (void)device;
+    ReadPlan plan = read_plan(load);
+    return read_blocks(&plan, read_block, NULL, error);
+}
+
+static int load_code(Code *code, const Text *binary, starling_error *error)
+{
+    static const char *const ROW_KERNEL_NAMES[ROW_KERNELS] = {"starling_prepare", "starling_scan",
+                                                              "starling_merge", "starling_census"};
+    CpuCode *cpu = (CpuCode *)code;
+    TRY(system_compiler_load(binary, &cpu->library, error));
+    const long long *scratch_bytes = dlsym(cpu->library, "starling_scratch_bytes");
+    for (int i = 0; i < ROW_KERNELS; i++)
+        *(void **)&cpu->row_kernels[i] = dlsym(cpu->library, ROW_KERNEL_NAMES[i]);
+    *(void **)&cpu->evaluate = dlsym(cpu->library, "starling_evaluate");
+    cpu->scratch_bytes =
+        round_up(scratch_bytes ? *scratch_bytes : (int64_t)sizeof(CpuTally), CACHE_LINE);
+    cpu->scratch = aligned_alloc(
+        CACHE_LINE, (size_t)(cpu->scratch_bytes * ((CpuDevice *)code->device)->threads));
+    return cpu->scratch ? 0 : NO_MEMORY(error);
+}
+
+static void unload_code(Code *code)
+{
+    CpuCode *cpu = (CpuCode *)code;
+    free(cpu->scratch);
+    if (cpu->library)
+        dlclose(cpu->library);
+}
+
+static const Backend CPU_BACKEND = {.close = close_device,
+                                    .enter = nothing_to_do,
+                                    .allocate = allocate,
+                                    .release = release,
+                                    .copy = copy,
+                                    .wait = nothing_to_do,
+                                    .load_column = load_column,
+                                    .code_size = sizeof(CpuCode),
+                                    .load_code = load_code,
+                                    .unload_code = unload_code,
+                                    .run_rows = cpu_run_rows,
+                                    .evaluate = cpu_evaluate,
+                                    .advance = cpu_advance};
+
+int cpu_open(const DeviceName *name, Device **device, starling_error *error)
+{
+    CpuDevice *cpu = calloc(1, sizeof *cpu);
+    if (!cpu)
+        return NO_MEMORY(error);
+    int status =
+        team_open((name->size ? name->size : team_default_threads()) - 1, &cpu->helpers, error);
+    if (status) {
+        free(cpu);
+        return status;
+    }
+    cpu->threads = team_size(cpu->helpers) + 1;
+    cpu->device = (Device){&CPU_BACKEND, *name, .target = {.processor = PROCESSOR_CPU}};
+    snprintf(cpu->device.description, sizeof cpu->device.description, "%d thread%s", cpu->threads,
+             cpu->threads == 1 ? "" : "s");
+    *device = &cpu->device;
+    return 0;
+}

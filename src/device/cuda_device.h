@@ -1,0 +1,45 @@
+/* The CUDA backend's own types. */
+#ifndef STARLING_DEVICE_CUDA_DEVICE_H
+#define STARLING_DEVICE_CUDA_DEVICE_H
+
+#include "device/cuda_driver.h"
+#include "device/cuda_plan.h"
+#include "device/device.h"
+
+typedef struct CudaDevice {
+    Device device;
+    CUdevice handle;
+    CUcontext primary, context; /* the same, unless the device is a slice */
+    void *slice;                /* a CUgreenCtx, or NULL */
+    CUstream stream;
+    Chip chip;
+} CudaDevice;
+
+typedef enum SwarmKernel {
+    SWARM_EVALUATE,
+    SWARM_STEP,
+    SWARM_ELECT,
+    SWARM_PERSIST,
+    SWARM_KERNELS
+} SwarmKernel;
+
+typedef struct CudaCode {
+    Code code;
+    CUmodule module;
+    CUfunction row_kernels[ROW_KERNELS], swarm_kernels[SWARM_KERNELS];
+    int scan_registers;
+} CudaCode;
+
+/* Gives the device a context of its own on `name.size` multiprocessors, and updates `chip`. */
+int cuda_open_slice(CudaDevice *cuda, starling_error *error);
+void cuda_close_slice(CudaDevice *cuda);
+
+int cuda_load_column(Device *device, const ColumnLoad *load, starling_error *error);
+
+int cuda_load_code(Code *code, const Text *binary, starling_error *error);
+void cuda_unload_code(Code *code);
+int cuda_run_rows(Code *code, RowKernel kernel, StarlingRowLaunch *launch, starling_error *error);
+int cuda_evaluate(Code *code, StarlingPointLaunch *launch, starling_error *error);
+int cuda_advance(Code *code, StarlingSwarmLaunch *launch, starling_error *error);
+
+#endif

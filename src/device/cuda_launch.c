@@ -1,0 +1,96 @@
+/* The CUDA backend: modules and launches. */
+#include "base/number.h"
+#include "device/cuda_device.h"
+
+enum { PLAIN_THREADS = 128 };
+
+static int find_kernel(CudaCode *code, const char *name, CUfunction *kernel, starling_error *error)
+{
+    TRY(CUDA(error, ModuleGetFunction, kernel, code->module, name));
+    int fixed = 0;
+    TRY(CUDA(error, FuncGetAttribute, &fixed, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, *kernel));
+    return CUDA(error, FuncSetAttribute, *kernel, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                ((CudaDevice *)code->code.device)->chip.block_shared_bytes - fixed);
+}
+
+int cuda_load_code(Code *code, const Text *binary, starling_error *error)
+{
+    static const char *const ROW_NAMES[ROW_KERNELS] = {"starling_prepare", "starling_scan",
+                                                       "starling_merge", "starling_census"};
+    static const char *const SWARM_NAMES[SWARM_KERNELS] = {"starling_evaluate", "starling_step",
+                                                           "starling_elect", "starling_persist"};
+    CudaCode *cuda = (CudaCode *)code;
+    TRY(CUDA(error, ModuleLoadData, &cuda->module, binary->data));
+    if (!code->layout.has_rows) {
+        for (int i = 0; i < (code->tuning.staged ? SWARM_KERNELS : SWARM_PERSIST); i++)
+            TRY(find_kernel(cuda, SWARM_NAMES[i], &cuda->swarm_kernels[i], error));
+        return 0;
+    }
+    for (int i = 0; i < ROW_KERNELS; i++)
+        TRY(find_kernel(cuda, ROW_NAMES[i], &cuda->row_kernels[i], error));
+    return CUDA(error, FuncGetAttribute, &cuda->scan_registers, CU_FUNC_ATTRIBUTE_NUM_REGS,
+                cuda->row_kernels[ROWS_SCAN]);
+}
+
+void cuda_unload_code(Code *code)
+{
+    if (((CudaCode *)code)->module)
+        driver.ModuleUnload(((CudaCode *)code)->module);
+}
+
+static const Chip *chip_of(const Code *code)
+{
+    return &((const CudaDevice *)code->device)->chip;
+}
+
+static int start(const Code *code, CUfunction kernel, Grid grid, void *argument,
+                 starling_error *error)
+{
+    return CUDA(error, LaunchKernel, kernel, (unsigned)grid.blocks, 1, 1, (unsigned)grid.threads, 1,
+                1, (unsigned)grid.shared_bytes, ((const CudaDevice *)code->device)->stream,
+                &argument, NULL);
+}
+
+int cuda_run_rows(Code *code, RowKernel kernel, StarlingRowLaunch *launch, starling_error *error)
+{
+    const CudaCode *cuda = (const CudaCode *)code;
+    Grid grid = {divide_up(launch->count, PLAIN_THREADS), PLAIN_THREADS, 0};
+    if (kernel == ROWS_SCAN)
+        grid = plan_scan(chip_of(code), code, cuda->scan_registers, launch);
+    else if (kernel == ROWS_MERGE)
+        grid = plan_merge(launch);
+    else if (kernel == ROWS_CENSUS)
+        grid = (Grid){launch->view.chunks, PLAIN_THREADS, MOST_TOTALS * sizeof(int64_t)};
+    return start(code, cuda->row_kernels[kernel], grid, launch, error);
+}
+
+int cuda_evaluate(Code *code, StarlingPointLaunch *launch, starling_error *error)
+{
+    Grid grid = plan_points(chip_of(code), code, launch->count, &launch->per_block);
+    return start(code, ((CudaCode *)code)->swarm_kernels[SWARM_EVALUATE], grid, launch, error);
+}
+
+static int persist(const CudaCode *cuda, Grid grid, void *launch, starling_error *error)
+{
+    CUstream stream = ((const CudaDevice *)cuda->code.device)->stream;
+    TRY(CUDA(error, MemsetD8Async, (CUdeviceptr)((StarlingSwarmLaunch *)launch)->slots, 0,
+             (size_t)plan_slot_bytes(&cuda->code.layout), stream));
+    return CUDA(error, LaunchCooperativeKernel, cuda->swarm_kernels[SWARM_PERSIST],
+                (unsigned)grid.blocks, 1, 1, (unsigned)grid.threads, 1, 1,
+                (unsigned)grid.shared_bytes, stream, &launch);
+}
+
+int cuda_advance(Code *code, StarlingSwarmLaunch *launch, starling_error *error)
+{
+    const CudaCode *cuda = (const CudaCode *)code;
+    Grid grid = plan_persistent(chip_of(code), code, launch->count, &launch->per_block);
+    if (grid.blocks && launch->steps > 1)
+        return persist(cuda, grid, launch, error);
+    grid = plan_points(chip_of(code), code, launch->count, &launch->per_block);
+    Grid one_block = {1, grid.threads, grid.shared_bytes};
+    for (launch->step = 0; launch->step < launch->steps; launch->step++) {
+        TRY(start(code, cuda->swarm_kernels[SWARM_STEP], grid, launch, error));
+        TRY(start(code, cuda->swarm_kernels[SWARM_ELECT], one_block, launch, error));
+    }
+    return 0;
+}

@@ -1,0 +1,142 @@
+#include "device/cuda_plan.h"
+
+#include "base/number.h"
+
+#include <math.h>
+
+enum {
+    WARP = 32,
+    REGISTERS = 65536,      /* of a multiprocessor */
+    MOST_BLOCKS = 16,       /* on a multiprocessor */
+    SHARED_RESERVED = 1024, /* by the driver, for each block */
+    BUSY_THREADS = 512,     /* enough to keep a multiprocessor issuing */
+    GROUP_COUNTS_TRIED = 16,
+    STAGE_BYTES = 34 << 10,
+    CONTEST_BYTES = 16
+};
+
+static int segment_rows(const Code *code, const StarlingView *view, int row_lanes)
+{
+    return (int)smaller(view->strand_rows, code->tuning.tile_rows / row_lanes);
+}
+
+/* One row lane's part of the two strand tables and the two tiles of starling_scan. */
+static int row_lane_bytes(const Code *code, int rows)
+{
+    int bytes = 16;
+    for (int i = 0; code->tuning.staged && i < code->layout.column_count; i++)
+        bytes += starling_segment_bytes(code->layout.column_bytes[i], code->tuning.group_rows, rows);
+    return 2 * bytes;
+}
+
+static Grid scan_grid(const Code *code, const StarlingRowLaunch *launch, int lanes, int row_lanes,
+                      int lane_bytes)
+{
+    int size = real_bytes(code->layout.precision), per_thread = code->tuning.per_thread;
+    int64_t sums = round_up((int64_t)lanes * row_lanes * per_thread * code->layout.total_count, 4);
+    int64_t inputs = (int64_t)lanes * per_thread * code->tuning.shared_pitch;
+    int64_t chunks_a_block = larger(row_lanes / launch->view.chunk_strands, 1);
+    return (Grid){divide_up(launch->count, (int64_t)lanes * per_thread) *
+                      divide_up(launch->last - launch->first, chunks_a_block),
+                  (int)round_up((int64_t)lanes * row_lanes, WARP),
+                  (int)((int64_t)row_lanes * lane_bytes + (sums + inputs) * size)};
+}
+
+/* A rough time for a shape, in instructions. What it weighs: threads that have no particle, rows
+ * copied once for each group of particles, the fixed cost of a tile, and multiprocessors with too
+ * few threads to hide their latencies. */
+static double scan_time(const Chip *chip, const Code *code, int registers, const StarlingView *view,
+                        Grid grid, int row_lanes)
+{
+    double row_bytes = (double)code->layout.row_bytes;
+    double rows = (double)view->strand_rows * (double)larger(view->chunk_strands / row_lanes, 1);
+    double computing = grid.threads * code->tuning.per_thread * (16 + row_bytes / 3);
+    double copying = row_lanes * row_bytes / 2;
+    double overhead = grid.threads * (100.0 / segment_rows(code, view, row_lanes) + 200 / rows);
+    int64_t blocks_each = divide_up(grid.blocks, chip->multiprocessors);
+    int64_t resident = smaller(chip->shared_bytes / (grid.shared_bytes + SHARED_RESERVED),
+                               REGISTERS / (round_up(registers, 8) * grid.threads));
+    resident = smaller(larger(smaller(resident, MOST_BLOCKS), 1), blocks_each);
+    double busy = fmin((double)(resident * grid.threads) / BUSY_THREADS, 1);
+    return (double)blocks_each * rows * (computing + copying + overhead) / sqrt(busy);
+}
+
+Grid plan_scan(const Chip *chip, const Code *code, int registers, StarlingRowLaunch *launch)
+{
+    const int64_t wanted = divide_up(launch->count, code->tuning.per_thread);
+    const int64_t most_row_lanes =
+        smaller(code->tuning.tile_rows / code->tuning.group_rows, STARLING_MOST_THREADS);
+    Grid best = {0};
+    double best_time = INFINITY;
+    for (int row_lanes = 1; row_lanes <= most_row_lanes; row_lanes *= 2) {
+        int lane_bytes = row_lane_bytes(code, segment_rows(code, &launch->view, row_lanes));
+        int lanes = (int)smaller(wanted, STARLING_MOST_THREADS / row_lanes);
+        for (int tried = 0; lanes > 0; tried++) {
+            lanes = (int)divide_up(wanted, divide_up(wanted, lanes));
+            Grid grid = scan_grid(code, launch, lanes, row_lanes, lane_bytes);
+            double time = scan_time(chip, code, registers, &launch->view, grid, row_lanes);
+            /* TUNE-BEGIN */
+            extern char *getenv(const char *); extern int atoi(const char *);
+            static int force = -1; if (force < 0) force = getenv("K_SHAPE") ? atoi(getenv("K_SHAPE")) : 0;
+            if (force == lanes * 1000 + row_lanes) time = 0;
+            /* TUNE-END */
+            if (grid.shared_bytes <= chip->block_shared_bytes && time < best_time) {
+                best = grid, best_time = time;
+                launch->lanes = lanes, launch->row_lanes = row_lanes;
+            }
+            lanes -= tried < GROUP_COUNTS_TRIED && wanted < 64 * lanes ? 1 : (lanes + 1) / 2;
+        }
+    }
+    return best;
+}
+
+/* This shape does fix the order of summing, so it follows from the number of chunks alone. */
+Grid plan_merge(StarlingRowLaunch *launch)
+{
+    launch->lanes =
+        (int)smaller(power_of_two_below(launch->view.chunks / 4), STARLING_MOST_THREADS);
+    return (Grid){divide_up((int64_t)launch->count * launch->lanes, STARLING_MOST_THREADS),
+                  STARLING_MOST_THREADS, STARLING_MOST_THREADS * sizeof(double)};
+}
+
+static int64_t stage_bytes(const Code *code, int64_t particles)
+{
+    int size = code->tuning.staged ? real_bytes(code->layout.precision) : 0;
+    return CONTEST_BYTES + round_up(particles, 4) * (code->layout.pitch | 1) * size;
+}
+
+/* Full blocks, unless smaller ones are needed to reach every multiprocessor. */
+Grid plan_points(const Chip *chip, const Code *code, int count, int *per_block)
+{
+    int64_t most = STARLING_SWARM_THREADS;
+    while (stage_bytes(code, most) > STAGE_BYTES)
+        most /= 2;
+    *per_block = (int)smaller(most, power_of_two_above(divide_up(count, 4 * chip->multiprocessors)));
+    return (Grid){divide_up(count, *per_block), STARLING_SWARM_THREADS,
+                  (int)stage_bytes(code, *per_block)};
+}
+
+/* Fewer blocks meet sooner, so each takes at least enough particles to occupy its threads. */
+Grid plan_persistent(const Chip *chip, const Code *code, int count, int *per_block)
+{
+    int64_t bytes = point_bytes(&code->layout);
+    int64_t most_blocks = smaller(chip->multiprocessors, STARLING_SWARM_THREADS);
+    int64_t each = larger(STARLING_SWARM_THREADS / divide_up(bytes, 16), 1);
+    each = smaller(larger(each, divide_up(count, most_blocks)), count);
+    /* TUNE-BEGIN */
+    extern char *getenv(const char *); extern int atoi(const char *);
+    if (getenv("K_EACH")) each = atoi(getenv("K_EACH"));
+    /* TUNE-END */
+    int64_t shared = stage_bytes(code, each) + bytes + each * (3 * bytes + 9);
+    if (!chip->can_cooperate || !code->tuning.staged || each > STARLING_SWARM_THREADS ||
+        shared > chip->block_shared_bytes)
+        return (Grid){0};
+    *per_block = (int)each;
+    return (Grid){divide_up(count, each), STARLING_SWARM_THREADS, (int)shared};
+}
+
+int64_t plan_slot_bytes(const Layout *layout)
+{
+    bool can_persist = tuning_for(layout, PROCESSOR_GPU).staged;
+    return can_persist ? 2 * STARLING_SWARM_THREADS * (16 + 2 * point_bytes(layout)) : 0;
+}

@@ -1,0 +1,25 @@
+/* Device names, and what this machine has. */
+#ifndef STARLING_DEVICE_NAME_H
+#define STARLING_DEVICE_NAME_H
+
+#include "jit/recipe.h"
+
+enum { MOST_DEVICES = 64 };
+
+typedef struct DeviceName {
+    Processor processor;
+    int ordinal; /* of the card */
+    int size;    /* threads of a CPU device, or multiprocessors of a slice; 0 for all */
+    int offset;  /* multiprocessors that earlier slices of the card have taken */
+    char text[32];
+} DeviceName;
+
+typedef struct DeviceList {
+    DeviceName names[MOST_DEVICES];
+    int count;
+} DeviceList;
+
+/* Appends "cuda:0", "cuda:0/32", "cpu" or "cpu/4", or several with commas between them. */
+int device_list_add(DeviceList *list, const char *text, starling_error *error);
+
+#endif

@@ -1,0 +1,60 @@
+#include "device/readers.h"
+
+#include "base/number.h"
+#include "base/team.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+/* Large enough for the bus, and small enough that pinning one for each reader is quick. */
+enum { BLOCK_BYTES = 2 << 20, BLOCKS_A_READER = 4 };
+
+typedef struct Reading {
+    const ReadPlan *plan;
+    BlockTask task;
+    void *context;
+    pthread_mutex_t lock;
+    atomic_int_fast64_t failed_block;
+    starling_error *error;
+} Reading;
+
+ReadPlan read_plan(const ColumnLoad *load)
+{
+    ReadPlan plan = {load, dataset_rows(load->dataset),
+                     .row_bytes = column_row_bytes(dataset_column(load->dataset, load->column),
+                                                   load->precision)};
+    plan.block_rows = smaller(larger(BLOCK_BYTES / plan.row_bytes, 1), plan.rows);
+    int64_t wanted = divide_up(plan.rows, plan.block_rows * BLOCKS_A_READER);
+    int64_t affordable = larger(4 * MOST_READERS * (int64_t)BLOCK_BYTES / plan.row_bytes, 1);
+    plan.readers =
+        (int)smaller(smaller(wanted, affordable), smaller(team_default_threads(), MOST_READERS));
+    return plan;
+}
+
+static void read_block(void *context, int64_t block, int reader)
+{
+    Reading *reading = context;
+    const ReadPlan *plan = reading->plan;
+    int64_t first = block * plan->block_rows;
+    starling_error error;
+    if (block > atomic_load(&reading->failed_block) ||
+        !reading->task(plan, reading->context, reader, first,
+                       smaller(plan->block_rows, plan->rows - first), &error))
+        return;
+    pthread_mutex_lock(&reading->lock);
+    if (block < atomic_load(&reading->failed_block)) {
+        atomic_store(&reading->failed_block, block);
+        *reading->error = error;
+    }
+    pthread_mutex_unlock(&reading->lock);
+}
+
+int read_blocks(const ReadPlan *plan, BlockTask task, void *context, starling_error *error)
+{
+    Reading reading = {plan, task, context, PTHREAD_MUTEX_INITIALIZER, INT64_MAX, error};
+    Team *team = NULL;
+    TRY(team_open(plan->readers - 1, &team, error));
+    team_run_shared(team, divide_up(plan->rows, plan->block_rows), read_block, &reading);
+    team_close(team);
+    return reading.failed_block == INT64_MAX ? 0 : error->status;
+}

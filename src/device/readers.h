@@ -1,0 +1,24 @@
+/* Reads a column in blocks on several threads. */
+#ifndef STARLING_DEVICE_READERS_H
+#define STARLING_DEVICE_READERS_H
+
+#include "device/device.h"
+
+enum { MOST_READERS = 16 };
+
+typedef struct ReadPlan {
+    const ColumnLoad *load;
+    int64_t rows, row_bytes, block_rows;
+    int readers;
+} ReadPlan;
+
+/* `reader` is from 0 to readers - 1, and no two threads have the same. */
+typedef int (*BlockTask)(const ReadPlan *plan, void *context, int reader, int64_t first,
+                         int64_t count, starling_error *error);
+
+ReadPlan read_plan(const ColumnLoad *load);
+
+/* Stops at a failure, and reports the one that is earliest in the file. */
+int read_blocks(const ReadPlan *plan, BlockTask task, void *context, starling_error *error);
+
+#endif

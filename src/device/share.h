@@ -1,0 +1,42 @@
+/* One device's share of a swarm that lives on the devices. It has room for the whole swarm, so that
+ * the split can change without taking memory. Every function runs on the device's thread. */
+#ifndef STARLING_DEVICE_SHARE_H
+#define STARLING_DEVICE_SHARE_H
+
+#include "device/arena.h"
+
+/* A swarm to be. The bounds are in the layout's precision and pitch. */
+typedef struct SwarmPlan {
+    StarlingRule rule;
+    int size;
+    const void *lower, *upper;
+} SwarmPlan;
+
+typedef struct Share {
+    Code *code;
+    Arena arena;
+    StarlingSwarmLaunch launch; /* its logs can be read after share_advance */
+    StarlingControl *control;   /* on the host, with the leader's point after it */
+    int most_steps;
+} Share;
+
+/* Close the share even if this fails. */
+int share_open(Share *share, Code *code, const SwarmPlan *plan, starling_error *error);
+void share_close(Share *share);
+
+/* Runs launch.steps iterations from launch.iteration on launch.count particles from launch.first,
+ * or fewer if the watch says so. The caller sets those, and the control's best, watch and leader;
+ * afterwards the control has steps_done and nonfinite. */
+int share_advance(Share *share, starling_error *error);
+
+/* Copies particles from the device to `parcel` on the host, or back. */
+int share_transfer(Share *share, int first, int count, void *parcel, bool to_host,
+                   starling_error *error);
+
+/* The size of a particle in a parcel. */
+int64_t share_particle_bytes(const Layout *layout);
+
+/* What share_open would take on a device. */
+int64_t share_bytes(const Layout *layout, int size);
+
+#endif

@@ -1,0 +1,43 @@
+#include "jit/compile.h"
+
+#include "jit/cache.h"
+
+#include <string.h>
+
+enum { LONGEST_LOG = 6000 };
+
+static int report(const Recipe *recipe, Target target, const Text *log, starling_error *error)
+{
+    bool lacks_field = strstr(log->data, "has no member");
+    size_t length = log->length;
+    while (length && strchr("\n ", log->data[length - 1]))
+        length--;
+    return BAD_INPUT(error, "the cost does not compile for the %s:\n%.*s%s%s",
+                     target.processor == PROCESSOR_GPU ? "GPU" : "CPU",
+                     length < LONGEST_LOG ? (int)length : LONGEST_LOG, log->data,
+                     lacks_field ? "\n" : "", lacks_field ? text_string(&recipe->hint) : "");
+}
+
+int compile(const Recipe *recipe, Target target, Text *binary, starling_error *error)
+{
+    const Compiler *compiler =
+        target.processor == PROCESSOR_GPU ? &NVRTC_COMPILER : &SYSTEM_COMPILER;
+    Text source = {0}, key = {0}, log = {0};
+    int status = recipe_source(recipe, target.processor, &source, error);
+    if (!status)
+        status = compiler->identify(recipe, target, &key, error);
+    text_add(&key, text_string(&source));
+    if (!status)
+        status = text_status(&key, error);
+    if (!status && !cache_find(&key, binary)) {
+        status = compiler->build(recipe, target, &source, binary, &log, error);
+        if (!status)
+            cache_store(&key, binary);
+        else if (log.length)
+            status = report(recipe, target, &log, error);
+    }
+    text_free(&log);
+    text_free(&key);
+    text_free(&source);
+    return status;
+}

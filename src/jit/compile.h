@@ -1,0 +1,33 @@
+/* Source to machine code, through a cache on disk. Thread safe. */
+#ifndef STARLING_JIT_COMPILE_H
+#define STARLING_JIT_COMPILE_H
+
+#include "jit/recipe.h"
+
+typedef struct Target {
+    Processor processor;
+    int architecture; /* of a GPU: 90 for compute capability 9.0 */
+    int cuda_version; /* the driver's major version, or 0 if there is no driver */
+} Target;
+
+/* Gives a shared library for a CPU, and a cubin for a GPU. A cost that does not compile is
+ * STARLING_BAD_INPUT, with the compiler's words; a missing compiler is STARLING_NO_RESOURCE. */
+int compile(const Recipe *recipe, Target target, Text *binary, starling_error *error);
+
+typedef struct Compiler {
+    /* Appends everything but the source that decides the binary. */
+    int (*identify)(const Recipe *recipe, Target target, Text *identity, starling_error *error);
+    /* Fills `log` if the source is at fault. */
+    int (*build)(const Recipe *recipe, Target target, const Text *source, Text *binary, Text *log,
+                 starling_error *error);
+} Compiler;
+
+extern const Compiler SYSTEM_COMPILER, NVRTC_COMPILER;
+
+/* Loads NVRTC if that has not been done, and gives its version, such as 1300 for 13.0. */
+int nvrtc_version(int cuda_version, int *version, starling_error *error);
+
+/* Loads a binary from the system compiler. Close it with dlclose. */
+int system_compiler_load(const Text *binary, void **library, starling_error *error);
+
+#endif

@@ -1,0 +1,299 @@
+/* The grammar of expressions, by precedence climbing. */
+#include "base/number.h"
+#include "jit/expression_parser.h"
+
+#include <float.h>
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { DEEPEST = 200, MOST_ARGUMENTS = 64, LARGEST_MULTIPLIED_POWER = 16, SHOWN_AROUND = 40 };
+
+typedef struct Operator {
+    const char *symbol;
+    int precedence;
+} Operator;
+
+enum { EQUALITY = 3, COMPARISON = 4 };
+
+/* Longer symbols come before their beginnings. */
+static const Operator OPERATORS[] = {
+    {"||", 1},         {"&&", 2},         {"==", EQUALITY}, {"!=", EQUALITY},
+    {"<=", COMPARISON}, {">=", COMPARISON}, {"<", COMPARISON}, {">", COMPARISON},
+    {"+", 5},          {"-", 5},          {"*", 6},         {"/", 6},
+    {"%", 6}};
+
+typedef struct Function {
+    const char *name, *in_c;
+    int arguments; /* 0 for two or more */
+} Function;
+
+#define SAME(name, arguments) {#name, #name, arguments}
+/* clang-format off */
+static const Function FUNCTIONS[] = {
+    SAME(exp, 1), SAME(log, 1), SAME(sqrt, 1), SAME(sin, 1), SAME(cos, 1), SAME(tan, 1),
+    {"abs", "fabs", 1}, {"min", "fmin", 0}, {"max", "fmax", 0}, SAME(pow, 2), SAME(log2, 1),
+    SAME(log10, 1), SAME(atan, 1), SAME(atan2, 2), SAME(tanh, 1), SAME(floor, 1), SAME(ceil, 1),
+    SAME(round, 1), SAME(hypot, 2), SAME(erf, 1), SAME(erfc, 1), SAME(exp2, 1), SAME(exp10, 1),
+    SAME(expm1, 1), SAME(log1p, 1), SAME(cbrt, 1), SAME(asin, 1), SAME(acos, 1), SAME(sinh, 1),
+    SAME(cosh, 1), SAME(asinh, 1), SAME(acosh, 1), SAME(atanh, 1), SAME(tgamma, 1),
+    SAME(lgamma, 1), SAME(fabs, 1), SAME(trunc, 1), SAME(fmod, 2), SAME(fmin, 2), SAME(fmax, 2),
+    SAME(copysign, 2), SAME(isnan, 1), SAME(isfinite, 1), {"ln", "log", 1}, {"gamma", "tgamma", 1},
+    {"arctan", "atan", 1}, {"arctan2", "atan2", 2}, {"arcsin", "asin", 1}, {"arccos", "acos", 1},
+    {"sign", "STARLING_SIGN", 1}};
+/* clang-format on */
+
+static int parse_choice(Parser *parser, Value *value);
+static int parse_unary(Parser *parser, Value *value);
+
+int parser_fail(const Parser *parser, const char *where, const char *format, ...)
+{
+    char reason[2048], shown[2 * SHOWN_AROUND + 1];
+    va_list arguments;
+    va_start(arguments, format);
+    number_vformat(reason, sizeof reason, format, arguments);
+    va_end(arguments);
+    int before = (int)smaller(where - parser->text, SHOWN_AROUND);
+    snprintf(shown, sizeof shown, "%s", where - before);
+    for (char *space = shown; (space = strpbrk(space, "\t\r\n"));)
+        *space = ' ';
+    return BAD_INPUT(parser->error, "at character %td: %s\n    %s\n    %*s^",
+                     where - parser->text + 1, reason, shown, before, "");
+}
+
+bool parser_accept(Parser *parser, const char *symbol)
+{
+    parser->cursor += strspn(parser->cursor, " \t\r\n");
+    bool found = strncmp(parser->cursor, symbol, strlen(symbol)) == 0;
+    if (found)
+        parser->cursor += strlen(symbol);
+    return found;
+}
+
+Value parser_declare(Parser *parser, bool is_double)
+{
+    Value value = {.id = parser->values++, .is_double = is_double};
+    text_format(parser->code, "    const %s v%d = ", is_double ? "double" : "real", value.id);
+    return value;
+}
+
+int parser_number(Parser *parser, double number, const char *where, Value *value)
+{
+    bool single = parser->scope->precision == FLOAT32;
+    if (!(fabs(number) <= (single ? FLT_MAX : DBL_MAX)))
+        return parser_fail(parser, where, "the number is too large for %s",
+                           single ? "float32; set \"precision\": \"float64\"" : "float64");
+    bool is_wide = parser->scope->is_condition && number == floor(number) && fabs(number) > 0x1p24;
+    *value = parser_declare(parser, is_wide);
+    text_format(parser->code, "(%s)%a;\n", is_wide ? "double" : "real", number);
+    value->is_known = true;
+    value->known = number;
+    return 0;
+}
+
+static Value combine(Parser *parser, Value left, const char *symbol, Value right)
+{
+    Value value = parser_declare(parser, left.is_double || right.is_double);
+    text_format(parser->code, "v%d %s v%d;\n", left.id, symbol, right.id);
+    return value;
+}
+
+static Value call(Parser *parser, const char *function, Value first, const Value *second)
+{
+    Value value = parser_declare(parser, first.is_double || (second && second->is_double));
+    text_format(parser->code, "%s(v%d", function, first.id);
+    if (second)
+        text_format(parser->code, ", v%d", second->id);
+    text_add(parser->code, ");\n");
+    return value;
+}
+
+/* Small whole powers are multiplied out, which is many times faster than pow. */
+static Value power(Parser *parser, Value base, Value exponent)
+{
+    double size = fabs(exponent.known);
+    if (!exponent.is_known || size != floor(size) || size < 1 || size > LARGEST_MULTIPLIED_POWER)
+        return call(parser, "pow", base, &exponent);
+    Value value = base;
+    for (int64_t bit = power_of_two_below((int64_t)size) / 2; bit; bit /= 2) {
+        value = combine(parser, value, "*", value);
+        if ((int64_t)size & bit)
+            value = combine(parser, value, "*", base);
+    }
+    return exponent.known > 0 ? value : call(parser, "1 / ", value, NULL);
+}
+
+static int unknown_function(Parser *parser, const char *name, const char *where)
+{
+    const char *names[COUNT_OF(FUNCTIONS)];
+    for (int i = 0; i < COUNT_OF(FUNCTIONS); i++)
+        names[i] = FUNCTIONS[i].name;
+    Text advice = {0};
+    text_suggest(&advice, name, "The functions are", names, COUNT_OF(FUNCTIONS));
+    int status = parser_fail(parser, where,
+                             "there is no function \"%s\". %s A product needs *, and an index "
+                             "goes in [ ], from 0.",
+                             name, text_string(&advice));
+    text_free(&advice);
+    return status;
+}
+
+static int expect(Parser *parser, const char *symbol)
+{
+    return parser_accept(parser, symbol)
+               ? 0
+               : parser_fail(parser, parser->cursor, "expected an operator or \"%s\"", symbol);
+}
+
+static int parse_call(Parser *parser, const char *name, const char *where, Value *value)
+{
+    const Function *function = FUNCTIONS;
+    while (strcmp(function->name, name) != 0)
+        if (++function == FUNCTIONS + COUNT_OF(FUNCTIONS))
+            return unknown_function(parser, name, where);
+    Value arguments[MOST_ARGUMENTS] = {0};
+    int count = 0;
+    do
+        TRY(parse_choice(parser, &arguments[count++]));
+    while (count < MOST_ARGUMENTS && parser_accept(parser, ","));
+    TRY(expect(parser, ")"));
+    if (function->arguments ? count != function->arguments : count < 2)
+        return parser_fail(parser, where, "%s takes %s, not %d", name,
+                           function->arguments == 1   ? "1 argument"
+                           : function->arguments == 2 ? "2 arguments"
+                                                      : "2 or more arguments",
+                           count);
+    *value = count == 1 ? call(parser, function->in_c, arguments[0], NULL) : arguments[0];
+    for (int i = 1; i < count; i++)
+        *value = strcmp(name, "pow") == 0 ? power(parser, *value, arguments[i])
+                                          : call(parser, function->in_c, *value, &arguments[i]);
+    return 0;
+}
+
+static int parse_primary(Parser *parser, Value *value)
+{
+    if (parser_accept(parser, "(")) {
+        TRY(parse_choice(parser, value));
+        return expect(parser, ")");
+    }
+    const char *where = parser->cursor;
+    size_t length = text_name_length(where);
+    if (length > LONGEST_NAME)
+        return parser_fail(parser, where, "a name has at most %d characters", LONGEST_NAME);
+    if (length) {
+        char name[LONGEST_NAME + 1];
+        snprintf(name, sizeof name, "%.*s", (int)length, where);
+        parser->cursor += length;
+        return parser_accept(parser, "(") ? parse_call(parser, name, where, value)
+                                          : parser_name(parser, name, where, value);
+    }
+    char *end = NULL;
+    double number = number_parse(where, &end);
+    if (end == where)
+        return parser_fail(parser, where, "expected a number, a name or \"(\"%s",
+                           *where ? "" : ", but the expression ends");
+    parser->cursor = end;
+    return parser_number(parser, number, where, value);
+}
+
+/* A power binds tighter than a sign on its left, and groups from the right. */
+static int parse_signed(Parser *parser, Value *value)
+{
+    if (parser_accept(parser, "+"))
+        return parse_unary(parser, value);
+    bool negated = parser_accept(parser, "-");
+    Value operand = {0};
+    if (negated || parser_accept(parser, "!")) {
+        TRY(parse_unary(parser, &operand));
+        *value = call(parser, negated ? "-" : "0 == ", operand, NULL);
+        value->is_known = negated && operand.is_known;
+        value->known = -operand.known;
+        return 0;
+    }
+    TRY(parse_primary(parser, value));
+    if (parser_accept(parser, "^") || parser_accept(parser, "**")) {
+        TRY(parse_unary(parser, &operand));
+        *value = power(parser, *value, operand);
+    }
+    return 0;
+}
+
+static int parse_deeper(Parser *parser, int (*parse)(Parser *, Value *), Value *value)
+{
+    if (parser->depth == DEEPEST)
+        return parser_fail(parser, parser->cursor, "nested more than %d deep", DEEPEST);
+    parser->depth++;
+    int status = parse(parser, value);
+    parser->depth--;
+    return status;
+}
+
+static int parse_unary(Parser *parser, Value *value)
+{
+    return parse_deeper(parser, parse_signed, value);
+}
+
+static const Operator *accept_operator(Parser *parser, int weakest)
+{
+    for (const Operator *found = OPERATORS; found < OPERATORS + COUNT_OF(OPERATORS); found++)
+        if (found->precedence >= weakest && parser_accept(parser, found->symbol))
+            return found;
+    return NULL;
+}
+
+static int parse_binary(Parser *parser, int weakest, Value *value)
+{
+    TRY(parse_unary(parser, value));
+    int previous = 0;
+    for (const Operator *found; (found = accept_operator(parser, weakest));) {
+        if (found->precedence == COMPARISON && previous == COMPARISON)
+            return parser_fail(parser, parser->cursor - strlen(found->symbol),
+                               "comparisons do not chain; write a < b && b < c");
+        previous = found->precedence;
+        Value right = {0};
+        TRY(parse_binary(parser, found->precedence + 1, &right));
+        *value = found->symbol[0] == '%' ? call(parser, "fmod", *value, &right)
+                                         : combine(parser, *value, found->symbol, right);
+    }
+    return 0;
+}
+
+/* Both branches are computed. They have no side effects, and the unused one's NaN goes nowhere. */
+static int parse_choice(Parser *parser, Value *value)
+{
+    TRY(parse_binary(parser, 1, value));
+    if (!parser_accept(parser, "?"))
+        return 0;
+    Value condition = *value, yes = {0}, no = {0};
+    TRY(parse_deeper(parser, parse_choice, &yes));
+    TRY(expect(parser, ":"));
+    TRY(parse_deeper(parser, parse_choice, &no));
+    *value = parser_declare(parser, yes.is_double || no.is_double);
+    text_format(parser->code, "v%d != 0 ? v%d : v%d;\n", condition.id, yes.id, no.id);
+    return 0;
+}
+
+static const char *advice_for(const char *rest)
+{
+    if (*rest == '=')
+        return "; write == to compare, and give a residual such as model - y, not an equation";
+    if (*rest == ')')
+        return ", but this \")\" closes nothing";
+    if (*rest == '&' || *rest == '|')
+        return "; write && or ||";
+    if (*rest == ',')
+        return "; the decimal mark is a point";
+    return text_name_length(rest) || *rest == '(' ? "; a product needs *" : "";
+}
+
+int expression_to_c(const char *expression, const Scope *scope, Text *code, starling_error *error)
+{
+    Parser parser = {expression, expression, scope, code, .error = error};
+    Value value = {0};
+    TRY(parse_choice(&parser, &value));
+    if (*parser.cursor)
+        return parser_fail(&parser, parser.cursor, "expected an operator%s",
+                           advice_for(parser.cursor));
+    text_format(code, "    return v%d%s;\n", value.id, scope->is_condition ? " != 0" : "");
+    return text_status(code, error);
+}

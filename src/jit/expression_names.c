@@ -1,0 +1,119 @@
+/* What a name in an expression stands for. */
+#include "base/number.h"
+#include "jit/expression_parser.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static int parse_index(Parser *parser, const char *name, int64_t length, int64_t *index)
+{
+    bool opened = parser_accept(parser, "[");
+    parser_accept(parser, "");
+    const char *where = parser->cursor;
+    size_t digits = opened ? strspn(where, "0123456789") : 0;
+    *index = digits ? strtoll(where, NULL, 10) : -1;
+    parser->cursor += digits;
+    if (*index < 0 || *index >= length || !parser_accept(parser, "]"))
+        return parser_fail(parser, where, "\"%s\" needs an index here, from [0] to [%" PRId64 "]",
+                           name, length - 1);
+    return 0;
+}
+
+static int read_variable(Parser *parser, const Variable *variable, const char *where, Value *value)
+{
+    if (parser->scope->is_condition)
+        return parser_fail(parser, where,
+                           "\"%s\" is a variable, but `where` can use only columns and constants",
+                           variable->name);
+    int64_t index = 0;
+    if (variable->is_vector)
+        TRY(parse_index(parser, variable->name, variable->count, &index));
+    *value = parser_declare(parser, false);
+    text_format(parser->code, "x[%" PRId64 "];\n", variable->offset + index);
+    return 0;
+}
+
+static int read_column(Parser *parser, int index, const char *name, Value *value)
+{
+    const Column *column = dataset_column(parser->scope->fields->rows, index);
+    const Field *field = NULL;
+    TRY(fields_use(parser->scope->fields, index, NULL, &field, parser->error));
+    *value =
+        parser_declare(parser, parser->scope->is_condition && column->element >= ELEMENT_INT32);
+    text_format(parser->code, "(%s)row->%s", value->is_double ? "double" : "real", field->name);
+    for (int axis = 0; axis < column->rank; axis++) {
+        int64_t place = 0;
+        TRY(parse_index(parser, name, column->shape[axis], &place));
+        text_format(parser->code, "[%" PRId64 "]", place);
+    }
+    if (column->element == ELEMENT_COMPLEX) {
+        bool is_real = parser_accept(parser, ".re");
+        if (!is_real && !parser_accept(parser, ".im"))
+            return parser_fail(parser, parser->cursor, "\"%s\" is complex; add .re or .im", name);
+        text_add(parser->code, is_real ? ".re" : ".im");
+    }
+    text_add(parser->code, ";\n");
+    return 0;
+}
+
+static int unknown_name(Parser *parser, const char *name, const char *where)
+{
+    const Cost *cost = parser->scope->cost;
+    const Dataset *rows = parser->scope->fields->rows;
+    int columns = rows ? dataset_column_count(rows) : 0, count = 0;
+    const char **names =
+        calloc((size_t)cost->variable_count + cost->constant_count + columns + 1, sizeof *names);
+    if (!names)
+        return NO_MEMORY(parser->error);
+    for (int i = 0; i < cost->variable_count && !parser->scope->is_condition; i++)
+        names[count++] = cost->variables[i].name;
+    for (int i = 0; i < cost->constant_count; i++)
+        names[count++] = cost->constants[i].name;
+    for (int i = 0; i < columns; i++)
+        if (*dataset_column(rows, i)->name)
+            names[count++] = dataset_column(rows, i)->name;
+    names[count++] = "pi";
+    Text advice = {0};
+    text_suggest(&advice, name, "The names are", names, count);
+    int status = parser_fail(parser, where, "unknown name \"%s\". %s %s", name,
+                             text_string(&advice), rows ? dataset_hint(rows) : "");
+    text_free(&advice);
+    free(names);
+    return status;
+}
+
+static int resolve(Parser *parser, const char *name, const char *where, Value *value)
+{
+    const Cost *cost = parser->scope->cost;
+    const Dataset *rows = parser->scope->fields->rows;
+    const Variable *variable = NULL;
+    const Constant *constant = NULL;
+    for (int i = 0; i < cost->variable_count && !variable; i++)
+        variable = strcmp(cost->variables[i].name, name) == 0 ? &cost->variables[i] : NULL;
+    for (int i = 0; i < cost->constant_count && !constant; i++)
+        constant = strcmp(cost->constants[i].name, name) == 0 ? &cost->constants[i] : NULL;
+    int column = rows ? dataset_find(rows, name) : -1;
+    bool is_column = column >= 0 && strcmp(dataset_column(rows, column)->name, name) == 0;
+
+    if (is_column && (constant || (variable && !parser->scope->is_condition)))
+        return parser_fail(parser, where, "\"%s\" is both a column and a %s; rename one of them",
+                           name, variable ? "variable" : "constant");
+    if (variable && !is_column)
+        return read_variable(parser, variable, where, value);
+    if (constant)
+        return parser_number(parser, constant->value, where, value);
+    if (!is_column && (strcmp(name, "pi") == 0 || strcmp(name, "PI") == 0))
+        return parser_number(parser, M_PI, where, value);
+    return column >= 0 ? read_column(parser, column, name, value)
+                       : unknown_name(parser, name, where);
+}
+
+int parser_name(Parser *parser, const char *name, const char *where, Value *value)
+{
+    TRY(resolve(parser, name, where, value));
+    if (parser_accept(parser, "["))
+        return parser_fail(parser, parser->cursor - 1, "\"%s\" has no axis for this index", name);
+    return 0;
+}

@@ -1,0 +1,234 @@
+#include "jit/recipe.h"
+
+#include "base/number.h"
+#include "jit/cost_file.h"
+#include "jit/embedded.h"
+#include "jit/expression.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { MOST_BUILTINS = 64, WIDEST_ROW = 1 << 28 };
+
+static const char *const ELEMENT_TYPES[] = {"real",     "cplx",    "int8_t",   "uint8_t", "int16_t",
+                                            "uint16_t", "int32_t", "uint32_t", "int64_t", "uint64_t"};
+
+static int add_expression(const Scope *scope, Text *code, starling_error *error)
+{
+    text_add(code, scope->fields->rows ? "real term(const real *x, const Row *row)\n{\n"
+                                       : "real cost(const real *x)\n{\n");
+    if (expression_to_c(scope->cost->expression, scope, code, error))
+        return error_prefix(error, "cost.expression, ");
+    text_add(code, "}\n");
+    return 0;
+}
+
+static int add_conditions(Scope scope, Text *code, starling_error *error)
+{
+    scope.is_condition = true;
+    text_add(code, "STARLING_USER_INLINE int starling_where(int total, const Row *row)\n{\n");
+    for (int i = 0; i < scope.cost->total_count; i++) {
+        const Total *total = &scope.cost->totals[i];
+        if (!total->where)
+            continue;
+        text_format(code, "if (total == %d) {\n", i);
+        if (expression_to_c(total->where, &scope, code, error))
+            return error_prefix(error, "cost.totals.%s.where, ", total->name);
+        text_add(code, "}\n");
+    }
+    text_add(code, "return 1;\n}\n");
+    return 0;
+}
+
+static int add_constants(const Cost *cost, Text *code, starling_error *error)
+{
+    for (const Constant *c = cost->constants; c < cost->constants + cost->constant_count; c++) {
+        if (cost_file_reserves(c->name))
+            return BAD_INPUT(error, "constants.%s: a cost file needs this name; choose another",
+                             c->name);
+        text_format(code, "#undef %s\n#define %s ", c->name, c->name);
+        if (c->value == floor(c->value) && fabs(c->value) <= INT_MAX)
+            text_format(code, "(%d)\n", (int)c->value);
+        else
+            text_format(code, "((real)%a)\n", c->value);
+    }
+    return 0;
+}
+
+static int add_builtin(const char *wanted, CostFile *file, starling_error *error)
+{
+    char names[MOST_BUILTINS][32];
+    const char *known[MOST_BUILTINS];
+    int count = 0;
+    for (const Embedded *e = embedded_files; e->name && count < MOST_BUILTINS; e++) {
+        if (sscanf(e->name, "builtin/%31[^.]", names[count]) != 1)
+            continue;
+        if (strcmp(names[count], wanted) == 0)
+            return cost_file_add_text(file, e->name, e->text, error);
+        known[count] = names[count];
+        count++;
+    }
+    Text advice = {0};
+    text_suggest(&advice, wanted, "The built-in costs are", known, count);
+    int status = BAD_INPUT(error, "cost.builtin: there is no \"%s\". %s", wanted,
+                           text_string(&advice));
+    text_free(&advice);
+    return status;
+}
+
+static int check_functions(const Cost *cost, const CostFile *file, starling_error *error)
+{
+    bool has_rows = file->fields->rows, has_totals = cost->total_count;
+    const struct {
+        const char *name, *because, *signature;
+        bool needed;
+    } functions[] = {
+        {"cost", "no rows", "real cost(const real *x)", !has_rows},
+        {"term", "rows and no cost.totals", "real term(const real *x, const Row *row)",
+         has_rows && !has_totals},
+        {"terms", "cost.totals", "void terms(const real *x, const Row *row, Terms *out)",
+         has_totals},
+        {"finish", "cost.totals", "double finish(const real *x, const Totals *total)", has_totals},
+        {"prepare", "cost.prepared", "void prepare(const real *x, real *p)", cost->prepared > 0}};
+    for (int i = 0; i < COUNT_OF(functions); i++)
+        if (functions[i].needed && !cost_file_defines(file, functions[i].name))
+            return BAD_INPUT(error, "%s: the job has %s, so this file must define `%s`", cost->file,
+                             functions[i].because, functions[i].signature);
+    return 0;
+}
+
+/* Ignoring a `prepare` that the file defines and never calls would give terms the wrong input. */
+static int check_prepare_is_run(const Cost *cost, const CostFile *file, starling_error *error)
+{
+    if (cost->prepared || !file->fields->rows || !cost_file_defines(file, "prepare") ||
+        file->mentions_of_prepare > 1)
+        return 0;
+    return BAD_INPUT(error,
+                     "%s defines `prepare`, which runs only if cost.prepared gives the number of "
+                     "values that it writes",
+                     cost->file);
+}
+
+static int add_file(const Scope *scope, Text *code, starling_error *error)
+{
+    const Cost *cost = scope->cost;
+    CostFile file = {.precision = scope->precision, .fields = scope->fields, .code = code};
+    int status = cost->builtin ? add_builtin(cost->builtin, &file, error)
+                               : add_constants(cost, code, error);
+    if (!status && cost->file)
+        status = cost_file_add(&file, cost->file, error);
+    if (!status && cost->file)
+        status = check_functions(cost, &file, error);
+    if (!status)
+        status = check_prepare_is_run(cost, &file, error);
+    cost_file_free(&file);
+    return status;
+}
+
+/* The conditions come first in the text, ahead of the user's macros, and last in the making, so
+ * that they share the fields that the user has named. */
+static int add_code(const Scope *scope, Text *code, starling_error *error)
+{
+    Text cost = {0};
+    text_add(code, "#define STARLING_SIGN(v) ((v) > 0 ? 1 : (v) < 0 ? -1 : (v))\n");
+    int status = scope->cost->expression ? add_expression(scope, &cost, error)
+                                         : add_file(scope, &cost, error);
+    if (!status && scope->fields->rows)
+        status = add_conditions(*scope, code, error);
+    text_add(code, text_string(&cost));
+    code->failed |= cost.failed;
+    text_free(&cost);
+    return status;
+}
+
+static int define_columns(const Fields *fields, Recipe *recipe, starling_error *error)
+{
+    Layout *layout = &recipe->layout;
+    text_add(&recipe->definitions, "#define STARLING_COLUMNS(X)");
+    for (int i = 0; i < fields->count; i++) {
+        const Column *column = dataset_column(fields->rows, fields->list[i].column);
+        int64_t bytes = column_row_bytes(column, layout->precision);
+        if (bytes > WIDEST_ROW - layout->row_bytes)
+            return BAD_INPUT(error, "rows: with \"%s\" one row is over the limit of %s",
+                             column->name, number_bytes(WIDEST_ROW).text);
+        layout->columns[i] = fields->list[i].column;
+        layout->column_bytes[i] = (int)bytes;
+        layout->row_bytes += bytes;
+        text_format(&recipe->definitions, " X(%d, %s, %s, ", i, ELEMENT_TYPES[column->element],
+                    fields->list[i].name);
+        for (int axis = 0; axis < column->rank; axis++)
+            text_format(&recipe->definitions, "[%" PRId64 "]", column->shape[axis]);
+        text_add(&recipe->definitions, ")");
+    }
+    layout->column_count = fields->count;
+    text_format(&recipe->definitions, "\n#define STARLING_COLUMN_COUNT %d\n", fields->count);
+    return 0;
+}
+
+static int define_totals(const Cost *cost, Text *definitions, starling_error *error)
+{
+    text_add(definitions, "#define STARLING_TOTALS(X)");
+    for (int i = 0; i < cost->total_count; i++) {
+        const Total *total = &cost->totals[i];
+        if (cost_file_reserves(total->name))
+            return BAD_INPUT(error, "cost.totals.%s: a cost file needs this name; choose another",
+                             total->name);
+        text_format(definitions, " X(%d, %s, %d)", i, total->name, total->reduction);
+    }
+    text_add(definitions, cost->total_count ? "\n" : " X(0, sum, STARLING_SUM)\n");
+    return 0;
+}
+
+static void define_sizes(const Cost *cost, const Layout *layout, Text *definitions)
+{
+    text_format(definitions,
+                "#define DIM %d\n#define STARLING_SINGLE %d\n#define STARLING_PITCH %d\n"
+                "#define STARLING_FAST_MATH %d\n#define STARLING_HAS_ROWS %d\n"
+                "#define STARLING_PREPARED %d\n#define STARLING_INPUTS %d\n"
+                "#define STARLING_INPUT_PITCH %d\n#define STARLING_HAS_TOTALS %d\n"
+                "#define STARLING_TOTAL_COUNT %d\n#define STARLING_SQUARED %d\n"
+                "#define STARLING_NONNEGATIVE %d\n",
+                layout->dimension, layout->precision == FLOAT32, layout->pitch, cost->fast_math,
+                layout->has_rows, layout->is_prepared, layout->inputs, layout->input_pitch,
+                cost->total_count > 0, layout->total_count, cost->least_squares,
+                cost->nonnegative && !cost->least_squares);
+}
+
+static Layout layout_of(const Cost *cost, bool has_rows, Precision precision)
+{
+    /* Random numbers come for two coordinates at a time. */
+    int pitch = (int)round_up(cost->dimension, 2);
+    return (Layout){.precision = precision,
+                    .dimension = cost->dimension,
+                    .pitch = pitch,
+                    .has_rows = has_rows,
+                    .is_prepared = cost->prepared > 0,
+                    .inputs = cost->prepared ? cost->prepared : cost->dimension,
+                    .input_pitch = cost->prepared ? (int)round_up(cost->prepared, 2) : pitch,
+                    .total_count = (int)larger(cost->total_count, 1)};
+}
+
+int recipe_make(const Cost *cost, const Dataset *rows, Precision precision, Recipe *recipe,
+                starling_error *error)
+{
+    *recipe = (Recipe){.layout = layout_of(cost, rows, precision), .fast_math = cost->fast_math};
+    Fields fields = {.rows = rows};
+    TRY(add_code(&(Scope){cost, &fields, precision, false}, &recipe->code, error));
+    define_sizes(cost, &recipe->layout, &recipe->definitions);
+    TRY(define_columns(&fields, recipe, error));
+    TRY(define_totals(cost, &recipe->definitions, error));
+    if (rows)
+        text_add(&recipe->hint, dataset_hint(rows));
+    TRY(text_status(&recipe->definitions, error));
+    return text_status(&recipe->code, error);
+}
+
+void recipe_free(Recipe *recipe)
+{
+    text_free(&recipe->definitions);
+    text_free(&recipe->code);
+    text_free(&recipe->hint);
+}

@@ -1,0 +1,61 @@
+/* A cost turned into C, with everything about it that is fixed at compile time. */
+#ifndef STARLING_JIT_RECIPE_H
+#define STARLING_JIT_RECIPE_H
+
+#include "base/text.h"
+#include "jit/cost.h"
+#include "jit/fields.h"
+
+typedef enum Processor { PROCESSOR_CPU, PROCESSOR_GPU } Processor;
+
+typedef struct Layout {
+    Precision precision;
+    int dimension;
+    int pitch; /* reals from one point to the next */
+    bool has_rows, is_prepared;
+    int inputs, input_pitch; /* the same for what a term gets: the point, or its prepared values */
+    int total_count;         /* 1 for a plain term */
+    int column_count;
+    int columns[STARLING_MOST_COLUMNS]; /* of the dataset, for each field of Row */
+    int column_bytes[STARLING_MOST_COLUMNS];
+    int64_t row_bytes;
+} Layout;
+
+/* The shape of the kernels on one kind of processor. It follows from the layout alone. */
+typedef struct Tuning {
+    /* With rows: on a GPU they pass through shared memory, on a CPU they are transposed. Without
+     * rows the same holds for points. */
+    bool staged;
+    int longest_strand, shortest_strand; /* in rows */
+    int tile_rows;                       /* staged at once */
+    int group_rows;                      /* unrolled together */
+    int per_thread;                      /* particles */
+    int input_place;                     /* STARLING_IN_REGISTERS and so on */
+    int shared_pitch;                    /* reals between inputs in shared memory */
+    int ahead, step_blocks;              /* loads in flight, and blocks to fit, in starling_step */
+} Tuning;
+
+typedef struct Recipe {
+    Layout layout;
+    Text definitions; /* the macros that kernels/ needs */
+    Text code;        /* the user's, and what was generated from expressions */
+    Text hint;        /* to follow a compiler's errors */
+    bool fast_math;
+} Recipe;
+
+/* `rows` is NULL for a job without them. Free the recipe even on failure. */
+int recipe_make(const Cost *cost, const Dataset *rows, Precision precision, Recipe *recipe,
+                starling_error *error);
+void recipe_free(Recipe *recipe);
+
+/* The whole source of the kernels, which includes no other file. */
+int recipe_source(const Recipe *recipe, Processor processor, Text *source, starling_error *error);
+
+Tuning tuning_for(const Layout *layout, Processor processor);
+
+static inline int64_t point_bytes(const Layout *layout)
+{
+    return (int64_t)layout->pitch * real_bytes(layout->precision);
+}
+
+#endif

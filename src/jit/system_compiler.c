@@ -1,0 +1,177 @@
+/* Kernels for the CPU, by the compiler that $STARLING_CC names, or else cc. */
+#include "base/file.h"
+#include "base/number.h"
+#include "jit/compile.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <spawn.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { LARGEST_OUTPUT = 256 << 20 };
+
+static const char *const OPTIONS[] = {
+    "-std=c11", "-O3", "-shared", "-fPIC", "-pipe", "-fgnu89-inline", "-fno-strict-aliasing",
+    /* What vectorising needs. -ffast-math would break NaN, and change the whole process. */
+    "-fno-math-errno", "-fno-trapping-math", "-ffp-contract=fast", "-fno-semantic-interposition",
+    /* gcc would merge these into sincos, which it cannot vectorise. */
+    "-fno-builtin-sin", "-fno-builtin-cos", "-fno-builtin-sinf", "-fno-builtin-cosf",
+    /* The user's short loops must be unrolled before the loop around them can be vectorised. */
+    "--param=max-completely-peel-times=64", "--param=max-completely-peeled-insns=8000",
+    "--param=max-peel-branches=256",
+#if defined(__x86_64__)
+    "-march=native", "-mprefer-vector-width=256",
+#elif defined(__aarch64__)
+    "-mcpu=native",
+#endif
+    "-Werror=implicit-function-declaration", "-Werror=return-type", "-Werror=implicit-int",
+    "-Werror=incompatible-pointer-types", "-Werror=int-conversion",
+    /* A user's gamma() must not bind to the maths library's. */
+    "-Wl,-Bsymbolic,-z,defs"};
+
+/* A private folder for the files of one compilation. */
+typedef struct Workplace {
+    char folder[PATH_MAX - 64], source[PATH_MAX], library[PATH_MAX], log[PATH_MAX];
+} Workplace;
+
+static int open_workplace(Workplace *place, starling_error *error)
+{
+    /* dlopen would give the old code for a path that it still has open. */
+    static atomic_uint serial;
+    const char *base = getenv("TMPDIR");
+    base = base && *base == '/' ? base : "/tmp";
+    snprintf(place->folder, sizeof place->folder, "%s/starling-XXXXXX", base);
+    if (!mkdtemp(place->folder))
+        return FAIL(error, STARLING_NO_RESOURCE,
+                    "cannot make a folder in %s: %s; set TMPDIR to one that is writable", base,
+                    strerror(errno));
+    snprintf(place->source, PATH_MAX, "%s/kernel.c", place->folder);
+    snprintf(place->library, PATH_MAX, "%s/kernel%u.so", place->folder,
+             atomic_fetch_add(&serial, 1));
+    snprintf(place->log, PATH_MAX, "%s/log", place->folder);
+    return 0;
+}
+
+static void close_workplace(const Workplace *place)
+{
+    unlink(place->source);
+    unlink(place->library);
+    unlink(place->log);
+    rmdir(place->folder);
+}
+
+static int find_compiler(char path[PATH_MAX], struct stat *status, starling_error *error)
+{
+    const char *name = getenv("STARLING_CC"), *folders = getenv("PATH");
+    name = name && *name ? name : "cc";
+    folders = strchr(name, '/') ? "" : folders ? folders : "/usr/bin:/bin";
+    do {
+        int length = (int)strcspn(folders, ":");
+        snprintf(path, PATH_MAX, "%.*s%s%s", length, folders, length ? "/" : "", name);
+        if ((length || strchr(name, '/')) && access(path, X_OK) == 0 && stat(path, status) == 0)
+            return 0;
+        folders += length;
+    } while (*folders++);
+    return FAIL(error, STARLING_NO_RESOURCE,
+                "the C compiler \"%s\" was not found. Costs are compiled when a job runs on a "
+                "CPU: install gcc, or set STARLING_CC",
+                name);
+}
+
+/* The code is for this very processor, and a cluster's nodes may share the cache. */
+static void add_processor(Text *identity)
+{
+    static const char *const KEYS[] = {"model", "flags", "Features", "CPU part"};
+    FILE *file = fopen("/proc/cpuinfo", "re");
+    char line[8192];
+    while (file && fgets(line, sizeof line, file) && line[0] != '\n')
+        for (int i = 0; i < COUNT_OF(KEYS); i++)
+            if (strncmp(line, KEYS[i], strlen(KEYS[i])) == 0)
+                text_add(identity, line);
+    if (file)
+        fclose(file);
+}
+
+static int identify(const Recipe *recipe, Target target, Text *identity, starling_error *error)
+{
+    (void)recipe, (void)target;
+    char path[PATH_MAX];
+    struct stat status;
+    TRY(find_compiler(path, &status, error));
+    text_format(identity, "%s %lld %lld\n", path, (long long)status.st_size,
+                (long long)status.st_mtime);
+    for (int i = 0; i < COUNT_OF(OPTIONS); i++)
+        text_format(identity, "%s\n", OPTIONS[i]);
+    add_processor(identity);
+    return 0;
+}
+
+static int run_compiler(const Workplace *place, bool *succeeded, starling_error *error)
+{
+    char path[PATH_MAX];
+    struct stat file_status;
+    TRY(find_compiler(path, &file_status, error));
+    const char *arguments[COUNT_OF(OPTIONS) + 6] = {path, place->source, "-o", place->library,
+                                                    "-lm"};
+    memcpy(arguments + 5, OPTIONS, sizeof OPTIONS);
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, place->log, O_WRONLY | O_CREAT, 0600);
+    posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
+    pid_t child = 0;
+    int failure = posix_spawn(&child, path, &actions, NULL, (char *const *)arguments, environ);
+    posix_spawn_file_actions_destroy(&actions);
+    if (failure)
+        return FAIL(error, STARLING_NO_RESOURCE, "cannot start %s: %s", path, strerror(failure));
+    /* A host program that ignores SIGCHLD leaves no status, so the output must tell. */
+    int status = 0;
+    while (waitpid(child, &status, 0) < 0 && errno == EINTR)
+        continue;
+    *succeeded = status == 0 && access(place->library, F_OK) == 0;
+    return 0;
+}
+
+static int build(const Recipe *recipe, Target target, const Text *source, Text *binary, Text *log,
+                 starling_error *error)
+{
+    (void)recipe, (void)target;
+    Workplace place;
+    TRY(open_workplace(&place, error));
+    bool succeeded = false;
+    int status = file_write(place.source, source->data, source->length, error);
+    if (!status)
+        status = run_compiler(&place, &succeeded, error);
+    if (!status)
+        status = succeeded ? file_read(place.library, LARGEST_OUTPUT, binary, error)
+                           : file_read(place.log, LARGEST_OUTPUT, log, error);
+    if (!status && !succeeded)
+        status = BAD_INPUT(error, "the C compiler failed without a message");
+    close_workplace(&place);
+    return status;
+}
+
+const Compiler SYSTEM_COMPILER = {identify, build};
+
+int system_compiler_load(const Text *binary, void **library, starling_error *error)
+{
+    Workplace place;
+    TRY(open_workplace(&place, error));
+    int status = file_write(place.library, binary->data, binary->length, error);
+    *library = status ? NULL : dlopen(place.library, RTLD_NOW | RTLD_LOCAL);
+    if (!status && !*library)
+        status = FAIL(error, STARLING_NO_RESOURCE,
+                      "cannot load the compiled cost: %s. If that folder forbids programs, set "
+                      "TMPDIR to another",
+                      dlerror());
+    close_workplace(&place);
+    return status;
+}

@@ -1,0 +1,154 @@
+#include "pool/balancer.h"
+
+#include "base/number.h"
+
+#include <math.h>
+#include <string.h>
+
+static const double LEAST_TOLERANCE = 0.04, MOST_TOLERANCE = 0.16, TOLERANCE_DECAY = 0.98;
+
+/* Probes come after FIRST_PATIENCE idle rounds, then twice as many, and so on, but no later than
+ * when one would cost PROBE_SHARE of the time since the last. */
+enum { FIRST_PATIENCE = 2 };
+static const double PROBE_SHARE = 0.05;
+
+void balancer_start(Balancer *balancer, int devices)
+{
+    *balancer = (Balancer){.devices = devices, .tolerance = LEAST_TOLERANCE};
+    for (int i = 0; i < devices; i++)
+        balancer->gauges[i].patience = FIRST_PATIENCE;
+}
+
+/* The split that finishes soonest. A device not yet measured counts as an average one. */
+static void apportion(const Balancer *balancer, int64_t total, int64_t *shares)
+{
+    double paces[MOST_DEVICES], known_rate = 0, rate = 0;
+    int known = 0;
+    for (int i = 0; i < balancer->devices; i++) {
+        known += balancer->gauges[i].pace > 0;
+        known_rate += balancer->gauges[i].pace > 0 ? 1 / balancer->gauges[i].pace : 0;
+    }
+    for (int i = 0; i < balancer->devices; i++) {
+        double pace = balancer->gauges[i].pace;
+        paces[i] = pace > 0 ? pace : known ? known / known_rate : 1;
+        rate += 1 / paces[i];
+    }
+    int64_t left = total;
+    for (int i = 0; i < balancer->devices; i++) {
+        shares[i] = smaller((int64_t)((double)total / (paces[i] * rate)), left);
+        left -= shares[i];
+    }
+    for (; left; left--) {
+        int soonest = 0;
+        for (int i = 1; i < balancer->devices; i++)
+            if ((double)(shares[i] + 1) * paces[i] < (double)(shares[soonest] + 1) * paces[soonest])
+                soonest = i;
+        shares[soonest]++;
+    }
+}
+
+/* Whether the evidence is in, and shows a device that could take more and still finish early. */
+static bool is_unbalanced(const Balancer *balancer)
+{
+    double slowest = 0, soonest = INFINITY;
+    for (int i = 0; i < balancer->devices; i++) {
+        const Gauge *gauge = &balancer->gauges[i];
+        if (balancer->steady[i] && !gauge->recent_count)
+            return false;
+        if (balancer->steady[i] && gauge->change && gauge->recent_count < 2)
+            return false;
+        slowest = fmax(slowest, (double)balancer->steady[i] * gauge->pace);
+        if (gauge->pace > 0)
+            soonest = fmin(soonest, (double)(balancer->steady[i] + 1) * gauge->pace);
+    }
+    return soonest < slowest * (1 - balancer->tolerance);
+}
+
+static void rebalance(Balancer *balancer)
+{
+    int64_t next[MOST_DEVICES];
+    apportion(balancer, balancer->total, next);
+    double agreement = 0;
+    for (int i = 0; i < balancer->devices; i++) {
+        Gauge *gauge = &balancer->gauges[i];
+        int64_t change = next[i] - balancer->steady[i];
+        agreement += (double)change * (double)gauge->change;
+        gauge->change = change;
+        if (change)
+            gauge->recent_count = 0;
+        balancer->steady[i] = next[i];
+    }
+    if (agreement < 0)
+        balancer->tolerance = fmin(2 * balancer->tolerance, MOST_TOLERANCE);
+}
+
+static void add_probes(Balancer *balancer)
+{
+    int64_t *shares = balancer->shares;
+    for (int i = 0; i < balancer->devices; i++) {
+        const Gauge *gauge = &balancer->gauges[i];
+        bool is_due = gauge->idle_rounds >= gauge->patience ||
+                      (gauge->idle_rounds >= FIRST_PATIENCE &&
+                       gauge->idle_seconds * PROBE_SHARE >= gauge->pace);
+        if (balancer->steady[i] || !is_due)
+            continue;
+        int largest = 0;
+        for (int other = 1; other < balancer->devices; other++)
+            largest = shares[other] > shares[largest] ? other : largest;
+        shares[largest]--;
+        shares[i]++;
+    }
+}
+
+void balancer_split(Balancer *balancer, int64_t total)
+{
+    if (total != balancer->total) {
+        balancer->total = total;
+        apportion(balancer, total, balancer->steady);
+        for (int i = 0; i < balancer->devices; i++)
+            balancer->gauges[i].recent_count = 0;
+    } else if (is_unbalanced(balancer)) {
+        rebalance(balancer);
+    } else {
+        balancer->tolerance = fmax(balancer->tolerance * TOLERANCE_DECAY, LEAST_TOLERANCE);
+    }
+    memcpy(balancer->shares, balancer->steady, balancer->devices * sizeof *balancer->shares);
+    if (total)
+        add_probes(balancer);
+}
+
+/* Disturbances only ever add time, so of two measurements the lower is the better guess. */
+static void measure(Gauge *gauge, double pace)
+{
+    double *recent = gauge->recent;
+    memmove(recent + 1, recent, 2 * sizeof *recent);
+    recent[0] = pace;
+    gauge->recent_count = (int)smaller(gauge->recent_count + 1, 3);
+    gauge->pace = gauge->recent_count == 1 ? pace : fmin(recent[0], recent[1]);
+    if (gauge->recent_count == 3)
+        gauge->pace = fmax(gauge->pace, fmin(fmax(recent[0], recent[1]), recent[2]));
+}
+
+void balancer_record(Balancer *balancer, const double *seconds)
+{
+    double round_seconds = 0;
+    for (int i = 0; i < balancer->devices; i++)
+        round_seconds = fmax(round_seconds, balancer->shares[i] ? seconds[i] : 0);
+    for (int i = 0; i < balancer->devices; i++) {
+        Gauge *gauge = &balancer->gauges[i];
+        if (!balancer->shares[i]) {
+            gauge->idle_rounds++;
+            gauge->idle_seconds += round_seconds;
+            continue;
+        }
+        bool was_probe = !balancer->steady[i];
+        gauge->patience = was_probe ? smaller(2 * gauge->patience, INT32_MAX) : FIRST_PATIENCE;
+        gauge->idle_rounds = 0;
+        gauge->idle_seconds = 0;
+        if (was_probe)
+            gauge->recent_count = 0;
+        if (gauge->is_warm)
+            measure(gauge, fmax(seconds[i], 1e-9) / (double)balancer->shares[i]);
+        gauge->is_warm = true;
+    }
+}

@@ -1,0 +1,41 @@
+/* Splits each batch across devices by their measured times. It is a pure function of what it is
+ * told: it reads no clock and touches no device.
+ *
+ * - A device's first measurement is warm-up, and is ignored.
+ * - Its speed is the median of its last three measurements, so one hiccup changes nothing.
+ * - The split changes only when finishing times differ by more than a tolerance. The tolerance
+ *   widens whenever a change undoes the one before, which damps oscillation, and narrows again.
+ * - A device too slow to deserve any work is given one particle now and then, so it can recover. */
+#ifndef STARLING_POOL_BALANCER_H
+#define STARLING_POOL_BALANCER_H
+
+#include "device/name.h"
+
+typedef struct Gauge {
+    bool is_warm;
+    double pace;      /* seconds a particle; 0 until it is known */
+    double recent[3]; /* paces since the split last changed, newest first */
+    int recent_count;
+    int64_t change; /* of its share, at the last change of split */
+    int64_t idle_rounds, patience;
+    double idle_seconds;
+} Gauge;
+
+typedef struct Balancer {
+    int devices;
+    int64_t total;
+    int64_t steady[MOST_DEVICES]; /* the split, without probes */
+    int64_t shares[MOST_DEVICES]; /* the latest split */
+    double tolerance;
+    Gauge gauges[MOST_DEVICES];
+} Balancer;
+
+void balancer_start(Balancer *balancer, int devices);
+
+/* Sets `shares`, which add up to `total`. */
+void balancer_split(Balancer *balancer, int64_t total);
+
+/* Takes each device's time for the latest split. Those with no share are ignored. */
+void balancer_record(Balancer *balancer, const double *seconds);
+
+#endif

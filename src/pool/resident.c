@@ -1,0 +1,145 @@
+#include "pool/resident.h"
+
+#include "base/number.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { PARCEL_BYTES = 8 << 20 };
+
+struct Resident {
+    Problem *problem;
+    SwarmPlan plan;
+    Share shares[MOST_DEVICES]; /* by seat */
+
+    /* Particles on their way from one seat to another, through the host. */
+    void *parcel;
+    int parcel_capacity, parcel_first, parcel_count, parcel_seat;
+    bool parcel_to_host;
+};
+
+static int open_share(void *context, int member, starling_error *error)
+{
+    Resident *swarm = context;
+    int seat = swarm->problem->seats[member];
+    return seat < 0 ? 0
+                    : share_open(&swarm->shares[seat], swarm->problem->programs[member].code,
+                                 &swarm->plan, error);
+}
+
+static void close_share(void *context, int member)
+{
+    Resident *swarm = context;
+    if (swarm->problem->seats[member] >= 0)
+        share_close(&swarm->shares[swarm->problem->seats[member]]);
+}
+
+int resident_open(Problem *problem, const SwarmPlan *plan, Resident **swarm, starling_error *error)
+{
+    Resident *opened = *swarm = calloc(1, sizeof *opened);
+    if (!opened)
+        return NO_MEMORY(error);
+    opened->problem = problem;
+    opened->plan = *plan;
+    int64_t bytes = share_particle_bytes(&problem->layout);
+    opened->parcel_capacity = (int)smaller(larger(PARCEL_BYTES / bytes, 1), plan->size);
+    if (problem->seat_count > 1 &&
+        !(opened->parcel = malloc((size_t)(opened->parcel_capacity * bytes))))
+        return NO_MEMORY(error);
+    return pool_run(problem->pool, open_share, opened, error);
+}
+
+void resident_close(Resident *swarm)
+{
+    if (!swarm)
+        return;
+    pool_release(swarm->problem->pool, close_share, swarm);
+    free(swarm->parcel);
+    free(swarm);
+}
+
+static int carry_parcel(void *context, int member, starling_error *error)
+{
+    Resident *swarm = context;
+    if (swarm->problem->seats[member] != swarm->parcel_seat)
+        return 0;
+    return share_transfer(&swarm->shares[swarm->parcel_seat], swarm->parcel_first,
+                          swarm->parcel_count, swarm->parcel, swarm->parcel_to_host, error);
+}
+
+/* Hands over the particles that `from` holds and that the new split gives to `to`. */
+static int hand_over(Resident *swarm, int from, int to, starling_error *error)
+{
+    const Problem *problem = swarm->problem;
+    const StarlingSwarmLaunch *held = &swarm->shares[from].launch;
+    int64_t first = larger(held->first, problem->firsts[to]);
+    int64_t end = smaller((int64_t)held->first + held->count,
+                          problem->firsts[to] + problem->balancer.shares[to]);
+    for (; first < end; first += swarm->parcel_count) {
+        swarm->parcel_first = (int)first;
+        swarm->parcel_count = (int)smaller(end - first, swarm->parcel_capacity);
+        for (int leg = 0; leg < 2; leg++) {
+            swarm->parcel_to_host = leg == 0;
+            swarm->parcel_seat = leg == 0 ? from : to;
+            TRY(pool_run(problem->pool, carry_parcel, swarm, error));
+        }
+    }
+    return 0;
+}
+
+static int advance_share(void *context, int member, starling_error *error)
+{
+    Resident *swarm = context;
+    int seat = swarm->problem->seats[member];
+    return seat >= 0 && swarm->shares[seat].launch.count ? share_advance(&swarm->shares[seat], error)
+                                                         : 0;
+}
+
+static void brief(Resident *swarm, int seat, const Burst *burst)
+{
+    const Problem *problem = swarm->problem;
+    Share *share = &swarm->shares[seat];
+    share->launch.first = (int)problem->firsts[seat];
+    share->launch.count = (int)problem->balancer.shares[seat];
+    share->launch.iteration = burst->iteration;
+    share->launch.steps =
+        problem->seat_count > 1 ? 1 : (int)smaller(burst->most_steps, share->most_steps);
+    share->control->best = burst->best;
+    share->control->watch = burst->watch;
+    memcpy(share->control + 1, burst->leader, (size_t)point_bytes(&problem->layout));
+}
+
+/* Seats hold the particles in order, so the first with the lowest cost has the lowest index. */
+static void gather(const Resident *swarm, Burst *burst)
+{
+    burst->costs = NULL;
+    burst->nonfinite = 0;
+    for (const Share *share = swarm->shares; share < swarm->shares + swarm->problem->seat_count;
+         share++) {
+        if (!share->launch.count)
+            continue;
+        burst->nonfinite += (int64_t)share->control->nonfinite;
+        if (!burst->costs || share->launch.log_costs[0] < burst->costs[0]) {
+            burst->steps = share->control->steps_done;
+            burst->costs = share->launch.log_costs;
+            burst->points = share->launch.log_points;
+        }
+    }
+    burst->evaluations = (int64_t)burst->steps * swarm->plan.size;
+}
+
+int resident_advance(Resident *swarm, Burst *burst, starling_error *error)
+{
+    Problem *problem = swarm->problem;
+    problem_split(problem, swarm->plan.size);
+    for (int from = 0; from < problem->seat_count; from++)
+        for (int to = 0; to < problem->seat_count; to++)
+            if (from != to)
+                TRY(hand_over(swarm, from, to, error));
+    for (int seat = 0; seat < problem->seat_count; seat++)
+        brief(swarm, seat, burst);
+    TRY(pool_run(problem->pool, advance_share, swarm, error));
+    gather(swarm, burst);
+    problem_record(problem, burst->steps);
+    return 0;
+}

@@ -1,0 +1,34 @@
+/* A classic swarm that lives on the devices, for costs without rows. One device runs whole bursts
+ * of iterations by itself. Several hold a share each, meet after every iteration to agree on the
+ * leader, and hand particles over when the balancer moves the split. */
+#ifndef STARLING_POOL_RESIDENT_H
+#define STARLING_POOL_RESIDENT_H
+
+#include "device/share.h"
+#include "pool/problem.h"
+
+typedef struct Resident Resident;
+
+/* Some iterations of a search. The arrays last until the next burst. */
+typedef struct Burst {
+    /* Given. */
+    int64_t iteration; /* of the first step */
+    int64_t most_steps;
+    StarlingWatch watch;
+    double best;
+    const void *leader;
+
+    /* Found. */
+    int steps;
+    const double *costs; /* by step: the best cost so far */
+    const void *points;  /* by step: its point, but only where the cost fell */
+    int64_t evaluations, nonfinite;
+} Burst;
+
+/* Close the swarm even if this fails. */
+int resident_open(Problem *problem, const SwarmPlan *plan, Resident **swarm, starling_error *error);
+void resident_close(Resident *swarm);
+
+int resident_advance(Resident *swarm, Burst *burst, starling_error *error);
+
+#endif
