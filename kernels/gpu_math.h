@@ -2,24 +2,23 @@
  * starling, so each hides CUDA's function of that name. */
 #include "gpu_primitives.h"
 
-#define STARLING_DEFINE_ORDER(type, smaller, larger, magnitude)                                    \
-    __forceinline__ type starling_min(type a, type b)                                              \
+#define STARLING_DEFINE_ORDER(head, type, smaller, larger, magnitude)                                    \
+    head __forceinline__ type starling_min(type a, type b)                                              \
     {                                                                                              \
         return smaller;                                                                            \
     }                                                                                              \
-    __forceinline__ type starling_max(type a, type b)                                              \
+    head __forceinline__ type starling_max(type a, type b)                                              \
     {                                                                                              \
         return larger;                                                                             \
     }                                                                                              \
-    __forceinline__ type starling_abs(type a)                                                      \
+    head __forceinline__ type starling_abs(type a)                                                      \
     {                                                                                              \
         return magnitude;                                                                          \
     }
 
-STARLING_DEFINE_ORDER(float, fminf(a, b), fmaxf(a, b), fabsf(a))
-STARLING_DEFINE_ORDER(double, ::fmin(a, b), ::fmax(a, b), ::fabs(a))
-template <class Whole>
-STARLING_DEFINE_ORDER(Whole, b < a ? b : a, b > a ? b : a, a < 0 ? -a : a)
+STARLING_DEFINE_ORDER(, float, fminf(a, b), fmaxf(a, b), fabsf(a))
+STARLING_DEFINE_ORDER(, double, ::fmin(a, b), ::fmax(a, b), ::fabs(a))
+STARLING_DEFINE_ORDER(template <class Whole>, Whole, b < a ? b : a, b > a ? b : a, a < 0 ? -a : a)
 
 #define STARLING_DEFINE_PAIR(name, single)                                                         \
     __forceinline__ double name(double x)                                                          \

@@ -72,7 +72,7 @@ typedef struct starling_progress {
     double best_cost;    /* infinite until a finite cost is found */
     double seconds;      /* since the search began */
     double seconds_left; /* an upper estimate, or negative if no stop rule gives one */
-    double row_fraction; /* below 1 while best_cost is an estimate from a sample of the rows */
+    double row_fraction; /* below 1 while the swarm searches on a sample of the rows */
     int device_count;
     const char *const *device_names;
     const int64_t *device_particles; /* each device's share of the latest iteration */

@@ -26,7 +26,7 @@ int program_open(Program *program, Device *device, const Cost *cost, const Layou
     return device->backend->load_code(program->code, binary, error);
 }
 
-static void drop_scratch(Program *program)
+void program_drop_scratch(Program *program)
 {
     arena_clear(&program->scratch);
     free(program->host_active);
@@ -38,7 +38,7 @@ static void drop_scratch(Program *program)
 
 void program_close(Program *program)
 {
-    drop_scratch(program);
+    program_drop_scratch(program);
     arena_clear(&program->fixed);
     if (program->code)
         program->code->device->backend->unload_code(program->code);
@@ -168,7 +168,7 @@ int program_reserve(Program *program, int64_t count, starling_error *error)
     int capacity = count <= program->capacity ? 0 : capacity_for(program, count);
     if (capacity <= program->capacity)
         return 0;
-    drop_scratch(program);
+    program_drop_scratch(program);
     program->scratch.error = error;
     take_scratch(program, capacity);
     TRY(program->scratch.status);

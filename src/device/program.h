@@ -58,6 +58,7 @@ int program_set_sample(Program *program, Sample sample, double *fewest, starling
 
 /* Takes the memory for batches of `count` points, so that evaluating them takes none. */
 int program_reserve(Program *program, int64_t count, starling_error *error);
+void program_drop_scratch(Program *program);
 
 int program_evaluate(Program *program, const Batch *batch, starling_error *error);
 

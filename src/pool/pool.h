@@ -42,6 +42,6 @@ void pool_release(Pool *pool, void (*task)(void *context, int member), void *con
 int pool_load(Pool *pool, const int *columns, int count, starling_error *error);
 
 /* What a replica of a column takes. */
-int64_t pool_column_bytes(const Dataset *rows, int column, Precision precision);
+int64_t pool_replica_bytes(const Dataset *rows, int column, Precision precision);
 
 #endif

@@ -138,6 +138,7 @@ static int reserve(void *context, int member, starling_error *error)
         return 0;
     problem->usage[problem->seats[member]] = (Usage){0};
     problem->programs[member].rows_read = 0;
+    program_drop_scratch(&problem->programs[member]);
     device->peak_bytes = device->held_bytes;
     return program_reserve(&problem->programs[member], request->count, error);
 }

@@ -13,9 +13,14 @@ typedef struct Loading {
     void **replicas; /* by member and column */
 } Loading;
 
-int64_t pool_column_bytes(const Dataset *rows, int column, Precision precision)
+static int64_t column_bytes(const Dataset *rows, int column, Precision precision)
 {
     return dataset_rows(rows) * column_row_bytes(dataset_column(rows, column), precision);
+}
+
+int64_t pool_replica_bytes(const Dataset *rows, int column, Precision precision)
+{
+    return round_up(column_bytes(rows, column, precision) + PADDING, 64);
 }
 
 /* The member whose replicas this one uses. */
@@ -36,9 +41,8 @@ static int take_memory(void *context, int member, starling_error *error)
     arena->error = error;
     arena->status = 0;
     for (int i = 0; i < loading->count && owner_of(pool, member) == member; i++) {
-        int64_t bytes = pool_column_bytes(pool->rows, loading->columns[i], pool->precision);
-        loading->replicas[member * loading->count + i] =
-            arena_take(arena, bytes + PADDING, DEVICE_MEMORY);
+        int64_t bytes = pool_replica_bytes(pool->rows, loading->columns[i], pool->precision);
+        loading->replicas[member * loading->count + i] = arena_take(arena, bytes, DEVICE_MEMORY);
     }
     return arena->status;
 }
@@ -51,7 +55,7 @@ static int fill(void *context, int member, starling_error *error)
     Device *device = pool->members[member].device;
     for (int i = 0; i < loading->count && owner_of(pool, member) == member; i++) {
         char *replica = loading->replicas[member * loading->count + i];
-        int64_t bytes = pool_column_bytes(pool->rows, loading->columns[i], pool->precision);
+        int64_t bytes = column_bytes(pool->rows, loading->columns[i], pool->precision);
         ColumnLoad load = {pool->rows, loading->columns[i], pool->precision, replica};
         TRY(device->backend->load_column(device, &load, error));
         TRY(device->backend->copy(device, replica + bytes, ZEROS, PADDING, error));
@@ -68,7 +72,7 @@ static void publish(const Loading *loading)
             pool->members[member].columns[column] =
                 loading->replicas[owner_of(pool, member) * loading->count + i];
             pool->members[member].device->uploaded_bytes +=
-                pool_column_bytes(pool->rows, column, pool->precision);
+                column_bytes(pool->rows, column, pool->precision);
         }
     }
 }

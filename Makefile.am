@@ -1,0 +1,115 @@
+ACLOCAL_AMFLAGS = -I m4
+
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/include -I$(srcdir)/src -I$(srcdir)/kernels \
+	$(CJSON_CFLAGS) $(CUDA_CPPFLAGS)
+# Without -ffp-contract=off the host's moves would differ from a GPU's in their last bits.
+AM_CFLAGS = -std=c11 -Wall -Wextra $(WERROR) $(OPENMP_CFLAGS) -pthread -fvisibility=hidden \
+	-ffp-contract=off -fno-trapping-math
+
+# ---- The library. The unit tests link its inner form, which hides no symbol from them. ----
+
+include_starlingdir = $(includedir)/starling
+include_starling_HEADERS = include/starling/starling.h include/starling/cost.h
+pkgconfigdir = $(libdir)/pkgconfig
+pkgconfig_DATA = starling.pc
+
+lib_LTLIBRARIES = libstarling.la
+libstarling_la_SOURCES =
+libstarling_la_LIBADD = libinner.la
+libstarling_la_LDFLAGS = -version-info 0:0:0 -no-undefined
+
+noinst_LTLIBRARIES = libinner.la
+libinner_la_LIBADD = $(CJSON_LIBS) -lm
+nodist_libinner_la_SOURCES = embedded.c
+libinner_la_SOURCES = \
+	src/base/beacon.c src/base/beacon.h src/base/clock.h src/base/error.c src/base/error.h \
+	src/base/file.c src/base/file.h src/base/number.c src/base/number.h src/base/team.c \
+	src/base/team.h src/base/text.c src/base/text.h src/base/unicode.c src/base/unicode.h \
+	src/data/array.h src/data/convert.c src/data/convert.h src/data/dataset.c src/data/dataset.h \
+	src/data/decimal.c src/data/decimal.h src/data/headers.c src/data/headers.h src/data/input.c \
+	src/data/input.h src/data/marks.c src/data/marks.h src/data/npy.c src/data/npy.h \
+	src/data/npy_read.c src/data/piece.c src/data/piece.h src/data/record.c src/data/record.h \
+	src/data/sample.c src/data/sample.h src/data/survey.c src/data/survey.h src/data/table.c \
+	src/data/table.h src/data/table_load.c src/data/window.c src/data/window.h src/device/arena.c \
+	src/device/arena.h src/device/cpu.c src/device/cpu.h src/device/cpu_launch.c \
+	src/device/cuda_plan.c src/device/cuda_plan.h src/device/device.h src/device/host_move.h \
+	src/device/host_move_body.h src/device/host_move_float32.c src/device/host_move_float64.c \
+	src/device/name.c src/device/name.h src/device/program.c src/device/program.h \
+	src/device/readers.c src/device/readers.h src/device/scan.c src/device/scan.h \
+	src/device/share.c src/device/share.h src/device/view.c src/device/view.h src/jit/cache.c \
+	src/jit/cache.h src/jit/compile.c src/jit/compile.h src/jit/cost.h src/jit/cost_file.c \
+	src/jit/cost_file.h src/jit/embedded.h src/jit/expression.c src/jit/expression.h \
+	src/jit/expression_names.c src/jit/expression_parser.h src/jit/fields.c src/jit/fields.h \
+	src/jit/nvrtc.c src/jit/recipe.c src/jit/recipe.h src/jit/source.c src/jit/system_compiler.c \
+	src/jit/tokens.c src/jit/tokens.h src/jit/tuning.c src/job/bench.c src/job/bench.h \
+	src/job/bench_report.c src/job/check.c src/job/cost.c src/job/devices.c src/job/eval.c \
+	src/job/handles.c src/job/handles.h src/job/job.c src/job/job.h src/job/json.c src/job/json.h \
+	src/job/key_table.c src/job/keys.c src/job/keys.h src/job/options.c src/job/resources.c \
+	src/job/run.c src/job/variables.c src/pool/balancer.c src/pool/balancer.h src/pool/pool.c \
+	src/pool/pool.h src/pool/problem.c src/pool/problem.h src/pool/replicas.c src/pool/resident.c \
+	src/pool/resident.h src/search/history.c src/search/history.h src/search/hosted.c \
+	src/search/hosted.h src/search/points.c src/search/points.h src/search/search.c \
+	src/search/search.h src/search/stop.c src/search/stop.h src/search/swarm.c src/search/swarm.h \
+	src/search/trial.c src/search/trial.h
+if HAVE_CUDA
+libinner_la_SOURCES += \
+	src/device/cuda_device.c src/device/cuda_device.h src/device/cuda_driver.c \
+	src/device/cuda_driver.h src/device/cuda_launch.c src/device/cuda_slice.c \
+	src/device/cuda_upload.c
+else
+libinner_la_SOURCES += src/device/cuda_absent.c
+endif
+
+EMBEDDED = \
+	include/starling/cost.h kernels/builtin/ackley.c kernels/builtin/griewank.c \
+	kernels/builtin/levy.c kernels/builtin/michalewicz.c kernels/builtin/rastrigin.c \
+	kernels/builtin/rosenbrock.c kernels/builtin/schwefel.c kernels/builtin/sphere.c \
+	kernels/builtin/styblinski_tang.c kernels/builtin/zakharov.c kernels/classic.h \
+	kernels/cpu_math.h kernels/cpu_points.c kernels/cpu_rows.c kernels/gpu_math.h \
+	kernels/gpu_persistent.cu kernels/gpu_primitives.h kernels/gpu_rows.cu kernels/gpu_swarm.cu \
+	kernels/launch.h kernels/main.h kernels/random.h kernels/rank.h kernels/rows.h
+
+embedded.c: kernels/embed.sh $(EMBEDDED)
+	$(AM_V_GEN)(cd $(srcdir) && $(SHELL) kernels/embed.sh $(EMBEDDED)) >$@.new && mv $@.new $@
+CLEANFILES = embedded.c
+
+# ---- The program ----
+
+bin_PROGRAMS = starling
+starling_LDADD = libstarling.la $(CJSON_LIBS) -lm
+starling_SOURCES = \
+	src/cli/arguments.c src/cli/arguments.h src/cli/format.c src/cli/format.h src/cli/main.c \
+	src/cli/print.c src/cli/print.h src/cli/print_bench.c src/cli/progress.c src/cli/progress.h
+
+# ---- The tests ----
+
+LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver.sh
+AM_TESTS_ENVIRONMENT = export CK_TAP_LOG_FILE_NAME=- CK_VERBOSITY=silent PYTHON='$(PYTHON)' \
+	STARLING='$(abs_builddir)/starling' STARLING_DOUBLE='$(abs_builddir)/.libs/libdouble.so';
+TESTS = tests/program/run $(check_PROGRAMS)
+check_LTLIBRARIES =
+
+if HAVE_CHECK
+check_LTLIBRARIES += libharness.la
+libharness_la_SOURCES = tests/unit/harness.c tests/unit/harness.h
+LDADD = libharness.la libinner.la $(CHECK_LIBS)
+check_PROGRAMS = \
+	tests/unit/test_npy tests/unit/test_table
+endif
+
+if HAVE_CUDA
+check_LTLIBRARIES += libdouble.la
+libdouble_la_SOURCES = \
+	tests/double/double.h tests/double/driver.c tests/double/fibres.c tests/double/memory.c \
+	tests/double/nvrtc.c
+libdouble_la_CPPFLAGS = $(AM_CPPFLAGS) -DDOUBLE_FOLDER='"$(abs_srcdir)/tests/double"'
+libdouble_la_CFLAGS = $(AM_CFLAGS) -fvisibility=default
+libdouble_la_LDFLAGS = -module -avoid-version -rpath $(abs_builddir)
+libdouble_la_LIBADD = libinner.la
+endif
+
+EXTRA_DIST = $(EMBEDDED) kernels/embed.sh bootstrap README.md pyproject.toml bench configs docs \
+	tests/program tests/double/before.hpp tests/double/after.hpp
+
+dist-hook:
+	rm -rf $(distdir)/bench/workloads/data `find $(distdir) -name __pycache__`

@@ -1,0 +1,236 @@
+#include "cli/arguments.h"
+
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+const char USAGE[] =
+    "Starling: particle swarm optimisation on CPUs and GPUs.\n"
+    "\n"
+    "  starling run JOB                 Optimise\n"
+    "  starling eval JOB --at 1,2.5,3   Print the cost and its totals at one point\n"
+    "  starling check JOB               Validate, compile, and predict memory; needs no GPU\n"
+    "  starling bench JOB               Compare swarm sizes and devices on one data load\n"
+    "  starling devices                 List this machine's devices\n"
+    "  starling keys                    List the keys of a job\n"
+    "  starling --help | --version\n"
+    "\n"
+    "Options\n"
+    "  --json                 Print one JSON document and nothing else\n"
+    "  --set KEY=VALUE        Change the job, as in swarm.size=512; may be repeated\n"
+    "  --devices LIST         Such as cuda:0,cuda:1 or cuda:0/32 or cpu/4\n"
+    "  --quiet                Show no progress\n"
+    "\n"
+    "Options of bench, where each --devices is one set to compare\n"
+    "  --sizes 64,1024        Swarm sizes\n"
+    "  --seeds N              Searches for each size and set; 0 only times\n"
+    "  --seconds S            The limit of each timing and each search\n"
+    "  --target COST          The cost that searches are timed to\n"
+    "  --csv                  Print CSV\n"
+    "\n"
+    "Exit status: 0 done; 2 bad job, data or cost; 3 no device or memory; 4 a device failed;\n"
+    "5 no finite cost; 128+N stopped by signal N.\n";
+
+static const char *const COMMANDS[] = {"run",     "eval", "check", "bench",
+                                       "devices", "keys", "help",  "version"};
+
+enum { WITH_JOB = 1 << RUN | 1 << EVAL | 1 << CHECK | 1 << BENCH };
+
+typedef enum Option { JSON, QUIET, CSV, SET, DEVICE_LIST, AT, SIZES, SEEDS, SECONDS, TARGET } Option;
+
+static const struct {
+    const char *name;
+    int commands;
+} OPTIONS[] = {{"--json", ~0},          {"--quiet", ~0},         {"--csv", 1 << BENCH},
+               {"--set", WITH_JOB},     {"--devices", WITH_JOB}, {"--at", 1 << EVAL},
+               {"--sizes", 1 << BENCH}, {"--seeds", 1 << BENCH}, {"--seconds", 1 << BENCH},
+               {"--target", 1 << BENCH}};
+
+enum { OPTION_COUNT = sizeof OPTIONS / sizeof *OPTIONS };
+
+typedef struct Given {
+    Option option;
+    const char *value;
+} Given;
+
+__attribute__((format(printf, 2, 3))) static int refuse(starling_error *error, const char *format,
+                                                        ...)
+{
+    va_list values;
+    va_start(values, format);
+    vsnprintf(error->message, sizeof error->message, format, values);
+    va_end(values);
+    return error->status = STARLING_BAD_INPUT;
+}
+
+static int no_memory(starling_error *error)
+{
+    *error = (starling_error){STARLING_NO_RESOURCE, "out of host memory"};
+    return error->status;
+}
+
+static int read_point(const char *text, Arguments *arguments, starling_error *error)
+{
+    free(arguments->point);
+    arguments->point = calloc(strlen(text) + 1, sizeof *arguments->point);
+    arguments->dimension = 0;
+    if (!arguments->point)
+        return no_memory(error);
+    const char *cursor = text + strspn(text, "[ ");
+    do {
+        char *end = NULL;
+        double value = strtod(cursor, &end);
+        const char *next = end + strspn(end, "] \n");
+        if (end == cursor || !isfinite(value) || (*next && *next != ','))
+            return refuse(error, "--at takes numbers with commas between them, not \"%.40s\"", cursor);
+        arguments->point[arguments->dimension++] = value;
+        cursor = next;
+    } while (*cursor++);
+    return 0;
+}
+
+/* Takes over `text`, which has the form KEY=VALUE. */
+static int set(starling_job *job, char *text, starling_error *error)
+{
+    if (!text)
+        return no_memory(error);
+    char *value = strchr(text, '=');
+    if (value)
+        *value++ = 0;
+    int status = value ? starling_job_set(job, text, value, error)
+                       : refuse(error, "--set takes KEY=VALUE, not \"%.100s\"", text);
+    free(text);
+    return status;
+}
+
+static int set_as(starling_job *job, const char *before, const char *value, const char *after,
+                  starling_error *error)
+{
+    char *text = NULL;
+    return set(job, asprintf(&text, "%s%s%s", before, value, after) < 0 ? NULL : text, error);
+}
+
+/* Lists every --devices among the first `count` options. */
+static int set_bench_devices(starling_job *job, const Given *given, int count,
+                             starling_error *error)
+{
+    char list[1024] = "bench.devices=[", *end = list + strlen(list);
+    for (int i = 0, sets = 0; i < count; i++) {
+        if (given[i].option != DEVICE_LIST)
+            continue;
+        if (strpbrk(given[i].value, "\"\\") || strlen(given[i].value) + 8 > (size_t)(list + sizeof list - end))
+            return refuse(error, "--devices: \"%.100s\" is not a list of devices", given[i].value);
+        end += sprintf(end, "%s\"%s\"", sets++ ? "," : "", given[i].value);
+    }
+    return set_as(job, list, "]", "", error);
+}
+
+static int apply(const Given *given, int index, Arguments *arguments, starling_error *error)
+{
+    starling_job *job = arguments->job;
+    const char *value = given[index].value;
+    switch (given[index].option) {
+    case SET:
+        return set_as(job, "", value, "", error);
+    case DEVICE_LIST:
+        return arguments->command == BENCH ? set_bench_devices(job, given, index + 1, error)
+                                           : set_as(job, "devices=", value, "", error);
+    case AT:
+        return read_point(value, arguments, error);
+    case SIZES:
+        return set_as(job, "bench.sizes=[", value, "]", error);
+    case SEEDS:
+        return set_as(job, "bench.seeds=", value, "", error);
+    case SECONDS:
+        return set_as(job, "bench.seconds=", value, "", error);
+    case TARGET:
+        return set_as(job, "bench.target=", value, "", error);
+    default:
+        arguments->csv |= given[index].option == CSV;
+        arguments->quiet |= given[index].option == QUIET;
+        return 0;
+    }
+}
+
+/* Reads the option at `*word`, and moves past its value. */
+static int read_option(char ***word, Given *given, starling_error *error)
+{
+    const char *text = **word;
+    size_t length = strcspn(text, "=");
+    int option = 0;
+    while (option < OPTION_COUNT &&
+           (strncmp(OPTIONS[option].name, text, length) != 0 || OPTIONS[option].name[length]))
+        option++;
+    if (option == OPTION_COUNT)
+        return refuse(error, "there is no option %.100s; see starling --help", text);
+    *given = (Given){(Option)option, text[length] ? text + length + 1 : NULL};
+    if (option < SET)
+        return given->value ? refuse(error, "%s takes no value", OPTIONS[option].name) : 0;
+    if (!given->value)
+        given->value = *++*word;
+    return given->value ? 0 : refuse(error, "%s needs a value", text);
+}
+
+static int read_command(const char *name, const char *path, Arguments *arguments,
+                        starling_error *error)
+{
+    if (!name)
+        return refuse(error, "a command is needed\n\n%s", USAGE);
+    while (strcmp(COMMANDS[arguments->command], name) != 0)
+        if (arguments->command++ == VERSION)
+            return refuse(error, "there is no command \"%.100s\"; see starling --help", name);
+    if (!(WITH_JOB & 1 << arguments->command))
+        return path && arguments->command != HELP ? refuse(error, "%s takes no job", name) : 0;
+    return path ? starling_job_read(path, &arguments->job, error)
+                : refuse(error, "%s needs a job file", name);
+}
+
+static int read_words(char **words, Given *given, Arguments *arguments, starling_error *error)
+{
+    const char *plain[2] = {NULL, NULL};
+    int count = 0, status = 0;
+    for (char **word = words; !status && *word; word++) {
+        if (**word == '-')
+            status = read_option(&word, &given[count++], error);
+        else if (plain[1])
+            status = refuse(error, "unexpected \"%.100s\"; see starling --help", *word);
+        else
+            plain[plain[0] != NULL] = *word;
+    }
+    if (!status)
+        status = read_command(plain[0], plain[1], arguments, error);
+    for (int i = 0; i < count && !status; i++)
+        status = OPTIONS[given[i].option].commands & 1 << arguments->command
+                     ? apply(given, i, arguments, error)
+                     : refuse(error, "%s does not take %s", plain[0], OPTIONS[given[i].option].name);
+    if (!status && arguments->command == EVAL && !arguments->point)
+        return refuse(error, "eval needs a point, as in --at 1,2.5,3");
+    return !status && arguments->csv && arguments->json ? refuse(error, "choose --csv or --json")
+                                                        : status;
+}
+
+int arguments_read(int count, char **words, Arguments *arguments, starling_error *error)
+{
+    *arguments = (Arguments){0};
+    for (int i = 1; i < count; i++) {
+        arguments->json |= strcmp(words[i], "--json") == 0;
+        if (strcmp(words[i], "--help") == 0 || strcmp(words[i], "-h") == 0)
+            arguments->command = HELP;
+        if (strcmp(words[i], "--version") == 0)
+            arguments->command = VERSION;
+    }
+    if (arguments->command)
+        return 0;
+    Given *given = calloc((size_t)count, sizeof *given);
+    int status = given ? read_words(words + 1, given, arguments, error) : no_memory(error);
+    free(given);
+    return status;
+}
+
+void arguments_free(Arguments *arguments)
+{
+    starling_job_free(arguments->job);
+    free(arguments->point);
+}

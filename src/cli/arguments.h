@@ -1,0 +1,25 @@
+/* The command line. */
+#ifndef STARLING_CLI_ARGUMENTS_H
+#define STARLING_CLI_ARGUMENTS_H
+
+#include <starling/starling.h>
+
+#include <stdbool.h>
+
+typedef enum Command { RUN, EVAL, CHECK, BENCH, DEVICES, KEYS, HELP, VERSION } Command;
+
+typedef struct Arguments {
+    Command command;
+    bool json, csv, quiet;
+    starling_job *job; /* with the flags applied */
+    double *point;
+    int64_t dimension;
+} Arguments;
+
+extern const char USAGE[];
+
+/* Free the arguments even if this fails. */
+int arguments_read(int count, char **words, Arguments *arguments, starling_error *error);
+void arguments_free(Arguments *arguments);
+
+#endif

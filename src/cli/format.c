@@ -1,0 +1,67 @@
+#include "cli/format.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+Words format_exact(double value)
+{
+    Words words = {"-"};
+    for (int digits = 15; digits <= 17 && !isnan(value); digits++) {
+        snprintf(words.text, sizeof words.text, "%.*g", digits, value);
+        if (strtod(words.text, NULL) == value)
+            break;
+    }
+    return words;
+}
+
+static Words with_unit(double value, const char *unit)
+{
+    Words words = {"-"};
+    if (!isnan(value))
+        snprintf(words.text, sizeof words.text, value >= 999.5 ? "%.0f%s" : "%.3g%s", value, unit);
+    return words;
+}
+
+Words format_seconds(double seconds)
+{
+    return seconds < 1e-3   ? with_unit(1e6 * seconds, " us")
+           : seconds < 1    ? with_unit(1e3 * seconds, " ms")
+           : seconds < 120  ? with_unit(seconds, " s")
+           : seconds < 7200 ? with_unit(seconds / 60, " min")
+                            : with_unit(seconds / 3600, " h");
+}
+
+static Words scaled(double value, double step, const char *const units[5])
+{
+    int unit = 0;
+    for (; value >= step && unit < 4; unit++)
+        value /= step;
+    return with_unit(value, units[unit]);
+}
+
+Words format_bytes(double bytes)
+{
+    return scaled(bytes, 1024, (const char *const[]){" B", " KiB", " MiB", " GiB", " TiB"});
+}
+
+Words format_count(double count)
+{
+    return scaled(count, 1000, (const char *const[]){"", "k", "M", "G", "T"});
+}
+
+const cJSON *member(const cJSON *object, const char *key)
+{
+    return cJSON_GetObjectItemCaseSensitive(object, key);
+}
+
+double number_at(const cJSON *object, const char *key)
+{
+    return cJSON_GetNumberValue(member(object, key));
+}
+
+const char *text_at(const cJSON *object, const char *key)
+{
+    const char *text = cJSON_GetStringValue(member(object, key));
+    return text ? text : "";
+}

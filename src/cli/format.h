@@ -1,0 +1,21 @@
+/* Quantities for people to read, and members of the library's JSON. */
+#ifndef STARLING_CLI_FORMAT_H
+#define STARLING_CLI_FORMAT_H
+
+#include <cJSON.h>
+
+typedef struct Words {
+    char text[40];
+} Words;
+
+/* Each gives "-" for NaN. */
+Words format_exact(double value); /* the shortest that reads back the same */
+Words format_seconds(double seconds);
+Words format_bytes(double bytes);
+Words format_count(double count); /* such as 1.25M */
+
+const cJSON *member(const cJSON *object, const char *key);
+double number_at(const cJSON *object, const char *key);    /* NaN if absent or null */
+const char *text_at(const cJSON *object, const char *key); /* "" if absent */
+
+#endif

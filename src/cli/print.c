@@ -1,0 +1,111 @@
+#include "cli/print.h"
+
+#include "cli/format.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+static const cJSON *first_of(const cJSON *object, const char *key)
+{
+    const cJSON *list = member(object, key);
+    return list ? list->child : NULL;
+}
+
+static void print_variable(const cJSON *variable)
+{
+    printf("  %s = ", variable->string);
+    if (!cJSON_IsArray(variable))
+        fputs(format_exact(variable->valuedouble).text, stdout);
+    for (const cJSON *element = variable->child; element; element = element->next)
+        printf("%s%s%s", element == variable->child ? "[" : ", ",
+               format_exact(element->valuedouble).text, element->next ? "" : "]");
+    putchar('\n');
+}
+
+void print_result(const cJSON *root)
+{
+    const cJSON *best = member(root, "best"), *seconds = member(root, "seconds");
+    const double cost = number_at(best, "cost");
+    printf("best cost    %s\n", isnan(cost) ? "none was finite" : format_exact(cost).text);
+    for (const cJSON *variable = first_of(best, "variables"); variable; variable = variable->next)
+        print_variable(variable);
+    printf("stopped by   %s, at iteration %.0f\n", text_at(root, "stop"),
+           number_at(root, "iterations"));
+    printf("evaluations  %.0f", number_at(root, "evaluations"));
+    if (number_at(root, "nonfinite") > 0)
+        printf(", of which %.0f were not finite", number_at(root, "nonfinite"));
+    const double share_read = number_at(member(root, "rows"), "share_read");
+    if (share_read < 0.995)
+        printf(", which read %.2g%% of the rows", 100 * share_read);
+    printf("\nseed         %s\n", text_at(root, "seed"));
+    printf("time         compile %s, load %s, search %s\n",
+           format_seconds(number_at(seconds, "compile")).text,
+           format_seconds(number_at(seconds, "load")).text,
+           format_seconds(number_at(seconds, "search")).text);
+    for (const cJSON *device = first_of(root, "devices"); device; device = device->next)
+        printf("%-12s %s: %.0f evaluations, busy %s, peak %s\n", text_at(device, "name"),
+               text_at(device, "description"), number_at(device, "evaluations"),
+               format_seconds(number_at(device, "busy_seconds")).text,
+               format_bytes(number_at(device, "peak_bytes")).text);
+}
+
+void print_eval(const cJSON *root)
+{
+    const char *nonfinite = text_at(root, "nonfinite");
+    printf("cost = %s\n", *nonfinite ? nonfinite : format_exact(number_at(root, "cost")).text);
+    for (const cJSON *total = first_of(root, "totals"); total; total = total->next)
+        printf("%s = %s\n", total->string,
+               cJSON_IsNumber(total) ? format_exact(total->valuedouble).text : "not finite");
+}
+
+static void print_names(const char *heading, const cJSON *name)
+{
+    for (const char *before = heading; name; name = name->next, before = ", ")
+        printf("%s%s", before, name->valuestring);
+}
+
+void print_check(const cJSON *root)
+{
+    const cJSON *compiled = member(root, "compiled");
+    const int for_cpu = cJSON_IsTrue(member(compiled, "cpu"));
+    const int for_gpu = cJSON_IsTrue(member(compiled, "gpu"));
+    printf("The job is valid, and its cost compiles for %s.\n", for_cpu && for_gpu ? "CPU and GPU"
+                                                                : for_cpu          ? "the CPU"
+                                                                                   : "the GPU");
+    printf("swarm        %.0f particles of dimension %.0f, in %s\n", number_at(root, "size"),
+           number_at(root, "dimension"), text_at(root, "precision"));
+    if (number_at(root, "rows") > 0) {
+        printf("rows         %.0f", number_at(root, "rows"));
+        print_names(", of ", first_of(root, "columns"));
+        putchar('\n');
+    }
+    for (const cJSON *device = first_of(root, "devices"); device; device = device->next)
+        printf("%-12s needs %s: data %s, swarm %s%s\n", text_at(device, "name"),
+               format_bytes(number_at(device, "total_bytes")).text,
+               format_bytes(number_at(device, "data_bytes")).text,
+               format_bytes(number_at(device, "swarm_bytes")).text,
+               strncmp(text_at(device, "name"), "cuda", 4) ? "" : ", besides the driver's context");
+}
+
+void print_devices(const cJSON *root)
+{
+    for (const cJSON *device = first_of(root, "devices"); device; device = device->next) {
+        printf("%-8s ", text_at(device, "name"));
+        if (member(device, "threads"))
+            printf("%.0f threads", number_at(device, "threads"));
+        else if (member(device, "description"))
+            printf("%s, %.0f multiprocessors, compute capability %.1f",
+                   text_at(device, "description"), number_at(device, "multiprocessors"),
+                   number_at(device, "compute_capability"));
+        if (member(device, "free_bytes"))
+            printf(", %s free of %s", format_bytes(number_at(device, "free_bytes")).text,
+                   format_bytes(number_at(device, "total_bytes")).text);
+        print_names("; peer access to ", first_of(device, "peers"));
+        if (member(device, "unavailable"))
+            printf("; unavailable: %s", text_at(device, "unavailable"));
+        putchar('\n');
+    }
+    if (member(root, "cuda_unavailable"))
+        puts(text_at(root, "cuda_unavailable"));
+}

@@ -1,0 +1,96 @@
+#include "cli/progress.h"
+
+#include "cli/format.h"
+
+#include <math.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <time.h>
+#include <unistd.h>
+
+static const double LIVE_SECONDS = 0.1, FIRST_LINE_SECONDS = 1, LAST_LINE_SECONDS = 60;
+
+static volatile sig_atomic_t caught;
+
+static void note_signal(int number)
+{
+    caught = number;
+}
+
+/* A signal that the caller ignores, as nohup does, stays ignored. */
+static void catch_signals(void)
+{
+    const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
+    struct sigaction action = {.sa_handler = note_signal, .sa_flags = SA_RESETHAND | SA_RESTART};
+    for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) {
+        struct sigaction before;
+        if (sigaction(numbers[i], NULL, &before) == 0 && before.sa_handler != SIG_IGN)
+            sigaction(numbers[i], &action, NULL);
+    }
+}
+
+static void describe(const starling_progress *progress, FILE *line)
+{
+    fprintf(line, "iteration %lld  best %.9g  %s evals/s", (long long)progress->iteration,
+            progress->best_cost,
+            format_count((double)progress->evaluations / progress->seconds).text);
+    if (progress->seconds_left >= 0)
+        fprintf(line, "  %s left", format_seconds(progress->seconds_left).text);
+    if (progress->row_fraction < 1)
+        fprintf(line, "  %.2g%% of rows", 100 * progress->row_fraction);
+    double particles = 0;
+    for (int i = 0; i < progress->device_count; i++)
+        particles += (double)progress->device_particles[i];
+    for (int i = 0; i < progress->device_count; i++)
+        fprintf(line, "  %s %.0f%%", progress->device_names[i],
+                100 * (double)progress->device_particles[i] / particles);
+}
+
+static void show(const starling_progress *progress, bool is_live)
+{
+    char text[2048] = "";
+    FILE *line = fmemopen(text, sizeof text - 1, "w");
+    if (!line)
+        return;
+    describe(progress, line);
+    fclose(line);
+    struct winsize window = {0};
+    ioctl(STDERR_FILENO, TIOCGWINSZ, &window);
+    if (is_live)
+        fprintf(stderr, "\r%.*s\033[K", window.ws_col ? window.ws_col - 1 : 79, text);
+    else
+        fprintf(stderr, "%s\n", text);
+}
+
+int progress_show(const starling_progress *progress, void *context)
+{
+    Display *display = context;
+    struct timespec clock;
+    clock_gettime(CLOCK_MONOTONIC, &clock);
+    const double now = (double)clock.tv_sec + 1e-9 * (double)clock.tv_nsec;
+    if (!display->has_begun) {
+        const char *terminal = getenv("TERM");
+        display->is_live = isatty(STDERR_FILENO) && !(terminal && strcmp(terminal, "dumb") == 0);
+        catch_signals();
+    }
+    /* Lines in a log thin out as a run grows long. */
+    double interval = display->is_live
+                          ? LIVE_SECONDS
+                          : fmin(fmax(progress->seconds / 20, FIRST_LINE_SECONDS), LAST_LINE_SECONDS);
+    if (!display->quiet && (!display->has_begun || now - display->shown_at >= interval)) {
+        show(progress, display->is_live);
+        display->shown_at = now;
+    }
+    display->has_begun = true;
+    return caught;
+}
+
+int progress_end(const Display *display)
+{
+    if (display->is_live && !display->quiet)
+        fputs("\r\033[K", stderr);
+    return caught;
+}

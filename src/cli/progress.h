@@ -1,0 +1,21 @@
+/* Progress on stderr, and the signals that end a search early. */
+#ifndef STARLING_CLI_PROGRESS_H
+#define STARLING_CLI_PROGRESS_H
+
+#include <starling/starling.h>
+
+#include <stdbool.h>
+
+typedef struct Display {
+    bool quiet, is_live, has_begun;
+    double shown_at; /* on the process's clock */
+} Display;
+
+/* A starling_progress_function whose context is a Display. From its first call on, SIGINT, SIGTERM
+ * and SIGHUP end the search with its result, and a second signal ends the program. */
+int progress_show(const starling_progress *progress, void *context);
+
+/* Clears the live line, and returns the signal that was caught, or 0. */
+int progress_end(const Display *display);
+
+#endif

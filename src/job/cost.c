@@ -1,0 +1,117 @@
+/* A job's `cost` and `constants`. */
+#include "base/number.h"
+#include "job/job.h"
+
+#include <float.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static int read_constants(const cJSON *object, Precision precision, Cost *cost,
+                          starling_error *error)
+{
+    cost->constants = calloc((size_t)cJSON_GetArraySize(object) + 1, sizeof *cost->constants);
+    if (!cost->constants)
+        return NO_MEMORY(error);
+    for (const cJSON *item = object ? object->child : NULL; item; item = item->next) {
+        for (int i = 0; i < cost->variable_count; i++)
+            if (strcmp(cost->variables[i].name, item->string) == 0)
+                return BAD_INPUT(error, "\"%s\" is both a variable and a constant", item->string);
+        double size = fabs(item->valuedouble);
+        if (precision == FLOAT32 && size && (size > FLT_MAX || size < FLT_MIN))
+            return BAD_INPUT(error, "constants.%s: float32 cannot hold %s; set \"precision\"",
+                             item->string, number_text(item->valuedouble).text);
+        cost->constants[cost->constant_count++] = (Constant){item->string, item->valuedouble};
+    }
+    return 0;
+}
+
+static int read_totals(const cJSON *object, Cost *cost, starling_error *error)
+{
+    static const char *const REDUCTIONS[] = {[STARLING_SUM] = "sum",
+                                             [STARLING_MEAN] = "mean",
+                                             [STARLING_MIN] = "min",
+                                             [STARLING_MAX] = "max"};
+    if (!object->child || cJSON_GetArraySize(object) > MOST_TOTALS)
+        return BAD_INPUT(error, "cost.totals must have from 1 to %d totals", MOST_TOTALS);
+    for (const cJSON *item = object->child; item; item = item->next) {
+        Total total = {item->string, STARLING_SUM, json_string(item, "where"),
+                       json_flag(item, "rising", false)};
+        while (total.reduction < STARLING_MAX &&
+               strcmp(REDUCTIONS[total.reduction], json_string(item, "reduce")) != 0)
+            total.reduction++;
+        if (total.rising && total.reduction != STARLING_MAX)
+            return BAD_INPUT(error, "cost.totals.%s.rising is for a total that reduces by \"max\"",
+                             total.name);
+        cost->totals[cost->total_count++] = total;
+    }
+    return 0;
+}
+
+static int check_combination(const Cost *cost, bool has_rows, starling_error *error)
+{
+    if (!!cost->expression + !!cost->file + !!cost->builtin != 1)
+        return BAD_INPUT(error, "cost needs exactly one of \"expression\", \"file\" and \"builtin\"");
+    if (cost->builtin && has_rows)
+        return BAD_INPUT(error, "cost.builtin does not read \"rows\"; remove one of them");
+    const struct {
+        const char *name;
+        bool is_set, needs_file;
+    } options[] = {{"least_squares", cost->least_squares, false},
+                   {"nonnegative", cost->nonnegative, false},
+                   {"prepared", cost->prepared > 0, true},
+                   {"totals", cost->total_count > 0, true}};
+    for (int i = 0; i < COUNT_OF(options); i++) {
+        if (!options[i].is_set)
+            continue;
+        if (!has_rows)
+            return BAD_INPUT(error, "cost.%s needs \"rows\"", options[i].name);
+        if (options[i].needs_file && !cost->file)
+            return BAD_INPUT(error, "cost.%s needs cost.file", options[i].name);
+        if (!options[i].needs_file && cost->total_count)
+            return BAD_INPUT(error, "cost.%s is for a single term, and cannot go with cost.totals",
+                             options[i].name);
+    }
+    return 0;
+}
+
+static int read_cost(const starling_job *job, const Dataset *rows, Precision precision,
+                     JobCost *result, starling_error *error)
+{
+    const cJSON *root = result->root, *node = json_at(root, "cost");
+    Cost *cost = &result->cost;
+    *cost = (Cost){.expression = json_string(node, "expression"),
+                   .builtin = json_string(node, "builtin"),
+                   .least_squares = json_flag(node, "least_squares", false),
+                   .nonnegative = json_flag(node, "nonnegative", false),
+                   .fast_math = json_flag(node, "fast_math", false),
+                   .prune = json_flag(node, "prune", true),
+                   .prepared = (int)json_number(node, "prepared", 0)};
+    if (json_at(node, "file"))
+        TRY(job_path(job, json_string(node, "file"), &result->file, error));
+    cost->file = result->file;
+    TRY(job_variables(json_at(root, "variables"), precision, cost, error));
+    TRY(read_constants(json_at(root, "constants"), precision, cost, error));
+    if (json_at(node, "totals"))
+        TRY(read_totals(json_at(node, "totals"), cost, error));
+    return check_combination(cost, rows, error);
+}
+
+int job_cost(const starling_job *job, const Dataset *rows, Precision precision, JobCost *cost,
+             starling_error *error)
+{
+    *cost = (JobCost){.root = cJSON_Duplicate(job->root, true)};
+    if (!cost->root)
+        return NO_MEMORY(error);
+    return job_blame(job, read_cost(job, rows, precision, cost, error), error);
+}
+
+void job_cost_free(JobCost *cost)
+{
+    free(cost->cost.variables);
+    free(cost->cost.lower);
+    free(cost->cost.upper);
+    free(cost->cost.constants);
+    free(cost->file);
+    cJSON_Delete(cost->root);
+}

@@ -1,0 +1,161 @@
+#include "job/handles.h"
+
+#include "base/number.h"
+#include "search/points.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+/* Takes over `rows`. */
+static int open_pool(const starling_job *job, const DeviceList *devices, Dataset *rows, Pool **pool,
+                     starling_error *error)
+{
+    DeviceList own;
+    int status = devices ? 0 : job_devices(job, rows, &own, error);
+    if (status) {
+        dataset_close(rows);
+        return status;
+    }
+    return pool_open(devices ? devices : &own, devices || json_at(job->root, "devices"), rows,
+                     job_precision(job, rows), pool, error);
+}
+
+int starling_pool_open(const starling_job *job, starling_pool **pool, starling_error *error)
+{
+    ACCEPT_NO_ERROR(error);
+    Dataset *rows = NULL;
+    Pool *opened = NULL;
+    *pool = NULL;
+    TRY(job_check(job, error));
+    TRY(job_rows(job, &rows, error));
+    TRY(open_pool(job, NULL, rows, &opened, error));
+    *pool = malloc(sizeof **pool);
+    if (!*pool) {
+        pool_close(opened);
+        return NO_MEMORY(error);
+    }
+    (*pool)->pool = opened;
+    return 0;
+}
+
+void starling_pool_close(starling_pool *pool)
+{
+    if (pool)
+        pool_close(pool->pool);
+    free(pool);
+}
+
+static int create(Pool *pool, const starling_job *job, starling_problem *problem,
+                  starling_error *error)
+{
+    return job_blame(job, problem_create(pool, &problem->cost.cost, &problem->problem, error),
+                     error);
+}
+
+int starling_problem_create(starling_pool *pool, const starling_job *job,
+                            starling_problem **problem, starling_error *error)
+{
+    ACCEPT_NO_ERROR(error);
+    *problem = NULL;
+    TRY(job_check(job, error));
+    starling_problem *made = calloc(1, sizeof *made);
+    if (!made)
+        return NO_MEMORY(error);
+    int status = job_cost(job, pool->pool->rows, pool->pool->precision, &made->cost, error);
+    if (!status)
+        status = create(pool->pool, job, made, error);
+    if (status)
+        starling_problem_free(made);
+    else
+        *problem = made;
+    return status;
+}
+
+void starling_problem_free(starling_problem *problem)
+{
+    if (!problem)
+        return;
+    problem_free(problem->problem);
+    job_cost_free(&problem->cost);
+    free(problem);
+}
+
+int problem_open_alone(const starling_job *job, const DeviceList *devices,
+                       starling_problem *problem, starling_error *error)
+{
+    Dataset *rows = NULL;
+    Pool *pool = NULL;
+    *problem = (starling_problem){0};
+    TRY(job_rows(job, &rows, error));
+    int status = job_cost(job, rows, job_precision(job, rows), &problem->cost, error);
+    if (status) {
+        dataset_close(rows);
+        return status;
+    }
+    TRY(open_pool(job, devices, rows, &pool, error));
+    status = create(pool, job, problem, error);
+    if (status)
+        pool_close(pool);
+    return status;
+}
+
+void problem_close_alone(starling_problem *problem)
+{
+    Pool *pool = problem->problem ? problem->problem->pool : NULL;
+    problem_free(problem->problem);
+    pool_close(pool);
+    job_cost_free(&problem->cost);
+}
+
+int64_t starling_problem_dimension(const starling_problem *problem)
+{
+    return problem->cost.cost.dimension;
+}
+
+int check_point(const Cost *cost, Precision precision, const double *point, starling_error *error)
+{
+    for (const Variable *v = cost->variables; v < cost->variables + cost->variable_count; v++) {
+        for (int d = v->offset; d < v->offset + v->count; d++) {
+            double lower = cost->lower[d], upper = cost->upper[d];
+            if ((point[d] >= lower && point[d] <= upper) ||
+                point[d] == bound_inward(precision, lower, upper))
+                continue;
+            error_set(error, STARLING_BAD_INPUT, " is %s, outside its bounds %s to %s",
+                      number_text(point[d]).text, number_text(lower).text, number_text(upper).text);
+            return error_prefix(error, v->is_vector ? "%s[%d]" : "%s", v->name, d - v->offset);
+        }
+    }
+    return 0;
+}
+
+int problem_evaluate_values(Problem *problem, const double *points, int64_t count, double *costs,
+                            double *totals, starling_error *error)
+{
+    const Layout *layout = &problem->layout;
+    char *packed = calloc((size_t)count, (size_t)point_bytes(layout));
+    if (!packed)
+        return NO_MEMORY(error);
+    for (int64_t i = 0; i < count; i++)
+        point_pack(layout, points + i * layout->dimension, packed + i * point_bytes(layout));
+    Batch batch = {.points = packed, .count = count};
+    batch.costs = costs;
+    batch.totals = totals;
+    int status = problem_evaluate(problem, &batch, error);
+    free(packed);
+    return status;
+}
+
+int starling_evaluate(starling_problem *problem, const double *points, int64_t count, double *costs,
+                      starling_error *error)
+{
+    ACCEPT_NO_ERROR(error);
+    const Layout *layout = &problem->problem->layout;
+    if (count < 0)
+        return BAD_INPUT(error, "the count of points is %" PRId64 "; it must be 0 or more", count);
+    for (int64_t i = 0; i < count; i++)
+        if (check_point(&problem->cost.cost, layout->precision, points + i * layout->dimension,
+                        error))
+            return error_prefix(error, "point %" PRId64 ": ", i);
+    return count ? problem_evaluate_values(problem->problem, points, count, costs, NULL, error) : 0;
+}

@@ -1,0 +1,60 @@
+/* A job's document, and its parts as the lower layers want them. */
+#ifndef STARLING_JOB_JOB_H
+#define STARLING_JOB_JOB_H
+
+#include "job/json.h"
+#include "search/search.h"
+
+struct starling_job {
+    cJSON *root;
+    char *path; /* of its file, or NULL */
+    char *folder;
+};
+
+/* Makes a public function's `error` usable inside the library. */
+#define ACCEPT_NO_ERROR(error)                                                                     \
+    starling_error ignored_error;                                                                  \
+    if (!(error))                                                                                  \
+    (error) = &ignored_error
+
+/* Puts the job's file name before the message of a failure, and returns `status`. */
+int job_blame(const starling_job *job, int status, starling_error *error);
+
+/* Checks the keys. Every function below expects that. */
+int job_check(const starling_job *job, starling_error *error);
+
+/* The path that a value of the job stands for. Free it. */
+int job_path(const starling_job *job, const char *value, char **path, starling_error *error);
+
+/* A cost with all that it points to. */
+typedef struct JobCost {
+    Cost cost;
+    cJSON *root;
+    char *file;
+} JobCost;
+
+/* `rows` may be NULL. Free the cost even if this fails. */
+int job_cost(const starling_job *job, const Dataset *rows, Precision precision, JobCost *cost,
+             starling_error *error);
+void job_cost_free(JobCost *cost);
+
+/* Fills the cost's variables and bounds from the job's `variables`. */
+int job_variables(const cJSON *list, Precision precision, Cost *cost, starling_error *error);
+
+/* Opens the headers of the rows, or gives NULL if the job has none. */
+int job_rows(const starling_job *job, Dataset **rows, starling_error *error);
+Precision job_precision(const starling_job *job, const Dataset *rows);
+
+/* The devices that the job names, or else the default for its size. */
+int job_devices(const starling_job *job, const Dataset *rows, DeviceList *devices,
+                starling_error *error);
+
+/* Appends every GPU of this machine. */
+void job_add_every_gpu(DeviceList *devices);
+
+/* Free `options->history` even if this fails. */
+int job_search(const starling_job *job, SearchOptions *options, starling_error *error);
+int job_swarm_size(const starling_job *job);
+int64_t job_dimension(const starling_job *job);
+
+#endif

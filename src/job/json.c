@@ -1,0 +1,155 @@
+#include "job/json.h"
+
+#include "base/number.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+static int fail_at(const char *text, const char *at, const char *problem, starling_error *error)
+{
+    int line = 1;
+    const char *start = text;
+    for (const char *c = text; c < at; c++)
+        if (*c == '\n')
+            line++, start = c + 1;
+    return BAD_INPUT(error, "line %d, column %d: %s", line, (int)(at - start) + 1, problem);
+}
+
+static bool is_unicode_escape(const char *digits)
+{
+    return strspn(digits, "0123456789abcdefABCDEF") >= 4 && strncmp(digits, "0000", 4) != 0;
+}
+
+/* No job has a use for a control character, so "data\table.csv" is a Windows path. */
+static int check_string(const char *text, const char **cursor, starling_error *error)
+{
+    const char *c = *cursor + 1;
+    for (; *c != '"'; c++) {
+        if (!*c || *c == '\n')
+            return fail_at(text, *cursor, "this string is not closed on its line", error);
+        if (*c != '\\')
+            continue;
+        c++;
+        if (*c == 'u' ? !is_unicode_escape(c + 1) : !*c || !strchr("\"\\/ntr", *c))
+            return fail_at(text, c - 1, "a backslash starts an escape. In a path, write /", error);
+    }
+    *cursor = c;
+    return 0;
+}
+
+/* Finds the slips that deserve a hint of their own. */
+static int check_text(const char *text, starling_error *error)
+{
+    for (const char *c = text; *c; c++) {
+        if (*c == '"')
+            TRY(check_string(text, &c, error));
+        else if (*c == '#' || *c == '/')
+            return fail_at(text, c, "JSON has no comments or arithmetic", error);
+        else if (*c == '\'' || strncmp(c, "\u201c", 3) == 0)
+            return fail_at(text, c, "JSON strings are in plain double quotes", error);
+        const char *next = *c == ',' ? c + 1 + strspn(c + 1, " \t\r\n") : "";
+        if (*next == '}' || *next == ']')
+            return fail_at(text, c, "JSON allows no comma after the last item", error);
+    }
+    return 0;
+}
+
+int json_parse(const char *text, cJSON **root, starling_error *error)
+{
+    /* cJSON writes its error position to a global. */
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    TRY(check_text(text, error));
+    const char *end = text;
+    locale_t previous = uselocale(number_locale());
+    pthread_mutex_lock(&lock);
+    *root = cJSON_ParseWithLengthOpts(text, strlen(text) + 1, &end, true);
+    pthread_mutex_unlock(&lock);
+    uselocale(previous);
+    if (*root)
+        return 0;
+    return fail_at(text, end,
+                   !*end ? "the JSON ends too soon"
+                   : isalpha((unsigned char)*end) || *end == '.'
+                       ? "this is not JSON. Keys and text go in double quotes; write true, false, "
+                         "and numbers such as 0.5 or 1e30"
+                       : "this is not JSON. Look for a missing comma or colon, or a stray bracket",
+                   error);
+}
+
+const cJSON *json_at(const cJSON *node, const char *path)
+{
+    size_t length = strcspn(path, ".");
+    const cJSON *member = cJSON_IsObject(node) ? node->child : NULL;
+    while (member && (strncmp(member->string, path, length) != 0 || member->string[length]))
+        member = member->next;
+    return path[length] ? json_at(member, path + length + 1) : member;
+}
+
+double json_number(const cJSON *node, const char *path, double otherwise)
+{
+    node = json_at(node, path);
+    return node ? node->valuedouble : otherwise;
+}
+
+bool json_flag(const cJSON *node, const char *path, bool otherwise)
+{
+    node = json_at(node, path);
+    return node ? cJSON_IsTrue(node) : otherwise;
+}
+
+const char *json_string(const cJSON *node, const char *path)
+{
+    return cJSON_GetStringValue(json_at(node, path));
+}
+
+static void add(cJSON *parent, const char *key, cJSON *item)
+{
+    if (!(key ? cJSON_AddItemToObject(parent, key, item) : cJSON_AddItemToArray(parent, item)))
+        cJSON_Delete(item);
+}
+
+void json_add_number(cJSON *parent, const char *key, double value)
+{
+    add(parent, key, cJSON_CreateRaw(isfinite(value) ? number_text(value).text : "null"));
+}
+
+void json_add_numbers(cJSON *parent, const char *key, const double *values, int64_t count)
+{
+    cJSON *list = cJSON_AddArrayToObject(parent, key);
+    for (int64_t i = 0; i < count; i++)
+        json_add_number(list, NULL, values[i]);
+}
+
+void json_add_lines(cJSON *parent, const char *key, const char *lines)
+{
+    cJSON *list = cJSON_AddArrayToObject(parent, key);
+    while (*lines) {
+        size_t length = strcspn(lines, "\n");
+        char *line = strndup(lines, length);
+        add(list, NULL, cJSON_CreateString(line));
+        free(line);
+        lines += length + (lines[length] == '\n');
+    }
+}
+
+cJSON *json_append_object(cJSON *list)
+{
+    cJSON *object = cJSON_CreateObject();
+    if (cJSON_AddItemToArray(list, object))
+        return object;
+    cJSON_Delete(object);
+    return NULL;
+}
+
+/* The host program may have given cJSON an allocator of its own. */
+int json_finish(cJSON *root, char **text, starling_error *error)
+{
+    char *printed = cJSON_PrintUnformatted(root);
+    *text = printed ? strdup(printed) : NULL;
+    cJSON_free(printed);
+    cJSON_Delete(root);
+    return *text ? 0 : NO_MEMORY(error);
+}

@@ -1,0 +1,32 @@
+/* The table of job keys. It drives the checks and the reference. */
+#ifndef STARLING_JOB_KEYS_H
+#define STARLING_JOB_KEYS_H
+
+#include "job/json.h"
+
+enum {
+    KEY_NUMBER = 1,
+    KEY_WHOLE = 2,
+    KEY_TEXT = 4,
+    KEY_FLAG = 8,
+    KEY_LIST = 16,
+    KEY_OBJECT = 32,
+    KEY_REQUIRED = 64
+};
+
+typedef struct Key {
+    /* "[]" is any item of a list, and "NAME" any member of an object. */
+    const char *path;
+    int kinds;           /* 0 for a key that this version knows of but does not have */
+    const char *meaning; /* NULL to leave it out of the reference */
+    double least, most;  /* both 0 for any number */
+    const char *choices; /* words with a space between; after a "|", those this version lacks */
+} Key;
+
+/* Ends with a NULL path. */
+extern const Key KEYS[];
+
+/* Checks every key, kind and range in a job. */
+int keys_check(const cJSON *root, starling_error *error);
+
+#endif

@@ -1,0 +1,29 @@
+/* The CSV file of a search: a row for each iteration, with the best point so far. */
+#ifndef STARLING_SEARCH_HISTORY_H
+#define STARLING_SEARCH_HISTORY_H
+
+#include "search/search.h"
+
+#include <stdio.h>
+
+typedef struct History {
+    FILE *file; /* NULL if there is no history */
+    const char *path;
+    int dimension;
+    double cost; /* of `point_text` */
+    Text point_text;
+    int failure; /* the errno of the first write that failed */
+} History;
+
+/* Whether the file could be written. Changes nothing. */
+int history_check(const char *path, starling_error *error);
+
+/* `path` may be NULL. Close the history even if this fails. */
+int history_open(History *history, const char *path, const Cost *cost, starling_error *error);
+
+/* A write that fails does not end the search. It is reported by history_close. */
+void history_add(History *history, const Outcome *outcome);
+void history_flush(History *history);
+int history_close(History *history, starling_error *error);
+
+#endif

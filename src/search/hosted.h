@@ -1,0 +1,36 @@
+/* A search whose swarm is on the host and whose batches go to the pool, for costs with rows.
+ *
+ * Coarse to fine, the swarm sees a sample of the rows, and every so often its leader is evaluated
+ * on all of them. Only such costs are reported. When the sample and the whole no longer agree on
+ * how much the leader has gained, the swarm is fitting the sample's noise, and the sample grows. */
+#ifndef STARLING_SEARCH_HOSTED_H
+#define STARLING_SEARCH_HOSTED_H
+
+#include "pool/resident.h"
+#include "search/search.h"
+#include "search/swarm.h"
+
+typedef struct Hosted {
+    Problem *problem;
+    const SearchOptions *options;
+    Swarm swarm;
+    int64_t evaluations;
+
+    int64_t sample_rows; /* 0 once the swarm sees all the rows */
+    int64_t next_check;  /* an iteration; -1 if the sample is about to grow */
+    double checked_sample_cost, checked_cost;
+    double reported;
+} Hosted;
+
+/* Close the search even if this fails. */
+int hosted_open(Hosted *hosted, Problem *problem, const SwarmPlan *plan,
+                const SearchOptions *options, starling_error *error);
+void hosted_close(Hosted *hosted);
+
+/* One iteration. */
+int hosted_advance(Hosted *hosted, Burst *burst, starling_error *error);
+
+/* Ends the sampling: evaluates every particle's best point on all the rows. */
+int hosted_refine(Hosted *hosted, Burst *burst, starling_error *error);
+
+#endif

@@ -1,0 +1,15 @@
+/* Points between the caller's doubles and a layout's precision and pitch. */
+#ifndef STARLING_SEARCH_POINTS_H
+#define STARLING_SEARCH_POINTS_H
+
+#include "jit/recipe.h"
+
+/* Leaves the padding of `point` as it is, which must be zero. */
+void point_pack(const Layout *layout, const double *values, void *point);
+void point_unpack(const Layout *layout, const void *point, double *values);
+
+/* A bound in the given precision, rounded towards the other bound so that no point is outside. A
+ * fixed value is rounded to the nearest. */
+double bound_inward(Precision precision, double bound, double other);
+
+#endif

@@ -1,0 +1,26 @@
+// Follows a kernel's source, and gives each kernel an entry of one type.
+template <class Launch> static void double_call(void (*kernel)(Launch), const void *argument)
+{
+    kernel(*(const Launch *)argument);
+}
+
+#define DOUBLE_ENTRY(kernel)                                                                       \
+    extern "C" void double_##kernel(const DoubleServices *services, const void *argument)          \
+    {                                                                                              \
+        double_services = services;                                                                \
+        double_call(starling::kernel, argument);                                                   \
+    }
+
+#if STARLING_HAS_ROWS
+DOUBLE_ENTRY(starling_prepare)
+DOUBLE_ENTRY(starling_scan)
+DOUBLE_ENTRY(starling_merge)
+DOUBLE_ENTRY(starling_census)
+#else
+DOUBLE_ENTRY(starling_evaluate)
+DOUBLE_ENTRY(starling_step)
+DOUBLE_ENTRY(starling_elect)
+#if STARLING_STAGED
+DOUBLE_ENTRY(starling_persist)
+#endif
+#endif

@@ -1,0 +1,45 @@
+/* A test double of the CUDA driver and of NVRTC, in one library. It compiles the GPU kernels with
+ * the system's C++ compiler and runs their threads as fibres, so the tests can follow the kernels'
+ * logic and inject faults where there is no GPU. It is no evidence of a real GPU's results.
+ *
+ *   DOUBLE_CARDS=N       the number of cards; 2 unless set
+ *   DOUBLE_MEMORY=N      the bytes of each
+ *   DOUBLE_BUSY=N        card N refuses a context
+ *   DOUBLE_FAIL_AFTER=N  after N launches every wait reports an illegal address
+ *
+ * Anything that is still held when the process ends is reported on stderr. */
+#ifndef STARLING_TESTS_DOUBLE_H
+#define STARLING_TESTS_DOUBLE_H
+
+#include <stddef.h>
+
+typedef struct DoubleIndex {
+    unsigned x;
+} DoubleIndex;
+
+/* What a kernel knows of the thread that runs it. */
+typedef struct DoubleThread {
+    DoubleIndex thread, block, threads, blocks;
+    unsigned char *shared;
+} DoubleThread;
+
+/* What the double does for a kernel. */
+typedef struct DoubleServices {
+    const DoubleThread *(*self)(void);
+    int (*barrier)(int vote);
+    void (*yield)(void);
+    void (*start_copy)(unsigned char *to, const unsigned char *from);
+    void (*finish_copies)(void);
+} DoubleServices;
+
+typedef void (*DoubleKernel)(const DoubleServices *services, const void *argument);
+
+/* Runs one block at a time, or all at once if they are `cooperative`. */
+void double_launch(DoubleKernel kernel, const void *argument, unsigned blocks, unsigned threads,
+                   unsigned shared_bytes, int cooperative);
+
+/* Memory that starts as rubbish and ends at a page that cannot be touched. */
+void *double_allocate(size_t bytes);
+size_t double_release(void *memory);
+
+#endif

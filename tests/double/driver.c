@@ -1,0 +1,196 @@
+/* The driver's functions. Work is done when the call that starts it returns. */
+#include "double.h"
+
+#include "device/cuda_driver.h"
+#include "jit/compile.h"
+
+#include <dlfcn.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_CARDS = 8, MULTIPROCESSORS = 8, SLICE_GROUP = 2, BLOCK_SHARED_BYTES = 227 << 10 };
+
+typedef struct CUctx_st {
+    atomic_llong held_bytes;
+} Context;
+
+static Context contexts[MOST_CARDS];
+static _Thread_local Context *current;
+static atomic_llong launches, held;
+
+static long long setting(const char *name, long long otherwise)
+{
+    const char *value = getenv(name);
+    return value ? strtoll(value, NULL, 10) : otherwise;
+}
+
+static long long card_bytes(void)
+{
+    return setting("DOUBLE_MEMORY", 1 << 30);
+}
+
+__attribute__((destructor)) static void report_leaks(void)
+{
+    if (held)
+        fprintf(stderr, "double: %lld resources were never given back\n", (long long)held);
+}
+
+static void *pointer_of(CUdeviceptr address)
+{
+    return (void *)address; /* NOLINT(performance-no-int-to-ptr): the driver's own convention */
+}
+
+/* Each is defined with the driver's signature, which the table at the end checks. */
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+/* NOLINTBEGIN(misc-unused-parameters) */
+#define GIVE(name, parameters, ...)                                                                \
+    static CUresult name parameters                                                                \
+    {                                                                                              \
+        __VA_ARGS__;                                                                               \
+        return CUDA_SUCCESS;                                                                       \
+    }
+
+GIVE(Init, (unsigned flags), (void)0)
+GIVE(DriverGetVersion, (int *version), *version = 13000)
+GIVE(GetErrorString, (CUresult result, const char **text), *text = "a fault of the double")
+GIVE(DeviceGet, (CUdevice * device, int ordinal), *device = ordinal)
+GIVE(DeviceGetCount, (int *count), *count = (int)setting("DOUBLE_CARDS", 2))
+GIVE(DeviceGetName, (char *name, int size, CUdevice device), snprintf(name, size, "Double"))
+GIVE(DeviceTotalMem, (size_t * bytes, CUdevice device), *bytes = card_bytes())
+GIVE(DeviceCanAccessPeer, (int *can, CUdevice from, CUdevice to), *can = from < to)
+GIVE(DevicePrimaryCtxRelease, (CUdevice device), held--)
+GIVE(CtxSetCurrent, (CUcontext context), current = context)
+GIVE(CtxGetCurrent, (CUcontext * context), *context = current)
+GIVE(MemGetInfo, (size_t * left, size_t *all), *left = (*all = card_bytes()) - current->held_bytes)
+GIVE(MemFree, (CUdeviceptr at), held--; current->held_bytes -= (long long)double_release(pointer_of(at)))
+GIVE(MemHostAlloc, (void **at, size_t bytes, unsigned flags), held++; *at = double_allocate(bytes))
+GIVE(MemFreeHost, (void *at), held--; double_release(at))
+GIVE(MemcpyAsync, (CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream stream),
+     memcpy(pointer_of(to), pointer_of(from), bytes))
+GIVE(MemsetD8Async, (CUdeviceptr to, unsigned char value, size_t bytes, CUstream stream),
+     memset(pointer_of(to), value, bytes))
+GIVE(StreamCreate, (CUstream * stream, unsigned flags), held++; *stream = (CUstream)current)
+GIVE(StreamDestroy, (CUstream stream), held--)
+GIVE(ModuleUnload, (CUmodule module), held--; dlclose(module))
+GIVE(FuncGetAttribute, (int *value, CUfunction_attribute attribute, CUfunction kernel),
+     *value = attribute == CU_FUNC_ATTRIBUTE_NUM_REGS ? 64 : 0)
+GIVE(FuncSetAttribute, (CUfunction kernel, CUfunction_attribute attribute, int value), (void)0)
+
+#if CUDA_VERSION >= 12040
+GIVE(DeviceGetDevResource, (CUdevice device, CUdevResource *all, CUdevResourceType type),
+     all->sm.smCount = MULTIPROCESSORS)
+GIVE(DevSmResourceSplitByCount,
+     (CUdevResource * groups, unsigned *count, const CUdevResource *all, CUdevResource *rest,
+      unsigned flags, unsigned least),
+     groups->sm.smCount = SLICE_GROUP, *count = MULTIPROCESSORS / SLICE_GROUP)
+GIVE(DevResourceGenerateDesc, (CUdevResourceDesc * made, CUdevResource *groups, unsigned count),
+     *made = (CUdevResourceDesc)groups)
+GIVE(GreenCtxCreate, (CUgreenCtx * slice, CUdevResourceDesc made, CUdevice device, unsigned flags),
+     held++; *slice = (CUgreenCtx)&contexts[device])
+GIVE(GreenCtxDestroy, (CUgreenCtx slice), held--)
+GIVE(CtxFromGreenCtx, (CUcontext * context, CUgreenCtx slice), *context = (CUcontext)slice)
+#endif
+
+static CUresult DeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice device)
+{
+    *value = attribute == CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT       ? MULTIPROCESSORS
+             : attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR ? 9
+             : attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR ? 0
+                                                                         : BLOCK_SHARED_BYTES;
+    return CUDA_SUCCESS;
+}
+
+static CUresult DevicePrimaryCtxRetain(CUcontext *context, CUdevice device)
+{
+    if (device == setting("DOUBLE_BUSY", -1))
+        return CUDA_ERROR_DEVICE_UNAVAILABLE;
+    held++;
+    *context = &contexts[device];
+    return CUDA_SUCCESS;
+}
+
+static CUresult MemAlloc(CUdeviceptr *address, size_t bytes)
+{
+    if (current->held_bytes + (long long)bytes > card_bytes())
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    held++;
+    current->held_bytes += (long long)bytes;
+    *address = (CUdeviceptr)double_allocate(bytes);
+    return CUDA_SUCCESS;
+}
+
+static CUresult StreamSynchronize(CUstream stream)
+{
+    if ((Context *)stream != current)
+        return CUDA_ERROR_INVALID_CONTEXT;
+    return launches > setting("DOUBLE_FAIL_AFTER", INT64_MAX) ? CUDA_ERROR_ILLEGAL_ADDRESS
+                                                              : CUDA_SUCCESS;
+}
+
+static CUresult StreamQuery(CUstream stream)
+{
+    return StreamSynchronize(stream);
+}
+
+static CUresult ModuleLoadData(CUmodule *module, const void *image)
+{
+    starling_error error;
+    Text library = {.data = (char *)image + sizeof(size_t), .length = *(const size_t *)image};
+    if (system_compiler_load(&library, (void **)module, &error))
+        return CUDA_ERROR_INVALID_IMAGE;
+    held++;
+    return CUDA_SUCCESS;
+}
+
+static CUresult ModuleGetFunction(CUfunction *kernel, CUmodule module, const char *name)
+{
+    char entry[64];
+    snprintf(entry, sizeof entry, "double_%s", name);
+    *kernel = dlsym(module, entry);
+    return *kernel ? CUDA_SUCCESS : CUDA_ERROR_NOT_FOUND;
+}
+
+static CUresult launch(CUfunction kernel, unsigned blocks, unsigned threads, unsigned shared,
+                       CUstream stream, const void *argument, int cooperative)
+{
+    if (!blocks || !threads || shared > BLOCK_SHARED_BYTES || (Context *)stream != current)
+        return CUDA_ERROR_INVALID_VALUE;
+    launches++;
+    DoubleKernel entry = NULL;
+    *(void **)&entry = kernel;
+    double_launch(entry, argument, blocks, threads, shared, cooperative);
+    return CUDA_SUCCESS;
+}
+
+static CUresult LaunchKernel(CUfunction kernel, unsigned blocks, unsigned blocks_y,
+                             unsigned blocks_z, unsigned threads, unsigned threads_y,
+                             unsigned threads_z, unsigned shared, CUstream stream, void **arguments,
+                             void **extra)
+{
+    return launch(kernel, blocks, threads, shared, stream, *arguments, 0);
+}
+
+static CUresult LaunchCooperativeKernel(CUfunction kernel, unsigned blocks, unsigned blocks_y,
+                                        unsigned blocks_z, unsigned threads, unsigned threads_y,
+                                        unsigned threads_z, unsigned shared, CUstream stream,
+                                        void **arguments)
+{
+    return launch(kernel, blocks, threads, shared, stream, *arguments, 1);
+}
+
+CUresult cuGetProcAddress_v2(const char *name, void **function, int version, cuuint64_t flags,
+                             CUdriverProcAddressQueryResult *found)
+{
+#define LIST(name, version) .name = (name),
+    static const Driver ALL = {DRIVER_FUNCTIONS(LIST) SLICE_FUNCTIONS(LIST)};
+#define OFFER(offered, since)                                                                      \
+    if (strcmp(name, "cu" #offered) == 0 && version == (since))                                    \
+        memcpy(function, &ALL.offered, sizeof *function);
+    *function = NULL;
+    DRIVER_FUNCTIONS(OFFER)
+    SLICE_FUNCTIONS(OFFER)
+    return CUDA_SUCCESS;
+}
+/* NOLINTEND(misc-unused-parameters) */

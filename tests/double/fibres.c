@@ -1,0 +1,157 @@
+/* A launch's threads as fibres. Each runs until it meets a barrier or waits for another block.
+ * They jump between stacks, which the fortified longjmp would refuse. */
+#undef _FORTIFY_SOURCE
+
+#include "double.h"
+
+#include <pthread.h>
+#include <setjmp.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <ucontext.h>
+
+enum { MOST_FIBRES = 1024, STACK_BYTES = 256 << 10, MOST_COPIES = 4096, COPY_BYTES = 16 };
+
+typedef struct Block {
+    unsigned running, waiting, generation;
+    int votes, result;
+} Block;
+
+typedef struct Copy {
+    unsigned char *to;
+    const unsigned char *from;
+} Copy;
+
+typedef struct Fibre {
+    DoubleThread self;
+    Block *block;
+    jmp_buf place;
+    bool has_stack, is_running;
+    Copy copies[MOST_COPIES];
+    int copy_count;
+} Fibre;
+
+static Fibre fibres[MOST_FIBRES], *current;
+static jmp_buf scheduler;
+static DoubleKernel kernel_at_work;
+static const void *argument_at_work;
+
+static const DoubleThread *self(void)
+{
+    return &current->self;
+}
+
+static void yield(void)
+{
+    if (!_setjmp(current->place))
+        _longjmp(scheduler, 1);
+}
+
+static void require(bool condition, const char *fault)
+{
+    if (condition)
+        return;
+    fprintf(stderr, "double: %s\n", fault);
+    abort();
+}
+
+static int barrier(int vote)
+{
+    Block *block = current->block;
+    const unsigned generation = block->generation;
+    block->votes |= vote;
+    if (++block->waiting == current->self.threads.x)
+        *block = (Block){block->running, 0, generation + 1, 0, block->votes};
+    for (; block->generation == generation; yield())
+        require(block->running == current->self.threads.x, "a thread left before a barrier");
+    return block->result;
+}
+
+/* The data arrives as late as it may, and until then the destination is rubbish. */
+static void start_copy(unsigned char *to, const unsigned char *from)
+{
+    require(current->copy_count < MOST_COPIES, "too many copies in flight");
+    require(((size_t)to | (size_t)from) % COPY_BYTES == 0, "a copy is misaligned");
+    current->copies[current->copy_count++] = (Copy){memset(to, 0xFF, COPY_BYTES), from};
+}
+
+static void finish_copies(void)
+{
+    for (int i = 0; i < current->copy_count; i++)
+        memcpy(current->copies[i].to, current->copies[i].from, COPY_BYTES);
+    current->copy_count = 0;
+}
+
+static void serve(void)
+{
+    static const DoubleServices SERVICES = {self, barrier, yield, start_copy, finish_copies};
+    for (;; yield()) {
+        kernel_at_work(&SERVICES, argument_at_work);
+        require(!current->copy_count, "a copy was never waited for");
+        current->is_running = false;
+        current->block->running--;
+    }
+}
+
+static void resume(Fibre *fibre)
+{
+    static ucontext_t start;
+    current = fibre;
+    if (_setjmp(scheduler))
+        return;
+    if (current->has_stack)
+        _longjmp(current->place, 1);
+    current->has_stack = true;
+    getcontext(&start);
+    start.uc_stack = (stack_t){.ss_sp = malloc(STACK_BYTES), .ss_size = STACK_BYTES};
+    makecontext(&start, serve, 0);
+    setcontext(&start);
+}
+
+/* The order of threads flips with each round, so that a missing barrier shows either way. */
+static void run_fibres(unsigned count)
+{
+    static unsigned round;
+    for (bool any = true; any; round++) {
+        any = false;
+        for (unsigned i = 0; i < count; i++) {
+            Fibre *fibre = &fibres[round % 2 ? count - 1 - i : i];
+            if (fibre->is_running)
+                resume(fibre);
+            any |= fibre->is_running;
+        }
+    }
+}
+
+void double_launch(DoubleKernel kernel, const void *argument, unsigned blocks, unsigned threads,
+                   unsigned shared_bytes, int cooperative)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static Block states[MOST_FIBRES];
+    const unsigned together = cooperative ? blocks : 1;
+    require(together * threads <= MOST_FIBRES, "too many threads at once");
+    pthread_mutex_lock(&lock);
+    kernel_at_work = kernel;
+    argument_at_work = argument;
+    unsigned char *shared[MOST_FIBRES];
+    for (unsigned b = 0; b < together; b++)
+        shared[b] = double_allocate(shared_bytes);
+    for (unsigned first = 0; first < blocks; first += together) {
+        for (unsigned b = 0; b < together; b++) {
+            states[b] = (Block){.running = threads};
+            memset(shared[b], 0xFF, shared_bytes);
+            for (unsigned t = 0; t < threads; t++) {
+                Fibre *fibre = &fibres[b * threads + t];
+                fibre->self = (DoubleThread){{t}, {first + b}, {threads}, {blocks}, shared[b]};
+                fibre->block = &states[b];
+                fibre->is_running = true;
+            }
+        }
+        run_fibres(together * threads);
+    }
+    for (unsigned b = 0; b < together; b++)
+        double_release(shared[b]);
+    pthread_mutex_unlock(&lock);
+}
