@@ -34,16 +34,17 @@ libinner_la_SOURCES = \
 	src/device/arena.h src/device/cpu.c src/device/cpu.h src/device/cpu_launch.c \
 	src/device/cuda_plan.c src/device/cuda_plan.h src/device/device.h src/device/host_move.h \
 	src/device/host_move_body.h src/device/host_move_float32.c src/device/host_move_float64.c \
-	src/device/name.c src/device/name.h src/device/program.c src/device/program.h \
-	src/device/readers.c src/device/readers.h src/device/scan.c src/device/scan.h \
-	src/device/share.c src/device/share.h src/device/view.c src/device/view.h src/jit/cache.c \
-	src/jit/cache.h src/jit/compile.c src/jit/compile.h src/jit/cost.h src/jit/cost_file.c \
-	src/jit/cost_file.h src/jit/embedded.h src/jit/expression.c src/jit/expression.h \
-	src/jit/expression_names.c src/jit/expression_parser.h src/jit/fields.c src/jit/fields.h \
-	src/jit/nvrtc.c src/jit/recipe.c src/jit/recipe.h src/jit/source.c src/jit/system_compiler.c \
-	src/jit/tokens.c src/jit/tokens.h src/jit/tuning.c src/job/bench.c src/job/bench.h \
-	src/job/bench_report.c src/job/check.c src/job/cost.c src/job/devices.c src/job/eval.c \
-	src/job/handles.c src/job/handles.h src/job/job.c src/job/job.h src/job/json.c src/job/json.h \
+	src/device/host_random.c src/device/host_random.h src/device/name.c src/device/name.h \
+	src/device/program.c src/device/program.h src/device/readers.c src/device/readers.h \
+	src/device/scan.c src/device/scan.h src/device/share.c src/device/share.h src/device/view.c \
+	src/device/view.h src/jit/cache.c src/jit/cache.h src/jit/compile.c src/jit/compile.h \
+	src/jit/cost.h src/jit/cost_file.c src/jit/cost_file.h src/jit/embedded.h \
+	src/jit/expression.c src/jit/expression.h src/jit/expression_names.c \
+	src/jit/expression_parser.h src/jit/fields.c src/jit/fields.h src/jit/nvrtc.c \
+	src/jit/recipe.c src/jit/recipe.h src/jit/source.c src/jit/system_compiler.c src/jit/tokens.c \
+	src/jit/tokens.h src/jit/tuning.c src/job/bench.c src/job/bench.h src/job/bench_report.c \
+	src/job/check.c src/job/cost.c src/job/devices.c src/job/eval.c src/job/handles.c \
+	src/job/handles.h src/job/job.c src/job/job.h src/job/json.c src/job/json.h \
 	src/job/key_table.c src/job/keys.c src/job/keys.h src/job/options.c src/job/resources.c \
 	src/job/run.c src/job/variables.c src/pool/balancer.c src/pool/balancer.h src/pool/pool.c \
 	src/pool/pool.h src/pool/problem.c src/pool/problem.h src/pool/replicas.c src/pool/resident.c \
@@ -86,15 +87,17 @@ starling_SOURCES = \
 LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver.sh
 AM_TESTS_ENVIRONMENT = export CK_TAP_LOG_FILE_NAME=- CK_VERBOSITY=silent PYTHON='$(PYTHON)' \
 	STARLING='$(abs_builddir)/starling' STARLING_DOUBLE='$(abs_builddir)/.libs/libdouble.so';
-TESTS = tests/program/run $(check_PROGRAMS)
+TESTS = tests/program/run $(UNIT_TESTS)
 check_LTLIBRARIES =
+check_PROGRAMS = tests/program/evaluate $(UNIT_TESTS)
+tests_program_evaluate_LDADD = libstarling.la
 
 if HAVE_CHECK
 check_LTLIBRARIES += libharness.la
 libharness_la_SOURCES = tests/unit/harness.c tests/unit/harness.h
 LDADD = libharness.la libinner.la $(CHECK_LIBS)
-check_PROGRAMS = \
-	tests/unit/test_npy tests/unit/test_table
+UNIT_TESTS = \
+	tests/unit/test_balancer tests/unit/test_library tests/unit/test_npy tests/unit/test_table
 endif
 
 if HAVE_CUDA

@@ -82,3 +82,39 @@ STARLING_DEFINE_ORDER(double, , __builtin_fabs)
 STARLING_DEFINE_ORDER(float, f, __builtin_fabsf)
 STARLING_DEFINE_ORDER(int, i, __builtin_abs)
 STARLING_DEFINE_ORDER(long, l, __builtin_labs)
+
+/* The library's vector exp takes a slow path for each argument whose result underflows, as a
+ * Gaussian's tail does all the time. Those are masked out: a branch would keep the loop scalar. */
+static inline double starling_exp(double x)
+{
+    union {
+        double value;
+        long bits;
+    } number = {x};
+    long mask = (long)(x < -746) - 1;
+    number.bits &= mask;
+    number.value = exp(number.value);
+    number.bits &= mask;
+    return number.value;
+}
+
+/* In single precision a short series does as well without a call (under 2 ulp). Adding 1.5 * 2^23
+ * rounds to a whole number. The power of two is applied in halves, to reach the subnormals. */
+static inline float starling_expf(float x)
+{
+    union {
+        float value;
+        unsigned bits;
+    } number = {x > 89 ? 89 : x}, shifted, low, high;
+    unsigned mask = (unsigned)(x < -104) - 1;
+    number.bits &= mask;
+    shifted.value = number.value * 1.44269504F + 12582912.0F;
+    float doublings = shifted.value - 12582912.0F;
+    float r = number.value - doublings * 0.693359375F + doublings * 2.12194440e-4F;
+    float series = (((r * (1.0F / 5040) + 1.0F / 720) * r + 1.0F / 120) * r + 1.0F / 24) * r;
+    series = ((series + 1.0F / 6) * r + 0.5F) * (r * r) + r + 1;
+    low.bits = ((shifted.bits >> 1) + 127) << 23;
+    high.bits = ((shifted.bits - (shifted.bits >> 1) + 127) << 23) & mask;
+    return series * low.value * high.value;
+}
+#define STARLING_EXP starling_exp

@@ -5,6 +5,12 @@
 
 #include "launch.h"
 
+#define STARLING_PHILOX_ROUNDS 10
+#define STARLING_PHILOX_FIRST 0xD2511F53U
+#define STARLING_PHILOX_SECOND 0xCD9E8D57U
+#define STARLING_PHILOX_LOW_STEP 0x9E3779B9U
+#define STARLING_PHILOX_HIGH_STEP 0xBB67AE85U
+
 typedef struct StarlingBits {
     unsigned a, b, c, d;
 } StarlingBits;
@@ -17,14 +23,15 @@ STARLING_INLINE StarlingBits starling_philox(StarlingBits counter, unsigned long
 #else
 #pragma GCC unroll 10
 #endif
-    for (int round = 0; round < 10; round++) {
-        unsigned long long first = 0xD2511F53ULL * counter.a, second = 0xCD9E8D57ULL * counter.c;
+    for (int round = 0; round < STARLING_PHILOX_ROUNDS; round++) {
+        unsigned long long first = (unsigned long long)STARLING_PHILOX_FIRST * counter.a;
+        unsigned long long second = (unsigned long long)STARLING_PHILOX_SECOND * counter.c;
         counter.a = (unsigned)(second >> 32) ^ counter.b ^ low;
         counter.b = (unsigned)second;
         counter.c = (unsigned)(first >> 32) ^ counter.d ^ high;
         counter.d = (unsigned)first;
-        low += 0x9E3779B9U;
-        high += 0xBB67AE85U;
+        low += STARLING_PHILOX_LOW_STEP;
+        high += STARLING_PHILOX_HIGH_STEP;
     }
     return counter;
 }

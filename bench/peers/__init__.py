@@ -7,7 +7,7 @@ WORKLOADS: dict[str, tuple[str, ...]] = {
     "evosax": _ON_GPU,
     "evox": _ON_GPU,
     "jax": _ON_DATA,
-    "torch": (*_ON_DATA, "load"),
+    "torch": (*_ON_DATA, "load", "read"),
     "pyswarms": ("rastrigin-cpu",),
     "pagmo": ("rastrigin-cpu",),
     "reference": (*_ON_DATA, *_ON_GPU, "rastrigin-cpu"),

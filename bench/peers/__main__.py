@@ -15,6 +15,7 @@ from . import WORKLOADS, reference
 from .contest import Contest, Result
 from .task import Array, Task, read_task
 
+_WITHOUT_COST = ("load", "read")
 _DISTRIBUTIONS = {"pagmo": "pygmo", "reference": "numpy"}
 
 
@@ -42,7 +43,7 @@ def _configure_libraries(device: str) -> None:
 
 
 def _read_points(path: Path, task: Task) -> Array:
-    points = [] if task.workload == "load" else json.loads(path.read_text())
+    points = [] if task.workload in _WITHOUT_COST else json.loads(path.read_text())
     variables = len(task.lower)
     if len(points) > task.size or any(len(point) != variables for point in points):
         sys.exit(f"peers: {path} must hold at most {task.size} points of {variables} numbers")
@@ -67,7 +68,7 @@ def main() -> int:
         result = Result(form="float64", costs=reference.costs(task, points))
         wait()
     else:
-        module = "load" if workload == "load" else f"{peer}_peer"
+        module = workload if workload in _WITHOUT_COST else f"{peer}_peer"
         contest = Contest(importlib.import_module(f".{module}", __package__).recipes(task))
         wait()
         result = contest.decide(points)

@@ -16,7 +16,7 @@ SEED = 1
 
 _JOBS = Path(__file__).resolve().parent.parent / "workloads"
 _CPU_SWARM_SIZE = 4096
-_BORROWED_JOBS = {"rastrigin-cpu": "rastrigin-small", "load": "huber"}
+_BORROWED_JOBS = {"rastrigin-cpu": "rastrigin-small", "load": "huber", "read": "huber"}
 
 
 @dataclass(frozen=True)

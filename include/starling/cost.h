@@ -83,8 +83,11 @@ typedef unsigned long size_t;
 #elif defined(STARLING_CPU)
 #include "cpu_math.h"
 #endif
+#ifndef STARLING_EXP
+#define STARLING_EXP exp
+#endif
 
-#define exp(x) STARLING_CALL1(exp, x)
+#define exp(x) STARLING_CALL1(STARLING_EXP, x)
 #define exp2(x) STARLING_CALL1(exp2, x)
 #define exp10(x) STARLING_CALL1(exp10, x)
 #define expm1(x) STARLING_CALL1(expm1, x)

@@ -1,6 +1,7 @@
 /* The body of host_move for one precision. The includer defines `real` and HOST_MOVE. */
 #include "base/number.h"
 #include "device/host_move.h"
+#include "device/host_random.h"
 
 #include "classic.h"
 
@@ -13,21 +14,20 @@
 #define FOR_EACH_PROCESSOR
 #endif
 
-enum { RUN = 256 }; /* coordinates at a time */
+enum { RUN = 2 * MOST_DRAWS }; /* coordinates at a time */
 
 /* A run of coordinates, which may span many short points or be part of a long one. Laying the
  * leader and the bounds out along it makes every loop a plain one over arrays. */
 typedef struct Run {
-    int particle[RUN / 2], pair[RUN / 2];
-    unsigned first[RUN], second[RUN];
+    Draws draws;
     real lower[RUN], upper[RUN], leader[RUN];
 } Run;
 
 STARLING_INLINE void lay_out(const Move *move, int coordinate, int length, Run *run)
 {
     for (int i = 0, particle = 0; i < length; i++) {
-        run->particle[i / 2] = particle;
-        run->pair[i / 2] = coordinate / 2;
+        run->draws.particle[i / 2] = particle;
+        run->draws.pair[i / 2] = coordinate / 2;
         run->lower[i] = ((const real *)move->lower)[coordinate];
         run->upper[i] = ((const real *)move->upper)[coordinate];
         run->leader[i] = move->leader ? ((const real *)move->leader)[coordinate] : 0;
@@ -39,28 +39,21 @@ STARLING_INLINE void lay_out(const Move *move, int coordinate, int length, Run *
 STARLING_INLINE void move_run(const Move *move, Run *restrict run, int particle, int64_t start,
                               int length)
 {
-    const unsigned long long seed = move->rule->seed;
-    const int64_t iteration = move->iteration;
-    for (int i = 0; i < length / 2; i++) {
-        StarlingBits bits =
-            starling_move_bits(seed, iteration, particle + run->particle[i], run->pair[i]);
-        run->first[2 * i] = bits.a, run->second[2 * i] = bits.b;
-        run->first[2 * i + 1] = bits.c, run->second[2 * i + 1] = bits.d;
-    }
-
+    host_random(move->rule->seed, move->iteration, particle, length / 2, &run->draws);
     real *restrict position = (real *)move->particles->position + start;
     real *restrict velocity = (real *)move->particles->velocity + start;
     real *restrict memory = (real *)move->particles->memory + start;
     const StarlingWeights weights = starling_weights(move->rule);
     for (int i = 0; !move->leader && i < length; i++) {
         StarlingCoordinate next =
-            starling_scatter(run->lower[i], run->upper[i], run->first[i], run->second[i]);
+            starling_scatter(run->lower[i], run->upper[i], run->draws.first[i], run->draws.second[i]);
         position[i] = next.position, velocity[i] = next.velocity, memory[i] = 0;
     }
+#pragma GCC ivdep
     for (int i = 0, end = move->leader ? length : 0; i < end; i++) {
         StarlingCoordinate now = {position[i], velocity[i]};
         StarlingCoordinate next = starling_fly(weights, now, memory[i], run->leader[i], run->lower[i],
-                                               run->upper[i], run->first[i], run->second[i]);
+                                               run->upper[i], run->draws.first[i], run->draws.second[i]);
         position[i] = next.position, velocity[i] = next.velocity;
     }
 }

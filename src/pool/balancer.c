@@ -7,6 +7,9 @@
 
 static const double LEAST_TOLERANCE = 0.04, MOST_TOLERANCE = 0.16, TOLERANCE_DECAY = 0.98;
 
+enum { MISSES_BEFORE_HOLDING = 2 };
+static const double LEAST_GAIN = 0.01, DRIFT = 0.1;
+
 /* Probes come after FIRST_PATIENCE idle rounds, then twice as many, and so on, but no later than
  * when one would cost PROBE_SHARE of the time since the last. */
 enum { FIRST_PATIENCE = 2 };
@@ -47,27 +50,48 @@ static void apportion(const Balancer *balancer, int64_t total, int64_t *shares)
     }
 }
 
-/* Whether the evidence is in, and shows a device that could take more and still finish early. */
-static bool is_unbalanced(const Balancer *balancer)
+static bool is_measured(const Balancer *balancer)
 {
-    double slowest = 0, soonest = INFINITY;
     for (int i = 0; i < balancer->devices; i++) {
         const Gauge *gauge = &balancer->gauges[i];
-        if (balancer->steady[i] && !gauge->recent_count)
+        if (balancer->steady[i] && gauge->recent_count < (gauge->change ? 2 : 1))
             return false;
-        if (balancer->steady[i] && gauge->change && gauge->recent_count < 2)
-            return false;
-        slowest = fmax(slowest, (double)balancer->steady[i] * gauge->pace);
-        if (gauge->pace > 0)
-            soonest = fmin(soonest, (double)(balancer->steady[i] + 1) * gauge->pace);
     }
-    return soonest < slowest * (1 - balancer->tolerance);
+    return true;
 }
 
-static void rebalance(Balancer *balancer)
+static double finishing_time(const Balancer *balancer)
 {
-    int64_t next[MOST_DEVICES];
-    apportion(balancer, balancer->total, next);
+    double slowest = 0;
+    for (int i = 0; i < balancer->devices; i++)
+        slowest = fmax(slowest, (double)balancer->steady[i] * balancer->gauges[i].pace);
+    return slowest;
+}
+
+/* Whether a device could take more and still finish early. */
+static bool is_unbalanced(const Balancer *balancer)
+{
+    double soonest = INFINITY;
+    for (int i = 0; i < balancer->devices; i++)
+        if (balancer->gauges[i].pace > 0)
+            soonest = fmin(soonest, (double)(balancer->steady[i] + 1) * balancer->gauges[i].pace);
+    return soonest < finishing_time(balancer) * (1 - balancer->tolerance);
+}
+
+/* Whether the devices' speeds, relative to each other, are no longer those of the fastest split. */
+static bool has_drifted(const Balancer *balancer)
+{
+    double least = INFINITY, most = 0;
+    for (int i = 0; i < balancer->devices; i++) {
+        double ratio = balancer->gauges[i].pace / balancer->fastest.paces[i];
+        least = fmin(least, ratio);
+        most = fmax(most, ratio);
+    }
+    return most > least * (1 + DRIFT);
+}
+
+static void adopt(Balancer *balancer, const int64_t *next)
+{
     double agreement = 0;
     for (int i = 0; i < balancer->devices; i++) {
         Gauge *gauge = &balancer->gauges[i];
@@ -80,6 +104,33 @@ static void rebalance(Balancer *balancer)
     }
     if (agreement < 0)
         balancer->tolerance = fmin(2 * balancer->tolerance, MOST_TOLERANCE);
+}
+
+static void rebalance(Balancer *balancer)
+{
+    Fastest *fastest = &balancer->fastest;
+    if (fastest->misses >= MISSES_BEFORE_HOLDING) {
+        if (!has_drifted(balancer))
+            return;
+        *fastest = (Fastest){0};
+    }
+    if (!is_unbalanced(balancer)) {
+        *fastest = (Fastest){0};
+        balancer->tolerance = fmax(balancer->tolerance * TOLERANCE_DECAY, LEAST_TOLERANCE);
+        return;
+    }
+    if (!fastest->seconds || finishing_time(balancer) < fastest->seconds * (1 - LEAST_GAIN)) {
+        *fastest = (Fastest){.seconds = finishing_time(balancer)};
+        for (int i = 0; i < balancer->devices; i++) {
+            fastest->shares[i] = balancer->steady[i];
+            fastest->paces[i] = balancer->gauges[i].pace;
+        }
+    } else {
+        fastest->misses++;
+    }
+    int64_t next[MOST_DEVICES];
+    apportion(balancer, balancer->total, next);
+    adopt(balancer, fastest->misses < MISSES_BEFORE_HOLDING ? next : fastest->shares);
 }
 
 static void add_probes(Balancer *balancer)
@@ -104,13 +155,12 @@ void balancer_split(Balancer *balancer, int64_t total)
 {
     if (total != balancer->total) {
         balancer->total = total;
+        balancer->fastest = (Fastest){0};
         apportion(balancer, total, balancer->steady);
         for (int i = 0; i < balancer->devices; i++)
             balancer->gauges[i].recent_count = 0;
-    } else if (is_unbalanced(balancer)) {
+    } else if (is_measured(balancer)) {
         rebalance(balancer);
-    } else {
-        balancer->tolerance = fmax(balancer->tolerance * TOLERANCE_DECAY, LEAST_TOLERANCE);
     }
     memcpy(balancer->shares, balancer->steady, balancer->devices * sizeof *balancer->shares);
     if (total)

@@ -5,6 +5,8 @@
  * - Its speed is the median of its last three measurements, so one hiccup changes nothing.
  * - The split changes only when finishing times differ by more than a tolerance. The tolerance
  *   widens whenever a change undoes the one before, which damps oscillation, and narrows again.
+ * - Where times rise in steps, no split may be even. After a few changes that gain nothing it goes
+ *   back to the fastest split that it saw, and holds it until the devices' speeds change.
  * - A device too slow to deserve any work is given one particle now and then, so it can recover. */
 #ifndef STARLING_POOL_BALANCER_H
 #define STARLING_POOL_BALANCER_H
@@ -21,12 +23,21 @@ typedef struct Gauge {
     double idle_seconds;
 } Gauge;
 
+/* The fastest of the splits tried since the devices were last in balance. */
+typedef struct Fastest {
+    int64_t shares[MOST_DEVICES];
+    double paces[MOST_DEVICES];
+    double seconds; /* 0 for none */
+    int misses;     /* splits since that were no faster */
+} Fastest;
+
 typedef struct Balancer {
     int devices;
     int64_t total;
     int64_t steady[MOST_DEVICES]; /* the split, without probes */
     int64_t shares[MOST_DEVICES]; /* the latest split */
     double tolerance;
+    Fastest fastest;
     Gauge gauges[MOST_DEVICES];
 } Balancer;
 

@@ -49,7 +49,7 @@ int nvrtcCompileProgram(Text *program, int option_count, const char *const *opti
     snprintf(source, sizeof source, "%s/kernel.cpp", folder);
     snprintf(library, sizeof library, "%s/kernel.so", folder);
     char *words[] = {"c++",   "-std=c++20", "-O1",         "-w", "-ffp-contract=off", "-shared",
-                     "-fPIC", "-I",         DOUBLE_FOLDER, "-o", library, source, "-fno-strict-aliasing", NULL};
+                     "-fPIC", "-I",         DOUBLE_FOLDER, "-o", library, source, "-fno-strict-aliasing", "-Wl,-Bsymbolic", NULL};
     starling_error error;
     pid_t child = 0;
     int status = 0;

@@ -1,0 +1,181 @@
+#!/usr/bin/env python3
+"""Times Starling and its peers in one run, checks that their costs agree, and prints the ratios.
+
+Exits with 1 if a cost differs from the float64 reference or a peer gave no result.
+"""
+
+import argparse
+import json
+import math
+import statistics
+import sys
+import tempfile
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+from peers import PAIRS
+from peers.task import read_task
+from product import BENCH, ON_DATA, Json, Product, add_arguments, job_of, print_table, show_seconds
+from rivals import Rival
+
+TIMED = ("rastrigin-large", "rastrigin-small", *ON_DATA, "rastrigin-cpu")
+ONE_CORE: Json = {"devices": "cpu/1", "precision": "float64", "swarm__size": 4096}
+PLANTED = {
+    "peaks": [100, 2.6, 100, 0.27, 11, 72, 0.72, 14],
+    "huber": [*(math.cos(k) for k in range(31)), 0.5],
+}
+SAME_COST = 1e-5
+NEAR_OPTIMUM = 1e-4
+PATIENCE = 20  # times a job's own iterations
+
+
+def points_of(workload: str, product: Product) -> list[list[float]]:
+    """Two random points, and the planted one."""
+    if workload not in TIMED:
+        return []
+    points = read_task(workload, product.data, "cpu").random_swarm()[:2].tolist()
+    planted = [np.array(PLANTED[workload], np.float32).tolist()] if workload in PLANTED else []
+    return [*points, *planted]
+
+
+def job_and_settings(workload: str) -> tuple[str, Json]:
+    return ("rastrigin-small", ONE_CORE) if workload == "rastrigin-cpu" else (workload, {})
+
+
+@dataclass
+class Comparison:
+    product: Product
+    points: dict[str, list[list[float]]]
+    reports: list[Json] = field(default_factory=list)
+    goals: dict[str, tuple[Json, int | None]] = field(default_factory=dict)
+    rows: list[list[str]] = field(default_factory=list)
+
+    def compute_costs(self) -> None:
+        for workload in TIMED:
+            job, settings = job_and_settings(workload)
+            costs = [self.product.cost(job, point, **settings) for point in self.points[workload]]
+            self.reports.append({"peer": "Starling", "workload": workload, "costs": costs})
+        fast = [self.product.cost("peaks", p, cost__fast_math=True) for p in self.points["peaks"]]
+        self.reports.append({"peer": "Starling, fast_math", "workload": "peaks", "costs": fast})
+
+    def search_all_rows(self) -> None:
+        """Counts the plain swarm's iterations to the optimum, taken to be the planted point."""
+        for workload, planted in PLANTED.items():
+            target = self.product.cost(workload, planted) * (1 + NEAR_OPTIMUM)
+            stop = {
+                "target": target,
+                "iterations": PATIENCE * job_of(workload)["stop"]["iterations"],
+            }
+            result = self.product.call("run", workload, stop=stop)
+            self.goals[workload] = (
+                stop,
+                result["iterations"] if result["stop"] == "target" else None,
+            )
+
+    def best_peer(self, workload: str) -> Json:
+        timed = [r for r in self.reports if r["workload"] == workload and r.get("seconds")]
+        nobody = {"peer": "none", "seconds": math.nan}
+        return min(timed, key=lambda report: report["seconds"], default=nobody)
+
+    def add(self, name: str, ours: float, workload: str, least: float, times: float = 1) -> None:
+        peer = self.best_peer(workload)
+        theirs = peer["seconds"] * times
+        verdict = f"{least}×" if theirs / ours >= least else f"{least}×, missed"
+        peers = f"{peer['peer']} {show_seconds(theirs)}"
+        self.rows.append([name, show_seconds(ours), peers, f"{theirs / ours:.3g}×", verdict])
+
+    def iteration(self, workload: str, size: int = 0, **changes: object) -> float:
+        job, settings = job_and_settings(workload)
+        size = size or settings.get("swarm__size", job_of(job)["swarm"]["size"])
+        (cell,) = self.product.cells(job, [size], bench__seconds=1, **settings, **changes)
+        return float(cell.get("iteration_seconds", math.nan))
+
+    def time_iterations(self) -> None:
+        for workload, least in zip(TIMED, (1.4, 4, 1.2, 1.9, 2.8, 6), strict=True):
+            self.add(f"`{workload}`", self.iteration(workload), workload, least)
+        self.add(
+            "`peaks`, `fast_math`", self.iteration("peaks", cost__fast_math=True), "peaks", 1.8
+        )
+        for workload in ON_DATA:
+            self.add(f"One particle, `{workload}`", self.iteration(workload, 1), "read", 0.5)
+
+    def time_searches(self) -> None:
+        for workload, (stop, iterations) in self.goals.items():
+            result = self.product.call("run", workload, stop=stop, swarm__coarse_to_fine=True)
+            ours = result["seconds"]["search"] if result["stop"] == "target" else math.nan
+            name = f"`{workload}` to 0.01%: {result['iterations']} iterations against {iterations}"
+            self.add(name, ours, workload, 20, math.nan if iterations is None else iterations + 1)
+        result = self.product.call("run", "field", cost__totals__hottest__rising=True)
+        name = f"`field` pruned, which read {result['rows']['share_read']:.1%} of the rows"
+        self.add(name, result["seconds"]["search"], "field", 8, result["iterations"] + 1)
+        loads = [self.product.call("run", "huber", stop__iterations=0) for _ in range(3)]
+        self.add(
+            "Loading `huber`", statistics.median(r["seconds"]["load"] for r in loads), "load", 2
+        )
+
+    def print_peers(self) -> bool:
+        """Says whether every cost is the reference's."""
+        exact = {r["workload"]: r["costs"] for r in self.reports if r["peer"] == "reference"}
+        rows, agree = [], True
+        for report in sorted(self.reports, key=lambda report: report["workload"]):
+            if report["peer"] == "reference":
+                continue
+            pairs = zip(report["costs"], exact.get(report["workload"], ()), strict=False)
+            errors = [abs(cost / reference - 1) for cost, reference in pairs]
+            agree &= all(error <= SAME_COST for error in errors)
+            who = f"{report['peer']} {report.get('version', '')}".strip()
+            seconds = show_seconds(report["seconds"]) if "seconds" in report else ""
+            error = f"{max(errors):.1e}" if errors else ""
+            rows.append([f"`{report['workload']}`", who, report.get("form", ""), seconds, error])
+        print_table("Peers and costs", ["Workload", "Who", "Best form", "Time", "Cost error"], rows)
+        return agree
+
+
+def time_small_job(product: Product) -> float:
+    """From the start of the process to its end. The first run fills the cache."""
+    times = []
+    for seed in range(6):
+        start = time.perf_counter()
+        job = str(BENCH.parent / "configs" / "uptake.json")
+        product.call("run", job, devices=None, swarm__seed=seed)
+        times.append(time.perf_counter() - start)
+    return statistics.median(times[1:])
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    add_arguments(parser)
+    parser.add_argument("--json", type=Path, help="also write every peer's forms here")
+    arguments = parser.parse_args()
+    product = Product.prepare(arguments)
+    comparison = Comparison(product, {name: points_of(name, product) for _, name in PAIRS})
+    with tempfile.TemporaryDirectory() as folder:
+        for name, points in comparison.points.items():
+            Path(folder, f"{name}.json").write_text(json.dumps(points))
+        rivals = [Rival(peer, name, product, Path(folder, f"{name}.json")) for peer, name in PAIRS]
+        try:
+            comparison.compute_costs()
+            comparison.search_all_rows()
+            for rival in rivals:
+                rival.await_ready()
+            reports = [rival.finish() for rival in rivals]
+        finally:
+            for rival in rivals:
+                rival.stop()
+    comparison.reports += [report for report in reports if report]
+    if arguments.json:
+        arguments.json.write_text(json.dumps(comparison.reports, indent=1))
+    agree = comparison.print_peers()
+    comparison.time_iterations()
+    comparison.time_searches()
+    card = product.call("run", "rastrigin-small", stop__iterations=0)["devices"][0]["description"]
+    columns = ["Measure", "Starling", "Best peer", "Ratio", "Target"]
+    print_table(f"Ratios on {card}", columns, comparison.rows)
+    print(f"\nA small job on the CPU, start to end: {show_seconds(time_small_job(product))}")
+    return 0 if agree and all(reports) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

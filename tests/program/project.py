@@ -1,0 +1,107 @@
+"""Uses the program as a user would: a folder, a job in it, and commands."""
+
+import csv
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import numpy as np
+
+ROOT = Path(__file__).resolve().parents[2]
+STARLING = os.environ.get("STARLING", str(ROOT / "build" / "starling"))
+EVALUATE = str(Path(STARLING).parent / "tests" / "program" / "evaluate")
+TIME_LIMIT = 90
+
+
+def vector(count, low=-2, high=2):
+    return [{"name": "x", "count": count, "min": low, "max": high}]
+
+
+def scalars(*names, low=-6, high=6):
+    return [{"name": name, "min": low, "max": high} for name in names]
+
+
+def answer(result):
+    """What must not depend on the devices."""
+    return {key: result[key] for key in ("best", "stop", "iterations", "evaluations", "nonfinite")}
+
+
+def refuse_constant(word):
+    raise ValueError(f"{word} is not JSON")
+
+
+class Finished(subprocess.CompletedProcess):
+    @property
+    def json(self):
+        return json.loads(self.stdout, parse_constant=refuse_constant)
+
+
+class Project:
+    def __init__(self, folder, environment):
+        self.folder = folder
+        self.environment = dict(environment)
+        self.devices = ["cpu/2", "cpu/1", "cpu/1"]
+        self.wrapper = []
+
+    def write(self, name, text):
+        (self.folder / name).write_text(text)
+        return name
+
+    def rows(self, **arrays):
+        for name, array in arrays.items():
+            np.save(self.folder / f"{name}.npy", array)
+        return {name: f"{name}.npy" for name in arrays}
+
+    def job(self, **keys):
+        """Writes job.json. A cost may be given as an expression, or with its `code`."""
+        keys = {"devices": self.devices[:1], "swarm": {"seed": 1}, **keys}
+        if isinstance(keys.get("cost"), str):
+            keys["cost"] = {"expression": keys["cost"]}
+        elif "code" in keys.get("cost", {}):
+            cost = keys["cost"] = dict(keys["cost"])
+            cost["file"] = self.write("cost.c", cost.pop("code"))
+        self.write("job.json", json.dumps({k: v for k, v in keys.items() if v is not None}))
+
+    def call(self, *words, status=0, program=STARLING):
+        done = subprocess.run(
+            [*self.wrapper, program, *map(str, words)],
+            cwd=self.folder,
+            env=self.environment,
+            capture_output=True,
+            text=True,
+            errors="replace",
+            timeout=TIME_LIMIT,
+            check=False,
+        )
+        assert done.returncode == status, done.stderr + done.stdout
+        assert "double:" not in done.stderr
+        return Finished(done.args, done.returncode, done.stdout, done.stderr)
+
+    def command(self, name, *words, **settings):
+        """Gives a command's JSON. A setting's key has __ for each dot."""
+        for key, value in settings.items():
+            words += ("--set", f"{key.replace('__', '.')}={json.dumps(value)}")
+        return self.call(name, "job.json", "--json", *words).json
+
+    def run(self, *words, **settings):
+        return self.command("run", *words, **settings)
+
+    def eval(self, *point, **settings):
+        return self.command("eval", "--at", ",".join(repr(float(v)) for v in point), **settings)
+
+    def refusal(self, *words, command="run", status=2):
+        done = self.call(command, "job.json", "--json", *words, status=status)
+        assert done.json["error"]["status"] == status
+        return done.stderr
+
+    def evaluate(self, points, *batch_sizes):
+        """The points' costs through the C interface: a row for each size of batch."""
+        np.asarray(points, np.float64).tofile(self.folder / "points")
+        sizes = batch_sizes or (len(points),)
+        self.call("job.json", "points", "costs", *sizes, program=EVALUATE)
+        return np.fromfile(self.folder / "costs").reshape(len(sizes), len(points))
+
+    def history(self, name="history.csv"):
+        with open(self.folder / name, newline="") as file:
+            return list(csv.DictReader(file))

@@ -1,0 +1,59 @@
+"""Compiled kernels on disk."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from project import scalars
+
+
+@pytest.fixture
+def cached(project):
+    """Counts compilations in the file `calls`."""
+    compiler = project.folder / project.write(
+        "counting-cc", '#!/bin/sh\necho >>calls\nexec cc "$@"\n'
+    )
+    compiler.chmod(0o700)
+    project.environment.update(
+        STARLING_CC=str(compiler), STARLING_CACHE=str(project.folder / "cache")
+    )
+    project.write("height.h", "#define HEIGHT 1\n")
+    code = '#include "height.h"\nreal cost(const real *x) { return HEIGHT + x[0]; }'
+    project.job(variables=scalars("a"), cost={"code": code})
+    return project
+
+
+def compilations(project):
+    return len((project.folder / "calls").read_text())
+
+
+def test_a_kernel_is_compiled_once_until_its_source_changes(cached):
+    assert [cached.eval(1)["cost"], cached.eval(2)["cost"], compilations(cached)] == [2, 3, 1]
+    cached.write("height.h", "#define HEIGHT 5\n")
+    assert [cached.eval(1)["cost"], compilations(cached)] == [6, 2]
+
+
+@pytest.mark.parametrize(
+    "damage", [lambda b: b[:-100], lambda b: b[:-99] + b"?" * 99, lambda b: b""]
+)
+def test_a_damaged_entry_is_only_a_miss(cached, damage):
+    cached.eval(1)
+    (entry,) = (cached.folder / "cache").iterdir()
+    entry.write_bytes(damage(entry.read_bytes()))
+    assert [cached.eval(1)["cost"], cached.eval(1)["cost"], compilations(cached)] == [2, 2, 2]
+
+
+def test_runs_may_share_the_cache(cached):
+    with ThreadPoolExecutor(6) as threads:
+        assert [found["cost"] for found in threads.map(cached.eval, range(6))] == [1, 2, 3, 4, 5, 6]
+    assert len(list((cached.folder / "cache").iterdir())) == 1
+
+
+def test_a_folder_that_others_can_write_is_not_used(cached):
+    cached.eval(1)
+    (cached.folder / "cache").chmod(0o777)
+    assert [cached.eval(1)["cost"], compilations(cached)] == [2, 2]
+
+
+def test_a_missing_compiler_is_status_3(cached):
+    cached.environment["STARLING_CC"] = "no-such-cc"
+    assert '"no-such-cc" was not found' in cached.refusal(status=3)

@@ -1,0 +1,159 @@
+"""What expressions and cost files mean, and how their faults are reported."""
+
+import math
+
+import numpy as np
+import pytest
+from project import ROOT, scalars, vector
+
+EXAMPLES = sorted((ROOT / "configs").glob("*.json"))
+WORKLOADS = sorted((ROOT / "bench" / "workloads").glob("*.json"))
+
+
+@pytest.mark.parametrize(
+    ("expression", "value"),
+    [
+        ("-a^2", -9),
+        ("2^a**2", 512),
+        ("a^-2 + 1/2", 1 / 9 + 0.5),
+        ("a - 1 - 1 + a/3/2", 1.5),
+        ("a > 2 && !(a == 4) ? 7 % a : 0", 1),
+        ("min(a, 2, 5) + max(a, K) + abs(-0.5)", 7),
+        ("sqrt(a)*sin(pi/a) + atan2(a, 1)", 1.5 + math.atan(3)),
+        ("(-a)^3 + sign(-a) + gamma(a)", -26),
+    ],
+)
+def test_expression(project, expression, value):
+    project.job(variables=scalars("a"), constants={"K": 4.5}, cost=expression)
+    assert project.eval(3)["cost"] == pytest.approx(value, rel=1e-14)
+
+
+def test_any_name_works_in_an_expression(backend):
+    rows = backend.rows(**{"class": np.array([5.0]), "row": np.array([7.0])})
+    backend.job(
+        variables=scalars("int", "x", "exp", "return"),
+        constants={"double": 2, "DIM": 3},
+        rows=rows,
+        cost="int + x*exp + return*class*row*double*DIM + exp(0)",
+    )
+    assert backend.eval(1, 2, 3, 4)["cost"] == 848
+
+
+@pytest.mark.parametrize(
+    ("expression", "words"),
+    [
+        ("a +", "at character 4"),
+        ("(a", ")"),
+        ("2a", "at character 2"),
+        ("sine(a)", 'Did you mean "sin"?'),
+        ("x", "["),
+        ("x[2]", "x"),
+        ("pow(a)", "pow"),
+        ("a; exit(1)", "at character 2"),
+        ("(" * 1000 + "a", "deep"),
+    ],
+    ids=range(9),
+)
+def test_bad_expression(project, expression, words):
+    project.job(variables=scalars("a") + vector(2), cost=expression)
+    message = project.refusal()
+    assert "cost.expression" in message
+    assert words in message
+
+
+C_THAT_IS_NOT_CPLUSPLUS = """
+#include <math.h>
+#include <stdint.h>
+#include "helper.h"
+static real gamma(real v) { return v + 1; }
+real cost(const real *restrict x)
+{
+    uint64_t new = 4;
+    real table[N];
+    table[N / 2] = sqrt(new) + pow(N, 2) + abs(-0.5) + M_PI - PI;
+    return table[1] + gamma(x[0]) + twice(HALF) + isnan(NAN) + max(N, 2) / 2;
+}"""
+
+
+def test_one_file_serves_every_backend(backend):
+    backend.write("helper.h", "#pragma once\nstatic real twice(real v) { return 2 * v; }\n")
+    cost = {"code": C_THAT_IS_NOT_CPLUSPLUS}
+    backend.job(variables=scalars("a"), constants={"N": 3, "HALF": 0.5}, cost=cost)
+    assert backend.eval(2)["cost"] == pytest.approx(11.5 + 3 + 1 + 1 + 1, rel=1e-15)
+
+
+def test_literals_take_the_precision_of_the_job(backend):
+    code = "real cost(const real *x) { return sizeof(0.5 * x[0]) + sizeof(exp(1)); }"
+    backend.job(variables=scalars("a"), cost={"code": code}, precision="float32")
+    assert backend.eval(0)["cost"] == 8
+
+
+@pytest.mark.parametrize(
+    ("code", "words"),
+    [
+        ("real term(const real *x, const Row *row)\n{\n    return nothing;\n}", "cost.c:3"),
+        ("\nreal term(const real *x, const Row *row) { return row->z; }", "cost.c:2"),
+        ("real term(const real *x, const Row *row) { }", "cost.c:1"),
+        ("real cost(const real *x) { return 0; }", "must define `real term("),
+        (
+            "void prepare(const real *x, real *p) {}\n"
+            "real term(const real *x, const Row *r) { return 0; }",
+            "cost.prepared",
+        ),
+    ],
+    ids=range(5),
+)
+def test_a_bad_file_is_named_with_its_line(project, code, words):
+    project.job(variables=scalars("a"), rows=project.rows(y=np.ones(3)), cost={"code": code})
+    assert words in project.refusal()
+
+
+def test_a_mean_of_no_rows_is_refused(project):
+    project.write("job.json", (ROOT / "configs" / "uptake-worst.json").read_text())
+    for name in ("uptake.csv", "uptake-worst.c"):
+        project.write(name, (ROOT / "configs" / name).read_text())
+    assert "holds for no row" in project.refusal("--set", "cost.totals.typical.where=t < 0")
+
+
+def check_with_nvrtc(project, *words):
+    result = project.call("check", "--json", *words).json
+    if any("was not found" in warning and "NVRTC" in warning for warning in result["warnings"]):
+        pytest.skip("no NVRTC")
+    assert result["compiled"] == {"cpu": True, "gpu": True}
+
+
+def test_nvrtc_errors_name_the_line_too(project):
+    code = "real cost(const real *x)\n{\n    real list[(int)x[0]];\n    return list[0] = 1;\n}"
+    check_with_nvrtc(project, EXAMPLES[0])
+    project.job(variables=scalars("a"), cost={"code": code})
+    assert "cost.c(3)" in project.refusal(command="check")
+
+
+@pytest.mark.parametrize("job", EXAMPLES + WORKLOADS, ids=lambda path: path.stem)
+@pytest.mark.parametrize("precision", ["float32", "float64"])
+def test_nvrtc_compiles_every_example(project, job, precision):
+    shapes = {
+        "peaks": {"t": np.ones(2), "y": np.ones(2)},
+        "huber": {"a": np.ones((2, 31)), "y": np.ones(2)},
+        "field": {"e": np.ones((2, 3, 16), complex), "target": np.array([True, False])},
+    }
+    words = [job, "--set", f"precision={precision}"]
+    words += ["--set", f"cost.fast_math={str(precision == 'float32').lower()}"]
+    for name, file in project.rows(**shapes.get(job.stem, {})).items():
+        words += ["--set", f"rows.{name}={project.folder / file}"]
+    check_with_nvrtc(project, *words)
+
+
+@pytest.mark.parametrize(
+    "path", sorted((ROOT / "kernels" / "builtin").iterdir()), ids=lambda p: p.stem
+)
+def test_nvrtc_compiles_every_builtin(project, path):
+    project.job(variables=vector(300), cost={"builtin": path.stem}, precision="float32")
+    check_with_nvrtc(project, "job.json")
+
+
+@pytest.mark.parametrize(("width", "dimension"), [(300, 300), (2000, 2000)])
+def test_nvrtc_compiles_wide_rows_and_long_points(project, width, dimension):
+    rows = project.rows(a=np.ones((2, width), np.float32))
+    project.job(variables=vector(dimension), rows=rows, cost="x[7]*a[9]")
+    check_with_nvrtc(project, "job.json")

@@ -1,0 +1,120 @@
+/* The balancer, against devices whose times are made up. */
+#include "harness.h"
+
+#include "pool/balancer.h"
+
+#include <stdlib.h>
+
+static Balancer balancer;
+
+/* One round in which each device takes its pace for each particle. */
+static void play(int64_t total, const double *paces)
+{
+    double seconds[MOST_DEVICES];
+    int64_t sum = 0;
+    balancer_split(&balancer, total);
+    for (int i = 0; i < balancer.devices; i++) {
+        ck_assert_int_ge(balancer.shares[i], 0);
+        sum += balancer.shares[i];
+        seconds[i] = paces[i] * (double)balancer.shares[i];
+    }
+    ck_assert_int_eq(sum, total);
+    balancer_record(&balancer, seconds);
+}
+
+static void play_rounds(int rounds, int64_t total, const double *paces)
+{
+    while (rounds--)
+        play(total, paces);
+}
+
+START_TEST(a_slow_device_gets_fewer_within_three_rounds)
+{
+    balancer_start(&balancer, 3);
+    play_rounds(3, 37, (double[]){1, 4, 1});
+    ck_assert_int_eq(balancer.shares[1], 4);
+    ck_assert_int_le(llabs(balancer.shares[0] - balancer.shares[2]), 1);
+}
+END_TEST
+
+START_TEST(warm_up_is_ignored)
+{
+    balancer_start(&balancer, 2);
+    play(100, (double[]){1000, 1});
+    for (int round = 0; round < 10; round++) {
+        play(100, (double[]){1, 1});
+        ck_assert_int_eq(balancer.shares[0], 50);
+    }
+}
+END_TEST
+
+START_TEST(one_hiccup_changes_nothing)
+{
+    balancer_start(&balancer, 2);
+    play_rounds(10, 100, (double[]){3, 1});
+    for (int round = 0; round < 10; round++) {
+        play(100, (double[]){round ? 3 : 300, 1});
+        ck_assert_int_eq(balancer.shares[0], 25);
+    }
+}
+END_TEST
+
+START_TEST(noise_does_not_move_the_split)
+{
+    balancer_start(&balancer, 2);
+    play_rounds(10, 1000, (double[]){3, 1});
+    for (int round = 0; round < 200; round++) {
+        play(1000, (double[]){3 * (1 + 0.01 * (round % 3)), 1 + 0.01 * (round / 2 % 3)});
+        ck_assert_int_eq(balancer.shares[0], 250);
+    }
+}
+END_TEST
+
+/* A GPU's time rises in steps, as whole warps fill. */
+START_TEST(stepped_times_do_not_make_it_oscillate)
+{
+    balancer_start(&balancer, 2);
+    int changes = 0;
+    int64_t before = 0;
+    for (int round = 0; round < 100; round++) {
+        balancer_split(&balancer, 256);
+        const int64_t *shares = balancer.shares;
+        const int64_t warps[] = {(shares[0] + 31) / 32, (shares[1] + 31) / 32};
+        balancer_record(&balancer, (double[]){2.5 * (double)warps[0], (double)warps[1]});
+        changes += round >= 20 && shares[0] != before;
+        before = shares[0];
+    }
+    ck_assert_int_eq(changes, 0);
+    ck_assert_int_eq((before + 31) / 32, 2);
+    play_rounds(8, 256, (double[]){1, 1});
+    ck_assert_int_eq(balancer.shares[0], 128);
+}
+END_TEST
+
+START_TEST(a_device_that_was_left_idle_recovers)
+{
+    balancer_start(&balancer, 2);
+    play_rounds(30, 20, (double[]){100, 1});
+    ck_assert_int_eq(balancer.steady[0], 0);
+    play_rounds(60, 20, (double[]){1, 1});
+    ck_assert_int_eq(balancer.shares[0], 10);
+}
+END_TEST
+
+START_TEST(any_batch_adds_up)
+{
+    balancer_start(&balancer, 5);
+    for (int total = 0; total < 40; total++)
+        play_rounds(6, total * 7 % 40, (double[]){1, 1e-9, 1e6, 0, 2});
+}
+END_TEST
+
+Suite *test_suite(void)
+{
+    return suite_of("balancer",
+                    (const TTest *[]){a_slow_device_gets_fewer_within_three_rounds,
+                                      warm_up_is_ignored, one_hiccup_changes_nothing,
+                                      noise_does_not_move_the_split,
+                                      stepped_times_do_not_make_it_oscillate,
+                                      a_device_that_was_left_idle_recovers, any_batch_adds_up, NULL});
+}
