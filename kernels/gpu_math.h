@@ -59,8 +59,6 @@ template <bool COSINE> __noinline__ float sine_of_huge(float x)
 
 template <bool COSINE> __forceinline__ float sine(float x)
 {
-    if (__builtin_expect(!(fabsf(x) <= 32768), 0))
-        return sine_of_huge<COSINE>(x);
     /* Adding 1.5 * 2^23 rounds to a whole number, which is then in the low bits. */
     const float rounder = 12582912.0F;
     float shifted = COSINE ? __fadd_rn(fmaf(x, 0.318309886F, 0.5F), rounder)
@@ -76,7 +74,9 @@ template <bool COSINE> __forceinline__ float sine(float x)
     float series = fmaf(square, 2.6027758e-6F, -1.9808306e-4F);
     series = fmaf(series, square, 8.33305e-3F);
     series = fmaf(series, square, -0.16666658F);
-    return fmaf(__fmul_rn(series, square), r, r);
+    /* With the test last, the series does not wait for it. */
+    r = computed_here(fmaf(__fmul_rn(series, square), r, r));
+    return __builtin_expect(fabsf(x) <= 32768, 1) ? r : sine_of_huge<COSINE>(x);
 }
 
 STARLING_DEFINE_PAIR(sin, sine<false>(x))

@@ -42,6 +42,10 @@ static Grid scan_grid(const Code *code, const StarlingRowLaunch *launch, int lan
                   (int)((int64_t)row_lanes * lane_bytes + (sums + inputs) * size)};
 }
 
+/* TUNE-BEGIN */
+Grid shape_grid(const Code *code, const StarlingRowLaunch *launch, int lanes, int r)
+{ return scan_grid(code, launch, lanes, r, row_lane_bytes(code, segment_rows(code, &launch->view, r))); }
+/* TUNE-END */
 /* A rough time for a shape, in instructions. What it weighs: threads that have no particle, rows
  * copied once for each group of particles, the fixed cost of a tile, and multiprocessors with too
  * few threads to hide their latencies. */

@@ -7,6 +7,9 @@
 
 static const double LEAST_TOLERANCE = 0.04, MOST_TOLERANCE = 0.16, TOLERANCE_DECAY = 0.98;
 
+enum { LARGEST_GRAIN = 64 };
+static const double ROUNDING_LOSS = 0.035;
+
 enum { MISSES_BEFORE_HOLDING = 2 };
 static const double LEAST_GAIN = 0.01, DRIFT = 0.1;
 
@@ -22,10 +25,10 @@ void balancer_start(Balancer *balancer, int devices)
         balancer->gauges[i].patience = FIRST_PATIENCE;
 }
 
-/* The split that finishes soonest. A device not yet measured counts as an average one. */
-static void apportion(const Balancer *balancer, int64_t total, int64_t *shares)
+/* A device not yet measured counts as an average one. */
+static void estimate_paces(const Balancer *balancer, double *paces)
 {
-    double paces[MOST_DEVICES], known_rate = 0, rate = 0;
+    double known_rate = 0;
     int known = 0;
     for (int i = 0; i < balancer->devices; i++) {
         known += balancer->gauges[i].pace > 0;
@@ -34,20 +37,43 @@ static void apportion(const Balancer *balancer, int64_t total, int64_t *shares)
     for (int i = 0; i < balancer->devices; i++) {
         double pace = balancer->gauges[i].pace;
         paces[i] = pace > 0 ? pace : known ? known / known_rate : 1;
-        rate += 1 / paces[i];
     }
+}
+
+/* The split in whole grains that finishes soonest, and when it does. */
+static double deal(const double *paces, int devices, int64_t total, int64_t grain, int64_t *shares)
+{
+    double rate = 0, slowest = 0;
+    for (int i = 0; i < devices; i++)
+        rate += 1 / paces[i];
     int64_t left = total;
-    for (int i = 0; i < balancer->devices; i++) {
-        shares[i] = smaller((int64_t)((double)total / (paces[i] * rate)), left);
+    for (int i = 0; i < devices; i++) {
+        shares[i] = smaller((int64_t)((double)total / (paces[i] * rate)) / grain * grain, left);
         left -= shares[i];
     }
-    for (; left; left--) {
+    for (; left; left -= grain) {
+        grain = smaller(grain, left);
         int soonest = 0;
-        for (int i = 1; i < balancer->devices; i++)
-            if ((double)(shares[i] + 1) * paces[i] < (double)(shares[soonest] + 1) * paces[soonest])
+        for (int i = 1; i < devices; i++)
+            if ((double)(shares[i] + grain) * paces[i] <
+                (double)(shares[soonest] + grain) * paces[soonest])
                 soonest = i;
-        shares[soonest]++;
+        shares[soonest] += grain;
     }
+    for (int i = 0; i < devices; i++)
+        slowest = fmax(slowest, (double)shares[i] * paces[i]);
+    return slowest;
+}
+
+/* Round shares fill warps and vectors, so the roundest split that is nearly the best is taken. */
+static void apportion(const Balancer *balancer, int64_t total, int64_t *shares)
+{
+    double paces[MOST_DEVICES] = {0};
+    estimate_paces(balancer, paces);
+    const double allowed = deal(paces, balancer->devices, total, 1, shares) * (1 + ROUNDING_LOSS);
+    int64_t grain = LARGEST_GRAIN;
+    while (deal(paces, balancer->devices, total, grain, shares) > allowed)
+        grain /= 2;
 }
 
 static bool is_measured(const Balancer *balancer)
@@ -92,6 +118,8 @@ static bool has_drifted(const Balancer *balancer)
 
 static void adopt(Balancer *balancer, const int64_t *next)
 {
+    if (memcmp(next, balancer->steady, balancer->devices * sizeof *next) == 0)
+        return;
     double agreement = 0;
     for (int i = 0; i < balancer->devices; i++) {
         Gauge *gauge = &balancer->gauges[i];

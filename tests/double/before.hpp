@@ -28,6 +28,7 @@ static const DoubleServices *double_services;
 #define finish_copies() double_services->finish_copies()
 #define read_fresh(address) (double_services->yield(), *(const volatile unsigned long long *)(address))
 
+#define computed_here(value) (value)
 #define hardware_exp2 exp2f
 #define hardware_log2 log2f
 #define hardware_sin sinf

@@ -1,5 +1,6 @@
 """Choosing devices, and their faults."""
 
+import re
 import shutil
 
 import numpy as np
@@ -104,4 +105,4 @@ def test_the_sanitizer_finds_nothing(gpu, tool, rows):
     gpu.wrapper = ["compute-sanitizer", "--tool", tool, "--error-exitcode", "9"]
     gpu.wrapper += ["--target-processes", "all", "--log-file", "sanitizer.log"]
     assert answer(gpu.run()) == answer(plain)
-    assert " 0 errors" in (gpu.folder / "sanitizer.log").read_text()
+    assert re.search(r"\b0 errors", (gpu.folder / "sanitizer.log").read_text())

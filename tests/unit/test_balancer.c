@@ -37,13 +37,23 @@ START_TEST(a_slow_device_gets_fewer_within_three_rounds)
 }
 END_TEST
 
+START_TEST(a_round_split_is_preferred_only_if_it_costs_little)
+{
+    balancer_start(&balancer, 2);
+    play_rounds(3, 256, (double[]){3.09, 1});
+    ck_assert_int_eq(balancer.shares[0], 64);
+    play_rounds(8, 256, (double[]){3.5, 1});
+    ck_assert_int_eq(balancer.shares[0], 56);
+}
+END_TEST
+
 START_TEST(warm_up_is_ignored)
 {
     balancer_start(&balancer, 2);
-    play(100, (double[]){1000, 1});
+    play(128, (double[]){1000, 1});
     for (int round = 0; round < 10; round++) {
-        play(100, (double[]){1, 1});
-        ck_assert_int_eq(balancer.shares[0], 50);
+        play(128, (double[]){1, 1});
+        ck_assert_int_eq(balancer.shares[0], 64);
     }
 }
 END_TEST
@@ -51,10 +61,10 @@ END_TEST
 START_TEST(one_hiccup_changes_nothing)
 {
     balancer_start(&balancer, 2);
-    play_rounds(10, 100, (double[]){3, 1});
+    play_rounds(10, 128, (double[]){3, 1});
     for (int round = 0; round < 10; round++) {
-        play(100, (double[]){round ? 3 : 300, 1});
-        ck_assert_int_eq(balancer.shares[0], 25);
+        play(128, (double[]){round ? 3 : 300, 1});
+        ck_assert_int_eq(balancer.shares[0], 32);
     }
 }
 END_TEST
@@ -62,10 +72,10 @@ END_TEST
 START_TEST(noise_does_not_move_the_split)
 {
     balancer_start(&balancer, 2);
-    play_rounds(10, 1000, (double[]){3, 1});
+    play_rounds(10, 1024, (double[]){3, 1});
     for (int round = 0; round < 200; round++) {
-        play(1000, (double[]){3 * (1 + 0.01 * (round % 3)), 1 + 0.01 * (round / 2 % 3)});
-        ck_assert_int_eq(balancer.shares[0], 250);
+        play(1024, (double[]){3 * (1 + 0.01 * (round % 3)), 1 + 0.01 * (round / 2 % 3)});
+        ck_assert_int_eq(balancer.shares[0], 256);
     }
 }
 END_TEST
@@ -113,7 +123,7 @@ Suite *test_suite(void)
 {
     return suite_of("balancer",
                     (const TTest *[]){a_slow_device_gets_fewer_within_three_rounds,
-                                      warm_up_is_ignored, one_hiccup_changes_nothing,
+                                      a_round_split_is_preferred_only_if_it_costs_little, warm_up_is_ignored, one_hiccup_changes_nothing,
                                       noise_does_not_move_the_split,
                                       stepped_times_do_not_make_it_oscillate,
                                       a_device_that_was_left_idle_recovers, any_batch_adds_up, NULL});
