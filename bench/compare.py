@@ -87,9 +87,15 @@ class Comparison:
         self.rows.append([name, show_seconds(ours), peers, f"{theirs / ours:.3g}×", verdict])
 
     def iteration(self, workload: str, size: int = 0, **changes: object) -> float:
-        job, settings = job_and_settings(workload)
-        size = size or settings.get("swarm__size", job_of(job)["swarm"]["size"])
-        (cell,) = self.product.cells(job, [size], bench__seconds=1, **settings, **changes)
+        """Rastrigin is timed over its whole search, as the peers time theirs."""
+        if workload not in ON_DATA:
+            job, settings = job_and_settings(workload)
+            runs = [self.product.call("run", job, **settings) for _ in range(5)]
+            return float(
+                statistics.median(r["seconds"]["search"] / (r["iterations"] + 1) for r in runs)
+            )
+        size = size or job_of(workload)["swarm"]["size"]
+        (cell,) = self.product.cells(workload, [size], bench__seconds=1, **changes)
         return float(cell.get("iteration_seconds", math.nan))
 
     def time_iterations(self) -> None:

@@ -71,7 +71,9 @@ def variables(product: Product) -> None:
     for precision in ("float32", "float64"):
         changes: Json = {"precision": precision, **QUICK}
         cells = [
-            product.cells("rastrigin-large", [2**25 // n], variables__x__count=n, **changes)[0]
+            product.cells(
+                "rastrigin-large", [max(2**25 // n, 2**15)], variables__x__count=n, **changes
+            )[0]
             for n in counts
         ]
         rows.append([precision, *map(rate, cells, counts)])

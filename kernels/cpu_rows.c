@@ -15,7 +15,9 @@ enum {
 #define STARLING_PART(index) StarlingPart##index
 #define STARLING_PARTS(index) ((int)(sizeof(StarlingColumn##index) / sizeof(StarlingPart##index)))
 #define STARLING_PART_TYPE(index, type, field, extents)                                            \
-    typedef __typeof__(_Generic((type){0}, cplx : (real)0, default : (type){0})) StarlingPart##index;
+    typedef __typeof__(_Generic((type){0}, cplx                                                    \
+                                : (real)0, default                                                 \
+                                : (type){0})) StarlingPart##index;
 STARLING_COLUMNS(STARLING_PART_TYPE)
 
 typedef struct StarlingBlock {
@@ -68,12 +70,13 @@ STARLING_INLINE void starling_fill_block(const StarlingRowLaunch *launch, long l
 {
 #if STARLING_STAGED
 #define STARLING_SCATTER_FIELD(index, type, field, extents)                                        \
-    for (int lane = 0; lane < STARLING_LANES; lane++) {                                            \
+    _Pragma("GCC unroll 1") for (int part = 0; part < STARLING_PARTS(index); part++)               \
+    {                                                                                              \
         const STARLING_PART(index) *from =                                                         \
-            (const STARLING_PART(index) *)launch->columns[index] +                                 \
-            (start + (lane < length ? lane : length - 1)) * STARLING_PARTS(index);                 \
-        for (int part = 0; part < STARLING_PARTS(index); part++)                                   \
-            block->column##index[part][lane] = from[part];                                         \
+            (const STARLING_PART(index) *)launch->columns[index] + start * STARLING_PARTS(index);  \
+        for (int lane = 0; lane < STARLING_LANES; lane++)                                          \
+            block->column##index[part][lane] =                                                     \
+                from[(lane < length ? lane : length - 1) * STARLING_PARTS(index) + part];          \
     }
     STARLING_COLUMNS(STARLING_SCATTER_FIELD)
     (void)launch, (void)start;

@@ -1,24 +1,25 @@
 /* The maths functions of GPU kernels that differ from CUDA's own. This is inside namespace
  * starling, so each hides CUDA's function of that name. */
 #include "gpu_primitives.h"
+#include "launch.h"
 
-#define STARLING_DEFINE_ORDER(head, type, smaller, larger, magnitude)                                    \
-    head __forceinline__ type starling_min(type a, type b)                                              \
+#define STARLING_DEFINE_ORDER(head, type, smaller, larger, magnitude)                              \
+    head __forceinline__ type starling_min(type a, type b)                                         \
     {                                                                                              \
         return smaller;                                                                            \
     }                                                                                              \
-    head __forceinline__ type starling_max(type a, type b)                                              \
+    head __forceinline__ type starling_max(type a, type b)                                         \
     {                                                                                              \
         return larger;                                                                             \
     }                                                                                              \
-    head __forceinline__ type starling_abs(type a)                                                      \
+    head __forceinline__ type starling_abs(type a)                                                 \
     {                                                                                              \
         return magnitude;                                                                          \
     }
 
 STARLING_DEFINE_ORDER(, float, fminf(a, b), fmaxf(a, b), fabsf(a))
 STARLING_DEFINE_ORDER(, double, ::fmin(a, b), ::fmax(a, b), ::fabs(a))
-STARLING_DEFINE_ORDER(template <class Whole>, Whole, b < a ? b : a, b > a ? b : a, a < 0 ? -a : a)
+STARLING_DEFINE_ORDER(template <class Whole>, Whole, b<a ? b : a, b> a ? b : a, a < 0 ? -a : a)
 
 #define STARLING_DEFINE_PAIR(name, single)                                                         \
     __forceinline__ double name(double x)                                                          \
@@ -29,6 +30,21 @@ STARLING_DEFINE_ORDER(template <class Whole>, Whole, b < a ? b : a, b > a ? b : 
     {                                                                                              \
         return single;                                                                             \
     }
+
+/* Even a branch that is never taken keeps a thread from overlapping one sine with the next, which
+ * triples the time of a lone warp. So a cost without rows first runs hurried: it notes its largest
+ * angle, and is run again if that was huge. The compiler sees what was stored in
+ * `hurried`, and makes one copy of the cost for each way. */
+#define STARLING_HURRIES                                                                           \
+    (STARLING_CALLS_SINE && STARLING_SINGLE && !STARLING_FAST_MATH && !STARLING_HAS_ROWS)
+__shared__ int hurried[STARLING_SWARM_THREADS];
+__shared__ float largest_angle[STARLING_SWARM_THREADS];
+constexpr float STARLING_HUGE_ANGLE = 32768;
+
+__forceinline__ bool is_hurried()
+{
+    return STARLING_HURRIES && hurried[threadIdx.x];
+}
 
 #if STARLING_FAST_MATH
 
@@ -59,10 +75,14 @@ template <bool COSINE> __noinline__ float sine_of_huge(float x)
 
 template <bool COSINE> __forceinline__ float sine(float x)
 {
+    if (is_hurried())
+        largest_angle[threadIdx.x] = fmaxf(largest_angle[threadIdx.x], fabsf(x));
+    else if (__builtin_expect(fabsf(x) > STARLING_HUGE_ANGLE, 0))
+        return sine_of_huge<COSINE>(x);
     /* Adding 1.5 * 2^23 rounds to a whole number, which is then in the low bits. */
     const float rounder = 12582912.0F;
-    float shifted = COSINE ? __fadd_rn(fmaf(x, 0.318309886F, 0.5F), rounder)
-                           : fmaf(x, 0.318309886F, rounder);
+    float shifted =
+        COSINE ? __fadd_rn(fmaf(x, 0.318309886F, 0.5F), rounder) : fmaf(x, 0.318309886F, rounder);
     float half_turns = __fadd_rn(shifted, -rounder);
     if (COSINE)
         half_turns = __fadd_rn(half_turns, -0.5F);
@@ -74,9 +94,7 @@ template <bool COSINE> __forceinline__ float sine(float x)
     float series = fmaf(square, 2.6027758e-6F, -1.9808306e-4F);
     series = fmaf(series, square, 8.33305e-3F);
     series = fmaf(series, square, -0.16666658F);
-    /* With the test last, the series does not wait for it. */
-    r = computed_here(fmaf(__fmul_rn(series, square), r, r));
-    return __builtin_expect(fabsf(x) <= 32768, 1) ? r : sine_of_huge<COSINE>(x);
+    return fmaf(__fmul_rn(series, square), r, r);
 }
 
 STARLING_DEFINE_PAIR(sin, sine<false>(x))

@@ -65,7 +65,7 @@ __forceinline__ void copy_particles(const StarlingParticles &to, const StarlingP
 {
     for (int item = (int)threadIdx.x; item < count * PIECES; item += THREADS) {
         ((Piece *)to.position)[item] = ((const Piece *)from.position)[item];
-        ((Piece *)to.velocity)[item] = ((const Piece *)from.velocity)[item];
+        ((Piece *)to.previous)[item] = ((const Piece *)from.previous)[item];
         ((Piece *)to.memory)[item] = ((const Piece *)from.memory)[item];
     }
     if ((int)threadIdx.x < count) {
@@ -101,12 +101,12 @@ extern "C" __global__ void __launch_bounds__(THREADS)
     int step = 0, stopped = 0;
     for (; step < launch.steps && !stopped; step++) {
         const Flight flight = {launch,
-                               kept,
+                               starling_particles_at(kept, launch.iteration + step),
                                first,
                                count,
                                launch.iteration + step,
                                best < (double)INFINITY ? (const Piece *)leader : nullptr};
-        double cost = flight.run<1>();
+        double cost = flight.run();
 
         const Exchange exchange = {launch.slots, (unsigned)step + 1};
         const int particle = hold_contest(cost < best, &cost, (int)threadIdx.x);

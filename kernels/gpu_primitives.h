@@ -36,13 +36,6 @@ __forceinline__ unsigned long long read_fresh(const unsigned long long *address)
     return *(const volatile unsigned long long *)address;
 }
 
-/* Keeps the compiler from moving the work for `x` into a later branch. */
-__forceinline__ float computed_here(float x)
-{
-    asm volatile("" : "+f"(x));
-    return x;
-}
-
 #if __CUDA_ARCH__ >= 800
 #define STARLING_HAS_NAN_KEEPING_ORDER
 __forceinline__ float larger_or_nan(float a, float b)

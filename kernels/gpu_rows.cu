@@ -213,7 +213,7 @@ struct Particles {
 
 /* Shared memory is two tables of strands, two tiles, the strands' sums, and perhaps the inputs.
  * src/device/cuda_plan.c adds up the same sizes. */
-extern "C" __global__ void __launch_bounds__(STARLING_MOST_THREADS)
+extern "C" __global__ void __launch_bounds__(STARLING_MOST_THREADS, STARLING_SCAN_BLOCKS)
     starling_scan(const __grid_constant__ StarlingRowLaunch launch)
 {
     const StarlingView &view = launch.view;
@@ -275,13 +275,19 @@ extern "C" __global__ void __launch_bounds__(STARLING_MOST_THREADS)
                 start_tile(launch, tile, role, buffers + (buffer ^ 1) * tile.bytes(),
                            ends_pass ? tables + (~pass & 1) * row_lanes : table,
                            ends_pass ? 0 : done + tile.rows);
-            particles.add_rows(STARLING_STAGED
-                                   ? tile_cursor(tile, buffers + buffer * tile.bytes(), row_lane,
-                                                 mine.start + done)
-                                   : global_cursor(launch, mine.start + done),
+            particles.add_rows(STARLING_STAGED ? tile_cursor(tile, buffers + buffer * tile.bytes(),
+                                                             row_lane, mine.start + done)
+                                               : global_cursor(launch, mine.start + done),
                                min(mine.length - done, tile.rows));
         }
 
+        if (together == 1) {
+#pragma unroll
+            for (int i = 0; i < PER_THREAD * TOTALS; i++)
+                chunk_sums[i] = starling_combine_wide(i % TOTALS, chunk_sums[i],
+                                                      particles.sums[i / TOTALS][i % TOTALS]);
+            continue;
+        }
         /* The first row lane of each chunk adds the strands in their order. */
 #pragma unroll
         for (int i = 0; i < PER_THREAD * TOTALS; i++) {

@@ -43,10 +43,23 @@ __forceinline__ real *stage(int particle)
 
 /* Never inlined: every kernel must run the same instructions on a point, and the compiler is free
  * to fuse different operations in each copy. */
-__noinline__ real point_cost(const real *points, int particle)
+template <bool HURRIED> __noinline__ real run_cost(const real *points, int particle)
 {
+    if (STARLING_HURRIES)
+        hurried[threadIdx.x] = HURRIED;
     return user::cost(STARLING_STAGED ? stage(particle)
                                       : (const real *)((const Piece *)points + particle * PIECES));
+}
+
+__forceinline__ real point_cost(const real *points, int particle)
+{
+#if STARLING_HURRIES
+    largest_angle[threadIdx.x] = 0;
+    real cost = run_cost<true>(points, particle);
+    if (largest_angle[threadIdx.x] <= STARLING_HUGE_ANGLE)
+        return cost;
+#endif
+    return run_cost<false>(points, particle);
 }
 
 /* Keys order as the costs do. */
@@ -90,7 +103,7 @@ __forceinline__ int hold_contest(bool enters, double *cost, int index)
 
 __forceinline__ StarlingParticles particles_from(const StarlingParticles &all, long long first)
 {
-    return {(real *)all.position + first * PITCH, (real *)all.velocity + first * PITCH,
+    return {(real *)all.position + first * PITCH, (real *)all.previous + first * PITCH,
             (real *)all.memory + first * PITCH, all.best_cost + first, all.at_best + first};
 }
 
@@ -102,81 +115,68 @@ struct Flight {
     long long iteration;
     const Piece *leader; /* NULL while no cost has been finite: the swarm is then scattered */
 
-    template <class Step> __forceinline__ void move_piece(int item, Step step) const
+    template <class Step> __forceinline__ void move_piece(unsigned item, Step step) const
     {
-        const int particle = item / PIECES, piece = item % PIECES;
+        const int particle = (int)(item / PIECES), piece = (int)(item % PIECES);
         const Piece lower = ((const Piece *)launch.lower)[piece];
         const Piece upper = ((const Piece *)launch.upper)[piece];
-        Piece position, velocity;
+        Piece position;
 #pragma unroll
         for (int i = 0; i < WIDTH; i += 2) {
-            StarlingBits bits = starling_move_bits(launch.rule.seed, iteration, first + particle,
-                                                   (piece * WIDTH + i) / 2);
-            StarlingCoordinate even = step(i, lower.at[i], upper.at[i], bits.a, bits.b);
-            StarlingCoordinate odd = step(i + 1, lower.at[i + 1], upper.at[i + 1], bits.c, bits.d);
-            position.at[i] = even.position, position.at[i + 1] = odd.position;
-            velocity.at[i] = even.velocity, velocity.at[i + 1] = odd.velocity;
+            StarlingBits bits = starling_move_bits(&launch.keys, iteration, first + particle,
+                                                   piece * (WIDTH / 2) + i / 2);
+            position.at[i] = step(i, lower.at[i], upper.at[i], bits.a, bits.b);
+            position.at[i + 1] = step(i + 1, lower.at[i + 1], upper.at[i + 1], bits.c, bits.d);
         }
         ((Piece *)particles.position)[item] = position;
-        ((Piece *)particles.velocity)[item] = velocity;
 #pragma unroll
         for (int i = 0; STARLING_STAGED && i < WIDTH; i++)
             stage(particle)[piece * WIDTH + i] = position.at[i];
     }
 
-    /* The loads of AHEAD pieces are issued before the first is used, to keep memory busy. */
-    template <int AHEAD> __forceinline__ void fly(int first_item) const
+    __forceinline__ void fly(unsigned item) const
     {
         const StarlingWeights weights = starling_weights(&launch.rule);
-        Piece position[AHEAD], velocity[AHEAD], own[AHEAD];
-        unsigned char at_best[AHEAD];
-#pragma unroll
-        for (int k = 0; k < AHEAD; k++) {
-            int item = first_item + k * THREADS;
-            position[k] = ((const Piece *)particles.position)[item];
-            velocity[k] = ((const Piece *)particles.velocity)[item];
-            own[k] = ((const Piece *)particles.memory)[item];
-            at_best[k] = particles.at_best[item / PIECES];
-        }
-#pragma unroll
-        for (int k = 0; k < AHEAD; k++) {
-            int item = first_item + k * THREADS;
-            if (at_best[k])
-                ((Piece *)particles.memory)[item] = own[k] = position[k];
-            const Piece ahead = leader[item % PIECES];
-            move_piece(item, [&](int i, real lower, real upper, unsigned a, unsigned b) {
-                return starling_fly(weights, {position[k].at[i], velocity[k].at[i]}, own[k].at[i],
-                                    ahead.at[i], lower, upper, a, b);
-            });
-        }
+        const Piece now = ((const Piece *)particles.previous)[item];
+        const Piece before = ((const Piece *)particles.position)[item];
+        const Piece ahead = leader[item % PIECES];
+        const Piece own = ((const Piece *)particles.memory)[item];
+        const bool at_best = particles.at_best[item / PIECES];
+        move_piece(item, [&](int i, real lower, real upper, unsigned a, unsigned b) {
+            return starling_fly(weights, {now.at[i], before.at[i]}, at_best ? now.at[i] : own.at[i],
+                                ahead.at[i], lower, upper, a, b);
+        });
+        if (at_best)
+            ((Piece *)particles.memory)[item] = now;
     }
 
-    template <int AHEAD> __forceinline__ void move() const
+    __forceinline__ void move() const
     {
-        const int items = count * PIECES;
-        int item = (int)threadIdx.x;
+        const unsigned items = count * PIECES;
+        unsigned item = threadIdx.x;
 #pragma unroll 1
         for (; !leader && item < items; item += THREADS) {
-            ((Piece *)particles.memory)[item] = Piece{};
-            move_piece(item, [](int, real lower, real upper, unsigned a, unsigned b) {
-                return starling_scatter(lower, upper, a, b);
+            Piece previous;
+            move_piece(item, [&](int i, real lower, real upper, unsigned a, unsigned b) {
+                StarlingCoordinate start = starling_scatter(lower, upper, a, b);
+                previous.at[i] = start.previous;
+                return start.position;
             });
+            ((Piece *)particles.previous)[item] = previous;
+            ((Piece *)particles.memory)[item] = Piece{};
         }
 #pragma unroll 1
-        for (; AHEAD > 1 && item + (AHEAD - 1) * THREADS < items; item += AHEAD * THREADS)
-            fly<AHEAD>(item);
-#pragma unroll 1
         for (; item < items; item += THREADS)
-            fly<1>(item);
+            fly(item);
     }
 
     /* Moves, evaluates and remembers. Returns the ranked cost of this thread's particle. */
-    template <int AHEAD> __forceinline__ double run() const
+    __forceinline__ double run() const
     {
         const int particle = (int)threadIdx.x;
         const double previous =
             leader && particle < count ? particles.best_cost[particle] : (double)INFINITY;
-        move<AHEAD>();
+        move();
         __syncthreads();
         if (particle >= count)
             return INFINITY;
@@ -213,13 +213,11 @@ extern "C" __global__ void __launch_bounds__(THREADS, STARLING_STEP_BLOCKS)
     const long long iteration = launch.iteration + launch.step;
     const int block = (int)(iteration & 1 ? gridDim.x - 1 - blockIdx.x : blockIdx.x);
     const int first = launch.first + block * launch.per_block;
-    const Flight flight = {launch,
-                           particles_from(launch.particles, first),
-                           first,
-                           min(launch.per_block, launch.first + launch.count - first),
-                           iteration,
-                           best < (double)INFINITY ? (const Piece *)(control + 1) : nullptr};
-    const double cost = flight.run<STARLING_AHEAD>();
+    const Flight flight = {
+        launch,    particles_from(starling_particles_at(launch.particles, iteration), first),
+        first,     min(launch.per_block, launch.first + launch.count - first),
+        iteration, best < (double)INFINITY ? (const Piece *)(control + 1) : nullptr};
+    const double cost = flight.run();
     const unsigned long long key = cost_key(cost);
     if (cost < best && key <= read_fresh(&control->lowest_key) &&
         key <= atomicMin(&control->lowest_key, key))
@@ -249,7 +247,9 @@ extern "C" __global__ void __launch_bounds__(THREADS)
     }
     const int winner = hold_contest(mine != INT_MAX, &cost, mine);
     if (winner >= 0) {
-        const real *point = (const real *)launch.particles.position + (long long)winner * PITCH;
+        const StarlingParticles moved =
+            starling_particles_at(launch.particles, launch.iteration + launch.step);
+        const real *point = (const real *)moved.position + (long long)winner * PITCH;
         for (int d = (int)threadIdx.x; d < PITCH; d += THREADS)
             ((real *)(launch.control + 1))[d] = point[d];
         log_leader(launch, launch.step, point);

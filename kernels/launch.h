@@ -38,17 +38,17 @@ typedef struct StarlingView {
 typedef struct StarlingRowLaunch {
     StarlingView view;
     const void *points;
-    void *inputs;       /* what terms get: prepared values, or the points again */
-    const int *active;  /* the particles to work on; NULL for 0 to count - 1 */
-    const int *order;   /* the chunks in the order of reading; NULL for 0 to chunks - 1 */
-    const int *rank;    /* the inverse of `order` */
-    double *partials;   /* by particle, total and chunk */
-    double *selected;   /* by total and chunk: the rows that pass `where` */
+    void *inputs;        /* what terms get: prepared values, or the points again */
+    const int *active;   /* the particles to work on; NULL for 0 to count - 1 */
+    const int *order;    /* the chunks in the order of reading; NULL for 0 to chunks - 1 */
+    const int *rank;     /* the inverse of `order` */
+    double *partials;    /* by particle, total and chunk */
+    double *selected;    /* by total and chunk: the rows that pass `where` */
     const double *sizes; /* by total: the same over all chunks */
-    double *results;    /* by active particle: the cost, then the totals */
-    int *negative_seen; /* set if a term that was declared never negative is */
-    int count;          /* of active particles */
-    int first, last;    /* places in `order`: a scan reads first to last - 1, a merge 0 to last - 1 */
+    double *results;     /* by active particle: the cost, then any named totals */
+    int *negative_seen;  /* set if a term that was declared never negative is */
+    int count;           /* of active particles */
+    int first, last; /* places in `order`: a scan reads first to last - 1, a merge 0 to last - 1 */
     int lanes, row_lanes; /* a GPU block is lanes of particles by lanes of rows */
 #ifdef STARLING_COLUMN_COUNT
     const unsigned char *columns[STARLING_COLUMN_COUNT + 1];
@@ -75,18 +75,36 @@ typedef struct StarlingPointLaunch {
     int per_block;
 } StarlingPointLaunch;
 
+/* The keys of Philox's rounds. */
+#define STARLING_PHILOX_ROUNDS 10
+typedef struct StarlingKeys {
+    unsigned low[STARLING_PHILOX_ROUNDS], high[STARLING_PHILOX_ROUNDS];
+} StarlingKeys;
+
 typedef struct StarlingRule {
     double inertia, cognitive, social;
     unsigned long long seed;
 } StarlingRule;
 
-/* Arrays by particle. A particle that improves is only marked `at_best`. Its position is copied to
- * `memory` by the next move, which has it at hand anyway. */
+/* Arrays by particle. A velocity is the step from `previous` to `position`, so a move has only one
+ * array to write: the two change places, and the older is overwritten. A particle that improves is
+ * only marked `at_best`. Its position is copied to `memory` by the next move, which has it at hand
+ * anyway. */
 typedef struct StarlingParticles {
-    void *position, *velocity, *memory;
+    void *position, *previous, *memory;
     double *best_cost;
     unsigned char *at_best;
 } StarlingParticles;
+
+/* The arrays as they stand once an iteration has moved. The two must be parts of one allocation.
+ * A choice between the pointers would hide from a GPU's compiler which memory they are in. */
+STARLING_INLINE StarlingParticles starling_particles_at(StarlingParticles even, long long iteration)
+{
+    long long shift = ((char *)even.previous - (char *)even.position) * (iteration & 1);
+    even.position = (char *)even.position + shift;
+    even.previous = (char *)even.previous - shift;
+    return even;
+}
 
 /* The stop rules that look at the cost. A burst of iterations ends itself by them. */
 typedef struct StarlingWatch {
@@ -111,7 +129,8 @@ STARLING_INLINE int starling_watch(StarlingWatch *watch, double best, long long 
     }
     if (best <= watch->target)
         return STARLING_AT_TARGET;
-    if (watch->stall_iterations && iteration - watch->reference_iteration >= watch->stall_iterations)
+    if (watch->stall_iterations &&
+        iteration - watch->reference_iteration >= watch->stall_iterations)
         return STARLING_STALLED;
     return STARLING_GO_ON;
 }
@@ -127,6 +146,7 @@ typedef struct StarlingControl {
 
 typedef struct StarlingSwarmLaunch {
     StarlingRule rule;
+    StarlingKeys keys; /* of the rule's seed */
     StarlingParticles particles;
     const void *lower, *upper;
     StarlingControl *control;

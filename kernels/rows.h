@@ -6,7 +6,8 @@
  *   STARLING_TOTALS(X)   X(index, field, reduction) */
 #include "random.h"
 
-#define STARLING_COLUMN_TYPE(index, type, field, extents) typedef type StarlingColumn##index extents;
+#define STARLING_COLUMN_TYPE(index, type, field, extents)                                          \
+    typedef type StarlingColumn##index extents;
 STARLING_COLUMNS(STARLING_COLUMN_TYPE)
 
 #ifdef STARLING_GPU
@@ -161,7 +162,8 @@ STARLING_INLINE void starling_prepare_one(const StarlingRowLaunch *launch, long 
 STARLING_INLINE void starling_conclude(const StarlingRowLaunch *launch, int slot,
                                        const double *merged)
 {
-    double *result = launch->results + (long long)slot * (1 + STARLING_TOTAL_COUNT);
+    double *result =
+        launch->results + (long long)slot * (1 + STARLING_HAS_TOTALS * STARLING_TOTAL_COUNT);
     double values[STARLING_TOTAL_COUNT];
     int has_nan = 0;
     for (int total = 0; total < STARLING_TOTAL_COUNT; total++) {
@@ -171,7 +173,8 @@ STARLING_INLINE void starling_conclude(const StarlingRowLaunch *launch, int slot
         if (starling_reduction(total) == STARLING_MEAN)
             values[total] /= launch->sizes[total];
         has_nan |= values[total] != values[total];
-        result[1 + total] = values[total];
+        if (STARLING_HAS_TOTALS)
+            result[1 + total] = values[total];
     }
 #if STARLING_HAS_TOTALS
     Totals totals;

@@ -38,7 +38,18 @@ static const char *const COMMANDS[] = {"run",     "eval", "check", "bench",
 
 enum { WITH_JOB = 1 << RUN | 1 << EVAL | 1 << CHECK | 1 << BENCH };
 
-typedef enum Option { JSON, QUIET, CSV, SET, DEVICE_LIST, AT, SIZES, SEEDS, SECONDS, TARGET } Option;
+typedef enum Option {
+    JSON,
+    QUIET,
+    CSV,
+    SET,
+    DEVICE_LIST,
+    AT,
+    SIZES,
+    SEEDS,
+    SECONDS,
+    TARGET
+} Option;
 
 static const struct {
     const char *name;
@@ -84,7 +95,8 @@ static int read_point(const char *text, Arguments *arguments, starling_error *er
         double value = strtod(cursor, &end);
         const char *next = end + strspn(end, "] \n");
         if (end == cursor || !isfinite(value) || (*next && *next != ','))
-            return refuse(error, "--at takes numbers with commas between them, not \"%.40s\"", cursor);
+            return refuse(error, "--at takes numbers with commas between them, not \"%.40s\"",
+                          cursor);
         arguments->point[arguments->dimension++] = value;
         cursor = next;
     } while (*cursor++);
@@ -120,7 +132,8 @@ static int set_bench_devices(starling_job *job, const Given *given, int count,
     for (int i = 0, sets = 0; i < count; i++) {
         if (given[i].option != DEVICE_LIST)
             continue;
-        if (strpbrk(given[i].value, "\"\\") || strlen(given[i].value) + 8 > (size_t)(list + sizeof list - end))
+        if (strpbrk(given[i].value, "\"\\") ||
+            strlen(given[i].value) + 8 > (size_t)(list + sizeof list - end))
             return refuse(error, "--devices: \"%.100s\" is not a list of devices", given[i].value);
         end += sprintf(end, "%s\"%s\"", sets++ ? "," : "", given[i].value);
     }
@@ -202,9 +215,10 @@ static int read_words(char **words, Given *given, Arguments *arguments, starling
     if (!status)
         status = read_command(plain[0], plain[1], arguments, error);
     for (int i = 0; i < count && !status; i++)
-        status = OPTIONS[given[i].option].commands & 1 << arguments->command
-                     ? apply(given, i, arguments, error)
-                     : refuse(error, "%s does not take %s", plain[0], OPTIONS[given[i].option].name);
+        status =
+            OPTIONS[given[i].option].commands & 1 << arguments->command
+                ? apply(given, i, arguments, error)
+                : refuse(error, "%s does not take %s", plain[0], OPTIONS[given[i].option].name);
     if (!status && arguments->command == EVAL && !arguments->point)
         return refuse(error, "eval needs a point, as in --at 1,2.5,3");
     return !status && arguments->csv && arguments->json ? refuse(error, "choose --csv or --json")

@@ -66,8 +66,8 @@ static void print_version(const cJSON *root)
 static void print_text(const Arguments *arguments, const cJSON *root)
 {
     static void (*const PRINTERS[])(const cJSON *) = {
-        [RUN] = print_result,      [EVAL] = print_eval,  [CHECK] = print_check,
-        [BENCH] = print_bench,     [KEYS] = print_plain, [HELP] = print_plain,
+        [RUN] = print_result,      [EVAL] = print_eval,      [CHECK] = print_check,
+        [BENCH] = print_bench,     [KEYS] = print_plain,     [HELP] = print_plain,
         [DEVICES] = print_devices, [VERSION] = print_version};
     (arguments->csv ? print_bench_csv : PRINTERS[arguments->command])(root);
 }
@@ -91,7 +91,8 @@ static void print_json_error(const char *json, starling_error *error)
     char *message = NULL;
     make_text("message", error->message, &message);
     printf("%.*s%c\"error\":{\"status\":%d,%s}\n", json ? (int)strlen(json) - 1 : 0,
-           json ? json : "", json ? ',' : '{', error->status, message ? message + 1 : "\"message\":\"\"}");
+           json ? json : "", json ? ',' : '{', error->status,
+           message ? message + 1 : "\"message\":\"\"}");
     free(message);
 }
 

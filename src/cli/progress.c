@@ -77,9 +77,9 @@ int progress_show(const starling_progress *progress, void *context)
         catch_signals();
     }
     /* Lines in a log thin out as a run grows long. */
-    double interval = display->is_live
-                          ? LIVE_SECONDS
-                          : fmin(fmax(progress->seconds / 20, FIRST_LINE_SECONDS), LAST_LINE_SECONDS);
+    double interval = display->is_live ? LIVE_SECONDS
+                                       : fmin(fmax(progress->seconds / 20, FIRST_LINE_SECONDS),
+                                              LAST_LINE_SECONDS);
     if (!display->quiet && (!display->has_begun || now - display->shown_at >= interval)) {
         show(progress, display->is_live);
         display->shown_at = now;

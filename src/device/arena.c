@@ -20,9 +20,9 @@ void *arena_take(Arena *arena, int64_t bytes, MemoryKind kind)
     if (!device || arena->status)
         return NULL;
     Allocation *allocation = calloc(1, sizeof *allocation);
-    arena->status =
-        allocation ? device->backend->allocate(device, bytes, kind, &allocation->memory, arena->error)
-                   : NO_MEMORY(arena->error);
+    arena->status = allocation ? device->backend->allocate(device, bytes, kind, &allocation->memory,
+                                                           arena->error)
+                               : NO_MEMORY(arena->error);
     if (arena->status) {
         free(allocation);
         return NULL;

@@ -11,9 +11,9 @@
 
 enum {
     TASKS_A_THREAD = 8,
-    POINT_GRAIN = 8,             /* whole vectors of kernels/cpu_points.c */
-    MOST_AT_ONCE = 256,          /* particles between moving and evaluating */
-    BYTES_AT_ONCE = 32 << 10,    /* of their positions, so that they are still in the cache */
+    POINT_GRAIN = 8,          /* whole vectors of kernels/cpu_points.c */
+    MOST_AT_ONCE = 256,       /* particles between moving and evaluating */
+    BYTES_AT_ONCE = 32 << 10, /* of their positions, so that they are still in the cache */
 };
 
 static const double SHORTEST_TASK_SECONDS = 15e-6;
@@ -98,7 +98,8 @@ int cpu_evaluate(Code *code, StarlingPointLaunch *launch, starling_error *error)
 {
     (void)error;
     PointWork work = {(CpuCode *)code, launch};
-    cpu_spread(work.code, &work.code->point_pace, launch->count, POINT_GRAIN, evaluate_range, &work);
+    cpu_spread(work.code, &work.code->point_pace, launch->count, POINT_GRAIN, evaluate_range,
+               &work);
     return 0;
 }
 
@@ -125,10 +126,10 @@ static void step_range(void *context, int64_t first, int64_t last, int thread)
 {
     const StepWork *work = context;
     const Layout *layout = &work->code->code.layout;
-    const StarlingParticles *particles = &work->launch->particles;
+    const StarlingParticles *particles = work->move.particles;
     CpuTally *tally = tally_of(work->code, thread);
-    int64_t at_once = smaller(round_up(BYTES_AT_ONCE / point_bytes(layout) + 1, POINT_GRAIN),
-                              MOST_AT_ONCE);
+    int64_t at_once =
+        smaller(round_up(BYTES_AT_ONCE / point_bytes(layout) + 1, POINT_GRAIN), MOST_AT_ONCE);
     last += work->launch->first;
     for (first += work->launch->first; first < last; first += at_once) {
         int count = (int)smaller(at_once, last - first);
@@ -151,9 +152,11 @@ static void step(CpuCode *code, const StarlingSwarmLaunch *launch, int number)
     StarlingControl *control = launch->control;
     const int threads = ((const CpuDevice *)code->code.device)->threads;
     const int64_t bytes = point_bytes(&code->code.layout);
+    const StarlingParticles particles =
+        starling_particles_at(launch->particles, launch->iteration + number);
     StepWork work = {code,
                      launch,
-                     {&launch->rule, &launch->particles, launch->lower, launch->upper,
+                     {&launch->rule, &particles, launch->lower, launch->upper,
                       control->best < INFINITY ? control + 1 : NULL, code->code.layout.pitch,
                       launch->iteration + number}};
     CpuTally all = {control->best, -1, 0};
@@ -166,7 +169,7 @@ static void step(CpuCode *code, const StarlingSwarmLaunch *launch, int number)
         enter_contest(&all, tally->best, tally->particle);
     }
     if (all.particle >= 0) {
-        const char *point = (const char *)launch->particles.position + all.particle * bytes;
+        const char *point = (const char *)particles.position + all.particle * bytes;
         memcpy(control + 1, point, (size_t)bytes);
         memcpy((char *)launch->log_points + number * bytes, point, (size_t)bytes);
     }

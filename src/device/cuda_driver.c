@@ -40,7 +40,7 @@ static int load(starling_error *error)
     if (!find)
         return unavailable(error, "the NVIDIA driver is older than CUDA 12", "");
 
-    /* A function that is missing gives success and NULL. */
+        /* A function that is missing gives success and NULL. */
 #define FIND(name, version) find("cu" #name, (void **)&driver.name, version, 0, NULL);
 #define REQUIRE(name, version)                                                                     \
     if (!driver.name)                                                                              \

@@ -2,11 +2,6 @@
 #include "base/number.h"
 #include "device/cuda_device.h"
 
-/* TUNE-BEGIN */
-#include <stdio.h>
-#include <stdlib.h>
-#include "base/clock.h"
-/* TUNE-END */
 enum { PLAIN_THREADS = 128 };
 
 static int find_kernel(CudaCode *code, const char *name, CUfunction *kernel, starling_error *error)
@@ -60,34 +55,6 @@ int cuda_run_rows(Code *code, RowKernel kernel, StarlingRowLaunch *launch, starl
 {
     const CudaCode *cuda = (const CudaCode *)code;
     Grid grid = {divide_up(launch->count, PLAIN_THREADS), PLAIN_THREADS, 0};
-    /* TUNE-BEGIN */
-    static int swept[2000];
-    if (kernel == ROWS_SCAN && getenv("K_SWEEP") && !swept[launch->count]++) {
-        extern Grid shape_grid(const Code *, const StarlingRowLaunch *, int, int);
-        Grid own = plan_scan(chip_of(code), code, cuda->scan_registers, launch); (void)own;
-        fprintf(stderr, "count %d regs %d chose %dx%d:", launch->count, cuda->scan_registers, launch->lanes, launch->row_lanes);
-        int wanted = (int)divide_up(launch->count, code->tuning.per_thread), last = 0, keep = launch->last;
-        launch->last = keep / (code->layout.row_bytes < 16 ? 2 : 1);
-        int list[] = {wanted, (wanted + 1) / 2, (wanted + 2) / 3, (wanted + 3) / 4, (wanted + 4) / 5, -128, -64, -48, -32, -24, -16, -8, -4};
-        for (int i = 0; i < COUNT_OF(list); i++) {
-            int lanes = abs(list[i]);
-            if (lanes == last || lanes > 256 || (list[i] < 0 && (lanes >= 2 * wanted || lanes * 13 < wanted))) continue;
-            last = lanes;
-            for (int r = 1; r * lanes <= 256 && r <= code->tuning.tile_rows / code->tuning.group_rows; r *= 2) {
-                if (r * lanes < 25) continue;
-                launch->lanes = lanes, launch->row_lanes = r;
-                grid = shape_grid(code, launch, lanes, r);
-                driver.StreamSynchronize(((CudaDevice *)code->device)->stream);
-                double t = clock_seconds();
-                start(code, cuda->row_kernels[kernel], grid, launch, error);
-                driver.StreamSynchronize(((CudaDevice *)code->device)->stream);
-                fprintf(stderr, " %dx%d=%.2f", lanes, r, 1e3 * (clock_seconds() - t));
-            }
-        }
-        launch->last = keep;
-        fprintf(stderr, "\n");
-    }
-    /* TUNE-END */
     if (kernel == ROWS_SCAN)
         grid = plan_scan(chip_of(code), code, cuda->scan_registers, launch);
     else if (kernel == ROWS_MERGE)

@@ -9,10 +9,13 @@ enum {
     REGISTERS = 65536,      /* of a multiprocessor */
     MOST_BLOCKS = 16,       /* on a multiprocessor */
     SHARED_RESERVED = 1024, /* by the driver, for each block */
-    BUSY_THREADS = 512,     /* enough to keep a multiprocessor issuing */
+    BUSY_PARTICLES = 1024,  /* at work on a multiprocessor, enough to keep it issuing */
+    SPARE_WARPS = 16,       /* with more than these, others fill in while one waits */
+    SCHEDULERS = 4,
     GROUP_COUNTS_TRIED = 16,
     STAGE_BYTES = 34 << 10,
-    CONTEST_BYTES = 16
+    CONTEST_BYTES = 16,
+    STATIC_BYTES = 2048 /* at least what kernels/gpu_math.h declares */
 };
 
 static int segment_rows(const Code *code, const StarlingView *view, int row_lanes)
@@ -25,7 +28,8 @@ static int row_lane_bytes(const Code *code, int rows)
 {
     int bytes = 16;
     for (int i = 0; code->tuning.staged && i < code->layout.column_count; i++)
-        bytes += starling_segment_bytes(code->layout.column_bytes[i], code->tuning.group_rows, rows);
+        bytes +=
+            starling_segment_bytes(code->layout.column_bytes[i], code->tuning.group_rows, rows);
     return 2 * bytes;
 }
 
@@ -42,27 +46,31 @@ static Grid scan_grid(const Code *code, const StarlingRowLaunch *launch, int lan
                   (int)((int64_t)row_lanes * lane_bytes + (sums + inputs) * size)};
 }
 
-/* TUNE-BEGIN */
-Grid shape_grid(const Code *code, const StarlingRowLaunch *launch, int lanes, int r)
-{ return scan_grid(code, launch, lanes, r, row_lane_bytes(code, segment_rows(code, &launch->view, r))); }
-/* TUNE-END */
-/* A rough time for a shape, in instructions. What it weighs: threads that have no particle, rows
- * copied once for each group of particles, the fixed cost of a tile, and multiprocessors with too
- * few threads to hide their latencies. */
+/* A rough time for a shape, in instructions, fitted to sweeps of all shapes on an H200. It weighs
+ * threads that have no particle, rows copied once for each group of particles, the fixed cost of a
+ * tile, too few warps to hide latencies or to share out evenly, row lanes that wait for each
+ * other, and the half-empty last wave of blocks. */
 static double scan_time(const Chip *chip, const Code *code, int registers, const StarlingView *view,
                         Grid grid, int row_lanes)
 {
     double row_bytes = (double)code->layout.row_bytes;
     double rows = (double)view->strand_rows * (double)larger(view->chunk_strands / row_lanes, 1);
     double computing = grid.threads * code->tuning.per_thread * (16 + row_bytes / 3);
-    double copying = row_lanes * row_bytes / 2;
+    double copying = row_lanes * (2 + row_bytes / 2);
     double overhead = grid.threads * (100.0 / segment_rows(code, view, row_lanes) + 200 / rows);
     int64_t blocks_each = divide_up(grid.blocks, chip->multiprocessors);
+    int64_t most_warps = SCHEDULERS * (REGISTERS / SCHEDULERS / (round_up(registers, 8) * WARP));
     int64_t resident = smaller(chip->shared_bytes / (grid.shared_bytes + SHARED_RESERVED),
-                               REGISTERS / (round_up(registers, 8) * grid.threads));
+                               most_warps * WARP / grid.threads);
     resident = smaller(larger(smaller(resident, MOST_BLOCKS), 1), blocks_each);
-    double busy = fmin((double)(resident * grid.threads) / BUSY_THREADS, 1);
-    return (double)blocks_each * rows * (computing + copying + overhead) / sqrt(busy);
+    int64_t warps = resident * grid.threads / WARP;
+    double busy = fmin((double)(warps * WARP * code->tuning.per_thread) / BUSY_PARTICLES, 1);
+    double idling = busy < 0.5 ? 1.08 / sqrt(2 * busy) : 1.16 - 0.16 * busy;
+    double uneven = warps > SPARE_WARPS ? 1 : (double)round_up(warps, SCHEDULERS) / (double)warps;
+    double waiting = warps > SPARE_WARPS ? 0 : 0.02 * (row_lanes - 1);
+    double last_wave = blocks_each > resident ? (double)resident / 2 : 0;
+    return ((double)blocks_each + last_wave) * rows * (computing + copying + overhead) *
+           (fmax(idling, uneven) + waiting);
 }
 
 Grid plan_scan(const Chip *chip, const Code *code, int registers, StarlingRowLaunch *launch)
@@ -79,11 +87,6 @@ Grid plan_scan(const Chip *chip, const Code *code, int registers, StarlingRowLau
             lanes = (int)divide_up(wanted, divide_up(wanted, lanes));
             Grid grid = scan_grid(code, launch, lanes, row_lanes, lane_bytes);
             double time = scan_time(chip, code, registers, &launch->view, grid, row_lanes);
-            /* TUNE-BEGIN */
-            extern char *getenv(const char *); extern int atoi(const char *);
-            static int force = -1; if (force < 0) force = getenv("K_SHAPE") ? atoi(getenv("K_SHAPE")) : 0;
-            if (force == lanes * 1000 + row_lanes) time = 0;
-            /* TUNE-END */
             if (grid.shared_bytes <= chip->block_shared_bytes && time < best_time) {
                 best = grid, best_time = time;
                 launch->lanes = lanes, launch->row_lanes = row_lanes;
@@ -115,7 +118,8 @@ Grid plan_points(const Chip *chip, const Code *code, int count, int *per_block)
     int64_t most = STARLING_SWARM_THREADS;
     while (stage_bytes(code, most) > STAGE_BYTES)
         most /= 2;
-    *per_block = (int)smaller(most, power_of_two_above(divide_up(count, 4 * chip->multiprocessors)));
+    *per_block =
+        (int)smaller(most, power_of_two_above(divide_up(count, 4 * chip->multiprocessors)));
     return (Grid){divide_up(count, *per_block), STARLING_SWARM_THREADS,
                   (int)stage_bytes(code, *per_block)};
 }
@@ -127,13 +131,9 @@ Grid plan_persistent(const Chip *chip, const Code *code, int count, int *per_blo
     int64_t most_blocks = smaller(chip->multiprocessors, STARLING_SWARM_THREADS);
     int64_t each = larger(STARLING_SWARM_THREADS / divide_up(bytes, 16), 1);
     each = smaller(larger(each, divide_up(count, most_blocks)), count);
-    /* TUNE-BEGIN */
-    extern char *getenv(const char *); extern int atoi(const char *);
-    if (getenv("K_EACH")) each = atoi(getenv("K_EACH"));
-    /* TUNE-END */
     int64_t shared = stage_bytes(code, each) + bytes + each * (3 * bytes + 9);
     if (!chip->can_cooperate || !code->tuning.staged || each > STARLING_SWARM_THREADS ||
-        shared > chip->block_shared_bytes)
+        shared + STATIC_BYTES > chip->block_shared_bytes)
         return (Grid){0};
     *per_block = (int)each;
     return (Grid){divide_up(count, each), STARLING_SWARM_THREADS, (int)shared};

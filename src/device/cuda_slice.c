@@ -5,7 +5,8 @@
 
 static int too_old(starling_error *error)
 {
-    return FAIL(error, STARLING_NO_RESOURCE, "slices need a driver and a build of CUDA 12.4 or later");
+    return FAIL(error, STARLING_NO_RESOURCE,
+                "slices need a driver and a build of CUDA 12.4 or later");
 }
 
 #if CUDA_VERSION >= 12040
@@ -36,7 +37,8 @@ int cuda_open_slice(CudaDevice *cuda, starling_error *error)
     CUdevResourceDesc description = NULL;
     CUgreenCtx slice = NULL;
     TRY(CUDA(error, DevResourceGenerateDesc, &description, chosen, (unsigned)taken));
-    TRY(CUDA(error, GreenCtxCreate, &slice, description, cuda->handle, CU_GREEN_CTX_DEFAULT_STREAM));
+    TRY(CUDA(error, GreenCtxCreate, &slice, description, cuda->handle,
+             CU_GREEN_CTX_DEFAULT_STREAM));
     cuda->slice = slice;
     cuda->chip.multiprocessors = (int)(taken * group_size);
     return CUDA(error, CtxFromGreenCtx, &cuda->context, slice);

@@ -7,7 +7,7 @@
 
 typedef struct Move {
     const StarlingRule *rule;
-    const StarlingParticles *particles;
+    const StarlingParticles *particles; /* as starling_particles_at gives them for this iteration */
     const void *lower, *upper;
     const void *leader; /* NULL scatters the particles */
     int pitch;

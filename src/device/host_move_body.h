@@ -8,7 +8,8 @@
 #include <string.h>
 
 /* The loader picks the widest vectors that the processor has. All versions give the same bits. */
-#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
+#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__) &&                            \
+    !defined(__SANITIZE_THREAD__)
 #define FOR_EACH_PROCESSOR __attribute__((target_clones("avx512f", "avx2", "default")))
 #else
 #define FOR_EACH_PROCESSOR
@@ -41,20 +42,19 @@ STARLING_INLINE void move_run(const Move *move, Run *restrict run, int particle,
 {
     host_random(move->rule->seed, move->iteration, particle, length / 2, &run->draws);
     real *restrict position = (real *)move->particles->position + start;
-    real *restrict velocity = (real *)move->particles->velocity + start;
+    real *restrict previous = (real *)move->particles->previous + start;
     real *restrict memory = (real *)move->particles->memory + start;
     const StarlingWeights weights = starling_weights(move->rule);
     for (int i = 0; !move->leader && i < length; i++) {
-        StarlingCoordinate next =
-            starling_scatter(run->lower[i], run->upper[i], run->draws.first[i], run->draws.second[i]);
-        position[i] = next.position, velocity[i] = next.velocity, memory[i] = 0;
+        StarlingCoordinate next = starling_scatter(run->lower[i], run->upper[i],
+                                                   run->draws.first[i], run->draws.second[i]);
+        position[i] = next.position, previous[i] = next.previous, memory[i] = 0;
     }
 #pragma GCC ivdep
     for (int i = 0, end = move->leader ? length : 0; i < end; i++) {
-        StarlingCoordinate now = {position[i], velocity[i]};
-        StarlingCoordinate next = starling_fly(weights, now, memory[i], run->leader[i], run->lower[i],
-                                               run->upper[i], run->draws.first[i], run->draws.second[i]);
-        position[i] = next.position, velocity[i] = next.velocity;
+        StarlingCoordinate now = {previous[i], position[i]};
+        position[i] = starling_fly(weights, now, memory[i], run->leader[i], run->lower[i],
+                                   run->upper[i], run->draws.first[i], run->draws.second[i]);
     }
 }
 
@@ -64,7 +64,7 @@ FOR_EACH_PROCESSOR static void move_particles(const Move *move, int first, int c
     const StarlingParticles *particles = move->particles;
     for (int64_t i = first; move->leader && i < end; i++)
         if (particles->at_best[i])
-            memcpy((real *)particles->memory + i * pitch, (real *)particles->position + i * pitch,
+            memcpy((real *)particles->memory + i * pitch, (real *)particles->previous + i * pitch,
                    pitch * sizeof(real));
 
     Run run;

@@ -8,16 +8,17 @@
 enum { LANES = 4, VECTORS = 3 };
 
 /* The compiler's own vectors of Philox spend most of their time on shuffles. Here each 32-bit word
- * has a 64-bit lane, whose upper half the multiplication ignores. Returns the draws that it made. */
-__attribute__((target("avx2"))) static int
-draw_wide(unsigned long long seed, int64_t iteration, int particle, int count, Draws *draws)
+ * has a 64-bit lane, whose upper half the multiplication ignores. Returns the draws that it made.
+ */
+__attribute__((target("avx2"))) static int draw_wide(const StarlingKeys *keys, int64_t iteration,
+                                                     int particle, int count, Draws *draws)
 {
     const __m256i first_factor = _mm256_set1_epi64x(STARLING_PHILOX_FIRST);
     const __m256i second_factor = _mm256_set1_epi64x(STARLING_PHILOX_SECOND);
     __m256i low[STARLING_PHILOX_ROUNDS], high[STARLING_PHILOX_ROUNDS];
     for (unsigned round = 0; round < STARLING_PHILOX_ROUNDS; round++) {
-        low[round] = _mm256_set1_epi64x((unsigned)seed + round * STARLING_PHILOX_LOW_STEP);
-        high[round] = _mm256_set1_epi64x((unsigned)(seed >> 32) + round * STARLING_PHILOX_HIGH_STEP);
+        low[round] = _mm256_set1_epi64x(keys->low[round]);
+        high[round] = _mm256_set1_epi64x(keys->high[round]);
     }
     if (count < VECTORS * LANES)
         return 0;
@@ -27,7 +28,8 @@ draw_wide(unsigned long long seed, int64_t iteration, int particle, int count, D
         __m256i a[VECTORS], b[VECTORS], c[VECTORS], d[VECTORS];
         for (int v = 0; v < VECTORS; v++) {
             __m128i offsets = _mm_loadu_si128((const __m128i *)&draws->particle[at + v * LANES]);
-            a[v] = _mm256_cvtepu32_epi64(_mm_loadu_si128((const __m128i *)&draws->pair[at + v * LANES]));
+            a[v] = _mm256_cvtepu32_epi64(
+                _mm_loadu_si128((const __m128i *)&draws->pair[at + v * LANES]));
             b[v] = _mm256_cvtepu32_epi64(_mm_add_epi32(offsets, _mm_set1_epi32(particle)));
             c[v] = _mm256_set1_epi64x(iteration);
             d[v] = _mm256_set1_epi64x(iteration >> 32);
@@ -56,14 +58,15 @@ draw_wide(unsigned long long seed, int64_t iteration, int particle, int count, D
 
 void host_random(unsigned long long seed, int64_t iteration, int particle, int count, Draws *draws)
 {
+    const StarlingKeys keys = starling_keys(seed);
     int done = 0;
 #ifdef __x86_64__
     if (__builtin_cpu_supports("avx2"))
-        done = draw_wide(seed, iteration, particle, count, draws);
+        done = draw_wide(&keys, iteration, particle, count, draws);
 #endif
     for (int i = done; i < count; i++) {
         StarlingBits bits =
-            starling_move_bits(seed, iteration, particle + draws->particle[i], draws->pair[i]);
+            starling_move_bits(&keys, iteration, particle + draws->particle[i], draws->pair[i]);
         draws->first[2 * i] = bits.a, draws->second[2 * i] = bits.b;
         draws->first[2 * i + 1] = bits.c, draws->second[2 * i + 1] = bits.d;
     }

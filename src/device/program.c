@@ -129,7 +129,8 @@ static PointNeeds needs_of(const Program *program)
     const Layout *layout = &program->code->layout;
     if (!layout->has_rows)
         return (PointNeeds){0};
-    return (PointNeeds){layout->is_prepared ? layout->input_pitch * real_bytes(layout->precision) : 0,
+    return (PointNeeds){layout->is_prepared ? layout->input_pitch * real_bytes(layout->precision)
+                                            : 0,
                         (int64_t)view_most_chunks(&program->code->tuning, program->rows) *
                             layout->total_count * (int64_t)sizeof(double),
                         cost_can_be_pruned(program->cost) ? sizeof(int) : 0};
@@ -159,8 +160,9 @@ static void take_scratch(Program *program, int64_t capacity)
         launch->partials = arena_take(arena, capacity * needs.partials, DEVICE_MEMORY);
     if (needs.active)
         program->active = arena_take(arena, capacity * needs.active, DEVICE_MEMORY);
-    launch->results = arena_take(
-        arena, capacity * (1 + layout->total_count) * (int64_t)sizeof(double), VISIBLE_MEMORY);
+    launch->results =
+        arena_take(arena, capacity * (1 + program->cost->total_count) * (int64_t)sizeof(double),
+                   VISIBLE_MEMORY);
 }
 
 int program_reserve(Program *program, int64_t count, starling_error *error)
@@ -207,7 +209,8 @@ int program_evaluate(Program *program, const Batch *batch, starling_error *error
     Device *device = program->code->device;
     TRY(program_reserve(program, batch->count, error));
     for (int64_t first = 0; first < batch->count; first += program->capacity) {
-        Batch wave = batch_part(batch, layout, first, smaller(program->capacity, batch->count - first));
+        Batch wave =
+            batch_part(batch, layout, first, smaller(program->capacity, batch->count - first));
         TRY(device->backend->copy(device, program->points, wave.points,
                                   wave.count * point_bytes(layout), error));
         TRY(layout->has_rows ? scan_rows(program, &wave, error)

@@ -13,7 +13,7 @@ typedef struct Batch {
     const double *to_beat; /* or NULL. A point that cannot may get any cost that is no lower */
     bool sampled;          /* on the sample of program_set_sample, and not on all the rows */
     double *costs;
-    double *totals; /* or NULL; total_count for each point */
+    double *totals; /* or NULL; for each point, those that the cost names */
 } Batch;
 
 Batch batch_part(const Batch *batch, const Layout *layout, int64_t first, int64_t count);

@@ -132,7 +132,7 @@ static int check_rise(const Program *program, double earlier, double later, star
 static int sift(Program *program, const Batch *wave, starling_error *error)
 {
     StarlingRowLaunch *launch = &program->launch;
-    const int totals = program->code->layout.total_count;
+    const int totals = program->cost->total_count;
     int kept = 0;
     for (int slot = 0; slot < launch->count; slot++) {
         const double *result = launch->results + (int64_t)slot * (1 + totals);

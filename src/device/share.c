@@ -5,6 +5,8 @@
 
 #include <stdlib.h>
 
+#include "random.h"
+
 enum { LOG_BYTES = 1 << 20, MOST_STEPS = 4096 };
 
 static int64_t control_bytes(const Layout *layout)
@@ -17,8 +19,9 @@ static void take_memory(Share *share, const Layout *layout, int64_t size)
     Arena *arena = &share->arena;
     StarlingSwarmLaunch *launch = &share->launch;
     const int64_t bytes = point_bytes(layout);
-    launch->particles.position = arena_take(arena, size * bytes, DEVICE_MEMORY);
-    launch->particles.velocity = arena_take(arena, size * bytes, DEVICE_MEMORY);
+    char *positions = arena_take(arena, 2 * size * bytes, DEVICE_MEMORY);
+    launch->particles.position = positions;
+    launch->particles.previous = positions ? positions + size * bytes : NULL;
     launch->particles.memory = arena_take(arena, size * bytes, DEVICE_MEMORY);
     launch->particles.best_cost = arena_take(arena, size * (int64_t)sizeof(double), DEVICE_MEMORY);
     launch->particles.at_best = arena_take(arena, size, DEVICE_MEMORY);
@@ -45,7 +48,7 @@ int share_open(Share *share, Code *code, const SwarmPlan *plan, starling_error *
     Device *device = code->device;
     *share = (Share){.code = code,
                      .arena = {device, error},
-                     .launch.rule = plan->rule,
+                     .launch = {.rule = plan->rule, .keys = starling_keys(plan->rule.seed)},
                      .control = calloc(1, (size_t)control_bytes(&code->layout))};
     if (!share->control)
         return NO_MEMORY(error);
@@ -68,7 +71,8 @@ int share_advance(Share *share, starling_error *error)
 {
     Device *device = share->code->device;
     StarlingControl *control = share->control;
-    *control = (StarlingControl){.best = control->best, .watch = control->watch, .lowest_key = ~0ULL};
+    *control =
+        (StarlingControl){.best = control->best, .watch = control->watch, .lowest_key = ~0ULL};
     TRY(device->backend->copy(device, share->launch.control, control,
                               control_bytes(&share->code->layout), error));
     TRY(device->backend->advance(share->code, &share->launch, error));
@@ -91,7 +95,7 @@ int share_transfer(Share *share, int first, int count, void *parcel, bool to_hos
         void *array;
         int64_t each;
     } parts[] = {{particles->position, bytes},
-                 {particles->velocity, bytes},
+                 {particles->previous, bytes},
                  {particles->memory, bytes},
                  {particles->best_cost, sizeof(double)},
                  {particles->at_best, 1}};

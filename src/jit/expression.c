@@ -18,17 +18,19 @@ enum { EQUALITY = 3, COMPARISON = 4 };
 
 /* Longer symbols come before their beginnings. */
 static const Operator OPERATORS[] = {
-    {"||", 1},         {"&&", 2},         {"==", EQUALITY}, {"!=", EQUALITY},
-    {"<=", COMPARISON}, {">=", COMPARISON}, {"<", COMPARISON}, {">", COMPARISON},
-    {"+", 5},          {"-", 5},          {"*", 6},         {"/", 6},
-    {"%", 6}};
+    {"||", 1},          {"&&", 2},         {"==", EQUALITY},  {"!=", EQUALITY}, {"<=", COMPARISON},
+    {">=", COMPARISON}, {"<", COMPARISON}, {">", COMPARISON}, {"+", 5},         {"-", 5},
+    {"*", 6},           {"/", 6},          {"%", 6}};
 
 typedef struct Function {
     const char *name, *in_c;
     int arguments; /* 0 for two or more */
 } Function;
 
-#define SAME(name, arguments) {#name, #name, arguments}
+#define SAME(name, arguments)                                                                      \
+    {                                                                                              \
+#name, #name, arguments                                                                    \
+    }
 /* clang-format off */
 static const Function FUNCTIONS[] = {
     SAME(exp, 1), SAME(log, 1), SAME(sqrt, 1), SAME(sin, 1), SAME(cos, 1), SAME(tan, 1),

@@ -13,8 +13,9 @@
 
 enum { MOST_BUILTINS = 64, WIDEST_ROW = 1 << 28 };
 
-static const char *const ELEMENT_TYPES[] = {"real",     "cplx",    "int8_t",   "uint8_t", "int16_t",
-                                            "uint16_t", "int32_t", "uint32_t", "int64_t", "uint64_t"};
+static const char *const ELEMENT_TYPES[] = {"real",    "cplx",     "int8_t",  "uint8_t",
+                                            "int16_t", "uint16_t", "int32_t", "uint32_t",
+                                            "int64_t", "uint64_t"};
 
 static int add_expression(const Scope *scope, Text *code, starling_error *error)
 {
@@ -73,8 +74,8 @@ static int add_builtin(const char *wanted, CostFile *file, starling_error *error
     }
     Text advice = {0};
     text_suggest(&advice, wanted, "The built-in costs are", known, count);
-    int status = BAD_INPUT(error, "cost.builtin: there is no \"%s\". %s", wanted,
-                           text_string(&advice));
+    int status =
+        BAD_INPUT(error, "cost.builtin: there is no \"%s\". %s", wanted, text_string(&advice));
     text_free(&advice);
     return status;
 }
@@ -116,8 +117,8 @@ static int add_file(const Scope *scope, Text *code, starling_error *error)
 {
     const Cost *cost = scope->cost;
     CostFile file = {.precision = scope->precision, .fields = scope->fields, .code = code};
-    int status = cost->builtin ? add_builtin(cost->builtin, &file, error)
-                               : add_constants(cost, code, error);
+    int status =
+        cost->builtin ? add_builtin(cost->builtin, &file, error) : add_constants(cost, code, error);
     if (!status && cost->file)
         status = cost_file_add(&file, cost->file, error);
     if (!status && cost->file)
@@ -205,6 +206,7 @@ static Layout layout_of(const Cost *cost, bool has_rows, Precision precision)
                     .dimension = cost->dimension,
                     .pitch = pitch,
                     .has_rows = has_rows,
+                    .fast_math = cost->fast_math,
                     .is_prepared = cost->prepared > 0,
                     .inputs = cost->prepared ? cost->prepared : cost->dimension,
                     .input_pitch = cost->prepared ? (int)round_up(cost->prepared, 2) : pitch,
@@ -214,10 +216,13 @@ static Layout layout_of(const Cost *cost, bool has_rows, Precision precision)
 int recipe_make(const Cost *cost, const Dataset *rows, Precision precision, Recipe *recipe,
                 starling_error *error)
 {
-    *recipe = (Recipe){.layout = layout_of(cost, rows, precision), .fast_math = cost->fast_math};
+    *recipe = (Recipe){.layout = layout_of(cost, rows, precision)};
     Fields fields = {.rows = rows};
     TRY(add_code(&(Scope){cost, &fields, precision, false}, &recipe->code, error));
     define_sizes(cost, &recipe->layout, &recipe->definitions);
+    const char *code = text_string(&recipe->code);
+    text_format(&recipe->definitions, "#define STARLING_CALLS_SINE %d\n",
+                strstr(code, "sin(") || strstr(code, "cos("));
     TRY(define_columns(&fields, recipe, error));
     TRY(define_totals(cost, &recipe->definitions, error));
     if (rows)

@@ -12,7 +12,7 @@ typedef struct Layout {
     Precision precision;
     int dimension;
     int pitch; /* reals from one point to the next */
-    bool has_rows, is_prepared;
+    bool has_rows, is_prepared, fast_math;
     int inputs, input_pitch; /* the same for what a term gets: the point, or its prepared values */
     int total_count;         /* 1 for a plain term */
     int column_count;
@@ -32,7 +32,8 @@ typedef struct Tuning {
     int per_thread;                      /* particles */
     int input_place;                     /* STARLING_IN_REGISTERS and so on */
     int shared_pitch;                    /* reals between inputs in shared memory */
-    int ahead, step_blocks;              /* loads in flight, and blocks to fit, in starling_step */
+    int step_blocks;                     /* blocks to fit in starling_step */
+    int scan_blocks; /* blocks to fit in starling_scan; 0 leaves it to the compiler */
 } Tuning;
 
 typedef struct Recipe {
@@ -40,7 +41,6 @@ typedef struct Recipe {
     Text definitions; /* the macros that kernels/ needs */
     Text code;        /* the user's, and what was generated from expressions */
     Text hint;        /* to follow a compiler's errors */
-    bool fast_math;
 } Recipe;
 
 /* `rows` is NULL for a job without them. Free the recipe even on failure. */

@@ -62,10 +62,10 @@ int recipe_source(const Recipe *recipe, Processor processor, Text *source, starl
         text_format(source,
                     "#define STARLING_GROUP_ROWS %d\n#define STARLING_PER_THREAD %d\n"
                     "#define STARLING_INPUT_PLACE %d\n#define STARLING_SHARED_PITCH %d\n"
-                    "#define STARLING_AHEAD %d\n#define STARLING_STEP_BLOCKS %d\n"
-                    "#define STARLING_GPU\nnamespace starling {\n",
+                    "#define STARLING_STEP_BLOCKS %d\n"
+                    "#define STARLING_SCAN_BLOCKS %d\n#define STARLING_GPU\nnamespace starling {\n",
                     tuning.group_rows, tuning.per_thread, tuning.input_place, tuning.shared_pitch,
-                    tuning.ahead, tuning.step_blocks);
+                    tuning.step_blocks, tuning.scan_blocks);
     else
         text_format(source, "#define STARLING_VECTOR_MATHS %d\n#define STARLING_CPU\n",
                     vector_maths());

@@ -51,7 +51,8 @@ static int read_totals(const cJSON *object, Cost *cost, starling_error *error)
 static int check_combination(const Cost *cost, bool has_rows, starling_error *error)
 {
     if (!!cost->expression + !!cost->file + !!cost->builtin != 1)
-        return BAD_INPUT(error, "cost needs exactly one of \"expression\", \"file\" and \"builtin\"");
+        return BAD_INPUT(error,
+                         "cost needs exactly one of \"expression\", \"file\" and \"builtin\"");
     if (cost->builtin && has_rows)
         return BAD_INPUT(error, "cost.builtin does not read \"rows\"; remove one of them");
     const struct {

@@ -9,7 +9,8 @@ static int check_request(const starling_job *job, const double *point, int64_t d
                          starling_error *error)
 {
     if (dimension != job_dimension(job))
-        return BAD_INPUT(error, "the point has %" PRId64 " numbers, and the variables need %" PRId64,
+        return BAD_INPUT(error,
+                         "the point has %" PRId64 " numbers, and the variables need %" PRId64,
                          dimension, job_dimension(job));
     Dataset *rows = NULL;
     TRY(job_rows(job, &rows, error));

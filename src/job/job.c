@@ -96,7 +96,8 @@ void starling_job_free(starling_job *job)
 /* A long seed stays text, which keeps its digits. */
 static int parse_value(const char *key, const char *value, cJSON **node, starling_error *error)
 {
-    bool is_long_seed = strcmp(key, "swarm.seed") == 0 && strspn(value, "0123456789") > MOST_EXACT_DIGITS;
+    bool is_long_seed =
+        strcmp(key, "swarm.seed") == 0 && strspn(value, "0123456789") > MOST_EXACT_DIGITS;
     if (!is_long_seed && !json_parse(value, node, error))
         return 0;
     if (*value && strchr("[{\"", *value))

@@ -38,7 +38,8 @@ static int read_seed(const cJSON *node, unsigned long long *seed, starling_error
         errno = 0;
         *seed = strtoull(text, NULL, 10);
         if (errno || text[strspn(text, "0123456789")])
-            return BAD_INPUT(error, "swarm.seed is \"%.100s\"; it must be digits, below 2^64", text);
+            return BAD_INPUT(error, "swarm.seed is \"%.100s\"; it must be digits, below 2^64",
+                             text);
     }
     return 0;
 }
@@ -69,9 +70,9 @@ static int read_stop(const starling_job *job, int size, StopRules *rules, starli
     if (json_at(node, "tolerance") && !rules->stall_iterations && isinf(rules->stall_seconds))
         return BAD_INPUT(error, "stop.tolerance needs stop.stall_iterations or stop.stall_seconds");
     if (rules->evaluations < size)
-        return BAD_INPUT(error,
-                         "stop.evaluations is %" PRId64 ", too few for one iteration of swarm.size %d",
-                         rules->evaluations, size);
+        return BAD_INPUT(
+            error, "stop.evaluations is %" PRId64 ", too few for one iteration of swarm.size %d",
+            rules->evaluations, size);
     return 0;
 }
 

@@ -127,8 +127,9 @@ int starling_search(starling_problem *problem, const starling_job *job,
     if (!status && options.coarse_to_fine)
         status = check_sampling(problem->problem, error);
     if (!status)
-        status = search(problem->problem, &options,
-                        (Observer){.progress = progress, .progress_context = context}, result, error);
+        status =
+            search(problem->problem, &options,
+                   (Observer){.progress = progress, .progress_context = context}, result, error);
     free((char *)options.history);
     return status;
 }
@@ -145,8 +146,9 @@ int starling_run(const starling_job *job, starling_progress_function progress, v
     if (!status)
         status = problem_open_alone(job, NULL, &problem, error);
     if (!status)
-        status = search(problem.problem, &options,
-                        (Observer){.progress = progress, .progress_context = context}, result, error);
+        status =
+            search(problem.problem, &options,
+                   (Observer){.progress = progress, .progress_context = context}, result, error);
     problem_close_alone(&problem);
     free((char *)options.history);
     return status;

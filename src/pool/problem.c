@@ -37,7 +37,8 @@ static int build(Problem *problem, starling_error *error)
     problem->layout = recipe.layout;
     for (int i = 0; i < pool->count && !status; i++)
         if (first_alike(pool, i) == i)
-            status = compile(&recipe, pool->members[i].device->target, &building.binaries[i], error);
+            status =
+                compile(&recipe, pool->members[i].device->target, &building.binaries[i], error);
     if (!status)
         status = pool_run(pool, open_program, &building, error);
     for (int i = 0; i < pool->count; i++)
@@ -203,7 +204,8 @@ static int set_sample(void *context, int member, starling_error *error)
     int seat = request->problem->seats[member];
     double fewest = 0;
     if (seat >= 0)
-        TRY(program_set_sample(&request->problem->programs[member], request->sample, &fewest, error));
+        TRY(program_set_sample(&request->problem->programs[member], request->sample, &fewest,
+                               error));
     if (seat == 0)
         *request->fewest = fewest;
     return 0;

@@ -91,8 +91,9 @@ static int advance_share(void *context, int member, starling_error *error)
 {
     Resident *swarm = context;
     int seat = swarm->problem->seats[member];
-    return seat >= 0 && swarm->shares[seat].launch.count ? share_advance(&swarm->shares[seat], error)
-                                                         : 0;
+    return seat >= 0 && swarm->shares[seat].launch.count
+               ? share_advance(&swarm->shares[seat], error)
+               : 0;
 }
 
 static void brief(Resident *swarm, int seat, const Burst *burst)

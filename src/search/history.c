@@ -82,10 +82,10 @@ void history_add(History *history, const Outcome *outcome)
         }
     }
     int64_t microseconds = llround(1e6 * outcome->seconds);
-    note(history, !text->failed &&
-                      fprintf(history->file, "%" PRId64 ",%" PRId64 ",%" PRId64 ".%06d%s\n",
-                              outcome->iteration, outcome->evaluations, microseconds / 1000000,
-                              (int)(microseconds % 1000000), text->data) > 0);
+    note(history,
+         !text->failed && fprintf(history->file, "%" PRId64 ",%" PRId64 ",%" PRId64 ".%06d%s\n",
+                                  outcome->iteration, outcome->evaluations, microseconds / 1000000,
+                                  (int)(microseconds % 1000000), text->data) > 0);
 }
 
 void history_flush(History *history)

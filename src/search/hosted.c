@@ -87,9 +87,8 @@ static int check_leader(Hosted *hosted, Burst *burst, bool *agrees, starling_err
 {
     const Swarm *swarm = &hosted->swarm;
     double cost = INFINITY;
-    TRY(problem_evaluate_aside(hosted->problem,
-                               &(Batch){.points = swarm->leader, .count = 1, .costs = &cost},
-                               error));
+    TRY(problem_evaluate_aside(
+        hosted->problem, &(Batch){.points = swarm->leader, .count = 1, .costs = &cost}, error));
     cost = starling_rank(cost);
     hosted->evaluations++;
     burst->evaluations++;
@@ -97,8 +96,8 @@ static int check_leader(Hosted *hosted, Burst *burst, bool *agrees, starling_err
     report(hosted, burst, cost);
 
     double gain = hosted->checked_sample_cost - swarm->best;
-    *agrees = cost < INFINITY && (gain == INFINITY || fabs(hosted->checked_cost - cost - gain) <
-                                                          DISAGREEMENT * gain);
+    *agrees = cost < INFINITY &&
+              (gain == INFINITY || fabs(hosted->checked_cost - cost - gain) < DISAGREEMENT * gain);
     hosted->checked_sample_cost = swarm->best;
     hosted->checked_cost = cost;
     /* A check should read no more rows than the iterations since the last one. */

@@ -169,8 +169,8 @@ int search_run(Problem *problem, const SearchOptions *options, const Observer *o
                Outcome *outcome, starling_error *error)
 {
     *outcome = (Outcome){.cost = INFINITY};
-    Search search = {problem, options, observer, outcome, .watch = stop_watch(&options->stop),
-                     .burst_steps = 1};
+    Search search = {
+        problem, options, observer, outcome, .watch = stop_watch(&options->stop), .burst_steps = 1};
     int status = set_up(&search, error);
     if (status) {
         free(outcome->point);

@@ -9,7 +9,7 @@
 
 #include "rank.h"
 
-enum { COORDINATES_A_TASK = 1 << 15 };
+enum { COORDINATES_A_TASK = 1 << 13 };
 
 static int per_task(const Swarm *swarm)
 {
@@ -27,7 +27,7 @@ int swarm_open(Swarm *swarm, const Layout *layout, const SwarmPlan *plan, starli
                      .best = INFINITY,
                      .leader = calloc(1, bytes)};
     const StarlingParticles *particles = &swarm->particles;
-    if (!particles->position || !particles->velocity || !particles->memory ||
+    if (!particles->position || !particles->previous || !particles->memory ||
         !particles->best_cost || !particles->at_best || !swarm->costs || !swarm->leader)
         return NO_MEMORY(error);
     int64_t threads = smaller(divide_up(plan->size, per_task(swarm)), team_default_threads());
@@ -38,7 +38,7 @@ void swarm_close(Swarm *swarm)
 {
     team_close(swarm->movers);
     free(swarm->particles.position);
-    free(swarm->particles.velocity);
+    free(swarm->particles.previous);
     free(swarm->particles.memory);
     free(swarm->particles.best_cost);
     free(swarm->particles.at_best);
@@ -73,6 +73,9 @@ static Batch batch_of(Swarm *swarm, const void *points)
 
 Batch swarm_ask(Swarm *swarm, int64_t iteration)
 {
+    void *older = swarm->particles.previous;
+    swarm->particles.previous = swarm->particles.position;
+    swarm->particles.position = older;
     Moving moving = {swarm,
                      {&swarm->plan.rule, &swarm->particles, swarm->plan.lower, swarm->plan.upper,
                       swarm->best < INFINITY ? swarm->leader : NULL, swarm->layout.pitch,

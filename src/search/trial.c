@@ -150,8 +150,8 @@ static void trace_burst(void *context, const Outcome *outcome, const double *cos
                      (Mark){costs[step], outcome->seconds - seconds * (steps - 1 - step) / steps});
 }
 
-int trial_search(Problem *problem, const SearchOptions *options, const Observer *observer, Marks *trace,
-                 starling_error *error)
+int trial_search(Problem *problem, const SearchOptions *options, const Observer *observer,
+                 Marks *trace, starling_error *error)
 {
     Observer tracing = {observer->progress, observer->progress_context, trace_burst, trace};
     Outcome outcome;

@@ -31,7 +31,7 @@ int trial_time(Problem *problem, SearchOptions options, const Observer *observer
                starling_error *error);
 
 /* Searches, and marks each fall of the best cost with its time. Free `trace->list`. */
-int trial_search(Problem *problem, const SearchOptions *options, const Observer *observer, Marks *trace,
-                 starling_error *error);
+int trial_search(Problem *problem, const SearchOptions *options, const Observer *observer,
+                 Marks *trace, starling_error *error);
 
 #endif

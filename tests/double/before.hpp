@@ -11,6 +11,7 @@ static const DoubleServices *double_services;
 
 #define STARLING_PRIMITIVES_REPLACED
 #define __global__
+#define __shared__ static
 #define __grid_constant__
 #define __launch_bounds__(...)
 #define __forceinline__ inline
@@ -26,9 +27,9 @@ static const DoubleServices *double_services;
 #define shared_memory() (double_services->self()->shared)
 #define start_copy(to, from) double_services->start_copy(to, from)
 #define finish_copies() double_services->finish_copies()
-#define read_fresh(address) (double_services->yield(), *(const volatile unsigned long long *)(address))
+#define read_fresh(address)                                                                        \
+    (double_services->yield(), *(const volatile unsigned long long *)(address))
 
-#define computed_here(value) (value)
 #define hardware_exp2 exp2f
 #define hardware_log2 log2f
 #define hardware_sin sinf

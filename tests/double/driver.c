@@ -64,7 +64,8 @@ GIVE(DevicePrimaryCtxRelease, (CUdevice device), held--)
 GIVE(CtxSetCurrent, (CUcontext context), current = context)
 GIVE(CtxGetCurrent, (CUcontext * context), *context = current)
 GIVE(MemGetInfo, (size_t * left, size_t *all), *left = (*all = card_bytes()) - current->held_bytes)
-GIVE(MemFree, (CUdeviceptr at), held--; current->held_bytes -= (long long)double_release(pointer_of(at)))
+GIVE(MemFree, (CUdeviceptr at), held--;
+     current->held_bytes -= (long long)double_release(pointer_of(at)))
 GIVE(MemHostAlloc, (void **at, size_t bytes, unsigned flags), held++; *at = double_allocate(bytes))
 GIVE(MemFreeHost, (void *at), held--; double_release(at))
 GIVE(MemcpyAsync, (CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream stream),
@@ -88,7 +89,8 @@ GIVE(DevSmResourceSplitByCount,
 GIVE(DevResourceGenerateDesc, (CUdevResourceDesc * made, CUdevResource *groups, unsigned count),
      *made = (CUdevResourceDesc)groups)
 GIVE(GreenCtxCreate, (CUgreenCtx * slice, CUdevResourceDesc made, CUdevice device, unsigned flags),
-     held++; *slice = (CUgreenCtx)&contexts[device])
+     held++;
+     *slice = (CUgreenCtx)&contexts[device])
 GIVE(GreenCtxDestroy, (CUgreenCtx slice), held--)
 GIVE(CtxFromGreenCtx, (CUcontext * context, CUgreenCtx slice), *context = (CUcontext)slice)
 #endif

@@ -48,8 +48,21 @@ int nvrtcCompileProgram(Text *program, int option_count, const char *const *opti
         return COMPILATION_FAILED;
     snprintf(source, sizeof source, "%s/kernel.cpp", folder);
     snprintf(library, sizeof library, "%s/kernel.so", folder);
-    char *words[] = {"c++",   "-std=c++20", "-O1",         "-w", "-ffp-contract=off", "-shared",
-                     "-fPIC", "-I",         DOUBLE_FOLDER, "-o", library, source, "-fno-strict-aliasing", "-Wl,-Bsymbolic", NULL};
+    char *words[] = {"c++",
+                     "-std=c++20",
+                     "-O1",
+                     "-w",
+                     "-ffp-contract=off",
+                     "-shared",
+                     "-fPIC",
+                     "-I",
+                     DOUBLE_FOLDER,
+                     "-o",
+                     library,
+                     source,
+                     "-fno-strict-aliasing",
+                     "-Wl,-Bsymbolic",
+                     NULL};
     starling_error error;
     pid_t child = 0;
     int status = 0;
@@ -86,6 +99,7 @@ int nvrtcGetCUBINSize(const Text *program, size_t *size)
 
 int nvrtcGetCUBIN(const Text *program, char *cubin)
 {
-    memcpy(mempcpy(cubin, &program->length, sizeof program->length), program->data, program->length);
+    memcpy(mempcpy(cubin, &program->length, sizeof program->length), program->data,
+           program->length);
     return 0;
 }

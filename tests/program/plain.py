@@ -34,20 +34,19 @@ def classic(cost, low, high, shape, seed, iterations, real):
     """The textbook swarm. Gives the best cost after each iteration, and the best point."""
     low, high = real(low), real(high)
     here, there = (low + u * (high - low) for u in uniforms(seed, 0, shape, real))
-    position, velocity = np.clip(here, low, high), (there - here) * real(0.5)
+    position, previous = np.clip(here, low, high), here - (there - here) * real(0.5)
     own, own_cost = position.copy(), np.full(shape[0], np.inf)
     leader, best, trace = None, np.inf, []
     for iteration in range(iterations + 1):
         if iteration:
             first, second = uniforms(seed, iteration, shape, real)
+            velocity = np.where((position > low) & (position < high), position - previous, real(0))
             velocity = (
                 real(0.7298) * velocity
                 + real(1.49618) * first * (own - position)
                 + real(1.49618) * second * (leader - position)
             )
-            free = position + velocity
-            position = np.clip(free, low, high)
-            velocity[position != free] = 0
+            position, previous = np.clip(position + velocity, low, high), position
         costs = cost(position)
         better = costs < own_cost
         own[better], own_cost[better] = position[better], costs[better]

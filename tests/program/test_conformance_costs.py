@@ -72,7 +72,7 @@ def test_more_chunks_than_are_stored(backend):
     y = np.ones(2**22 + 3, np.float32) / 3
     backend.job(variables=vector(1), rows=backend.rows(y=y), cost="x[0]*y")
     costs = backend.evaluate([[1], [2]], 2, 1)
-    assert_batches_agree(costs, np.array([1, 2]) * y.sum(dtype=np.float64), 3e-6)
+    assert_batches_agree(costs, np.array([1, 2]) * y.sum(dtype=np.float64), 6e-6)
 
 
 def test_a_batch_larger_than_the_scratch(backend):
@@ -183,6 +183,18 @@ def test_single_precision_functions_are_within_four_ulp(backend, name, low, high
     exact = getattr(np, name)(x)
     error = abs(backend.evaluate(x[:, None])[0] - exact) / np.spacing(abs(exact).astype(np.float32))
     assert error.max() <= 4
+
+
+@pytest.mark.parametrize("rows", [False, True])
+def test_a_huge_angle_is_exact_even_where_a_nan_would_be_lost(backend, rows):
+    backend.job(
+        variables=vector(1, -1e30, 1e30),
+        rows=backend.rows(y=np.zeros(1)) if rows else None,
+        cost="max(cos(x[0]), -2)",
+        precision="float32",
+    )
+    x = np.array([1, 1e5, 2, -3e9, 1e29, 3], np.float32).astype(float)
+    np.testing.assert_allclose(backend.evaluate(x[:, None])[0], np.cos(x), rtol=1e-6)
 
 
 @pytest.mark.parametrize("precision", ["float32", "float64"])

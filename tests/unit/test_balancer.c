@@ -121,10 +121,11 @@ END_TEST
 
 Suite *test_suite(void)
 {
-    return suite_of("balancer",
-                    (const TTest *[]){a_slow_device_gets_fewer_within_three_rounds,
-                                      a_round_split_is_preferred_only_if_it_costs_little, warm_up_is_ignored, one_hiccup_changes_nothing,
-                                      noise_does_not_move_the_split,
-                                      stepped_times_do_not_make_it_oscillate,
-                                      a_device_that_was_left_idle_recovers, any_batch_adds_up, NULL});
+    return suite_of(
+        "balancer",
+        (const TTest *[]){a_slow_device_gets_fewer_within_three_rounds,
+                          a_round_split_is_preferred_only_if_it_costs_little, warm_up_is_ignored,
+                          one_hiccup_changes_nothing, noise_does_not_move_the_split,
+                          stepped_times_do_not_make_it_oscillate,
+                          a_device_that_was_left_idle_recovers, any_batch_adds_up, NULL});
 }

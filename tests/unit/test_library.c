@@ -165,10 +165,9 @@ END_TEST
 
 Suite *test_suite(void)
 {
-    return suite_of("library",
-                    (const TTest *[]){a_pool_keeps_its_data_for_many_problems,
-                                      everything_is_given_back,
-                                      memory_stays_flat_and_progress_can_stop_the_search,
-                                      the_hosts_locale_changes_nothing,
-                                      errors_and_handles_may_be_null, NULL});
+    return suite_of("library", (const TTest *[]){a_pool_keeps_its_data_for_many_problems,
+                                                 everything_is_given_back,
+                                                 memory_stays_flat_and_progress_can_stop_the_search,
+                                                 the_hosts_locale_changes_nothing,
+                                                 errors_and_handles_may_be_null, NULL});
 }
