@@ -168,7 +168,7 @@ static void take_scratch(Program *program, int64_t capacity)
 int program_reserve(Program *program, int64_t count, starling_error *error)
 {
     int capacity = count <= program->capacity ? 0 : capacity_for(program, count);
-    if (capacity <= program->capacity)
+    if (capacity < 1 || capacity <= program->capacity)
         return 0;
     program_drop_scratch(program);
     program->scratch.error = error;

@@ -140,7 +140,7 @@ static int sift(Program *program, const Batch *wave, starling_error *error)
         wave->costs[point] = result[0];
         if (wave->totals)
             memcpy(wave->totals + (int64_t)point * totals, result + 1, totals * sizeof *result);
-        if (!launch->order)
+        if (!launch->order || !wave->to_beat)
             continue;
         double bound = is_bound(program, result) && !isnan(result[0]) ? result[0] : -INFINITY;
         if (launch->first && bound > -INFINITY)

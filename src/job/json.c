@@ -82,7 +82,7 @@ int json_parse(const char *text, cJSON **root, starling_error *error)
 const cJSON *json_at(const cJSON *node, const char *path)
 {
     size_t length = strcspn(path, ".");
-    const cJSON *member = cJSON_IsObject(node) ? node->child : NULL;
+    const cJSON *member = node && cJSON_IsObject(node) ? node->child : NULL;
     while (member && (strncmp(member->string, path, length) != 0 || member->string[length]))
         member = member->next;
     return path[length] ? json_at(member, path + length + 1) : member;

@@ -156,7 +156,7 @@ static void rebalance(Balancer *balancer)
     } else {
         fastest->misses++;
     }
-    int64_t next[MOST_DEVICES];
+    int64_t next[MOST_DEVICES] = {0};
     apportion(balancer, balancer->total, next);
     adopt(balancer, fastest->misses < MISSES_BEFORE_HOLDING ? next : fastest->shares);
 }

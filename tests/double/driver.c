@@ -182,15 +182,15 @@ static CUresult LaunchCooperativeKernel(CUfunction kernel, unsigned blocks, unsi
     return launch(kernel, blocks, threads, shared, stream, *arguments, 1);
 }
 
-CUresult cuGetProcAddress_v2(const char *name, void **function, int version, cuuint64_t flags,
-                             CUdriverProcAddressQueryResult *found)
+CUresult cuGetProcAddress_v2(const char *symbol, void **pfn, int cudaVersion, cuuint64_t flags,
+                             CUdriverProcAddressQueryResult *symbolStatus)
 {
 #define LIST(name, version) .name = (name),
     static const Driver ALL = {DRIVER_FUNCTIONS(LIST) SLICE_FUNCTIONS(LIST)};
 #define OFFER(offered, since)                                                                      \
-    if (strcmp(name, "cu" #offered) == 0 && version == (since))                                    \
-        memcpy(function, &ALL.offered, sizeof *function);
-    *function = NULL;
+    if (strcmp(symbol, "cu" #offered) == 0 && cudaVersion == (since))                              \
+        memcpy(pfn, &ALL.offered, sizeof *pfn);
+    *pfn = NULL;
     DRIVER_FUNCTIONS(OFFER)
     SLICE_FUNCTIONS(OFFER)
     return CUDA_SUCCESS;

@@ -28,9 +28,9 @@ typedef struct Fibre {
     DoubleThread self;
     Block *block;
     jmp_buf place;
-    bool has_stack, is_running;
     Copy copies[MOST_COPIES];
     int copy_count;
+    bool has_stack, is_running;
 } Fibre;
 
 static Fibre fibres[MOST_FIBRES], *current;
