@@ -41,17 +41,17 @@ libinner_la_SOURCES = \
 	src/jit/cost.h src/jit/cost_file.c src/jit/cost_file.h src/jit/embedded.h \
 	src/jit/expression.c src/jit/expression.h src/jit/expression_names.c \
 	src/jit/expression_parser.h src/jit/fields.c src/jit/fields.h src/jit/nvrtc.c \
-	src/jit/recipe.c src/jit/recipe.h src/jit/source.c src/jit/system_compiler.c src/jit/tokens.c \
-	src/jit/tokens.h src/jit/tuning.c src/job/bench.c src/job/bench.h src/job/bench_report.c \
-	src/job/check.c src/job/cost.c src/job/devices.c src/job/eval.c src/job/handles.c \
-	src/job/handles.h src/job/job.c src/job/job.h src/job/json.c src/job/json.h \
-	src/job/key_table.c src/job/keys.c src/job/keys.h src/job/options.c src/job/resources.c \
-	src/job/run.c src/job/variables.c src/pool/balancer.c src/pool/balancer.h src/pool/pool.c \
-	src/pool/pool.h src/pool/problem.c src/pool/problem.h src/pool/replicas.c src/pool/resident.c \
-	src/pool/resident.h src/search/history.c src/search/history.h src/search/hosted.c \
-	src/search/hosted.h src/search/points.c src/search/points.h src/search/search.c \
-	src/search/search.h src/search/stop.c src/search/stop.h src/search/swarm.c src/search/swarm.h \
-	src/search/trial.c src/search/trial.h
+	src/jit/recipe.c src/jit/recipe.h src/jit/source.c src/jit/subscripts.c src/jit/subscripts.h \
+	src/jit/system_compiler.c src/jit/tokens.c src/jit/tokens.h src/jit/tuning.c src/job/bench.c \
+	src/job/bench.h src/job/bench_report.c src/job/check.c src/job/cost.c src/job/devices.c \
+	src/job/eval.c src/job/handles.c src/job/handles.h src/job/job.c src/job/job.h src/job/json.c \
+	src/job/json.h src/job/key_table.c src/job/keys.c src/job/keys.h src/job/options.c \
+	src/job/resources.c src/job/run.c src/job/variables.c src/pool/balancer.c src/pool/balancer.h \
+	src/pool/pool.c src/pool/pool.h src/pool/problem.c src/pool/problem.h src/pool/replicas.c \
+	src/pool/resident.c src/pool/resident.h src/search/history.c src/search/history.h \
+	src/search/hosted.c src/search/hosted.h src/search/points.c src/search/points.h \
+	src/search/search.c src/search/search.h src/search/stop.c src/search/stop.h \
+	src/search/swarm.c src/search/swarm.h src/search/trial.c src/search/trial.h
 if HAVE_CUDA
 libinner_la_SOURCES += \
 	src/device/cuda_device.c src/device/cuda_device.h src/device/cuda_driver.c \

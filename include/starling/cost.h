@@ -20,6 +20,11 @@ typedef struct cplx {
 
 #define PI ((real)3.14159265358979323846)
 #define M_PI PI
+#define M_PI_2 (PI / 2)
+#define M_PI_4 (PI / 4)
+#define M_1_PI ((real)0.31830988618379067154)
+#define M_SQRT1_2 ((real)0.70710678118654752440)
+#define M_LN10 ((real)2.30258509299404568402)
 #define M_E ((real)2.71828182845904523536)
 #define M_SQRT2 ((real)1.41421356237309504880)
 #define M_LN2 ((real)0.69314718055994530942)

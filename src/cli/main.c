@@ -9,8 +9,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { SIGNALLED = 128 };
-
 static int make_text(const char *key, const char *text, char **json)
 {
     cJSON *root = cJSON_CreateObject();

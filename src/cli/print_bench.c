@@ -19,7 +19,7 @@ static void print_cell(const cJSON *cell, int width)
            format_count(number_at(cell, "evaluations_per_second")).text,
            format_bytes(number_at(cell, "peak_bytes")).text, 100 * number_at(cell, "balance"));
     if (number_at(cell, "seeds") > 0)
-        printf(" %13.7g %4.0f/%-2.0f %10s", number_at(cell, "median_cost"),
+        printf(" %13.7g %4.0f/%-2.0f %10s", fmin(number_at(cell, "median_cost"), INFINITY),
                number_at(cell, "reached"), number_at(cell, "seeds"),
                format_seconds(number_at(cell, "seconds_to_target")).text);
     putchar('\n');
@@ -33,6 +33,8 @@ static void print_conclusions(const cJSON *root)
     if (cJSON_IsObject(recommended))
         printf("Use swarm.size %.0f on %s, the best by %s.\n", number_at(recommended, "size"),
                text_at(recommended, "devices"), text_at(recommended, "by"));
+    else
+        puts("No size was measured and found a finite cost.");
     const cJSON *crossover = member(root, "gpu_faster_from_size");
     if (cJSON_IsNumber(crossover))
         printf("The GPU is faster than the CPU from size %.0f on.\n", crossover->valuedouble);

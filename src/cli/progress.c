@@ -13,18 +13,34 @@
 
 static const double LIVE_SECONDS = 0.1, FIRST_LINE_SECONDS = 1, LAST_LINE_SECONDS = 60;
 
+static const double SAME_SIGNAL_SECONDS = 0.5;
+
 static volatile sig_atomic_t caught;
 
+static double now_seconds(void)
+{
+    struct timespec clock;
+    clock_gettime(CLOCK_MONOTONIC, &clock);
+    return (double)clock.tv_sec + 1e-9 * (double)clock.tv_nsec;
+}
+
+/* `timeout` and batch systems send a signal to the process and again to its group, so only a
+ * repeat that comes later counts as impatience. */
 static void note_signal(int number)
 {
+    static _Atomic double first_at;
+    if (!first_at)
+        first_at = now_seconds();
     caught = number;
+    if (now_seconds() - first_at > SAME_SIGNAL_SECONDS)
+        _exit(SIGNALLED + number);
 }
 
 /* A signal that the caller ignores, as nohup does, stays ignored. */
 static void catch_signals(void)
 {
     const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
-    struct sigaction action = {.sa_handler = note_signal, .sa_flags = SA_RESETHAND | SA_RESTART};
+    struct sigaction action = {.sa_handler = note_signal, .sa_flags = SA_RESTART};
     for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) {
         struct sigaction before;
         if (sigaction(numbers[i], NULL, &before) == 0 && before.sa_handler != SIG_IGN)
@@ -68,9 +84,7 @@ static void show(const starling_progress *progress, bool is_live)
 int progress_show(const starling_progress *progress, void *context)
 {
     Display *display = context;
-    struct timespec clock;
-    clock_gettime(CLOCK_MONOTONIC, &clock);
-    const double now = (double)clock.tv_sec + 1e-9 * (double)clock.tv_nsec;
+    const double now = now_seconds();
     if (!display->has_begun) {
         const char *terminal = getenv("TERM");
         display->is_live = isatty(STDERR_FILENO) && !(terminal && strcmp(terminal, "dumb") == 0);

@@ -6,6 +6,8 @@
 
 #include <stdbool.h>
 
+enum { SIGNALLED = 128 }; /* plus the signal, as an exit status */
+
 typedef struct Display {
     bool quiet, is_live, has_begun;
     double shown_at; /* on the process's clock */

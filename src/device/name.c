@@ -42,10 +42,11 @@ int device_list_add(DeviceList *list, const char *text, starling_error *error)
         size_t length = strcspn(text, ",");
         DeviceName name = {0};
         if (!parse(text, length, &name))
-            return BAD_INPUT(error,
-                             "\"%.*s\" is not a device. Write cuda:0, cuda:0/32 (a slice of 32 "
-                             "multiprocessors), cpu, or cpu/4 (four threads)",
-                             (int)length, text);
+            return BAD_INPUT(
+                error,
+                "\"%.*s\" is not a device. Write cuda:0, cuda:0/32 (a slice of 32 "
+                "multiprocessors), cpu, or cpu/4 (four threads), with numbers up to %d",
+                (int)length, text, LARGEST_SIZE);
         if (list->count == MOST_DEVICES)
             return BAD_INPUT(error, "there can be at most %d devices", MOST_DEVICES);
         for (const DeviceName *other = list->names; other < list->names + list->count; other++)

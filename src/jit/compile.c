@@ -8,14 +8,21 @@ enum { LONGEST_LOG = 6000 };
 
 static int report(const Recipe *recipe, Target target, const Text *log, starling_error *error)
 {
-    bool lacks_field = strstr(log->data, "has no member");
+    const char *hint =
+        strstr(log->data, "has no member") ? text_string(&recipe->hint)
+        : strstr(log->data, "<stdio.h>") || strstr(log->data, "<stdlib.h>")
+            ? "A cost has no standard library but the maths functions, whatever it includes."
+        : strstr(log->data, "subscript is not an integer") ||
+                strstr(log->data, "must have integral")
+            ? "A text table's columns are real, so an index needs a cast, as in w[(int)row->n]."
+            : "";
     size_t length = log->length;
     while (length && strchr("\n ", log->data[length - 1]))
         length--;
     return BAD_INPUT(error, "the cost does not compile for the %s:\n%.*s%s%s",
                      target.processor == PROCESSOR_GPU ? "GPU" : "CPU",
-                     length < LONGEST_LOG ? (int)length : LONGEST_LOG, log->data,
-                     lacks_field ? "\n" : "", lacks_field ? text_string(&recipe->hint) : "");
+                     length < LONGEST_LOG ? (int)length : LONGEST_LOG, log->data, *hint ? "\n" : "",
+                     hint);
 }
 
 int compile(const Recipe *recipe, Target target, Text *binary, starling_error *error)

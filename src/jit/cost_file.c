@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "base/number.h"
 #include "base/unicode.h"
-#include "jit/tokens.h"
+#include "jit/subscripts.h"
 
 #include <float.h>
 #include <stdio.h>
@@ -38,12 +38,17 @@ typedef struct Reading {
 
 static int add_file(Reading reading);
 
-static void mark_line(const Reading *reading, const char *at)
+static int line_of(const Reading *reading, const char *at)
 {
     int line = 1;
     for (const char *c = reading->text; (c = memchr(c, '\n', (size_t)(at - c))); c++)
         line++;
-    text_format(reading->file->code, "\n#line %d \"", line);
+    return line;
+}
+
+static void mark_line(const Reading *reading, const char *at)
+{
+    text_format(reading->file->code, "\n#line %d \"", line_of(reading, at));
     for (const unsigned char *c = (const unsigned char *)reading->path; *c; c++) {
         bool is_plain = *c >= ' ' && !strchr("\"\\?", *c);
         text_format(reading->file->code, is_plain ? "%c" : "\\%03o", *c);
@@ -155,6 +160,31 @@ static int use_every_column(const Reading *reading)
     return 0;
 }
 
+/* Whether `name` is a parameter of the macro that `declaration` defines. */
+static bool is_parameter(Token declaration, Token name)
+{
+    Token macro = token_next_solid(token_next_solid(declaration, true), true);
+    if (!token_is(declaration, "#") || macro.start[macro.length] != '(')
+        return false;
+    for (Token token = token_after(macro); token.start < name.start && !token_is(token, ")");
+         token = token_after(token))
+        if (token.length == name.length && memcmp(token.start, name.start, name.length) == 0)
+            return true;
+    return false;
+}
+
+/* For a macro that takes a field's name: any column that is a whole argument may be meant. */
+static int use_named_columns(const Reading *reading)
+{
+    for (Token token = token_at(reading->text); token.kind != TOKEN_END;
+         token = token_after(token)) {
+        Token argument = token_next_solid(token, false);
+        if (token_in(token, " ( , ") && token_in(token_next_solid(argument, false), " , ) "))
+            TRY(use_member(reading, argument));
+    }
+    return 0;
+}
+
 /* Makes way for the function or macro that the declaration at `token` defines. */
 static void make_way(const Reading *reading, Token token, const char *end)
 {
@@ -184,11 +214,17 @@ static int add_tokens(const Reading *reading)
     Text *code = reading->file->code;
     const char *end = reading->text;
     bool keeps_double = false;
+    Token declaration = token_at(end);
     mark_line(reading, reading->text);
     for (Token token = token_at(end); token.kind != TOKEN_END; token = token_after(token)) {
         if (token.start >= end && token.kind != TOKEN_SPACE && token.kind != TOKEN_NEWLINE) {
             end = declaration_end(token, &keeps_double);
             make_way(reading, token, end);
+            const char *fault = NULL;
+            declaration = token;
+            if (subscripts_check(reading->file->cost, token, end, &fault, reading->error))
+                return error_prefix(reading->error, "%s:%d: ", reading->path,
+                                    line_of(reading, fault));
         }
         if (token_is(token, "/*"))
             return BAD_INPUT(reading->error, "%s: a /* comment is never closed", reading->path);
@@ -196,7 +232,9 @@ static int add_tokens(const Reading *reading)
             TRY(take_directive(reading, &token));
         if (token_is(token, "##"))
             TRY(use_every_column(reading));
-        if (token_in(token, " -> . "))
+        if (token_in(token, " -> . ") && is_parameter(declaration, token_next_solid(token, false)))
+            TRY(use_named_columns(reading));
+        else if (token_in(token, " -> . "))
             TRY(use_member(reading, token_next_solid(token, false)));
         reading->file->mentions_of_prepare += token_is(token, "prepare");
         text_add_bytes(code, token.start, token.length);
@@ -217,6 +255,7 @@ static int add_file(Reading reading)
     if (reading.nesting > DEEPEST_INCLUDE || reading.file->code->length > LARGEST_CODE)
         return BAD_INPUT(reading.error, "%s: includes are nested more than %d deep or exceed %s",
                          reading.path, DEEPEST_INCLUDE, number_bytes(LARGEST_CODE).text);
+    text_add_bytes(reading.file->paths, reading.path, strlen(reading.path) + 1);
     Text content = {0};
     int status = file_read(reading.path, LARGEST_CODE, &content, reading.error);
     if (!status)

@@ -10,12 +10,15 @@
 #define STARLING_JIT_COST_FILE_H
 
 #include "base/text.h"
+#include "jit/cost.h"
 #include "jit/fields.h"
 
 typedef struct CostFile {
+    const Cost *cost;
     Precision precision;
     Fields *fields; /* gains each column that is named after -> or . */
     Text *code;
+    Text *paths;    /* gains that of each file, ending in a NUL */
     Text functions; /* the names of those declared at file scope, as token_in wants them */
     Text once;      /* the paths, each ending in a NUL, that said #pragma once */
     int mentions_of_prepare;

@@ -34,7 +34,8 @@ typedef struct Function {
 /* clang-format off */
 static const Function FUNCTIONS[] = {
     SAME(exp, 1), SAME(log, 1), SAME(sqrt, 1), SAME(sin, 1), SAME(cos, 1), SAME(tan, 1),
-    {"abs", "fabs", 1}, {"min", "fmin", 0}, {"max", "fmax", 0}, SAME(pow, 2), SAME(log2, 1),
+    {"abs", "fabs", 1}, {"min", "STARLING_LEAST", 0}, {"max", "STARLING_MOST", 0},
+    SAME(pow, 2), SAME(log2, 1),
     SAME(log10, 1), SAME(atan, 1), SAME(atan2, 2), SAME(tanh, 1), SAME(floor, 1), SAME(ceil, 1),
     SAME(round, 1), SAME(hypot, 2), SAME(erf, 1), SAME(erfc, 1), SAME(exp2, 1), SAME(exp10, 1),
     SAME(expm1, 1), SAME(log1p, 1), SAME(cbrt, 1), SAME(asin, 1), SAME(acos, 1), SAME(sinh, 1),
@@ -85,8 +86,12 @@ int parser_number(Parser *parser, double number, const char *where, Value *value
     if (!(fabs(number) <= (single ? FLT_MAX : DBL_MAX)))
         return parser_fail(parser, where, "the number is too large for %s",
                            single ? "float32; set \"precision\": \"float64\"" : "float64");
+    if (single && number && fabs(number) < FLT_MIN)
+        return parser_fail(parser, where,
+                           "the number is too small for float32; set \"precision\": \"float64\"");
     bool is_wide = parser->scope->is_condition && number == floor(number) && fabs(number) > 0x1p24;
     *value = parser_declare(parser, is_wide);
+    parser->wide_number = is_wide ? where : parser->wide_number;
     text_format(parser->code, "(%s)%a;\n", is_wide ? "double" : "real", number);
     value->is_known = true;
     value->known = number;
@@ -296,6 +301,11 @@ int expression_to_c(const char *expression, const Scope *scope, Text *code, star
     if (*parser.cursor)
         return parser_fail(&parser, parser.cursor, "expected an operator%s",
                            advice_for(parser.cursor));
+    if (parser.wide_number && parser.narrowed_column)
+        return parser_fail(&parser, parser.wide_number,
+                           "float32 cannot tell such numbers apart in \"%s\"; set \"precision\": "
+                           "\"float64\", or give the column as an integer array",
+                           parser.narrowed_column);
     text_format(code, "    return v%d%s;\n", value.id, scope->is_condition ? " != 0" : "");
     return text_status(code, error);
 }

@@ -38,6 +38,8 @@ static int read_variable(Parser *parser, const Variable *variable, const char *w
 static int read_column(Parser *parser, int index, const char *name, Value *value)
 {
     const Column *column = dataset_column(parser->scope->fields->rows, index);
+    if (column->element == ELEMENT_REAL && !column->single && parser->scope->precision == FLOAT32)
+        parser->narrowed_column = column->name;
     const Field *field = NULL;
     TRY(fields_use(parser->scope->fields, index, NULL, &field, parser->error));
     *value =

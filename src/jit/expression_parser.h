@@ -18,6 +18,8 @@ typedef struct Parser {
     Text *code;
     int values, depth;
     starling_error *error;
+    const char *wide_number;     /* where a condition has a whole number over 2^24 */
+    const char *narrowed_column; /* one that loses digits on its way to float32 */
 } Parser;
 
 /* Fails with the message, and the expression with a mark under `where`. */

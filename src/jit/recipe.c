@@ -47,7 +47,7 @@ static int add_conditions(Scope scope, Text *code, starling_error *error)
 static int add_constants(const Cost *cost, Text *code, starling_error *error)
 {
     for (const Constant *c = cost->constants; c < cost->constants + cost->constant_count; c++) {
-        if (cost_file_reserves(c->name))
+        if (cost_file_reserves(c->name) || strcmp(c->name, "x") == 0 || strcmp(c->name, "row") == 0)
             return BAD_INPUT(error, "constants.%s: a cost file needs this name; choose another",
                              c->name);
         text_format(code, "#undef %s\n#define %s ", c->name, c->name);
@@ -113,10 +113,10 @@ static int check_prepare_is_run(const Cost *cost, const CostFile *file, starling
                      cost->file);
 }
 
-static int add_file(const Scope *scope, Text *code, starling_error *error)
+static int add_file(const Scope *scope, Text *code, Text *paths, starling_error *error)
 {
     const Cost *cost = scope->cost;
-    CostFile file = {.precision = scope->precision, .fields = scope->fields, .code = code};
+    CostFile file = {cost, scope->precision, scope->fields, code, .paths = paths};
     int status =
         cost->builtin ? add_builtin(cost->builtin, &file, error) : add_constants(cost, code, error);
     if (!status && cost->file)
@@ -131,12 +131,15 @@ static int add_file(const Scope *scope, Text *code, starling_error *error)
 
 /* The conditions come first in the text, ahead of the user's macros, and last in the making, so
  * that they share the fields that the user has named. */
-static int add_code(const Scope *scope, Text *code, starling_error *error)
+static int add_code(const Scope *scope, Text *code, Text *paths, starling_error *error)
 {
     Text cost = {0};
     text_add(code, "#define STARLING_SIGN(v) ((v) > 0 ? 1 : (v) < 0 ? -1 : (v))\n");
+    /* Unlike C's, an expression's min and max keep a NaN. */
+    text_add(code, "#define STARLING_LEAST(a, b) (((b) < (a)) | ((b) != (b)) ? (b) : (a))\n"
+                   "#define STARLING_MOST(a, b) (((b) > (a)) | ((b) != (b)) ? (b) : (a))\n");
     int status = scope->cost->expression ? add_expression(scope, &cost, error)
-                                         : add_file(scope, &cost, error);
+                                         : add_file(scope, &cost, paths, error);
     if (!status && scope->fields->rows)
         status = add_conditions(*scope, code, error);
     text_add(code, text_string(&cost));
@@ -218,7 +221,7 @@ int recipe_make(const Cost *cost, const Dataset *rows, Precision precision, Reci
 {
     *recipe = (Recipe){.layout = layout_of(cost, rows, precision)};
     Fields fields = {.rows = rows};
-    TRY(add_code(&(Scope){cost, &fields, precision, false}, &recipe->code, error));
+    TRY(add_code(&(Scope){cost, &fields, precision, false}, &recipe->code, &recipe->paths, error));
     define_sizes(cost, &recipe->layout, &recipe->definitions);
     const char *code = text_string(&recipe->code);
     text_format(&recipe->definitions, "#define STARLING_CALLS_SINE %d\n",
@@ -236,4 +239,5 @@ void recipe_free(Recipe *recipe)
     text_free(&recipe->definitions);
     text_free(&recipe->code);
     text_free(&recipe->hint);
+    text_free(&recipe->paths);
 }

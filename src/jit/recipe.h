@@ -41,6 +41,7 @@ typedef struct Recipe {
     Text definitions; /* the macros that kernels/ needs */
     Text code;        /* the user's, and what was generated from expressions */
     Text hint;        /* to follow a compiler's errors */
+    Text paths;       /* of the cost's files, each ending in a NUL */
 } Recipe;
 
 /* `rows` is NULL for a job without them. Free the recipe even on failure. */

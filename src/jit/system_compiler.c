@@ -33,7 +33,7 @@ static const char *const OPTIONS[] = {
     "-mcpu=native",
 #endif
     "-Werror=implicit-function-declaration", "-Werror=return-type", "-Werror=implicit-int",
-    "-Werror=incompatible-pointer-types", "-Werror=int-conversion",
+    "-Werror=incompatible-pointer-types", "-Werror=int-conversion", "-Werror=overflow",
     /* A user's gamma() must not bind to the maths library's. */
     "-Wl,-Bsymbolic,-z,defs"};
 

@@ -95,13 +95,16 @@ static int read_sizes(const cJSON *list, Bench *bench, starling_error *error)
     for (const cJSON *item = list ? list->child : NULL; item; item = item->next)
         bench->sizes[bench->size_count++] = (int)item->valuedouble;
     qsort(bench->sizes, (size_t)bench->size_count, sizeof *bench->sizes, compare_sizes);
+    for (int i = 1; i < bench->size_count; i++)
+        if (bench->sizes[i] == bench->sizes[i - 1])
+            return BAD_INPUT(error, "bench.sizes has %d twice", bench->sizes[i]);
     return 0;
 }
 
 static int read_sweep(const starling_job *job, Sweep *sweep, starling_error *error)
 {
     const cJSON *node = json_at(job->root, "bench");
-    int status = job_search(job, &sweep->options, error);
+    int status = job_search(job, 1, &sweep->options, error);
     free((char *)sweep->options.history);
     sweep->options.history = NULL;
     TRY(status);

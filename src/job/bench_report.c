@@ -100,7 +100,7 @@ static void recommend(const Bench *bench, double target, cJSON *root)
     for (const Cell *cell = bench->cells; cell < bench->cells + bench->cell_count; cell++)
         if (!*cell->skipped && (!best || is_better(cell, best, target)))
             best = cell;
-    if (!best) {
+    if (!best || (best->seeds && quality_of(best, target).best == INFINITY)) {
         cJSON_AddNullToObject(root, "recommended");
         return;
     }

@@ -1,6 +1,7 @@
 /* All that can be known of a job without running it. */
 #include "device/share.h"
 #include "job/job.h"
+#include "search/history.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -108,7 +109,7 @@ static void describe(Checking *checking)
 static int check(Checking *checking, starling_error *error)
 {
     const starling_job *job = checking->job;
-    TRY(job_search(job, &checking->options, error));
+    TRY(job_search(job, job_swarm_size(job), &checking->options, error));
     TRY(job_rows(job, &checking->rows, error));
     const Precision precision = job_precision(job, checking->rows);
     TRY(job_cost(job, checking->rows, precision, &checking->cost, error));
@@ -116,6 +117,7 @@ static int check(Checking *checking, starling_error *error)
     if (recipe_make(&checking->cost.cost, checking->rows, precision, &checking->recipe, error) ||
         compile_both(checking, error))
         return job_blame(job, error->status, error);
+    TRY(history_spare(checking->options.history, &checking->recipe.paths, error));
     const Layout *layout = &checking->recipe.layout;
     if (checking->rows)
         TRY(dataset_prepare(checking->rows, layout->columns, layout->column_count, error));

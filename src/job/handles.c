@@ -137,7 +137,8 @@ int problem_evaluate_values(Problem *problem, const double *points, int64_t coun
     if (!packed)
         return NO_MEMORY(error);
     for (int64_t i = 0; i < count; i++)
-        point_pack(layout, points + i * layout->dimension, packed + i * point_bytes(layout));
+        point_pack(layout, problem->cost, points + i * layout->dimension,
+                   packed + i * point_bytes(layout));
     Batch batch = {.points = packed, .count = count};
     batch.costs = costs;
     batch.totals = totals;

@@ -53,7 +53,7 @@ int job_devices(const starling_job *job, const Dataset *rows, DeviceList *device
 void job_add_every_gpu(DeviceList *devices);
 
 /* Free `options->history` even if this fails. */
-int job_search(const starling_job *job, SearchOptions *options, starling_error *error);
+int job_search(const starling_job *job, int size, SearchOptions *options, starling_error *error);
 int job_swarm_size(const starling_job *job);
 int64_t job_dimension(const starling_job *job);
 

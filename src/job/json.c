@@ -46,6 +46,8 @@ static int check_text(const char *text, starling_error *error)
     for (const char *c = text; *c; c++) {
         if (*c == '"')
             TRY(check_string(text, &c, error));
+        else if (strncmp(c, "NaN", 3) == 0 || strncmp(c, "Inf", 3) == 0)
+            return fail_at(text, c, "JSON has no NaN or Infinity; write a finite number", error);
         else if (*c == '#' || *c == '/')
             return fail_at(text, c, "JSON has no comments or arithmetic", error);
         else if (*c == '\'' || strncmp(c, "\u201c", 3) == 0)

@@ -49,7 +49,7 @@ static int64_t count_at(const cJSON *node, const char *key, int64_t otherwise)
     return json_at(node, key) ? (int64_t)json_number(node, key, 0) : otherwise;
 }
 
-static int read_stop(const starling_job *job, int size, StopRules *rules, starling_error *error)
+static int read_stop(const starling_job *job, StopRules *rules, starling_error *error)
 {
     const cJSON *node = json_at(job->root, "stop");
     const StopRules never = stop_never();
@@ -69,10 +69,6 @@ static int read_stop(const starling_job *job, int size, StopRules *rules, starli
     }
     if (json_at(node, "tolerance") && !rules->stall_iterations && isinf(rules->stall_seconds))
         return BAD_INPUT(error, "stop.tolerance needs stop.stall_iterations or stop.stall_seconds");
-    if (rules->evaluations < size)
-        return BAD_INPUT(
-            error, "stop.evaluations is %" PRId64 ", too few for one iteration of swarm.size %d",
-            rules->evaluations, size);
     return 0;
 }
 
@@ -112,8 +108,7 @@ static int read_history(const starling_job *job, const char **history, starling_
     TRY(job_path(job, value, &path, error));
     *history = path;
     if ((job->path && path_same_file(job->path, path)) ||
-        names_file(job, json_at(job->root, "rows"), path) ||
-        names_file(job, json_at(job->root, "cost.file"), path))
+        names_file(job, json_at(job->root, "rows"), path))
         return BAD_INPUT(error, "output.history would overwrite %s, which the job reads", path);
     return history_check(path, error);
 }
@@ -121,16 +116,20 @@ static int read_history(const starling_job *job, const char **history, starling_
 static int read_options(const starling_job *job, SearchOptions *options, starling_error *error)
 {
     TRY(read_seed(json_at(job->root, "swarm.seed"), &options->rule.seed, error));
-    TRY(read_stop(job, options->size, &options->stop, error));
+    TRY(read_stop(job, &options->stop, error));
+    if (options->stop.evaluations < options->size)
+        return BAD_INPUT(
+            error, "stop.evaluations is %" PRId64 ", too few for one iteration of swarm.size %d",
+            options->stop.evaluations, options->size);
     if (options->coarse_to_fine)
         TRY(check_sampling(job->root, error));
     return read_history(job, &options->history, error);
 }
 
-int job_search(const starling_job *job, SearchOptions *options, starling_error *error)
+int job_search(const starling_job *job, int size, SearchOptions *options, starling_error *error)
 {
     const cJSON *swarm = json_at(job->root, "swarm");
-    *options = (SearchOptions){.size = job_swarm_size(job),
+    *options = (SearchOptions){.size = size,
                                .rule = {.inertia = json_number(swarm, "inertia", 0.7298),
                                         .cognitive = json_number(swarm, "cognitive", 1.49618),
                                         .social = json_number(swarm, "social", 1.49618)},

@@ -91,10 +91,11 @@ static int search(Problem *problem, const SearchOptions *options, Observer obser
     int status = search_run(problem, options, &observer, &made->outcome, error);
     if (!status && made->outcome.cost == INFINITY)
         status = FAIL(error, STARLING_NO_SOLUTION,
-                      "no finite cost was found in %lld evaluations. Try `starling eval` at a "
+                      "no finite cost was found in %lld evaluations: all were NaN or infinite. Try "
+                      "`starling eval` at a "
                       "point, and look for NaN in the data",
                       (long long)made->outcome.evaluations);
-    if (made->outcome.point &&
+    if (made->outcome.evaluations &&
         json_finish(describe(problem, options, &made->outcome), &made->json, error))
         status = error->status;
     if (made->json)
@@ -123,7 +124,7 @@ int starling_search(starling_problem *problem, const starling_job *job,
     *result = NULL;
     TRY(job_check(job, error));
     SearchOptions options;
-    int status = job_search(job, &options, error);
+    int status = job_search(job, job_swarm_size(job), &options, error);
     if (!status && options.coarse_to_fine)
         status = check_sampling(problem->problem, error);
     if (!status)
@@ -142,7 +143,7 @@ int starling_run(const starling_job *job, starling_progress_function progress, v
     TRY(job_check(job, error));
     SearchOptions options;
     starling_problem problem = {0};
-    int status = job_search(job, &options, error);
+    int status = job_search(job, job_swarm_size(job), &options, error);
     if (!status)
         status = problem_open_alone(job, NULL, &problem, error);
     if (!status)

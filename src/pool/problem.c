@@ -35,6 +35,8 @@ static int build(Problem *problem, starling_error *error)
     Recipe recipe;
     int status = recipe_make(problem->cost, pool->rows, pool->precision, &recipe, error);
     problem->layout = recipe.layout;
+    problem->paths = recipe.paths;
+    recipe.paths = (Text){0};
     for (int i = 0; i < pool->count && !status; i++)
         if (first_alike(pool, i) == i)
             status =
@@ -101,6 +103,7 @@ void problem_free(Problem *problem)
         return;
     if (problem->programs)
         pool_release(problem->pool, close_program, problem);
+    text_free(&problem->paths);
     free(problem->programs);
     free(problem);
 }

@@ -15,6 +15,7 @@ typedef struct Problem {
     Pool *pool;
     const Cost *cost;
     Layout layout;
+    Text paths;        /* as in Recipe */
     Program *programs; /* by member of the pool */
     double compile_seconds, load_seconds;
 

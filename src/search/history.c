@@ -33,6 +33,15 @@ int history_check(const char *path, starling_error *error)
     return reason ? cannot_write(path, reason, error) : 0;
 }
 
+int history_spare(const char *path, const Text *inputs, starling_error *error)
+{
+    for (size_t at = 0; path && at < inputs->length; at += strlen(inputs->data + at) + 1)
+        if (path_same_file(inputs->data + at, path))
+            return BAD_INPUT(error, "output.history would overwrite %s, which the cost reads",
+                             path);
+    return 0;
+}
+
 static void note(History *history, bool succeeded)
 {
     if (!succeeded && !history->failure)

@@ -18,6 +18,9 @@ typedef struct History {
 /* Whether the file could be written. Changes nothing. */
 int history_check(const char *path, starling_error *error);
 
+/* Refuses a `path`, which may be NULL, that is one of `inputs`, each of which ends in a NUL. */
+int history_spare(const char *path, const Text *inputs, starling_error *error);
+
 /* `path` may be NULL. Close the history even if this fails. */
 int history_open(History *history, const char *path, const Cost *cost, starling_error *error);
 

@@ -2,11 +2,13 @@
 
 #include <math.h>
 
-void point_pack(const Layout *layout, const double *values, void *point)
+void point_pack(const Layout *layout, const Cost *cost, const double *values, void *point)
 {
     for (int d = 0; d < layout->dimension; d++) {
         if (layout->precision == FLOAT32)
-            ((float *)point)[d] = (float)values[d];
+            ((float *)point)[d] =
+                (float)fmin(fmax(values[d], bound_inward(FLOAT32, cost->lower[d], cost->upper[d])),
+                            bound_inward(FLOAT32, cost->upper[d], cost->lower[d]));
         else
             ((double *)point)[d] = values[d];
     }

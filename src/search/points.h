@@ -4,8 +4,9 @@
 
 #include "jit/recipe.h"
 
-/* Leaves the padding of `point` as it is, which must be zero. */
-void point_pack(const Layout *layout, const double *values, void *point);
+/* Never rounds a value to outside the cost's bounds. Leaves the padding of `point` as it is, which
+ * must be zero. */
+void point_pack(const Layout *layout, const Cost *cost, const double *values, void *point);
 void point_unpack(const Layout *layout, const void *point, double *values);
 
 /* A bound in the given precision, rounded towards the other bound so that no point is outside. A

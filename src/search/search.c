@@ -150,18 +150,14 @@ static int set_up(Search *search, starling_error *error)
         return NO_MEMORY(error);
     search->upper = search->lower + bytes;
     search->leader = search->upper + bytes;
-    const double *lower = problem->cost->lower, *upper = problem->cost->upper;
-    for (int d = 0; d < layout->dimension; d++)
-        values[d] = bound_inward(layout->precision, lower[d], upper[d]);
-    point_pack(layout, values, search->lower);
-    for (int d = 0; d < layout->dimension; d++)
-        values[d] = bound_inward(layout->precision, upper[d], lower[d]);
-    point_pack(layout, values, search->upper);
+    point_pack(layout, problem->cost, problem->cost->lower, search->lower);
+    point_pack(layout, problem->cost, problem->cost->upper, search->upper);
 
     SwarmPlan plan = {options->rule, options->size, search->lower, search->upper};
     TRY(problem_begin(problem, layout->has_rows ? options->size : 0, error));
     TRY(layout->has_rows ? hosted_open(&search->hosted, problem, &plan, options, error)
                          : resident_open(problem, &plan, &search->resident, error));
+    TRY(history_spare(options->history, &problem->paths, error));
     return history_open(&search->history, options->history, problem->cost, error);
 }
 

@@ -55,7 +55,7 @@ int trial_estimate(Problem *problem, int size, double *seconds, starling_error *
         for (int d = 0; d < layout->dimension; d++)
             values[d] = problem->cost->lower[d] / 2 + problem->cost->upper[d] / 2;
         for (int64_t i = 0; i < count; i++)
-            point_pack(layout, values, points + i * bytes);
+            point_pack(layout, problem->cost, values, points + i * bytes);
         status = probe(problem, (Batch){.points = points, .count = count, .costs = values}, size,
                        seconds, error);
     }

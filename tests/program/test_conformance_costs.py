@@ -190,7 +190,7 @@ def test_a_huge_angle_is_exact_even_where_a_nan_would_be_lost(backend, rows):
     backend.job(
         variables=vector(1, -1e30, 1e30),
         rows=backend.rows(y=np.zeros(1)) if rows else None,
-        cost="max(cos(x[0]), -2)",
+        cost="fmax(cos(x[0]), -2)",
         precision="float32",
     )
     x = np.array([1, 1e5, 2, -3e9, 1e29, 3], np.float32).astype(float)

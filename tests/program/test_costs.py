@@ -157,3 +157,58 @@ def test_nvrtc_compiles_wide_rows_and_long_points(project, width, dimension):
     rows = project.rows(a=np.ones((2, width), np.float32))
     project.job(variables=vector(dimension), rows=rows, cost="x[7]*a[9]")
     check_with_nvrtc(project, "job.json")
+
+
+def test_an_undefined_point_does_not_win_through_min_or_max(backend):
+    backend.job(variables=scalars("a"), cost="max(sqrt(a) + 1, 0) + min(0, sqrt(3 - a))")
+    assert backend.evaluate([[-1], [1], [4]])[0] == pytest.approx([np.nan, 2, np.nan], nan_ok=True)
+
+
+@pytest.mark.parametrize(
+    ("code", "words"),
+    [
+        ("real cost(const real *v) {\n return v[1] + v[2]; }", "cost.c:2: v[2] is past the end"),
+        ("real cost(const real *x) { return x[0] * (N * N); }", "overflow"),
+        ('#include <stdio.h>\nreal cost(const real *x) { return printf("?"); }', "no standard"),
+    ],
+    ids=range(3),
+)
+def test_slips_that_c_would_let_through(project, code, words):
+    project.job(variables=vector(2), constants={"N": 100000}, cost={"code": code})
+    assert words in project.refusal()
+
+
+def test_prepared_values_have_an_end_too(project):
+    code = """
+        #define COLUMN(name) row->name
+        void prepare(const real *x, real *p) { p[0] = x[0]; p[2] = DIM > 5 ? x[5] : 3; }
+        real term(const real *x, const Row *row) { return x[2] * COLUMN(y); }"""
+    rows = project.rows(y=np.ones(2))
+    project.job(variables=vector(1), rows=rows, cost={"code": code, "prepared": 3})
+    assert project.eval(1)["cost"] == 6
+    assert "cost.prepared gives it indices 0 to 1" in project.refusal("--set", "cost.prepared=2")
+
+
+def test_float32_refuses_what_it_would_get_wrong(project):
+    project.job(variables=scalars("a"), cost="a*1e-46*1e30", precision="float32")
+    assert "too small for float32" in project.refusal()
+    code = """void terms(const real *x, const Row *row, Terms *out) { out->t = row->y; }
+        double finish(const real *x, const Totals *total) { return total->t; }"""
+    cost = {"code": code, "totals": {"t": {"reduce": "sum", "where": "id == 16777217"}}}
+    rows = project.write("rows.csv", "id,y\n16777217,1\n16777216,2\n")
+    project.job(variables=scalars("a"), rows=rows, cost=cost)
+    assert project.eval(0)["cost"] == 1
+    assert "float32 cannot tell" in project.refusal("--set", "precision=float32")
+
+
+def test_eval_at_a_bound_stays_inside_it(project):
+    project.job(variables=scalars("a", high=0.1), cost="a", precision="float32")
+    assert 0.0999999 < project.eval(0.1)["cost"] <= 0.1
+
+
+def test_the_history_spares_an_included_file(project):
+    project.write("h.h", "#define H 1\n")
+    cost = {"code": '#include "h.h"\nreal cost(const real *x) { return H; }'}
+    project.job(variables=scalars("a"), cost=cost, output={"history": "h.h"})
+    for command in ("run", "check"):
+        assert "would overwrite" in project.refusal(command=command)

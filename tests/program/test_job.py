@@ -74,7 +74,7 @@ def test_bad_value(project, command, change, words):
         ("{'a': 1}", "double quotes"),
         ('{"a": 1\n"b": 2}', "line 2, column 1"),
         ('{"stop": {"target": 1e999}}', "too large for a double"),
-        ('{"stop": {"target": NaN}}', "this is not JSON"),
+        ('{"stop": {"target": NaN}}', "JSON has no NaN"),
         (r'{"rows": "C:\users\data.csv"}', "In a path, write /"),
         (r'{"rows": "a\u0000b"}', "backslash"),
         ("[" * 5000, "line 1"),

@@ -104,7 +104,8 @@ def test_a_signal_gives_the_best_so_far(project, number):
     ) as process:
         assert process.stderr.readline().startswith("iteration 0")
         assert project.history(), "the history is written as the run goes"
-        process.send_signal(number)
+        for _ in range(20):
+            process.send_signal(number)
         result = Finished([], 0, process.communicate()[0]).json
     assert (process.returncode, result["stop"]) == (128 + number, "interrupted")
     assert float(project.history()[-1]["cost"]) == result["best"]["cost"]
