@@ -45,6 +45,7 @@ class Product:
     program: Path
     data: Path
     device: str
+    launcher: tuple[str, ...] = ()
 
     @classmethod
     def prepare(cls, arguments: argparse.Namespace) -> "Product":
@@ -70,7 +71,7 @@ class Product:
             keys[f"rows.{name}"] = str(self.data / workload / f"{name}.npy")
         for key, value in {**keys, **settings}.items():
             words += ("--set", f"{key.replace('__', '.')}={json.dumps(value)}")
-        line = [str(self.program), command, str(path), "--json", "--quiet", *words]
+        line = [*self.launcher, str(self.program), command, str(path), "--json", "--quiet", *words]
         done = subprocess.run(line, stdout=subprocess.PIPE, text=True, check=True)
         report: Json = json.loads(done.stdout)
         return report

@@ -164,7 +164,7 @@ void starling_scan(const StarlingRowLaunch *launch, int place, int first, int la
             if (starling_sum_strand(input, (const StarlingBlock *)scratch, count, sums))
                 __atomic_store_n(launch->negative_seen, 1, __ATOMIC_RELAXED);
             for (int total = 0; total < STARLING_TOTAL_COUNT; total++) {
-                double *partial = starling_partials(launch, particle, total) + chunk;
+                double *partial = starling_chunk_partial(launch, particle, total, chunk);
                 *partial = i ? starling_combine_wide(total, *partial, sums[total]) : sums[total];
             }
         }
@@ -176,10 +176,17 @@ void starling_merge(const StarlingRowLaunch *launch, int place, int first, int l
     (void)place, (void)scratch;
     for (int slot = first; slot < last; slot++) {
         double merged[STARLING_TOTAL_COUNT];
-        for (int total = 0; total < STARLING_TOTAL_COUNT; total++)
-            merged[total] =
-                starling_merge_chunks(launch, starling_particle(launch, slot), total, 0, 1);
-        starling_conclude(launch, slot, merged);
+        for (int total = 0; total < STARLING_TOTAL_COUNT; total++) {
+            double sums[STARLING_MOST_BANDS];
+            for (int band = 0; band < launch->lanes; band++)
+                sums[band] = starling_band_sum(launch, slot, total, band);
+            for (int half = launch->lanes / 2; half; half /= 2)
+                for (int band = 0; band < half; band++)
+                    sums[band] = starling_combine_wide(total, sums[band], sums[band + half]);
+            merged[total] = sums[0];
+        }
+        if (launch->merge != STARLING_MERGE_TO_BANDS)
+            starling_conclude(launch, slot, merged);
     }
 }
 
@@ -206,4 +213,11 @@ void starling_census(const StarlingRowLaunch *launch, int place, int first, int 
     }
     for (int total = 0; total < STARLING_TOTAL_COUNT; total++)
         launch->selected[total * launch->view.chunks + place] = counts[total];
+}
+
+void starling_generate(const StarlingRowLaunch *launch, int place, int first, int last,
+                       void *scratch)
+{
+    (void)first, (void)last, (void)scratch;
+    starling_generate_rows(launch, place, 0, 1);
 }

@@ -308,25 +308,24 @@ extern "C" __global__ void __launch_bounds__(STARLING_MOST_THREADS, STARLING_SCA
     for (int i = 0; i < PER_THREAD * TOTALS; i++) {
         int slot = first_slot + i / TOTALS;
         if (keeps_chunk && slot < launch.count)
-            starling_partials(&launch, starling_particle(&launch, slot), i % TOTALS)[chunk] =
+            *starling_chunk_partial(&launch, starling_particle(&launch, slot), i % TOTALS, chunk) =
                 chunk_sums[i];
     }
     if (STARLING_NONNEGATIVE && particles.lowest_term < 0)
         *launch.negative_seen = 1;
 }
 
-/* `lanes` threads a particle, a power of two that the host derives from the number of chunks. */
+/* `lanes` threads a particle, the least power of two that covers the bands. */
 extern "C" __global__ void __launch_bounds__(STARLING_MOST_THREADS)
     starling_merge(const __grid_constant__ StarlingRowLaunch launch)
 {
     double *const sums = (double *)shared_memory() + threadIdx.x;
     const int lane = (int)threadIdx.x % launch.lanes;
     const int slot = (int)((blockIdx.x * blockDim.x + threadIdx.x) / launch.lanes);
-    const int particle = starling_particle(&launch, min(slot, launch.count - 1));
     double merged[TOTALS];
 #pragma unroll
     for (int total = 0; total < TOTALS; total++) {
-        *sums = starling_merge_chunks(&launch, particle, total, lane, launch.lanes);
+        *sums = slot < launch.count ? starling_band_sum(&launch, slot, total, lane) : 0;
         for (int half = launch.lanes / 2; half; half /= 2) {
             __syncthreads();
             if (lane < half)
@@ -335,7 +334,7 @@ extern "C" __global__ void __launch_bounds__(STARLING_MOST_THREADS)
         merged[total] = *sums;
         __syncthreads();
     }
-    if (lane == 0 && slot < launch.count)
+    if (lane == 0 && slot < launch.count && launch.merge != STARLING_MERGE_TO_BANDS)
         starling_conclude(&launch, slot, merged);
 }
 
@@ -350,13 +349,14 @@ extern "C" __global__ void starling_prepare(const __grid_constant__ StarlingRowL
 extern "C" __global__ void starling_census(const __grid_constant__ StarlingRowLaunch launch)
 {
     const StarlingView &view = launch.view;
+    const int chunk = launch.first + (int)blockIdx.x;
     unsigned long long *const counts = (unsigned long long *)shared_memory();
     if (threadIdx.x < TOTALS)
         counts[threadIdx.x] = 0;
     __syncthreads();
     int mine[TOTALS] = {0};
     for (int i = 0; i < view.chunk_strands; i++) {
-        long long strand = (long long)blockIdx.x * view.chunk_strands + i;
+        long long strand = (long long)chunk * view.chunk_strands + i;
         int length = starling_strand_length(&view, strand);
         for (int index = (int)threadIdx.x; index < length; index += (int)blockDim.x) {
             Row row = global_cursor(launch, starling_strand_start(&view, strand)).row(index);
@@ -370,5 +370,12 @@ extern "C" __global__ void starling_census(const __grid_constant__ StarlingRowLa
         atomicAdd(counts + total, (unsigned long long)mine[total]);
     __syncthreads();
     if (threadIdx.x < TOTALS)
-        launch.selected[threadIdx.x * view.chunks + blockIdx.x] = (double)counts[threadIdx.x];
+        launch.selected[threadIdx.x * view.chunks + chunk] = (double)counts[threadIdx.x];
+}
+
+/* A block a chunk. */
+extern "C" __global__ void starling_generate(const __grid_constant__ StarlingRowLaunch launch)
+{
+    starling_generate_rows(&launch, launch.first + (int)blockIdx.x, (int)threadIdx.x,
+                           (int)blockDim.x);
 }

@@ -11,6 +11,7 @@
 
 enum {
     STARLING_MOST_COLUMNS = 256,
+    STARLING_MOST_BANDS = 256,
     STARLING_MOST_THREADS = 256, /* in a GPU block */
     STARLING_SWARM_THREADS = 128 /* in a block of the kernels for costs without rows */
 };
@@ -25,15 +26,19 @@ enum { STARLING_SUM, STARLING_MEAN, STARLING_MIN, STARLING_MAX };
 /* ---- Costs with rows ----
  *
  * The order of summing depends on the data's shape alone. A strand is a run of rows, summed in
- * `real`. A chunk is a run of strands, whose sums are added in order in double and stored. The
- * chunks are then merged in a fixed order. How threads share strands changes none of this. */
+ * `real`. A chunk is a run of strands, whose sums are added in order in double and stored. A
+ * band is a run of chunks, added in order, and the bands are merged in a fixed tree. How threads
+ * share strands, and how devices share bands, changes none of this. */
 typedef struct StarlingView {
     long long rows;
     long long sampled_from; /* the strands that a sample is drawn from; 0 for all the rows */
     unsigned long long seed;
     double scale; /* from a sum over the view to an estimate for all rows */
-    int strand_rows, chunk_strands, chunks;
+    int strand_rows, chunk_strands, chunks, band_chunks, bands;
 } StarlingView;
+
+/* What a merge does: all of the work, or the part before or after the bands change devices. */
+enum { STARLING_MERGE_ALL, STARLING_MERGE_TO_BANDS, STARLING_MERGE_FROM_BANDS };
 
 typedef struct StarlingRowLaunch {
     StarlingView view;
@@ -41,14 +46,17 @@ typedef struct StarlingRowLaunch {
     void *inputs;        /* what terms get: prepared values, or the points again */
     const int *active;   /* the particles to work on; NULL for 0 to count - 1 */
     const int *order;    /* the chunks in the order of reading; NULL for 0 to chunks - 1 */
-    const int *rank;     /* the inverse of `order` */
-    double *partials;    /* by particle, total and chunk */
+    const int *rank;     /* the inverse of `order`, by place within a band and then band */
+    double *partials;    /* see starling_partial */
+    double *band_sums;   /* by band, active particle and total */
     double *selected;    /* by total and chunk: the rows that pass `where` */
     const double *sizes; /* by total: the same over all chunks */
     double *results;     /* by active particle: the cost, then any named totals */
     int *negative_seen;  /* set if a term that was declared never negative is */
     int count;           /* of active particles */
     int first, last; /* places in `order`: a scan reads first to last - 1, a merge 0 to last - 1 */
+    int first_band, band_count; /* the device's own */
+    int merge;
     int lanes, row_lanes; /* a GPU block is lanes of particles by lanes of rows */
 #ifdef STARLING_COLUMN_COUNT
     const unsigned char *columns[STARLING_COLUMN_COUNT + 1];

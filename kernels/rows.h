@@ -55,6 +55,7 @@ static double finish(const real *x, const Totals *total);
 STARLING_USER_INLINE real term(const real *x, const Row *row);
 #endif
 STARLING_USER_INLINE int starling_where(int total, const Row *row);
+STARLING_USER_INLINE void starling_make_row(long long index, const unsigned char *const *columns);
 
 #ifdef STARLING_GPU
 }
@@ -125,25 +126,59 @@ STARLING_INLINE int starling_chunk(const StarlingRowLaunch *launch, int place)
     return launch->order ? launch->order[place] : place;
 }
 
-STARLING_INLINE double *starling_partials(const StarlingRowLaunch *launch, int particle, int total)
+/* The sum of a chunk: that at `place` within the device's band number `band`. Neighbouring threads
+ * merge neighbouring bands, so those are neighbours in memory. */
+STARLING_INLINE double *starling_partial(const StarlingRowLaunch *launch, int particle, int total,
+                                         int band, int place)
 {
-    return launch->partials +
-           ((long long)particle * STARLING_TOTAL_COUNT + total) * launch->view.chunks;
+    long long table = (long long)particle * STARLING_TOTAL_COUNT + total;
+    return launch->partials + (table * launch->view.band_chunks + place) * launch->band_count +
+           band;
 }
 
-/* Merges every `step`th chunk from `first` on. A chunk that has not been read counts as empty, so
- * a partial result is a true bound on the whole, rounding included. */
-STARLING_INLINE double starling_merge_chunks(const StarlingRowLaunch *launch, int particle,
-                                             int total, int first, int step)
+STARLING_INLINE double *starling_chunk_partial(const StarlingRowLaunch *launch, int particle,
+                                               int total, int chunk)
 {
-    const double *partials = starling_partials(launch, particle, total);
+    return starling_partial(launch, particle, total,
+                            chunk / launch->view.band_chunks - launch->first_band,
+                            chunk % launch->view.band_chunks);
+}
+
+/* A leaf of the tree. A chunk that has not been read counts as empty, so a partial result is a true
+ * bound on the whole, rounding included. */
+STARLING_INLINE double starling_band_sum(const StarlingRowLaunch *launch, int slot, int total,
+                                         int band)
+{
+    const StarlingView *view = &launch->view;
+    const long long at = ((long long)band * launch->count + slot) * STARLING_TOTAL_COUNT + total;
     double merged = starling_identity(total);
-    for (int chunk = first; chunk < launch->view.chunks; chunk += step) {
-        int is_read = !launch->rank || launch->rank[chunk] < launch->last;
-        double partial = is_read ? partials[chunk] : (double)starling_identity(total);
+    if (launch->merge == STARLING_MERGE_FROM_BANDS)
+        return band < view->bands ? launch->band_sums[at] : merged;
+    if (band >= launch->band_count)
+        return merged;
+    const int particle = starling_particle(launch, slot);
+    const int first = (launch->first_band + band) * view->band_chunks;
+    const int count =
+        view->chunks - first < view->band_chunks ? view->chunks - first : view->band_chunks;
+    for (int place = 0; place < count; place++) {
+        int is_read = !launch->rank || launch->rank[place * view->bands + band] < launch->last;
+        double partial = is_read ? *starling_partial(launch, particle, total, band, place)
+                                 : (double)starling_identity(total);
         merged = starling_combine_wide(total, merged, partial);
     }
+    if (launch->merge == STARLING_MERGE_TO_BANDS)
+        launch->band_sums[at] = merged;
     return merged;
+}
+
+/* Makes the generated columns of every `step`th row of a chunk, from the one numbered `first`. */
+STARLING_INLINE void starling_generate_rows(const StarlingRowLaunch *launch, int chunk, int first,
+                                            int step)
+{
+    const long long rows = (long long)launch->view.chunk_strands * launch->view.strand_rows;
+    for (long long row = chunk * rows + first; row < (chunk + 1) * rows && row < launch->view.rows;
+         row += step)
+        STARLING_USER(starling_make_row)(row, launch->columns);
 }
 
 STARLING_INLINE void starling_prepare_one(const StarlingRowLaunch *launch, long long particle)

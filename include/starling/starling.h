@@ -75,7 +75,10 @@ typedef struct starling_progress {
     double row_fraction; /* below 1 while the swarm searches on a sample of the rows */
     int device_count;
     const char *const *device_names;
-    const int64_t *device_particles; /* each device's share of the latest iteration */
+    const int64_t *device_particles; /* each device's share of the latest iteration; if the rows are
+                                        spread, of them */
+    const char *notice; /* NULL, or before the search a sentence such as why it waits. Nothing else
+                           is then set */
 } starling_progress;
 
 /* Called on the caller's thread after each iteration, or after each burst of iterations when the
@@ -100,13 +103,22 @@ STARLING_API void starling_result_free(starling_result *result);
 
 /* ---- Loading once and searching often ---- */
 
-/* Opens the job's `devices` and the headers of its `rows`, and fixes the precision. An array is
- * loaded when a problem first needs it and stays until the pool is closed. */
+/* Finds the job's `devices`, opens the headers of its `rows`, and fixes `precision` and `memory`.
+ * Devices are taken and arrays loaded when they are first needed. Arrays stay while there is room.
+ */
 STARLING_API int starling_pool_open(const starling_job *job, starling_pool **pool,
                                     starling_error *error);
 
-/* Free the pool's problems first. */
+/* Gives everything back at once. Free the pool's problems first. */
 STARLING_API void starling_pool_close(starling_pool *pool);
+
+/* Gives back the GPUs and all memory on the devices, once queued tasks are done. The pool and its
+ * problems stay valid, and take what they need again when they are next used. */
+STARLING_API void starling_pool_release(starling_pool *pool);
+
+/* Takes the devices now, with the `count` named arrays and any that earlier calls named. */
+STARLING_API int starling_pool_acquire(starling_pool *pool, const char *const *names, int count,
+                                       starling_error *error);
 
 /* Compiles the job's `variables`, `constants` and `cost` against the pool's data. */
 STARLING_API int starling_problem_create(starling_pool *pool, const starling_job *job,
@@ -125,6 +137,56 @@ STARLING_API int starling_evaluate(starling_problem *problem, const double *poin
 STARLING_API int starling_search(starling_problem *problem, const starling_job *job,
                                  starling_progress_function progress, void *context,
                                  starling_result **result, starling_error *error);
+
+/* ---- Your own work on a device's thread ---- */
+
+/* Valid during a task only. Later versions may add fields at the end. */
+typedef struct starling_worker {
+    int device; /* its place in the pool */
+    const char *name;
+    int cuda_ordinal;        /* -1 for a CPU */
+    void *stream;            /* the device's cudaStream_t; NULL for a CPU */
+    int64_t first_row, rows; /* those that are on the device */
+    int real_bytes;          /* of floating data: 4 or 8 */
+} starling_worker;
+
+/* Runs with the device's CUDA context current, and must not call the pool. To fail, it returns a
+ * status other than 0, and may write `error->message`. */
+typedef int (*starling_task)(const starling_worker *worker, void *context, starling_error *error);
+
+/* The device's address of `first_row` of an array, in C order; NULL if the array is not there. */
+STARLING_API const void *starling_worker_array(const starling_worker *worker, const char *name);
+
+STARLING_API int starling_pool_device_count(const starling_pool *pool);
+
+/* Runs a task after the device's queued ones, and waits for it and for the device's stream. */
+STARLING_API int starling_pool_call(starling_pool *pool, int device, starling_task task,
+                                    void *context, starling_error *error);
+
+/* Queues a task and returns. A device runs its tasks in order, ahead of any later evaluation. After
+ * one fails, the device's others are skipped until a call or a wait has returned that failure. */
+STARLING_API int starling_pool_queue(starling_pool *pool, int device, starling_task task,
+                                     void *context, starling_error *error);
+
+/* Waits for every device's tasks and stream, and returns the first failure. */
+STARLING_API int starling_pool_wait(starling_pool *pool, starling_error *error);
+
+/* ---- Several processes, as in starling-mpi ---- */
+
+typedef struct starling_cluster {
+    int rank, size;
+    int local_rank, local_size; /* among the ranks of this machine */
+    /* `all` has sizes[r] bytes for each rank r in turn, and this rank's are in place. Fills in the
+     * others, as MPI_Allgatherv does, and returns 0. Called on the caller's thread. */
+    int (*gather)(void *all, const int *sizes, void *context);
+    void *context;
+} starling_cluster;
+
+/* As starling_run, called by every rank with the same job. Rank 0 writes the output, and all get
+ * the result or the same error. A rank that has no job passes NULL, with the reason in `error`. */
+STARLING_API int starling_run_cluster(const starling_job *job, const starling_cluster *cluster,
+                                      starling_progress_function progress, void *context,
+                                      starling_result **result, starling_error *error);
 
 /* ---- The other commands. Each gives the JSON that the program prints with --json. ---- */
 

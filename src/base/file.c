@@ -67,3 +67,11 @@ bool path_same_file(const char *a, const char *b)
     return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
            first.st_ino == second.st_ino;
 }
+
+bool path_is_among(const Text *paths, const char *path)
+{
+    for (size_t at = 0; at < paths->length; at += strlen(paths->data + at) + 1)
+        if (path_same_file(paths->data + at, path))
+            return true;
+    return false;
+}

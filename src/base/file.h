@@ -19,4 +19,7 @@ char *path_folder(const char *path);
 /* Whether both paths name one existing file. */
 bool path_same_file(const char *a, const char *b);
 
+/* The same for any of `paths`, each of which ends in a NUL. */
+bool path_is_among(const Text *paths, const char *path);
+
 #endif

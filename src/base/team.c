@@ -103,7 +103,7 @@ int team_size(const Team *team)
     return team->size;
 }
 
-static void run(Team *team, int64_t count, TeamTask task, void *context, bool pinned)
+static void start(Team *team, int64_t count, TeamTask task, void *context, bool pinned)
 {
     team->task = task;
     team->context = context;
@@ -114,19 +114,29 @@ static void run(Team *team, int64_t count, TeamTask task, void *context, bool pi
         team->expected += (unsigned)team->size;
         beacon_raise(&team->posted);
     }
-    if (!pinned)
-        work(team, team->size);
+}
+
+void team_join(Team *team)
+{
     beacon_wait_for(&team->finished, team->expected);
+}
+
+void team_start(Team *team, TeamTask task, void *context)
+{
+    start(team, team->size, task, context, true);
 }
 
 void team_run_pinned(Team *team, int64_t count, TeamTask task, void *context)
 {
-    run(team, count, task, context, true);
+    start(team, count, task, context, true);
+    team_join(team);
 }
 
 void team_run_shared(Team *team, int64_t count, TeamTask task, void *context)
 {
-    run(team, count, task, context, false);
+    start(team, count, task, context, false);
+    work(team, team->size);
+    team_join(team);
 }
 
 int team_default_threads(void)

@@ -28,6 +28,10 @@ void team_run_pinned(Team *team, int64_t count, TeamTask task, void *context);
  * member `size`. */
 void team_run_shared(Team *team, int64_t count, TeamTask task, void *context);
 
+/* Starts the task once on every member, and returns. Nothing else may run until team_join. */
+void team_start(Team *team, TeamTask task, void *context);
+void team_join(Team *team);
+
 /* The threads that the process should use: OMP_NUM_THREADS, or else the cores it may run on. */
 int team_default_threads(void);
 

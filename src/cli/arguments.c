@@ -21,6 +21,7 @@ const char USAGE[] =
     "  --json                 Print one JSON document and nothing else\n"
     "  --set KEY=VALUE        Change the job, as in swarm.size=512; may be repeated\n"
     "  --devices LIST         Such as cuda:0,cuda:1 or cuda:0/32 or cpu/4\n"
+    "  --memory-limit SIZE    The most to use of each GPU, such as 5GiB\n"
     "  --quiet                Show no progress\n"
     "\n"
     "Options of bench, where each --devices is one set to compare\n"
@@ -48,16 +49,24 @@ typedef enum Option {
     SIZES,
     SEEDS,
     SECONDS,
-    TARGET
+    TARGET,
+    MEMORY_LIMIT
 } Option;
 
 static const struct {
     const char *name;
     int commands;
-} OPTIONS[] = {{"--json", ~0},          {"--quiet", ~0},         {"--csv", 1 << BENCH},
-               {"--set", WITH_JOB},     {"--devices", WITH_JOB}, {"--at", 1 << EVAL},
-               {"--sizes", 1 << BENCH}, {"--seeds", 1 << BENCH}, {"--seconds", 1 << BENCH},
-               {"--target", 1 << BENCH}};
+} OPTIONS[] = {{"--json", ~0},
+               {"--quiet", ~0},
+               {"--csv", 1 << BENCH},
+               {"--set", WITH_JOB},
+               {"--devices", WITH_JOB},
+               {"--at", 1 << EVAL},
+               {"--sizes", 1 << BENCH},
+               {"--seeds", 1 << BENCH},
+               {"--seconds", 1 << BENCH},
+               {"--target", 1 << BENCH},
+               {"--memory-limit", WITH_JOB}};
 
 enum { OPTION_COUNT = sizeof OPTIONS / sizeof *OPTIONS };
 
@@ -160,6 +169,9 @@ static int apply(const Given *given, int index, Arguments *arguments, starling_e
         return set_as(job, "bench.seconds=", value, "", error);
     case TARGET:
         return set_as(job, "bench.target=", value, "", error);
+    case MEMORY_LIMIT:
+        unsetenv("STARLING_MEMORY_LIMIT");
+        return set_as(job, "memory.limit=", value, "", error);
     default:
         arguments->csv |= given[index].option == CSV;
         arguments->quiet |= given[index].option == QUIET;

@@ -23,6 +23,35 @@ static void print_variable(const cJSON *variable)
     putchar('\n');
 }
 
+static void print_placement(const cJSON *root)
+{
+    if (member(root, "placement"))
+        printf("placement    %s\n", text_at(root, "placement"));
+}
+
+/* Ends a device's line. */
+static void print_holding(const cJSON *root, const cJSON *device)
+{
+    if (member(root, "placement") && strcmp(text_at(root, "placement"), "replicate") != 0)
+        printf("; %.0f rows, %.0f of them streamed", number_at(device, "rows"),
+               number_at(device, "streamed_rows"));
+    if (member(device, "rank"))
+        printf("; rank %.0f", number_at(device, "rank"));
+    putchar('\n');
+}
+
+static void print_card(const cJSON *card)
+{
+    printf("card %-7s needs %s of the %s allowed: context %s, local memory %s, data %s, swarm and "
+           "buffers %s\n",
+           text_at(card, "name"), format_bytes(number_at(card, "total_bytes")).text,
+           format_bytes(number_at(card, "allowed_bytes")).text,
+           format_bytes(number_at(card, "context_bytes")).text,
+           format_bytes(number_at(card, "local_bytes")).text,
+           format_bytes(number_at(card, "data_bytes")).text,
+           format_bytes(number_at(card, "swarm_bytes")).text);
+}
+
 void print_result(const cJSON *root)
 {
     const cJSON *best = member(root, "best"), *seconds = member(root, "seconds");
@@ -43,11 +72,14 @@ void print_result(const cJSON *root)
            format_seconds(number_at(seconds, "compile")).text,
            format_seconds(number_at(seconds, "load")).text,
            format_seconds(number_at(seconds, "search")).text);
-    for (const cJSON *device = first_of(root, "devices"); device; device = device->next)
-        printf("%-12s %s: %.0f evaluations, busy %s, peak %s\n", text_at(device, "name"),
+    print_placement(root);
+    for (const cJSON *device = first_of(root, "devices"); device; device = device->next) {
+        printf("%-12s %s: %.0f evaluations, busy %s, peak %s", text_at(device, "name"),
                text_at(device, "description"), number_at(device, "evaluations"),
                format_seconds(number_at(device, "busy_seconds")).text,
                format_bytes(number_at(device, "peak_bytes")).text);
+        print_holding(root, device);
+    }
 }
 
 void print_eval(const cJSON *root)
@@ -80,12 +112,16 @@ void print_check(const cJSON *root)
         print_names(", of ", first_of(root, "columns"));
         putchar('\n');
     }
-    for (const cJSON *device = first_of(root, "devices"); device; device = device->next)
-        printf("%-12s needs %s: data %s, swarm %s%s\n", text_at(device, "name"),
+    print_placement(root);
+    for (const cJSON *device = first_of(root, "devices"); device; device = device->next) {
+        printf("%-12s needs %s: data %s, swarm and buffers %s", text_at(device, "name"),
                format_bytes(number_at(device, "total_bytes")).text,
                format_bytes(number_at(device, "data_bytes")).text,
-               format_bytes(number_at(device, "swarm_bytes")).text,
-               strncmp(text_at(device, "name"), "cuda", 4) ? "" : ", besides the driver's context");
+               format_bytes(number_at(device, "swarm_bytes")).text);
+        print_holding(root, device);
+    }
+    for (const cJSON *card = first_of(root, "cards"); card; card = card->next)
+        print_card(card);
 }
 
 void print_devices(const cJSON *root)

@@ -56,6 +56,14 @@ void print_bench(const cJSON *root)
     print_conclusions(root);
 }
 
+static void print_quoted(const char *text)
+{
+    for (putchar('"'); *text; putchar(*text++))
+        if (*text == '"')
+            putchar('"');
+    putchar('"');
+}
+
 void print_bench_csv(const cJSON *root)
 {
     static const char *const COLUMNS[] = {"devices",
@@ -80,7 +88,7 @@ void print_bench_csv(const cJSON *root)
         for (size_t i = 0; i < count; i++) {
             const cJSON *value = member(cell, COLUMNS[i]);
             if (cJSON_IsString(value))
-                printf("\"%s\"", value->valuestring);
+                print_quoted(value->valuestring);
             else if (cJSON_IsNumber(value))
                 fputs(format_exact(value->valuedouble).text, stdout);
             putchar(i + 1 < count ? ',' : '\n');

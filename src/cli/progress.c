@@ -13,7 +13,7 @@
 
 static const double LIVE_SECONDS = 0.1, FIRST_LINE_SECONDS = 1, LAST_LINE_SECONDS = 60;
 
-static const double SAME_SIGNAL_SECONDS = 0.5;
+static const double SAME_SIGNAL_SECONDS = 0.5, NOTICE_SECONDS = 30;
 
 static volatile sig_atomic_t caught;
 
@@ -62,7 +62,7 @@ static void describe(const starling_progress *progress, FILE *line)
         particles += (double)progress->device_particles[i];
     for (int i = 0; i < progress->device_count; i++)
         fprintf(line, "  %s %.0f%%", progress->device_names[i],
-                100 * (double)progress->device_particles[i] / particles);
+                100 * (double)progress->device_particles[i] / fmax(particles, 1));
 }
 
 static void show(const starling_progress *progress, bool is_live)
@@ -85,6 +85,14 @@ int progress_show(const starling_progress *progress, void *context)
 {
     Display *display = context;
     const double now = now_seconds();
+    if (progress->notice) {
+        if (!display->quiet &&
+            (!display->noticed_at || now - display->noticed_at >= NOTICE_SECONDS)) {
+            fprintf(stderr, "starling: %s\n", progress->notice);
+            display->noticed_at = now;
+        }
+        return caught;
+    }
     if (!display->has_begun) {
         const char *terminal = getenv("TERM");
         display->is_live = isatty(STDERR_FILENO) && !(terminal && strcmp(terminal, "dumb") == 0);

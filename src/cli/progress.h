@@ -10,11 +10,11 @@ enum { SIGNALLED = 128 }; /* plus the signal, as an exit status */
 
 typedef struct Display {
     bool quiet, is_live, has_begun;
-    double shown_at; /* on the process's clock */
+    double shown_at, noticed_at; /* on the process's clock */
 } Display;
 
-/* A starling_progress_function whose context is a Display. From its first call on, SIGINT, SIGTERM
- * and SIGHUP end the search with its result, and a second signal ends the program. */
+/* A starling_progress_function whose context is a Display. From the first iteration on, SIGINT,
+ * SIGTERM and SIGHUP end the search with its result, and a second signal ends the program. */
 int progress_show(const starling_progress *progress, void *context);
 
 /* Clears the live line, and returns the signal that was caught, or 0. */

@@ -27,9 +27,10 @@ typedef enum Element {
 typedef struct Column {
     const char *name;
     Element element;
-    bool single;                  /* floating, and stored in 32 bits or fewer a number */
-    int rank;                     /* axes within a row; 0 for a scalar */
-    int64_t shape[MOST_ROW_AXES]; /* of one row */
+    bool single;                      /* floating, and stored in 32 bits or fewer a number */
+    int rank;                         /* axes within a row; 0 for a scalar */
+    int64_t shape[MOST_ROW_AXES];     /* of one row */
+    const char *function, *code_path; /* of a column that devices generate; else NULL */
 } Column;
 
 static inline int real_bytes(Precision precision)

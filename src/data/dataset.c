@@ -23,7 +23,7 @@ typedef struct File {
 typedef struct Entry {
     Column column;
     char *name;
-    File *file;
+    File *file;         /* NULL for a generated column */
     int index;          /* of the column in a table */
     const char *header; /* if the name comes from the table, else NULL */
     bool prepared;
@@ -35,6 +35,7 @@ struct Dataset {
     Entry *entries;
     int count, capacity;
     Text hint;
+    int64_t stated_rows; /* by generated columns, or 0 */
 };
 
 static bool is_array(const File *file)
@@ -66,6 +67,10 @@ static int check_row_counts(const Dataset *dataset, starling_error *error)
     const File *reference = reference_file(dataset);
     for (int i = 0; i < dataset->file_count; i++) {
         const File *file = &dataset->files[i];
+        if (is_counted(file) && dataset->stated_rows && rows_of(file) != dataset->stated_rows)
+            return BAD_INPUT(
+                error, "%s has %" PRId64 " rows, but a generated source has \"count\" %" PRId64,
+                file->input.path, rows_of(file), dataset->stated_rows);
         if (is_counted(file) && rows_of(file) != rows_of(reference))
             return BAD_INPUT(error,
                              "%s has %" PRId64 " rows, but %s has %" PRId64
@@ -111,15 +116,8 @@ static int open_file(Dataset *dataset, const Source *sources, int count, File **
     return open_table(*file, sources, count, error);
 }
 
-static int add_entry(Dataset *dataset, File *file, int index, const char *name, bool from_header,
-                     starling_error *error)
+static int make_room(Dataset *dataset, starling_error *error)
 {
-    for (int i = 0; *name && i < dataset->count; i++) {
-        const Entry *other = &dataset->entries[i];
-        if (strcmp(other->name, name) == 0)
-            return BAD_INPUT(error, "%s and %s both give a column \"%s\". Rename one of them.",
-                             other->file->input.path, file->input.path, name);
-    }
     if (dataset->count == dataset->capacity) {
         int capacity = 2 * dataset->capacity + 8;
         Entry *entries = realloc(dataset->entries, (size_t)capacity * sizeof *entries);
@@ -128,6 +126,35 @@ static int add_entry(Dataset *dataset, File *file, int index, const char *name, 
         dataset->entries = entries;
         dataset->capacity = capacity;
     }
+    return 0;
+}
+
+static int add_generated(Dataset *dataset, const Source *source, starling_error *error)
+{
+    if (source->rows && dataset->stated_rows && source->rows != dataset->stated_rows)
+        return BAD_INPUT(error, "rows.%s.count is %" PRId64 ", but another source's is %" PRId64,
+                         source->name, source->rows, dataset->stated_rows);
+    dataset->stated_rows = larger(dataset->stated_rows, source->rows);
+    TRY(make_room(dataset, error));
+    Entry *entry = &dataset->entries[dataset->count++];
+    *entry = (Entry){source->generated, .name = strdup(source->name)};
+    entry->column.name = entry->name;
+    entry->column.function = strdup(source->generated.function);
+    entry->column.code_path = strdup(source->path);
+    return entry->name && entry->column.function && entry->column.code_path ? 0 : NO_MEMORY(error);
+}
+
+static int add_entry(Dataset *dataset, File *file, int index, const char *name, bool from_header,
+                     starling_error *error)
+{
+    for (int i = 0; *name && i < dataset->count; i++) {
+        const Entry *other = &dataset->entries[i];
+        if (strcmp(other->name, name) == 0)
+            return BAD_INPUT(error, "%s and %s both give a column \"%s\". Rename one of them.",
+                             other->file ? other->file->input.path : other->column.code_path,
+                             file->input.path, name);
+    }
+    TRY(make_room(dataset, error));
     Entry entry = {.column = is_array(file) ? file->npy.column : (Column){.element = ELEMENT_REAL},
                    .name = strdup(name),
                    .file = file,
@@ -214,10 +241,17 @@ static int open_sources(Dataset *dataset, const Source *sources, int count, star
     if (!dataset->files)
         return NO_MEMORY(error);
     for (int i = 0; i < count; i++) {
+        if (sources[i].generated.function) {
+            TRY(add_generated(dataset, &sources[i], error));
+            continue;
+        }
         File *file;
         TRY(open_file(dataset, sources + i, count - i, &file, error));
         TRY(add_source(dataset, file, &sources[i], error));
     }
+    if (!dataset->file_count && !dataset->stated_rows)
+        return BAD_INPUT(error, "rows.%s needs \"count\", since no file gives the number of rows",
+                         sources->name);
     TRY(check_row_counts(dataset, error));
     return write_hint(dataset, error);
 }
@@ -239,8 +273,11 @@ void dataset_close(Dataset *dataset)
 {
     if (!dataset)
         return;
-    for (int i = 0; i < dataset->count; i++)
+    for (int i = 0; i < dataset->count; i++) {
         free(dataset->entries[i].name);
+        free((char *)dataset->entries[i].column.function);
+        free((char *)dataset->entries[i].column.code_path);
+    }
     for (int i = 0; i < dataset->file_count; i++) {
         npy_release(&dataset->files[i].npy);
         table_close(&dataset->files[i].table);
@@ -284,7 +321,12 @@ const char *dataset_hint(const Dataset *dataset)
 
 int64_t dataset_rows(const Dataset *dataset)
 {
-    return rows_of(reference_file(dataset));
+    return dataset->stated_rows ? dataset->stated_rows : rows_of(reference_file(dataset));
+}
+
+bool dataset_is_counted(const Dataset *dataset)
+{
+    return dataset->stated_rows || is_counted(reference_file(dataset));
 }
 
 static int prepare_file(const Dataset *dataset, File *file, const int *columns, int count,
@@ -351,6 +393,8 @@ void dataset_release(Dataset *dataset, int column)
 {
     Entry *entry = &dataset->entries[column];
     entry->prepared = false;
+    if (!entry->file)
+        return;
     for (int i = 0; i < dataset->count; i++) {
         const Entry *other = &dataset->entries[i];
         if (other->prepared && other->file == entry->file && other->index == entry->index)

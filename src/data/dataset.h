@@ -13,6 +13,8 @@ typedef struct Source {
     const char *column; /* a text table's column by header, or NULL */
     int column_number;  /* the same by position from 1, or 0 */
     char decimal;       /* a text table's decimal mark, '.' or ','; 0 to detect it */
+    Column generated;   /* if it has a function: its type and shape. `path` is then its code */
+    int64_t rows;       /* of a generated column; 0 to follow the other sources */
 } Source;
 
 typedef struct Dataset Dataset;
@@ -38,12 +40,14 @@ const char *dataset_hint(const Dataset *dataset);
  * before that an estimate from the size of the text. */
 int64_t dataset_rows(const Dataset *dataset);
 
+bool dataset_is_counted(const Dataset *dataset);
+
 /* Makes the listed columns readable, which for a text table parses them on several threads, and
  * checks that row counts agree. With no columns it still settles the row count. */
 int dataset_prepare(Dataset *dataset, const int *columns, int count, starling_error *error);
 
-/* Writes rows first to first + count - 1 of a prepared column in C order, converted as Element
- * describes. Any number of threads may read at once. */
+/* Writes rows first to first + count - 1 of a prepared column from a file, in C order, converted as
+ * Element describes. Any number of threads may read at once. */
 int dataset_read(const Dataset *dataset, int column, Precision precision, int64_t first,
                  int64_t count, void *destination, starling_error *error);
 

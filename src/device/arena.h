@@ -12,6 +12,7 @@ typedef struct Arena {
     starling_error *error; /* where a failure goes */
     int status;            /* of the first failure, after which nothing more is taken */
     int64_t bytes;         /* on the device */
+    int64_t reserved;      /* the same as a GPU's driver rounds it */
     Allocation *allocations;
 } Arena;
 
@@ -19,5 +20,11 @@ typedef struct Arena {
 void *arena_take(Arena *arena, int64_t bytes, MemoryKind kind);
 
 void arena_clear(Arena *arena);
+
+/* What a GPU's driver reserves for an allocation, at most. */
+int64_t arena_rounded(int64_t bytes);
+
+/* What all arenas of this process have reserved on a card. */
+int64_t arena_card_bytes(int ordinal);
 
 #endif

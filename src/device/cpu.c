@@ -56,31 +56,35 @@ static int copy(Device *device, void *to, const void *from, int64_t bytes, starl
     return 0;
 }
 
-static int read_block(const ReadPlan *plan, void *context, int reader, int64_t first, int64_t count,
-                      starling_error *error)
-{
-    (void)context, (void)reader;
-    const ColumnLoad *load = plan->load;
-    return dataset_read(load->dataset, load->column, load->precision, first, count,
-                        (char *)load->destination + first * plan->row_bytes, error);
-}
-
 static int load_column(Device *device, const ColumnLoad *load, starling_error *error)
 {
     (void)device;
-    ReadPlan plan = read_plan(load);
-    return read_blocks(&plan, read_block, NULL, error);
+    return read_column(load, error);
+}
+
+static int fill_buffer(Device *device, int buffer, const Transfer *transfers, int count,
+                       starling_error *error)
+{
+    (void)buffer;
+    for (const Transfer *transfer = transfers; transfer < transfers + count; transfer++)
+        TRY(copy(device, transfer->to, transfer->from, transfer->bytes, error));
+    return 0;
+}
+
+static int free_buffer(Device *device, int buffer, starling_error *error)
+{
+    (void)device, (void)buffer, (void)error;
+    return 0;
 }
 
 static int load_code(Code *code, const Text *binary, starling_error *error)
 {
-    static const char *const ROW_KERNEL_NAMES[ROW_KERNELS] = {"starling_prepare", "starling_scan",
-                                                              "starling_merge", "starling_census"};
+    static const char *const NAMES[] = ROW_KERNEL_NAMES;
     CpuCode *cpu = (CpuCode *)code;
     TRY(system_compiler_load(binary, &cpu->library, error));
     const long long *scratch_bytes = dlsym(cpu->library, "starling_scratch_bytes");
     for (int i = 0; i < ROW_KERNELS; i++)
-        *(void **)&cpu->row_kernels[i] = dlsym(cpu->library, ROW_KERNEL_NAMES[i]);
+        *(void **)&cpu->row_kernels[i] = dlsym(cpu->library, NAMES[i]);
     *(void **)&cpu->evaluate = dlsym(cpu->library, "starling_evaluate");
     cpu->scratch_bytes =
         round_up(scratch_bytes ? *scratch_bytes : (int64_t)sizeof(CpuTally), CACHE_LINE);
@@ -104,6 +108,8 @@ static const Backend CPU_BACKEND = {.close = close_device,
                                     .copy = copy,
                                     .wait = nothing_to_do,
                                     .load_column = load_column,
+                                    .fill_buffer = fill_buffer,
+                                    .free_buffer = free_buffer,
                                     .code_size = sizeof(CpuCode),
                                     .load_code = load_code,
                                     .unload_code = unload_code,

@@ -71,11 +71,10 @@ int cpu_run_rows(Code *code, RowKernel kernel, StarlingRowLaunch *launch, starli
 {
     (void)error;
     CpuCode *cpu = (CpuCode *)code;
-    RowWork work = {cpu, cpu->row_kernels[kernel], launch, kernel == ROWS_SCAN ? launch->first : 0,
-                    kernel == ROWS_CENSUS ? 1 : launch->count};
-    int64_t places = kernel == ROWS_SCAN     ? launch->last - launch->first
-                     : kernel == ROWS_CENSUS ? launch->view.chunks
-                                             : 1;
+    const bool has_places = kernel != ROWS_PREPARE && kernel != ROWS_MERGE;
+    RowWork work = {cpu, cpu->row_kernels[kernel], launch, has_places ? launch->first : 0,
+                    has_places && kernel != ROWS_SCAN ? 1 : launch->count};
+    const int64_t places = has_places ? launch->last - launch->first : 1;
     cpu_spread(cpu, &cpu->row_paces[kernel], places * work.particles, 1, run_row_range, &work);
     return 0;
 }

@@ -37,3 +37,15 @@ int cuda_open(const DeviceName *name, Device **device, starling_error *error)
     (void)name, (void)device;
     return absent(error);
 }
+
+int64_t cuda_spare_bytes(int ordinal)
+{
+    (void)ordinal;
+    return -1;
+}
+
+int64_t cuda_process_bytes(int ordinal)
+{
+    (void)ordinal;
+    return -1;
+}

@@ -13,6 +13,7 @@ static const double SPIN_SECONDS = 10e-3, LONGEST_NAP_SECONDS = 5e-3;
 static void close_device(Device *device)
 {
     CudaDevice *cuda = (CudaDevice *)device;
+    cuda_close_side_stream(cuda);
     if (cuda->stream)
         driver.StreamDestroy(cuda->stream);
     driver.CtxSetCurrent(NULL);
@@ -87,6 +88,9 @@ static const Backend CUDA_BACKEND = {.close = close_device,
                                      .copy = copy,
                                      .wait = wait,
                                      .load_column = cuda_load_column,
+                                     .fill_buffer = cuda_fill_buffer,
+                                     .free_buffer = cuda_free_buffer,
+                                     .copy_from_peer = cuda_copy_from_peer,
                                      .code_size = sizeof(CudaCode),
                                      .load_code = cuda_load_code,
                                      .unload_code = cuda_unload_code,
@@ -112,8 +116,6 @@ static int read_chip(CudaDevice *cuda, starling_error *error)
 static int start(CudaDevice *cuda, const Card *card, starling_error *error)
 {
     Device *device = &cuda->device;
-    int nvrtc = 0;
-    TRY(nvrtc_version(card->target.cuda_version, &nvrtc, error));
     TRY(CUDA(error, DeviceGet, &cuda->handle, device->name.ordinal));
     TRY(read_chip(cuda, error));
     TRY(CUDA(error, DevicePrimaryCtxRetain, &cuda->primary, cuda->handle));
@@ -139,6 +141,7 @@ int cuda_open(const DeviceName *name, Device **device, starling_error *error)
         close_device(&cuda->device);
         return error->status = STARLING_NO_RESOURCE;
     }
+    cuda->device.stream = cuda->stream;
     *device = &cuda->device;
     return 0;
 }

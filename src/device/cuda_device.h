@@ -9,9 +9,10 @@
 typedef struct CudaDevice {
     Device device;
     CUdevice handle;
-    CUcontext primary, context; /* the same, unless the device is a slice */
-    void *slice;                /* a CUgreenCtx, or NULL */
-    CUstream stream;
+    CUcontext primary, context;   /* the same, unless the device is a slice */
+    void *slice;                  /* a CUgreenCtx, or NULL */
+    CUstream stream, side_stream; /* the second copies streamed rows */
+    CUevent filled[2], freed[2];  /* by buffer */
     Chip chip;
 } CudaDevice;
 
@@ -35,6 +36,13 @@ int cuda_open_slice(CudaDevice *cuda, starling_error *error);
 void cuda_close_slice(CudaDevice *cuda);
 
 int cuda_load_column(Device *device, const ColumnLoad *load, starling_error *error);
+
+int cuda_fill_buffer(Device *device, int buffer, const Transfer *transfers, int count,
+                     starling_error *error);
+int cuda_free_buffer(Device *device, int buffer, starling_error *error);
+void cuda_close_side_stream(CudaDevice *cuda);
+int cuda_copy_from_peer(Device *device, const Device *peer, Transfer transfer, bool *copied,
+                        starling_error *error);
 
 int cuda_load_code(Code *code, const Text *binary, starling_error *error);
 void cuda_unload_code(Code *code);

@@ -90,6 +90,8 @@ int cuda_describe(int ordinal, Card *card, starling_error *error)
              handle));
     TRY(CUDA(error, DeviceGetAttribute, &minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR,
              handle));
+    TRY(CUDA(error, DeviceGetAttribute, &card->threads_each,
+             CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, handle));
     card->total_bytes = (int64_t)total;
     card->target = (Target){PROCESSOR_GPU, 10 * major + minor, driver.version / 1000};
     return 0;
@@ -97,6 +99,8 @@ int cuda_describe(int ordinal, Card *card, starling_error *error)
 
 int cuda_free_bytes(int ordinal, int64_t *bytes, starling_error *error)
 {
+    if ((*bytes = cuda_spare_bytes(ordinal)) >= 0)
+        return 0;
     CUdevice handle = 0;
     CUcontext context = NULL, previous = NULL;
     size_t available = 0, total = 0;

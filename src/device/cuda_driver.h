@@ -19,7 +19,9 @@
     X(StreamDestroy, 4000) X(StreamQuery, 2000) X(StreamSynchronize, 2000)                         \
     X(ModuleLoadData, 2000) X(ModuleUnload, 2000) X(ModuleGetFunction, 2000)                       \
     X(FuncGetAttribute, 2020) X(FuncSetAttribute, 9000) X(LaunchKernel, 4000)                      \
-    X(LaunchCooperativeKernel, 9000)
+    X(LaunchCooperativeKernel, 9000) X(EventCreate, 2000) X(EventDestroy, 4000)                    \
+    X(EventRecord, 2000) X(StreamWaitEvent, 3020) X(CtxEnablePeerAccess, 4000)                     \
+    X(CtxDisablePeerAccess, 4000) X(MemcpyPeerAsync, 4000) X(DeviceGetPCIBusId, 4010)
 
 /* Slices need these. They are NULL in a driver older than 12.4. */
 #if CUDA_VERSION >= 12040

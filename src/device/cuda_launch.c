@@ -15,8 +15,7 @@ static int find_kernel(CudaCode *code, const char *name, CUfunction *kernel, sta
 
 int cuda_load_code(Code *code, const Text *binary, starling_error *error)
 {
-    static const char *const ROW_NAMES[ROW_KERNELS] = {"starling_prepare", "starling_scan",
-                                                       "starling_merge", "starling_census"};
+    static const char *const ROW_NAMES[] = ROW_KERNEL_NAMES;
     static const char *const SWARM_NAMES[SWARM_KERNELS] = {"starling_evaluate", "starling_step",
                                                            "starling_elect", "starling_persist"};
     CudaCode *cuda = (CudaCode *)code;
@@ -59,8 +58,8 @@ int cuda_run_rows(Code *code, RowKernel kernel, StarlingRowLaunch *launch, starl
         grid = plan_scan(chip_of(code), code, cuda->scan_registers, launch);
     else if (kernel == ROWS_MERGE)
         grid = plan_merge(launch);
-    else if (kernel == ROWS_CENSUS)
-        grid = (Grid){launch->view.chunks, PLAIN_THREADS, MOST_TOTALS * sizeof(int64_t)};
+    else if (kernel != ROWS_PREPARE)
+        grid = (Grid){launch->last - launch->first, PLAIN_THREADS, MOST_TOTALS * sizeof(int64_t)};
     return start(code, cuda->row_kernels[kernel], grid, launch, error);
 }
 

@@ -97,11 +97,8 @@ Grid plan_scan(const Chip *chip, const Code *code, int registers, StarlingRowLau
     return best;
 }
 
-/* This shape does fix the order of summing, so it follows from the number of chunks alone. */
-Grid plan_merge(StarlingRowLaunch *launch)
+Grid plan_merge(const StarlingRowLaunch *launch)
 {
-    launch->lanes =
-        (int)smaller(power_of_two_below(launch->view.chunks / 4), STARLING_MOST_THREADS);
     return (Grid){divide_up((int64_t)launch->count * launch->lanes, STARLING_MOST_THREADS),
                   STARLING_MOST_THREADS, STARLING_MOST_THREADS * sizeof(double)};
 }

@@ -17,8 +17,9 @@ typedef struct Grid {
 
 /* These fill in the launch's lanes or per_block. */
 Grid plan_scan(const Chip *chip, const Code *code, int registers, StarlingRowLaunch *launch);
-Grid plan_merge(StarlingRowLaunch *launch);
 Grid plan_points(const Chip *chip, const Code *code, int count, int *per_block);
+
+Grid plan_merge(const StarlingRowLaunch *launch);
 
 /* No blocks if the swarm does not fit in shared memory. */
 Grid plan_persistent(const Chip *chip, const Code *code, int count, int *per_block);

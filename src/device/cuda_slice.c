@@ -20,9 +20,6 @@ int cuda_open_slice(CudaDevice *cuda, starling_error *error)
     const DeviceName *name = &cuda->device.name;
     if (!driver.GreenCtxCreate)
         return too_old(error);
-    if (name->size > cuda->chip.multiprocessors)
-        return FAIL(error, STARLING_NO_RESOURCE, "the card has only %d multiprocessors",
-                    cuda->chip.multiprocessors);
     CUdevResource card = {0}, groups[MOST_GROUPS] = {0}, chosen[MOST_GROUPS];
     unsigned count = MOST_GROUPS;
     TRY(CUDA(error, DeviceGetDevResource, cuda->handle, &card, CU_DEV_RESOURCE_TYPE_SM));

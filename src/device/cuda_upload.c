@@ -20,7 +20,7 @@ static int upload_block(const ReadPlan *plan, void *context, int reader, int64_t
     TRY(CUDA(error, CtxSetCurrent, upload->cuda->primary));
     if (!upload->streams[reader])
         TRY(CUDA(error, StreamCreate, &upload->streams[reader], CU_STREAM_NON_BLOCKING));
-    TRY(CUDA(error, MemcpyAsync, (CUdeviceptr)load->destination + first * plan->row_bytes,
+    TRY(CUDA(error, MemcpyAsync, (CUdeviceptr)load->origin + first * plan->row_bytes,
              (CUdeviceptr)buffer, (size_t)(count * plan->row_bytes), upload->streams[reader]));
     return CUDA(error, StreamSynchronize, upload->streams[reader]);
 }

@@ -18,16 +18,37 @@ typedef struct Code {
 
 typedef enum MemoryKind {
     DEVICE_MEMORY,
-    VISIBLE_MEMORY /* the device writes it, and the host reads it after `wait` */
+    VISIBLE_MEMORY, /* on the host, and within reach of the device's kernels and copies */
+    HOST_MEMORY
 } MemoryKind;
 
-typedef enum RowKernel { ROWS_PREPARE, ROWS_SCAN, ROWS_MERGE, ROWS_CENSUS, ROW_KERNELS } RowKernel;
+typedef enum RowKernel {
+    ROWS_PREPARE,
+    ROWS_SCAN,
+    ROWS_MERGE,
+    ROWS_CENSUS,
+    ROWS_GENERATE,
+    ROW_KERNELS
+} RowKernel;
+
+#define ROW_KERNEL_NAMES                                                                           \
+    {                                                                                              \
+        "starling_prepare", "starling_scan", "starling_merge", "starling_census",                  \
+            "starling_generate"                                                                    \
+    }
+
+typedef struct Transfer {
+    void *to;
+    const void *from;
+    int64_t bytes;
+} Transfer;
 
 typedef struct ColumnLoad {
     const Dataset *dataset;
     int column;
     Precision precision;
-    void *destination; /* device memory */
+    int64_t first, count; /* rows */
+    char *origin;         /* where row 0 would go */
 } ColumnLoad;
 
 typedef struct Backend {
@@ -40,6 +61,14 @@ typedef struct Backend {
     int (*copy)(Device *device, void *to, const void *from, int64_t bytes, starling_error *error);
     int (*wait)(Device *device, starling_error *error);
     int (*load_column)(Device *device, const ColumnLoad *load, starling_error *error);
+    /* Fills one of two buffers once the kernels before its `free_buffer` are done, while the
+     * other's kernels run. Later kernels wait for it. */
+    int (*fill_buffer)(Device *device, int buffer, const Transfer *transfers, int count,
+                       starling_error *error);
+    int (*free_buffer)(Device *device, int buffer, starling_error *error);
+    /* From a device of the same backend, if there is a direct way. Done on return. May be NULL. */
+    int (*copy_from_peer)(Device *device, const Device *peer, Transfer transfer, bool *copied,
+                          starling_error *error);
 
     size_t code_size;
     int (*load_code)(Code *code, const Text *binary, starling_error *error);
@@ -55,6 +84,8 @@ struct Device {
     DeviceName name;
     Target target;
     char description[160];
+    void *stream;    /* a GPU's, for the caller's own work */
+    int64_t ceiling; /* of arena_card_bytes */
     int64_t held_bytes, peak_bytes, uploaded_bytes;
 };
 
@@ -70,7 +101,7 @@ static inline int device_open(const DeviceName *name, Device **device, starling_
 typedef struct Card {
     char model[96];
     Target target;
-    int multiprocessors;
+    int multiprocessors, threads_each;
     int64_t total_bytes;
 } Card;
 
@@ -79,5 +110,10 @@ int cuda_count(int *count, starling_error *error);
 int cuda_describe(int ordinal, Card *card, starling_error *error);
 int cuda_free_bytes(int ordinal, int64_t *bytes, starling_error *error);
 bool cuda_can_reach(int ordinal, int peer);
+
+/* The card's free memory, and what the driver counts for this process there. Neither needs a
+ * context. Both are -1 where the driver does not say, as in some containers. */
+int64_t cuda_spare_bytes(int ordinal);
+int64_t cuda_process_bytes(int ordinal);
 
 #endif

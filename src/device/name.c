@@ -4,8 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LARGEST_SIZE = 1024 };
-
 static bool take(const char **cursor, const char *word)
 {
     bool found = strncmp(*cursor, word, strlen(word)) == 0;
@@ -19,7 +17,7 @@ static bool take_number(const char **cursor, int least, int *number)
     long value = digits ? strtol(*cursor, NULL, 10) : -1;
     *cursor += digits;
     *number = (int)value;
-    return value >= least && value <= LARGEST_SIZE;
+    return value >= least && value <= LARGEST_DEVICE_NUMBER;
 }
 
 static bool parse(const char *cursor, size_t length, DeviceName *name)
@@ -46,7 +44,7 @@ int device_list_add(DeviceList *list, const char *text, starling_error *error)
                 error,
                 "\"%.*s\" is not a device. Write cuda:0, cuda:0/32 (a slice of 32 "
                 "multiprocessors), cpu, or cpu/4 (four threads), with numbers up to %d",
-                (int)length, text, LARGEST_SIZE);
+                (int)length, text, LARGEST_DEVICE_NUMBER);
         if (list->count == MOST_DEVICES)
             return BAD_INPUT(error, "there can be at most %d devices", MOST_DEVICES);
         for (const DeviceName *other = list->names; other < list->names + list->count; other++)

@@ -4,7 +4,7 @@
 
 #include "jit/recipe.h"
 
-enum { MOST_DEVICES = 64 };
+enum { MOST_DEVICES = 64, LARGEST_DEVICE_NUMBER = 1024 };
 
 typedef struct DeviceName {
     Processor processor;

@@ -3,7 +3,8 @@
 #ifndef STARLING_DEVICE_PROGRAM_H
 #define STARLING_DEVICE_PROGRAM_H
 
-#include "device/arena.h"
+#include "device/holding.h"
+#include "device/share.h"
 #include "device/view.h"
 
 typedef struct Batch {
@@ -24,24 +25,34 @@ typedef struct Survey {
     double *sizes; /* on the device */
 } Survey;
 
+/* What a program is about to be used for. */
+typedef struct Workload {
+    int64_t count;
+    bool is_resident; /* a swarm of `count` that lives on the device, and not batches */
+} Workload;
+
 typedef struct Program {
     Code *code;
     const Cost *cost;
-    int64_t rows;
-    double rows_read; /* summed over the points evaluated */
+    Holding holding;
+    Origin origins[STARLING_MOST_COLUMNS]; /* by field of Row */
+    double rows_read;                      /* summed over the points evaluated */
 
     Arena fixed; /* what depends on the data */
     Survey all, sample;
     StarlingRowLaunch launch;
     int *order, *rank; /* on the device, if the cost can be pruned */
     int leading;       /* the chunks to read before any bound holds */
+    char *buffers[2];  /* for streamed rows */
 
-    Arena scratch; /* what depends on the batch */
-    int capacity;  /* points at a time */
+    Arena scratch;     /* what depends on the workload */
+    int64_t allowance; /* the most that batches may take of it */
+    int capacity;      /* points at a time */
     void *points;
     int *active;      /* on the device */
     int *host_active; /* the same on the host */
     double *bounds;   /* by point: the latest lower bound */
+    Share share;
 } Program;
 
 /* Borrows the cost. Close the program even if this fails. */
@@ -49,21 +60,25 @@ int program_open(Program *program, Device *device, const Cost *cost, const Layou
                  const Text *binary, starling_error *error);
 void program_close(Program *program);
 
-/* Gives a cost with rows its data: the device's address of each field of Row. */
-int program_attach(Program *program, int64_t rows, const void *const *columns,
-                   starling_error *error);
+/* Writes the generated columns of the rows that the device holds. */
+int program_generate(Program *program, starling_error *error);
+
+/* Counts the rows that each total selects among the device's own. `sizes` starts as zeros. */
+int program_count(Program *program, double *sizes, starling_error *error);
+
+/* Takes those counts over all devices, after which the program can evaluate. */
+int program_start(Program *program, const double *sizes, starling_error *error);
 
 /* `fewest` is the least number of rows that a total selects in the sample. */
 int program_set_sample(Program *program, Sample sample, double *fewest, starling_error *error);
 
-/* Takes the memory for batches of `count` points, so that evaluating them takes none. */
-int program_reserve(Program *program, int64_t count, starling_error *error);
-void program_drop_scratch(Program *program);
-
+/* For a device that holds all the rows. */
 int program_evaluate(Program *program, const Batch *batch, starling_error *error);
 
-/* What attaching and reserving would take on a device. */
-int64_t program_bytes(const Cost *cost, const Layout *layout, Processor processor, int64_t rows,
-                      int64_t count);
+/* For spread rows, and at most `capacity` points: gives the sums of the device's bands, by band,
+ * point and total. Any device that did so can then turn those of all bands into the costs. */
+int program_sum_bands(Program *program, const Batch *wave, double *sums, starling_error *error);
+int program_conclude(Program *program, const Batch *wave, const double *sums,
+                     starling_error *error);
 
 #endif

@@ -20,7 +20,7 @@ typedef struct Reading {
 
 ReadPlan read_plan(const ColumnLoad *load)
 {
-    ReadPlan plan = {load, dataset_rows(load->dataset),
+    ReadPlan plan = {load, load->count,
                      .row_bytes = column_row_bytes(dataset_column(load->dataset, load->column),
                                                    load->precision)};
     plan.block_rows = smaller(larger(BLOCK_BYTES / plan.row_bytes, 1), plan.rows);
@@ -38,7 +38,7 @@ static void read_block(void *context, int64_t block, int reader)
     int64_t first = block * plan->block_rows;
     starling_error error;
     if (block > atomic_load(&reading->failed_block) ||
-        !reading->task(plan, reading->context, reader, first,
+        !reading->task(plan, reading->context, reader, plan->load->first + first,
                        smaller(plan->block_rows, plan->rows - first), &error))
         return;
     pthread_mutex_lock(&reading->lock);
@@ -57,4 +57,19 @@ int read_blocks(const ReadPlan *plan, BlockTask task, void *context, starling_er
     team_run_shared(team, divide_up(plan->rows, plan->block_rows), read_block, &reading);
     team_close(team);
     return reading.failed_block == INT64_MAX ? 0 : error->status;
+}
+
+static int read_to_host(const ReadPlan *plan, void *context, int reader, int64_t first,
+                        int64_t count, starling_error *error)
+{
+    (void)context, (void)reader;
+    const ColumnLoad *load = plan->load;
+    return dataset_read(load->dataset, load->column, load->precision, first, count,
+                        load->origin + first * plan->row_bytes, error);
+}
+
+int read_column(const ColumnLoad *load, starling_error *error)
+{
+    ReadPlan plan = read_plan(load);
+    return read_blocks(&plan, read_to_host, NULL, error);
 }

@@ -16,9 +16,13 @@ typedef struct ReadPlan {
 typedef int (*BlockTask)(const ReadPlan *plan, void *context, int reader, int64_t first,
                          int64_t count, starling_error *error);
 
+/* The load has at least one row. */
 ReadPlan read_plan(const ColumnLoad *load);
 
 /* Stops at a failure, and reports the one that is earliest in the file. */
 int read_blocks(const ReadPlan *plan, BlockTask task, void *context, starling_error *error);
+
+/* Into the host's memory. */
+int read_column(const ColumnLoad *load, starling_error *error);
 
 #endif

@@ -1,6 +1,6 @@
 #include "device/scan.h"
 
-#include "base/number.h"
+#include "device/feed.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -53,20 +53,24 @@ int scan_choose_order(Program *program, starling_error *error)
 {
     Device *device = program->code->device;
     const int chunks = program->all.view.chunks, range = (int)power_of_two_above(chunks);
-    int *order = calloc(2 * (size_t)chunks, sizeof *order);
+    const StarlingView *view = &program->all.view;
+    const int places = view->bands * view->band_chunks;
+    int *order = calloc(2 * (size_t)places, sizeof *order);
     if (!order)
         return NO_MEMORY(error);
-    int *rank = order + chunks, placed = 0;
+    int *rank = order + places, placed = 0;
     for (int chunk = 0; chunk < chunks; chunk++)
         if (must_lead(program, chunk))
-            order[rank[chunk] = placed++] = chunk;
+            order[placed++] = chunk;
     program->leading = placed;
     for (int i = 0; i < range; i++) {
         int chunk = reverse_bits(i, range);
         if (chunk < chunks && !must_lead(program, chunk))
-            order[rank[chunk] = placed++] = chunk;
+            order[placed++] = chunk;
     }
-    int64_t bytes = chunks * (int64_t)sizeof *order;
+    for (int i = 0; i < chunks; i++)
+        rank[order[i] % view->band_chunks * view->bands + order[i] / view->band_chunks] = i;
+    int64_t bytes = places * (int64_t)sizeof *order;
     int status = device->backend->copy(device, program->order, order, bytes, error);
     if (!status)
         status = device->backend->copy(device, program->rank, rank, bytes, error);
@@ -80,7 +84,7 @@ static int stage_end(const Program *program, const Batch *wave, int start)
 {
     const Code *code = program->code;
     const int chunks = program->all.view.chunks;
-    double chunk_work = (double)wave->whole_count * (double)program->rows / chunks *
+    double chunk_work = (double)wave->whole_count * (double)program->all.view.rows / chunks *
                         (16 + (double)code->layout.row_bytes / 3);
     double fewest = fmax(LEAST_STAGE_WORK[code->device->target.processor] / chunk_work, 1);
     for (int i = 0; i < COUNT_OF(STAGE_ENDS); i++) {
@@ -91,16 +95,15 @@ static int stage_end(const Program *program, const Batch *wave, int start)
     return chunks;
 }
 
-static int run_stage(Program *program, starling_error *error)
+/* Waits for the merge, and for the scans before it. */
+static int merge(Program *program, int part, starling_error *error)
 {
     const Backend *backend = program->code->device->backend;
     StarlingRowLaunch *launch = &program->launch;
-    *launch->negative_seen = 0;
-    TRY(backend->run_rows(program->code, ROWS_SCAN, launch, error));
+    launch->merge = part;
+    launch->lanes = (int)power_of_two_above(launch->view.bands);
     TRY(backend->run_rows(program->code, ROWS_MERGE, launch, error));
     TRY(backend->wait(program->code->device, error));
-    program->rows_read += (double)launch->count * (double)launch->view.rows *
-                          (launch->last - launch->first) / launch->view.chunks;
     if (*launch->negative_seen)
         return BAD_INPUT(error, "cost.nonnegative declares that no term is negative, but one was. "
                                 "Remove the declaration, or correct the cost");
@@ -153,22 +156,36 @@ static int sift(Program *program, const Batch *wave, starling_error *error)
     return 0;
 }
 
+static int begin_wave(Program *program, const Batch *wave, starling_error *error)
+{
+    const Holding *holding = &program->holding;
+    const Survey *survey = wave->sampled ? &program->sample : &program->all;
+    StarlingRowLaunch *launch = &program->launch;
+    launch->view = survey->view;
+    launch->sizes = survey->sizes;
+    launch->order = launch->rank = launch->active = NULL;
+    launch->count = (int)wave->count;
+    launch->first_band = holding->first_band;
+    launch->band_count =
+        wave->sampled ? survey->view.bands : holding->end_band - holding->first_band;
+    *launch->negative_seen = 0;
+    for (int i = 0; i < program->code->layout.column_count; i++)
+        launch->columns[i] = (const unsigned char *)program->origins[i].device;
+    return program->code->layout.is_prepared ? program->code->device->backend->run_rows(
+                                                   program->code, ROWS_PREPARE, launch, error)
+                                             : 0;
+}
+
 int scan_rows(Program *program, const Batch *wave, starling_error *error)
 {
     Device *device = program->code->device;
     StarlingRowLaunch *launch = &program->launch;
-    const Survey *survey = wave->sampled ? &program->sample : &program->all;
-    const int chunks = survey->view.chunks;
+    TRY(begin_wave(program, wave, error));
+    const int chunks = launch->view.chunks;
     bool prunes =
         program->order && wave->to_beat && !wave->sampled && stage_end(program, wave, 0) < chunks;
-    launch->view = survey->view;
-    launch->sizes = survey->sizes;
     launch->order = prunes ? program->order : NULL;
     launch->rank = prunes ? program->rank : NULL;
-    launch->active = NULL;
-    launch->count = (int)wave->count;
-    if (program->code->layout.is_prepared)
-        TRY(device->backend->run_rows(program->code, ROWS_PREPARE, launch, error));
     for (launch->first = 0; launch->count && launch->first < chunks; launch->first = launch->last) {
         if (launch->first) {
             launch->active = program->active;
@@ -176,8 +193,28 @@ int scan_rows(Program *program, const Batch *wave, starling_error *error)
                                       launch->count * (int64_t)sizeof(int), error));
         }
         launch->last = prunes ? stage_end(program, wave, launch->first) : chunks;
-        TRY(run_stage(program, error));
+        TRY(device->backend->run_rows(program->code, ROWS_SCAN, launch, error));
+        TRY(merge(program, STARLING_MERGE_ALL, error));
+        program->rows_read += (double)launch->count * (double)launch->view.rows *
+                              (launch->last - launch->first) / chunks;
         TRY(sift(program, wave, error));
     }
     return 0;
+}
+
+int scan_bands(Program *program, const Batch *wave, starling_error *error)
+{
+    const Holding *holding = &program->holding;
+    TRY(begin_wave(program, wave, error));
+    TRY(feed_rows(program, ROWS_SCAN, error));
+    program->rows_read +=
+        (double)wave->count * (double)(holding_end_row(holding) - holding_first_row(holding));
+    return merge(program, STARLING_MERGE_TO_BANDS, error);
+}
+
+int scan_conclude(Program *program, const Batch *wave, starling_error *error)
+{
+    TRY(begin_wave(program, wave, error));
+    TRY(merge(program, STARLING_MERGE_FROM_BANDS, error));
+    return sift(program, wave, error);
 }

@@ -17,4 +17,8 @@ int scan_choose_order(Program *program, starling_error *error);
 /* The wave's points are on the device already. */
 int scan_rows(Program *program, const Batch *wave, starling_error *error);
 
+/* The same in two parts, for spread rows, without pruning: up to launch.band_sums and from them. */
+int scan_bands(Program *program, const Batch *wave, starling_error *error);
+int scan_conclude(Program *program, const Batch *wave, starling_error *error);
+
 #endif

@@ -3,8 +3,6 @@
 #include "base/number.h"
 #include "device/cuda_plan.h"
 
-#include <stdlib.h>
-
 #include "random.h"
 
 enum { LOG_BYTES = 1 << 20, MOST_STEPS = 4096 };
@@ -14,9 +12,10 @@ static int64_t control_bytes(const Layout *layout)
     return (int64_t)sizeof(StarlingControl) + point_bytes(layout);
 }
 
-static void take_memory(Share *share, const Layout *layout, int64_t size)
+void share_take(Share *share, Code *code, int64_t size, Arena *arena)
 {
-    Arena *arena = &share->arena;
+    const Layout *layout = &code->layout;
+    *share = (Share){code, .control = arena_take(arena, control_bytes(layout), HOST_MEMORY)};
     StarlingSwarmLaunch *launch = &share->launch;
     const int64_t bytes = point_bytes(layout);
     char *positions = arena_take(arena, 2 * size * bytes, DEVICE_MEMORY);
@@ -36,35 +35,16 @@ static void take_memory(Share *share, const Layout *layout, int64_t size)
     launch->log_points = arena_take(arena, share->most_steps * bytes, VISIBLE_MEMORY);
 }
 
-int64_t share_bytes(const Layout *layout, int size)
+int share_start(Share *share, const SwarmPlan *plan, starling_error *error)
 {
-    Share share = {0};
-    take_memory(&share, layout, size);
-    return share.arena.bytes;
-}
-
-int share_open(Share *share, Code *code, const SwarmPlan *plan, starling_error *error)
-{
-    Device *device = code->device;
-    *share = (Share){.code = code,
-                     .arena = {device, error},
-                     .launch = {.rule = plan->rule, .keys = starling_keys(plan->rule.seed)},
-                     .control = calloc(1, (size_t)control_bytes(&code->layout))};
-    if (!share->control)
-        return NO_MEMORY(error);
-    take_memory(share, &code->layout, plan->size);
-    TRY(share->arena.status);
-    const int64_t bytes = point_bytes(&code->layout);
+    Device *device = share->code->device;
+    share->launch.rule = plan->rule;
+    share->launch.keys = starling_keys(plan->rule.seed);
+    share->launch.count = 0;
+    const int64_t bytes = point_bytes(&share->code->layout);
     TRY(device->backend->copy(device, (void *)share->launch.lower, plan->lower, bytes, error));
     TRY(device->backend->copy(device, (void *)share->launch.upper, plan->upper, bytes, error));
     return device->backend->wait(device, error);
-}
-
-void share_close(Share *share)
-{
-    arena_clear(&share->arena);
-    free(share->control);
-    share->control = NULL;
 }
 
 int share_advance(Share *share, starling_error *error)

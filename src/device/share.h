@@ -14,15 +14,15 @@ typedef struct SwarmPlan {
 
 typedef struct Share {
     Code *code;
-    Arena arena;
     StarlingSwarmLaunch launch; /* its logs can be read after share_advance */
     StarlingControl *control;   /* on the host, with the leader's point after it */
     int most_steps;
 } Share;
 
-/* Close the share even if this fails. */
-int share_open(Share *share, Code *code, const SwarmPlan *plan, starling_error *error);
-void share_close(Share *share);
+/* Takes the memory for a swarm of `size`. The arena says whether that failed. */
+void share_take(Share *share, Code *code, int64_t size, Arena *arena);
+
+int share_start(Share *share, const SwarmPlan *plan, starling_error *error);
 
 /* Runs launch.steps iterations from launch.iteration on launch.count particles from launch.first,
  * or fewer if the watch says so. The caller sets those, and the control's best, watch and leader;
@@ -35,8 +35,5 @@ int share_transfer(Share *share, int first, int count, void *parcel, bool to_hos
 
 /* The size of a particle in a parcel. */
 int64_t share_particle_bytes(const Layout *layout);
-
-/* What share_open would take on a device. */
-int64_t share_bytes(const Layout *layout, int size);
 
 #endif

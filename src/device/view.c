@@ -25,10 +25,13 @@ StarlingView view_of(const Tuning *tuning, int64_t rows, Sample sample)
     int64_t strands = divide_up(view.rows, view.strand_rows);
     view.chunk_strands = (int)power_of_two_above(divide_up(strands, MOST_CHUNKS));
     view.chunks = (int)divide_up(strands, view.chunk_strands);
+    view.band_chunks = (int)divide_up(view.chunks, STARLING_MOST_BANDS);
+    view.bands = (int)divide_up(view.chunks, view.band_chunks);
     return view;
 }
 
-int view_most_chunks(const Tuning *tuning, int64_t rows)
+int view_most_places(const StarlingView *view)
 {
-    return (int)smaller(divide_up(rows, strand_rows(tuning, rows)), MOST_CHUNKS);
+    int64_t strands = divide_up(view->rows, view->strand_rows);
+    return (int)smaller(strands + strands / STARLING_MOST_BANDS, MOST_CHUNKS);
 }

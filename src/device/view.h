@@ -11,8 +11,9 @@ typedef struct Sample {
     uint64_t seed;
 } Sample;
 
-/* No sample has more chunks than view_most_chunks. */
 StarlingView view_of(const Tuning *tuning, int64_t rows, Sample sample);
-int view_most_chunks(const Tuning *tuning, int64_t rows);
+
+/* At least bands times band_chunks, for a view of all the rows and for every sample of them. */
+int view_most_places(const StarlingView *view);
 
 #endif

@@ -1,6 +1,7 @@
 #include "jit/cache.h"
 
 #include "base/file.h"
+#include "base/hash.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -19,15 +20,6 @@ static const char PREFIX[] = "kernel-";
 typedef struct Header {
     uint64_t key_length, binary_length, checksum;
 } Header;
-
-/* FNV-1a. */
-static uint64_t hash(const char *bytes, size_t length)
-{
-    uint64_t value = 0xcbf29ce484222325U;
-    for (size_t i = 0; i < length; i++)
-        value = (value ^ (unsigned char)bytes[i]) * 0x100000001b3U;
-    return value;
-}
 
 static bool find_folder(Text *folder)
 {
@@ -56,7 +48,8 @@ static bool find_path(const Text *key, Text *folder, Text *path)
 {
     if (!find_folder(folder))
         return false;
-    text_format(path, "%s/%s%016" PRIx64, folder->data, PREFIX, hash(key->data, key->length));
+    text_format(path, "%s/%s%016" PRIx64, folder->data, PREFIX,
+                hash_bytes(0, key->data, key->length));
     return !path->failed;
 }
 
@@ -70,7 +63,7 @@ static bool unpack(const Text *entry, const Text *key, Text *binary)
     if (header.key_length != key->length ||
         header.binary_length != entry->length - sizeof header - key->length ||
         memcmp(entry->data + sizeof header, key->data, key->length) != 0 ||
-        header.checksum != hash(code, header.binary_length))
+        header.checksum != hash_bytes(0, code, header.binary_length))
         return false;
     text_add_bytes(binary, code, header.binary_length);
     if (binary->failed)
@@ -120,7 +113,7 @@ static void trim(const char *path)
 void cache_store(const Text *key, const Text *binary)
 {
     Text folder = {0}, path = {0}, draft = {0}, entry = {0};
-    Header header = {key->length, binary->length, hash(binary->data, binary->length)};
+    Header header = {key->length, binary->length, hash_bytes(0, binary->data, binary->length)};
     text_add_bytes(&entry, &header, sizeof header);
     text_add_bytes(&entry, key->data, key->length);
     text_add_bytes(&entry, binary->data, binary->length);

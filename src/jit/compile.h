@@ -27,6 +27,9 @@ extern const Compiler SYSTEM_COMPILER, NVRTC_COMPILER;
 /* Loads NVRTC if that has not been done, and gives its version, such as 1300 for 13.0. */
 int nvrtc_version(int cuda_version, int *version, starling_error *error);
 
+/* The most local memory that a thread of any kernel in a cubin needs. */
+int64_t cubin_stack_bytes(const Text *binary);
+
 /* Loads a binary from the system compiler. Close it with dlclose. */
 int system_compiler_load(const Text *binary, void **library, starling_error *error);
 

@@ -34,6 +34,8 @@ typedef struct Cost {
     const char *expression, *file, *builtin; /* one of them */
     bool least_squares, nonnegative, fast_math, prune;
     int prepared;
+    const int *also_columns; /* of the dataset, to load though the cost does not use them */
+    int also_count;
     Total totals[MOST_TOTALS];
     int total_count; /* 0 for a plain `term` or `cost` */
 } Cost;

@@ -58,10 +58,8 @@ static void mark_line(const Reading *reading, const char *at)
 
 static bool was_read(const Reading *reading, const char *path)
 {
-    const Text *once = &reading->file->once;
-    for (size_t at = 0; at < once->length; at += strlen(once->data + at) + 1)
-        if (path_same_file(once->data + at, path))
-            return true;
+    if (path_is_among(&reading->file->once, path))
+        return true;
     for (; reading; reading = reading->includer)
         if (path_same_file(reading->path, path))
             return true;

@@ -1,5 +1,7 @@
 #include "jit/recipe.h"
 
+#include "base/file.h"
+#include "base/hash.h"
 #include "base/number.h"
 #include "jit/cost_file.h"
 #include "jit/embedded.h"
@@ -13,9 +15,8 @@
 
 enum { MOST_BUILTINS = 64, WIDEST_ROW = 1 << 28 };
 
-static const char *const ELEMENT_TYPES[] = {"real",    "cplx",     "int8_t",  "uint8_t",
-                                            "int16_t", "uint16_t", "int32_t", "uint32_t",
-                                            "int64_t", "uint64_t"};
+const char *const ELEMENT_TYPES[] = {"real",     "cplx",    "int8_t",   "uint8_t", "int16_t",
+                                     "uint16_t", "int32_t", "uint32_t", "int64_t", "uint64_t"};
 
 static int add_expression(const Scope *scope, Text *code, starling_error *error)
 {
@@ -113,37 +114,74 @@ static int check_prepare_is_run(const Cost *cost, const CostFile *file, starling
                      cost->file);
 }
 
-static int add_file(const Scope *scope, Text *code, Text *paths, starling_error *error)
+/* Adds the code of the generated columns that are used, and then a function that calls it. */
+static int add_generators(CostFile *file, starling_error *error)
 {
-    const Cost *cost = scope->cost;
-    CostFile file = {cost, scope->precision, scope->fields, code, .paths = paths};
-    int status =
-        cost->builtin ? add_builtin(cost->builtin, &file, error) : add_constants(cost, code, error);
-    if (!status && cost->file)
-        status = cost_file_add(&file, cost->file, error);
-    if (!status && cost->file)
-        status = check_functions(cost, &file, error);
-    if (!status)
-        status = check_prepare_is_run(cost, &file, error);
-    cost_file_free(&file);
-    return status;
+    const Fields *fields = file->fields;
+    bool has_constants = file->cost->file;
+    for (int i = 0; i < fields->count; i++) {
+        const Column *column = dataset_column(fields->rows, fields->list[i].column);
+        if (!column->function)
+            continue;
+        if (!has_constants)
+            TRY(add_constants(file->cost, file->code, error));
+        has_constants = true;
+        if (!path_is_among(file->paths, column->code_path))
+            TRY(cost_file_add(file, column->code_path, error));
+        if (!cost_file_defines(file, column->function))
+            return BAD_INPUT(
+                error, "%s must define `void %s(long long index, %s *out)` for rows.%s",
+                column->code_path, column->function, ELEMENT_TYPES[column->element], column->name);
+    }
+    text_add(file->code, "\n#line 1 \"generated from the job\"\nSTARLING_USER_INLINE void "
+                         "starling_make_row(long long starling_index, const unsigned char *const "
+                         "*starling_columns)\n{\n");
+    for (int i = 0; i < fields->count; i++) {
+        const Column *column = dataset_column(fields->rows, fields->list[i].column);
+        if (column->function)
+            text_format(
+                file->code,
+                "%s(starling_index, (%s *)starling_columns[%d] + starling_index * %" PRId64 ");\n",
+                column->function, ELEMENT_TYPES[column->element], i, column_row_elements(column));
+    }
+    text_add(file->code, "}\n");
+    return 0;
 }
 
-/* The conditions come first in the text, ahead of the user's macros, and last in the making, so
+static int add_cost(const Scope *scope, CostFile *file, starling_error *error)
+{
+    const Cost *cost = scope->cost;
+    if (cost->expression)
+        return add_expression(scope, file->code, error);
+    if (cost->builtin)
+        return add_builtin(cost->builtin, file, error);
+    TRY(add_constants(cost, file->code, error));
+    TRY(cost_file_add(file, cost->file, error));
+    TRY(check_functions(cost, file, error));
+    return check_prepare_is_run(cost, file, error);
+}
+
+/* The conditions come first in the text, ahead of the user's macros, and late in the making, so
  * that they share the fields that the user has named. */
 static int add_code(const Scope *scope, Text *code, Text *paths, starling_error *error)
 {
     Text cost = {0};
+    CostFile file = {scope->cost, scope->precision, scope->fields, &cost, .paths = paths};
     text_add(code, "#define STARLING_SIGN(v) ((v) > 0 ? 1 : (v) < 0 ? -1 : (v))\n");
     /* Unlike C's, an expression's min and max keep a NaN. */
     text_add(code, "#define STARLING_LEAST(a, b) (((b) < (a)) | ((b) != (b)) ? (b) : (a))\n"
                    "#define STARLING_MOST(a, b) (((b) > (a)) | ((b) != (b)) ? (b) : (a))\n");
-    int status = scope->cost->expression ? add_expression(scope, &cost, error)
-                                         : add_file(scope, &cost, paths, error);
+    int status = add_cost(scope, &file, error);
+    const Field *field = NULL;
+    for (int i = 0; !status && i < scope->cost->also_count; i++)
+        status = fields_use(scope->fields, scope->cost->also_columns[i], NULL, &field, error);
     if (!status && scope->fields->rows)
         status = add_conditions(*scope, code, error);
+    if (!status && scope->fields->rows)
+        status = add_generators(&file, error);
     text_add(code, text_string(&cost));
     code->failed |= cost.failed;
+    cost_file_free(&file);
     text_free(&cost);
     return status;
 }
@@ -161,6 +199,7 @@ static int define_columns(const Fields *fields, Recipe *recipe, starling_error *
         layout->columns[i] = fields->list[i].column;
         layout->column_bytes[i] = (int)bytes;
         layout->row_bytes += bytes;
+        layout->has_generated |= column->function != NULL;
         text_format(&recipe->definitions, " X(%d, %s, %s, ", i, ELEMENT_TYPES[column->element],
                     fields->list[i].name);
         for (int axis = 0; axis < column->rank; axis++)
@@ -240,4 +279,15 @@ void recipe_free(Recipe *recipe)
     text_free(&recipe->code);
     text_free(&recipe->hint);
     text_free(&recipe->paths);
+}
+
+uint64_t recipe_hash(const Recipe *recipe)
+{
+    uint64_t hash = hash_bytes(0, recipe->definitions.data, recipe->definitions.length);
+    for (const char *line = recipe->code.data, *end = line; *line; line = end + (*end != 0)) {
+        end = strchrnul(line, '\n');
+        if (strncmp(line, "#line ", 6) != 0)
+            hash = hash_bytes(hash, line, (size_t)(end - line));
+    }
+    return hash;
 }

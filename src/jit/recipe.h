@@ -8,11 +8,14 @@
 
 typedef enum Processor { PROCESSOR_CPU, PROCESSOR_GPU } Processor;
 
+/* What a cost calls each Element. */
+extern const char *const ELEMENT_TYPES[];
+
 typedef struct Layout {
     Precision precision;
     int dimension;
     int pitch; /* reals from one point to the next */
-    bool has_rows, is_prepared, fast_math;
+    bool has_rows, has_generated, is_prepared, fast_math;
     int inputs, input_pitch; /* the same for what a term gets: the point, or its prepared values */
     int total_count;         /* 1 for a plain term */
     int column_count;
@@ -48,6 +51,9 @@ typedef struct Recipe {
 int recipe_make(const Cost *cost, const Dataset *rows, Precision precision, Recipe *recipe,
                 starling_error *error);
 void recipe_free(Recipe *recipe);
+
+/* Of all that decides the results, and not of where the files are. */
+uint64_t recipe_hash(const Recipe *recipe);
 
 /* The whole source of the kernels, which includes no other file. */
 int recipe_source(const Recipe *recipe, Processor processor, Text *source, starling_error *error);

@@ -71,7 +71,7 @@ static int read_sets(const starling_job *job, Sweep *sweep, starling_error *erro
         return 0;
     }
     if (json_at(job->root, "devices")) {
-        TRY(job_devices(job, NULL, &list, error));
+        TRY(job_devices(job, NULL, &ALONE, &list, error));
         return add_set(sweep, &list, error);
     }
     TRY(add_named_set(sweep, "cpu", error));
@@ -104,10 +104,7 @@ static int read_sizes(const cJSON *list, Bench *bench, starling_error *error)
 static int read_sweep(const starling_job *job, Sweep *sweep, starling_error *error)
 {
     const cJSON *node = json_at(job->root, "bench");
-    int status = job_search(job, 1, &sweep->options, error);
-    free((char *)sweep->options.history);
-    sweep->options.history = NULL;
-    TRY(status);
+    TRY(job_search(job, 1, false, &sweep->options, error));
     sweep->seeds = (int)json_number(node, "seeds", 5);
     sweep->seconds = json_number(node, "seconds", 0.5);
     sweep->bench.target = json_number(node, "target", sweep->options.stop.target);
@@ -128,6 +125,8 @@ static int pass_on(const starling_progress *progress, void *context)
 static int measure(Sweep *sweep, Problem *problem, Cell *cell, starling_error *error)
 {
     double estimate = 0;
+    problem->pool->progress = pass_on;
+    problem->pool->progress_context = sweep;
     TRY(trial_estimate(problem, cell->size, &estimate, error));
     if (estimate > PATIENCE * sweep->seconds) {
         cell->estimate = estimate;
@@ -187,6 +186,8 @@ static int report(const Sweep *sweep, const Problem *problem, char **json, starl
     cJSON *root = cJSON_CreateObject(), *devices = cJSON_AddArrayToObject(root, "devices");
     for (int i = 0; i < problem->pool->count; i++) {
         const Device *device = problem->pool->members[i].device;
+        if (!device)
+            continue;
         cJSON *item = json_append_object(devices);
         cJSON_AddStringToObject(item, "name", device->name.text);
         cJSON_AddStringToObject(item, "description", device->description);
@@ -210,9 +211,10 @@ int starling_bench(const starling_job *job, starling_progress_function progress,
     TRY(job_check(job, error));
     Sweep sweep = {.progress = progress, .context = context};
     starling_problem problem = {0};
+    Cluster alone = {.link = ALONE};
     int status = read_sweep(job, &sweep, error);
     if (!status)
-        status = problem_open_alone(job, &sweep.devices, &problem, error);
+        status = problem_open_alone(job, &sweep.devices, &alone, &problem, error);
     if (!status)
         status = run_sweep(&sweep, problem.problem, error);
     if (!status)

@@ -1,13 +1,12 @@
 /* All that can be known of a job without running it. */
-#include "device/share.h"
 #include "job/job.h"
 #include "search/history.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
-/* What a cost is compiled for where there is no card to ask. */
-enum { USUAL_ARCHITECTURE = 90 };
+/* What a job is checked against where there is no card to ask. */
+static const Card USUAL_CARD = {"an H200", {PROCESSOR_GPU, 90, 0}, 132, 2048, INT64_C(139) << 30};
 
 typedef struct Checking {
     const starling_job *job;
@@ -16,6 +15,7 @@ typedef struct Checking {
     SearchOptions options;
     Recipe recipe;
     DeviceList devices;
+    int64_t stack_bytes;
     Text warnings;
     cJSON *root;
 } Checking;
@@ -25,6 +25,8 @@ static int try_compiler(Checking *checking, Target target, bool *compiled, starl
 {
     Text binary = {0};
     int status = compile(&checking->recipe, target, &binary, error);
+    if (target.processor == PROCESSOR_GPU)
+        checking->stack_bytes = cubin_stack_bytes(&binary);
     text_free(&binary);
     *compiled = !status;
     if (status != STARLING_NO_RESOURCE)
@@ -38,7 +40,7 @@ static int compile_both(Checking *checking, starling_error *error)
 {
     Card card;
     if (cuda_describe(0, &card, error))
-        card.target = (Target){PROCESSOR_GPU, USUAL_ARCHITECTURE, 0};
+        card = USUAL_CARD;
     bool for_cpu = false, for_gpu = false;
     TRY(try_compiler(checking, (Target){.processor = PROCESSOR_CPU}, &for_cpu, error));
     TRY(try_compiler(checking, card.target, &for_gpu, error));
@@ -50,41 +52,54 @@ static int compile_both(Checking *checking, starling_error *error)
     return 0;
 }
 
-static int64_t data_bytes(const Checking *checking)
+static Berth berth_for(Checking *checking, const DeviceName *name, int64_t limit, Card *card)
 {
-    const Layout *layout = &checking->recipe.layout;
-    int64_t bytes = 0;
-    for (int i = 0; i < layout->column_count; i++) {
-        bool is_repeat = false;
-        for (int earlier = 0; earlier < i; earlier++)
-            is_repeat |= layout->columns[earlier] == layout->columns[i];
-        if (!is_repeat)
-            bytes += pool_replica_bytes(checking->rows, layout->columns[i], layout->precision);
-    }
-    return bytes;
-}
-
-static void add_memory(Checking *checking, cJSON *list, const DeviceName *name)
-{
-    const Layout *layout = &checking->recipe.layout;
-    const int size = checking->options.size;
-    int64_t data = data_bytes(checking);
-    int64_t work = checking->rows ? program_bytes(&checking->cost.cost, layout, name->processor,
-                                                  dataset_rows(checking->rows), size)
-                                  : share_bytes(layout, size);
-    cJSON *item = json_append_object(list);
-    cJSON_AddStringToObject(item, "name", name->text);
-    json_add_number(item, "data_bytes", (double)data);
-    json_add_number(item, "swarm_bytes", (double)work);
-    json_add_number(item, "total_bytes", (double)(data + work));
-    Card card;
     starling_error absent;
     if (name->processor == PROCESSOR_CPU)
-        return;
-    if (cuda_describe(name->ordinal, &card, &absent))
-        text_format(&checking->warnings, "%s: %s\n", name->text, absent.message);
-    else if (data + work > card.total_bytes)
-        text_format(&checking->warnings, "%s has too little memory for this job\n", name->text);
+        return (Berth){name, card, .speed = 1};
+    if (cuda_describe(name->ordinal, card, &absent)) {
+        *card = USUAL_CARD;
+        text_format(&checking->warnings, "%s: %s. Its figures are for %s\n", name->text,
+                    absent.message, card->model);
+    }
+    return (Berth){name,
+                   card,
+                   checking->stack_bytes,
+                   smaller(limit, card->total_bytes),
+                   0,
+                   limit < card->total_bytes ? "memory.limit allows" : "the card has",
+                   .speed = name->size ? name->size : card->multiprocessors};
+}
+
+static int add_memory(Checking *checking, const MemoryRules *rules, starling_error *error)
+{
+    const Layout *layout = &checking->recipe.layout;
+    Cluster alone = {.link = ALONE};
+    Card cards[MOST_DEVICES] = {0};
+    Plan plan = {&checking->cost.cost,
+                 layout,
+                 checking->rows ? dataset_rows(checking->rows) : 0,
+                 search_workload(layout, checking->options.size, &alone),
+                 &alone,
+                 rules->placement,
+                 .count = checking->devices.count};
+    for (int i = 0; i < plan.count; i++)
+        plan.berths[i] = berth_for(checking, &checking->devices.names[i], rules->limit, &cards[i]);
+    TRY(plan_make(&plan, error));
+    TRY(plan_check(&plan, error));
+    if (checking->rows)
+        cJSON_AddStringToObject(checking->root, "placement", PLACEMENT_NAMES[plan.placement]);
+    cJSON *list = cJSON_AddArrayToObject(checking->root, "devices");
+    for (const Berth *berth = plan.berths; berth < plan.berths + plan.count; berth++) {
+        cJSON *item = json_append_object(list);
+        cJSON_AddStringToObject(item, "name", berth->name->text);
+        job_add_holding(item, &berth->holding);
+        json_add_number(item, "data_bytes", (double)berth->data.bytes);
+        json_add_number(item, "swarm_bytes", (double)berth->work.bytes);
+        json_add_number(item, "total_bytes", (double)(berth->data.bytes + berth->work.bytes));
+    }
+    job_add_cards(checking->root, &plan, false);
+    return 0;
 }
 
 static void describe(Checking *checking)
@@ -100,20 +115,18 @@ static void describe(Checking *checking)
     for (int i = 0; i < layout->column_count; i++)
         cJSON_AddItemToArray(
             columns, cJSON_CreateString(dataset_column(checking->rows, layout->columns[i])->name));
-    cJSON *list = cJSON_AddArrayToObject(root, "devices");
-    for (int i = 0; i < checking->devices.count; i++)
-        add_memory(checking, list, &checking->devices.names[i]);
-    json_add_lines(root, "warnings", text_string(&checking->warnings));
 }
 
 static int check(Checking *checking, starling_error *error)
 {
     const starling_job *job = checking->job;
-    TRY(job_search(job, job_swarm_size(job), &checking->options, error));
+    TRY(job_search(job, job_swarm_size(job), true, &checking->options, error));
+    MemoryRules rules;
+    TRY(job_memory(job, &rules, error));
     TRY(job_rows(job, &checking->rows, error));
     const Precision precision = job_precision(job, checking->rows);
     TRY(job_cost(job, checking->rows, precision, &checking->cost, error));
-    TRY(job_devices(job, checking->rows, &checking->devices, error));
+    TRY(job_devices(job, checking->rows, &ALONE, &checking->devices, error));
     if (recipe_make(&checking->cost.cost, checking->rows, precision, &checking->recipe, error) ||
         compile_both(checking, error))
         return job_blame(job, error->status, error);
@@ -122,6 +135,8 @@ static int check(Checking *checking, starling_error *error)
     if (checking->rows)
         TRY(dataset_prepare(checking->rows, layout->columns, layout->column_count, error));
     describe(checking);
+    TRY(add_memory(checking, &rules, error));
+    json_add_lines(checking->root, "warnings", text_string(&checking->warnings));
     return 0;
 }
 

@@ -46,7 +46,8 @@ int starling_eval(const starling_job *job, const double *point, int64_t dimensio
     TRY(job_check(job, error));
     TRY(check_request(job, point, dimension, error));
     starling_problem problem;
-    int status = problem_open_alone(job, NULL, &problem, error);
+    Cluster alone = {.link = ALONE};
+    int status = problem_open_alone(job, NULL, &alone, &problem, error);
     if (!status)
         status = evaluate(problem.problem, point, json, error);
     problem_close_alone(&problem);

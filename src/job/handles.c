@@ -1,48 +1,58 @@
 #include "job/handles.h"
 
 #include "base/number.h"
-#include "search/points.h"
+#include "device/points.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 
 /* Takes over `rows`. */
-static int open_pool(const starling_job *job, const DeviceList *devices, Dataset *rows, Pool **pool,
-                     starling_error *error)
+static int open_pool(const starling_job *job, const DeviceList *devices, Dataset *rows,
+                     Cluster *cluster, Pool **pool, starling_error *error)
 {
     DeviceList own;
-    int status = devices ? 0 : job_devices(job, rows, &own, error);
+    Pool wanted = {rows, job_precision(job, rows), .cluster = cluster,
+                   .has_spare = !devices && !json_at(job->root, "devices")};
+    int status = job_memory(job, &wanted.memory, error);
+    if (!status && !devices)
+        status = job_devices(job, rows, &cluster->link, &own, error);
     if (status) {
         dataset_close(rows);
         return status;
     }
-    return pool_open(devices ? devices : &own, devices || json_at(job->root, "devices"), rows,
-                     job_precision(job, rows), pool, error);
+    return pool_open(&wanted, devices ? devices : &own, pool, error);
 }
 
 int starling_pool_open(const starling_job *job, starling_pool **pool, starling_error *error)
 {
     ACCEPT_NO_ERROR(error);
     Dataset *rows = NULL;
-    Pool *opened = NULL;
     *pool = NULL;
     TRY(job_check(job, error));
-    TRY(job_rows(job, &rows, error));
-    TRY(open_pool(job, NULL, rows, &opened, error));
-    *pool = malloc(sizeof **pool);
-    if (!*pool) {
-        pool_close(opened);
+    starling_pool *made = calloc(1, sizeof *made);
+    if (!made)
         return NO_MEMORY(error);
-    }
-    (*pool)->pool = opened;
-    return 0;
+    made->cluster.link = ALONE;
+    made->constants = cJSON_Duplicate(json_at(job->root, "constants"), true);
+    int status = job_rows(job, &rows, error);
+    if (!status)
+        status = open_pool(job, NULL, rows, &made->cluster, &made->pool, error);
+    if (status)
+        starling_pool_close(made);
+    else
+        *pool = made;
+    return status;
 }
 
 void starling_pool_close(starling_pool *pool)
 {
-    if (pool)
-        pool_close(pool->pool);
+    if (!pool)
+        return;
+    problem_free(pool->keeper.problem);
+    job_cost_free(&pool->keeper.cost);
+    pool_close(pool->pool);
+    cJSON_Delete(pool->constants);
     free(pool);
 }
 
@@ -65,6 +75,8 @@ int starling_problem_create(starling_pool *pool, const starling_job *job,
     int status = job_cost(job, pool->pool->rows, pool->pool->precision, &made->cost, error);
     if (!status)
         status = create(pool->pool, job, made, error);
+    if (!status)
+        status = problem_admit(made->problem, (Workload){job_swarm_size(job), false}, error);
     if (status)
         starling_problem_free(made);
     else
@@ -81,7 +93,7 @@ void starling_problem_free(starling_problem *problem)
     free(problem);
 }
 
-int problem_open_alone(const starling_job *job, const DeviceList *devices,
+int problem_open_alone(const starling_job *job, const DeviceList *devices, Cluster *cluster,
                        starling_problem *problem, starling_error *error)
 {
     Dataset *rows = NULL;
@@ -93,7 +105,7 @@ int problem_open_alone(const starling_job *job, const DeviceList *devices,
         dataset_close(rows);
         return status;
     }
-    TRY(open_pool(job, devices, rows, &pool, error));
+    TRY(open_pool(job, devices, rows, cluster, &pool, error));
     status = create(pool, job, problem, error);
     if (status)
         pool_close(pool);
@@ -133,6 +145,10 @@ int problem_evaluate_values(Problem *problem, const double *points, int64_t coun
                             double *totals, starling_error *error)
 {
     const Layout *layout = &problem->layout;
+    const Workload *before = &problem->plan.workload;
+    TRY(problem_admit(problem,
+                      (Workload){before->is_resident ? count : larger(count, before->count), false},
+                      error));
     char *packed = calloc((size_t)count, (size_t)point_bytes(layout));
     if (!packed)
         return NO_MEMORY(error);

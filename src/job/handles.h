@@ -4,18 +4,22 @@
 
 #include "job/job.h"
 
-struct starling_pool {
-    Pool *pool;
-};
-
 struct starling_problem {
     JobCost cost;
     Problem *problem;
 };
 
-/* Opens a pool and a problem on it for one command. `devices` is NULL for the job's own. All that
- * can be checked without a device is checked first. Close it even if this fails. */
-int problem_open_alone(const starling_job *job, const DeviceList *devices,
+struct starling_pool {
+    Pool *pool;
+    Cluster cluster;
+    cJSON *constants;        /* of its job, or NULL */
+    starling_problem keeper; /* see workers.c */
+    int kept[STARLING_MOST_COLUMNS], kept_count;
+};
+
+/* Opens a pool and a problem on it for one command, and takes no device yet. `devices` is NULL for
+ * the job's own. Close it even if this fails. */
+int problem_open_alone(const starling_job *job, const DeviceList *devices, Cluster *cluster,
                        starling_problem *problem, starling_error *error);
 void problem_close_alone(starling_problem *problem);
 

@@ -45,15 +45,23 @@ int job_variables(const cJSON *list, Precision precision, Cost *cost, starling_e
 int job_rows(const starling_job *job, Dataset **rows, starling_error *error);
 Precision job_precision(const starling_job *job, const Dataset *rows);
 
-/* The devices that the job names, or else the default for its size. */
-int job_devices(const starling_job *job, const Dataset *rows, DeviceList *devices,
-                starling_error *error);
+/* The devices that the job names, or else the default for its size: this rank's part of its
+ * machine. */
+int job_devices(const starling_job *job, const Dataset *rows, const starling_cluster *cluster,
+                DeviceList *devices, starling_error *error);
 
 /* Appends every GPU of this machine. */
 void job_add_every_gpu(DeviceList *devices);
 
-/* Free `options->history` even if this fails. */
-int job_search(const starling_job *job, int size, SearchOptions *options, starling_error *error);
+int job_memory(const starling_job *job, MemoryRules *rules, starling_error *error);
+
+/* Adds a plan's cards to a document, and a device's rows to its entry. */
+void job_add_cards(cJSON *root, const Plan *plan, bool is_running);
+void job_add_holding(cJSON *item, const Holding *holding);
+
+/* `output` is ignored unless the search `writes`. Free `options->history` even if this fails. */
+int job_search(const starling_job *job, int size, bool writes, SearchOptions *options,
+               starling_error *error);
 int job_swarm_size(const starling_job *job);
 int64_t job_dimension(const starling_job *job);
 

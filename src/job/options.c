@@ -113,7 +113,8 @@ static int read_history(const starling_job *job, const char **history, starling_
     return history_check(path, error);
 }
 
-static int read_options(const starling_job *job, SearchOptions *options, starling_error *error)
+static int read_options(const starling_job *job, bool writes, SearchOptions *options,
+                        starling_error *error)
 {
     TRY(read_seed(json_at(job->root, "swarm.seed"), &options->rule.seed, error));
     TRY(read_stop(job, &options->stop, error));
@@ -123,10 +124,11 @@ static int read_options(const starling_job *job, SearchOptions *options, starlin
             options->stop.evaluations, options->size);
     if (options->coarse_to_fine)
         TRY(check_sampling(job->root, error));
-    return read_history(job, &options->history, error);
+    return writes ? read_history(job, &options->history, error) : 0;
 }
 
-int job_search(const starling_job *job, int size, SearchOptions *options, starling_error *error)
+int job_search(const starling_job *job, int size, bool writes, SearchOptions *options,
+               starling_error *error)
 {
     const cJSON *swarm = json_at(job->root, "swarm");
     *options = (SearchOptions){.size = size,
@@ -135,5 +137,5 @@ int job_search(const starling_job *job, int size, SearchOptions *options, starli
                                         .social = json_number(swarm, "social", 1.49618)},
                                .prune = true,
                                .coarse_to_fine = json_flag(swarm, "coarse_to_fine", false)};
-    return job_blame(job, read_options(job, options, error), error);
+    return job_blame(job, read_options(job, writes, options, error), error);
 }

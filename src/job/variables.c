@@ -1,7 +1,7 @@
 /* A job's `variables`. */
 #include "base/number.h"
+#include "device/points.h"
 #include "job/job.h"
-#include "search/points.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -68,7 +68,7 @@ static double deal(const double *paces, int devices, int64_t total, int64_t grai
 /* Round shares fill warps and vectors, so the roundest split that is nearly the best is taken. */
 static void apportion(const Balancer *balancer, int64_t total, int64_t *shares)
 {
-    double paces[MOST_DEVICES] = {0};
+    double paces[MOST_RANKS] = {0};
     estimate_paces(balancer, paces);
     const double allowed = deal(paces, balancer->devices, total, 1, shares) * (1 + ROUNDING_LOSS);
     int64_t grain = LARGEST_GRAIN;
@@ -156,7 +156,7 @@ static void rebalance(Balancer *balancer)
     } else {
         fastest->misses++;
     }
-    int64_t next[MOST_DEVICES] = {0};
+    int64_t next[MOST_RANKS] = {0};
     apportion(balancer, balancer->total, next);
     adopt(balancer, fastest->misses < MISSES_BEFORE_HOLDING ? next : fastest->shares);
 }

@@ -1,5 +1,5 @@
-/* Splits each batch across devices by their measured times. It is a pure function of what it is
- * told: it reads no clock and touches no device.
+/* Splits each batch across devices, or across ranks, by their measured times. It is a pure function
+ * of what it is told: it reads no clock and touches no device.
  *
  * - A device's first measurement is warm-up, and is ignored.
  * - Its speed is the median of its last three measurements, so one hiccup changes nothing.
@@ -11,7 +11,7 @@
 #ifndef STARLING_POOL_BALANCER_H
 #define STARLING_POOL_BALANCER_H
 
-#include "device/name.h"
+#include "pool/cluster.h"
 
 typedef struct Gauge {
     bool is_warm;
@@ -25,8 +25,8 @@ typedef struct Gauge {
 
 /* The fastest of the splits tried since the devices were last in balance. */
 typedef struct Fastest {
-    int64_t shares[MOST_DEVICES];
-    double paces[MOST_DEVICES];
+    int64_t shares[MOST_RANKS];
+    double paces[MOST_RANKS];
     double seconds; /* 0 for none */
     int misses;     /* splits since that were no faster */
 } Fastest;
@@ -34,11 +34,11 @@ typedef struct Fastest {
 typedef struct Balancer {
     int devices;
     int64_t total;
-    int64_t steady[MOST_DEVICES]; /* the split, without probes */
-    int64_t shares[MOST_DEVICES]; /* the latest split */
+    int64_t steady[MOST_RANKS]; /* the split, without probes */
+    int64_t shares[MOST_RANKS]; /* the latest split */
     double tolerance;
     Fastest fastest;
-    Gauge gauges[MOST_DEVICES];
+    Gauge gauges[MOST_RANKS];
 } Balancer;
 
 void balancer_start(Balancer *balancer, int devices);

@@ -1,8 +1,11 @@
 #include "pool/pool.h"
 
 #include "base/clock.h"
+#include "pool/queues.h"
 
+#include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct Round {
     Pool *pool;
@@ -27,97 +30,125 @@ static void serve(void *context, int64_t index, int thread)
     member->seconds = clock_seconds() - start;
 }
 
+static void run_round(Round round)
+{
+    queues_pause(round.pool);
+    team_run_pinned(round.pool->team, pool_members(round.pool), serve, &round);
+}
+
 int pool_run(Pool *pool, PoolTask task, void *context, starling_error *error)
 {
-    team_run_pinned(pool->team, pool->count, serve, &(Round){pool, task, NULL, context});
-    for (const Member *member = pool->members; member < pool->members + pool->count; member++) {
+    run_round((Round){pool, task, NULL, context});
+    for (const Member *member = pool->members; member < pool->members + pool_members(pool);
+         member++) {
         if (!member->error.status)
             continue;
         *error = member->error;
-        bool is_devices_fault = member->device && error->status != STARLING_BAD_INPUT;
-        return is_devices_fault ? error_prefix(error, "%s: ", member->device->name.text)
-                                : error->status;
+        return error->status == STARLING_BAD_INPUT ? error->status
+                                                   : error_prefix(error, "%s: ", member->name.text);
     }
     return 0;
 }
 
 void pool_release(Pool *pool, void (*task)(void *context, int member), void *context)
 {
-    team_run_pinned(pool->team, pool->count, serve, &(Round){pool, NULL, task, context});
+    run_round((Round){pool, NULL, task, context});
 }
 
-typedef struct Opening {
-    Pool *pool;
-    const DeviceList *devices;
-} Opening;
-
-static int open_member(void *context, int index, starling_error *error)
+static void evict_member(void *context, int index)
 {
-    const Opening *opening = context;
-    const DeviceName *name = &opening->devices->names[index];
-    Member *member = &opening->pool->members[index];
-    if (device_open(name, &member->device, error))
-        return error_prefix(error, "%s: ", name->text);
-    member->data.device = member->device;
-    if (!opening->pool->rows)
-        return 0;
-    member->columns = calloc((size_t)dataset_column_count(opening->pool->rows), sizeof(void *));
-    return member->columns ? 0 : NO_MEMORY(error);
+    const Pool *pool = context;
+    Member *member = &pool->members[index];
+    starling_error ignored;
+    if (member->device)
+        member->device->backend->wait(member->device, &ignored);
+    for (const Tenant *tenant = pool->tenants; tenant; tenant = tenant->next)
+        tenant->leave(tenant->context, index);
+    arena_clear(&member->data);
+    if (member->columns)
+        memset(member->columns, 0, dataset_column_count(pool->rows) * sizeof *member->columns);
+    member->holding = (Holding){0};
+    member->filled_from = NULL;
 }
 
-static void close_member(void *context, int index)
+void pool_evict(Pool *pool)
+{
+    pool_release(pool, evict_member, pool);
+    for (Tenant *tenant = pool->tenants; tenant; tenant = tenant->next)
+        tenant->is_settled = false;
+}
+
+static void close_device(void *context, int index)
 {
     Member *member = &((Pool *)context)->members[index];
-    arena_clear(&member->data);
     if (member->device)
         member->device->backend->close(member->device);
-    free(member->columns);
-    *member = (Member){0};
+    member->device = NULL;
+    member->unforeseen = 0;
 }
 
-/* Only a device that never opened is dropped, so the rest may move to other threads. */
-static int drop_failures(Pool *pool, starling_error *error)
+void pool_vacate(Pool *pool)
 {
-    int kept = 0;
-    for (int i = 0; i < pool->count; i++)
-        if (pool->members[i].device && pool->members[i].error.status)
-            return NO_MEMORY(error);
-    for (int i = 0; i < pool->count; i++) {
-        if (pool->members[i].device)
-            pool->members[kept++] = pool->members[i];
-        else
-            text_format(&pool->warnings, "left out %s\n", pool->members[i].error.message);
-    }
-    if (kept) {
-        pool->count = kept;
-        return 0;
-    }
-    DeviceList cpu = {0};
-    pool->count = 1;
-    TRY(device_list_add(&cpu, "cpu", error));
-    return pool_run(pool, open_member, &(Opening){pool, &cpu}, error);
+    pool_evict(pool);
+    pool_release(pool, close_device, pool);
 }
 
-int pool_open(const DeviceList *devices, bool required, Dataset *rows, Precision precision,
-              Pool **pool, starling_error *error)
+bool pool_announce(const Pool *pool, const char *notice)
+{
+    const starling_progress progress = {
+        .iteration = -1, .best_cost = INFINITY, .seconds_left = -1, .notice = notice};
+    return pool->progress && pool->progress(&progress, pool->progress_context);
+}
+
+static int describe(Member *member, starling_error *error)
+{
+    int nvrtc = 0;
+    if (member->name.processor == PROCESSOR_CPU)
+        return 0;
+    TRY(cuda_describe(member->name.ordinal, &member->card, error));
+    if (member->name.size > member->card.multiprocessors)
+        return FAIL(error, STARLING_NO_RESOURCE, "the card has only %d multiprocessors",
+                    member->card.multiprocessors);
+    return nvrtc_version(member->card.target.cuda_version, &nvrtc, error);
+}
+
+static int enrol(Pool *pool, const DeviceList *devices, starling_error *error)
+{
+    DeviceList spare = {0};
+    TRY(device_list_add(&spare, "cpu", error));
+    for (int i = 0; i < devices->count; i++) {
+        Member *member = &pool->members[pool->count];
+        *member = (Member){.name = devices->names[i]};
+        if (!describe(member, error)) {
+            pool->count++;
+            continue;
+        }
+        error_prefix(error, "%s: ", member->name.text);
+        if (!pool->has_spare)
+            return error->status;
+        text_format(&pool->warnings, "left out %s\n", error->message);
+    }
+    pool->members[pool->count] = (Member){.name = spare.names[0]};
+    pool->count += !pool->count;
+    pool->has_spare &= pool->members[0].name.processor == PROCESSOR_GPU;
+    for (int i = 0; pool->rows && i < pool_members(pool); i++)
+        if (!(pool->members[i].columns =
+                  calloc((size_t)dataset_column_count(pool->rows), sizeof(Replica))))
+            return NO_MEMORY(error);
+    return team_open(pool_members(pool), &pool->team, error);
+}
+
+int pool_open(const Pool *wanted, const DeviceList *devices, Pool **pool, starling_error *error)
 {
     double start = clock_seconds();
     Pool *opened = calloc(1, sizeof *opened);
     if (!opened) {
-        dataset_close(rows);
+        dataset_close(wanted->rows);
         return NO_MEMORY(error);
     }
-    *opened = (Pool){.rows = rows,
-                     .precision = precision,
-                     .members = calloc((size_t)devices->count, sizeof(Member)),
-                     .count = devices->count};
-    int status =
-        opened->members ? team_open(devices->count, &opened->team, error) : NO_MEMORY(error);
-    if (!status) {
-        status = pool_run(opened, open_member, &(Opening){opened, devices}, error);
-        if (status && !required)
-            status = drop_failures(opened, error);
-    }
+    *opened = *wanted;
+    opened->members = calloc((size_t)devices->count + 1, sizeof(Member));
+    int status = opened->members ? enrol(opened, devices, error) : NO_MEMORY(error);
     if (status) {
         pool_close(opened);
         return status;
@@ -132,8 +163,11 @@ void pool_close(Pool *pool)
     if (!pool)
         return;
     if (pool->team)
-        pool_release(pool, close_member, pool);
+        pool_vacate(pool);
+    queues_free(pool->queues);
     team_close(pool->team);
+    for (int i = 0; pool->members && i < pool_members(pool); i++)
+        free(pool->members[i].columns);
     dataset_close(pool->rows);
     text_free(&pool->warnings);
     free(pool->members);

@@ -1,47 +1,87 @@
-/* Devices, a thread for each, and the data on them. */
+/* Devices, a thread for each, and the data on them. A device is opened when a problem needs it. */
 #ifndef STARLING_POOL_POOL_H
 #define STARLING_POOL_POOL_H
 
 #include "base/team.h"
-#include "device/arena.h"
+#include "pool/plan.h"
+
+typedef struct MemoryRules {
+    int64_t limit; /* for each card; INT64_MAX for none */
+    double wait_seconds;
+    Placement placement;
+} MemoryRules;
+
+typedef struct Replica {
+    Origin origin;
+    bool is_taken, is_filled;
+    uint64_t maker; /* of a generated column: the hash of the code that wrote it */
+} Replica;
 
 typedef struct Member {
-    Device *device;
+    DeviceName name;
+    Card card;      /* of a CPU, only the target */
+    Device *device; /* NULL until it is needed */
     Arena data;
-    void **columns; /* by dataset column: its replica, or NULL. CPU devices share one */
-    double seconds; /* that the latest task took */
+    Replica *columns;        /* by dataset column. CPU devices share whole replicas */
+    Holding holding;         /* of which only the rows hold for every problem */
+    const char *filled_from; /* "host", a peer's name, or NULL */
+    int64_t unforeseen;      /* what the driver counted on its card beyond the prediction */
+    double seconds;          /* that the latest task took */
     starling_error error;
 } Member;
+
+/* Something that keeps memory on the devices, and must give it up when the data goes. */
+typedef struct Tenant {
+    struct Tenant *next;
+    void (*leave)(void *context, int member); /* runs on each device's thread */
+    void *context;
+    bool is_settled;
+} Tenant;
+
+typedef struct Queues Queues;
 
 typedef struct Pool {
     Dataset *rows; /* NULL for a job without them */
     Precision precision;
+    MemoryRules memory;
+    Cluster *cluster;
     Team *team;
+    Queues *queues; /* of the caller's own tasks, or NULL */
     Member *members;
-    int count;
+    int count;      /* of those that were asked for */
+    bool has_spare; /* they may be left out, and a CPU follows them */
+    Tenant *tenants;
     double open_seconds;
-    Text warnings; /* a line each */
+    Text warnings;                       /* a line each */
+    starling_progress_function progress; /* hears of waits; may be NULL */
+    void *progress_context;
 } Pool;
 
-/* Takes over `rows`, even on failure. Unless the devices are `required`, one that cannot be opened
- * is left out with a warning, and if none is left the CPU stands in. */
-int pool_open(const DeviceList *devices, bool required, Dataset *rows, Precision precision,
-              Pool **pool, starling_error *error);
+/* Takes over `wanted->rows`, even on failure, and copies its precision, memory, cluster and
+ * has_spare. Opens no device, but checks that each exists. */
+int pool_open(const Pool *wanted, const DeviceList *devices, Pool **pool, starling_error *error);
 void pool_close(Pool *pool);
 
 typedef int (*PoolTask)(void *context, int member, starling_error *error);
 
-/* Runs the task on every device's thread, with the device entered, and times it. If several fail,
- * the error is that of the first. */
+/* Runs the task on every member's thread, with its device entered if it is open, and times it. If
+ * several fail, the error is that of the first. */
 int pool_run(Pool *pool, PoolTask task, void *context, starling_error *error);
 
 /* The same for giving things back: it runs even on a device that has failed. */
 void pool_release(Pool *pool, void (*task)(void *context, int member), void *context);
 
-/* Gives every device the listed columns, unless it has them. */
-int pool_load(Pool *pool, const int *columns, int count, starling_error *error);
+/* Frees the data and sends the tenants away. The second also closes the devices. */
+void pool_evict(Pool *pool);
+void pool_vacate(Pool *pool);
 
-/* What a replica of a column takes. */
-int64_t pool_replica_bytes(const Dataset *rows, int column, Precision precision);
+/* Tells the caller of something that cannot wait for the result. Returns whether it asks to stop.
+ */
+bool pool_announce(const Pool *pool, const char *notice);
+
+static inline int pool_members(const Pool *pool)
+{
+    return pool->count + pool->has_spare;
+}
 
 #endif

@@ -1,8 +1,8 @@
-/* A cost compiled for a pool's devices. Batches are split across them by measured time. */
+/* A cost compiled for a pool's devices. Where each has all the rows, batches are split across them
+ * by measured time; where the rows are spread, each evaluates every point on its own rows. */
 #ifndef STARLING_POOL_PROBLEM_H
 #define STARLING_POOL_PROBLEM_H
 
-#include "device/program.h"
 #include "pool/balancer.h"
 #include "pool/pool.h"
 
@@ -14,29 +14,45 @@ typedef struct Usage {
 typedef struct Problem {
     Pool *pool;
     const Cost *cost;
+    Recipe recipe;
     Layout layout;
-    Text paths;        /* as in Recipe */
-    Program *programs; /* by member of the pool */
+    uint64_t code_hash;
+    Text binaries[MOST_DEVICES + 1]; /* by the first member of each kind */
+    Program *programs;               /* by member of the pool */
     double compile_seconds, load_seconds;
+
+    Tenant tenant;
+    Plan plan;              /* by which it is settled */
+    int64_t streamed_bytes; /* over all seats */
+    double *band_sums;      /* of a wave, where the rows are spread */
+    int wave_size;
 
     /* The members at work. A member's place among them is its seat. */
     int seat_count, members[MOST_DEVICES];
-    int seats[MOST_DEVICES]; /* by member; -1 for one that is not at work */
-    Balancer balancer;       /* by seat, as are the rest */
+    int seats[MOST_DEVICES + 1]; /* by member; -1 for one that is not at work */
+    Balancer balancer;           /* by seat, as are the next two */
     int64_t firsts[MOST_DEVICES];
     Usage usage[MOST_DEVICES];
+    Balancer rank_balancer;
 } Problem;
 
-/* Compiles, and then loads the columns that the cost uses. Borrows `cost`. */
+/* Turns the cost into C. Borrows `cost`. */
 int problem_create(Pool *pool, const Cost *cost, Problem **problem, starling_error *error);
 void problem_free(Problem *problem);
 
 /* Chooses the members at work, which at first are all of them. */
 void problem_seat(Problem *problem, const int *members, int count);
 
-/* Forgets usage and measured times, and takes the memory for batches of `count` points. */
-int problem_begin(Problem *problem, int64_t count, starling_error *error);
+/* Compiles, takes the devices and all the memory for a workload, and loads the data, as far as any
+ * of that is still to do. It may wait for memory, leave out full cards, or evict other problems.
+ * Every rank takes part. */
+int problem_admit(Problem *problem, Workload workload, starling_error *error);
 
+/* The same, and forgets usage and measured times. */
+int problem_begin(Problem *problem, Workload workload, starling_error *error);
+
+/* The problem has been admitted for batches. Every rank gives the same points, and gets all costs.
+ */
 int problem_evaluate(Problem *problem, const Batch *batch, starling_error *error);
 
 /* The same for a batch whose times say nothing about the ones to come. */
@@ -51,11 +67,29 @@ void problem_split(Problem *problem, int64_t count);
 /* Books the pool's latest task as `rounds` evaluations of the latest split. */
 void problem_record(Problem *problem, int64_t rounds);
 
+/* Closes the problem's program on a member's thread. */
+void problem_leave(void *problem, int member);
+
 int64_t problem_rows(const Problem *problem);
+
+static inline Member *problem_member(const Problem *problem, int seat)
+{
+    return &problem->pool->members[problem->members[seat]];
+}
 
 static inline Device *problem_device(const Problem *problem, int seat)
 {
-    return problem->pool->members[problem->members[seat]].device;
+    return problem_member(problem, seat)->device;
+}
+
+static inline Program *problem_program(const Problem *problem, int seat)
+{
+    return &problem->programs[problem->members[seat]];
+}
+
+static inline bool problem_is_spread(const Problem *problem)
+{
+    return problem->plan.placement != PLACE_REPLICATE;
 }
 
 #endif

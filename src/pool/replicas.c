@@ -1,102 +1,254 @@
-/* Puts columns on the pool's devices. */
-#include "base/number.h"
-#include "pool/pool.h"
+#include "pool/replicas.h"
 
+#include "base/hash.h"
+#include "device/readers.h"
+
+#include <stdatomic.h>
 #include <stdlib.h>
+#include <unistd.h>
 
-/* GPU kernels copy whole 16 bytes, also at the end of an array. */
-enum { PADDING = 16 };
+enum { COMPARED_BLOCKS = 16 };
 
-typedef struct Loading {
-    Pool *pool;
-    int columns[STARLING_MOST_COLUMNS], count;
-    void **replicas; /* by member and column */
-} Loading;
-
-static int64_t column_bytes(const Dataset *rows, int column, Precision precision)
+static bool is_generated(const Problem *problem, int field)
 {
-    return dataset_rows(rows) * column_row_bytes(dataset_column(rows, column), precision);
+    return dataset_column(problem->pool->rows, problem->layout.columns[field])->function;
 }
 
-int64_t pool_replica_bytes(const Dataset *rows, int column, Precision precision)
+static Replica *replica_of(const Problem *problem, int member, int field)
 {
-    return round_up(column_bytes(rows, column, precision) + PADDING, 64);
+    return &problem->pool->members[member].columns[problem->layout.columns[field]];
 }
 
-/* The member whose replicas this one uses. */
-static int owner_of(const Pool *pool, int member)
+/* The first member at work on the same kind of processor, where there is a whole replica to share
+ * or copy. Otherwise the member itself. */
+static int source_of(const Problem *problem, int member)
 {
-    for (int other = 0; other < member; other++)
-        if (pool->members[other].device->name.processor == PROCESSOR_CPU &&
-            pool->members[member].device->name.processor == PROCESSOR_CPU)
-            return other;
+    const Member *members = problem->pool->members, *own = &members[member];
+    for (int seat = 0; !own->holding.is_spread && seat < problem->seat_count; seat++) {
+        const DeviceName *name = &members[problem->members[seat]].name;
+        if (name->processor != own->name.processor)
+            continue;
+        bool is_near = name->processor == PROCESSOR_CPU || name->ordinal == own->name.ordinal ||
+                       cuda_can_reach(own->name.ordinal, name->ordinal);
+        return is_near ? problem->members[seat] : member;
+    }
     return member;
 }
 
-static int take_memory(void *context, int member, starling_error *error)
+static bool borrows(const Problem *problem, int member)
 {
-    Loading *loading = context;
-    const Pool *pool = loading->pool;
-    Arena *arena = &pool->members[member].data;
-    arena->error = error;
-    arena->status = 0;
-    for (int i = 0; i < loading->count && owner_of(pool, member) == member; i++) {
-        int64_t bytes = pool_replica_bytes(pool->rows, loading->columns[i], pool->precision);
-        loading->replicas[member * loading->count + i] = arena_take(arena, bytes, DEVICE_MEMORY);
-    }
-    return arena->status;
+    return problem->pool->members[member].name.processor == PROCESSOR_CPU &&
+           source_of(problem, member) != member;
 }
+
+int64_t replicas_present_bytes(const Problem *problem, int member)
+{
+    const Layout *layout = &problem->layout;
+    int64_t bytes = 0;
+    for (int i = 0; i < layout->column_count; i++)
+        if (is_first_use(layout, i) && replica_of(problem, member, i)->is_taken)
+            bytes += arena_rounded(padded_bytes(problem_rows(problem), layout->column_bytes[i]));
+    return bytes;
+}
+
+/* Pinned memory is copied at the bus's full speed, but a machine must keep some that is not. */
+static char *take_streamed(Arena *arena, int64_t bytes, int64_t all_bytes)
+{
+    const int64_t installed = (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+    if (!arena->status && all_bytes > installed)
+        arena->status = FAIL(arena->error, STARLING_NO_RESOURCE,
+                             "%s of data would stay on the host, which has %s",
+                             number_bytes(all_bytes).text, number_bytes(installed).text);
+    if (arena->status)
+        return NULL;
+    char *pinned = all_bytes <= installed / 2 ? arena_take(arena, bytes, VISIBLE_MEMORY) : NULL;
+    arena->status = 0;
+    return pinned ? pinned : arena_take(arena, bytes, HOST_MEMORY);
+}
+
+int replicas_take(Problem *problem, int member, starling_error *error)
+{
+    const Layout *layout = &problem->layout;
+    Member *own = &problem->pool->members[member];
+    const int64_t first = holding_first_row(&own->holding), end = holding_end_row(&own->holding);
+    const int64_t held_end = holding_held_end_row(&own->holding);
+    own->data.device = own->device;
+    own->data.error = error;
+    for (int i = 0; !borrows(problem, member) && i < layout->column_count; i++) {
+        Replica *replica = replica_of(problem, member, i);
+        const int64_t bytes = layout->column_bytes[i];
+        if (replica->is_taken)
+            continue;
+        char *held =
+            held_end > first
+                ? arena_take(&own->data, padded_bytes(held_end - first, bytes), DEVICE_MEMORY)
+                : NULL;
+        char *streamed =
+            end > held_end && !is_generated(problem, i)
+                ? take_streamed(&own->data, (end - held_end) * bytes, problem->streamed_bytes)
+                : NULL;
+        TRY(own->data.status);
+        *replica = (Replica){{held ? origin_in(held, first, bytes) : NULL,
+                              streamed ? streamed - held_end * bytes : NULL},
+                             .is_taken = true};
+    }
+    return 0;
+}
+
+static int fill_column(const Problem *problem, int member, int field, starling_error *error)
+{
+    const Pool *pool = problem->pool;
+    Member *own = &pool->members[member];
+    const Member *source = &pool->members[source_of(problem, member)];
+    const Backend *backend = own->device->backend;
+    const Origin origin = replica_of(problem, member, field)->origin;
+    const int64_t first = holding_first_row(&own->holding),
+                  bytes = problem->layout.column_bytes[field];
+    ColumnLoad load = {pool->rows,
+                       problem->layout.columns[field],
+                       pool->precision,
+                       first,
+                       holding_held_end_row(&own->holding) - first,
+                       origin.device};
+    bool copied = false;
+    if (source != own)
+        TRY(backend->copy_from_peer(own->device, source->device,
+                                    (Transfer){origin.device,
+                                               source->columns[load.column].origin.device,
+                                               load.count * bytes},
+                                    &copied, error));
+    if (!copied && load.count)
+        TRY(backend->load_column(own->device, &load, error));
+    own->filled_from = copied ? source->name.text : "host";
+    own->device->uploaded_bytes += load.count * bytes;
+    load.first += load.count;
+    load.count = holding_end_row(&own->holding) - load.first;
+    load.origin = origin.host;
+    return load.count ? read_column(&load, error) : 0;
+}
+
+static void borrow_column(const Problem *problem, int member, int field)
+{
+    Member *own = &problem->pool->members[member];
+    *replica_of(problem, member, field) = *replica_of(problem, source_of(problem, member), field);
+    if (is_generated(problem, field))
+        return;
+    own->filled_from = "host";
+    own->device->uploaded_bytes += problem_rows(problem) * problem->layout.column_bytes[field];
+}
+
+typedef struct Filling {
+    Problem *problem;
+    bool from_peers;
+} Filling;
 
 static int fill(void *context, int member, starling_error *error)
 {
-    static const char ZEROS[PADDING];
-    const Loading *loading = context;
-    const Pool *pool = loading->pool;
-    Device *device = pool->members[member].device;
-    for (int i = 0; i < loading->count && owner_of(pool, member) == member; i++) {
-        char *replica = loading->replicas[member * loading->count + i];
-        int64_t bytes = column_bytes(pool->rows, loading->columns[i], pool->precision);
-        ColumnLoad load = {pool->rows, loading->columns[i], pool->precision, replica};
-        TRY(device->backend->load_column(device, &load, error));
-        TRY(device->backend->copy(device, replica + bytes, ZEROS, PADDING, error));
+    const Filling *filling = context;
+    Problem *problem = filling->problem;
+    if (problem->seats[member] < 0 || (source_of(problem, member) != member) != filling->from_peers)
+        return 0;
+    for (int i = 0; i < problem->layout.column_count; i++) {
+        Replica *replica = replica_of(problem, member, i);
+        if (!replica->is_filled && borrows(problem, member))
+            borrow_column(problem, member, i);
+        else if (!replica->is_filled && !is_generated(problem, i))
+            TRY(fill_column(problem, member, i, error));
+        replica->is_filled = true;
+        problem->programs[member].origins[i] = replica->origin;
     }
-    return device->backend->wait(device, error);
+    return 0;
 }
 
-static void publish(const Loading *loading)
+int replicas_fill(Problem *problem, starling_error *error)
 {
-    const Pool *pool = loading->pool;
-    for (int member = 0; member < pool->count; member++) {
-        for (int i = 0; i < loading->count; i++) {
-            int column = loading->columns[i];
-            pool->members[member].columns[column] =
-                loading->replicas[owner_of(pool, member) * loading->count + i];
-            pool->members[member].device->uploaded_bytes +=
-                column_bytes(pool->rows, column, pool->precision);
+    const Layout *layout = &problem->layout;
+    int missing[STARLING_MOST_COLUMNS], count = 0;
+    for (int i = 0; i < layout->column_count; i++) {
+        bool is_missing = false;
+        for (int seat = 0; seat < problem->seat_count; seat++)
+            is_missing |= !replica_of(problem, problem->members[seat], i)->is_filled;
+        if (is_missing)
+            missing[count++] = layout->columns[i];
+    }
+    TRY(dataset_prepare(problem->pool->rows, missing, count, error));
+    TRY(pool_run(problem->pool, fill, &(Filling){problem, false}, error));
+    return pool_run(problem->pool, fill, &(Filling){problem, true}, error);
+}
+
+static int generate(void *context, int member, starling_error *error)
+{
+    Problem *problem = context;
+    if (problem->seats[member] < 0 ||
+        (borrows(problem, member) &&
+         replica_of(problem, member, 0)->origin.device ==
+             replica_of(problem, source_of(problem, member), 0)->origin.device))
+        return 0;
+    return program_generate(&problem->programs[member], error);
+}
+
+int replicas_generate(Problem *problem, starling_error *error)
+{
+    bool is_stale = false;
+    for (int i = 0; problem->layout.has_generated && i < problem->layout.column_count; i++) {
+        for (int seat = 0; is_generated(problem, i) && seat < problem->seat_count; seat++) {
+            Replica *replica = replica_of(problem, problem->members[seat], i);
+            is_stale |= replica->maker != problem->code_hash;
+            replica->maker = problem->code_hash;
         }
     }
+    return is_stale ? pool_run(problem->pool, generate, problem, error) : 0;
 }
 
-/* All memory is taken before any is filled, so that a job that cannot fit is refused at once. */
-int pool_load(Pool *pool, const int *columns, int count, starling_error *error)
+typedef struct Digest {
+    int64_t stride; /* in blocks */
+    char *buffers;
+    atomic_uint_fast64_t sum;
+} Digest;
+
+static int digest_block(const ReadPlan *plan, void *context, int reader, int64_t first,
+                        int64_t count, starling_error *error)
 {
-    Loading loading = {.pool = pool};
-    for (int i = 0; i < count; i++) {
-        bool is_new = !pool->members[0].columns[columns[i]];
-        for (int earlier = 0; earlier < i; earlier++)
-            is_new &= columns[earlier] != columns[i];
-        if (is_new)
-            loading.columns[loading.count++] = columns[i];
-    }
-    TRY(dataset_prepare(pool->rows, loading.columns, loading.count, error));
-    loading.replicas = calloc((size_t)pool->count * loading.count + 1, sizeof(void *));
-    int status = loading.replicas ? pool_run(pool, take_memory, &loading, error) : NO_MEMORY(error);
-    if (!status)
-        status = pool_run(pool, fill, &loading, error);
-    if (!status)
-        publish(&loading);
-    for (int i = 0; i < loading.count; i++)
-        dataset_release(pool->rows, loading.columns[i]);
-    free(loading.replicas);
+    Digest *digest = context;
+    const ColumnLoad *load = plan->load;
+    if (first / plan->block_rows % digest->stride && first + count < plan->rows)
+        return 0;
+    char *buffer = digest->buffers + reader * plan->block_rows * plan->row_bytes;
+    TRY(dataset_read(load->dataset, load->column, load->precision, first, count, buffer, error));
+    digest->sum += hash_bytes((uint64_t)first, buffer, (size_t)(count * plan->row_bytes));
+    return 0;
+}
+
+static int digest_column(const Problem *problem, int field, bool whole, uint64_t *hash,
+                         starling_error *error)
+{
+    const Pool *pool = problem->pool;
+    const ColumnLoad load = {pool->rows, problem->layout.columns[field], pool->precision,
+                             .count = problem_rows(problem)};
+    const ReadPlan plan = read_plan(&load);
+    Digest digest = {whole ? 1 : divide_up(plan.rows, plan.block_rows * COMPARED_BLOCKS),
+                     malloc((size_t)(plan.readers * plan.block_rows * plan.row_bytes)), 0};
+    int status =
+        digest.buffers ? read_blocks(&plan, digest_block, &digest, error) : NO_MEMORY(error);
+    free(digest.buffers);
+    *hash = digest.sum;
     return status;
+}
+
+int replicas_compare(Problem *problem, bool whole, starling_error *error)
+{
+    const Pool *pool = problem->pool;
+    const Layout *layout = &problem->layout;
+    TRY(dataset_prepare(pool->rows, layout->columns, layout->column_count, error));
+    for (int i = 0; i < layout->column_count; i++) {
+        uint64_t hash = 0;
+        int rank = 0;
+        if (!is_generated(problem, i))
+            TRY(digest_column(problem, i, whole, &hash, error));
+        TRY(cluster_find_odd(pool->cluster, hash, &rank, error));
+        if (rank)
+            return BAD_INPUT(error, "rank %d has other data in \"%s\" than rank 0", rank,
+                             dataset_column(pool->rows, layout->columns[i])->name);
+    }
+    return 0;
 }

@@ -10,7 +10,6 @@ enum { PARCEL_BYTES = 8 << 20 };
 struct Resident {
     Problem *problem;
     SwarmPlan plan;
-    Share shares[MOST_DEVICES]; /* by seat */
 
     /* Particles on their way from one seat to another, through the host. */
     void *parcel;
@@ -18,20 +17,16 @@ struct Resident {
     bool parcel_to_host;
 };
 
-static int open_share(void *context, int member, starling_error *error)
+static Share *share_of(const Resident *swarm, int seat)
+{
+    return &problem_program(swarm->problem, seat)->share;
+}
+
+static int start_share(void *context, int member, starling_error *error)
 {
     Resident *swarm = context;
     int seat = swarm->problem->seats[member];
-    return seat < 0 ? 0
-                    : share_open(&swarm->shares[seat], swarm->problem->programs[member].code,
-                                 &swarm->plan, error);
-}
-
-static void close_share(void *context, int member)
-{
-    Resident *swarm = context;
-    if (swarm->problem->seats[member] >= 0)
-        share_close(&swarm->shares[swarm->problem->seats[member]]);
+    return seat < 0 ? 0 : share_start(share_of(swarm, seat), &swarm->plan, error);
 }
 
 int resident_open(Problem *problem, const SwarmPlan *plan, Resident **swarm, starling_error *error)
@@ -46,14 +41,13 @@ int resident_open(Problem *problem, const SwarmPlan *plan, Resident **swarm, sta
     if (problem->seat_count > 1 &&
         !(opened->parcel = malloc((size_t)(opened->parcel_capacity * bytes))))
         return NO_MEMORY(error);
-    return pool_run(problem->pool, open_share, opened, error);
+    return pool_run(problem->pool, start_share, opened, error);
 }
 
 void resident_close(Resident *swarm)
 {
     if (!swarm)
         return;
-    pool_release(swarm->problem->pool, close_share, swarm);
     free(swarm->parcel);
     free(swarm);
 }
@@ -63,7 +57,7 @@ static int carry_parcel(void *context, int member, starling_error *error)
     Resident *swarm = context;
     if (swarm->problem->seats[member] != swarm->parcel_seat)
         return 0;
-    return share_transfer(&swarm->shares[swarm->parcel_seat], swarm->parcel_first,
+    return share_transfer(share_of(swarm, swarm->parcel_seat), swarm->parcel_first,
                           swarm->parcel_count, swarm->parcel, swarm->parcel_to_host, error);
 }
 
@@ -71,7 +65,7 @@ static int carry_parcel(void *context, int member, starling_error *error)
 static int hand_over(Resident *swarm, int from, int to, starling_error *error)
 {
     const Problem *problem = swarm->problem;
-    const StarlingSwarmLaunch *held = &swarm->shares[from].launch;
+    const StarlingSwarmLaunch *held = &share_of(swarm, from)->launch;
     int64_t first = larger(held->first, problem->firsts[to]);
     int64_t end = smaller((int64_t)held->first + held->count,
                           problem->firsts[to] + problem->balancer.shares[to]);
@@ -91,15 +85,15 @@ static int advance_share(void *context, int member, starling_error *error)
 {
     Resident *swarm = context;
     int seat = swarm->problem->seats[member];
-    return seat >= 0 && swarm->shares[seat].launch.count
-               ? share_advance(&swarm->shares[seat], error)
+    return seat >= 0 && share_of(swarm, seat)->launch.count
+               ? share_advance(share_of(swarm, seat), error)
                : 0;
 }
 
 static void brief(Resident *swarm, int seat, const Burst *burst)
 {
     const Problem *problem = swarm->problem;
-    Share *share = &swarm->shares[seat];
+    Share *share = share_of(swarm, seat);
     share->launch.first = (int)problem->firsts[seat];
     share->launch.count = (int)problem->balancer.shares[seat];
     share->launch.iteration = burst->iteration;
@@ -115,8 +109,8 @@ static void gather(const Resident *swarm, Burst *burst)
 {
     burst->costs = NULL;
     burst->nonfinite = 0;
-    for (const Share *share = swarm->shares; share < swarm->shares + swarm->problem->seat_count;
-         share++) {
+    for (int seat = 0; seat < swarm->problem->seat_count; seat++) {
+        const Share *share = share_of(swarm, seat);
         if (!share->launch.count)
             continue;
         burst->nonfinite += (int64_t)share->control->nonfinite;

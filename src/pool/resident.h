@@ -25,7 +25,7 @@ typedef struct Burst {
     int64_t evaluations, nonfinite;
 } Burst;
 
-/* Close the swarm even if this fails. */
+/* The problem has been admitted for this swarm. Close the swarm even if this fails. */
 int resident_open(Problem *problem, const SwarmPlan *plan, Resident **swarm, starling_error *error);
 void resident_close(Resident *swarm);
 

@@ -35,10 +35,8 @@ int history_check(const char *path, starling_error *error)
 
 int history_spare(const char *path, const Text *inputs, starling_error *error)
 {
-    for (size_t at = 0; path && at < inputs->length; at += strlen(inputs->data + at) + 1)
-        if (path_same_file(inputs->data + at, path))
-            return BAD_INPUT(error, "output.history would overwrite %s, which the cost reads",
-                             path);
+    if (path && path_is_among(inputs, path))
+        return BAD_INPUT(error, "output.history would overwrite %s, which the cost reads", path);
     return 0;
 }
 

@@ -49,6 +49,9 @@ int hosted_open(Hosted *hosted, Problem *problem, const SwarmPlan *plan,
                        .checked_sample_cost = INFINITY,
                        .checked_cost = INFINITY};
     TRY(swarm_open(&hosted->swarm, &problem->layout, plan, error));
+    if (options->coarse_to_fine && problem_is_spread(problem))
+        return BAD_INPUT(error, "swarm.coarse_to_fine needs all the rows on each device; set "
+                                "memory.placement to \"replicate\"");
     if (!options->coarse_to_fine || !can_afford(hosted, 2 * (int64_t)plan->size))
         return 0;
     return draw_sample(hosted, smaller(FIRST_SAMPLE, problem_rows(problem) / FIRST_SHARE + 1),

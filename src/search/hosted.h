@@ -1,4 +1,5 @@
-/* A search whose swarm is on the host and whose batches go to the pool, for costs with rows.
+/* A search whose swarm is on the host and whose batches go to the pool, for costs with rows and for
+ * clusters.
  *
  * Coarse to fine, the swarm sees a sample of the rows, and every so often its leader is evaluated
  * on all of them. Only such costs are reported. When the sample and the whole no longer agree on

@@ -2,9 +2,9 @@
 
 #include "base/clock.h"
 #include "base/number.h"
+#include "device/points.h"
 #include "search/history.h"
 #include "search/hosted.h"
-#include "search/points.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -42,13 +42,15 @@ static Standing standing(const Search *search)
                       outcome->seconds, outcome->seconds - search->progress_seconds};
 }
 
-/* Takes a burst's log into the outcome, and returns what the watch says after its last step. */
-static int replay(Search *search, const Burst *burst)
+/* Takes a burst's log into the outcome, and gives what the watch says after its last step. All
+ * ranks go by the clock of rank 0, so that they stop together. */
+static int replay(Search *search, const Burst *burst, int *watched, starling_error *error)
 {
+    Cluster *cluster = search->problem->pool->cluster;
+    TRY(cluster_tell(cluster, clock_seconds() - search->start, error));
     const Layout *layout = &search->problem->layout;
     Outcome *outcome = search->outcome;
-    const double began = outcome->seconds, seconds = clock_seconds() - search->start - began;
-    int watched = STARLING_GO_ON;
+    const double began = outcome->seconds, seconds = cluster->notes[0].value - began;
     for (int step = 0; step < burst->steps; step++) {
         outcome->iteration = burst->iteration + step;
         outcome->evaluations += burst->evaluations / burst->steps;
@@ -62,7 +64,7 @@ static int replay(Search *search, const Burst *burst)
         /* A swarm that stalls on a sample gets a larger one. */
         if (is_sampling(search))
             search->watch.reference_iteration = outcome->iteration;
-        watched = starling_watch(&search->watch, outcome->cost, outcome->iteration);
+        *watched = starling_watch(&search->watch, outcome->cost, outcome->iteration);
         if (search->watch.reference_iteration == outcome->iteration)
             search->progress_seconds = outcome->seconds;
         history_add(&search->history, outcome);
@@ -73,7 +75,7 @@ static int replay(Search *search, const Burst *burst)
     if (search->observer->burst)
         search->observer->burst(search->observer->context, outcome, burst->costs, burst->steps,
                                 seconds);
-    return watched;
+    return 0;
 }
 
 static bool is_interrupted(const Search *search)
@@ -120,9 +122,11 @@ static int iterate(Search *search, starling_error *error)
         Burst burst = burst_from(search, next);
         TRY(search->resident ? resident_advance(search->resident, &burst, error)
                              : hosted_advance(&search->hosted, &burst, error));
-        watched = replay(search, &burst);
+        TRY(replay(search, &burst, &watched, error));
         outcome->stop = stop_reason(&options->stop, watched, standing(search), options->size);
-        if (is_interrupted(search) && !outcome->stop)
+        bool must_stop = is_interrupted(search);
+        TRY(cluster_any(search->problem->pool->cluster, &must_stop, error));
+        if (must_stop && !outcome->stop)
             outcome->stop = "interrupted";
         search->burst_steps =
             smaller(smaller(BURST_GROWTH * (int64_t)burst.steps,
@@ -132,9 +136,14 @@ static int iterate(Search *search, starling_error *error)
     if (is_sampling(search) && watched != STARLING_AT_TARGET) {
         Burst burst = burst_from(search, outcome->iteration);
         TRY(hosted_refine(&search->hosted, &burst, error));
-        replay(search, &burst);
+        TRY(replay(search, &burst, &watched, error));
     }
     return 0;
+}
+
+Workload search_workload(const Layout *layout, int size, const Cluster *cluster)
+{
+    return (Workload){size, !layout->has_rows && cluster->link.size == 1};
 }
 
 static int set_up(Search *search, starling_error *error)
@@ -154,10 +163,11 @@ static int set_up(Search *search, starling_error *error)
     point_pack(layout, problem->cost, problem->cost->upper, search->upper);
 
     SwarmPlan plan = {options->rule, options->size, search->lower, search->upper};
-    TRY(problem_begin(problem, layout->has_rows ? options->size : 0, error));
-    TRY(layout->has_rows ? hosted_open(&search->hosted, problem, &plan, options, error)
-                         : resident_open(problem, &plan, &search->resident, error));
-    TRY(history_spare(options->history, &problem->paths, error));
+    const Workload workload = search_workload(layout, options->size, problem->pool->cluster);
+    TRY(history_spare(options->history, &problem->recipe.paths, error));
+    TRY(problem_begin(problem, workload, error));
+    TRY(workload.is_resident ? resident_open(problem, &plan, &search->resident, error)
+                             : hosted_open(&search->hosted, problem, &plan, options, error));
     return history_open(&search->history, options->history, problem->cost, error);
 }
 
@@ -167,7 +177,10 @@ int search_run(Problem *problem, const SearchOptions *options, const Observer *o
     *outcome = (Outcome){.cost = INFINITY};
     Search search = {
         problem, options, observer, outcome, .watch = stop_watch(&options->stop), .burst_steps = 1};
+    problem->pool->progress = observer->progress;
+    problem->pool->progress_context = observer->progress_context;
     int status = set_up(&search, error);
+    problem->pool->progress = NULL;
     if (status) {
         free(outcome->point);
         outcome->point = NULL;

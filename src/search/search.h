@@ -31,6 +31,9 @@ typedef struct Observer {
     void *context;
 } Observer;
 
+/* Without rows the swarm lives on the devices, unless they belong to several ranks. */
+Workload search_workload(const Layout *layout, int size, const Cluster *cluster);
+
 /* Free `outcome->point` in any case. It is NULL if the search could not begin. */
 int search_run(Problem *problem, const SearchOptions *options, const Observer *observer,
                Outcome *outcome, starling_error *error);

@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/number.h"
-#include "search/points.h"
+#include "device/points.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -33,7 +33,7 @@ static int probe(Problem *problem, Batch batch, int size, double *seconds, starl
     const int64_t most = batch.count;
     for (int64_t count = 1; count < PROBE_GROWTH * most && !*seconds; count *= PROBE_GROWTH) {
         batch.count = smaller(count, most);
-        TRY(problem_begin(problem, batch.count, error));
+        TRY(problem_begin(problem, (Workload){batch.count, false}, error));
         double start = clock_seconds();
         TRY(problem_evaluate(problem, &batch, error));
         double taken = clock_seconds() - start;
@@ -48,19 +48,17 @@ int trial_estimate(Problem *problem, int size, double *seconds, starling_error *
     const int64_t bytes = point_bytes(layout);
     const int64_t count = smaller(size, LARGEST_PROBE_BYTES / bytes + 1);
     char *points = calloc((size_t)count, (size_t)bytes);
-    double *values = calloc((size_t)larger(count, layout->dimension), sizeof *values);
-    int status = points && values ? 0 : NO_MEMORY(error);
+    double *costs = calloc((size_t)count, sizeof *costs);
+    int status = points && costs ? 0 : NO_MEMORY(error);
     *seconds = 0;
     if (!status) {
-        for (int d = 0; d < layout->dimension; d++)
-            values[d] = problem->cost->lower[d] / 2 + problem->cost->upper[d] / 2;
         for (int64_t i = 0; i < count; i++)
-            point_pack(layout, problem->cost, values, points + i * bytes);
-        status = probe(problem, (Batch){.points = points, .count = count, .costs = values}, size,
+            point_pack(layout, problem->cost, NULL, points + i * bytes);
+        status = probe(problem, (Batch){.points = points, .count = count, .costs = costs}, size,
                        seconds, error);
     }
     free(points);
-    free(values);
+    free(costs);
     return status;
 }
 
@@ -116,7 +114,8 @@ static void sum_up(const Problem *problem, Stopwatch *watch, Timing *timing)
         busy += problem->usage[seat].busy_seconds;
         longest = fmax(longest, problem->usage[seat].busy_seconds);
         timing->peak_bytes = larger(timing->peak_bytes, problem_device(problem, seat)->peak_bytes);
-        timing->shares[seat] = problem->balancer.steady[seat];
+        timing->shares[seat] = (problem_is_spread(problem) ? problem->balancer.shares
+                                                           : problem->balancer.steady)[seat];
     }
     timing->balance = busy / problem->seat_count / longest;
 }

@@ -16,6 +16,7 @@ DOUBLE_ENTRY(starling_prepare)
 DOUBLE_ENTRY(starling_scan)
 DOUBLE_ENTRY(starling_merge)
 DOUBLE_ENTRY(starling_census)
+DOUBLE_ENTRY(starling_generate)
 #else
 DOUBLE_ENTRY(starling_evaluate)
 DOUBLE_ENTRY(starling_step)

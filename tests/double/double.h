@@ -1,9 +1,15 @@
-/* A test double of the CUDA driver and of NVRTC, in one library. It compiles the GPU kernels with
- * the system's C++ compiler and runs their threads as fibres, so the tests can follow the kernels'
- * logic and inject faults where there is no GPU. It is no evidence of a real GPU's results.
+/* A test double of the CUDA driver, NVML and NVRTC, in one library. It compiles the GPU kernels
+ * with the system's C++ compiler and runs their threads as fibres, so the tests can follow the
+ * kernels' logic and inject faults where there is no GPU. It is no evidence of a real GPU's
+ * results.
  *
  *   DOUBLE_CARDS=N       the number of cards; 2 unless set
  *   DOUBLE_MEMORY=N      the bytes of each
+ *   DOUBLE_CONTEXT=N     the bytes of a context; 32 MiB unless set
+ *   DOUBLE_OTHERS=PATH   a file with a line for each card: the bytes that other processes hold
+ *   DOUBLE_CAP=N         complains if the process ever holds more of a card
+ *   DOUBLE_NO_NVML=1     free memory can be learnt only through a context
+ *   DOUBLE_NO_PEERS=1    peer access is refused; otherwise a card reaches those before it
  *   DOUBLE_BUSY=N        card N refuses a context
  *   DOUBLE_FAIL_AFTER=N  after N launches every wait reports an illegal address
  *

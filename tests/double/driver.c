@@ -9,11 +9,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { MOST_CARDS = 8, MULTIPROCESSORS = 8, SLICE_GROUP = 2, BLOCK_SHARED_BYTES = 227 << 10 };
 
 typedef struct CUctx_st {
-    atomic_llong held_bytes;
+    atomic_llong held_bytes, users;
+    atomic_bool reaches_peer;
 } Context;
 
 static Context contexts[MOST_CARDS];
@@ -29,6 +31,24 @@ static long long setting(const char *name, long long otherwise)
 static long long card_bytes(void)
 {
     return setting("DOUBLE_MEMORY", 1 << 30);
+}
+
+static long long process_bytes(const Context *card)
+{
+    return card->users ? setting("DOUBLE_CONTEXT", 32 << 20) + card->held_bytes : 0;
+}
+
+static long long free_bytes(const Context *card)
+{
+    const char *path = getenv("DOUBLE_OTHERS");
+    FILE *file = path ? fopen(path, "re") : NULL;
+    char line[64] = "0";
+    for (const Context *other = contexts; file && other <= card; other++)
+        if (!fgets(line, sizeof line, file))
+            line[0] = 0;
+    if (file)
+        fclose(file);
+    return card_bytes() - strtoll(line, NULL, 10) - process_bytes(card);
 }
 
 __attribute__((destructor)) static void report_leaks(void)
@@ -59,11 +79,17 @@ GIVE(DeviceGet, (CUdevice * device, int ordinal), *device = ordinal)
 GIVE(DeviceGetCount, (int *count), *count = (int)setting("DOUBLE_CARDS", 2))
 GIVE(DeviceGetName, (char *name, int size, CUdevice device), snprintf(name, size, "Double"))
 GIVE(DeviceTotalMem, (size_t * bytes, CUdevice device), *bytes = card_bytes())
-GIVE(DeviceCanAccessPeer, (int *can, CUdevice from, CUdevice to), *can = from < to)
-GIVE(DevicePrimaryCtxRelease, (CUdevice device), held--)
+GIVE(DeviceCanAccessPeer, (int *can, CUdevice from, CUdevice to), *can = from > to)
+GIVE(DevicePrimaryCtxRelease, (CUdevice device), held--; contexts[device].users--)
+GIVE(DeviceGetPCIBusId, (char *bus, int size, CUdevice device), snprintf(bus, size, "%d", device))
+GIVE(EventCreate, (CUevent * event, unsigned flags), held++; *event = (CUevent)current)
+GIVE(EventDestroy, (CUevent event), held--)
+GIVE(EventRecord, (CUevent event, CUstream stream), (void)0)
+GIVE(StreamWaitEvent, (CUstream stream, CUevent event, unsigned flags), (void)0)
+GIVE(CtxDisablePeerAccess, (CUcontext peer), held--; current->reaches_peer = false)
 GIVE(CtxSetCurrent, (CUcontext context), current = context)
 GIVE(CtxGetCurrent, (CUcontext * context), *context = current)
-GIVE(MemGetInfo, (size_t * left, size_t *all), *left = (*all = card_bytes()) - current->held_bytes)
+GIVE(MemGetInfo, (size_t * left, size_t *all), *all = card_bytes(); *left = free_bytes(current))
 GIVE(MemFree, (CUdeviceptr at), held--;
      current->held_bytes -= (long long)double_release(pointer_of(at)))
 GIVE(MemHostAlloc, (void **at, size_t bytes, unsigned flags), held++; *at = double_allocate(bytes))
@@ -97,10 +123,11 @@ GIVE(CtxFromGreenCtx, (CUcontext * context, CUgreenCtx slice), *context = (CUcon
 
 static CUresult DeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice device)
 {
-    *value = attribute == CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT       ? MULTIPROCESSORS
-             : attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR ? 9
-             : attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR ? 0
-                                                                         : BLOCK_SHARED_BYTES;
+    *value = attribute == CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT             ? MULTIPROCESSORS
+             : attribute == CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR ? 2048
+             : attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR       ? 9
+             : attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR       ? 0
+                                                                               : BLOCK_SHARED_BYTES;
     return CUDA_SUCCESS;
 }
 
@@ -108,6 +135,11 @@ static CUresult DevicePrimaryCtxRetain(CUcontext *context, CUdevice device)
 {
     if (device == setting("DOUBLE_BUSY", -1))
         return CUDA_ERROR_DEVICE_UNAVAILABLE;
+    contexts[device].users++;
+    if (free_bytes(&contexts[device]) < 0) {
+        contexts[device].users--;
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    }
     held++;
     *context = &contexts[device];
     return CUDA_SUCCESS;
@@ -115,20 +147,39 @@ static CUresult DevicePrimaryCtxRetain(CUcontext *context, CUdevice device)
 
 static CUresult MemAlloc(CUdeviceptr *address, size_t bytes)
 {
-    if (current->held_bytes + (long long)bytes > card_bytes())
+    if ((long long)bytes > free_bytes(current))
         return CUDA_ERROR_OUT_OF_MEMORY;
     held++;
     current->held_bytes += (long long)bytes;
+    if (process_bytes(current) > setting("DOUBLE_CAP", INT64_MAX))
+        fprintf(stderr, "double: the process holds %lld bytes, which is over the cap\n",
+                process_bytes(current));
     *address = (CUdeviceptr)double_allocate(bytes);
     return CUDA_SUCCESS;
 }
 
 static CUresult StreamSynchronize(CUstream stream)
 {
-    if ((Context *)stream != current)
+    if (stream && (Context *)stream != current)
         return CUDA_ERROR_INVALID_CONTEXT;
     return launches > setting("DOUBLE_FAIL_AFTER", INT64_MAX) ? CUDA_ERROR_ILLEGAL_ADDRESS
                                                               : CUDA_SUCCESS;
+}
+
+static CUresult CtxEnablePeerAccess(CUcontext peer, unsigned flags)
+{
+    if (peer >= current || setting("DOUBLE_NO_PEERS", 0))
+        return CUDA_ERROR_TOO_MANY_PEERS;
+    if (atomic_exchange(&current->reaches_peer, true))
+        return CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED;
+    held++;
+    return CUDA_SUCCESS;
+}
+
+static CUresult MemcpyPeerAsync(CUdeviceptr to, CUcontext own, CUdeviceptr from, CUcontext peer,
+                                size_t bytes, CUstream stream)
+{
+    return own == current ? MemcpyAsync(to, from, bytes, stream) : CUDA_ERROR_INVALID_CONTEXT;
 }
 
 static CUresult StreamQuery(CUstream stream)
@@ -180,6 +231,33 @@ static CUresult LaunchCooperativeKernel(CUfunction kernel, unsigned blocks, unsi
                                         void **arguments)
 {
     return launch(kernel, blocks, threads, shared, stream, *arguments, 1);
+}
+
+int nvmlInit_v2(void)
+{
+    return (int)setting("DOUBLE_NO_NVML", 0);
+}
+
+int nvmlDeviceGetHandleByPciBusId_v2(const char *bus, Context **card)
+{
+    *card = &contexts[strtol(bus, NULL, 10)];
+    return 0;
+}
+
+int nvmlDeviceGetMemoryInfo(const Context *card, long long *total_and_free)
+{
+    total_and_free[0] = card_bytes();
+    total_and_free[1] = free_bytes(card);
+    return 0;
+}
+
+int nvmlDeviceGetComputeRunningProcesses_v3(const Context *card, unsigned *count,
+                                            long long *id_and_bytes)
+{
+    *count = card->users > 0;
+    id_and_bytes[0] = getpid();
+    id_and_bytes[1] = process_bytes(card);
+    return 0;
 }
 
 CUresult cuGetProcAddress_v2(const char *symbol, void **pfn, int cudaVersion, cuuint64_t flags,

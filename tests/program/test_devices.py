@@ -32,7 +32,7 @@ def test_devices_says_why_cuda_is_unavailable(project):
 
 def test_devices_lists_memory_and_peers(double):
     first, second, _ = double.call("devices", "--json").json["devices"]
-    assert (first["free_bytes"], first["peers"], second["peers"]) == (2**30, ["cuda:1"], [])
+    assert (first["free_bytes"], first["peers"], second["peers"]) == (2**30, [], ["cuda:0"])
 
 
 def test_the_default_is_every_gpu_unless_the_job_is_small(double):
@@ -53,12 +53,6 @@ def test_a_busy_card_is_skipped_unless_it_was_named(double):
     assert "cuda:0" in double.refusal("--devices", "cuda:0", status=3)
     double.environment["DOUBLE_CARDS"] = "1"
     assert names(double.run()) == ["cpu"]
-
-
-def test_data_that_does_not_fit_is_status_3(double):
-    double.environment["DOUBLE_MEMORY"] = "100000"
-    write_small(double, 30000)
-    assert "234.4 KiB more is needed beside 0 B, and 97.66 KiB" in double.refusal(status=3)
 
 
 def test_a_slice_larger_than_the_card_is_status_3(double):

@@ -10,7 +10,7 @@ static Balancer balancer;
 /* One round in which each device takes its pace for each particle. */
 static void play(int64_t total, const double *paces)
 {
-    double seconds[MOST_DEVICES];
+    double seconds[MOST_RANKS];
     int64_t sum = 0;
     balancer_split(&balancer, total);
     for (int i = 0; i < balancer.devices; i++) {
@@ -111,6 +111,19 @@ START_TEST(a_device_that_was_left_idle_recovers)
 }
 END_TEST
 
+START_TEST(a_change_of_speed_is_followed_within_five_rounds)
+{
+    balancer_start(&balancer, 2);
+    play_rounds(10, 96, (double[]){1, 1});
+    for (int change = 0; change < 6; change++) {
+        for (int round = 0; round < 10; round++) {
+            play(96, (double[]){change % 2 ? 1 : 2, 1});
+            ck_assert(round < 4 || balancer.shares[0] == (change % 2 ? 48 : 32));
+        }
+    }
+}
+END_TEST
+
 START_TEST(any_batch_adds_up)
 {
     balancer_start(&balancer, 5);
@@ -121,11 +134,12 @@ END_TEST
 
 Suite *test_suite(void)
 {
-    return suite_of(
-        "balancer",
-        (const TTest *[]){a_slow_device_gets_fewer_within_three_rounds,
-                          a_round_split_is_preferred_only_if_it_costs_little, warm_up_is_ignored,
-                          one_hiccup_changes_nothing, noise_does_not_move_the_split,
-                          stepped_times_do_not_make_it_oscillate,
-                          a_device_that_was_left_idle_recovers, any_batch_adds_up, NULL});
+    return suite_of("balancer",
+                    (const TTest *[]){
+                        a_slow_device_gets_fewer_within_three_rounds,
+                        a_round_split_is_preferred_only_if_it_costs_little, warm_up_is_ignored,
+                        one_hiccup_changes_nothing, noise_does_not_move_the_split,
+                        stepped_times_do_not_make_it_oscillate,
+                        a_device_that_was_left_idle_recovers,
+                        a_change_of_speed_is_followed_within_five_rounds, any_batch_adds_up, NULL});
 }

@@ -1,16 +1,17 @@
-#include "search/points.h"
+#include "device/points.h"
 
 #include <math.h>
 
 void point_pack(const Layout *layout, const Cost *cost, const double *values, void *point)
 {
     for (int d = 0; d < layout->dimension; d++) {
+        const double lower = cost->lower[d], upper = cost->upper[d];
+        const double value = values ? values[d] : lower / 2 + upper / 2;
         if (layout->precision == FLOAT32)
-            ((float *)point)[d] =
-                (float)fmin(fmax(values[d], bound_inward(FLOAT32, cost->lower[d], cost->upper[d])),
-                            bound_inward(FLOAT32, cost->upper[d], cost->lower[d]));
+            ((float *)point)[d] = (float)fmin(fmax(value, bound_inward(FLOAT32, lower, upper)),
+                                              bound_inward(FLOAT32, upper, lower));
         else
-            ((double *)point)[d] = values[d];
+            ((double *)point)[d] = value;
     }
 }
 

@@ -1,11 +1,11 @@
 /* Points between the caller's doubles and a layout's precision and pitch. */
-#ifndef STARLING_SEARCH_POINTS_H
-#define STARLING_SEARCH_POINTS_H
+#ifndef STARLING_DEVICE_POINTS_H
+#define STARLING_DEVICE_POINTS_H
 
 #include "jit/recipe.h"
 
-/* Never rounds a value to outside the cost's bounds. Leaves the padding of `point` as it is, which
- * must be zero. */
+/* With `values` NULL it is the middle of the bounds. Never rounds a value to outside the cost's
+ * bounds. Leaves the padding of `point` as it is, which must be zero. */
 void point_pack(const Layout *layout, const Cost *cost, const double *values, void *point);
 void point_unpack(const Layout *layout, const void *point, double *values);
 

@@ -1,0 +1,14 @@
+/* Runs a kernel over all of a device's rows. Streamed rows are copied into one buffer while the
+ * kernel reads the other, and the rows that the device holds are read in between. */
+#ifndef STARLING_DEVICE_FEED_H
+#define STARLING_DEVICE_FEED_H
+
+#include "device/program.h"
+
+/* The size of one of the two buffers. */
+int64_t feed_buffer_bytes(const Layout *layout, const Holding *holding);
+
+/* The kernels may still be running on return. The program's launch has the view. */
+int feed_rows(Program *program, RowKernel kernel, starling_error *error);
+
+#endif

@@ -1,0 +1,141 @@
+#include "device/program_memory.h"
+
+#include "device/feed.h"
+#include "device/scan.h"
+
+#include <stdlib.h>
+
+enum {
+    LEAST_SCRATCH = 32 << 20,
+    DATA_PER_SCRATCH = 25, /* scratch may also be 4% of the data */
+    MOST_AT_ONCE = 1 << 17
+};
+
+int64_t program_usual_allowance(const Layout *layout, int64_t rows)
+{
+    return larger(LEAST_SCRATCH, rows * layout->row_bytes / DATA_PER_SCRATCH);
+}
+
+/* The places for chunks in a table, enough for any sample too. */
+static int64_t chunk_places(const Holding *holding)
+{
+    if (holding->is_spread)
+        return (int64_t)(holding->end_band - holding->first_band) * holding->view.band_chunks;
+    return view_most_places(&holding->view);
+}
+
+static bool can_prune(const Program *program)
+{
+    return cost_can_be_pruned(program->cost) && !program->holding.is_spread;
+}
+
+static void take_fixed(Program *program)
+{
+    const Layout *layout = &program->code->layout;
+    if (!layout->has_rows)
+        return;
+    Arena *arena = &program->fixed;
+    int64_t chunks = view_most_places(&program->holding.view);
+    int64_t total_bytes = layout->total_count * (int64_t)sizeof(double);
+    program->all.sizes = arena_take(arena, total_bytes, DEVICE_MEMORY);
+    program->sample.sizes = arena_take(arena, total_bytes, DEVICE_MEMORY);
+    program->launch.selected = arena_take(arena, total_bytes * chunks, VISIBLE_MEMORY);
+    program->launch.negative_seen = arena_take(arena, sizeof(int), VISIBLE_MEMORY);
+    if (can_prune(program)) {
+        program->order = arena_take(arena, chunks * (int64_t)sizeof(int), DEVICE_MEMORY);
+        program->rank = arena_take(arena, chunks * (int64_t)sizeof(int), DEVICE_MEMORY);
+    }
+    for (int i = 0; program->holding.slab_chunks && i < 2; i++)
+        program->buffers[i] =
+            arena_take(arena, feed_buffer_bytes(layout, &program->holding), DEVICE_MEMORY);
+}
+
+int program_hold(Program *program, const Holding *holding, int64_t allowance, starling_error *error)
+{
+    program->holding = *holding;
+    program->allowance = allowance;
+    program->all.view = program->launch.view = holding->view;
+    program->fixed.error = error;
+    take_fixed(program);
+    return program->fixed.status;
+}
+
+typedef struct PointNeeds {
+    int64_t inputs, partials, band_sums, active;
+} PointNeeds;
+
+static PointNeeds needs_of(const Program *program)
+{
+    const Layout *layout = &program->code->layout;
+    const int64_t total_bytes = layout->total_count * (int64_t)sizeof(double);
+    if (!layout->has_rows)
+        return (PointNeeds){0};
+    return (PointNeeds){layout->is_prepared ? layout->input_pitch * real_bytes(layout->precision)
+                                            : 0,
+                        chunk_places(&program->holding) * total_bytes,
+                        program->holding.is_spread ? program->holding.view.bands * total_bytes : 0,
+                        can_prune(program) ? sizeof(int) : 0};
+}
+
+/* A batch too large for the allowance goes through in waves. */
+static int capacity_for(const Program *program, int64_t count)
+{
+    PointNeeds needs = needs_of(program);
+    int64_t each = point_bytes(&program->code->layout) + needs.inputs + needs.partials +
+                   needs.band_sums + needs.active;
+    return (int)smaller(larger(count, 1),
+                        smaller(power_of_two_below(program->allowance / each), MOST_AT_ONCE));
+}
+
+static void take_scratch(Program *program, Workload workload)
+{
+    const Layout *layout = &program->code->layout;
+    Arena *arena = &program->scratch;
+    if (workload.is_resident) {
+        share_take(&program->share, program->code, workload.count, arena);
+        return;
+    }
+    const int64_t capacity = program->capacity = capacity_for(program, workload.count);
+    StarlingRowLaunch *launch = &program->launch;
+    PointNeeds needs = needs_of(program);
+    launch->points = program->points =
+        arena_take(arena, capacity * point_bytes(layout), DEVICE_MEMORY);
+    launch->inputs =
+        needs.inputs ? arena_take(arena, capacity * needs.inputs, DEVICE_MEMORY) : program->points;
+    if (needs.partials)
+        launch->partials = arena_take(arena, capacity * needs.partials, DEVICE_MEMORY);
+    if (needs.band_sums)
+        launch->band_sums = arena_take(arena, capacity * needs.band_sums, DEVICE_MEMORY);
+    if (needs.active)
+        program->active = arena_take(arena, capacity * needs.active, DEVICE_MEMORY);
+    launch->results =
+        arena_take(arena, capacity * (1 + program->cost->total_count) * (int64_t)sizeof(double),
+                   VISIBLE_MEMORY);
+    program->host_active = arena_take(arena, capacity * (int64_t)sizeof(int), HOST_MEMORY);
+    program->bounds = arena_take(arena, capacity * (int64_t)sizeof(double), HOST_MEMORY);
+}
+
+void program_drop_scratch(Program *program)
+{
+    arena_clear(&program->scratch);
+    program->capacity = 0;
+}
+
+int program_reserve(Program *program, Workload workload, starling_error *error)
+{
+    program_drop_scratch(program);
+    program->scratch.error = error;
+    take_scratch(program, workload);
+    return program->scratch.status;
+}
+
+Footprint program_footprint(const Cost *cost, const Layout *layout, const Holding *holding,
+                            int64_t allowance, Workload workload)
+{
+    Code code = {.layout = *layout};
+    Program program = {.code = &code, .cost = cost, .holding = *holding, .allowance = allowance};
+    take_fixed(&program);
+    take_scratch(&program, workload);
+    return (Footprint){program.fixed.bytes + program.scratch.bytes,
+                       program.fixed.reserved + program.scratch.reserved};
+}

@@ -1,0 +1,109 @@
+/* A job's `memory`, and a plan's prediction as JSON. */
+#include "job/job.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+static const double LARGEST_LIMIT = 0x1p60;
+
+/* KiB and K are powers of 1024, and KB of 1000. A bare number is bytes. */
+static double parse_size(const char *text)
+{
+    static const char PREFIXES[] = "KMGT";
+    char *unit = NULL;
+    const double number = number_parse(text, &unit);
+    if (unit == text)
+        return NAN;
+    unit += strspn(unit, " ");
+    for (int power = 1; PREFIXES[power - 1]; power++) {
+        if (strncasecmp(unit, &PREFIXES[power - 1], 1) != 0)
+            continue;
+        if (!unit[1] || strcasecmp(unit + 1, "iB") == 0)
+            return number * pow(1024, power);
+        return strcasecmp(unit + 1, "B") == 0 ? number * pow(1000, power) : NAN;
+    }
+    return !*unit || strcasecmp(unit, "B") == 0 ? number : NAN;
+}
+
+static int lower_limit(const char *name, const char *text, int64_t *limit, starling_error *error)
+{
+    const double bytes = parse_size(text);
+    if (!(bytes >= 1 && bytes <= LARGEST_LIMIT))
+        return BAD_INPUT(error, "%s is \"%.100s\"; it must be a size such as \"5GiB\" or \"800MB\"",
+                         name, text);
+    *limit = smaller(*limit, (int64_t)bytes);
+    return 0;
+}
+
+int job_memory(const starling_job *job, MemoryRules *rules, starling_error *error)
+{
+    const cJSON *node = json_at(job->root, "memory"), *limit = json_at(node, "limit");
+    const char *placement = json_string(node, "placement");
+    const char *outer = getenv("STARLING_MEMORY_LIMIT");
+    *rules = (MemoryRules){INT64_MAX, json_number(node, "wait_seconds", 0), PLACE_AUTO};
+    while (placement && strcmp(placement, PLACEMENT_NAMES[rules->placement]) != 0)
+        rules->placement++;
+    if (json_flag(job->root, "swarm.coarse_to_fine", false) && rules->placement > PLACE_REPLICATE)
+        return job_blame(job,
+                         BAD_INPUT(error,
+                                   "swarm.coarse_to_fine needs all the rows on each device, and "
+                                   "cannot go with memory.placement \"%s\"",
+                                   placement),
+                         error);
+    if (json_flag(job->root, "swarm.coarse_to_fine", false))
+        rules->placement = PLACE_REPLICATE;
+    if (outer && *outer)
+        TRY(lower_limit("STARLING_MEMORY_LIMIT", outer, &rules->limit, error));
+    if (!limit)
+        return 0;
+    const NumberText bytes = number_text(limit->valuedouble);
+    return job_blame(job,
+                     lower_limit("memory.limit",
+                                 cJSON_IsString(limit) ? limit->valuestring : bytes.text,
+                                 &rules->limit, error),
+                     error);
+}
+
+static bool is_first_on_card(const Plan *plan, int berth)
+{
+    const DeviceName *name = plan->berths[berth].name;
+    for (const Berth *other = plan->berths; other < plan->berths + berth; other++)
+        if (other->name->processor == PROCESSOR_GPU && other->name->ordinal == name->ordinal)
+            return false;
+    return name->processor == PROCESSOR_GPU;
+}
+
+void job_add_cards(cJSON *root, const Plan *plan, bool is_running)
+{
+    cJSON *list = cJSON_AddArrayToObject(root, "cards");
+    for (int i = 0; i < plan->count; i++) {
+        if (!is_first_on_card(plan, i))
+            continue;
+        const int ordinal = plan->berths[i].name->ordinal;
+        const CardNeed need = plan_card_need(plan, i);
+        cJSON *item = json_append_object(list);
+        char name[24];
+        snprintf(name, sizeof name, "cuda:%d", ordinal);
+        cJSON_AddStringToObject(item, "name", name);
+        json_add_number(item, "context_bytes", (double)need.context);
+        json_add_number(item, "local_bytes", (double)need.local);
+        json_add_number(item, "data_bytes", (double)need.data);
+        json_add_number(item, "swarm_bytes", (double)need.work);
+        json_add_number(item, "other_bytes", (double)need.other);
+        json_add_number(item, "total_bytes", (double)need.total);
+        json_add_number(item, "allowed_bytes", (double)plan->berths[i].allowed);
+        const int64_t counted = is_running ? cuda_process_bytes(ordinal) : -1;
+        if (is_running)
+            json_add_number(item, "driver_bytes", counted < 0 ? NAN : (double)counted);
+    }
+}
+
+void job_add_holding(cJSON *item, const Holding *holding)
+{
+    json_add_number(item, "rows", (double)(holding_end_row(holding) - holding_first_row(holding)));
+    json_add_number(item, "streamed_rows",
+                    (double)(holding_end_row(holding) - holding_held_end_row(holding)));
+}

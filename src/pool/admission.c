@@ -1,0 +1,406 @@
+/* Gets a problem its devices, within the memory cap and beside other processes.
+ *
+ * A plan is made from the limits alone, so one that cannot fit is refused at once. Then everything
+ * is taken in one attempt. If any card lacks the room, all is given back before the wait, so two
+ * jobs can never each hold what the other needs. */
+#include "base/clock.h"
+#include "base/hash.h"
+#include "pool/replicas.h"
+#include "pool/settle.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <unistd.h>
+
+static const double RETRY_SECONDS = 0.1; /* and up to three times as much, at random */
+
+enum { FREE_MARGIN = 64 << 20 }; /* left to others, when a plan is cut to what is free */
+
+typedef struct Admission {
+    Problem *problem;
+    bool by_free_memory; /* plan for what is free now, and not for the whole card */
+    bool is_measured, has_waited;
+    bool is_short[MOST_DEVICES]; /* by seat, as is the next */
+    double speeds[MOST_DEVICES];
+    char reasons[MOST_DEVICES][256];
+} Admission;
+
+static bool is_on_card(const Member *member, const Member *other)
+{
+    return other->name.processor == PROCESSOR_GPU && member->name.processor == PROCESSOR_GPU &&
+           other->name.ordinal == member->name.ordinal;
+}
+
+/* What the process has on a seat's card already, by the plan's own measure. */
+static int64_t present_bytes(const Problem *problem, int seat)
+{
+    const Member *own = problem_member(problem, seat);
+    const Pool *pool = problem->pool;
+    bool has_context = false;
+    for (int i = 0; i < pool_members(pool); i++)
+        has_context |= is_on_card(own, &pool->members[i]) && pool->members[i].device;
+    return arena_card_bytes(own->name.ordinal) + own->unforeseen +
+           (has_context ? plan_card_need(&problem->plan, seat).context : 0);
+}
+
+static void describe_berth(const Admission *admission, int seat, Berth *berth)
+{
+    const Problem *problem = admission->problem;
+    const Member *member = problem_member(problem, seat);
+    const int64_t limit = problem->pool->memory.limit;
+    *berth = (Berth){&member->name, &member->card,
+                     .speed = admission->is_measured ? admission->speeds[seat] : 1};
+    if (member->name.processor == PROCESSOR_CPU)
+        return;
+    berth->stack_bytes = cubin_stack_bytes(settle_binary(problem, problem->members[seat]));
+    berth->allowed = smaller(limit, member->card.total_bytes);
+    berth->allowed_by = limit < member->card.total_bytes ? "memory.limit allows" : "the card has";
+    berth->taken = arena_card_bytes(member->name.ordinal) + member->unforeseen;
+    for (int other = 0; other < problem->seat_count; other++)
+        if (is_on_card(member, problem_member(problem, other)))
+            berth->taken -= replicas_present_bytes(problem, problem->members[other]);
+}
+
+static void limit_to_free(Problem *problem, int seat)
+{
+    Berth *berth = &problem->plan.berths[seat];
+    int64_t free_bytes = 0;
+    starling_error full;
+    if (berth->name->processor == PROCESSOR_CPU)
+        return;
+    cuda_free_bytes(berth->name->ordinal, &free_bytes, &full);
+    const int64_t usable = larger(free_bytes - FREE_MARGIN, 0) + present_bytes(problem, seat);
+    if (usable < berth->allowed) {
+        berth->allowed = usable;
+        berth->allowed_by = "other processes leave";
+    }
+}
+
+static int draw_up(const Admission *admission, starling_error *error)
+{
+    Problem *problem = admission->problem;
+    Plan *plan = &problem->plan;
+    *plan = (Plan){problem->cost,
+                   &problem->layout,
+                   problem_rows(problem),
+                   plan->workload,
+                   problem->pool->cluster,
+                   problem->pool->memory.placement,
+                   .count = problem->seat_count};
+    for (int seat = 0; seat < plan->count; seat++)
+        describe_berth(admission, seat, &plan->berths[seat]);
+    for (int seat = 0; admission->by_free_memory && seat < plan->count; seat++)
+        limit_to_free(problem, seat);
+    return plan_make(plan, error);
+}
+
+/* Whole replicas may stay beside other problems' data. Anything else starts from empty devices. */
+static int make_plan(const Admission *admission, starling_error *error)
+{
+    Problem *problem = admission->problem;
+    Pool *pool = problem->pool;
+    TRY(settle_compile(problem, error));
+    pool_release(pool, problem_leave, problem);
+    TRY(draw_up(admission, error));
+    starling_error misfit;
+    bool must_evict = problem_is_spread(problem) || plan_check(&problem->plan, &misfit);
+    for (int i = 0; i < pool_members(pool); i++)
+        must_evict |= pool->members[i].holding.is_spread;
+    TRY(cluster_any(pool->cluster, &must_evict, error));
+    if (!must_evict)
+        return 0;
+    pool_evict(pool);
+    return draw_up(admission, error);
+}
+
+static void mark_short(Admission *admission, int seat, const char *reason)
+{
+    admission->is_short[seat] = true;
+    snprintf(admission->reasons[seat], sizeof admission->reasons[seat], "%s: %.200s",
+             problem_member(admission->problem, seat)->name.text, reason);
+}
+
+/* Looks without touching the cards, where the driver allows that. */
+static void find_full_cards(Admission *admission)
+{
+    const Problem *problem = admission->problem;
+    for (int seat = 0; seat < problem->seat_count; seat++) {
+        const DeviceName *name = &problem_member(problem, seat)->name;
+        const int64_t spare =
+            name->processor == PROCESSOR_GPU ? cuda_spare_bytes(name->ordinal) : -1;
+        if (spare < 0)
+            continue;
+        const int64_t needed =
+            plan_card_need(&problem->plan, seat).total - present_bytes(problem, seat);
+        if (needed <= spare)
+            continue;
+        char reason[128];
+        snprintf(reason, sizeof reason, "the job needs %s, and %s is free",
+                 number_bytes(needed).text, number_bytes(spare).text);
+        mark_short(admission, seat, reason);
+    }
+}
+
+/* Turns a step's lack of a GPU or its memory into marks, and says whether any rank has one. */
+static int review(Admission *admission, int status, bool *is_blocked, starling_error *error)
+{
+    const Problem *problem = admission->problem;
+    for (int seat = 0; seat < problem->seat_count; seat++) {
+        const Member *member = problem_member(problem, seat);
+        if (status && member->error.status == STARLING_NO_RESOURCE &&
+            member->name.processor == PROCESSOR_GPU)
+            mark_short(admission, seat, member->error.message);
+        *is_blocked |= admission->is_short[seat];
+    }
+    if (status && (status != STARLING_NO_RESOURCE || !*is_blocked))
+        return status;
+    return cluster_any(problem->pool->cluster, is_blocked, error);
+}
+
+/* Under a cap, the driver has the last word on the context, and on what the host program holds. */
+static bool find_unforeseen(const Problem *problem)
+{
+    bool found = false;
+    for (int seat = 0; problem->pool->memory.limit < INT64_MAX && seat < problem->seat_count;
+         seat++) {
+        Member *member = problem_member(problem, seat);
+        if (member->name.processor == PROCESSOR_CPU)
+            continue;
+        const int64_t excess = cuda_process_bytes(member->name.ordinal) -
+                               present_bytes(problem, seat) -
+                               plan_card_need(&problem->plan, seat).local;
+        member->unforeseen += larger(excess, 0);
+        found |= excess > 0;
+    }
+    return found;
+}
+
+/* The open devices may tell more than the plan knew. */
+static int refine_plan(Admission *admission, starling_error *error)
+{
+    Problem *problem = admission->problem;
+    bool is_stale = find_unforeseen(problem), measured = false;
+    TRY(cluster_any(problem->pool->cluster, &is_stale, error));
+    if (!admission->is_measured)
+        TRY(settle_measure(problem, &measured, error));
+    for (int seat = 0; measured && seat < problem->seat_count; seat++)
+        admission->speeds[seat] = problem->plan.berths[seat].speed;
+    admission->is_measured |= measured;
+    if (!is_stale && !measured)
+        return 0;
+    TRY(make_plan(admission, error));
+    TRY(plan_check(&problem->plan, error));
+    return settle_open(problem, error);
+}
+
+static int attempt(Admission *admission, bool *is_blocked, starling_error *error)
+{
+    Problem *problem = admission->problem;
+    *is_blocked = false;
+    TRY(make_plan(admission, error));
+    for (int seat = 0; seat < problem->seat_count; seat++) {
+        admission->is_short[seat] = false;
+        if (!plan_check_berth(&problem->plan, seat, error))
+            continue;
+        if (!admission->by_free_memory)
+            return error->status;
+        mark_short(admission, seat, error->message);
+    }
+    find_full_cards(admission);
+    TRY(review(admission, 0, is_blocked, error));
+    if (!*is_blocked)
+        TRY(review(admission, settle_open(problem, error), is_blocked, error));
+    if (*is_blocked)
+        return 0;
+    TRY(refine_plan(admission, error));
+    return review(admission, settle_take(problem, error), is_blocked, error);
+}
+
+static const char *first_reason(const Admission *admission)
+{
+    for (int seat = 0; seat < admission->problem->seat_count; seat++)
+        if (admission->is_short[seat])
+            return admission->reasons[seat];
+    return NULL;
+}
+
+/* Unless the cards were named, or all of them are short. */
+static bool leave_out_short(Admission *admission, Text *warnings)
+{
+    Problem *problem = admission->problem;
+    int kept[MOST_DEVICES], count = 0;
+    for (int seat = 0; seat < problem->seat_count; seat++)
+        if (!admission->is_short[seat])
+            kept[count++] = problem->members[seat];
+    if (!problem->pool->has_spare || !count || count == problem->seat_count)
+        return false;
+    for (int seat = 0; seat < problem->seat_count; seat++)
+        if (admission->is_short[seat])
+            text_format(warnings, "left out %s\n", admission->reasons[seat]);
+    problem_seat(problem, kept, count);
+    return true;
+}
+
+/* Jobs that collided must not wake together. */
+static int doze(Admission *admission, double seconds_left, starling_error *error)
+{
+    const Pool *pool = admission->problem->pool;
+    const char *reason = first_reason(admission);
+    char notice[400];
+    snprintf(notice, sizeof notice, "waiting up to %.0f s more for %s", ceil(seconds_left),
+             reason ? reason : "another rank's GPU");
+    admission->has_waited = true;
+    if (pool_announce(pool, notice))
+        return FAIL(error, STARLING_NO_RESOURCE, "stopped while %s", notice);
+    const double chance =
+        (double)(hash_step((uint64_t)getpid(), (uint64_t)(1e9 * clock_seconds())) % 1000) / 1000;
+    usleep((useconds_t)(1e6 * fmin(RETRY_SECONDS * (1 + 2 * chance), fmax(seconds_left, 0))));
+    return 0;
+}
+
+/* The last resort of a job that named no device and did not ask to wait. */
+static int give_up(Admission *admission, Text *warnings, starling_error *error)
+{
+    Problem *problem = admission->problem;
+    const Pool *pool = problem->pool;
+    const char *reason = first_reason(admission);
+    if (!pool->has_spare || admission->has_waited || pool->cluster->link.size > 1 ||
+        problem->members[0] == pool->count) {
+        TRY(cluster_agree(pool->cluster,
+                          !reason
+                              ? 0
+                              : FAIL(error, STARLING_NO_RESOURCE, "%s. %s", reason,
+                                     admission->has_waited ? "memory.wait_seconds has run out"
+                                                           : "memory.wait_seconds can wait for it"),
+                          error));
+        return FAIL(error, STARLING_NO_RESOURCE, "a GPU is full or busy");
+    }
+    for (int seat = 0; seat < problem->seat_count; seat++)
+        text_format(warnings, "left out %s\n", admission->reasons[seat]);
+    pool_announce(pool, "every GPU is full or busy, so the CPU stands in");
+    problem_seat(problem, &pool->count, 1);
+    return 0;
+}
+
+static int take_devices(Admission *admission, Text *warnings, starling_error *error)
+{
+    Problem *problem = admission->problem;
+    Pool *pool = problem->pool;
+    const double deadline = clock_seconds() + pool->memory.wait_seconds;
+    const int count = problem->seat_count;
+    int members[MOST_DEVICES];
+    memcpy(members, problem->members, sizeof members);
+    for (;;) {
+        bool is_blocked = false;
+        TRY(attempt(admission, &is_blocked, error));
+        if (!is_blocked)
+            return 0;
+        pool_vacate(pool);
+        admission->is_measured = false;
+        bool has_fewer = leave_out_short(admission, warnings),
+             has_time = clock_seconds() < deadline;
+        TRY(cluster_any(pool->cluster, &has_fewer, error));
+        TRY(cluster_any(pool->cluster, &has_time, error));
+        if (has_fewer)
+            continue;
+        if (!has_time && admission->by_free_memory) {
+            TRY(give_up(admission, warnings, error));
+            continue;
+        }
+        if (has_time)
+            TRY(doze(admission, deadline - clock_seconds(), error));
+        admission->by_free_memory = !has_time;
+        text_free(warnings);
+        problem_seat(problem, members, count);
+    }
+}
+
+static void warn_of_unlike(const Problem *problem, Text *warnings)
+{
+    const Text *first = settle_binary(problem, problem->members[0]);
+    for (int seat = 1; seat < problem->seat_count; seat++) {
+        if (settle_binary(problem, problem->members[seat]) == first)
+            continue;
+        text_format(
+            warnings, "%s and %s are unlike, so the result's last bits may vary between runs\n",
+            problem_member(problem, 0)->name.text, problem_member(problem, seat)->name.text);
+        return;
+    }
+}
+
+static int compare_ranks(Problem *problem, Text *warnings, starling_error *error)
+{
+    Cluster *cluster = problem->pool->cluster;
+    const Target target = problem_member(problem, 0)->card.target;
+    int rank = 0;
+    TRY(cluster_find_odd(cluster,
+                         hash_step(target.processor + 1, (uint64_t)target.architecture << 8), &rank,
+                         error));
+    if (rank)
+        text_format(
+            warnings,
+            "ranks 0 and %d have unlike devices, so the result's last bits may vary between runs\n",
+            rank);
+    return problem->layout.has_rows ? replicas_compare(problem, !problem_is_spread(problem), error)
+                                    : 0;
+}
+
+/* A text table's rows are known only once it is parsed, and it is parsed once if that can be. */
+static int count_rows(const Problem *problem, starling_error *error)
+{
+    const Pool *pool = problem->pool;
+    const Layout *layout = &problem->layout;
+    if (pool->rows && !dataset_is_counted(pool->rows))
+        TRY(dataset_prepare(pool->rows, layout->columns, layout->column_count, error));
+    int rank = 0;
+    TRY(cluster_find_odd(pool->cluster, hash_step(problem->code_hash, 0), &rank, error));
+    if (rank)
+        return BAD_INPUT(error, "rank %d has another cost, or columns of other types, than rank 0",
+                         rank);
+    TRY(cluster_find_odd(pool->cluster, hash_step(1, (uint64_t)problem_rows(problem)), &rank,
+                         error));
+    return rank ? BAD_INPUT(error, "rank %d has another number of rows than rank 0", rank) : 0;
+}
+
+static int settle(Problem *problem, Text *warnings, starling_error *error)
+{
+    Admission admission = {.problem = problem};
+    TRY(settle_compile(problem, error));
+    double start = clock_seconds();
+    TRY(count_rows(problem, error));
+    problem->load_seconds += clock_seconds() - start;
+    TRY(take_devices(&admission, warnings, error));
+    start = clock_seconds();
+    warn_of_unlike(problem, warnings);
+    if (problem->pool->cluster->link.size > 1)
+        TRY(compare_ranks(problem, warnings, error));
+    TRY(settle_fill(problem, error));
+    problem->load_seconds += problem->layout.has_rows ? clock_seconds() - start : 0;
+    return 0;
+}
+
+int problem_admit(Problem *problem, Workload workload, starling_error *error)
+{
+    Pool *pool = problem->pool;
+    const Workload *current = &problem->plan.workload;
+    const bool is_same =
+        current->count == workload.count && current->is_resident == workload.is_resident;
+    if (problem->tenant.is_settled && (is_same || !workload.is_resident)) {
+        int status = is_same ? 0 : settle_reserve(problem, workload, error);
+        problem->tenant.is_settled = !status;
+        return status ? status : replicas_generate(problem, error);
+    }
+    Text warnings = {0};
+    problem->tenant.is_settled = false;
+    problem->plan.workload = workload;
+    int status = settle(problem, &warnings, error);
+    for (int i = 0; i < problem->layout.column_count; i++)
+        dataset_release(pool->rows, problem->layout.columns[i]);
+    if (status && problem->programs[problem->members[0]].code)
+        pool_evict(pool);
+    problem->tenant.is_settled = !status;
+    if (!strstr(text_string(&pool->warnings), text_string(&warnings)))
+        text_add(&pool->warnings, text_string(&warnings));
+    text_free(&warnings);
+    return status;
+}

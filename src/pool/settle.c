@@ -1,0 +1,241 @@
+#include "pool/settle.h"
+
+#include "base/clock.h"
+#include "base/hash.h"
+#include "device/points.h"
+#include "pool/replicas.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { BANDS_PER_PROBED = 32, PROBE_ROUNDS = 3 };
+
+static int first_alike(const Pool *pool, int member)
+{
+    const Target wanted = pool->members[member].card.target;
+    int other = 0;
+    while (pool->members[other].card.target.processor != wanted.processor ||
+           pool->members[other].card.target.architecture != wanted.architecture)
+        other++;
+    return other;
+}
+
+const Text *settle_binary(const Problem *problem, int member)
+{
+    return &problem->binaries[first_alike(problem->pool, member)];
+}
+
+int settle_compile(Problem *problem, starling_error *error)
+{
+    const double start = clock_seconds();
+    for (int seat = 0; seat < problem->seat_count; seat++) {
+        Text *binary = &problem->binaries[first_alike(problem->pool, problem->members[seat])];
+        if (!binary->length)
+            TRY(compile(&problem->recipe, problem_member(problem, seat)->card.target, binary,
+                        error));
+    }
+    problem->compile_seconds += clock_seconds() - start;
+    return 0;
+}
+
+static int open_member(void *context, int index, starling_error *error)
+{
+    Problem *problem = context;
+    Member *member = &problem->pool->members[index];
+    program_close(&problem->programs[index]);
+    if (problem->seats[index] < 0)
+        return 0;
+    if (!member->device)
+        TRY(device_open(&member->name, &member->device, error));
+    return program_open(&problem->programs[index], member->device, problem->cost, &problem->layout,
+                        settle_binary(problem, index), error);
+}
+
+int settle_open(Problem *problem, starling_error *error)
+{
+    const double start = clock_seconds();
+    int status = pool_run(problem->pool, open_member, problem, error);
+    problem->pool->open_seconds += clock_seconds() - start;
+    return status;
+}
+
+static int reserve(void *context, int member, starling_error *error)
+{
+    Problem *problem = context;
+    return problem->seats[member] < 0
+               ? 0
+               : program_reserve(&problem->programs[member], problem->plan.workload, error);
+}
+
+static int take(void *context, int member, starling_error *error)
+{
+    Problem *problem = context;
+    if (problem->seats[member] < 0)
+        return 0;
+    const Berth *berth = &problem->plan.berths[problem->seats[member]];
+    TRY(program_hold(&problem->programs[member], &berth->holding, berth->allowance, error));
+    TRY(reserve(problem, member, error));
+    return replicas_take(problem, member, error);
+}
+
+int settle_take(Problem *problem, starling_error *error)
+{
+    problem->streamed_bytes = 0;
+    for (int seat = 0; seat < problem->seat_count; seat++) {
+        Member *member = problem_member(problem, seat);
+        const Holding *holding = &problem->plan.berths[seat].holding;
+        const CardNeed need = plan_card_need(&problem->plan, seat);
+        member->holding = *holding;
+        member->device->ceiling =
+            problem->pool->memory.limit - need.context - need.local - member->unforeseen;
+        problem->streamed_bytes +=
+            (holding_end_row(holding) - holding_held_end_row(holding)) * problem->layout.row_bytes;
+    }
+    return pool_run(problem->pool, take, problem, error);
+}
+
+/* Spread rows need every device to take the same waves. */
+static int agree_on_waves(Problem *problem, starling_error *error)
+{
+    Cluster *cluster = problem->pool->cluster;
+    int64_t size = INT32_MAX;
+    for (int seat = 0; seat < problem->seat_count; seat++)
+        size = smaller(size, problem_program(problem, seat)->capacity);
+    TRY(cluster_tell(cluster, (double)size, error));
+    for (int rank = 0; rank < cluster->link.size; rank++)
+        size = smaller(size, (int64_t)cluster->notes[rank].value);
+    problem->wave_size = (int)size;
+    free(problem->band_sums);
+    problem->band_sums = calloc((size_t)size * problem->plan.berths[0].holding.view.bands,
+                                problem->layout.total_count * sizeof(double));
+    return problem->band_sums ? 0 : NO_MEMORY(error);
+}
+
+int settle_reserve(Problem *problem, Workload workload, starling_error *error)
+{
+    problem->plan.workload = workload;
+    TRY(pool_run(problem->pool, reserve, problem, error));
+    return problem_is_spread(problem) ? agree_on_waves(problem, error) : 0;
+}
+
+typedef struct Counting {
+    Problem *problem;
+    double by_seat[MOST_DEVICES][MOST_TOTALS], all[MOST_TOTALS];
+} Counting;
+
+static int count(void *context, int member, starling_error *error)
+{
+    Counting *counting = context;
+    const int seat = counting->problem->seats[member];
+    return seat < 0 ? 0
+                    : program_count(&counting->problem->programs[member], counting->by_seat[seat],
+                                    error);
+}
+
+static int start(void *context, int member, starling_error *error)
+{
+    const Counting *counting = context;
+    return counting->problem->seats[member] < 0
+               ? 0
+               : program_start(&counting->problem->programs[member], counting->all, error);
+}
+
+static int add_up(Counting *counting, int total, starling_error *error)
+{
+    const Problem *problem = counting->problem;
+    Cluster *cluster = problem->pool->cluster;
+    const bool is_spread = problem_is_spread(problem);
+    double own = 0;
+    for (int seat = 0; seat < (is_spread ? problem->seat_count : 1); seat++)
+        own += counting->by_seat[seat][total];
+    TRY(cluster_tell(cluster, own, error));
+    for (int rank = 0; rank < (is_spread ? cluster->link.size : 1); rank++)
+        counting->all[total] += cluster->notes[rank].value;
+    const Total *named = &problem->cost->totals[total];
+    if (counting->all[total] == 0 && named->reduction != STARLING_SUM)
+        return BAD_INPUT(error, "cost.totals.%s.where: \"%s\" holds for no row", named->name,
+                         named->where);
+    return 0;
+}
+
+int settle_fill(Problem *problem, starling_error *error)
+{
+    if (!problem->layout.has_rows)
+        return 0;
+    Counting counting = {.problem = problem};
+    TRY(replicas_fill(problem, error));
+    TRY(replicas_generate(problem, error));
+    TRY(pool_run(problem->pool, count, &counting, error));
+    for (int total = 0; total < problem->layout.total_count; total++)
+        TRY(add_up(&counting, total, error));
+    TRY(pool_run(problem->pool, start, &counting, error));
+    return problem_is_spread(problem) ? agree_on_waves(problem, error) : 0;
+}
+
+/* The points are all the middle of the bounds. */
+static int time_probe(void *context, int member, starling_error *error)
+{
+    Problem *problem = context;
+    const int seat = problem->seats[member];
+    if (seat < 0)
+        return 0;
+    Program *program = &problem->programs[member];
+    const Layout *layout = &problem->layout;
+    const int64_t count = program->capacity, bytes = point_bytes(layout);
+    char *points = calloc((size_t)count, (size_t)bytes);
+    double *sums =
+        calloc((size_t)count * program->holding.end_band, layout->total_count * sizeof *sums);
+    int status = points && sums ? 0 : NO_MEMORY(error);
+    for (int64_t i = 0; !status && i < count; i++)
+        point_pack(layout, problem->cost, NULL, points + i * bytes);
+    double best = INFINITY;
+    for (int round = 0; !status && round < PROBE_ROUNDS; round++) {
+        const double began = clock_seconds();
+        status =
+            program_sum_bands(program, &(Batch){.points = points, .count = count}, sums, error);
+        best = fmin(best, clock_seconds() - began);
+    }
+    problem->plan.berths[seat].speed =
+        (double)count * (double)holding_end_row(&program->holding) / best;
+    free(points);
+    free(sums);
+    return status;
+}
+
+static int find_unlike(Problem *problem, bool *are_unlike, starling_error *error)
+{
+    uint64_t first = 0;
+    for (int seat = 0; seat < problem->seat_count; seat++) {
+        const Device *device = problem_device(problem, seat);
+        uint64_t kind = hash_bytes(0, device->description, strlen(device->description));
+        first = seat ? first : kind;
+        *are_unlike |= kind != first;
+    }
+    int odd_rank = 0;
+    TRY(cluster_find_odd(problem->pool->cluster, first, &odd_rank, error));
+    *are_unlike |= odd_rank > 0;
+    return cluster_any(problem->pool->cluster, are_unlike, error);
+}
+
+/* Each probes on no more than the plan gave it, or on one band if that is nothing. */
+int settle_measure(Problem *problem, bool *measured, starling_error *error)
+{
+    *measured = false;
+    if (problem->plan.placement == PLACE_SHARD)
+        TRY(find_unlike(problem, measured, error));
+    if (!*measured)
+        return 0;
+    for (int seat = 0; seat < problem->seat_count; seat++) {
+        Holding *holding = &problem->plan.berths[seat].holding;
+        const int bands = (int)smaller(divide_up(holding->view.bands, BANDS_PER_PROBED),
+                                       larger(holding->end_band - holding->first_band, 1));
+        *holding = (Holding){holding->view, 0, bands, band_chunk(&holding->view, bands),
+                             .is_spread = true};
+    }
+    TRY(settle_take(problem, error));
+    TRY(replicas_fill(problem, error));
+    TRY(replicas_generate(problem, error));
+    TRY(pool_run(problem->pool, time_probe, problem, error));
+    pool_evict(problem->pool);
+    return 0;
+}
