@@ -97,7 +97,7 @@ static int take_half(const starling_worker *worker, void *, starling_error *)
     cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking);
     cudaHostAlloc(&released, sizeof *released, cudaHostAllocMapped | cudaHostAllocPortable);
     *released = 0;
-    spin<<<atoi(strchr(worker->name, '/') + 1) / 2, 1, shared, stream>>>(500 * TEN_MILLISECONDS,
+    spin<<<atoi(strchr(worker->name, '/') + 1) / 2, 1, shared, stream>>>(1000 * TEN_MILLISECONDS,
                                                                          released);
     return cudaGetLastError();
 }

@@ -109,6 +109,7 @@ class Sharing:
             "2 GiB cap": {"memory__limit": "2GiB"},
             "`stream`, 2 GiB cap": {"memory": {"limit": "2GiB", "placement": "stream"}},
             "Two slices, 5 GiB cap": {"memory__limit": "5GiB", "devices": slices},
+            "Two slices, `shard`": {"memory__placement": "shard", "devices": slices},
         }
         for name, settings in cases.items():
             predicted = self.product.call("check", "field", **settings)["cards"][0]["total_bytes"]
@@ -163,17 +164,19 @@ class Sharing:
         )
         library.starling_job_set(job, b"devices", self.product.device.encode(), None)
         library.starling_job_set(job, b"stop.iterations", b"3", None)
-        before, statuses = memory().free, []
+        free, statuses = [memory().free], []
         for _ in range(50):
             result = ctypes.c_void_p()
             statuses.append(library.starling_run(job, None, None, ctypes.byref(result), None))
             library.starling_result_free(result)
-        change = mebibytes(memory().free - before)
-        print(f"\nAfter {statuses.count(0)} good cycles of 50, free memory has changed by {change}")
+            free.append(memory().free)
+        first, rest = (free[1] - free[0]) / MEBIBYTE, (free[-1] - free[1]) / MEBIBYTE
+        print(f"\n{statuses.count(0)} of 50 cycles ran. Free memory changed by {first:+.2f} MiB")
+        print(f"with the first, which starts the driver, and by {rest:+.2f} MiB with the others.")
 
     def slowdown(self) -> None:
         rows = []
-        for workload, size in (("peaks", 64), ("field", 256), ("field", 1024)):
+        for workload, size in (("peaks", 256), ("field", 256)):
             devices = [f"{self.product.device}/64"] * 2
             job = self.write_job(workload, devices=devices, swarm={"size": size, "seed": 1})
             times, shares = zip(*[(0, 0), *self.pool("slowdown", job)], strict=True)

@@ -151,8 +151,10 @@ struct Particles {
             const real *from = (const real *)launch.inputs + particle * STARLING_INPUT_PITCH;
 #if STARLING_INPUT_PLACE == STARLING_IN_REGISTERS
             (void)shared, (void)row_lane;
+            /* The order decides which register banks the compiler gives them. Downwards they are
+             * spread evenly with NVRTC 13.0; upwards, wide rows ran 10% slower. */
 #pragma unroll
-            for (int i = 0; i < STARLING_INPUTS; i++)
+            for (int i = STARLING_INPUTS - 1; i >= 0; i--)
                 input[k][i] = from[i];
 #elif STARLING_INPUT_PLACE == STARLING_IN_SHARED
             real *to = shared + k * launch.lanes * STARLING_SHARED_PITCH;

@@ -4,11 +4,12 @@
 #include "base/clock.h"
 #include "base/number.h"
 
+#include <math.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-static const double SPIN_SECONDS = 10e-3, LONGEST_NAP_SECONDS = 5e-3;
+static const double SPIN_SECONDS = 10e-3, NAP_SHARE = 1.0 / 4096, LONGEST_NAP_SECONDS = 5e-3;
 
 static void close_device(Device *device)
 {
@@ -72,7 +73,7 @@ static int wait(Device *device, starling_error *error)
     CUresult result;
     while ((result = driver.StreamQuery(((CudaDevice *)device)->stream)) == CUDA_ERROR_NOT_READY) {
         double waited = clock_seconds() - start;
-        double nap = waited / 512 < LONGEST_NAP_SECONDS ? waited / 512 : LONGEST_NAP_SECONDS;
+        double nap = fmin(waited * NAP_SHARE, LONGEST_NAP_SECONDS);
         if (waited > SPIN_SECONDS)
             nanosleep(&(struct timespec){.tv_nsec = (long)(1e9 * nap)}, NULL);
         else

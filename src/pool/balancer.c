@@ -8,9 +8,10 @@
 static const double LEAST_TOLERANCE = 0.04, MOST_TOLERANCE = 0.16, TOLERANCE_DECAY = 0.98;
 
 enum { LARGEST_GRAIN = 64 };
-static const double ROUNDING_LOSS = 0.035;
 
-enum { MISSES_BEFORE_HOLDING = 2 };
+/* What a rounder split may lose on paper, by the number of splits that have gained nothing. */
+enum { MISSES_BEFORE_HOLDING = 3 };
+static const double ROUNDING_LOSSES[MISSES_BEFORE_HOLDING + 1] = {0.035, 0.15, 0.15, 0.15};
 static const double LEAST_GAIN = 0.01, DRIFT = 0.1;
 
 /* Probes come after FIRST_PATIENCE idle rounds, then twice as many, and so on, but no later than
@@ -70,7 +71,8 @@ static void apportion(const Balancer *balancer, int64_t total, int64_t *shares)
 {
     double paces[MOST_RANKS] = {0};
     estimate_paces(balancer, paces);
-    const double allowed = deal(paces, balancer->devices, total, 1, shares) * (1 + ROUNDING_LOSS);
+    const double allowed = deal(paces, balancer->devices, total, 1, shares) *
+                           (1 + ROUNDING_LOSSES[balancer->fastest.misses]);
     int64_t grain = LARGEST_GRAIN;
     while (deal(paces, balancer->devices, total, grain, shares) > allowed)
         grain /= 2;
@@ -148,7 +150,7 @@ static void rebalance(Balancer *balancer)
         return;
     }
     if (!fastest->seconds || finishing_time(balancer) < fastest->seconds * (1 - LEAST_GAIN)) {
-        *fastest = (Fastest){.seconds = finishing_time(balancer)};
+        fastest->seconds = finishing_time(balancer);
         for (int i = 0; i < balancer->devices; i++) {
             fastest->shares[i] = balancer->steady[i];
             fastest->paces[i] = balancer->gauges[i].pace;

@@ -28,7 +28,7 @@ typedef struct Fastest {
     int64_t shares[MOST_RANKS];
     double paces[MOST_RANKS];
     double seconds; /* 0 for none */
-    int misses;     /* splits since that were no faster */
+    int misses;     /* splits that were no faster than one before them */
 } Fastest;
 
 typedef struct Balancer {

@@ -4,13 +4,15 @@
 
 const char *const PLACEMENT_NAMES[4] = {"auto", "replicate", "shard", "stream"};
 
-/* The driver's own memory. A context has a stack for every thread that the card can hold, and
- * state for each multiprocessor. */
+/* The driver's own memory, fitted to an H200 and rounded up. A context has a stack for every thread
+ * that the card can hold, state for each multiprocessor, and page tables for the data. */
 enum {
     USUAL_STACK = 1024,
     CONTEXT_A_MULTIPROCESSOR = 2 << 20,
-    CODE_A_DEVICE = 6 << 20, /* kernels, and granules that are partly used */
-    CONTEXT_A_SLICE = 0
+    CONTEXT_A_CARD = 8 << 20, /* for the streams of loading */
+    CONTEXT_A_DEVICE = 2 << 20,
+    CONTEXT_A_SLICE = 6 << 20,
+    DATA_PER_PAGE_TABLE = 512
 };
 
 enum {
@@ -31,14 +33,16 @@ CardNeed plan_card_need(const Plan *plan, int berth)
 {
     const Berth *own = &plan->berths[berth];
     const int64_t threads = (int64_t)own->card->multiprocessors * own->card->threads_each;
-    CardNeed need = {.context = threads * USUAL_STACK +
+    const int64_t mapped = smaller(plan->rows * plan->layout->row_bytes, own->card->total_bytes);
+    CardNeed need = {.context = CONTEXT_A_CARD + threads * USUAL_STACK +
                                 (int64_t)own->card->multiprocessors * CONTEXT_A_MULTIPROCESSOR,
                      .local = threads * larger(round_up(own->stack_bytes, 16) - USUAL_STACK, 0),
                      .other = own->taken};
     for (const Berth *other = plan->berths; other < plan->berths + plan->count; other++) {
         if (!share_a_card(own, other))
             continue;
-        need.context += CODE_A_DEVICE + (other->name->size ? CONTEXT_A_SLICE : 0);
+        need.context += CONTEXT_A_DEVICE + mapped / DATA_PER_PAGE_TABLE +
+                        (other->name->size ? CONTEXT_A_SLICE : 0);
         need.data += other->data.reserved;
         need.work += other->work.reserved;
     }

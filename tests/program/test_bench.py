@@ -51,11 +51,11 @@ def test_it_recommends_the_size_that_reaches_the_target(project):
 
 def test_the_default_sets_compare_cpu_and_gpus(double):
     double.job(variables=vector(2), cost={"builtin": "sphere"}, devices=None)
-    double.environment["DOUBLE_MEMORY"] = str(39 * 2**20)
+    double.environment["DOUBLE_MEMORY"] = str(43 * 2**20)
     report = double.command("bench", "--sizes", "8,20000", "--seeds", "0", *QUICK)
     cells = report["results"]
     assert [cell["devices"] for cell in cells[::2]] == ["cpu", "cuda:0", "cuda:0,cuda:1"]
-    assert "the card has 39 MiB" in cells[3]["skipped"]
+    assert "the card has 43 MiB" in cells[3]["skipped"]
     gpu_is_faster = min(c["iteration_seconds"] for c in cells[2::2]) < cells[0]["iteration_seconds"]
     assert report["gpu_faster_from_size"] == (8 if gpu_is_faster else None)
 

@@ -39,15 +39,15 @@ def occupy(double, *mebibytes):
 @pytest.mark.parametrize(
     ("limit", "devices", "placement"),
     [
-        (80, ["cuda:0"], "replicate"),
-        (66, ["cuda:0", "cuda:1"], "shard"),
-        (90, ["cuda:0/2", "cuda:0/2"], "shard"),
+        (84, ["cuda:0"], "replicate"),
+        (70, ["cuda:0", "cuda:1"], "shard"),
+        (104, ["cuda:0/2", "cuda:0/2"], "shard"),
         (60, ["cuda:0"], "stream"),
-        (50, ["cuda:0", "cuda:1"], "stream"),
+        (54, ["cuda:0", "cuda:1"], "stream"),
     ],
 )
 def test_auto_keeps_under_the_cap_with_the_same_bits(double, limit, devices, placement):
-    """A context takes 38 MiB, and the data 32."""
+    """A context takes 42 MiB, and the data 32."""
     write_wide(double, 32)
     free = double.run()
     double.environment["DOUBLE_CAP"] = str(limit * MIB)
@@ -73,7 +73,7 @@ def test_what_cannot_fit_is_refused_before_any_upload_or_wait(double, command):
     double.job(variables=scalars("a"), rows="y.npy", cost="a*y", memory=memory)
     double.environment["DOUBLE_CAP"] = "0"
     message = double.refusal(command=command, status=3)
-    assert "cuda:0 needs 640" in message
+    assert "cuda:0 needs 645" in message
     assert "memory.limit allows 512 MiB" in message
 
 

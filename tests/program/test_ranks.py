@@ -85,7 +85,7 @@ def test_a_slow_rank_gets_fewer_particles(double):
 
 def test_data_too_big_for_one_rank_is_sharded(double):
     a = np.ones((8192, 1024), np.float32)
-    job = {"swarm": {"size": 4}, "stop": {"iterations": 0}, "memory": {"limit": "66MiB"}}
+    job = {"swarm": {"size": 4}, "stop": {"iterations": 0}, "memory": {"limit": "70MiB"}}
     double.job(variables=scalars("x"), rows=double.rows(a=a), cost="a[0]", **job)
     result = ranks(double, [], []).json
     assert (result["placement"], result["best"]["cost"]) == ("shard", 8192)

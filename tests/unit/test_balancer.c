@@ -101,6 +101,20 @@ START_TEST(stepped_times_do_not_make_it_oscillate)
 }
 END_TEST
 
+/* Here every share but a multiple of 64 is as slow as the next one. */
+START_TEST(a_split_that_gains_nothing_is_followed_by_a_rounder_one)
+{
+    balancer_start(&balancer, 2);
+    for (int round = 0; round < 30; round++) {
+        balancer_split(&balancer, 256);
+        const int64_t *shares = balancer.shares;
+        const int64_t blocks[] = {(shares[0] + 63) / 64, (shares[1] + 63) / 64};
+        balancer_record(&balancer, (double[]){2 * (double)blocks[0], (double)blocks[1]});
+        ck_assert(round < 4 || shares[0] == 64);
+    }
+}
+END_TEST
+
 START_TEST(a_device_that_was_left_idle_recovers)
 {
     balancer_start(&balancer, 2);
@@ -140,6 +154,7 @@ Suite *test_suite(void)
                         a_round_split_is_preferred_only_if_it_costs_little, warm_up_is_ignored,
                         one_hiccup_changes_nothing, noise_does_not_move_the_split,
                         stepped_times_do_not_make_it_oscillate,
+                        a_split_that_gains_nothing_is_followed_by_a_rounder_one,
                         a_device_that_was_left_idle_recovers,
                         a_change_of_speed_is_followed_within_five_rounds, any_batch_adds_up, NULL});
 }
