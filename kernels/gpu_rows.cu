@@ -151,11 +151,13 @@ struct Particles {
             const real *from = (const real *)launch.inputs + particle * STARLING_INPUT_PITCH;
 #if STARLING_INPUT_PLACE == STARLING_IN_REGISTERS
             (void)shared, (void)row_lane;
-            /* The order decides which register banks the compiler gives them. Downwards they are
-             * spread evenly with NVRTC 13.0; upwards, wide rows ran 10% slower. */
+            /* The order decides which register banks they get. With NVRTC 13.0 this one spreads
+             * the reads evenly; the other cost wide rows 10%. */
 #pragma unroll
-            for (int i = STARLING_INPUTS - 1; i >= 0; i--)
+            for (int step = 0; step < STARLING_INPUTS; step++) {
+                const int i = PER_THREAD > 1 ? STARLING_INPUTS - 1 - step : step;
                 input[k][i] = from[i];
+            }
 #elif STARLING_INPUT_PLACE == STARLING_IN_SHARED
             real *to = shared + k * launch.lanes * STARLING_SHARED_PITCH;
             for (int i = row_lane; row_lane < launch.row_lanes && i < STARLING_INPUTS;

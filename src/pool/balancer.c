@@ -139,13 +139,15 @@ static void adopt(Balancer *balancer, const int64_t *next)
 static void rebalance(Balancer *balancer)
 {
     Fastest *fastest = &balancer->fastest;
-    if (fastest->misses >= MISSES_BEFORE_HOLDING) {
-        if (!has_drifted(balancer))
-            return;
+    const bool is_at_fastest =
+        memcmp(fastest->shares, balancer->steady, balancer->devices * sizeof *fastest->shares) == 0;
+    if (is_at_fastest && has_drifted(balancer))
         *fastest = (Fastest){0};
-    }
+    if (fastest->misses >= MISSES_BEFORE_HOLDING)
+        return;
     if (!is_unbalanced(balancer)) {
-        *fastest = (Fastest){0};
+        if (!is_at_fastest)
+            *fastest = (Fastest){0};
         balancer->tolerance = fmax(balancer->tolerance * TOLERANCE_DECAY, LEAST_TOLERANCE);
         return;
     }
