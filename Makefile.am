@@ -52,11 +52,11 @@ libinner_la_SOURCES = \
 	src/job/result.h src/job/run.c src/job/variables.c src/job/workers.c src/pool/admission.c \
 	src/pool/balancer.c src/pool/balancer.h src/pool/cluster.c src/pool/cluster.h src/pool/plan.c \
 	src/pool/plan.h src/pool/pool.c src/pool/pool.h src/pool/problem.c src/pool/problem.h \
-	src/pool/queues.c src/pool/queues.h src/pool/replicas.c src/pool/replicas.h \
-	src/pool/resident.c src/pool/resident.h src/pool/settle.c src/pool/settle.h \
-	src/search/history.c src/search/history.h src/search/hosted.c src/search/hosted.h \
-	src/search/search.c src/search/search.h src/search/stop.c src/search/stop.h \
-	src/search/swarm.c src/search/swarm.h src/search/trial.c src/search/trial.h
+	src/pool/queues.c src/pool/queues.h src/pool/ranks.c src/pool/ranks.h src/pool/replicas.c \
+	src/pool/replicas.h src/pool/resident.c src/pool/resident.h src/pool/settle.c \
+	src/pool/settle.h src/search/history.c src/search/history.h src/search/hosted.c \
+	src/search/hosted.h src/search/search.c src/search/search.h src/search/stop.c \
+	src/search/stop.h src/search/swarm.c src/search/swarm.h src/search/trial.c src/search/trial.h
 if HAVE_CUDA
 libinner_la_SOURCES += \
 	src/device/cuda_device.c src/device/cuda_device.h src/device/cuda_driver.c \

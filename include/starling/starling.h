@@ -82,7 +82,8 @@ typedef struct starling_progress {
 } starling_progress;
 
 /* Called on the caller's thread after each iteration, or after each burst of iterations when the
- * swarm lives on one device. A return other than 0 ends the search with its best point so far. */
+ * swarm lives on one device. A return other than 0 ends the search with its best point so far. Of
+ * the pool's functions it may use only starling_pool_call, _queue and _wait. */
 typedef int (*starling_progress_function)(const starling_progress *progress, void *context);
 
 /* Opens the job's devices, loads its data, searches, and gives everything back. `progress` may be

@@ -29,7 +29,9 @@ int64_t arena_card_bytes(int ordinal)
 /* Returns the card's new total, which is 0 for a CPU. */
 static int64_t book(const Device *device, int64_t change)
 {
-    return device->name.processor == PROCESSOR_GPU ? ledger[device->name.ordinal] += change : 0;
+    if (device->name.processor == PROCESSOR_CPU)
+        return 0;
+    return atomic_fetch_add(&ledger[device->name.ordinal], change) + change;
 }
 
 static int allocate(Arena *arena, int64_t bytes, int64_t reserved, Allocation *allocation)

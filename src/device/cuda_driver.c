@@ -1,10 +1,12 @@
 #include "device/cuda_driver.h"
 
+#include "base/hash.h"
 #include "device/device.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 Driver driver;
 
@@ -92,6 +94,12 @@ int cuda_describe(int ordinal, Card *card, starling_error *error)
              handle));
     TRY(CUDA(error, DeviceGetAttribute, &card->threads_each,
              CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, handle));
+    struct {
+        char machine[256], bus[32];
+    } place = {0};
+    gethostname(place.machine, sizeof place.machine - 1);
+    TRY(CUDA(error, DeviceGetPCIBusId, place.bus, sizeof place.bus, handle));
+    card->identity = hash_bytes(0, &place, sizeof place);
     card->total_bytes = (int64_t)total;
     card->target = (Target){PROCESSOR_GPU, 10 * major + minor, driver.version / 1000};
     return 0;

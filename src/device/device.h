@@ -103,6 +103,7 @@ typedef struct Card {
     Target target;
     int multiprocessors, threads_each;
     int64_t total_bytes;
+    uint64_t identity; /* the same in every process that sees this card */
 } Card;
 
 /* Fails with the reason why CUDA is unavailable, if there is no card. */

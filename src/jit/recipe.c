@@ -284,7 +284,7 @@ void recipe_free(Recipe *recipe)
 uint64_t recipe_hash(const Recipe *recipe)
 {
     uint64_t hash = hash_bytes(0, recipe->definitions.data, recipe->definitions.length);
-    for (const char *line = recipe->code.data, *end = line; *line; line = end + (*end != 0)) {
+    for (const char *line = recipe->code.data, *end = NULL; *line; line = end + (*end != 0)) {
         end = strchrnul(line, '\n');
         if (strncmp(line, "#line ", 6) != 0)
             hash = hash_bytes(hash, line, (size_t)(end - line));

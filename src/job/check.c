@@ -6,7 +6,8 @@
 #include <stdlib.h>
 
 /* What a job is checked against where there is no card to ask. */
-static const Card USUAL_CARD = {"an H200", {PROCESSOR_GPU, 90, 0}, 132, 2048, INT64_C(139) << 30};
+static const Card USUAL_CARD = {"an H200", {PROCESSOR_GPU, 90, 0}, 132,
+                                2048,      INT64_C(139) << 30,     0};
 
 typedef struct Checking {
     const starling_job *job;

@@ -63,8 +63,8 @@ static int align_ranks(const Problem *problem, SearchOptions *options, starling_
     const Cost *cost = problem->cost;
     unsigned long long *seed = &options->rule.seed;
     TRY(cluster_gather(cluster, 0, seed, cluster->link.rank ? 0 : sizeof *seed, seed, error));
-    const int choices[] = {options->size, options->coarse_to_fine,
-                           (int)problem->pool->memory.placement};
+    const int64_t choices[] = {options->size, options->coarse_to_fine,
+                               (int)problem->pool->memory.placement};
     uint64_t hash = hash_bytes(0, choices, sizeof choices);
     hash = hash_bytes(hash, &options->rule, sizeof options->rule);
     hash = hash_bytes(hash, &options->stop, sizeof options->stop);

@@ -69,7 +69,7 @@ int starling_pool_queue(starling_pool *pool, int device, starling_task task, voi
         return BAD_INPUT(error, "a task needs a function, and a device from 0 to %d, not %d",
                          pool->pool->count - 1, device);
     const Member *member = &pool->pool->members[device];
-    if (!member->device)
+    if ((!member->device || pool->kept_count) && !pool->pool->is_searching)
         TRY(admit_keeper(pool, error));
     if (!member->device)
         return FAIL(error, STARLING_NO_RESOURCE, "%s was left out, as it is full or busy",

@@ -5,6 +5,7 @@
  * jobs can never each hold what the other needs. */
 #include "base/clock.h"
 #include "base/hash.h"
+#include "pool/ranks.h"
 #include "pool/replicas.h"
 #include "pool/settle.h"
 
@@ -14,7 +15,8 @@
 
 static const double RETRY_SECONDS = 0.1; /* and up to three times as much, at random */
 
-enum { FREE_MARGIN = 64 << 20 }; /* left to others, when a plan is cut to what is free */
+/* A plan that is cut to what is free leaves the lesser of these to others. */
+enum { FREE_MARGIN = 64 << 20, FREE_PER_MARGIN = 16 };
 
 typedef struct Admission {
     Problem *problem;
@@ -53,8 +55,10 @@ static void describe_berth(const Admission *admission, int seat, Berth *berth)
     if (member->name.processor == PROCESSOR_CPU)
         return;
     berth->stack_bytes = cubin_stack_bytes(settle_binary(problem, problem->members[seat]));
-    berth->allowed = smaller(limit, member->card.total_bytes);
-    berth->allowed_by = limit < member->card.total_bytes ? "memory.limit allows" : "the card has";
+    berth->allowed = smaller(limit, member->card.total_bytes / member->ranks_on_card);
+    berth->allowed_by = berth->allowed == limit     ? "memory.limit allows"
+                        : member->ranks_on_card > 1 ? "this rank's part of the card is"
+                                                    : "the card has";
     berth->taken = arena_card_bytes(member->name.ordinal) + member->unforeseen;
     for (int other = 0; other < problem->seat_count; other++)
         if (is_on_card(member, problem_member(problem, other)))
@@ -69,10 +73,12 @@ static void limit_to_free(Problem *problem, int seat)
     if (berth->name->processor == PROCESSOR_CPU)
         return;
     cuda_free_bytes(berth->name->ordinal, &free_bytes, &full);
-    const int64_t usable = larger(free_bytes - FREE_MARGIN, 0) + present_bytes(problem, seat);
+    const int64_t usable = (free_bytes - smaller(FREE_MARGIN, free_bytes / FREE_PER_MARGIN)) /
+                               problem_member(problem, seat)->ranks_on_card +
+                           present_bytes(problem, seat);
     if (usable < berth->allowed) {
         berth->allowed = usable;
-        berth->allowed_by = "other processes leave";
+        berth->allowed_by = "it can have only";
     }
 }
 
@@ -176,13 +182,15 @@ static bool find_unforeseen(const Problem *problem)
 }
 
 /* The open devices may tell more than the plan knew. */
-static int refine_plan(Admission *admission, starling_error *error)
+static int refine_plan(Admission *admission, bool *is_blocked, starling_error *error)
 {
     Problem *problem = admission->problem;
     bool is_stale = find_unforeseen(problem), measured = false;
     TRY(cluster_any(problem->pool->cluster, &is_stale, error));
     if (!admission->is_measured)
-        TRY(settle_measure(problem, &measured, error));
+        TRY(review(admission, settle_measure(problem, &measured, error), is_blocked, error));
+    if (*is_blocked)
+        return 0;
     for (int seat = 0; measured && seat < problem->seat_count; seat++)
         admission->speeds[seat] = problem->plan.berths[seat].speed;
     admission->is_measured |= measured;
@@ -190,7 +198,7 @@ static int refine_plan(Admission *admission, starling_error *error)
         return 0;
     TRY(make_plan(admission, error));
     TRY(plan_check(&problem->plan, error));
-    return settle_open(problem, error);
+    return review(admission, settle_open(problem, error), is_blocked, error);
 }
 
 static int attempt(Admission *admission, bool *is_blocked, starling_error *error)
@@ -210,10 +218,9 @@ static int attempt(Admission *admission, bool *is_blocked, starling_error *error
     TRY(review(admission, 0, is_blocked, error));
     if (!*is_blocked)
         TRY(review(admission, settle_open(problem, error), is_blocked, error));
-    if (*is_blocked)
-        return 0;
-    TRY(refine_plan(admission, error));
-    return review(admission, settle_take(problem, error), is_blocked, error);
+    if (!*is_blocked)
+        TRY(refine_plan(admission, is_blocked, error));
+    return *is_blocked ? 0 : review(admission, settle_take(problem, error), is_blocked, error);
 }
 
 static const char *first_reason(const Admission *admission)
@@ -237,7 +244,7 @@ static bool leave_out_short(Admission *admission, Text *warnings)
     for (int seat = 0; seat < problem->seat_count; seat++)
         if (admission->is_short[seat])
             text_format(warnings, "left out %s\n", admission->reasons[seat]);
-    problem_seat(problem, kept, count);
+    problem_reseat(problem, kept, count);
     return true;
 }
 
@@ -278,7 +285,7 @@ static int give_up(Admission *admission, Text *warnings, starling_error *error)
     for (int seat = 0; seat < problem->seat_count; seat++)
         text_format(warnings, "left out %s\n", admission->reasons[seat]);
     pool_announce(pool, "every GPU is full or busy, so the CPU stands in");
-    problem_seat(problem, &pool->count, 1);
+    problem_reseat(problem, &pool->count, 1);
     return 0;
 }
 
@@ -287,9 +294,6 @@ static int take_devices(Admission *admission, Text *warnings, starling_error *er
     Problem *problem = admission->problem;
     Pool *pool = problem->pool;
     const double deadline = clock_seconds() + pool->memory.wait_seconds;
-    const int count = problem->seat_count;
-    int members[MOST_DEVICES];
-    memcpy(members, problem->members, sizeof members);
     for (;;) {
         bool is_blocked = false;
         TRY(attempt(admission, &is_blocked, error));
@@ -307,11 +311,13 @@ static int take_devices(Admission *admission, Text *warnings, starling_error *er
             TRY(give_up(admission, warnings, error));
             continue;
         }
-        if (has_time)
+        /* A job that would stream even on an empty card has little to wait for. */
+        const bool streams = !admission->by_free_memory && problem->plan.placement == PLACE_STREAM;
+        if (has_time && !streams)
             TRY(doze(admission, deadline - clock_seconds(), error));
-        admission->by_free_memory = !has_time;
+        admission->by_free_memory = !has_time || streams;
         text_free(warnings);
-        problem_seat(problem, members, count);
+        problem_reseat(problem, problem->wanted, problem->wanted_count);
     }
 }
 
@@ -328,21 +334,17 @@ static void warn_of_unlike(const Problem *problem, Text *warnings)
     }
 }
 
-static int compare_ranks(Problem *problem, Text *warnings, starling_error *error)
+static void warn_of_estimate(const Problem *problem, Text *warnings)
 {
-    Cluster *cluster = problem->pool->cluster;
-    const Target target = problem_member(problem, 0)->card.target;
-    int rank = 0;
-    TRY(cluster_find_odd(cluster,
-                         hash_step(target.processor + 1, (uint64_t)target.architecture << 8), &rank,
-                         error));
-    if (rank)
-        text_format(
-            warnings,
-            "ranks 0 and %d have unlike devices, so the result's last bits may vary between runs\n",
-            rank);
-    return problem->layout.has_rows ? replicas_compare(problem, !problem_is_spread(problem), error)
-                                    : 0;
+    for (int seat = 0; problem->pool->memory.limit < INT64_MAX && seat < problem->seat_count;
+         seat++) {
+        const DeviceName *name = &problem_member(problem, seat)->name;
+        if (name->processor == PROCESSOR_CPU || cuda_process_bytes(name->ordinal) >= 0)
+            continue;
+        text_add(warnings, "the driver gives no figure for this process, so memory.limit counts an "
+                           "estimate of the context\n");
+        return;
+    }
 }
 
 /* A text table's rows are known only once it is parsed, and it is parsed once if that can be. */
@@ -352,28 +354,24 @@ static int count_rows(const Problem *problem, starling_error *error)
     const Layout *layout = &problem->layout;
     if (pool->rows && !dataset_is_counted(pool->rows))
         TRY(dataset_prepare(pool->rows, layout->columns, layout->column_count, error));
-    int rank = 0;
-    TRY(cluster_find_odd(pool->cluster, hash_step(problem->code_hash, 0), &rank, error));
-    if (rank)
-        return BAD_INPUT(error, "rank %d has another cost, or columns of other types, than rank 0",
-                         rank);
-    TRY(cluster_find_odd(pool->cluster, hash_step(1, (uint64_t)problem_rows(problem)), &rank,
-                         error));
-    return rank ? BAD_INPUT(error, "rank %d has another number of rows than rank 0", rank) : 0;
+    return ranks_compare_problems(problem, error);
 }
 
 static int settle(Problem *problem, Text *warnings, starling_error *error)
 {
     Admission admission = {.problem = problem};
+    problem_reseat(problem, problem->wanted, problem->wanted_count);
     TRY(settle_compile(problem, error));
     double start = clock_seconds();
     TRY(count_rows(problem, error));
     problem->load_seconds += clock_seconds() - start;
+    TRY(ranks_count_sharers(problem->pool, error));
     TRY(take_devices(&admission, warnings, error));
     start = clock_seconds();
     warn_of_unlike(problem, warnings);
+    warn_of_estimate(problem, warnings);
     if (problem->pool->cluster->link.size > 1)
-        TRY(compare_ranks(problem, warnings, error));
+        TRY(ranks_compare_data(problem, warnings, error));
     TRY(settle_fill(problem, error));
     problem->load_seconds += problem->layout.has_rows ? clock_seconds() - start : 0;
     return 0;
@@ -388,7 +386,8 @@ int problem_admit(Problem *problem, Workload workload, starling_error *error)
     if (problem->tenant.is_settled && (is_same || !workload.is_resident)) {
         int status = is_same ? 0 : settle_reserve(problem, workload, error);
         problem->tenant.is_settled = !status;
-        return status ? status : replicas_generate(problem, error);
+        if (status != STARLING_NO_RESOURCE || pool->cluster->link.size > 1)
+            return status ? status : replicas_generate(problem, error);
     }
     Text warnings = {0};
     problem->tenant.is_settled = false;

@@ -138,7 +138,11 @@ static int capacity_of(const Plan *plan, Berth *berth, StarlingView view, int64_
 {
     berth->allowance =
         smaller(program_usual_allowance(plan->layout, plan->rows), room / ROOM_PER_PART);
-    const int64_t spare = room - berth->allowance - berth->allowance / 4;
+    Holding all = holding_whole(view);
+    all.is_spread = true;
+    const Footprint least =
+        program_footprint(plan->cost, plan->layout, &all, 1, (Workload){1, false});
+    const int64_t spare = room - larger(berth->allowance + berth->allowance / 4, least.reserved);
     int bands = view.bands;
     while (bands &&
            data_footprint(plan->layout, chunk_row(&view, band_chunk(&view, bands))).reserved >

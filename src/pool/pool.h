@@ -25,6 +25,7 @@ typedef struct Member {
     Replica *columns;        /* by dataset column. CPU devices share whole replicas */
     Holding holding;         /* of which only the rows hold for every problem */
     const char *filled_from; /* "host", a peer's name, or NULL */
+    int ranks_on_card;       /* which share its memory equally */
     int64_t unforeseen;      /* what the driver counted on its card beyond the prediction */
     double seconds;          /* that the latest task took */
     starling_error error;
@@ -51,6 +52,7 @@ typedef struct Pool {
     int count;      /* of those that were asked for */
     bool has_spare; /* they may be left out, and a CPU follows them */
     Tenant *tenants;
+    bool is_searching; /* so a progress function must not move the data */
     double open_seconds;
     Text warnings;                       /* a line each */
     starling_progress_function progress; /* hears of waits; may be NULL */

@@ -69,6 +69,14 @@ int64_t problem_rows(const Problem *problem)
 
 void problem_seat(Problem *problem, const int *members, int count)
 {
+    for (int seat = 0; seat < count; seat++)
+        problem->wanted[seat] = members[seat];
+    problem->wanted_count = count;
+    problem_reseat(problem, members, count);
+}
+
+void problem_reseat(Problem *problem, const int *members, int count)
+{
     for (int member = 0; member < pool_members(problem->pool); member++)
         problem->seats[member] = -1;
     for (int seat = 0; seat < count; seat++) {

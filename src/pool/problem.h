@@ -28,6 +28,7 @@ typedef struct Problem {
     int wave_size;
 
     /* The members at work. A member's place among them is its seat. */
+    int wanted_count, wanted[MOST_DEVICES]; /* with any that are left out for now */
     int seat_count, members[MOST_DEVICES];
     int seats[MOST_DEVICES + 1]; /* by member; -1 for one that is not at work */
     Balancer balancer;           /* by seat, as are the next two */
@@ -42,6 +43,9 @@ void problem_free(Problem *problem);
 
 /* Chooses the members at work, which at first are all of them. */
 void problem_seat(Problem *problem, const int *members, int count);
+
+/* The same until the problem is next settled. */
+void problem_reseat(Problem *problem, const int *members, int count);
 
 /* Compiles, takes the devices and all the memory for a workload, and loads the data, as far as any
  * of that is still to do. It may wait for memory, leave out full cards, or evict other problems.

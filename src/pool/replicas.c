@@ -1,13 +1,8 @@
 #include "pool/replicas.h"
 
-#include "base/hash.h"
 #include "device/readers.h"
 
-#include <stdatomic.h>
-#include <stdlib.h>
 #include <unistd.h>
-
-enum { COMPARED_BLOCKS = 16 };
 
 static bool is_generated(const Problem *problem, int field)
 {
@@ -198,57 +193,4 @@ int replicas_generate(Problem *problem, starling_error *error)
         }
     }
     return is_stale ? pool_run(problem->pool, generate, problem, error) : 0;
-}
-
-typedef struct Digest {
-    int64_t stride; /* in blocks */
-    char *buffers;
-    atomic_uint_fast64_t sum;
-} Digest;
-
-static int digest_block(const ReadPlan *plan, void *context, int reader, int64_t first,
-                        int64_t count, starling_error *error)
-{
-    Digest *digest = context;
-    const ColumnLoad *load = plan->load;
-    if (first / plan->block_rows % digest->stride && first + count < plan->rows)
-        return 0;
-    char *buffer = digest->buffers + reader * plan->block_rows * plan->row_bytes;
-    TRY(dataset_read(load->dataset, load->column, load->precision, first, count, buffer, error));
-    digest->sum += hash_bytes((uint64_t)first, buffer, (size_t)(count * plan->row_bytes));
-    return 0;
-}
-
-static int digest_column(const Problem *problem, int field, bool whole, uint64_t *hash,
-                         starling_error *error)
-{
-    const Pool *pool = problem->pool;
-    const ColumnLoad load = {pool->rows, problem->layout.columns[field], pool->precision,
-                             .count = problem_rows(problem)};
-    const ReadPlan plan = read_plan(&load);
-    Digest digest = {whole ? 1 : divide_up(plan.rows, plan.block_rows * COMPARED_BLOCKS),
-                     malloc((size_t)(plan.readers * plan.block_rows * plan.row_bytes)), 0};
-    int status =
-        digest.buffers ? read_blocks(&plan, digest_block, &digest, error) : NO_MEMORY(error);
-    free(digest.buffers);
-    *hash = digest.sum;
-    return status;
-}
-
-int replicas_compare(Problem *problem, bool whole, starling_error *error)
-{
-    const Pool *pool = problem->pool;
-    const Layout *layout = &problem->layout;
-    TRY(dataset_prepare(pool->rows, layout->columns, layout->column_count, error));
-    for (int i = 0; i < layout->column_count; i++) {
-        uint64_t hash = 0;
-        int rank = 0;
-        if (!is_generated(problem, i))
-            TRY(digest_column(problem, i, whole, &hash, error));
-        TRY(cluster_find_odd(pool->cluster, hash, &rank, error));
-        if (rank)
-            return BAD_INPUT(error, "rank %d has other data in \"%s\" than rank 0", rank,
-                             dataset_column(pool->rows, layout->columns[i])->name);
-    }
-    return 0;
 }

@@ -16,7 +16,4 @@ int replicas_generate(Problem *problem, starling_error *error);
 /* What a member has already reserved for the problem's columns. */
 int64_t replicas_present_bytes(const Problem *problem, int member);
 
-/* Fails unless all ranks have the same data: all of it, or else blocks from all over it. */
-int replicas_compare(Problem *problem, bool whole, starling_error *error);
-
 #endif

@@ -184,7 +184,7 @@ static int time_probe(void *context, int member, starling_error *error)
     const int64_t count = program->capacity, bytes = point_bytes(layout);
     char *points = calloc((size_t)count, (size_t)bytes);
     double *sums =
-        calloc((size_t)count * program->holding.end_band, layout->total_count * sizeof *sums);
+        calloc((size_t)count * program->holding.end_band + 1, layout->total_count * sizeof *sums);
     int status = points && sums ? 0 : NO_MEMORY(error);
     for (int64_t i = 0; !status && i < count; i++)
         point_pack(layout, problem->cost, NULL, points + i * bytes);
@@ -196,7 +196,7 @@ static int time_probe(void *context, int member, starling_error *error)
         best = fmin(best, clock_seconds() - began);
     }
     problem->plan.berths[seat].speed =
-        (double)count * (double)holding_end_row(&program->holding) / best;
+        fmax((double)count * (double)holding_end_row(&program->holding) / best, 1);
     free(points);
     free(sums);
     return status;
@@ -217,7 +217,7 @@ static int find_unlike(Problem *problem, bool *are_unlike, starling_error *error
     return cluster_any(problem->pool->cluster, are_unlike, error);
 }
 
-/* Each probes on no more than the plan gave it, or on one band if that is nothing. */
+/* Each probes on no more than the plan gave it. One that got nothing counts as the slowest. */
 int settle_measure(Problem *problem, bool *measured, starling_error *error)
 {
     *measured = false;
@@ -228,7 +228,7 @@ int settle_measure(Problem *problem, bool *measured, starling_error *error)
     for (int seat = 0; seat < problem->seat_count; seat++) {
         Holding *holding = &problem->plan.berths[seat].holding;
         const int bands = (int)smaller(divide_up(holding->view.bands, BANDS_PER_PROBED),
-                                       larger(holding->end_band - holding->first_band, 1));
+                                       holding->end_band - holding->first_band);
         *holding = (Holding){holding->view, 0, bands, band_chunk(&holding->view, bands),
                              .is_spread = true};
     }

@@ -179,6 +179,7 @@ int search_run(Problem *problem, const SearchOptions *options, const Observer *o
         problem, options, observer, outcome, .watch = stop_watch(&options->stop), .burst_steps = 1};
     problem->pool->progress = observer->progress;
     problem->pool->progress_context = observer->progress_context;
+    problem->pool->is_searching = true;
     int status = set_up(&search, error);
     problem->pool->progress = NULL;
     if (status) {
@@ -187,6 +188,7 @@ int search_run(Problem *problem, const SearchOptions *options, const Observer *o
     } else if ((status = iterate(&search, error))) {
         outcome->stop = "error";
     }
+    problem->pool->is_searching = false;
     starling_error later;
     int history_status = history_close(&search.history, status ? &later : error);
     hosted_close(&search.hosted);

@@ -165,3 +165,22 @@ def test_check_predicts_the_drivers_figure(gpu, kind):
         pytest.skip("the driver gives no figure for this process")
     assert predicted["total_bytes"] == pytest.approx(card["driver_bytes"], rel=0.05, abs=32 * MIB)
     assert card["driver_bytes"] <= card["allowed_bytes"]
+
+
+def test_a_job_that_streams_anyway_does_not_wait_for_an_empty_card(double):
+    write_wide(double, 32, memory={"wait_seconds": 10 * TIME_LIMIT})
+    double.environment["DOUBLE_MEMORY"] = str(70 * MIB)
+    occupy(double, 10)
+    assert double.run()["placement"] == "stream"
+
+
+def test_a_card_with_no_room_for_a_shard_is_left_idle(double):
+    write_wide(double, 200, devices=["cuda:0", "cpu/1"], memory={"limit": "43MiB"})
+    assert [device["rows"] for device in double.run()["devices"]] == [0, 51200]
+
+
+def test_a_cap_that_rests_on_an_estimate_says_so(double):
+    write_wide(double, 1, memory={"limit": "80MiB"})
+    assert not double.run()["warnings"]
+    double.environment["DOUBLE_NO_NVML"] = "1"
+    assert "estimate of the context" in double.run()["warnings"][0]

@@ -94,7 +94,7 @@ def test_data_too_big_for_one_rank_is_sharded(double):
 @pytest.mark.parametrize(
     ("odd_words", "status", "message"),
     [
-        ("--set rows.y=other.npy", 2, 'rank 2 has other data in "y" than rank 0'),
+        ("--set rows.y=other.npy", 2, 'ranks 1 and 2 have different data in "y"'),
         ("--set rows.y=short.npy --set rows.t=short.npy", 2, "rank 2 has another number of rows"),
         ("--set rows.y=absent.npy", 2, "rank 2: "),
         ("--set swarm.size=38", 2, "rank 2 has other variables, swarm"),
@@ -132,3 +132,21 @@ def test_the_wrong_launcher_is_noticed(project):
     write_fit(project)
     project.environment["PMI_SIZE"] = "4"
     assert "MPI sees one" in project.call(*RUN, program=PROGRAM, status=2).stderr
+
+
+def test_a_difference_within_a_shard_is_found(project):
+    write_fit(project, memory={"placement": "shard"})
+    y = np.load(project.folder / "y.npy")
+    y[12345] += 1
+    project.rows(other=y)
+    done = ranks(project, [], ["--set", "rows.y=other.npy"], [], status=2)
+    assert "ranks 0 and 1 have different data" in done.stderr
+
+
+def test_ranks_on_one_card_plan_for_parts_of_it(double):
+    a = np.ones((8192, 1024), np.float32)
+    job = {"swarm": {"size": 4}, "stop": {"iterations": 0}}
+    double.job(variables=scalars("x"), rows=double.rows(a=a), cost="a[0]", **job)
+    double.environment["DOUBLE_MEMORY"] = str(140 * 2**20)
+    assert ranks(double, [], []).json["placement"] == "shard"
+    assert ranks(double, [], ["--devices", "cuda:1"]).json["placement"] == "replicate"

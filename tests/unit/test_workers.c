@@ -110,6 +110,23 @@ static double cost_of(starling_problem *problem)
     return cost;
 }
 
+START_TEST(acquired_arrays_come_back_after_other_work)
+{
+    starling_problem *problem = NULL;
+    Sight sight;
+    open_pool("replicate");
+    assert_ok(starling_pool_acquire(pool, (const char *[]){"y", "z"}, 2, &failure));
+    assert_ok(starling_job_set(job, "constants.SCALE", "3", &failure));
+    assert_ok(starling_problem_create(pool, job, &problem, &failure));
+    starling_pool_release(pool);
+    ck_assert_double_eq(cost_of(problem), 3 * 999000);
+    assert_ok(starling_pool_call(pool, 1, look, &sight, &failure));
+    ck_assert(sight.sees_z && sight.sum == 499500);
+    starling_problem_free(problem);
+    close_pool();
+}
+END_TEST
+
 static void take_turns(const char *placement)
 {
     starling_problem *plain = NULL, *tripled = NULL;
@@ -143,5 +160,6 @@ Suite *test_suite(void)
     return suite_of("workers",
                     (const TTest *[]){each_device_has_its_own_thread_and_rows,
                                       queued_tasks_keep_their_order_and_report_failure_once,
+                                      acquired_arrays_come_back_after_other_work,
                                       problems_outlive_a_release_and_each_others_data, NULL});
 }

@@ -1,0 +1,125 @@
+#include "pool/ranks.h"
+
+#include "base/hash.h"
+#include "device/readers.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+
+int ranks_compare_problems(const Problem *problem, starling_error *error)
+{
+    Cluster *cluster = problem->pool->cluster;
+    int rank = 0;
+    TRY(cluster_find_odd(cluster, problem->code_hash, &rank, error));
+    if (rank)
+        return BAD_INPUT(error, "rank %d has another cost, or columns of other types, than rank 0",
+                         rank);
+    TRY(cluster_find_odd(cluster, hash_step(1, (uint64_t)problem_rows(problem)), &rank, error));
+    return rank ? BAD_INPUT(error, "rank %d has another number of rows than rank 0", rank) : 0;
+}
+
+typedef struct Digest {
+    char *buffers;
+    atomic_uint_fast64_t sum;
+} Digest;
+
+static int digest_block(const ReadPlan *plan, void *context, int reader, int64_t first,
+                        int64_t count, starling_error *error)
+{
+    Digest *digest = context;
+    const ColumnLoad *load = plan->load;
+    char *buffer = digest->buffers + reader * plan->block_rows * plan->row_bytes;
+    TRY(dataset_read(load->dataset, load->column, load->precision, first, count, buffer, error));
+    digest->sum += hash_bytes((uint64_t)first, buffer, (size_t)(count * plan->row_bytes));
+    return 0;
+}
+
+typedef struct Span {
+    int64_t first, end;
+} Span;
+
+static int digest_rows(const Pool *pool, int column, Span span, uint64_t *hash,
+                       starling_error *error)
+{
+    if (span.first == span.end)
+        return 0;
+    const ColumnLoad load = {pool->rows, column, pool->precision, span.first, span.end - span.first,
+                             NULL};
+    const ReadPlan plan = read_plan(&load);
+    Digest digest = {malloc((size_t)(plan.readers * plan.block_rows * plan.row_bytes)), 0};
+    int status =
+        digest.buffers ? read_blocks(&plan, digest_block, &digest, error) : NO_MEMORY(error);
+    free(digest.buffers);
+    *hash = digest.sum;
+    return status;
+}
+
+/* Each rank reads its own rows and those of the next, so none reads all of a sharded dataset. */
+static int compare_column(const Problem *problem, int column, const Span *spans,
+                          starling_error *error)
+{
+    const Pool *pool = problem->pool;
+    const int own = pool->cluster->link.rank, size = pool->cluster->link.size;
+    struct {
+        uint64_t own, next;
+    } mine = {0}, all[MOST_RANKS] = {0};
+    TRY(digest_rows(pool, column, spans[own], &mine.own, error));
+    mine.next = problem_is_spread(problem) ? 0 : mine.own;
+    if (problem_is_spread(problem))
+        TRY(digest_rows(pool, column, spans[(own + 1) % size], &mine.next, error));
+    TRY(cluster_gather(pool->cluster, 0, &mine, sizeof mine, all, error));
+    for (int rank = 0; rank < size; rank++)
+        if (all[rank].next != all[(rank + 1) % size].own)
+            return BAD_INPUT(error, "ranks %d and %d have different data in \"%s\"", rank,
+                             (rank + 1) % size, dataset_column(pool->rows, column)->name);
+    return 0;
+}
+
+int ranks_compare_data(const Problem *problem, Text *warnings, starling_error *error)
+{
+    const Pool *pool = problem->pool;
+    const Layout *layout = &problem->layout;
+    const Target target = problem_member(problem, 0)->card.target;
+    int rank = 0;
+    TRY(cluster_find_odd(pool->cluster,
+                         hash_step(target.processor + 1, (uint64_t)target.architecture << 8), &rank,
+                         error));
+    if (rank)
+        text_format(
+            warnings,
+            "ranks 0 and %d have unlike devices, so the result's last bits may vary between runs\n",
+            rank);
+    if (!layout->has_rows)
+        return 0;
+    Span spans[MOST_RANKS] = {0};
+    const Span own = {holding_first_row(&problem_member(problem, 0)->holding),
+                      holding_end_row(&problem_member(problem, problem->seat_count - 1)->holding)};
+    TRY(cluster_gather(pool->cluster, 0, &own, sizeof own, spans, error));
+    TRY(dataset_prepare(pool->rows, layout->columns, layout->column_count, error));
+    for (int i = 0; i < layout->column_count; i++)
+        if (!dataset_column(pool->rows, layout->columns[i])->function)
+            TRY(compare_column(problem, layout->columns[i], spans, error));
+    return 0;
+}
+
+int ranks_count_sharers(Pool *pool, starling_error *error)
+{
+    uint64_t own[MOST_DEVICES] = {0};
+    uint64_t(*all)[MOST_DEVICES] = calloc((size_t)pool->cluster->link.size, sizeof own);
+    if (!all)
+        return NO_MEMORY(error);
+    for (int i = 0; i < pool->count; i++)
+        own[i] = pool->members[i].card.identity;
+    const int status = cluster_gather(pool->cluster, 0, own, sizeof own, all, error);
+    for (int i = 0; i < pool->count; i++) {
+        pool->members[i].ranks_on_card = 0;
+        for (int rank = 0; rank < pool->cluster->link.size; rank++) {
+            bool is_there = false;
+            for (int other = 0; other < MOST_DEVICES; other++)
+                is_there |= all[rank][other] == own[i];
+            pool->members[i].ranks_on_card += is_there;
+        }
+    }
+    free(all);
+    return status;
+}
