@@ -19,6 +19,9 @@ typedef struct Arena {
 /* Aligned to 64 bytes and not cleared. NULL on failure. */
 void *arena_take(Arena *arena, int64_t bytes, MemoryKind kind);
 
+/* Clears a part of what arena_take gave, and waits. Does nothing after a failure. */
+void arena_zero(Arena *arena, char *memory, int64_t bytes);
+
 void arena_clear(Arena *arena);
 
 /* What a GPU's driver reserves for an allocation, at most. */

@@ -45,9 +45,11 @@ static void take_fixed(Program *program)
         program->order = arena_take(arena, chunks * (int64_t)sizeof(int), DEVICE_MEMORY);
         program->rank = arena_take(arena, chunks * (int64_t)sizeof(int), DEVICE_MEMORY);
     }
-    for (int i = 0; program->holding.slab_chunks && i < 2; i++)
-        program->buffers[i] =
-            arena_take(arena, feed_buffer_bytes(layout, &program->holding), DEVICE_MEMORY);
+    const int64_t buffer_bytes = feed_buffer_bytes(layout, &program->holding);
+    for (int i = 0; buffer_bytes && i < 2; i++) {
+        program->buffers[i] = arena_take(arena, buffer_bytes, DEVICE_MEMORY);
+        arena_zero(arena, program->buffers[i], buffer_bytes);
+    }
 }
 
 int program_hold(Program *program, const Holding *holding, int64_t allowance, starling_error *error)

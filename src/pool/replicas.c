@@ -46,6 +46,17 @@ int64_t replicas_present_bytes(const Problem *problem, int member)
     return bytes;
 }
 
+/* Kernels copy the padding too, so it must have been written. */
+static char *take_held(Arena *arena, int64_t rows, int64_t row_bytes)
+{
+    char *memory = arena_take(arena, padded_bytes(rows, row_bytes), DEVICE_MEMORY);
+    if (memory) {
+        arena_zero(arena, memory, ROW_PADDING);
+        arena_zero(arena, memory + rows * row_bytes, 2 * ROW_PADDING);
+    }
+    return memory;
+}
+
 /* Pinned memory is copied at the bus's full speed, but a machine must keep some that is not. */
 static char *take_streamed(Arena *arena, int64_t bytes, int64_t all_bytes)
 {
@@ -74,10 +85,7 @@ int replicas_take(Problem *problem, int member, starling_error *error)
         const int64_t bytes = layout->column_bytes[i];
         if (replica->is_taken)
             continue;
-        char *held =
-            held_end > first
-                ? arena_take(&own->data, padded_bytes(held_end - first, bytes), DEVICE_MEMORY)
-                : NULL;
+        char *held = held_end > first ? take_held(&own->data, held_end - first, bytes) : NULL;
         char *streamed =
             end > held_end && !is_generated(problem, i)
                 ? take_streamed(&own->data, (end - held_end) * bytes, problem->streamed_bytes)

@@ -44,7 +44,10 @@ typedef void (*DoubleKernel)(const DoubleServices *services, const void *argumen
 void double_launch(DoubleKernel kernel, const void *argument, unsigned blocks, unsigned threads,
                    unsigned shared_bytes, int cooperative);
 
-/* Memory that starts as rubbish and ends at a page that cannot be touched. */
+/* A NaN in either precision. */
+#define DOUBLE_RUBBISH 0xFFF7A5A5U
+
+/* Memory that starts as words of rubbish and ends at a page that cannot be touched. */
 void *double_allocate(size_t bytes);
 size_t double_release(void *memory);
 

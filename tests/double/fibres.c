@@ -74,6 +74,9 @@ static void start_copy(unsigned char *to, const unsigned char *from)
 {
     require(current->copy_count < MOST_COPIES, "too many copies in flight");
     require(((size_t)to | (size_t)from) % COPY_BYTES == 0, "a copy is misaligned");
+    for (int word = 0; word < COPY_BYTES / 4; word++)
+        require(((const unsigned *)from)[word] != DOUBLE_RUBBISH,
+                "a copy reads memory that was never written");
     current->copies[current->copy_count++] = (Copy){memset(to, 0xFF, COPY_BYTES), from};
 }
 

@@ -2,7 +2,6 @@
 
 #include "base/number.h"
 
-#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -20,7 +19,9 @@ void *double_allocate(size_t bytes)
         return NULL;
     char *memory = mapping + usable - padded;
     ((Header *)memory)[-1] = (Header){mapping, usable + page, bytes, 0};
-    return memset(memory, 0xFF, (size_t)padded);
+    for (int64_t word = 0; word < padded / 4; word++)
+        ((uint32_t *)memory)[word] = DOUBLE_RUBBISH;
+    return memory;
 }
 
 size_t double_release(void *memory)
