@@ -1,7 +1,7 @@
 ACLOCAL_AMFLAGS = -I m4
 
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/include -I$(srcdir)/src -I$(srcdir)/kernels \
-	$(CJSON_CFLAGS) $(CUDA_CPPFLAGS)
+	$(CJSON_CFLAGS) $(LIBZIP_CFLAGS) $(HDF5_CFLAGS) $(MATIO_CFLAGS) $(CUDA_CPPFLAGS)
 # Without -ffp-contract=off the host's moves would differ from a GPU's in their last bits.
 AM_CFLAGS = -std=c11 -Wall -Wextra $(WERROR) $(OPENMP_CFLAGS) -pthread -fvisibility=hidden \
 	-ffp-contract=off -fno-trapping-math
@@ -19,7 +19,7 @@ libstarling_la_LIBADD = libinner.la
 libstarling_la_LDFLAGS = -version-info 0:0:0 -no-undefined
 
 noinst_LTLIBRARIES = libinner.la
-libinner_la_LIBADD = $(CJSON_LIBS) -lm
+libinner_la_LIBADD = $(CJSON_LIBS) $(LIBZIP_LIBS) $(HDF5_LIBS) $(MATIO_LIBS) -lm
 nodist_libinner_la_SOURCES = embedded.c
 libinner_la_SOURCES = \
 	src/base/beacon.c src/base/beacon.h src/base/clock.h src/base/error.c src/base/error.h \
@@ -28,7 +28,7 @@ libinner_la_SOURCES = \
 	src/base/unicode.h src/data/array.h src/data/convert.c src/data/convert.h src/data/dataset.c \
 	src/data/dataset.h src/data/decimal.c src/data/decimal.h src/data/headers.c \
 	src/data/headers.h src/data/input.c src/data/input.h src/data/marks.c src/data/marks.h \
-	src/data/npy.c src/data/npy.h src/data/npy_read.c src/data/piece.c src/data/piece.h \
+	src/data/npy.c src/data/npy.h src/data/piece.c src/data/piece.h \
 	src/data/record.c src/data/record.h src/data/sample.c src/data/sample.h src/data/survey.c \
 	src/data/survey.h src/data/table.c src/data/table.h src/data/table_load.c src/data/window.c \
 	src/data/window.h src/device/arena.c src/device/arena.h src/device/cpu.c src/device/cpu.h \
@@ -57,6 +57,18 @@ libinner_la_SOURCES = \
 	src/pool/settle.h src/search/history.c src/search/history.h src/search/hosted.c \
 	src/search/hosted.h src/search/search.c src/search/search.h src/search/stop.c \
 	src/search/stop.h src/search/swarm.c src/search/swarm.h src/search/trial.c src/search/trial.h
+libinner_la_SOURCES += \
+	src/data/archive.c src/data/archive.h src/data/grid.c src/data/grid.h src/data/grid_read.c \
+	src/data/raw.c
+if HAVE_LIBZIP
+libinner_la_SOURCES += src/data/npz.c
+endif
+if HAVE_HDF5
+libinner_la_SOURCES += src/data/hdf.c
+endif
+if HAVE_MATIO
+libinner_la_SOURCES += src/data/mat.c
+endif
 if HAVE_CUDA
 libinner_la_SOURCES += \
 	src/device/cuda_device.c src/device/cuda_device.h src/device/cuda_driver.c \

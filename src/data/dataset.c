@@ -2,29 +2,31 @@
 
 #include "base/file.h"
 #include "base/number.h"
+#include "data/archive.h"
 #include "data/headers.h"
-#include "data/npy.h"
 #include "data/record.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_LISTED = 24 };
+enum { MOST_LISTED = 24, MOST_EXPLAINED = 4 };
 
 /* A file is opened once, however many sources name it. */
 typedef struct File {
     Input input;
-    Npy npy;
+    Archive archive;
+    GridRows first; /* the first array taken from it, whose row count the others share */
     Table table;
-    bool whole; /* a table that gives all its columns */
+    bool whole; /* it gives all its columns */
 } File;
 
 typedef struct Entry {
     Column column;
     char *name;
     File *file;         /* NULL for a generated column */
-    int index;          /* of the column in a table */
+    int index;          /* of the column in a table, or the array in an archive */
+    GridRows rows;      /* of an array */
     const char *header; /* if the name comes from the table, else NULL */
     bool prepared;
 } Entry;
@@ -34,13 +36,13 @@ struct Dataset {
     int file_count;
     Entry *entries;
     int count, capacity;
-    Text hint;
+    Text hint, notes;    /* the notes are on arrays that were left out */
     int64_t stated_rows; /* by generated columns, or 0 */
 };
 
 static bool is_array(const File *file)
 {
-    return file->input.format == FORMAT_NPY;
+    return file->input.format < FORMAT_TEXT;
 }
 
 static bool is_counted(const File *file)
@@ -50,7 +52,21 @@ static bool is_counted(const File *file)
 
 static int64_t rows_of(const File *file)
 {
-    return is_array(file) ? file->npy.rows : file->table.rows;
+    return is_array(file) ? file->first.count : file->table.rows;
+}
+
+static const char *label_of(const File *file)
+{
+    return is_array(file) ? file->first.grid->label : file->input.path;
+}
+
+static int refuse_counts(const char *one, int64_t rows, const char *other, int64_t other_rows,
+                         starling_error *error)
+{
+    return BAD_INPUT(error,
+                     "%s has %" PRId64 " rows, but %s has %" PRId64
+                     ". All the sources of \"rows\" must have the same row count.",
+                     one, rows, other, other_rows);
 }
 
 /* The file whose row count is best known. */
@@ -70,13 +86,10 @@ static int check_row_counts(const Dataset *dataset, starling_error *error)
         if (is_counted(file) && dataset->stated_rows && rows_of(file) != dataset->stated_rows)
             return BAD_INPUT(
                 error, "%s has %" PRId64 " rows, but a generated source has \"count\" %" PRId64,
-                file->input.path, rows_of(file), dataset->stated_rows);
+                label_of(file), rows_of(file), dataset->stated_rows);
         if (is_counted(file) && rows_of(file) != rows_of(reference))
-            return BAD_INPUT(error,
-                             "%s has %" PRId64 " rows, but %s has %" PRId64
-                             ". All the sources of \"rows\" must have the same row count.",
-                             reference->input.path, rows_of(reference), file->input.path,
-                             rows_of(file));
+            return refuse_counts(label_of(reference), rows_of(reference), label_of(file),
+                                 rows_of(file), error);
     }
     return 0;
 }
@@ -102,17 +115,18 @@ static int open_table(File *file, const Source *sources, int count, starling_err
                       error);
 }
 
-/* Finds or opens the file of sources[0]. */
+/* Finds or opens the file of sources[0]. Each raw source has its own layout, so its own file. */
 static int open_file(Dataset *dataset, const Source *sources, int count, File **file,
                      starling_error *error)
 {
     for (*file = dataset->files; *file < dataset->files + dataset->file_count; ++*file)
-        if (path_same_file((*file)->input.path, sources->path))
+        if (!sources->raw.type && (*file)->input.format != FORMAT_RAW &&
+            path_same_file((*file)->input.path, sources->path))
             return 0;
     dataset->file_count++;
-    TRY(input_open(sources->path, &(*file)->input, error));
+    TRY(input_open(sources->path, sources->raw.type != NULL, &(*file)->input, error));
     if (is_array(*file))
-        return npy_open(&(*file)->input, &(*file)->npy, error);
+        return archive_open(&(*file)->input, &sources->raw, &(*file)->archive, error);
     return open_table(*file, sources, count, error);
 }
 
@@ -155,7 +169,7 @@ static int add_entry(Dataset *dataset, File *file, int index, const char *name, 
                              file->input.path, name);
     }
     TRY(make_room(dataset, error));
-    Entry entry = {.column = is_array(file) ? file->npy.column : (Column){.element = ELEMENT_REAL},
+    Entry entry = {.column = {.element = ELEMENT_REAL},
                    .name = strdup(name),
                    .file = file,
                    .index = index,
@@ -167,21 +181,76 @@ static int add_entry(Dataset *dataset, File *file, int index, const char *name, 
     return 0;
 }
 
+static int add_grid(Dataset *dataset, File *file, int index, const char *name, int row_axes,
+                    starling_error *error)
+{
+    GridRows rows;
+    TRY(grid_rows(&file->archive.grids[index], row_axes, &rows, error));
+    if (!file->first.grid)
+        file->first = rows;
+    if (rows.count != rows_of(file)) {
+        int status =
+            refuse_counts(label_of(file), rows_of(file), rows.grid->label, rows.count, error);
+        return file->whole
+                   ? error_prefix(
+                         error,
+                         "Name the arrays to use, as in \"rows\": {\"%s\": \"%s\"}, because ", name,
+                         file->input.path)
+                   : status;
+    }
+    TRY(add_entry(dataset, file, index, name, false, error));
+    Entry *entry = &dataset->entries[dataset->count - 1];
+    entry->rows = rows;
+    entry->column = rows.column;
+    entry->column.name = entry->name;
+    return 0;
+}
+
+/* Saved workspaces have settings and text beside the data. The hint tells what was left out. */
+static int add_every_grid(Dataset *dataset, File *file, int row_axes, starling_error *error)
+{
+    Text *notes = &dataset->notes;
+    file->whole = true;
+    for (int i = 0, left_out = 0; i < file->archive.count; i++) {
+        const Grid *grid = &file->archive.grids[i];
+        const bool is_single = grid->bytes == grid->stored.bytes * grid->parts;
+        if (!grid->refusal && !is_single && text_is_name(grid->name))
+            TRY(add_grid(dataset, file, i, grid->name, row_axes, error));
+        else if (left_out++ >= MOST_EXPLAINED)
+            continue;
+        else if (grid->refusal)
+            text_format(notes, "\n%s", grid->refusal);
+        else
+            text_format(notes, "\n%s: %s", grid->label,
+                        is_single ? "is a single number. Put it under \"constants\"."
+                                  : "is not an identifier. Name a source with it as \"variable\".");
+    }
+    if (!file->first.grid)
+        return BAD_INPUT(error, "%s: has no array to use as it is.%s", file->input.path,
+                         text_string(notes));
+    return text_status(notes, error);
+}
+
 static int add_array(Dataset *dataset, File *file, const Source *source, starling_error *error)
 {
     if (source->column || source->column_number || source->decimal)
-        return BAD_INPUT(error, "%s: is an .npy array, and \"%s\" is only for text tables",
+        return BAD_INPUT(error, "%s: is an array file, and \"%s\" is only for text tables",
                          source->path,
                          source->column || source->column_number ? "column" : "decimal");
-    if (source->name)
-        return add_entry(dataset, file, 0, source->name, false, error);
+    if (source->name) {
+        int index;
+        TRY(archive_choose(&file->archive, source, &index, error));
+        return add_grid(dataset, file, index, source->name, source->row_axes, error);
+    }
+    if (file->archive.grids->name)
+        return add_every_grid(dataset, file, source->row_axes, error);
     const char *slash = strrchr(source->path, '/'), *base = slash ? slash + 1 : source->path;
     const char *dot = strrchr(base, '.');
     char *stem = strndup(base, dot ? (size_t)(dot - base) : strlen(base));
     if (!stem)
         return NO_MEMORY(error);
     int status = text_is_name(stem)
-                     ? add_entry(dataset, file, 0, stem, false, error)
+                     ? add_grid(dataset, file, 0, stem, source->row_axes, error)
                      : BAD_INPUT(error,
                                  "%s: the array would be named \"%s\", which is not an identifier. "
                                  "Give it a name: \"rows\": {\"name\": \"%s\"}.",
@@ -205,6 +274,9 @@ static int add_source(Dataset *dataset, File *file, const Source *source, starli
                          source->path, source->name);
     if (is_array(file))
         return add_array(dataset, file, source, error);
+    if (source->variable || source->row_axes)
+        return BAD_INPUT(error, "%s: is a text table, and \"%s\" is only for array files",
+                         source->path, source->variable ? "variable" : "row_axes");
     if (source->name || source->column || source->column_number) {
         int index = 0;
         TRY(headers_choose(&file->table, source, &index, error));
@@ -228,8 +300,9 @@ static int write_hint(Dataset *dataset, starling_error *error)
     }
     text_add(hint, !named ? "No column has a usable name." : named > MOST_LISTED ? ", ..." : ".");
     for (int i = 0; i < dataset->file_count; i++)
-        if (dataset->files[i].whole)
+        if (dataset->files[i].whole && !is_array(&dataset->files[i]))
             headers_explain(&dataset->files[i].table, hint);
+    text_add(hint, text_string(&dataset->notes));
     return text_status(hint, error);
 }
 
@@ -279,11 +352,12 @@ void dataset_close(Dataset *dataset)
         free((char *)dataset->entries[i].column.code_path);
     }
     for (int i = 0; i < dataset->file_count; i++) {
-        npy_release(&dataset->files[i].npy);
+        archive_close(&dataset->files[i].archive);
         table_close(&dataset->files[i].table);
         input_close(&dataset->files[i].input);
     }
     text_free(&dataset->hint);
+    text_free(&dataset->notes);
     free(dataset->entries);
     free(dataset->files);
     free(dataset);
@@ -329,15 +403,15 @@ bool dataset_is_counted(const Dataset *dataset)
     return dataset->stated_rows || is_counted(reference_file(dataset));
 }
 
-static int prepare_file(const Dataset *dataset, File *file, const int *columns, int count,
-                        starling_error *error)
+static int prepare_table(const Dataset *dataset, File *file, const int *columns, int count,
+                         starling_error *error)
 {
     int *missing = malloc(((size_t)count + 1) * sizeof *missing), missing_count = 0;
     if (!missing)
         return NO_MEMORY(error);
     for (int i = 0; i < count; i++) {
         const Entry *entry = &dataset->entries[columns[i]];
-        bool needed = entry->file == file && (is_array(file) || !file->table.values[entry->index]);
+        bool needed = entry->file == file && !file->table.values[entry->index];
         for (int k = 0; needed && k < missing_count; k++)
             needed = missing[k] != entry->index;
         if (needed)
@@ -345,8 +419,7 @@ static int prepare_file(const Dataset *dataset, File *file, const int *columns, 
     }
     int status = 0;
     if (missing_count || !is_counted(file))
-        status = is_array(file) ? npy_prepare(&file->npy, error)
-                                : table_load(&file->table, missing, missing_count, error);
+        status = table_load(&file->table, missing, missing_count, error);
     free(missing);
     return status;
 }
@@ -354,11 +427,16 @@ static int prepare_file(const Dataset *dataset, File *file, const int *columns, 
 int dataset_prepare(Dataset *dataset, const int *columns, int count, starling_error *error)
 {
     for (int i = 0; i < dataset->file_count; i++) {
-        TRY(prepare_file(dataset, &dataset->files[i], columns, count, error));
+        if (!is_array(&dataset->files[i]))
+            TRY(prepare_table(dataset, &dataset->files[i], columns, count, error));
         TRY(check_row_counts(dataset, error));
     }
-    for (int i = 0; i < count; i++)
-        dataset->entries[columns[i]].prepared = true;
+    for (int i = 0; i < count; i++) {
+        Entry *entry = &dataset->entries[columns[i]];
+        if (entry->rows.grid)
+            TRY(grid_prepare(&entry->rows, error));
+        entry->prepared = true;
+    }
     return 0;
 }
 
@@ -376,7 +454,7 @@ int dataset_read(const Dataset *dataset, int column, Precision precision, int64_
     if (!count)
         return 0;
     if (is_array(file))
-        return npy_read(&file->npy, precision, first, count, destination, error);
+        return grid_read(&entry->rows, precision, first, count, destination, error);
 
     const double *values = file->table.values[entry->index] + first;
     int64_t bad = convert_doubles(precision, values, count, destination);
@@ -401,7 +479,7 @@ void dataset_release(Dataset *dataset, int column)
             return;
     }
     if (is_array(entry->file))
-        npy_release(&entry->file->npy);
+        grid_release(entry->rows.grid);
     else
         table_unload(&entry->file->table, entry->index);
 }

@@ -7,14 +7,26 @@
 #include "base/error.h"
 #include "data/array.h"
 
+/* What a job states about a file that has no header. */
+typedef struct RawLayout {
+    const char *type; /* a choice of the key "type"; NULL if the file is not raw */
+    int rank;
+    int64_t shape[MOST_ROW_AXES + 1]; /* of the whole array */
+    int64_t offset;                   /* bytes before the numbers */
+    bool fortran, big_endian;
+} RawLayout;
+
 typedef struct Source {
     const char *name; /* NULL: the file gives every column that it has, under its own names */
     const char *path;
-    const char *column; /* a text table's column by header, or NULL */
-    int column_number;  /* the same by position from 1, or 0 */
-    char decimal;       /* a text table's decimal mark, '.' or ','; 0 to detect it */
-    Column generated;   /* if it has a function: its type and shape. `path` is then its code */
-    int64_t rows;       /* of a generated column; 0 to follow the other sources */
+    const char *column;   /* a text table's column by header, or NULL */
+    int column_number;    /* the same by position from 1, or 0 */
+    char decimal;         /* a text table's decimal mark, '.' or ','; 0 to detect it */
+    Column generated;     /* if it has a function: its type and shape. `path` is then its code */
+    int64_t rows;         /* of a generated column; 0 to follow the other sources */
+    const char *variable; /* an array in a file of named arrays, or NULL */
+    int row_axes;         /* the leading axes of an array that count its rows; 0 for the default */
+    RawLayout raw;
 } Source;
 
 typedef struct Dataset Dataset;

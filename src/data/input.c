@@ -4,7 +4,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -13,13 +12,21 @@
 enum { PROBE_BYTES = 1024 };
 
 static const struct {
+    const char *signature;
+    Format format;
+} array_formats[] = {
+    {"\x93NUMPY", FORMAT_NPY},
+    {"PK\x03\x04", FORMAT_ZIP},
+    {"PK\x05\x06", FORMAT_ZIP},
+    {"\x89HDF\r\n", FORMAT_HDF5},
+    {"MATLAB 5.0 MAT-file", FORMAT_MAT5},
+    {"MATLAB 7.0 MAT-file", FORMAT_MAT73},
+    {"MATLAB 7.3 MAT-file", FORMAT_MAT73},
+};
+
+static const struct {
     const char *signature, *description;
 } other_formats[] = {
-    {"PK\x03\x04", "a zip archive (such as .npz or .xlsx)"},
-    {"PK\x05\x06", "a zip archive (such as .npz or .xlsx)"},
-    {"MATLAB 5.0 MAT-file", "a MATLAB .mat file"},
-    {"MATLAB 7.3 MAT-file", "a MATLAB .mat file"},
-    {"\x89HDF\r\n", "an HDF5 file"},
     {"\x1F\x8B", "a gzip file"},
     {"BZh91AY", "a bzip2 file"},
     {"\xFD\x37zXZ", "an xz file"},
@@ -69,32 +76,49 @@ static bool has_control_characters(const unsigned char *start, int length, Forma
     return false;
 }
 
+/* An HDF5 file may start with a block of its writer's own, of 512 bytes times a power of two. */
+static int find_late_hdf5(Input *input, starling_error *error)
+{
+    char signature[8];
+    for (int64_t at = 512; at + (int64_t)sizeof signature <= input->size; at *= 2) {
+        TRY(input_read(input, at, sizeof signature, signature, error));
+        if (memcmp(signature, "\x89HDF\r\n\x1A\n", sizeof signature) == 0)
+            input->format = FORMAT_HDF5;
+    }
+    return 0;
+}
+
 static int recognise(Input *input, starling_error *error)
 {
     unsigned char start[PROBE_BYTES] = {0};
     int length = (int)smaller(input->size, PROBE_BYTES);
     TRY(input_read(input, 0, length, start, error));
-    if (memcmp(start, "\x93NUMPY", 6) == 0) {
-        input->format = FORMAT_NPY;
-        return 0;
+    for (int i = 0; i < COUNT_OF(array_formats); i++) {
+        input->format = array_formats[i].format;
+        if (memcmp(start, array_formats[i].signature, strlen(array_formats[i].signature)) == 0)
+            return 0;
     }
     input->format = text_format_of(start, length);
+    TRY(find_late_hdf5(input, error));
+    if (input->format == FORMAT_HDF5)
+        return 0;
     const char *other =
         has_control_characters(start, length, input->format) ? "a binary file" : NULL;
     for (int i = 0; i < COUNT_OF(other_formats); i++)
         if (memcmp(start, other_formats[i].signature, strlen(other_formats[i].signature)) == 0)
             other = other_formats[i].description;
     if (other)
-        return BAD_INPUT(error,
-                         "%s: is %s, and this version reads .npy and text tables. Save each array "
-                         "with numpy.save, or the table as CSV.",
-                         input->path, other);
+        return BAD_INPUT(
+            error,
+            "%s: is %s, and this version reads .npy, .npz, .mat (v5 and later), HDF5 and text "
+            "tables. Save it as one of those, or for raw numbers give \"type\" and \"shape\".",
+            input->path, other);
     return 0;
 }
 
-int input_open(const char *path, Input *input, starling_error *error)
+int input_open(const char *path, bool raw, Input *input, starling_error *error)
 {
-    *input = (Input){.path = strdup(path), .descriptor = -1};
+    *input = (Input){.path = strdup(path), .descriptor = -1, .format = FORMAT_RAW};
     if (!input->path)
         return NO_MEMORY(error);
     /* Without O_NONBLOCK, opening a named pipe would wait for a writer. */
@@ -108,7 +132,7 @@ int input_open(const char *path, Input *input, starling_error *error)
     input->size = status.st_size;
     if (!input->size)
         return BAD_INPUT(error, "%s: the file is empty", path);
-    return recognise(input, error);
+    return raw ? 0 : recognise(input, error);
 }
 
 void input_close(Input *input)

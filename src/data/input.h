@@ -4,11 +4,17 @@
 
 #include "base/error.h"
 
+#include <stdbool.h>
 #include <stdint.h>
 
 typedef enum Format {
     FORMAT_NPY,
-    FORMAT_TEXT, /* UTF-8 or Windows-1252 */
+    FORMAT_ZIP,
+    FORMAT_HDF5,
+    FORMAT_MAT5, /* also v6 and v7 */
+    FORMAT_MAT73,
+    FORMAT_RAW,
+    FORMAT_TEXT, /* UTF-8 or Windows-1252. The formats before this one hold arrays */
     FORMAT_UTF16_LITTLE,
     FORMAT_UTF16_BIG
 } Format;
@@ -20,8 +26,9 @@ typedef struct Input {
     Format format;
 } Input;
 
-/* Refuses what is not a regular file in one of the formats. Close it even after a failure. */
-int input_open(const char *path, Input *input, starling_error *error);
+/* Refuses what is not a regular file in one of the formats, unless it is `raw`. Close it even
+ * after a failure. */
+int input_open(const char *path, bool raw, Input *input, starling_error *error);
 void input_close(Input *input);
 
 /* Reads exactly `length` bytes. Thread safe. */

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAGIC_BYTES = 6, LONGEST_HEADER = 1 << 20, MOST_AXES = MOST_ROW_AXES + 1, WORD_BYTES = 32 };
+enum { MAGIC_BYTES = 6, LONGEST_HEADER = 1 << 20, WORD_BYTES = 32 };
 
 typedef struct Header {
     char type[WORD_BYTES];
@@ -16,21 +16,6 @@ typedef struct Header {
     int rank;
     int64_t shape[MOST_AXES];
 } Header;
-
-static const struct {
-    const char *code;
-    Element element;
-    StoredKind kind;
-    int bytes;
-} types[] = {
-    {"f2", ELEMENT_REAL, STORED_FLOAT, 2},     {"f4", ELEMENT_REAL, STORED_FLOAT, 4},
-    {"f8", ELEMENT_REAL, STORED_FLOAT, 8},     {"c8", ELEMENT_COMPLEX, STORED_FLOAT, 4},
-    {"c16", ELEMENT_COMPLEX, STORED_FLOAT, 8}, {"b1", ELEMENT_UINT8, STORED_BOOLEAN, 1},
-    {"i1", ELEMENT_INT8, STORED_INTEGER, 1},   {"u1", ELEMENT_UINT8, STORED_INTEGER, 1},
-    {"i2", ELEMENT_INT16, STORED_INTEGER, 2},  {"u2", ELEMENT_UINT16, STORED_INTEGER, 2},
-    {"i4", ELEMENT_INT32, STORED_INTEGER, 4},  {"u4", ELEMENT_UINT32, STORED_INTEGER, 4},
-    {"i8", ELEMENT_INT64, STORED_INTEGER, 8},  {"u8", ELEMENT_UINT64, STORED_INTEGER, 8},
-};
 
 /* Skips spaces, and then `token` if it comes next. */
 static bool take(const char **cursor, const char *token)
@@ -106,36 +91,46 @@ static bool parse_header(const char *cursor, Header *header)
     return header->has_type && header->has_order && header->has_shape;
 }
 
-static int locate_header(Npy *npy, int64_t *length, starling_error *error)
+static int fetch(const Grid *grid, int64_t offset, int64_t length, void *destination,
+                 starling_error *error)
 {
-    const Input *input = npy->input;
+    return grid->reader ? grid->reader->read(grid, offset, length, destination, error)
+                        : input_read(grid->input, offset, length, destination, error);
+}
+
+static int locate_header(Grid *grid, int64_t size, int64_t *length, starling_error *error)
+{
     unsigned char start[12] = {0};
-    TRY(input_read(input, 0, smaller(input->size, sizeof start), start, error));
+    TRY(fetch(grid, 0, smaller(size, 10), start, error));
+    if (memcmp(start, "\x93NUMPY", MAGIC_BYTES) != 0)
+        return BAD_INPUT(error, "%s: is not in the .npy format", grid->label);
     int version = start[MAGIC_BYTES];
-    if (input->size > MAGIC_BYTES && (version < 1 || version > 3))
+    if (size > MAGIC_BYTES && (version < 1 || version > 3))
         return BAD_INPUT(error, "%s: has .npy format version %d; versions 1, 2 and 3 are read",
-                         input->path, version);
+                         grid->label, version);
+    if (version > 1 && size >= 12)
+        TRY(fetch(grid, 10, 2, start + 10, error));
     *length = start[8] | start[9] << 8;
     if (version > 1)
         *length |= (int64_t)start[10] << 16 | (int64_t)start[11] << 24;
-    npy->offset = (version > 1 ? 12 : 10) + *length;
+    grid->offset = (version > 1 ? 12 : 10) + *length;
     if (*length > LONGEST_HEADER)
-        return BAD_INPUT(error, "%s: the .npy header claims %s, and the limit is %s", input->path,
+        return BAD_INPUT(error, "%s: the .npy header claims %s, and the limit is %s", grid->label,
                          number_bytes(*length).text, number_bytes(LONGEST_HEADER).text);
-    if (npy->offset > input->size)
-        return BAD_INPUT(error, "%s: is truncated within its .npy header", input->path);
+    if (grid->offset > size)
+        return BAD_INPUT(error, "%s: is truncated within its .npy header", grid->label);
     return 0;
 }
 
-static int read_header(Npy *npy, Header *header, starling_error *error)
+static int read_header(Grid *grid, int64_t size, Header *header, starling_error *error)
 {
     int64_t length;
-    TRY(locate_header(npy, &length, error));
+    TRY(locate_header(grid, size, &length, error));
     char *text = calloc((size_t)length + 1, 1);
     if (!text)
         return NO_MEMORY(error);
-    const char *path = npy->input->path;
-    int status = input_read(npy->input, npy->offset - length, length, text, error);
+    const char *path = grid->label;
+    int status = fetch(grid, grid->offset - length, length, text, error);
     if (!status && !parse_header(text, header)) {
         if (header->structured)
             status = BAD_INPUT(error,
@@ -171,85 +166,47 @@ static const char *unsupported_type(const char *code)
     }
 }
 
-static int set_type(Npy *npy, const char *type, starling_error *error)
+static int set_type(Grid *grid, const char *type, starling_error *error)
 {
     char other_order = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? '>' : '<';
     const char *code = type + (*type && strchr("<>|=", *type));
-    for (int i = 0; i < COUNT_OF(types); i++) {
-        if (strcmp(code, types[i].code) != 0)
-            continue;
-        int bytes = types[i].bytes;
-        npy->stored = (Stored){types[i].kind, bytes, *type == other_order && bytes > 1};
-        npy->parts = types[i].element == ELEMENT_COMPLEX ? 2 : 1;
-        npy->column.element = types[i].element;
-        npy->column.single = types[i].kind == STORED_FLOAT && bytes <= 4;
+    if (grid_set_type(grid, code, *type == other_order))
         return 0;
-    }
     return BAD_INPUT(error,
                      "%s: holds %s (dtype '%s'). Convert it with astype to float64, complex128 or "
                      "a narrower floating, integer or boolean type.",
-                     npy->input->path, unsupported_type(code), type);
+                     grid->label, unsupported_type(code), type);
 }
 
-static int set_shape(Npy *npy, const Header *header, starling_error *error)
+static int check_length(const Grid *grid, int64_t size, starling_error *error)
 {
-    const char *path = npy->input->path;
-    if (header->rank == 0)
-        return BAD_INPUT(error,
-                         "%s: holds a single number (a 0-d array), which has no rows. Put it "
-                         "under \"constants\", or save it with reshape(1).",
-                         path);
-    if (header->rank > MOST_AXES)
-        return BAD_INPUT(error, "%s: has %d axes, and the limit is %d. Reshape it.", path,
-                         header->rank, MOST_AXES);
-    bool overflows = header->overflows;
-    int long_axes = 0;
-    npy->bytes = npy->stored.bytes * npy->parts;
-    for (int axis = 0; axis < header->rank; axis++) {
-        if (header->shape[axis] == 0 && !header->overflows)
-            return axis ? BAD_INPUT(error, "%s: axis %d has length 0, so its rows are empty", path,
-                                    axis)
-                        : BAD_INPUT(error, "%s: has no rows", path);
-        overflows |= __builtin_mul_overflow(npy->bytes, header->shape[axis], &npy->bytes);
-        long_axes += header->shape[axis] > 1;
-        if (axis)
-            npy->column.shape[axis - 1] = header->shape[axis];
-    }
-    /* Widening float16 to float64 makes four times the bytes. */
-    if (overflows || npy->bytes > INT64_MAX / 4)
-        return BAD_INPUT(error, "%s: the shape in the .npy header overflows a 64-bit size", path);
-    npy->rows = header->shape[0];
-    npy->column.rank = header->rank - 1;
-    npy->fortran = header->fortran && long_axes > 1;
-    return 0;
-}
-
-static int check_length(const Npy *npy, starling_error *error)
-{
-    const Input *input = npy->input;
-    int64_t present = input->size - npy->offset;
-    if (present < npy->bytes)
+    int64_t present = size - grid->offset;
+    if (present < grid->bytes)
         return BAD_INPUT(error,
                          "%s: is truncated: its shape needs %" PRId64
                          " bytes of data, and it has %" PRId64,
-                         input->path, npy->bytes, present);
+                         grid->label, grid->bytes, present);
+    if (grid->reader)
+        return 0;
     char after[MAGIC_BYTES] = {0};
-    TRY(input_read(input, npy->offset + npy->bytes, smaller(present - npy->bytes, MAGIC_BYTES),
-                   after, error));
+    TRY(fetch(grid, grid->offset + grid->bytes, smaller(present - grid->bytes, MAGIC_BYTES), after,
+              error));
     if (memcmp(after, "\x93NUMPY", MAGIC_BYTES) == 0)
         return BAD_INPUT(error,
                          "%s: holds several arrays, one after another. Join them with "
                          "numpy.concatenate, or save each as a file of its own.",
-                         input->path);
+                         grid->label);
     return 0;
 }
 
-int npy_open(const Input *input, Npy *npy, starling_error *error)
+int npy_describe(Grid *grid, int64_t size, starling_error *error)
 {
-    *npy = (Npy){.input = input};
     Header header = {0};
-    TRY(read_header(npy, &header, error));
-    TRY(set_type(npy, header.type, error));
-    TRY(set_shape(npy, &header, error));
-    return check_length(npy, error);
+    TRY(read_header(grid, size, &header, error));
+    TRY(set_type(grid, header.type, error));
+    if (header.overflows)
+        return BAD_INPUT(error, "%s: the shape overflows a 64-bit size", grid->label);
+    TRY(grid_set_shape(grid, header.rank, header.shape, error));
+    grid->fortran = header.fortran;
+    return check_length(grid, size, error);
 }

@@ -27,8 +27,12 @@ static int read_generated(const cJSON *node, Source *source, starling_error *err
     Column *column = &source->generated;
     *column = (Column){.function = function ? function : source->name};
     source->rows = (int64_t)json_number(node, "count", 0);
-    while (type && strcmp(type, ELEMENT_TYPES[column->element]) != 0)
-        column->element++;
+    for (; type && strcmp(type, ELEMENT_TYPES[column->element]) != 0; column->element++)
+        if (column->element == ELEMENT_UINT64)
+            return BAD_INPUT(error,
+                             "rows.%s.type: \"%s\" is only for raw files. Generate real, cplx or "
+                             "an integer type.",
+                             source->name, type);
     if (!text_is_name(column->function))
         return BAD_INPUT(error, "rows.%s.function: \"%.100s\" is not a name", source->name,
                          column->function);
@@ -43,13 +47,39 @@ static int read_generated(const cJSON *node, Source *source, starling_error *err
     return 0;
 }
 
+static int read_raw(const cJSON *node, Source *source, starling_error *error)
+{
+    const cJSON *shape = json_at(node, "shape");
+    const char *order = json_string(node, "order"), *bytes = json_string(node, "byte_order");
+    RawLayout *raw = &source->raw;
+    *raw = (RawLayout){.type = json_string(node, "type"),
+                       .offset = (int64_t)json_number(node, "offset", 0),
+                       .fortran = order && *order == 'F',
+                       .big_endian = bytes && *bytes == 'b'};
+    if (!raw->type && !shape && !order && !bytes && !json_at(node, "offset"))
+        return 0;
+    if (!raw->type || !shape || !shape->child)
+        return BAD_INPUT(error,
+                         "rows.%s needs both \"type\" and \"shape\" if its file is raw. Other "
+                         "files take neither, nor \"order\", \"byte_order\" or \"offset\".",
+                         source->name);
+    for (const cJSON *axis = shape->child; axis; axis = axis->next) {
+        if (raw->rank == COUNT_OF(raw->shape))
+            return BAD_INPUT(error, "rows.%s.shape can have at most %d axes", source->name,
+                             raw->rank);
+        raw->shape[raw->rank++] = (int64_t)axis->valuedouble;
+    }
+    return 0;
+}
+
 static int check_source_keys(const cJSON *node, const char *name, starling_error *error)
 {
     const bool is_generated = json_at(node, "generate");
     if (is_generated == (json_at(node, "file") != NULL))
         return BAD_INPUT(error, "rows.%s needs either \"file\" or \"generate\"", name);
     for (const cJSON *key = node->child; key; key = key->next)
-        if (is_generated != (strstr("generate function count type shape", key->string) != NULL))
+        if (!strstr("type shape", key->string) &&
+            is_generated != (strstr("generate function count", key->string) != NULL))
             return BAD_INPUT(error, "rows.%s.%s cannot go with \"%s\"", name, key->string,
                              is_generated ? "generate" : "file");
     return 0;
@@ -68,10 +98,16 @@ static int read_source(const starling_job *job, const cJSON *node, const char *n
                  : code               ? code
                                       : json_string(node, "file"),
                  &path, error));
-    *source = (Source){name, path, cJSON_GetStringValue(column),
+    *source = (Source){name,
+                       path,
+                       cJSON_GetStringValue(column),
                        cJSON_IsNumber(column) ? (int)column->valuedouble : 0,
-                       .decimal = (char)(decimal ? *decimal : 0)};
-    return name && code ? read_generated(node, source, error) : 0;
+                       .decimal = (char)(decimal ? *decimal : 0),
+                       .variable = json_string(node, "variable"),
+                       .row_axes = (int)json_number(node, "row_axes", 0)};
+    if (!name)
+        return 0;
+    return code ? read_generated(node, source, error) : read_raw(node, source, error);
 }
 
 int job_rows(const starling_job *job, Dataset **rows, starling_error *error)

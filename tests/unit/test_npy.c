@@ -294,10 +294,8 @@ START_TEST(formats_are_told_by_content)
                                            {"\x89HDF\r\n\x1A\n", "HDF5"},
                                            {"\x1F\x8B\x08", "gzip"},
                                            {"\177ELF\2\1\1", "binary"}};
-    for (int i = 0; i < COUNT_OF(cases); i++) {
+    for (int i = 0; i < COUNT_OF(cases); i++)
         assert_refused(scratch_text("a.csv", cases[i][0]), cases[i][1]);
-        ck_assert_ptr_nonnull(strstr(failure.message, "this version reads .npy and text tables"));
-    }
     assert_refused(scratch_text("a.npy", ""), "empty");
     assert_refused(scratch_folder(), "a folder");
     assert_refused("absent/a.npy", "cannot open");

@@ -1,24 +1,24 @@
 /* In C order a block of rows is one stretch of the file. In Fortran order it is one run for each
- * element of a row, and the runs are transposed a tile at a time. */
-#include "data/npy.h"
+ * element of a row, and the runs are transposed a tile at a time. With several row axes in
+ * Fortran order there are no runs, and each element is picked from memory. */
+#include "data/grid.h"
 
 #include "base/number.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 enum {
     BUFFER_BYTES = 256 * 1024, /* stays in the second-level cache */
     TILE_ELEMENTS = 64,
-    RUN_PADDING = 64, /* keeps the runs of a tile out of one cache set */
-    MOST_STREAMED_ELEMENTS = 2048
+    RUN_PADDING = 64 /* keeps the runs of a tile out of one cache set */
 };
 
-/* One call of npy_read. */
+/* One call of grid_read. */
 typedef struct Request {
-    const Npy *npy;
+    const GridRows *rows;
+    const Grid *grid;
     Precision precision;
     int64_t first, count;
     int64_t row_elements;
@@ -31,24 +31,23 @@ typedef struct Request {
 static int deliver(const Request *request, int64_t from, int64_t count, int64_t at,
                    starling_error *error)
 {
-    const Npy *npy = request->npy;
+    const Grid *grid = request->grid;
     int64_t bad = convert_numbers(
-        npy->stored, request->precision, request->buffer + from * request->stored_bytes,
-        count * npy->parts, request->destination + at * request->result_bytes);
+        grid->stored, request->precision, request->buffer + from * request->stored_bytes,
+        count * grid->parts, request->destination + at * request->result_bytes);
     if (bad < 0)
         return 0;
-    double value = ((const double *)request->buffer)[from * npy->parts + bad];
+    double value = ((const double *)request->buffer)[from * grid->parts + bad];
     return BAD_INPUT(error,
                      "%s: row %" PRId64 " (counting from 0) holds %s, which is too large for "
                      "float32. Set \"precision\": \"float64\".",
-                     npy->input->path,
-                     request->first + (at + bad / npy->parts) / request->row_elements,
+                     grid->label, request->first + (at + bad / grid->parts) / request->row_elements,
                      number_text(value).text);
 }
 
 static int64_t start_in_c_order(const Request *request)
 {
-    return request->npy->offset + request->first * request->row_elements * request->stored_bytes;
+    return request->first * request->row_elements * request->stored_bytes;
 }
 
 static int read_c_order(const Request *request, starling_error *error)
@@ -57,37 +56,43 @@ static int read_c_order(const Request *request, starling_error *error)
     int64_t total = request->count * request->row_elements, step = BUFFER_BYTES / bytes;
     for (int64_t done = 0; done < total; done += step) {
         int64_t count = smaller(step, total - done);
-        TRY(input_read(request->npy->input, start_in_c_order(request) + done * bytes, count * bytes,
+        TRY(grid_fetch(request->grid, start_in_c_order(request) + done * bytes, count * bytes,
                        request->buffer, error));
         TRY(deliver(request, 0, count, done, error));
     }
     return 0;
 }
 
-/* Steps through the elements of a row in C order, and knows their places in Fortran order. */
+/* Steps through some of the axes in C order, and knows the places in Fortran order. */
 typedef struct Walk {
-    int64_t index[MOST_ROW_AXES], stride[MOST_ROW_AXES];
+    int rank;
+    const int64_t *shape;
+    int64_t index[MOST_AXES], stride[MOST_AXES];
     int64_t place;
 } Walk;
 
-static Walk walk_start(const Npy *npy)
+static Walk walk_start(int rank, const int64_t *shape, int64_t stride, int64_t steps)
 {
-    Walk walk = {0};
-    int64_t stride = npy->rows;
-    for (int axis = 0; axis < npy->column.rank; axis++) {
+    Walk walk = {.rank = rank, .shape = shape};
+    for (int axis = 0; axis < rank; axis++) {
         walk.stride[axis] = stride;
-        stride *= npy->column.shape[axis];
+        stride *= shape[axis];
+    }
+    for (int axis = rank - 1; axis >= 0; axis--) {
+        walk.index[axis] = steps % shape[axis];
+        walk.place += walk.index[axis] * walk.stride[axis];
+        steps /= shape[axis];
     }
     return walk;
 }
 
-static void walk_step(Walk *walk, const Column *column)
+static void walk_step(Walk *walk)
 {
-    for (int axis = column->rank - 1; axis >= 0; axis--) {
+    for (int axis = walk->rank - 1; axis >= 0; axis--) {
         walk->place += walk->stride[axis];
-        if (++walk->index[axis] < column->shape[axis])
+        if (++walk->index[axis] < walk->shape[axis])
             return;
-        walk->place -= walk->stride[axis] * column->shape[axis];
+        walk->place -= walk->stride[axis] * walk->shape[axis];
         walk->index[axis] = 0;
     }
 }
@@ -115,21 +120,38 @@ static void transpose(const char *const *runs, int width, int64_t rows, int byte
         transpose_sized(runs, width, rows, 16, out);
 }
 
+/* As gather_tile, for scattered rows, which are always held. */
+static void pick_tile(const Request *request, Walk *walk, int width, int64_t row, int64_t rows)
+{
+    const Grid *grid = request->grid;
+    const int bytes = request->stored_bytes;
+    const char *runs[TILE_ELEMENTS];
+    int64_t places[TILE_ELEMENTS];
+    for (int k = 0; k < width; k++, walk_step(walk))
+        places[k] = walk->place;
+    Walk down = walk_start(request->rows->axes, grid->shape, 1, request->first + row);
+    for (int64_t r = 0; r < rows; r++, walk_step(&down)) {
+        for (int k = 0; k < width; k++)
+            runs[k] = grid->held + (places[k] + down.place) * bytes;
+        transpose(runs, width, 1, bytes, request->buffer + r * width * bytes);
+    }
+}
+
 /* Fills the buffer with the next `width` elements of some rows, in C order. */
 static int gather_tile(const Request *request, Walk *walk, int width, int64_t row, int64_t rows,
                        starling_error *error)
 {
-    const Npy *npy = request->npy;
+    const Grid *grid = request->grid;
     int64_t run_bytes = rows * request->stored_bytes;
     const char *runs[TILE_ELEMENTS];
-    for (int k = 0; k < width; k++, walk_step(walk, &npy->column)) {
+    for (int k = 0; k < width; k++, walk_step(walk)) {
         int64_t start = (walk->place + request->first + row) * request->stored_bytes;
-        if (npy->held) {
-            runs[k] = npy->held + start;
+        if (grid->held) {
+            runs[k] = grid->held + start;
             continue;
         }
         char *run = request->runs + k * (run_bytes + RUN_PADDING);
-        TRY(input_read(npy->input, npy->offset + start, run_bytes, run, error));
+        TRY(grid_fetch(grid, start, run_bytes, run, error));
         runs[k] = run;
     }
     transpose(runs, width, rows, request->stored_bytes, request->buffer);
@@ -138,14 +160,18 @@ static int gather_tile(const Request *request, Walk *walk, int width, int64_t ro
 
 static int read_fortran_order(const Request *request, starling_error *error)
 {
+    const Column *column = &request->rows->column;
     int64_t elements = request->row_elements;
     int64_t step = BUFFER_BYTES / (smaller(elements, TILE_ELEMENTS) * request->stored_bytes);
     for (int64_t row = 0; row < request->count; row += step) {
         int64_t rows = smaller(step, request->count - row);
-        Walk walk = walk_start(request->npy);
+        Walk walk = walk_start(column->rank, column->shape, request->rows->count, 0);
         for (int64_t element = 0; element < elements; element += TILE_ELEMENTS) {
             int width = (int)smaller(TILE_ELEMENTS, elements - element);
-            TRY(gather_tile(request, &walk, width, row, rows, error));
+            if (request->rows->scattered)
+                pick_tile(request, &walk, width, row, rows);
+            else
+                TRY(gather_tile(request, &walk, width, row, rows, error));
             int64_t together = width == elements ? rows : 1;
             for (int64_t r = 0; r < rows; r += together)
                 TRY(deliver(request, r * width, together * width, (row + r) * elements + element,
@@ -155,19 +181,21 @@ static int read_fortran_order(const Request *request, starling_error *error)
     return 0;
 }
 
-int npy_read(const Npy *npy, Precision precision, int64_t first, int64_t count, void *destination,
-             starling_error *error)
+int grid_read(const GridRows *rows, Precision precision, int64_t first, int64_t count,
+              void *destination, starling_error *error)
 {
-    Request request = {.npy = npy,
+    const Grid *grid = rows->grid;
+    Request request = {.rows = rows,
+                       .grid = grid,
                        .precision = precision,
                        .first = first,
                        .count = count,
-                       .row_elements = column_row_elements(&npy->column),
-                       .stored_bytes = npy->stored.bytes * npy->parts,
-                       .result_bytes = element_bytes(npy->column.element, precision),
+                       .row_elements = column_row_elements(&rows->column),
+                       .stored_bytes = grid->stored.bytes * grid->parts,
+                       .result_bytes = element_bytes(rows->column.element, precision),
                        .destination = destination};
-    if (!npy->fortran && convert_is_copy(npy->stored, precision))
-        return input_read(npy->input, start_in_c_order(&request),
+    if (!rows->transposed && convert_is_copy(grid->stored, precision))
+        return grid_fetch(grid, start_in_c_order(&request),
                           count * request.row_elements * request.stored_bytes, destination, error);
 
     char *buffer = malloc(2 * BUFFER_BYTES + TILE_ELEMENTS * RUN_PADDING);
@@ -175,28 +203,8 @@ int npy_read(const Npy *npy, Precision precision, int64_t first, int64_t count, 
         return NO_MEMORY(error);
     request.buffer = buffer;
     request.runs = buffer + BUFFER_BYTES;
-    int status = npy->fortran ? read_fortran_order(&request, error) : read_c_order(&request, error);
+    int status =
+        rows->transposed ? read_fortran_order(&request, error) : read_c_order(&request, error);
     free(buffer);
     return status;
-}
-
-/* A block of wide rows in Fortran order costs a system call for every few bytes, and the calls
- * for a whole array grow with the square of its size. Where memory is short we pay that price. */
-int npy_prepare(Npy *npy, starling_error *error)
-{
-    if (npy->held || !npy->fortran || column_row_elements(&npy->column) <= MOST_STREAMED_ELEMENTS)
-        return 0;
-    if (npy->bytes / sysconf(_SC_PAGESIZE) > sysconf(_SC_PHYS_PAGES) / 4)
-        return 0;
-    npy->held = malloc((size_t)npy->bytes);
-    int status = npy->held ? input_read(npy->input, npy->offset, npy->bytes, npy->held, error) : 0;
-    if (status)
-        npy_release(npy);
-    return status;
-}
-
-void npy_release(Npy *npy)
-{
-    free(npy->held);
-    npy->held = NULL;
 }

@@ -1,0 +1,178 @@
+#include "data/grid.h"
+
+#include "base/number.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { MOST_STREAMED_ELEMENTS = 2048 };
+
+static pthread_mutex_t libraries = PTHREAD_MUTEX_INITIALIZER;
+
+static const struct {
+    const char *code;
+    Element element;
+    StoredKind kind;
+    int bytes;
+} types[] = {
+    {"f2", ELEMENT_REAL, STORED_FLOAT, 2},     {"f4", ELEMENT_REAL, STORED_FLOAT, 4},
+    {"f8", ELEMENT_REAL, STORED_FLOAT, 8},     {"c8", ELEMENT_COMPLEX, STORED_FLOAT, 4},
+    {"c16", ELEMENT_COMPLEX, STORED_FLOAT, 8}, {"b1", ELEMENT_UINT8, STORED_BOOLEAN, 1},
+    {"i1", ELEMENT_INT8, STORED_INTEGER, 1},   {"u1", ELEMENT_UINT8, STORED_INTEGER, 1},
+    {"i2", ELEMENT_INT16, STORED_INTEGER, 2},  {"u2", ELEMENT_UINT16, STORED_INTEGER, 2},
+    {"i4", ELEMENT_INT32, STORED_INTEGER, 4},  {"u4", ELEMENT_UINT32, STORED_INTEGER, 4},
+    {"i8", ELEMENT_INT64, STORED_INTEGER, 8},  {"u8", ELEMENT_UINT64, STORED_INTEGER, 8},
+};
+
+void grid_lock(void)
+{
+    pthread_mutex_lock(&libraries);
+}
+
+void grid_unlock(void)
+{
+    pthread_mutex_unlock(&libraries);
+}
+
+bool grid_set_type(Grid *grid, const char *code, bool swapped)
+{
+    for (int i = 0; i < COUNT_OF(types); i++) {
+        if (strcmp(code, types[i].code) != 0)
+            continue;
+        grid->stored = (Stored){types[i].kind, types[i].bytes, swapped && types[i].bytes > 1};
+        grid->element = types[i].element;
+        grid->parts = grid->element == ELEMENT_COMPLEX ? 2 : 1;
+        return true;
+    }
+    return false;
+}
+
+int grid_set_shape(Grid *grid, int rank, const int64_t *shape, starling_error *error)
+{
+    const char *label = grid->label;
+    if (rank == 0)
+        return BAD_INPUT(error,
+                         "%s: holds a single number (a 0-d array), which has no rows. Put it "
+                         "under \"constants\", or save it with reshape(1).",
+                         label);
+    if (rank > MOST_AXES)
+        return BAD_INPUT(error, "%s: has %d axes, and the limit is %d. Reshape it.", label, rank,
+                         MOST_AXES);
+    bool overflows = false;
+    grid->rank = rank;
+    grid->bytes = grid->stored.bytes * grid->parts;
+    for (int axis = 0; axis < rank; axis++) {
+        if (shape[axis] == 0)
+            return axis ? BAD_INPUT(error, "%s: axis %d has length 0, so its rows are empty", label,
+                                    axis)
+                        : BAD_INPUT(error, "%s: has no rows", label);
+        overflows |=
+            shape[axis] < 0 || __builtin_mul_overflow(grid->bytes, shape[axis], &grid->bytes);
+        grid->shape[axis] = shape[axis];
+    }
+    /* Widening float16 to float64 makes four times the bytes. */
+    if (overflows || grid->bytes > INT64_MAX / 4)
+        return BAD_INPUT(error, "%s: the shape overflows a 64-bit size", label);
+    return 0;
+}
+
+int grid_rows(Grid *grid, int axes, GridRows *rows, starling_error *error)
+{
+    if (grid->refusal)
+        return BAD_INPUT(error, "%s", grid->refusal);
+    if (axes > grid->rank)
+        return BAD_INPUT(error, "%s: \"row_axes\" is %d, but the array has only %d ax%cs",
+                         grid->label, axes, grid->rank, grid->rank == 1 ? 'i' : 'e');
+    if (grid->matlab && grid->rank == 2 && (grid->shape[0] == 1 || grid->shape[1] == 1))
+        axes = 2;
+    *rows = (GridRows){.grid = grid, .count = 1, .axes = axes ? axes : 1};
+    rows->column.element = grid->element;
+    rows->column.single = grid->stored.kind == STORED_FLOAT && grid->stored.bytes <= 4;
+    int long_axes = 0, long_row_axes = 0;
+    for (int axis = 0; axis < grid->rank; axis++) {
+        long_axes += grid->shape[axis] > 1;
+        if (axis < rows->axes) {
+            rows->count *= grid->shape[axis];
+            long_row_axes = long_axes;
+        } else {
+            rows->column.shape[rows->column.rank++] = grid->shape[axis];
+        }
+    }
+    rows->transposed = grid->fortran && long_axes > 1;
+    rows->scattered = grid->fortran && long_row_axes > 1;
+    return 0;
+}
+
+int grid_fetch(const Grid *grid, int64_t start, int64_t length, void *destination,
+               starling_error *error)
+{
+    if (grid->held) {
+        memcpy(destination, grid->held + start, (size_t)length);
+        return 0;
+    }
+    if (!grid->reader)
+        return input_read(grid->input, grid->offset + start, length, destination, error);
+    grid_lock();
+    int status = grid->reader->read(grid, grid->offset + start, length, destination, error);
+    grid_unlock();
+    return status;
+}
+
+static void release_reader(Grid *grid)
+{
+    if (!grid->reader || !grid->reader->release)
+        return;
+    grid_lock();
+    grid->reader->release(grid);
+    grid_unlock();
+}
+
+/* A block of wide rows in Fortran order costs a system call for every few bytes, and the calls
+ * for a whole array grow with the square of its size. Where memory is short we pay that price. */
+static int hold(const GridRows *rows, starling_error *error)
+{
+    Grid *grid = rows->grid;
+    const bool needed = grid->sequential || rows->scattered;
+    const bool wide =
+        rows->transposed && column_row_elements(&rows->column) > MOST_STREAMED_ELEMENTS;
+    if (grid->held || !(needed || wide || grid->slow_in_blocks))
+        return 0;
+    const int64_t most_pages = sysconf(_SC_PHYS_PAGES) / (needed ? 1 : 4);
+    char *held =
+        grid->bytes / sysconf(_SC_PAGESIZE) > most_pages ? NULL : malloc((size_t)grid->bytes);
+    if (!held && needed)
+        return FAIL(error, STARLING_NO_RESOURCE,
+                    "%s: needs %s of host memory while it loads. Save it uncompressed and in C "
+                    "order, or with its rows on one axis, and it will be read in blocks.",
+                    grid->label, number_bytes(grid->bytes).text);
+    if (!held)
+        return 0;
+    int status = grid_fetch(grid, 0, grid->bytes, held, error);
+    if (status)
+        free(held);
+    else
+        grid->held = held;
+    release_reader(grid);
+    return status;
+}
+
+int grid_prepare(const GridRows *rows, starling_error *error)
+{
+    Grid *grid = rows->grid;
+    int status = 0;
+    if (!grid->held && grid->reader && grid->reader->prepare) {
+        grid_lock();
+        status = grid->reader->prepare(grid, error);
+        grid_unlock();
+    }
+    return status ? status : hold(rows, error);
+}
+
+void grid_release(Grid *grid)
+{
+    free(grid->held);
+    grid->held = NULL;
+    release_reader(grid);
+}

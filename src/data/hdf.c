@@ -1,0 +1,316 @@
+/* HDF5 datasets, and MATLAB's v7.3 variables, which are datasets with their axes reversed. */
+#include "base/number.h"
+#include "data/archive.h"
+
+#include <hdf5.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+/* A band is the chunks that one row passes through. Threads read in several bands at once, and a
+ * chunk that leaves the cache early is inflated again. */
+enum { CACHE_BYTES = 256 << 20, CACHED_BANDS = 16, CACHE_SLOTS = 100003 };
+
+typedef struct Opened {
+    hid_t dataset, type; /* the type is the one in memory */
+} Opened;
+
+typedef struct Listing {
+    Archive *archive;
+    starling_error *error;
+    int status;
+} Listing;
+
+/* A thread-safe build of HDF5 keeps this setting for each thread. */
+static void silence(void)
+{
+    H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
+}
+
+static int refuse_damage(const char *label, starling_error *error)
+{
+    return BAD_INPUT(error,
+                     "%s: cannot be read as HDF5: the file is truncated, damaged or open for "
+                     "writing. Close it, or copy or save it again.",
+                     label);
+}
+
+static bool is_complex(hid_t type, char *names[2])
+{
+    static const char *const PAIRS[][2] = {{"r", "i"}, {"re", "im"}, {"real", "imag"}};
+    if (H5Tget_nmembers(type) != 2)
+        return false;
+    for (unsigned i = 0; i < 2; i++) {
+        names[i] = H5Tget_member_name(type, i);
+        if (!names[i] || H5Tget_member_class(type, i) != H5T_FLOAT)
+            return false;
+    }
+    for (int i = 0; i < COUNT_OF(PAIRS); i++)
+        if (strcasecmp(names[0], PAIRS[i][0]) == 0 && strcasecmp(names[1], PAIRS[i][1]) == 0)
+            return true;
+    return false;
+}
+
+static hid_t complex_type(Grid *grid, hid_t type)
+{
+    char *names[2] = {NULL, NULL};
+    hid_t result = H5I_INVALID_HID;
+    if (is_complex(type, names)) {
+        hid_t real = H5Tget_member_type(type, 0), imaginary = H5Tget_member_type(type, 1);
+        size_t bytes = H5Tget_size(real);
+        if (bytes == H5Tget_size(imaginary) && (bytes == 4 || bytes == 8)) {
+            grid_set_type(grid, bytes == 4 ? "c8" : "c16", false);
+            result = H5Tcreate(H5T_COMPOUND, 2 * bytes);
+            for (size_t i = 0; i < 2; i++)
+                H5Tinsert(result, names[i], i * bytes,
+                          bytes == 4 ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE);
+        }
+        H5Tclose(real);
+        H5Tclose(imaginary);
+    }
+    H5free_memory(names[0]);
+    H5free_memory(names[1]);
+    return result;
+}
+
+/* Sets the grid's type and returns the same as a new HDF5 type, or a negative number. */
+static hid_t memory_type(Grid *grid, hid_t type)
+{
+    const size_t bytes = H5Tget_size(type);
+    char code[32];
+    switch (H5Tget_class(type)) {
+    case H5T_FLOAT:
+        if (bytes > 8)
+            return H5I_INVALID_HID;
+        grid_set_type(grid, bytes <= 4 ? "f4" : "f8", false);
+        return H5Tcopy(bytes <= 4 ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE);
+    case H5T_COMPOUND:
+        return complex_type(grid, type);
+    case H5T_ENUM: /* h5py's bool */
+        if (bytes != 1 || H5Tget_nmembers(type) != 2 || H5Tget_member_index(type, "TRUE") < 0)
+            return H5I_INVALID_HID;
+        grid_set_type(grid, "b1", false);
+        return H5Tcopy(type);
+    case H5T_INTEGER: {
+        hid_t native = H5Tget_native_type(type, H5T_DIR_ASCEND);
+        snprintf(code, sizeof code, "%c%zu", H5Tget_sign(type) == H5T_SGN_NONE ? 'u' : 'i',
+                 H5Tget_size(native));
+        if (bytes <= 8 && grid_set_type(grid, code, false))
+            return native;
+        H5Tclose(native);
+        return H5I_INVALID_HID;
+    }
+    default:
+        return H5I_INVALID_HID;
+    }
+}
+
+static void close_dataset(Grid *grid)
+{
+    Opened *opened = grid->handle;
+    if (!opened)
+        return;
+    silence();
+    H5Tclose(opened->type);
+    H5Oclose(opened->dataset);
+    free(opened);
+    grid->handle = NULL;
+}
+
+/* The grid's `position` is the size of its chunk cache. */
+static int open_dataset(Grid *grid, starling_error *error)
+{
+    if (grid->handle)
+        return 0;
+    Opened *opened = grid->handle = malloc(sizeof *opened);
+    if (!opened)
+        return NO_MEMORY(error);
+    silence();
+    hid_t access = H5Pcreate(H5P_DATASET_ACCESS);
+    H5Pset_chunk_cache(access, CACHE_SLOTS, (size_t)grid->position, 0);
+    opened->dataset = H5Dopen2(*(hid_t *)grid->library, grid->name, access);
+    hid_t type = H5Dget_type(opened->dataset);
+    opened->type = memory_type(grid, type);
+    H5Tclose(type);
+    H5Pclose(access);
+    if (opened->type >= 0)
+        return 0;
+    close_dataset(grid);
+    return refuse_damage(grid->label, error);
+}
+
+/* The largest box of at most `most` elements that is one stretch of storage from element `at`.
+ * Returns its elements. */
+static int64_t next_box(const Grid *grid, int64_t at, int64_t most, hsize_t *start, hsize_t *count)
+{
+    int64_t elements = 1;
+    bool grows = true;
+    for (int axis = grid->rank - 1; axis >= 0; axis--) {
+        const int64_t length = grid->shape[grid->fortran ? grid->rank - 1 - axis : axis];
+        const int64_t index = at % length;
+        const int64_t taken = grows ? smaller(length - index, most / elements) : 1;
+        start[axis] = (hsize_t)index;
+        count[axis] = (hsize_t)taken;
+        elements *= taken;
+        grows &= taken == length;
+        at /= length;
+    }
+    return elements;
+}
+
+static int read_dataset(const Grid *grid, int64_t offset, int64_t length, void *destination,
+                        starling_error *error)
+{
+    const Opened *opened = grid->handle;
+    const int64_t bytes = grid->stored.bytes * grid->parts;
+    silence();
+    hid_t space = H5Dget_space(opened->dataset);
+    bool failed = space < 0;
+    for (int64_t done = 0; !failed && done < length;) {
+        hsize_t start[MOST_AXES], count[MOST_AXES];
+        int64_t elements =
+            next_box(grid, (offset + done) / bytes, (length - done) / bytes, start, count);
+        /* With the same shape on both sides HDF5 copies runs, and not single elements. */
+        hid_t box = H5Screate_simple(grid->rank, count, NULL);
+        failed = H5Sselect_hyperslab(space, H5S_SELECT_SET, start, NULL, count, NULL) < 0 ||
+                 H5Dread(opened->dataset, opened->type, box, space, H5P_DEFAULT,
+                         (char *)destination + done) < 0;
+        H5Sclose(box);
+        done += elements * bytes;
+    }
+    H5Sclose(space);
+    return failed ? refuse_damage(grid->label, error) : 0;
+}
+
+static const GridReader reader = {open_dataset, read_dataset, close_dataset};
+
+static int check_matlab_class(const Grid *grid, hid_t object, starling_error *error)
+{
+    char name[64] = "", word[80], what[96];
+    hid_t attribute = H5Aopen(object, "MATLAB_class", H5P_DEFAULT), type = H5Aget_type(attribute);
+    hid_t space = H5Aget_space(attribute);
+    if (H5Tget_class(type) == H5T_STRING && H5Tis_variable_str(type) == 0 &&
+        H5Tget_size(type) < sizeof name && H5Sget_simple_extent_npoints(space) == 1)
+        H5Aread(attribute, type, name);
+    H5Sclose(space);
+    H5Tclose(type);
+    H5Aclose(attribute);
+    if (H5Aexists(object, "MATLAB_sparse") > 0)
+        return archive_refuse_class(grid, "sparse", error);
+    if (H5Aexists(object, "MATLAB_empty") > 0)
+        return BAD_INPUT(error, "%s: has no rows", grid->label);
+    snprintf(word, sizeof word, " %s ", name);
+    if (strstr(" double single logical int8 uint8 int16 uint16 int32 uint32 int64 uint64 ", word))
+        return 0;
+    snprintf(what, sizeof what, "of class %s", *name ? name : "unknown");
+    return archive_refuse_class(grid, what, error);
+}
+
+static int describe_shape(Grid *grid, hid_t dataset, starling_error *error)
+{
+    hsize_t lengths[H5S_MAX_RANK];
+    int64_t shape[H5S_MAX_RANK];
+    hid_t space = H5Dget_space(dataset);
+    const int rank = H5Sget_simple_extent_dims(space, lengths, NULL);
+    H5Sclose(space);
+    if (rank < 0)
+        return refuse_damage(grid->label, error);
+    for (int axis = 0; axis < rank; axis++)
+        shape[axis] = (int64_t)lengths[grid->fortran ? rank - 1 - axis : axis];
+    return grid_set_shape(grid, rank, shape, error);
+}
+
+static int describe_storage(Grid *grid, hid_t creation, starling_error *error)
+{
+    /* HDF5 gives zeros for whatever those other files lack. */
+    if (H5Pget_layout(creation) == H5D_VIRTUAL || H5Pget_external_count(creation) > 0)
+        return BAD_INPUT(error, "%s: keeps its numbers in other files. Save it as a plain dataset.",
+                         grid->label);
+    if (H5Pall_filters_avail(creation) <= 0)
+        return BAD_INPUT(error,
+                         "%s: is compressed with a filter that HDF5 lacks here. Save it with gzip "
+                         "or without compression.",
+                         grid->label);
+    hsize_t chunk[MOST_AXES];
+    if (H5Pget_layout(creation) != H5D_CHUNKED || H5Pget_chunk(creation, MOST_AXES, chunk) < 0)
+        return 0;
+    const int axis = grid->matlab && grid->rank == 2 && grid->shape[0] == 1;
+    const int64_t rows = (int64_t)chunk[grid->fortran ? grid->rank - 1 - axis : axis];
+    const int64_t band = grid->bytes / grid->shape[axis] * smaller(rows, grid->shape[axis]);
+    grid->slow_in_blocks = band > CACHE_BYTES / 4;
+    grid->position =
+        smaller(larger(smaller(band, CACHE_BYTES), 1 << 20) * CACHED_BANDS, CACHE_BYTES);
+    return 0;
+}
+
+static int describe(Grid *grid, hid_t object, starling_error *error)
+{
+    if (grid->matlab)
+        TRY(check_matlab_class(grid, object, error));
+    hid_t type = H5Dget_type(object), in_memory = memory_type(grid, type);
+    H5Tclose(type);
+    H5Tclose(in_memory);
+    if (in_memory < 0)
+        return BAD_INPUT(error,
+                         "%s: has a type that is not read. Save it as floating, integer, logical "
+                         "or floating complex numbers.",
+                         grid->label);
+    TRY(describe_shape(grid, object, error));
+    hid_t creation = H5Dget_create_plist(object);
+    int status = describe_storage(grid, creation, error);
+    H5Pclose(creation);
+    return status;
+}
+
+static int add_object(Archive *archive, const char *name, hid_t object, starling_error *error)
+{
+    const bool matlab = archive->input->format == FORMAT_MAT73;
+    if (matlab ? *name == '#' : H5Iget_type(object) != H5I_DATASET)
+        return 0;
+    Grid *grid;
+    TRY(archive_add(archive, name, &grid, error));
+    grid->reader = &reader;
+    grid->matlab = grid->fortran = matlab;
+    return archive_defer(grid, describe(grid, object, error), error);
+}
+
+static herr_t visit(hid_t group, const char *name, const H5L_info_t *link, void *context)
+{
+    Listing *listing = context;
+    if (link->type != H5L_TYPE_HARD && link->type != H5L_TYPE_SOFT)
+        return 0;
+    hid_t object = H5Oopen(group, name, H5P_DEFAULT);
+    if (object < 0)
+        return link->type == H5L_TYPE_SOFT ? 0 : -1;
+    listing->status = add_object(listing->archive, name, object, listing->error);
+    H5Oclose(object);
+    return listing->status ? -1 : 0;
+}
+
+static void close_file(void *library)
+{
+    silence();
+    H5Fclose(*(hid_t *)library);
+    free(library);
+}
+
+int hdf_list(Archive *archive, starling_error *error)
+{
+    hid_t *file = archive->library = malloc(sizeof *file);
+    if (!file)
+        return NO_MEMORY(error);
+    archive->close = close_file;
+    silence();
+    hid_t access = H5Pcreate(H5P_FILE_ACCESS);
+    H5Pset_sieve_buf_size(access, 0); /* it would read 64 KiB for each short run */
+    *file = H5Fopen(archive->input->path, H5F_ACC_RDONLY, access);
+    H5Pclose(access);
+    Listing listing = {archive, error, 0};
+    herr_t result = archive->input->format == FORMAT_MAT73
+                        ? H5Literate(*file, H5_INDEX_NAME, H5_ITER_INC, NULL, visit, &listing)
+                        : H5Lvisit(*file, H5_INDEX_NAME, H5_ITER_INC, visit, &listing);
+    if (listing.status)
+        return listing.status;
+    return result < 0 ? refuse_damage(archive->input->path, error) : 0;
+}

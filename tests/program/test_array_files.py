@@ -1,0 +1,252 @@
+"""Every array format gives a cost the numbers that its owner sees, or is refused."""
+
+import math
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+from project import STARLING, vector
+
+h5py = pytest.importorskip("h5py")
+scipy_io = pytest.importorskip("scipy.io")
+scipy_sparse = pytest.importorskip("scipy.sparse")
+
+MATLAB_CLASSES = {"float64": "double", "float32": "single", "bool": "logical"}
+PUBLIC_FILES = Path(scipy_io.__file__).parent / "matlab" / "tests" / "data"
+
+
+def save_v73(path, arrays, **storage):
+    with h5py.File(path, "w", userblock_size=512) as file:
+        for name, array in arrays.items():
+            if isinstance(array, str):
+                file[name] = np.array([[ord(c)] for c in array], np.uint16)
+                file[name].attrs["MATLAB_class"] = np.bytes_("char")
+                continue
+            data = np.atleast_2d(array).T.copy()
+            part = data.real.dtype
+            if data.dtype.kind == "c":
+                data = data.view([("real", part), ("imag", part)])
+            data = data.astype(np.uint8) if part.kind == "b" else data
+            file.create_dataset(name, data=data, **storage)
+            file[name].attrs["MATLAB_class"] = np.bytes_(MATLAB_CLASSES.get(part.name, part.name))
+    with open(path, "r+b") as file:
+        file.write(b"MATLAB 7.3 MAT-file".ljust(124) + b"\0\2IM")
+
+
+def save_hdf5(path, arrays, userblock_size=None, **storage):
+    with h5py.File(path, "w", userblock_size=userblock_size) as file:
+        for name, array in arrays.items():
+            file.create_dataset(name, data=array, **(storage if np.ndim(array) else {}))
+
+
+def in_fortran_order(arrays):
+    return {name: np.array(array, order="F") for name, array in arrays.items()}
+
+
+# The library that reads each format, and how to write it.
+FORMATS = {
+    "stored.npz": ("LIBZIP", lambda p, a: np.savez(p, **a)),
+    "fortran.npz": ("LIBZIP", lambda p, a: np.savez(p, **in_fortran_order(a))),
+    "packed.npz": ("LIBZIP", lambda p, a: np.savez_compressed(p, **a)),
+    "plain.h5": ("HDF5", save_hdf5),
+    "packed.h5": ("HDF5", lambda p, a: save_hdf5(p, a, 2048, compression="gzip")),
+    "v5.mat": ("MATIO", scipy_io.savemat),
+    "v7.mat": ("MATIO", lambda p, a: scipy_io.savemat(p, a, do_compression=True)),
+    "plain73.mat": ("HDF5", save_v73),
+    "packed73.mat": ("HDF5", lambda p, a: save_v73(p, a, compression="gzip")),
+}
+MATLAB = [name for name in FORMATS if name.endswith(".mat")]
+
+
+def need(library):
+    if f"#define HAVE_{library} 1" not in (Path(STARLING).parent / "config.h").read_text():
+        pytest.skip(f"built without {library}")
+
+
+def save(project, name, **arrays):
+    library, write = FORMATS[name]
+    need(library)
+    write(project.folder / name, arrays)
+    return name
+
+
+def numbers(shape, kind="f8"):
+    generator, kind = np.random.default_rng(shape), np.dtype(kind)
+    values = generator.uniform(0 if kind.kind == "u" else -100, 100, shape)
+    if kind.kind == "c":
+        values = values + 1j * generator.uniform(-100, 100, shape)
+    return values > 0 if kind.kind == "b" else values.astype(kind)
+
+
+def assert_gives(project, source, expected):
+    """Counts the elements that equal those of a plain .npy file."""
+    axes = list(enumerate(expected.shape[1:]))
+    loops = "".join(f"for (int i{k} = 0; i{k} < {length}; i{k}++) " for k, length in axes)
+    at = "".join(f"[i{k}]" for k, _ in axes)
+    parts = [".re", ".im"] if expected.dtype.kind == "c" else [""]
+    same = " && ".join(f"row->a{at}{part} == row->b{at}{part}" for part in parts)
+    body = f"real n = x[0]; {loops} n += {same}; return n;"
+    project.job(
+        variables=vector(1),
+        rows={"a": source, **project.rows(b=np.ascontiguousarray(expected))},
+        cost={"code": f"real term(const real *x, const Row *row) {{ {body} }}"},
+        precision="float64",
+    )
+    assert project.eval(0)["cost"] == expected.size
+
+
+def refusal(project, rows, cost="x[0]*a"):
+    project.job(variables=vector(1), rows=rows, cost=cost)
+    message = project.refusal()
+    assert "HDF5-DIAG" not in message
+    assert "-E-" not in message
+    return message
+
+
+@pytest.mark.parametrize("order", "CF")
+@pytest.mark.parametrize("axes", [1, 2, 3, 4])
+def test_row_axes_count_rows_in_c_order(project, order, axes):
+    a = numbers((31, 17, 41, 70))
+    np.save(project.folder / "a.npy", np.array(a, order=order))
+    assert_gives(project, {"file": "a.npy", "row_axes": axes}, a.reshape(-1, *a.shape[axes:]))
+
+
+@pytest.mark.parametrize("name", FORMATS)
+@pytest.mark.parametrize("kind", ["f8", "f4", "c16", "c8", "i2", "u1", "i8", "?"])
+def test_types_and_indices_are_the_owners(project, name, kind):
+    a = numbers((3, 4, 5), kind)
+    assert_gives(project, save(project, name, other=a[:2], a=a), a)
+
+
+@pytest.mark.parametrize("name", FORMATS)
+@pytest.mark.parametrize("axes", [1, 2])
+def test_arrays_of_many_blocks(project, name, axes):
+    a = numbers((211, 331, 3, 5), "c8")
+    a = a.reshape(-1, 3, 5) if axes == 1 else a
+    source = {"file": save(project, name, E=a, a=a[:2]), "variable": "E", "row_axes": axes}
+    assert_gives(project, source, a.reshape(-1, 3, 5))
+
+
+@pytest.mark.parametrize("name", MATLAB)
+@pytest.mark.parametrize("shape", [(1, 70001), (70001, 1)])
+def test_matlab_vectors_are_columns(project, name, shape):
+    a = numbers(shape)
+    assert_gives(project, save(project, name, only=a), a.ravel())
+
+
+@pytest.mark.parametrize("kind", [">f8", ">i4", ">c8", "f2"])
+def test_hdf5_groups_and_other_types(project, kind):
+    a = numbers((3, 4, 5), kind)
+    name = save(project, "plain.h5", **{"scan/one": a, "scan/two": a[:1]})
+    assert_gives(project, {"file": name, "variable": "/scan/one"}, a)
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_a_file_alone_gives_its_arrays(project, name):
+    t, y = numbers((2, 50))
+    save(project, name, t=t, y=y, gain=np.float64(2), title="text")
+    project.job(variables=vector(1), rows=name, cost="x[0]*t*y")
+    assert project.eval(1)["cost"] == pytest.approx(t @ y)
+    message = refusal(project, name, "x[0]*gain")
+    assert 'variable "gain"' in message
+    assert "single number" in message
+    assert 'variable "title"' in refusal(project, {"a": {"file": name, "variable": "title"}})
+    assert 'no variable "a"' in refusal(project, {"a": name})
+    save(project, name, t=t, y=y[:7])
+    assert 'variable "y" has 7' in refusal(project, name, "x[0]*t")
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_truncated_files_are_refused(project, name):
+    path = project.folder / save(project, name, a=numbers((5000,)))
+    whole = path.read_bytes()
+    for length in (len(whole) - 1, len(whole) // 2, 2100):
+        path.write_bytes(whole[:length])
+        assert "truncated" in refusal(project, {"a": name})
+
+
+@pytest.mark.parametrize(
+    "name", ["stored.npz", "packed.npz", "packed.h5", "v7.mat", "packed73.mat"]
+)
+def test_checksums_are_compared(project, name):
+    path = project.folder / save(project, name, a=numbers((50000,)))
+    damaged = bytearray(path.read_bytes())
+    damaged[len(damaged) // 2] ^= 1
+    path.write_bytes(damaged)
+    assert "damaged" in refusal(project, {"a": name})
+
+
+@pytest.mark.parametrize(
+    ("value", "words"),
+    [
+        ({"field": 1.0}, "struct"),
+        (np.array([1.0, "b"], object), "cell"),
+        (scipy_sparse.eye(3, format="csc"), "sparse"),
+        (np.zeros((0, 0)), "no rows"),
+    ],
+)
+def test_other_matlab_classes_are_refused(project, value, words):
+    assert words in refusal(project, {"a": save(project, "v7.mat", a=value)})
+
+
+@pytest.mark.parametrize("version", ["6.1_SOL2", "6.5.1_GLNX86", "7.4_GLNX86"])
+@pytest.mark.parametrize("variable", ["testdouble", "testcomplex", "test3dmatrix"])
+def test_files_that_matlab_wrote(project, variable, version):
+    need("MATIO")
+    path = PUBLIC_FILES / f"{variable}_{version}.mat"
+    if not path.exists():
+        pytest.skip("SciPy's test files are not installed")
+    assert_gives(project, str(path), scipy_io.loadmat(path)[variable].squeeze())
+
+
+def test_a_v73_file_that_matlab_wrote(project):
+    need("HDF5")
+    path = PUBLIC_FILES / "testhdf5_7.4_GLNX86.mat"
+    if not path.exists():
+        pytest.skip("SciPy's test files are not installed")
+    assert_gives(project, str(path), np.arange(9) * math.pi / 4)
+
+
+def test_other_zip_archives_are_refused(project):
+    need("LIBZIP")
+    with zipfile.ZipFile(project.folder / "a.xlsx", "w") as file:
+        file.writestr("sheet.xml", "<a/>")
+    assert "CSV" in refusal(project, "a.xlsx")
+
+
+@pytest.mark.parametrize(
+    ("kind", "keys"),
+    [
+        ("<f4", {"type": "float32"}),
+        ("<c16", {"type": "complex128", "order": "F"}),
+        (">i2", {"type": "int16_t", "byte_order": "big", "offset": 3}),
+    ],
+)
+def test_raw_files(project, kind, keys):
+    a = numbers((3, 4, 5), kind)
+    content = bytes(keys.get("offset", 0)) + a.tobytes(keys.get("order", "C"))
+    (project.folder / "a.bin").write_bytes(content)
+    assert_gives(project, {"file": "a.bin", "shape": a.shape, **keys}, a)
+
+
+@pytest.mark.parametrize(
+    ("source", "words"),
+    [
+        ({"file": "a.npy", "row_axes": 2}, "only 1 axis"),
+        ({"file": "a.npy", "variable": "a"}, 'Leave out "variable"'),
+        ({"file": "a.csv", "row_axes": 1}, "only for array files"),
+        ({"file": "a.bin"}, '"type" and "shape"'),
+        ({"file": "a.bin", "type": "float64"}, "needs both"),
+        ({"file": "a.bin", "type": "real", "shape": [4]}, "how wide"),
+        ({"file": "a.bin", "type": "float32", "shape": [4]}, "has 32 bytes"),
+        ({"file": "a.bin", "type": "float64", "shape": [5]}, "describe 40"),
+        ({"generate": "a.csv", "type": "float32", "count": 4}, "only for raw files"),
+        ({"generate": "a.csv", "row_axes": 1, "count": 4}, "cannot go with"),
+    ],
+)
+def test_keys_that_do_not_fit_the_file(project, source, words):
+    project.rows(a=np.ones(4))
+    np.ones(4).tofile(project.folder / "a.bin")
+    project.write("a.csv", "a\n1\n")
+    assert words in refusal(project, {"a": source})
