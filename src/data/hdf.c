@@ -275,15 +275,26 @@ static int add_object(Archive *archive, const char *name, hid_t object, starling
     return archive_defer(grid, describe(grid, object, error), error);
 }
 
+static int add_link(Archive *archive, const char *name, starling_error *error)
+{
+    Grid *grid;
+    TRY(archive_add(archive, name, &grid, error));
+    int status = BAD_INPUT(error,
+                           "%s: is a link that leads out of the file or nowhere. Name the file "
+                           "that holds the numbers.",
+                           grid->label);
+    return archive_defer(grid, status, error);
+}
+
 static herr_t visit(hid_t group, const char *name, const H5L_info_t *link, void *context)
 {
     Listing *listing = context;
-    if (link->type != H5L_TYPE_HARD && link->type != H5L_TYPE_SOFT)
-        return 0;
-    hid_t object = H5Oopen(group, name, H5P_DEFAULT);
-    if (object < 0)
-        return link->type == H5L_TYPE_SOFT ? 0 : -1;
-    listing->status = add_object(listing->archive, name, object, listing->error);
+    const bool is_local = link->type == H5L_TYPE_HARD || link->type == H5L_TYPE_SOFT;
+    hid_t object = is_local ? H5Oopen(group, name, H5P_DEFAULT) : H5I_INVALID_HID;
+    if (object < 0 && link->type == H5L_TYPE_HARD)
+        return -1;
+    listing->status = object < 0 ? add_link(listing->archive, name, listing->error)
+                                 : add_object(listing->archive, name, object, listing->error);
     H5Oclose(object);
     return listing->status ? -1 : 0;
 }

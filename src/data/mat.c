@@ -8,7 +8,7 @@
 #include <string.h>
 #include <zlib.h>
 
-enum { HEADER_BYTES = 128, TAG_BYTES = 8, BUFFER_BYTES = 16 * 1024 };
+enum { HEADER_BYTES = 128, TAG_BYTES = 8, LEADING_FIELDS = 3, BUFFER_BYTES = 16 * 1024 };
 
 /* What precedes each variable in the file. */
 typedef struct Tag {
@@ -46,7 +46,7 @@ static int refuse_damage(const char *label, starling_error *error)
                      label);
 }
 
-static int read_tag(const Input *input, int64_t position, Tag *tag, starling_error *error)
+static int read_words(const Input *input, int64_t position, Tag *tag, starling_error *error)
 {
     uint16_t mark;
     if (position + TAG_BYTES > input->size)
@@ -55,9 +55,35 @@ static int read_tag(const Input *input, int64_t position, Tag *tag, starling_err
     TRY(input_read(input, position, TAG_BYTES, tag, error));
     if (mark != ('M' << 8 | 'I'))
         *tag = (Tag){__builtin_bswap32(tag->type), __builtin_bswap32(tag->bytes)};
+    return 0;
+}
+
+static int read_tag(const Input *input, int64_t position, Tag *tag, starling_error *error)
+{
+    TRY(read_words(input, position, tag, error));
     if (position + TAG_BYTES + tag->bytes > input->size ||
         (tag->type != MAT_T_MATRIX && tag->type != MAT_T_COMPRESSED))
         return refuse_damage(input->path, error);
+    return 0;
+}
+
+/* An uncompressed variable is its flags, shape and name, and then each part's numbers, which may
+ * be of a narrower type than its class. A field of up to 4 bytes lies within its tag. */
+static int check_fields(const Grid *grid, int64_t bytes, starling_error *error)
+{
+    const int64_t elements = grid->bytes / (grid->stored.bytes * grid->parts);
+    const int64_t end = grid->position + TAG_BYTES + bytes;
+    int64_t at = grid->position + TAG_BYTES;
+    for (int field = 0; field < LEADING_FIELDS + grid->parts; field++) {
+        Tag tag;
+        TRY(read_words(grid->input, at, &tag, error));
+        const int64_t within = tag.type >> 16, length = within ? within : tag.bytes;
+        const int64_t width = (int64_t)Mat_SizeOf((enum matio_types)(tag.type & 0xFFFF));
+        at += TAG_BYTES + (within ? 0 : length);
+        if (at > end || (field >= LEADING_FIELDS && length != elements * width) || !length)
+            return refuse_damage(grid->label, error);
+        at = round_up(at - grid->position, TAG_BYTES) + grid->position;
+    }
     return 0;
 }
 
@@ -98,8 +124,8 @@ static int load_variable(Grid *grid, starling_error *error)
     TRY(read_tag(grid->input, grid->position, &tag, error));
     if (tag.type == MAT_T_COMPRESSED)
         TRY(check_stream(grid, tag.bytes, error));
-    else if (tag.bytes < grid->bytes / grid->stored.bytes)
-        return refuse_damage(grid->label, error);
+    else
+        TRY(check_fields(grid, tag.bytes, error));
     listen_to_matio();
     const matvar_t *variable = grid->handle = Mat_VarRead(grid->library, grid->name);
     if (!complained && variable && variable->data && !variable->isComplex == (grid->parts == 1) &&
@@ -164,10 +190,14 @@ static int describe(Grid *grid, const matvar_t *variable, starling_error *error)
 static int add_variable(Archive *archive, const matvar_t *variable, int64_t position,
                         starling_error *error)
 {
-    /* Objects, and the workspace that MATLAB saves for them, come without a name. */
-    if (!variable->name || !*variable->name)
-        return 0;
+    /* matio gives no name for an object, or for the workspace that MATLAB saves with one. */
     Grid *grid;
+    if (!variable->name || !*variable->name) {
+        if (variable->class_type == MAT_C_UINT8)
+            return 0;
+        TRY(archive_add(archive, "(unnamed)", &grid, error));
+        return archive_defer(grid, archive_refuse_class(grid, "an object", error), error);
+    }
     TRY(archive_add(archive, variable->name, &grid, error));
     for (int i = 0; i < archive->count - 1; i++)
         if (strcmp(archive->grids[i].name, grid->name) == 0)

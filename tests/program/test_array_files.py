@@ -200,6 +200,39 @@ def test_files_that_matlab_wrote(project, variable, version):
     assert_gives(project, str(path), scipy_io.loadmat(path)[variable].squeeze())
 
 
+@pytest.mark.parametrize("length", [499, 501])
+def test_a_mat_shape_must_match_its_numbers(project, length):
+    path = project.folder / save(project, "v5.mat", a=numbers((500,)), b=numbers((500,)))
+    shape, wrong = np.int32([1, 500]).tobytes(), np.int32([1, length]).tobytes()
+    path.write_bytes(path.read_bytes().replace(shape, wrong, 1))
+    assert "damaged" in refusal(project, {"a": "v5.mat"})
+
+
+@pytest.mark.parametrize("name", ["v5.mat", "v7.mat"])
+def test_an_object_does_not_hide_the_arrays_after_it(project, name):
+    a = numbers((3,), "u1")
+    path = project.folder / save(project, name, a=a)
+    header, variables = path.read_bytes()[:128], path.read_bytes()[128:]
+    opaque = np.uint32([14, 64, 6, 8, 17, 0]).tobytes()
+    for word in (b"label", b"MCOS", b"string"):
+        opaque += np.uint32([1, len(word)]).tobytes() + word.ljust(8, b"\0")
+    path.write_bytes(header + opaque + variables)
+    assert_gives(project, name, a)
+    assert "no variable" in refusal(project, {"label": name}, "x[0]*label")
+
+
+def test_hdf5_numbers_in_other_files_are_refused(project):
+    with h5py.File(project.folder / save(project, "plain.h5", b=np.ones(4)), "a") as file:
+        file["a"] = h5py.ExternalLink("other.h5", "a")
+        layout = h5py.VirtualLayout((4,), "f8")
+        layout[:] = h5py.VirtualSource("other.h5", "a", (4,))
+        file.create_virtual_dataset("v", layout)
+        file.create_dataset("x", (4,), "f8", external=[("other.bin", 0, 32)])
+    assert "is a link" in refusal(project, {"a": "plain.h5"})
+    assert "other files" in refusal(project, {"a": {"file": "plain.h5", "variable": "x"}})
+    assert "other files" in refusal(project, {"a": {"file": "plain.h5", "variable": "v"}})
+
+
 def test_a_v73_file_that_matlab_wrote(project):
     need("HDF5")
     path = PUBLIC_FILES / "testhdf5_7.4_GLNX86.mat"
