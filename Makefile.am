@@ -139,7 +139,8 @@ libdouble_la_LIBADD = libinner.la
 endif
 
 EXTRA_DIST = $(EMBEDDED) kernels/embed.sh .ci .clang-format .clang-tidy bootstrap README.md pyproject.toml bench configs docs \
-	tests/run tests/program tests/double/before.hpp tests/double/after.hpp
+	tests/run tests/program/run $(srcdir)/tests/program/*.py \
+	tests/double/before.hpp tests/double/after.hpp
 
 dist-hook:
 	rm -rf $(distdir)/bench/workloads/data `find $(distdir) -name __pycache__`
