@@ -38,6 +38,11 @@ static inline int real_bytes(Precision precision)
     return precision == FLOAT32 ? 4 : 8;
 }
 
+static inline const char *precision_name(Precision precision)
+{
+    return precision == FLOAT32 ? "float32" : "float64";
+}
+
 static inline int element_bytes(Element element, Precision precision)
 {
     if (element <= ELEMENT_COMPLEX)

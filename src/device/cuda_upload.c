@@ -14,13 +14,12 @@ static int upload_block(const ReadPlan *plan, void *context, int reader, int64_t
                         int64_t count, starling_error *error)
 {
     Upload *upload = context;
-    const ColumnLoad *load = plan->load;
-    char *buffer = upload->buffers + reader * plan->block_rows * plan->row_bytes;
-    TRY(dataset_read(load->dataset, load->column, load->precision, first, count, buffer, error));
+    char *buffer = NULL;
+    TRY(read_buffered(plan, upload->buffers, reader, first, count, &buffer, error));
     TRY(CUDA(error, CtxSetCurrent, upload->cuda->primary));
     if (!upload->streams[reader])
         TRY(CUDA(error, StreamCreate, &upload->streams[reader], CU_STREAM_NON_BLOCKING));
-    TRY(CUDA(error, MemcpyAsync, (CUdeviceptr)load->origin + first * plan->row_bytes,
+    TRY(CUDA(error, MemcpyAsync, (CUdeviceptr)plan->load->origin + first * plan->row_bytes,
              (CUdeviceptr)buffer, (size_t)(count * plan->row_bytes), upload->streams[reader]));
     return CUDA(error, StreamSynchronize, upload->streams[reader]);
 }
@@ -29,8 +28,8 @@ int cuda_load_column(Device *device, const ColumnLoad *load, starling_error *err
 {
     ReadPlan plan = read_plan(load);
     Upload upload = {.cuda = (CudaDevice *)device};
-    TRY(CUDA(error, MemHostAlloc, (void **)&upload.buffers,
-             (size_t)(plan.readers * plan.block_rows * plan.row_bytes), CU_MEMHOSTALLOC_PORTABLE));
+    TRY(CUDA(error, MemHostAlloc, (void **)&upload.buffers, read_buffers_bytes(&plan),
+             CU_MEMHOSTALLOC_PORTABLE));
     int status = read_blocks(&plan, upload_block, &upload, error);
     for (int reader = 0; reader < plan.readers; reader++)
         if (upload.streams[reader])

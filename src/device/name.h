@@ -19,6 +19,12 @@ typedef struct DeviceList {
     int count;
 } DeviceList;
 
+static inline bool share_a_card(const DeviceName *a, const DeviceName *b)
+{
+    return a->processor == PROCESSOR_GPU && b->processor == PROCESSOR_GPU &&
+           a->ordinal == b->ordinal;
+}
+
 /* Appends "cuda:0", "cuda:0/32", "cpu" or "cpu/4", or several with commas between them. */
 int device_list_add(DeviceList *list, const char *text, starling_error *error);
 

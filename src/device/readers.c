@@ -31,6 +31,19 @@ ReadPlan read_plan(const ColumnLoad *load)
     return plan;
 }
 
+size_t read_buffers_bytes(const ReadPlan *plan)
+{
+    return (size_t)(plan->readers * plan->block_rows * plan->row_bytes);
+}
+
+int read_buffered(const ReadPlan *plan, char *buffers, int reader, int64_t first, int64_t count,
+                  char **block, starling_error *error)
+{
+    const ColumnLoad *load = plan->load;
+    *block = buffers + reader * plan->block_rows * plan->row_bytes;
+    return dataset_read(load->dataset, load->column, load->precision, first, count, *block, error);
+}
+
 static void read_block(void *context, int64_t block, int reader)
 {
     Reading *reading = context;

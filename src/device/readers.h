@@ -19,6 +19,11 @@ typedef int (*BlockTask)(const ReadPlan *plan, void *context, int reader, int64_
 /* The load has at least one row. */
 ReadPlan read_plan(const ColumnLoad *load);
 
+/* A buffer for each reader takes this much, and read_buffered puts a block in the reader's. */
+size_t read_buffers_bytes(const ReadPlan *plan);
+int read_buffered(const ReadPlan *plan, char *buffers, int reader, int64_t first, int64_t count,
+                  char **block, starling_error *error);
+
 /* Stops at a failure, and reports the one that is earliest in the file. */
 int read_blocks(const ReadPlan *plan, BlockTask task, void *context, starling_error *error);
 

@@ -109,8 +109,7 @@ static void describe(Checking *checking)
     cJSON *root = checking->root;
     json_add_number(root, "dimension", layout->dimension);
     json_add_number(root, "size", checking->options.size);
-    cJSON_AddStringToObject(root, "precision",
-                            layout->precision == FLOAT32 ? "float32" : "float64");
+    cJSON_AddStringToObject(root, "precision", precision_name(layout->precision));
     json_add_number(root, "rows", checking->rows ? (double)dataset_rows(checking->rows) : 0);
     cJSON *columns = cJSON_AddArrayToObject(root, "columns");
     for (int i = 0; i < layout->column_count; i++)

@@ -71,7 +71,7 @@ static bool is_first_on_card(const Plan *plan, int berth)
 {
     const DeviceName *name = plan->berths[berth].name;
     for (const Berth *other = plan->berths; other < plan->berths + berth; other++)
-        if (other->name->processor == PROCESSOR_GPU && other->name->ordinal == name->ordinal)
+        if (share_a_card(other->name, name))
             return false;
     return name->processor == PROCESSOR_GPU;
 }

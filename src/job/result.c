@@ -42,8 +42,7 @@ static cJSON *describe(const Problem *problem, const SearchOptions *options, con
     char seed[24];
     snprintf(seed, sizeof seed, "%llu", options->rule.seed);
     cJSON_AddStringToObject(root, "seed", seed);
-    cJSON_AddStringToObject(root, "precision",
-                            problem->layout.precision == FLOAT32 ? "float32" : "float64");
+    cJSON_AddStringToObject(root, "precision", precision_name(problem->layout.precision));
     cJSON *seconds = cJSON_AddObjectToObject(root, "seconds");
     json_add_number(seconds, "open", problem->pool->open_seconds);
     json_add_number(seconds, "load", problem->load_seconds);

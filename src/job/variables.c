@@ -35,7 +35,7 @@ static int read_bounds(const cJSON *item, const char *side, const Variable *vari
 static int check_range(double lower, double upper, Precision precision, starling_error *error)
 {
     const double largest = precision == FLOAT32 ? 1e35 : 1e305;
-    const char *name = precision == FLOAT32 ? "float32" : "float64";
+    const char *name = precision_name(precision);
     if (lower > upper)
         return BAD_INPUT(error, "min %s is above max %s", number_text(lower).text,
                          number_text(upper).text);

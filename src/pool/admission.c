@@ -27,12 +27,6 @@ typedef struct Admission {
     char reasons[MOST_DEVICES][256];
 } Admission;
 
-static bool is_on_card(const Member *member, const Member *other)
-{
-    return other->name.processor == PROCESSOR_GPU && member->name.processor == PROCESSOR_GPU &&
-           other->name.ordinal == member->name.ordinal;
-}
-
 /* What the process has on a seat's card already, by the plan's own measure. */
 static int64_t present_bytes(const Problem *problem, int seat)
 {
@@ -40,7 +34,7 @@ static int64_t present_bytes(const Problem *problem, int seat)
     const Pool *pool = problem->pool;
     bool has_context = false;
     for (int i = 0; i < pool_members(pool); i++)
-        has_context |= is_on_card(own, &pool->members[i]) && pool->members[i].device;
+        has_context |= share_a_card(&own->name, &pool->members[i].name) && pool->members[i].device;
     return arena_card_bytes(own->name.ordinal) + own->unforeseen +
            (has_context ? plan_card_need(&problem->plan, seat).context : 0);
 }
@@ -61,7 +55,7 @@ static void describe_berth(const Admission *admission, int seat, Berth *berth)
                                                     : "the card has";
     berth->taken = arena_card_bytes(member->name.ordinal) + member->unforeseen;
     for (int other = 0; other < problem->seat_count; other++)
-        if (is_on_card(member, problem_member(problem, other)))
+        if (share_a_card(&member->name, &problem_member(problem, other)->name))
             berth->taken -= replicas_present_bytes(problem, problem->members[other]);
 }
 

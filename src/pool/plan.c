@@ -23,12 +23,6 @@ enum {
 
 static const int64_t UNLIMITED = INT64_MAX / 4;
 
-static bool share_a_card(const Berth *a, const Berth *b)
-{
-    return a->name->processor == PROCESSOR_GPU && b->name->processor == PROCESSOR_GPU &&
-           a->name->ordinal == b->name->ordinal;
-}
-
 CardNeed plan_card_need(const Plan *plan, int berth)
 {
     const Berth *own = &plan->berths[berth];
@@ -39,7 +33,7 @@ CardNeed plan_card_need(const Plan *plan, int berth)
                      .local = threads * larger(round_up(own->stack_bytes, 16) - USUAL_STACK, 0),
                      .other = own->taken};
     for (const Berth *other = plan->berths; other < plan->berths + plan->count; other++) {
-        if (!share_a_card(own, other))
+        if (!share_a_card(own->name, other->name))
             continue;
         need.context += CONTEXT_A_DEVICE + mapped / DATA_PER_PAGE_TABLE +
                         (other->name->size ? CONTEXT_A_SLICE : 0);
@@ -56,7 +50,7 @@ static int64_t room_of(const Plan *plan, int berth)
     const Berth *own = &plan->berths[berth];
     int sharers = 0;
     for (int i = 0; i < plan->count; i++)
-        sharers += share_a_card(own, &plan->berths[i]);
+        sharers += share_a_card(own->name, plan->berths[i].name);
     if (!sharers)
         return UNLIMITED;
     const CardNeed need = plan_card_need(plan, berth);

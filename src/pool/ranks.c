@@ -27,9 +27,8 @@ static int digest_block(const ReadPlan *plan, void *context, int reader, int64_t
                         int64_t count, starling_error *error)
 {
     Digest *digest = context;
-    const ColumnLoad *load = plan->load;
-    char *buffer = digest->buffers + reader * plan->block_rows * plan->row_bytes;
-    TRY(dataset_read(load->dataset, load->column, load->precision, first, count, buffer, error));
+    char *buffer = NULL;
+    TRY(read_buffered(plan, digest->buffers, reader, first, count, &buffer, error));
     digest->sum += hash_bytes((uint64_t)first, buffer, (size_t)(count * plan->row_bytes));
     return 0;
 }
@@ -46,7 +45,7 @@ static int digest_rows(const Pool *pool, int column, Span span, uint64_t *hash,
     const ColumnLoad load = {pool->rows, column, pool->precision, span.first, span.end - span.first,
                              NULL};
     const ReadPlan plan = read_plan(&load);
-    Digest digest = {malloc((size_t)(plan.readers * plan.block_rows * plan.row_bytes)), 0};
+    Digest digest = {malloc(read_buffers_bytes(&plan)), 0};
     int status =
         digest.buffers ? read_blocks(&plan, digest_block, &digest, error) : NO_MEMORY(error);
     free(digest.buffers);

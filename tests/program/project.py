@@ -78,6 +78,18 @@ class Project:
         assert "double:" not in done.stderr
         return Finished(done.args, done.returncode, done.stdout, done.stderr)
 
+    def start(self, **options):
+        """Starts the job, for a test that acts while it runs."""
+        return subprocess.Popen(
+            [STARLING, "run", "job.json", "--json"],
+            cwd=self.folder,
+            env=self.environment,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+            **options,
+        )
+
     def command(self, name, *words, **settings):
         """Gives a command's JSON. A setting's key has __ for each dot."""
         for key, value in settings.items():

@@ -1,11 +1,10 @@
 """The cap, its prediction, and cards that others use."""
 
 import json
-import subprocess
 
 import numpy as np
 import pytest
-from project import STARLING, TIME_LIMIT, answer, scalars, vector
+from project import TIME_LIMIT, answer, scalars, vector
 
 MIB = 2**20
 LOCAL_ARRAY = """
@@ -129,14 +128,7 @@ def test_a_job_waits_for_a_full_card_and_then_runs(double, lacks_nvml):
     double.environment["DOUBLE_NO_NVML"] = lacks_nvml
     write_wide(double, 8, devices=["cuda:0", "cuda:1"], memory={"wait_seconds": TIME_LIMIT})
     occupy(double, 0, 988)
-    with subprocess.Popen(
-        [STARLING, "run", "job.json", "--json"],
-        cwd=double.folder,
-        env=double.environment,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE,
-        text=True,
-    ) as process:
+    with double.start() as process:
         assert "waiting up to" in process.stderr.readline()
         occupy(double, 0, 0)
         result, rest = process.communicate()

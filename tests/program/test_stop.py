@@ -1,10 +1,9 @@
 """Stop rules, seeds and the history file."""
 
 import signal
-import subprocess
 
 import pytest
-from project import STARLING, Finished, answer, scalars, vector
+from project import Finished, answer, scalars, vector
 
 BOWL = {"variables": scalars("x", "y"), "cost": "(x - 1.5)^2 + (y + 2)^2"}
 
@@ -93,15 +92,7 @@ def test_a_full_disk_is_reported_with_the_result(project):
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_gives_the_best_so_far(project, number):
     project.job(**BOWL, stop={"seconds": 200}, output={"history": "history.csv"})
-    with subprocess.Popen(
-        [STARLING, "run", "job.json", "--json"],
-        cwd=project.folder,
-        env=project.environment,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE,
-        text=True,
-        preexec_fn=lambda: signal.signal(number, signal.SIG_DFL),
-    ) as process:
+    with project.start(preexec_fn=lambda: signal.signal(number, signal.SIG_DFL)) as process:
         assert process.stderr.readline().startswith("iteration 0")
         assert project.history(), "the history is written as the run goes"
         for _ in range(20):
