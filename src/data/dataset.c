@@ -26,6 +26,7 @@ typedef struct Entry {
     char *name;
     File *file;         /* NULL for a generated column */
     int index;          /* of the column in a table, or the array in an archive */
+    bool is_matrix;     /* of every numeric column of a table, from `index` on */
     GridRows rows;      /* of an array */
     const char *header; /* if the name comes from the table, else NULL */
     bool prepared;
@@ -38,7 +39,13 @@ struct Dataset {
     int count, capacity;
     Text hint, notes;    /* the notes are on arrays that were left out */
     int64_t stated_rows; /* by generated columns, or 0 */
+    bool is_table;
 };
+
+static const char *key_of(const Dataset *dataset)
+{
+    return dataset->is_table ? "tables" : "rows";
+}
 
 static bool is_array(const File *file)
 {
@@ -146,8 +153,8 @@ static int make_room(Dataset *dataset, starling_error *error)
 static int add_generated(Dataset *dataset, const Source *source, starling_error *error)
 {
     if (source->rows && dataset->stated_rows && source->rows != dataset->stated_rows)
-        return BAD_INPUT(error, "rows.%s.count is %" PRId64 ", but another source's is %" PRId64,
-                         source->name, source->rows, dataset->stated_rows);
+        return BAD_INPUT(error, "%s.%s.count is %" PRId64 ", but another source's is %" PRId64,
+                         key_of(dataset), source->name, source->rows, dataset->stated_rows);
     dataset->stated_rows = larger(dataset->stated_rows, source->rows);
     TRY(make_room(dataset, error));
     Entry *entry = &dataset->entries[dataset->count++];
@@ -186,6 +193,11 @@ static int add_grid(Dataset *dataset, File *file, int index, const char *name, i
 {
     GridRows rows;
     TRY(grid_rows(&file->archive.grids[index], row_axes, &rows, error));
+    if (!rows.grid->rank && !dataset->is_table)
+        return BAD_INPUT(error,
+                         "%s: holds a single number (a 0-d array), which has no rows. Put it "
+                         "under \"constants\", or save it with reshape(1).",
+                         rows.grid->label);
     if (!file->first.grid)
         file->first = rows;
     if (rows.count != rows_of(file)) {
@@ -265,6 +277,23 @@ static int add_table_column(Dataset *dataset, File *file, int index, starling_er
     return add_entry(dataset, file, index, name, true, error);
 }
 
+static int add_matrix(Dataset *dataset, File *file, const char *name, starling_error *error)
+{
+    int first = 0, width = 0;
+    for (int index = file->table.width - 1; index >= 0; index--) {
+        width += !file->table.holds_text[index];
+        first = file->table.holds_text[index] ? first : index;
+    }
+    if (!width)
+        return BAD_INPUT(error, "%s: has no column of numbers. Choose one with \"column\".",
+                         file->input.path);
+    TRY(add_entry(dataset, file, first, name, false, error));
+    Entry *entry = &dataset->entries[dataset->count - 1];
+    entry->column.rank = entry->is_matrix = width > 1;
+    entry->column.shape[0] = width;
+    return 0;
+}
+
 static int add_source(Dataset *dataset, File *file, const Source *source, starling_error *error)
 {
     if (source->name && !text_is_name(source->name))
@@ -280,6 +309,8 @@ static int add_source(Dataset *dataset, File *file, const Source *source, starli
     if (source->name || source->column || source->column_number) {
         int index = 0;
         TRY(headers_choose(&file->table, source, &index, error));
+        if (index == EVERY_NUMERIC_COLUMN)
+            return add_matrix(dataset, file, source->name, error);
         return source->name ? add_entry(dataset, file, index, source->name, false, error)
                             : add_table_column(dataset, file, index, error);
     }
@@ -310,6 +341,7 @@ static int open_sources(Dataset *dataset, const Source *sources, int count, star
 {
     if (count < 1)
         return BAD_INPUT(error, "\"rows\" names no file");
+    dataset->is_table = sources->is_table;
     dataset->files = calloc((size_t)count, sizeof *dataset->files);
     if (!dataset->files)
         return NO_MEMORY(error);
@@ -323,8 +355,8 @@ static int open_sources(Dataset *dataset, const Source *sources, int count, star
         TRY(add_source(dataset, file, &sources[i], error));
     }
     if (!dataset->file_count && !dataset->stated_rows)
-        return BAD_INPUT(error, "rows.%s needs \"count\", since no file gives the number of rows",
-                         sources->name);
+        return BAD_INPUT(error, "%s.%s needs \"count\", since no file gives the number of rows",
+                         key_of(dataset), sources->name);
     TRY(check_row_counts(dataset, error));
     return write_hint(dataset, error);
 }
@@ -403,19 +435,25 @@ bool dataset_is_counted(const Dataset *dataset)
     return dataset->stated_rows || is_counted(reference_file(dataset));
 }
 
+/* Whether an entry takes numbers from a column of a table, or an array of an archive. */
+static bool uses(const Entry *entry, const File *file, int index)
+{
+    return entry->file == file &&
+           (entry->is_matrix ? !file->table.holds_text[index] : entry->index == index);
+}
+
 static int prepare_table(const Dataset *dataset, File *file, const int *columns, int count,
                          starling_error *error)
 {
-    int *missing = malloc(((size_t)count + 1) * sizeof *missing), missing_count = 0;
+    int *missing = malloc((size_t)file->table.width * sizeof *missing), missing_count = 0;
     if (!missing)
         return NO_MEMORY(error);
-    for (int i = 0; i < count; i++) {
-        const Entry *entry = &dataset->entries[columns[i]];
-        bool needed = entry->file == file && !file->table.values[entry->index];
-        for (int k = 0; needed && k < missing_count; k++)
-            needed = missing[k] != entry->index;
-        if (needed)
-            missing[missing_count++] = entry->index;
+    for (int index = 0; index < file->table.width; index++) {
+        bool needed = false;
+        for (int i = 0; i < count; i++)
+            needed |= uses(&dataset->entries[columns[i]], file, index);
+        if (needed && !file->table.values[index])
+            missing[missing_count++] = index;
     }
     int status = 0;
     if (missing_count || !is_counted(file))
@@ -440,6 +478,31 @@ int dataset_prepare(Dataset *dataset, const int *columns, int count, starling_er
     return 0;
 }
 
+static int refuse_size(const Entry *entry, int64_t row, double value, starling_error *error)
+{
+    return BAD_INPUT(error,
+                     "%s: data row %" PRId64 " of column \"%s\" holds %s, which is too large "
+                     "for float32. Set \"precision\": \"float64\".",
+                     entry->file->input.path, row + 1, entry->name, number_text(value).text);
+}
+
+static int read_matrix(const Entry *entry, Precision precision, int64_t first, int64_t count,
+                       char *destination, starling_error *error)
+{
+    const Table *table = &entry->file->table;
+    for (int64_t row = first; row < first + count; row++) {
+        for (int index = 0; index < table->width; index++) {
+            if (table->holds_text[index])
+                continue;
+            const double *value = &table->values[index][row];
+            if (convert_doubles(precision, value, 1, destination) >= 0)
+                return refuse_size(entry, row, *value, error);
+            destination += real_bytes(precision);
+        }
+    }
+    return 0;
+}
+
 int dataset_read(const Dataset *dataset, int column, Precision precision, int64_t first,
                  int64_t count, void *destination, starling_error *error)
 {
@@ -456,30 +519,31 @@ int dataset_read(const Dataset *dataset, int column, Precision precision, int64_
     if (is_array(file))
         return grid_read(&entry->rows, precision, first, count, destination, error);
 
+    if (entry->is_matrix)
+        return read_matrix(entry, precision, first, count, destination, error);
     const double *values = file->table.values[entry->index] + first;
     int64_t bad = convert_doubles(precision, values, count, destination);
-    if (bad >= 0)
-        return BAD_INPUT(error,
-                         "%s: data row %" PRId64 " of column \"%s\" holds %s, which is too large "
-                         "for float32. Set \"precision\": \"float64\".",
-                         file->input.path, first + bad + 1, entry->name,
-                         number_text(values[bad]).text);
-    return 0;
+    return bad < 0 ? 0 : refuse_size(entry, first + bad, values[bad], error);
+}
+
+static bool is_in_use(const Dataset *dataset, const File *file, int index)
+{
+    for (int i = 0; i < dataset->count; i++)
+        if (dataset->entries[i].prepared && uses(&dataset->entries[i], file, index))
+            return true;
+    return false;
 }
 
 void dataset_release(Dataset *dataset, int column)
 {
     Entry *entry = &dataset->entries[column];
+    File *file = entry->file;
     entry->prepared = false;
-    if (!entry->file)
+    if (!file)
         return;
-    for (int i = 0; i < dataset->count; i++) {
-        const Entry *other = &dataset->entries[i];
-        if (other->prepared && other->file == entry->file && other->index == entry->index)
-            return;
-    }
-    if (is_array(entry->file))
+    if (is_array(file) && !is_in_use(dataset, file, entry->index))
         grid_release(entry->rows.grid);
-    else
-        table_unload(&entry->file->table, entry->index);
+    for (int index = 0; index < file->table.width; index++)
+        if (uses(entry, file, index) && !is_in_use(dataset, file, index))
+            table_unload(&file->table, index);
 }

@@ -27,6 +27,7 @@ typedef struct Source {
     const char *variable; /* an array in a file of named arrays, or NULL */
     int row_axes;         /* the leading axes of an array that count its rows; 0 for the default */
     RawLayout raw;
+    bool is_table; /* one of "tables": a single number is one row, and text may be a matrix */
 } Source;
 
 typedef struct Dataset Dataset;

@@ -52,11 +52,6 @@ bool grid_set_type(Grid *grid, const char *code, bool swapped)
 int grid_set_shape(Grid *grid, int rank, const int64_t *shape, starling_error *error)
 {
     const char *label = grid->label;
-    if (rank == 0)
-        return BAD_INPUT(error,
-                         "%s: holds a single number (a 0-d array), which has no rows. Put it "
-                         "under \"constants\", or save it with reshape(1).",
-                         label);
     if (rank > MOST_AXES)
         return BAD_INPUT(error, "%s: has %d axes, and the limit is %d. Reshape it.", label, rank,
                          MOST_AXES);
@@ -87,7 +82,7 @@ int grid_rows(Grid *grid, int axes, GridRows *rows, starling_error *error)
                          grid->label, axes, grid->rank, grid->rank == 1 ? 'i' : 'e');
     if (grid->matlab && grid->rank == 2 && (grid->shape[0] == 1 || grid->shape[1] == 1))
         axes = 2;
-    *rows = (GridRows){.grid = grid, .count = 1, .axes = axes ? axes : 1};
+    *rows = (GridRows){.grid = grid, .count = 1, .axes = axes ? axes : grid->rank > 0};
     rows->column.element = grid->element;
     rows->column.single = grid->stored.kind == STORED_FLOAT && grid->stored.bytes <= 4;
     int long_axes = 0, long_row_axes = 0;

@@ -173,7 +173,8 @@ static int read_dataset(const Grid *grid, int64_t offset, int64_t length, void *
             next_box(grid, (offset + done) / bytes, (length - done) / bytes, start, count);
         /* With the same shape on both sides HDF5 copies runs, and not single elements. */
         hid_t box = H5Screate_simple(grid->rank, count, NULL);
-        failed = H5Sselect_hyperslab(space, H5S_SELECT_SET, start, NULL, count, NULL) < 0 ||
+        failed = (grid->rank &&
+                  H5Sselect_hyperslab(space, H5S_SELECT_SET, start, NULL, count, NULL) < 0) ||
                  H5Dread(opened->dataset, opened->type, box, space, H5P_DEFAULT,
                          (char *)destination + done) < 0;
         H5Sclose(box);
@@ -213,7 +214,10 @@ static int describe_shape(Grid *grid, hid_t dataset, starling_error *error)
     int64_t shape[H5S_MAX_RANK];
     hid_t space = H5Dget_space(dataset);
     const int rank = H5Sget_simple_extent_dims(space, lengths, NULL);
+    const bool is_empty = H5Sget_simple_extent_type(space) == H5S_NULL;
     H5Sclose(space);
+    if (is_empty)
+        return BAD_INPUT(error, "%s: has no rows", grid->label);
     if (rank < 0)
         return refuse_damage(grid->label, error);
     for (int axis = 0; axis < rank; axis++)

@@ -87,6 +87,10 @@ int headers_choose(const Table *table, const Source *source, int *column, starli
         *column = 0;
         return check_header_is_sure(table, error);
     }
+    if (!source->column && !matches && source->is_table) {
+        *column = EVERY_NUMERIC_COLUMN;
+        return check_header_is_sure(table, error);
+    }
     Text problem = {0};
     text_format(&problem, "has %s \"%.200s\".", matches ? "several columns named" : "no column",
                 given);

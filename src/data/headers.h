@@ -5,7 +5,9 @@
 #include "data/dataset.h"
 #include "data/table.h"
 
-/* The one column that a source means, from 0. */
+enum { EVERY_NUMERIC_COLUMN = -1 };
+
+/* The one column that a source means, from 0, or for a matrix EVERY_NUMERIC_COLUMN. */
 int headers_choose(const Table *table, const Source *source, int *column, starling_error *error);
 
 /* Whether a column's header is an identifier that no other column has. */

@@ -1,7 +1,6 @@
 #include "data/survey.h"
 
 #include "base/number.h"
-#include "data/table.h"
 
 static const char units[] = "|-|%|s|ms|us|ns|sec|min|m|cm|mm|um|nm|km|kg|mg|V|mV|kV|A|mA|W|mW|kW|"
                             "Hz|kHz|MHz|GHz|K|°C|\xB0\x43|Pa|kPa|MPa|bar|N|kN|deg|rad|dB|m/s|";
@@ -192,6 +191,20 @@ static void weigh_rows(const Sample *sample, Survey *survey)
     survey->starts_with_numbers = sample->numeric[0];
 }
 
+/* Without a header, cells such as 1+2i or 3V are more likely unread numbers than labels. */
+static void find_text_columns(const Sample *sample, Survey *survey)
+{
+    for (int column = 0; column < smaller(survey->width, MOST_TABLE_COLUMNS); column++) {
+        int seen[CELL_KINDS] = {0};
+        for (const Line *line = sample->lines; line < sample->lines + sample->count; line++)
+            if (line->place.text >= survey->rows.text &&
+                sample_fits(sample, line->count, line->used))
+                seen[sample_kind(sample, line, column)]++;
+        if (!seen[CELL_NUMBER] && (seen[CELL_WORD] || (seen[CELL_DAMAGED] && survey->header.text)))
+            survey->text_columns[column / 8] |= (uint8_t)(1 << column % 8);
+    }
+}
+
 int survey_text(Place start, const char *end, char delimiter, const char *expected, Cell *cells,
                 Survey *survey, starling_error *error)
 {
@@ -206,6 +219,7 @@ int survey_text(Place start, const char *end, char delimiter, const char *expect
         survey->width = sample.used;
         find_rows(&sample, survey);
         weigh_rows(&sample, survey);
+        find_text_columns(&sample, survey);
     }
     sample_free(&sample);
     return status;

@@ -4,6 +4,7 @@
 #define STARLING_DATA_SURVEY_H
 
 #include "data/sample.h"
+#include "data/table.h"
 
 typedef struct Survey {
     Place header, rows;
@@ -19,6 +20,7 @@ typedef struct Survey {
     bool header_lacks_index; /* it has no cell for the first column */
     bool pure;               /* the rows all have the width and hold no text */
     bool starts_with_numbers;
+    uint8_t text_columns[MOST_TABLE_COLUMNS / 8]; /* a bit for each that holds labels or dates */
 } Survey;
 
 /* `cells` is scratch memory for MOST_TABLE_COLUMNS cells. `expected` is as for table_open. */

@@ -184,7 +184,8 @@ static int read_headers(const Opening *opening, starling_error *error)
     Table *table = opening->table;
     table->headers = calloc((size_t)survey->width, sizeof *table->headers);
     table->values = calloc((size_t)survey->width, sizeof *table->values);
-    if (!table->headers || !table->values)
+    table->holds_text = calloc((size_t)survey->width, sizeof *table->holds_text);
+    if (!table->headers || !table->values || !table->holds_text)
         return NO_MEMORY(error);
     table->width = survey->width;
 
@@ -203,7 +204,9 @@ static int read_headers(const Opening *opening, starling_error *error)
             table->headers[column] = cell < 0 ? strdup("") : cell_text(record.cells[cell]);
         if (!table->headers[column])
             return NO_MEMORY(error);
+        table->holds_text[column] = survey->text_columns[column / 8] >> column % 8 & 1;
     }
+    table->holds_text[0] |= table->width > 1 && !*table->headers[0];
     return 0;
 }
 
@@ -264,6 +267,7 @@ void table_close(Table *table)
         free(table->values[column]);
     }
     free(table->headers);
+    free(table->holds_text);
     free(table->values);
     *table = (Table){0};
 }

@@ -21,6 +21,7 @@ typedef struct Table {
     char delimiter;
     int width;
     char **headers;      /* UTF-8; column1, column2 and so on if the file has none */
+    bool *holds_text;    /* for each column: labels, dates or an unnamed index */
     int64_t header_line; /* from 1; 0 if there is none */
     Doubt doubt;
     int64_t start, start_line; /* of the rows, in a Window's text */

@@ -263,6 +263,21 @@ START_TEST(unusable_types_and_shapes_are_refused)
 }
 END_TEST
 
+START_TEST(a_single_number_is_a_table_of_one_row)
+{
+    const double stored = 2.5;
+    Source source = {
+        .name = "a", .path = array_file("a.npy", "<f8", false, "", &stored, 8), .is_table = true};
+    Dataset *dataset;
+    float value;
+    assert_ok(dataset_open(&source, 1, &dataset, &failure));
+    assert_ok(dataset_prepare(dataset, (int[]){0}, 1, &failure));
+    assert_ok(dataset_read(dataset, 0, FLOAT32, 0, 1, &value, &failure));
+    ck_assert(dataset_rows(dataset) == 1 && dataset_column(dataset, 0)->rank == 0 && value == 2.5F);
+    dataset_close(dataset);
+}
+END_TEST
+
 START_TEST(damaged_headers_are_refused)
 {
     assert_refused(file_with_header("a.npy", 1, "{'descr': [('x', '<f8')], ", "", 0), "structured");
@@ -356,6 +371,7 @@ Suite *test_suite(void)
         float32_overflow_names_the_row,
         an_array_of_two_to_the_32_bytes_has_its_last_row,
         unusable_types_and_shapes_are_refused,
+        a_single_number_is_a_table_of_one_row,
         damaged_headers_are_refused,
         a_file_cut_after_opening_fails_to_read,
         formats_are_told_by_content,

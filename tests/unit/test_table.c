@@ -178,6 +178,37 @@ START_TEST(a_named_source_takes_the_only_column_or_its_namesake)
 }
 END_TEST
 
+static void assert_matrix(const char *text, int height, int width)
+{
+    Source source = {.name = "m", .path = scratch_text("m.csv", text), .is_table = true};
+    Dataset *dataset;
+    assert_ok(dataset_open(&source, 1, &dataset, &failure));
+    const Column *column = dataset_column(dataset, 0);
+    ck_assert_msg(column->rank == (width > 1) && column_row_elements(column) == width, "%s", text);
+    dataset_close(dataset);
+    assert_ok(load(source));
+    ck_assert_int_eq(rows, height);
+    for (int i = 0; i < height * width; i++)
+        ck_assert_msg(values[i] == i + 1, "%s: %g at %d", text, values[i], i);
+}
+
+START_TEST(one_of_the_tables_may_be_a_matrix)
+{
+    assert_matrix("1,2,3\n4,5,6\n", 2, 3);
+    assert_matrix("1.0e+00 2.0e+00\n3.0e+00 4.0e+00\n", 2, 2);
+    assert_matrix("1,2,3\n", 1, 3);
+    assert_matrix("1\n2\n", 2, 1);
+    assert_matrix("7,m\n7,1\n7,2\n", 2, 1);
+    assert_matrix("name,v\nab,1\ncd,2\n", 2, 1);
+    assert_matrix(",a,day,b\n0,1,2024-01-01,2\n1,3,2024-01-02,4\n", 2, 2);
+    const Source table = {.name = "m", .is_table = true};
+    assert_refused("1,NaN,3\n4,NaN,6\n", table, "line 1, column 2");
+    assert_refused(",0,1\n0,1,2\n1,3,4\n", table, "could be the header");
+    assert_refused("1,,3\n4,,6\n", table, "line 1, column 2");
+    assert_refused("1,2+1i\n4,5+1i\n", table, "line 1, column 2");
+}
+END_TEST
+
 START_TEST(the_hint_explains_unusable_headers)
 {
     assert_refused("t,y (V)\n1,2\n", WHOLE, "\"y (V)\" of column 2 is not an identifier");
@@ -420,6 +451,7 @@ Suite *test_suite(void)
         text_is_normalised_to_utf8,
         a_table_without_a_header_keeps_its_first_row,
         a_named_source_takes_the_only_column_or_its_namesake,
+        one_of_the_tables_may_be_a_matrix,
         the_hint_explains_unusable_headers,
         evidence_or_the_option_settles_the_decimal_mark,
         ambiguous_and_mixed_marks_are_refused,
