@@ -77,13 +77,18 @@ typedef struct starling_progress {
     const char *const *device_names;
     const int64_t *device_particles; /* each device's share of the latest iteration; if the rows are
                                         spread, of them */
-    const char *notice; /* NULL, or before the search a sentence such as why it waits. Nothing else
-                           is then set */
+    const char *notice; /* NULL, or before the search a sentence such as why it waits. The fields
+                           above are then not set */
+    int is_loading;     /* with a notice, five times a second once a load has taken a second.
+                           `seconds` is then the load's */
+    int64_t loaded_bytes, load_bytes; /* so far and in all. While files are parsed or unpacked, the
+                                         second is 0 and the first counts what the process read */
 } starling_progress;
 
 /* Called on the caller's thread after each iteration, or after each burst of iterations when the
- * swarm lives on one device. A return other than 0 ends the search with its best point so far. Of
- * the pool's functions it may use only starling_pool_call, _queue and _wait. */
+ * swarm lives on one device. A return other than 0 ends the search with its best point so far, or
+ * ends a wait or a load with STARLING_NO_RESOURCE. Of the pool's functions it may use only
+ * starling_pool_call, _queue and _wait. */
 typedef int (*starling_progress_function)(const starling_progress *progress, void *context);
 
 /* Opens the job's devices, loads its data, searches, and gives everything back. `progress` may be
@@ -116,6 +121,11 @@ STARLING_API void starling_pool_close(starling_pool *pool);
 /* Gives back the GPUs and all memory on the devices, once queued tasks are done. The pool and its
  * problems stay valid, and take what they need again when they are next used. */
 STARLING_API void starling_pool_release(starling_pool *pool);
+
+/* Sets a function, or NULL, to hear of the pool's loads, and of its waits outside a search. It must
+ * not use the pool. The function given to starling_search hears of no load. */
+STARLING_API void starling_pool_watch(starling_pool *pool, starling_progress_function progress,
+                                      void *context);
 
 /* Takes the devices now, with the `count` named arrays and any that earlier calls named. */
 STARLING_API int starling_pool_acquire(starling_pool *pool, const char *const *names, int count,
@@ -194,6 +204,11 @@ STARLING_API int starling_run_cluster(const starling_job *job, const starling_cl
 /* The cost and totals at one point of `dimension` coordinates. */
 STARLING_API int starling_eval(const starling_job *job, const double *point, int64_t dimension,
                                char **json, starling_error *error);
+
+/* The same, with a function that hears of waits and loads. */
+STARLING_API int starling_eval_watched(const starling_job *job, const double *point,
+                                       int64_t dimension, starling_progress_function progress,
+                                       void *context, char **json, starling_error *error);
 
 /* Validates the job, compiles its cost and predicts its memory. Needs no GPU. */
 STARLING_API int starling_check(const starling_job *job, char **json, starling_error *error);

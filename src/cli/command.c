@@ -39,7 +39,8 @@ static int perform(const Arguments *arguments, Display *display, char **json, st
         return run(arguments->job, &(starling_cluster){.size = 1, .local_size = 1}, display, json,
                    error);
     case EVAL:
-        return starling_eval(arguments->job, arguments->point, arguments->dimension, json, error);
+        return starling_eval_watched(arguments->job, arguments->point, arguments->dimension,
+                                     progress_show, display, json, error);
     case CHECK:
         return starling_check(arguments->job, json, error);
     case BENCH:

@@ -15,6 +15,9 @@ static const double LIVE_SECONDS = 0.1, FIRST_LINE_SECONDS = 1, LAST_LINE_SECOND
 
 static const double SAME_SIGNAL_SECONDS = 0.5, NOTICE_SECONDS = 30;
 
+/* Less than this is headers, as when the rows are generated. */
+enum { FEWEST_SHOWN_BYTES = 1 << 20 };
+
 static volatile sig_atomic_t caught;
 
 static double now_seconds(void)
@@ -65,54 +68,82 @@ static void describe(const starling_progress *progress, FILE *line)
                 100 * (double)progress->device_particles[i] / fmax(particles, 1));
 }
 
-static void show(const starling_progress *progress, bool is_live)
+static void describe_load(const starling_progress *progress, FILE *line)
+{
+    const double loaded = (double)progress->loaded_bytes, all = (double)progress->load_bytes;
+    fprintf(line, "loading  %s", format_seconds(progress->seconds).text);
+    if (all > 0)
+        fprintf(line, "  %s of %s  %.0f%%", format_bytes(loaded).text, format_bytes(all).text,
+                floor(100 * loaded / all));
+    else if (loaded >= FEWEST_SHOWN_BYTES)
+        fprintf(line, "  %s read", format_bytes(loaded).text);
+}
+
+static bool is_terminal(void)
+{
+    const char *terminal = getenv("TERM");
+    return isatty(STDERR_FILENO) && !(terminal && strcmp(terminal, "dumb") == 0);
+}
+
+static void clear_line(Display *display)
+{
+    if (display->has_live_line)
+        fputs("\r\033[K", stderr);
+    display->has_live_line = false;
+}
+
+static void show(const starling_progress *progress, Display *display)
 {
     char text[2048] = "";
     FILE *line = fmemopen(text, sizeof text - 1, "w");
     if (!line)
         return;
-    describe(progress, line);
+    (progress->is_loading ? describe_load : describe)(progress, line);
     fclose(line);
     struct winsize window = {0};
     ioctl(STDERR_FILENO, TIOCGWINSZ, &window);
-    if (is_live)
+    display->has_live_line = is_terminal();
+    if (display->has_live_line)
         fprintf(stderr, "\r%.*s\033[K", window.ws_col ? window.ws_col - 1 : 79, text);
     else
         fprintf(stderr, "%s\n", text);
+}
+
+static void show_notice(const char *notice, Display *display, double now)
+{
+    if (display->noticed_at && now - display->noticed_at < NOTICE_SECONDS)
+        return;
+    clear_line(display);
+    fprintf(stderr, "starling: %s\n", notice);
+    display->noticed_at = now;
 }
 
 int progress_show(const starling_progress *progress, void *context)
 {
     Display *display = context;
     const double now = now_seconds();
-    if (progress->notice) {
-        if (!display->quiet &&
-            (!display->noticed_at || now - display->noticed_at >= NOTICE_SECONDS)) {
-            fprintf(stderr, "starling: %s\n", progress->notice);
-            display->noticed_at = now;
-        }
-        return caught;
-    }
-    if (!display->has_begun) {
-        const char *terminal = getenv("TERM");
-        display->is_live = isatty(STDERR_FILENO) && !(terminal && strcmp(terminal, "dumb") == 0);
+    const bool is_first = !progress->notice && !display->has_begun;
+    if (is_first)
         catch_signals();
-    }
+    display->has_begun |= is_first;
+    if (display->quiet)
+        return caught;
     /* Lines in a log thin out as a run grows long. */
-    double interval = display->is_live ? LIVE_SECONDS
-                                       : fmin(fmax(progress->seconds / 20, FIRST_LINE_SECONDS),
-                                              LAST_LINE_SECONDS);
-    if (!display->quiet && (!display->has_begun || now - display->shown_at >= interval)) {
-        show(progress, display->is_live);
+    const double interval =
+        display->has_live_line
+            ? LIVE_SECONDS
+            : fmin(fmax(progress->seconds / 20, FIRST_LINE_SECONDS), LAST_LINE_SECONDS);
+    if (progress->notice && !progress->is_loading) {
+        show_notice(progress->notice, display, now);
+    } else if (is_first || now - display->shown_at >= interval) {
+        show(progress, display);
         display->shown_at = now;
     }
-    display->has_begun = true;
     return caught;
 }
 
-int progress_end(const Display *display)
+int progress_end(Display *display)
 {
-    if (display->is_live && !display->quiet)
-        fputs("\r\033[K", stderr);
+    clear_line(display);
     return caught;
 }

@@ -9,7 +9,8 @@
 enum { SIGNALLED = 128 }; /* plus the signal, as an exit status */
 
 typedef struct Display {
-    bool quiet, is_live, has_begun;
+    bool quiet, has_begun;
+    bool has_live_line;
     double shown_at, noticed_at; /* on the process's clock */
 } Display;
 
@@ -18,6 +19,6 @@ typedef struct Display {
 int progress_show(const starling_progress *progress, void *context);
 
 /* Clears the live line, and returns the signal that was caught, or 0. */
-int progress_end(const Display *display);
+int progress_end(Display *display);
 
 #endif

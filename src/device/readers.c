@@ -4,7 +4,6 @@
 #include "base/team.h"
 
 #include <pthread.h>
-#include <stdatomic.h>
 
 /* Large enough for the bus, and small enough that pinning one for each reader is quick. */
 enum { BLOCK_BYTES = 2 << 20, BLOCKS_A_READER = 4 };
@@ -16,7 +15,45 @@ typedef struct Reading {
     pthread_mutex_t lock;
     atomic_int_fast64_t failed_block;
     starling_error *error;
+    ReadMeter *meter; /* or NULL */
 } Reading;
+
+static pthread_mutex_t meters_lock = PTHREAD_MUTEX_INITIALIZER;
+static ReadMeter *meters;
+
+void read_meter_attach(ReadMeter *meter, const Dataset *dataset)
+{
+    pthread_mutex_lock(&meters_lock);
+    meter->dataset = dataset;
+    meter->next = meters;
+    meters = meter;
+    pthread_mutex_unlock(&meters_lock);
+}
+
+void read_meter_detach(ReadMeter *meter)
+{
+    pthread_mutex_lock(&meters_lock);
+    ReadMeter **link = &meters;
+    while (*link != meter)
+        link = &(*link)->next;
+    *link = meter->next;
+    pthread_mutex_unlock(&meters_lock);
+}
+
+static ReadMeter *meter_of(const Dataset *dataset)
+{
+    pthread_mutex_lock(&meters_lock);
+    ReadMeter *meter = meters;
+    while (meter && meter->dataset != dataset)
+        meter = meter->next;
+    pthread_mutex_unlock(&meters_lock);
+    return meter;
+}
+
+int read_stopped(starling_error *error)
+{
+    return FAIL(error, STARLING_NO_RESOURCE, "stopped while loading the data");
+}
 
 ReadPlan read_plan(const ColumnLoad *load)
 {
@@ -44,15 +81,25 @@ int read_buffered(const ReadPlan *plan, char *buffers, int reader, int64_t first
     return dataset_read(load->dataset, load->column, load->precision, first, count, *block, error);
 }
 
+static int read_metered(const Reading *reading, int64_t block, int reader, starling_error *error)
+{
+    const ReadPlan *plan = reading->plan;
+    const int64_t first = block * plan->block_rows;
+    const int64_t count = smaller(plan->block_rows, plan->rows - first);
+    if (reading->meter && reading->meter->is_stopped)
+        return read_stopped(error);
+    TRY(reading->task(plan, reading->context, reader, plan->load->first + first, count, error));
+    if (reading->meter)
+        reading->meter->bytes += count * plan->row_bytes;
+    return 0;
+}
+
 static void read_block(void *context, int64_t block, int reader)
 {
     Reading *reading = context;
-    const ReadPlan *plan = reading->plan;
-    int64_t first = block * plan->block_rows;
     starling_error error;
     if (block > atomic_load(&reading->failed_block) ||
-        !reading->task(plan, reading->context, reader, plan->load->first + first,
-                       smaller(plan->block_rows, plan->rows - first), &error))
+        !read_metered(reading, block, reader, &error))
         return;
     pthread_mutex_lock(&reading->lock);
     if (block < atomic_load(&reading->failed_block)) {
@@ -64,7 +111,13 @@ static void read_block(void *context, int64_t block, int reader)
 
 int read_blocks(const ReadPlan *plan, BlockTask task, void *context, starling_error *error)
 {
-    Reading reading = {plan, task, context, PTHREAD_MUTEX_INITIALIZER, INT64_MAX, error};
+    Reading reading = {plan,
+                       task,
+                       context,
+                       PTHREAD_MUTEX_INITIALIZER,
+                       INT64_MAX,
+                       error,
+                       meter_of(plan->load->dataset)};
     Team *team = NULL;
     TRY(team_open(plan->readers - 1, &team, error));
     team_run_shared(team, divide_up(plan->rows, plan->block_rows), read_block, &reading);

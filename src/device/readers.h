@@ -4,6 +4,8 @@
 
 #include "device/device.h"
 
+#include <stdatomic.h>
+
 enum { MOST_READERS = 16 };
 
 typedef struct ReadPlan {
@@ -29,5 +31,20 @@ int read_blocks(const ReadPlan *plan, BlockTask task, void *context, starling_er
 
 /* Into the host's memory. */
 int read_column(const ColumnLoad *load, starling_error *error);
+
+/* While it is attached, a meter counts what any thread reads of a dataset, and can stop them. */
+typedef struct ReadMeter {
+    struct ReadMeter *next;
+    const Dataset *dataset;
+    atomic_int_fast64_t bytes;
+    atomic_bool is_stopped;
+} ReadMeter;
+
+/* Start from {0}. Detach it only when the reads have ended. */
+void read_meter_attach(ReadMeter *meter, const Dataset *dataset);
+void read_meter_detach(ReadMeter *meter);
+
+/* The failure of a load that was stopped. */
+int read_stopped(starling_error *error);
 
 #endif

@@ -38,8 +38,9 @@ static int evaluate(Problem *problem, const double *point, char **json, starling
     return json_finish(root, json, error);
 }
 
-int starling_eval(const starling_job *job, const double *point, int64_t dimension, char **json,
-                  starling_error *error)
+int starling_eval_watched(const starling_job *job, const double *point, int64_t dimension,
+                          starling_progress_function progress, void *context, char **json,
+                          starling_error *error)
 {
     ACCEPT_NO_ERROR(error);
     *json = NULL;
@@ -48,8 +49,16 @@ int starling_eval(const starling_job *job, const double *point, int64_t dimensio
     starling_problem problem;
     Cluster alone = {.link = ALONE};
     int status = problem_open_alone(job, NULL, &alone, &problem, error);
-    if (!status)
+    if (!status) {
+        problem.problem->pool->watcher = (Listener){progress, context};
         status = evaluate(problem.problem, point, json, error);
+    }
     problem_close_alone(&problem);
     return status;
+}
+
+int starling_eval(const starling_job *job, const double *point, int64_t dimension, char **json,
+                  starling_error *error)
+{
+    return starling_eval_watched(job, point, dimension, NULL, NULL, json, error);
 }

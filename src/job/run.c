@@ -39,6 +39,11 @@ static int check_sampling(const Problem *problem, starling_error *error)
                                          "of sums and means over rows");
 }
 
+void starling_pool_watch(starling_pool *pool, starling_progress_function progress, void *context)
+{
+    pool->pool->watcher = (Listener){progress, context};
+}
+
 int starling_search(starling_problem *problem, const starling_job *job,
                     starling_progress_function progress, void *context, starling_result **result,
                     starling_error *error)
@@ -46,6 +51,7 @@ int starling_search(starling_problem *problem, const starling_job *job,
     ACCEPT_NO_ERROR(error);
     *result = NULL;
     TRY(job_check(job, error));
+    problem->problem->pool->progress_has_pool = true;
     SearchOptions options;
     int status = job_search(job, job_swarm_size(job), true, &options, error);
     if (!status && options.coarse_to_fine)

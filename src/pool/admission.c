@@ -5,6 +5,7 @@
  * jobs can never each hold what the other needs. */
 #include "base/clock.h"
 #include "base/hash.h"
+#include "pool/loading.h"
 #include "pool/ranks.h"
 #include "pool/replicas.h"
 #include "pool/settle.h"
@@ -342,28 +343,29 @@ static void warn_of_estimate(const Problem *problem, Text *warnings)
 }
 
 /* A text table's rows are known only once it is parsed, and it is parsed once if that can be. */
-static int count_rows(const Problem *problem, starling_error *error)
+static int count_rows(Loading *loading, starling_error *error)
 {
-    const Pool *pool = problem->pool;
-    const Layout *layout = &problem->layout;
-    if (pool->rows && !dataset_is_counted(pool->rows))
-        TRY(dataset_prepare(pool->rows, layout->columns, layout->column_count, error));
-    return ranks_compare_problems(problem, error);
+    const Dataset *rows = loading->problem->pool->rows;
+    if (rows && !dataset_is_counted(rows))
+        TRY(loading_prepare(loading, error));
+    return ranks_compare_problems(loading->problem, error);
 }
 
 static int settle(Problem *problem, Text *warnings, starling_error *error)
 {
     Admission admission = {.problem = problem};
+    Loading loading = {.problem = problem};
     problem_reseat(problem, problem->wanted, problem->wanted_count);
     TRY(settle_compile(problem, error));
     double start = clock_seconds();
-    TRY(count_rows(problem, error));
+    TRY(count_rows(&loading, error));
     problem->load_seconds += clock_seconds() - start;
     TRY(ranks_count_sharers(problem->pool, error));
     TRY(take_devices(&admission, warnings, error));
     start = clock_seconds();
     warn_of_unlike(problem, warnings);
     warn_of_estimate(problem, warnings);
+    TRY(loading_fill(&loading, error));
     if (problem->pool->cluster->link.size > 1)
         TRY(ranks_compare_data(problem, warnings, error));
     TRY(settle_fill(problem, error));

@@ -93,11 +93,19 @@ void pool_vacate(Pool *pool)
     pool_release(pool, close_device, pool);
 }
 
+Listener pool_listener(const Pool *pool, bool of_load)
+{
+    return pool->progress && !(of_load && pool->progress_has_pool)
+               ? (Listener){pool->progress, pool->progress_context}
+               : pool->watcher;
+}
+
 bool pool_announce(const Pool *pool, const char *notice)
 {
     const starling_progress progress = {
         .iteration = -1, .best_cost = INFINITY, .seconds_left = -1, .notice = notice};
-    return pool->progress && pool->progress(&progress, pool->progress_context);
+    const Listener listener = pool_listener(pool, false);
+    return listener.function && listener.function(&progress, listener.context);
 }
 
 static int describe(Member *member, starling_error *error)

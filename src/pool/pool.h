@@ -41,6 +41,11 @@ typedef struct Tenant {
 
 typedef struct Queues Queues;
 
+typedef struct Listener {
+    starling_progress_function function; /* may be NULL */
+    void *context;
+} Listener;
+
 typedef struct Pool {
     Dataset *rows; /* NULL for a job without them */
     Precision precision;
@@ -55,8 +60,10 @@ typedef struct Pool {
     bool is_searching; /* so a progress function must not move the data */
     double open_seconds;
     Text warnings;                       /* a line each */
-    starling_progress_function progress; /* hears of waits; may be NULL */
+    starling_progress_function progress; /* hears of waits and loads; may be NULL */
     void *progress_context;
+    bool progress_has_pool; /* and could post tasks, which a load cannot bear */
+    Listener watcher;       /* hears what `progress` does not */
 } Pool;
 
 /* Takes over `wanted->rows`, even on failure, and copies its precision, memory, cluster and
@@ -76,6 +83,9 @@ void pool_release(Pool *pool, void (*task)(void *context, int member), void *con
 /* Frees the data and sends the tenants away. The second also closes the devices. */
 void pool_evict(Pool *pool);
 void pool_vacate(Pool *pool);
+
+/* Who is to hear of a load, or of a wait. */
+Listener pool_listener(const Pool *pool, bool of_load);
 
 /* Tells the caller of something that cannot wait for the result. Returns whether it asks to stop.
  */
