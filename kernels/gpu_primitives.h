@@ -9,6 +9,12 @@ __forceinline__ unsigned char *shared_memory()
     return starling_dynamic_shared;
 }
 
+__forceinline__ const void *in_global_memory(const void *address)
+{
+    __builtin_assume(__isGlobal(address));
+    return address;
+}
+
 /* Starts a copy of 16 bytes from global to shared memory that bypasses the registers. */
 __forceinline__ void start_copy(unsigned char *to, const unsigned char *from)
 {

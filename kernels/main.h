@@ -9,6 +9,17 @@
 
 #include "cost.h"
 
+/* The host writes the tables' addresses here. */
+#if STARLING_TABLE_COUNT && defined(STARLING_GPU)
+extern "C" {
+__constant__ const void *starling_tables[STARLING_TABLE_COUNT];
+}
+#define STARLING_TABLE(index) in_global_memory(starling_tables[index])
+#elif STARLING_TABLE_COUNT
+const void *starling_tables[STARLING_TABLE_COUNT];
+#define STARLING_TABLE(index) starling_tables[index]
+#endif
+
 #if defined(STARLING_GPU) && STARLING_HAS_ROWS
 #include "gpu_rows.cu"
 #elif defined(STARLING_GPU)

@@ -48,6 +48,7 @@ typedef unsigned long uint64_t;
 
 /* A maths function works in double if an argument is a double, and otherwise in `real`. */
 #ifdef __cplusplus
+#define STARLING_LIBRARY static __forceinline__
 #define restrict __restrict__
 #define _Bool bool
 #define _Static_assert static_assert
@@ -62,6 +63,7 @@ typedef unsigned long uint64_t;
 #define STARLING_KEEP1(name, x) name(+(x))
 #define STARLING_KEEP2(name, x, y) name((decltype((x) + (y)))(x), (decltype((x) + (y)))(y))
 #else
+#define STARLING_LIBRARY static inline __attribute__((always_inline))
 typedef unsigned long size_t;
 #define bool _Bool
 #define true 1
@@ -142,5 +144,8 @@ typedef unsigned long size_t;
 #define isnan(x) (!(fabs(x) <= INFINITY))
 #define isinf(x) (fabs(x) == INFINITY)
 #define isfinite(x) (fabs(x) < INFINITY)
+
+#include "cost_complex.h"
+#include "cost_tables.h"
 
 #endif

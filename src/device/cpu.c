@@ -101,6 +101,12 @@ static void unload_code(Code *code)
         dlclose(cpu->library);
 }
 
+static int find_variable(Code *code, const char *name, void **address, starling_error *error)
+{
+    *address = dlsym(((CpuCode *)code)->library, name);
+    return *address ? 0 : FAIL(error, STARLING_DEVICE_FAILED, "the compiled cost has no %s", name);
+}
+
 static const Backend CPU_BACKEND = {.close = close_device,
                                     .enter = nothing_to_do,
                                     .allocate = allocate,
@@ -113,6 +119,7 @@ static const Backend CPU_BACKEND = {.close = close_device,
                                     .code_size = sizeof(CpuCode),
                                     .load_code = load_code,
                                     .unload_code = unload_code,
+                                    .find_variable = find_variable,
                                     .run_rows = cpu_run_rows,
                                     .evaluate = cpu_evaluate,
                                     .advance = cpu_advance};

@@ -95,6 +95,7 @@ static const Backend CUDA_BACKEND = {.close = close_device,
                                      .code_size = sizeof(CudaCode),
                                      .load_code = cuda_load_code,
                                      .unload_code = cuda_unload_code,
+                                     .find_variable = cuda_find_variable,
                                      .run_rows = cuda_run_rows,
                                      .evaluate = cuda_evaluate,
                                      .advance = cuda_advance};

@@ -46,6 +46,7 @@ int cuda_copy_from_peer(Device *device, const Device *peer, Transfer transfer, b
 
 int cuda_load_code(Code *code, const Text *binary, starling_error *error);
 void cuda_unload_code(Code *code);
+int cuda_find_variable(Code *code, const char *name, void **address, starling_error *error);
 int cuda_run_rows(Code *code, RowKernel kernel, StarlingRowLaunch *launch, starling_error *error);
 int cuda_evaluate(Code *code, StarlingPointLaunch *launch, starling_error *error);
 int cuda_advance(Code *code, StarlingSwarmLaunch *launch, starling_error *error);

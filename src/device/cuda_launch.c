@@ -37,6 +37,14 @@ void cuda_unload_code(Code *code)
         driver.ModuleUnload(((CudaCode *)code)->module);
 }
 
+int cuda_find_variable(Code *code, const char *name, void **address, starling_error *error)
+{
+    CUdeviceptr found = 0;
+    TRY(CUDA(error, ModuleGetGlobal, &found, NULL, ((CudaCode *)code)->module, name));
+    memcpy(address, &found, sizeof *address);
+    return 0;
+}
+
 static const Chip *chip_of(const Code *code)
 {
     return &((const CudaDevice *)code->device)->chip;

@@ -73,6 +73,8 @@ typedef struct Backend {
     size_t code_size;
     int (*load_code)(Code *code, const Text *binary, starling_error *error);
     void (*unload_code)(Code *code); /* also after a failed load */
+    /* The device's address of a variable of the code. */
+    int (*find_variable)(Code *code, const char *name, void **address, starling_error *error);
     /* These three choose the launch's shape themselves. */
     int (*run_rows)(Code *code, RowKernel kernel, StarlingRowLaunch *launch, starling_error *error);
     int (*evaluate)(Code *code, StarlingPointLaunch *launch, starling_error *error);

@@ -30,6 +30,16 @@ void program_close(Program *program)
     program->code = NULL;
 }
 
+int program_bind_tables(Program *program, void *const *addresses, starling_error *error)
+{
+    Device *device = program->code->device;
+    void *variable = NULL;
+    TRY(device->backend->find_variable(program->code, "starling_tables", &variable, error));
+    TRY(device->backend->copy(device, variable, addresses,
+                              program->cost->table_count * (int64_t)sizeof *addresses, error));
+    return device->backend->wait(device, error);
+}
+
 static int pass_and_wait(Program *program, const StarlingView *view, RowKernel kernel,
                          starling_error *error)
 {

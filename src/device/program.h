@@ -60,6 +60,9 @@ int program_open(Program *program, Device *device, const Cost *cost, const Layou
                  const Text *binary, starling_error *error);
 void program_close(Program *program);
 
+/* Tells the code where its tables are on the device. */
+int program_bind_tables(Program *program, void *const *addresses, starling_error *error);
+
 /* Writes the generated columns of the rows that the device holds. */
 int program_generate(Program *program, starling_error *error);
 

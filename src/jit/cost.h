@@ -2,9 +2,11 @@
 #ifndef STARLING_JIT_COST_H
 #define STARLING_JIT_COST_H
 
-#include <stdbool.h>
+#include "data/dataset.h"
 
-enum { MOST_TOTALS = 32 };
+#include <string.h>
+
+enum { MOST_TOTALS = 32, MOST_TABLES = 64 };
 
 typedef struct Variable {
     const char *name;
@@ -16,6 +18,16 @@ typedef struct Constant {
     const char *name;
     double value;
 } Constant;
+
+/* In the C, a table is a macro with this before its name. */
+#define TABLE_PREFIX "starling_table_"
+
+/* An array that the cost reads at will. */
+typedef struct CostTable {
+    const char *name;
+    Dataset *data; /* its one column, whose rows are the first axis */
+    uint64_t key;  /* the same for the same source */
+} CostTable;
 
 typedef struct Total {
     const char *name;
@@ -30,6 +42,8 @@ typedef struct Cost {
     double *lower, *upper; /* by coordinate */
     Constant *constants;
     int constant_count;
+    CostTable tables[MOST_TABLES];
+    int table_count;
 
     const char *expression, *file, *builtin; /* one of them */
     bool least_squares, nonnegative, fast_math, prune;
@@ -39,5 +53,19 @@ typedef struct Cost {
     Total totals[MOST_TOTALS];
     int total_count; /* 0 for a plain `term` or `cost` */
 } Cost;
+
+static inline const Column *table_column(const CostTable *table)
+{
+    return dataset_column(table->data, 0);
+}
+
+/* The table named by the `length` characters at `name`, or NULL. */
+static inline const CostTable *cost_find_table(const Cost *cost, const char *name, size_t length)
+{
+    for (const CostTable *table = cost->tables; table < cost->tables + cost->table_count; table++)
+        if (strlen(table->name) == length && memcmp(table->name, name, length) == 0)
+            return table;
+    return NULL;
+}
 
 #endif

@@ -23,6 +23,10 @@ static const char C_WORDS[] =
     "float for goto if inline int long register restrict return short signed sizeof static struct "
     "switch true typedef union unsigned void volatile while real cplx Row Terms Totals DIM NAN "
     "INFINITY NULL ";
+static const char REPLACEABLE_MACROS[] =
+    " min max abs fmin fmax round PI M_PI M_E SHAPE linear bilinear trilinear interp1 cmake cpolar "
+    "cadd csub cmul cdiv cscale conj cabs cabs2 carg cexp clog csqrt ";
+static const char TYPES[] = " real cplx float double int long short unsigned ";
 static const char STANDARD_HEADERS[] =
     " math.h tgmath.h float.h limits.h stdbool.h stddef.h stdint.h stdio.h stdlib.h "
     "starling/cost.h ";
@@ -201,10 +205,32 @@ static void make_way(const Reading *reading, Token token, const char *end)
             }
         }
     }
-    if (name.kind == TOKEN_NAME && token_in(name, " min max abs fmin fmax round PI M_PI M_E ")) {
+    if (name.kind == TOKEN_NAME && token_in(name, REPLACEABLE_MACROS)) {
         text_format(reading->file->code, "\n#undef %.*s", (int)name.length, name.start);
         mark_line(reading, start);
     }
+}
+
+/* `before` is the token before it, spaces aside. */
+static int mark_table(const Reading *reading, Token before, Token name)
+{
+    if (!cost_find_table(reading->file->cost, name.start, name.length) ||
+        token_in(before, " -> . ") || token_is(token_next_solid(name, false), "("))
+        return 0;
+    if (token_is(before, "*")) {
+        const char *end = before.start, *start = NULL;
+        while (end > reading->text && end[-1] == ' ')
+            end--;
+        for (start = end; start > reading->text && text_name_length(start - 1);)
+            start--;
+        before = (Token){TOKEN_NAME, start, (size_t)(end - start)};
+    }
+    if (before.length && token_in(before, TYPES))
+        return BAD_INPUT(reading->error,
+                         "%s:%d: \"%.*s\" is a table, so it cannot be declared again",
+                         reading->path, line_of(reading, name.start), (int)name.length, name.start);
+    text_add(reading->file->code, TABLE_PREFIX);
+    return 0;
 }
 
 static int add_tokens(const Reading *reading)
@@ -212,7 +238,7 @@ static int add_tokens(const Reading *reading)
     Text *code = reading->file->code;
     const char *end = reading->text;
     bool keeps_double = false;
-    Token declaration = token_at(end);
+    Token declaration = token_at(end), before = {TOKEN_END, end, 0};
     mark_line(reading, reading->text);
     for (Token token = token_at(end); token.kind != TOKEN_END; token = token_after(token)) {
         if (token.start >= end && token.kind != TOKEN_SPACE && token.kind != TOKEN_NEWLINE) {
@@ -235,6 +261,8 @@ static int add_tokens(const Reading *reading)
         else if (token_in(token, " -> . "))
             TRY(use_member(reading, token_next_solid(token, false)));
         reading->file->mentions_of_prepare += token_is(token, "prepare");
+        TRY(mark_table(reading, before, token));
+        before = token.kind == TOKEN_SPACE || token.kind == TOKEN_NEWLINE ? before : token;
         text_add_bytes(code, token.start, token.length);
         if (token.kind == TOKEN_NAME && token_in(token, CPLUSPLUS_WORDS))
             text_add(code, "_");

@@ -4,6 +4,7 @@
  *   Standard headers are dropped: NVRTC has none, and cost.h stands in for them.
  * - In a float32 job a literal such as 0.5 becomes a float, since it would otherwise pull its whole
  *   expression into double. A function or declaration that mentions `double` is left as it is.
+ * - A table's name becomes its macro, except where it names a member or a function.
  * - A name that only C++ reserves gains an underscore.
  * - A function or macro of the user's replaces a macro of cost.h with the same name. */
 #ifndef STARLING_JIT_COST_FILE_H

@@ -25,25 +25,28 @@ static const Operator OPERATORS[] = {
 typedef struct Function {
     const char *name, *in_c;
     int arguments; /* 0 for two or more */
+    int tables;    /* that come before them, each with an axis for each argument */
 } Function;
 
 #define SAME(name, arguments)                                                                      \
     {                                                                                              \
-#name, #name, arguments                                                                    \
+#name, #name, arguments, 0                                                                 \
     }
 /* clang-format off */
 static const Function FUNCTIONS[] = {
     SAME(exp, 1), SAME(log, 1), SAME(sqrt, 1), SAME(sin, 1), SAME(cos, 1), SAME(tan, 1),
-    {"abs", "fabs", 1}, {"min", "STARLING_LEAST", 0}, {"max", "STARLING_MOST", 0},
+    {"abs", "fabs", 1, 0}, {"min", "STARLING_LEAST", 0, 0}, {"max", "STARLING_MOST", 0, 0},
     SAME(pow, 2), SAME(log2, 1),
     SAME(log10, 1), SAME(atan, 1), SAME(atan2, 2), SAME(tanh, 1), SAME(floor, 1), SAME(ceil, 1),
     SAME(round, 1), SAME(hypot, 2), SAME(erf, 1), SAME(erfc, 1), SAME(exp2, 1), SAME(exp10, 1),
     SAME(expm1, 1), SAME(log1p, 1), SAME(cbrt, 1), SAME(asin, 1), SAME(acos, 1), SAME(sinh, 1),
     SAME(cosh, 1), SAME(asinh, 1), SAME(acosh, 1), SAME(atanh, 1), SAME(tgamma, 1),
     SAME(lgamma, 1), SAME(fabs, 1), SAME(trunc, 1), SAME(fmod, 2), SAME(fmin, 2), SAME(fmax, 2),
-    SAME(copysign, 2), SAME(isnan, 1), SAME(isfinite, 1), {"ln", "log", 1}, {"gamma", "tgamma", 1},
-    {"arctan", "atan", 1}, {"arctan2", "atan2", 2}, {"arcsin", "asin", 1}, {"arccos", "acos", 1},
-    {"sign", "STARLING_SIGN", 1}};
+    SAME(copysign, 2), SAME(isnan, 1), SAME(isfinite, 1), {"ln", "log", 1, 0},
+    {"gamma", "tgamma", 1, 0}, {"arctan", "atan", 1, 0}, {"arctan2", "atan2", 2, 0},
+    {"arcsin", "asin", 1, 0}, {"arccos", "acos", 1, 0}, {"sign", "STARLING_SIGN", 1, 0},
+    {"linear", "linear", 1, 1}, {"bilinear", "bilinear", 2, 1}, {"trilinear", "trilinear", 3, 1},
+    {"interp1", "interp1", 1, 2}};
 /* clang-format on */
 
 static int parse_choice(Parser *parser, Value *value);
@@ -152,6 +155,37 @@ static int expect(Parser *parser, const char *symbol)
                : parser_fail(parser, parser->cursor, "expected an operator or \"%s\"", symbol);
 }
 
+static int parse_tables(Parser *parser, const Function *function, const CostTable **tables)
+{
+    for (int i = 0; i < function->tables; i++) {
+        parser_accept(parser, "");
+        const char *where = parser->cursor;
+        parser->cursor += text_name_length(where);
+        tables[i] = cost_find_table(parser->scope->cost, where, (size_t)(parser->cursor - where));
+        if (!tables[i] || table_column(tables[i])->rank + 1 != function->arguments ||
+            (i + 1 < function->tables && table_column(tables[i])->element == ELEMENT_COMPLEX))
+            return parser_fail(parser, where, "%s needs the name of a %d-dimensional table here",
+                               function->name, function->arguments);
+        if (dataset_rows(tables[i]->data) != dataset_rows(tables[0]->data))
+            return parser_fail(parser, where, "%s needs two tables of one length", function->name);
+        TRY(expect(parser, ","));
+    }
+    return 0;
+}
+
+static int interpolate(Parser *parser, const Function *function, const CostTable **tables,
+                       const Value *arguments, Value *value)
+{
+    *value = parser_declare(parser, false);
+    text_format(parser->code, "%s(", function->in_c);
+    for (int i = 0; i < function->tables; i++)
+        text_format(parser->code, TABLE_PREFIX "%s, ", tables[i]->name);
+    for (int i = 0; i < function->arguments; i++)
+        text_format(parser->code, i + 1 < function->arguments ? "v%d, " : "v%d)", arguments[i].id);
+    const CostTable *values = tables[function->tables - 1];
+    return parser_end_value(parser, table_column(values), values->name);
+}
+
 static int parse_call(Parser *parser, const char *name, const char *where, Value *value)
 {
     const Function *function = FUNCTIONS;
@@ -159,17 +193,22 @@ static int parse_call(Parser *parser, const char *name, const char *where, Value
         if (++function == FUNCTIONS + COUNT_OF(FUNCTIONS))
             return unknown_function(parser, name, where);
     Value arguments[MOST_ARGUMENTS] = {0};
+    const CostTable *tables[2] = {0};
     int count = 0;
+    TRY(parse_tables(parser, function, tables));
     do
         TRY(parse_choice(parser, &arguments[count++]));
     while (count < MOST_ARGUMENTS && parser_accept(parser, ","));
     TRY(expect(parser, ")"));
     if (function->arguments ? count != function->arguments : count < 2)
-        return parser_fail(parser, where, "%s takes %s, not %d", name,
-                           function->arguments == 1   ? "1 argument"
-                           : function->arguments == 2 ? "2 arguments"
-                                                      : "2 or more arguments",
-                           count);
+        return parser_fail(parser, where, "%s takes %d %s, not %d", name,
+                           function->arguments ? function->tables + function->arguments : 2,
+                           !function->arguments                          ? "or more arguments"
+                           : function->tables + function->arguments == 1 ? "argument"
+                                                                         : "arguments",
+                           function->tables + count);
+    if (function->tables)
+        return interpolate(parser, function, tables, arguments, value);
     *value = count == 1 ? call(parser, function->in_c, arguments[0], NULL) : arguments[0];
     for (int i = 1; i < count; i++)
         *value = strcmp(name, "pow") == 0 ? power(parser, *value, arguments[i])

@@ -35,21 +35,8 @@ static int read_variable(Parser *parser, const Variable *variable, const char *w
     return 0;
 }
 
-static int read_column(Parser *parser, int index, const char *name, Value *value)
+int parser_end_value(Parser *parser, const Column *column, const char *name)
 {
-    const Column *column = dataset_column(parser->scope->fields->rows, index);
-    if (column->element == ELEMENT_REAL && !column->single && parser->scope->precision == FLOAT32)
-        parser->narrowed_column = column->name;
-    const Field *field = NULL;
-    TRY(fields_use(parser->scope->fields, index, NULL, &field, parser->error));
-    *value =
-        parser_declare(parser, parser->scope->is_condition && column->element >= ELEMENT_INT32);
-    text_format(parser->code, "(%s)row->%s", value->is_double ? "double" : "real", field->name);
-    for (int axis = 0; axis < column->rank; axis++) {
-        int64_t place = 0;
-        TRY(parse_index(parser, name, column->shape[axis], &place));
-        text_format(parser->code, "[%" PRId64 "]", place);
-    }
     if (column->element == ELEMENT_COMPLEX) {
         bool is_real = parser_accept(parser, ".re");
         if (!is_real && !parser_accept(parser, ".im"))
@@ -60,19 +47,59 @@ static int read_column(Parser *parser, int index, const char *name, Value *value
     return 0;
 }
 
+/* Ends a value's statement with the indices of the column's axes. */
+static int read_element(Parser *parser, const Column *column, const char *name)
+{
+    for (int axis = 0; axis < column->rank; axis++) {
+        int64_t place = 0;
+        TRY(parse_index(parser, name, column->shape[axis], &place));
+        text_format(parser->code, "[%" PRId64 "]", place);
+    }
+    return parser_end_value(parser, column, name);
+}
+
+static int read_table(Parser *parser, const CostTable *table, Value *value)
+{
+    const int64_t rows = dataset_rows(table->data);
+    const Column *column = table_column(table);
+    int64_t place = 0;
+    parser_accept(parser, "");
+    if (rows > 1 || column->rank || *parser->cursor == '[')
+        TRY(parse_index(parser, table->name, rows, &place));
+    *value = parser_declare(parser, false);
+    text_format(parser->code, "(real)" TABLE_PREFIX "%s[%" PRId64 "]", table->name, place);
+    return read_element(parser, column, table->name);
+}
+
+static int read_column(Parser *parser, int index, const char *name, Value *value)
+{
+    const Column *column = dataset_column(parser->scope->fields->rows, index);
+    if (column->element == ELEMENT_REAL && !column->single && parser->scope->precision == FLOAT32)
+        parser->narrowed_column = column->name;
+    const Field *field = NULL;
+    TRY(fields_use(parser->scope->fields, index, NULL, &field, parser->error));
+    *value =
+        parser_declare(parser, parser->scope->is_condition && column->element >= ELEMENT_INT32);
+    text_format(parser->code, "(%s)row->%s", value->is_double ? "double" : "real", field->name);
+    return read_element(parser, column, name);
+}
+
 static int unknown_name(Parser *parser, const char *name, const char *where)
 {
     const Cost *cost = parser->scope->cost;
     const Dataset *rows = parser->scope->fields->rows;
     int columns = rows ? dataset_column_count(rows) : 0, count = 0;
-    const char **names =
-        calloc((size_t)cost->variable_count + cost->constant_count + columns + 1, sizeof *names);
+    const char **names = calloc((size_t)cost->variable_count + cost->constant_count +
+                                    cost->table_count + columns + 1,
+                                sizeof *names);
     if (!names)
         return NO_MEMORY(parser->error);
     for (int i = 0; i < cost->variable_count && !parser->scope->is_condition; i++)
         names[count++] = cost->variables[i].name;
     for (int i = 0; i < cost->constant_count; i++)
         names[count++] = cost->constants[i].name;
+    for (int i = 0; i < cost->table_count; i++)
+        names[count++] = cost->tables[i].name;
     for (int i = 0; i < columns; i++)
         if (*dataset_column(rows, i)->name)
             names[count++] = dataset_column(rows, i)->name;
@@ -98,10 +125,16 @@ static int resolve(Parser *parser, const char *name, const char *where, Value *v
         constant = strcmp(cost->constants[i].name, name) == 0 ? &cost->constants[i] : NULL;
     int column = rows ? dataset_find(rows, name) : -1;
     bool is_column = column >= 0 && strcmp(dataset_column(rows, column)->name, name) == 0;
+    const CostTable *table = cost_find_table(cost, name, strlen(name));
 
-    if (is_column && (constant || (variable && !parser->scope->is_condition)))
+    if (is_column && (constant || table || (variable && !parser->scope->is_condition)))
         return parser_fail(parser, where, "\"%s\" is both a column and a %s; rename one of them",
-                           name, variable ? "variable" : "constant");
+                           name,
+                           variable ? "variable"
+                           : table  ? "table"
+                                    : "constant");
+    if (table)
+        return read_table(parser, table, value);
     if (variable && !is_column)
         return read_variable(parser, variable, where, value);
     if (constant)

@@ -33,7 +33,10 @@ Value parser_declare(Parser *parser, bool is_double);
 
 int parser_number(Parser *parser, double number, const char *where, Value *value);
 
-/* Reads what follows a variable, constant or column, such as [2] or .re. */
+/* Ends the statement of an element of an array, with the part that follows if it is complex. */
+int parser_end_value(Parser *parser, const Column *column, const char *name);
+
+/* Reads what follows a variable, constant, table or column, such as [2] or .re. */
 int parser_name(Parser *parser, const char *name, const char *where, Value *value);
 
 #endif

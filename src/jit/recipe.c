@@ -45,10 +45,15 @@ static int add_conditions(Scope scope, Text *code, starling_error *error)
     return 0;
 }
 
+static bool cost_file_needs(const char *name)
+{
+    return cost_file_reserves(name) || strcmp(name, "x") == 0 || strcmp(name, "row") == 0;
+}
+
 static int add_constants(const Cost *cost, Text *code, starling_error *error)
 {
     for (const Constant *c = cost->constants; c < cost->constants + cost->constant_count; c++) {
-        if (cost_file_reserves(c->name) || strcmp(c->name, "x") == 0 || strcmp(c->name, "row") == 0)
+        if (cost_file_needs(c->name))
             return BAD_INPUT(error, "constants.%s: a cost file needs this name; choose another",
                              c->name);
         text_format(code, "#undef %s\n#define %s ", c->name, c->name);
@@ -57,6 +62,10 @@ static int add_constants(const Cost *cost, Text *code, starling_error *error)
         else
             text_format(code, "((real)%a)\n", c->value);
     }
+    for (const CostTable *t = cost->tables; t < cost->tables + cost->table_count; t++)
+        if (cost_file_needs(t->name))
+            return BAD_INPUT(error, "tables.%s: a cost file needs this name; choose another",
+                             t->name);
     return 0;
 }
 
@@ -186,6 +195,29 @@ static int add_code(const Scope *scope, Text *code, Text *paths, starling_error 
     return status;
 }
 
+static void add_extents(const Column *column, Text *text)
+{
+    for (int axis = 0; axis < column->rank; axis++)
+        text_format(text, "[%" PRId64 "]", column->shape[axis]);
+}
+
+static void define_tables(const Cost *cost, Recipe *recipe)
+{
+    Layout *layout = &recipe->layout;
+    layout->table_count = cost->table_count;
+    text_format(&recipe->definitions, "#define STARLING_TABLE_COUNT %d\n", cost->table_count);
+    for (int i = 0; i < cost->table_count; i++) {
+        const CostTable *table = &cost->tables[i];
+        const Column *column = table_column(table);
+        const int64_t rows = dataset_rows(table->data);
+        layout->table_bytes[i] = rows * column_row_bytes(column, layout->precision);
+        text_format(&recipe->definitions, "#define " TABLE_PREFIX "%s (*(const %s (*)[%" PRId64 "]",
+                    table->name, ELEMENT_TYPES[column->element], rows);
+        add_extents(column, &recipe->definitions);
+        text_format(&recipe->definitions, ")STARLING_TABLE(%d))\n", i);
+    }
+}
+
 static int define_columns(const Fields *fields, Recipe *recipe, starling_error *error)
 {
     Layout *layout = &recipe->layout;
@@ -202,8 +234,7 @@ static int define_columns(const Fields *fields, Recipe *recipe, starling_error *
         layout->has_generated |= column->function != NULL;
         text_format(&recipe->definitions, " X(%d, %s, %s, ", i, ELEMENT_TYPES[column->element],
                     fields->list[i].name);
-        for (int axis = 0; axis < column->rank; axis++)
-            text_format(&recipe->definitions, "[%" PRId64 "]", column->shape[axis]);
+        add_extents(column, &recipe->definitions);
         text_add(&recipe->definitions, ")");
     }
     layout->column_count = fields->count;
@@ -264,7 +295,9 @@ int recipe_make(const Cost *cost, const Dataset *rows, Precision precision, Reci
     define_sizes(cost, &recipe->layout, &recipe->definitions);
     const char *code = text_string(&recipe->code);
     text_format(&recipe->definitions, "#define STARLING_CALLS_SINE %d\n",
-                strstr(code, "sin(") || strstr(code, "cos("));
+                strstr(code, "sin(") || strstr(code, "cos(") || strstr(code, "cpolar(") ||
+                    strstr(code, "cexp("));
+    define_tables(cost, recipe);
     TRY(define_columns(&fields, recipe, error));
     TRY(define_totals(cost, &recipe->definitions, error));
     if (rows)

@@ -22,6 +22,8 @@ typedef struct Layout {
     int columns[STARLING_MOST_COLUMNS]; /* of the dataset, for each field of Row */
     int column_bytes[STARLING_MOST_COLUMNS];
     int64_t row_bytes;
+    int table_count;
+    int64_t table_bytes[MOST_TABLES];
 } Layout;
 
 /* The shape of the kernels on one kind of processor. It follows from the layout alone. */

@@ -26,6 +26,19 @@ static int read_constants(const cJSON *object, Precision precision, Cost *cost,
     return 0;
 }
 
+static int check_table_names(const Cost *cost, starling_error *error)
+{
+    for (int i = 0; i < cost->variable_count + cost->constant_count; i++) {
+        const bool is_variable = i < cost->variable_count;
+        const char *name =
+            is_variable ? cost->variables[i].name : cost->constants[i - cost->variable_count].name;
+        if (cost_find_table(cost, name, strlen(name)))
+            return BAD_INPUT(error, "\"%s\" is both a table and a %s", name,
+                             is_variable ? "variable" : "constant");
+    }
+    return 0;
+}
+
 static int read_totals(const cJSON *object, Cost *cost, starling_error *error)
 {
     static const char *const REDUCTIONS[] = {[STARLING_SUM] = "sum",
@@ -93,6 +106,8 @@ static int read_cost(const starling_job *job, const Dataset *rows, Precision pre
     cost->file = result->file;
     TRY(job_variables(json_at(root, "variables"), precision, cost, error));
     TRY(read_constants(json_at(root, "constants"), precision, cost, error));
+    TRY(job_tables(job, json_at(root, "tables"), cost, error));
+    TRY(check_table_names(cost, error));
     if (json_at(node, "totals"))
         TRY(read_totals(json_at(node, "totals"), cost, error));
     return check_combination(cost, rows, error);
@@ -109,6 +124,8 @@ int job_cost(const starling_job *job, const Dataset *rows, Precision precision, 
 
 void job_cost_free(JobCost *cost)
 {
+    for (int i = 0; i < cost->cost.table_count; i++)
+        dataset_close(cost->cost.tables[i].data);
     free(cost->cost.variables);
     free(cost->cost.lower);
     free(cost->cost.upper);

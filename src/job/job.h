@@ -43,6 +43,10 @@ int job_variables(const cJSON *list, Precision precision, Cost *cost, starling_e
 
 /* Opens the headers of the rows, or gives NULL if the job has none. */
 int job_rows(const starling_job *job, Dataset **rows, starling_error *error);
+
+/* Opens the headers of the job's `tables`, which may be NULL, for the cost to close. */
+int job_tables(const starling_job *job, const cJSON *object, Cost *cost, starling_error *error);
+
 Precision job_precision(const starling_job *job, const Dataset *rows);
 
 /* The devices that the job names, or else the default for its size: this rank's part of its

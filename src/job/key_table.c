@@ -51,6 +51,10 @@ const Key KEYS[] = {
     {"rows.NAME.byte_order", KEY_TEXT, "Of a raw file. Default: `little`", .choices = "little big"},
     {"rows.NAME.offset", KEY_WHOLE, "The bytes before a raw file's numbers. Default: 0", 0,
      .most = 1e12},
+    {"tables", .kinds = KEY_OBJECT},
+    {"tables.NAME", KEY_TEXT | KEY_OBJECT,
+     "An array that the cost reads at will: a file, or an object with the keys of `rows.NAME`",
+     .like = "rows.NAME"},
     {"constants", .kinds = KEY_OBJECT},
     {"constants.NAME", KEY_NUMBER,
      .meaning = "Known at compile time. In a cost file a whole number is an `int`"},
@@ -143,6 +147,5 @@ const Key KEYS[] = {
     {"bench.target", KEY_NUMBER,
      .meaning = "Default: `stop.target`, or else the best median cost, loosened by 0.01%"},
 
-    {.path = "tables"},
     {.path = "constraints"},
     {0}};

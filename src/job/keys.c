@@ -172,7 +172,7 @@ static int check(const cJSON *node, const Key *key, const char *path, starling_e
     if (!key->kinds)
         return BAD_INPUT(error, "\"%s\" is not available in this version", path);
     if (cJSON_IsObject(node) && key->kinds & KEY_OBJECT)
-        return check_members(node, key, path, error);
+        return check_members(node, key->like ? find("", "", key->like) : key, path, error);
     if (cJSON_IsArray(node) && key->kinds & KEY_LIST)
         return check_items(node, key, path, error);
     if (cJSON_IsString(node) && key->kinds & KEY_TEXT)

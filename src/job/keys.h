@@ -21,6 +21,7 @@ typedef struct Key {
     const char *meaning; /* NULL to leave it out of the reference */
     double least, most;  /* both 0 for any number */
     const char *choices; /* words with a space between; after a "|", those this version lacks */
+    const char *like;    /* the key whose members an object has here too, or NULL */
 } Key;
 
 /* Ends with a NULL path. */

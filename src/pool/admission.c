@@ -9,6 +9,7 @@
 #include "pool/ranks.h"
 #include "pool/replicas.h"
 #include "pool/settle.h"
+#include "pool/tables.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -57,7 +58,8 @@ static void describe_berth(const Admission *admission, int seat, Berth *berth)
     berth->taken = arena_card_bytes(member->name.ordinal) + member->unforeseen;
     for (int other = 0; other < problem->seat_count; other++)
         if (share_a_card(&member->name, &problem_member(problem, other)->name))
-            berth->taken -= replicas_present_bytes(problem, problem->members[other]);
+            berth->taken -= replicas_present_bytes(problem, problem->members[other]) +
+                            tables_present_bytes(problem, problem->members[other]);
 }
 
 static void limit_to_free(Problem *problem, int seat)
@@ -104,7 +106,8 @@ static int make_plan(const Admission *admission, starling_error *error)
     pool_release(pool, problem_leave, problem);
     TRY(draw_up(admission, error));
     starling_error misfit;
-    bool must_evict = problem_is_spread(problem) || plan_check(&problem->plan, &misfit);
+    bool must_evict = problem_is_spread(problem) || plan_check(&problem->plan, &misfit) ||
+                      !tables_can_be_listed(problem);
     for (int i = 0; i < pool_members(pool); i++)
         must_evict |= pool->members[i].holding.is_spread;
     TRY(cluster_any(pool->cluster, &must_evict, error));
@@ -369,7 +372,8 @@ static int settle(Problem *problem, Text *warnings, starling_error *error)
     if (problem->pool->cluster->link.size > 1)
         TRY(ranks_compare_data(problem, warnings, error));
     TRY(settle_fill(problem, error));
-    problem->load_seconds += problem->layout.has_rows ? clock_seconds() - start : 0;
+    problem->load_seconds +=
+        problem->layout.has_rows || problem->layout.table_count ? clock_seconds() - start : 0;
     return 0;
 }
 

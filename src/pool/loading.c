@@ -4,6 +4,7 @@
 #include "base/number.h"
 #include "device/readers.h"
 #include "pool/replicas.h"
+#include "pool/tables.h"
 
 #include <math.h>
 #include <omp.h>
@@ -16,10 +17,11 @@ enum { TICK_NANOSECONDS = 200000000, NANOSECONDS = 1000000000 };
 
 typedef struct Step {
     Problem *problem;
-    int (*work)(Problem *problem, starling_error *error);
-    int64_t bytes; /* that it will put on the devices */
-    int copies;    /* how often each of those is read */
-    int threads;   /* as the caller's thread has set them */
+    int (*work)(const struct Step *step, starling_error *error);
+    const CostTable *table; /* that it loads; NULL for the rows */
+    int64_t bytes;          /* that it will put on the devices */
+    int copies;             /* how often each of those is read */
+    int threads;            /* as the caller's thread has set them */
     int64_t file_bytes_before;
     ReadMeter meter;
     sem_t done;
@@ -60,7 +62,7 @@ static void work(void *context, int64_t index, int member)
     (void)index, (void)member;
     Step *step = context;
     omp_set_num_threads(step->threads);
-    step->status = step->work(step->problem, step->error);
+    step->status = step->work(step, step->error);
     sem_post(&step->done);
 }
 
@@ -77,17 +79,17 @@ static int watch(Loading *loading, Step *step, starling_error *error)
 {
     const Pool *pool = loading->problem->pool;
     const Listener listener = pool_listener(pool, true);
+    step->problem = loading->problem;
     if (!listener.function)
-        return step->work(loading->problem, error);
+        return step->work(step, error);
     Team *team = NULL;
     TRY(team_open(1, &team, error));
     const double start = clock_seconds() - loading->seconds;
-    step->problem = loading->problem;
     step->threads = team_default_threads();
     step->file_bytes_before = process_read_bytes();
     step->error = error;
     sem_init(&step->done, 0, 0);
-    read_meter_attach(&step->meter, pool->rows);
+    read_meter_attach(&step->meter, step->table ? step->table->data : pool->rows);
     team_start(team, work, step);
     while (!ends_within_a_tick(step))
         if (clock_seconds() - start >= QUIET_SECONDS && !step->meter.is_stopped)
@@ -100,10 +102,10 @@ static int watch(Loading *loading, Step *step, starling_error *error)
     return step->meter.is_stopped ? read_stopped(error) : step->status;
 }
 
-static int prepare(Problem *problem, starling_error *error)
+static int prepare(const Step *step, starling_error *error)
 {
-    const Layout *layout = &problem->layout;
-    return dataset_prepare(problem->pool->rows, layout->columns, layout->column_count, error);
+    const Layout *layout = &step->problem->layout;
+    return dataset_prepare(step->problem->pool->rows, layout->columns, layout->column_count, error);
 }
 
 int loading_prepare(Loading *loading, starling_error *error)
@@ -111,10 +113,29 @@ int loading_prepare(Loading *loading, starling_error *error)
     return watch(loading, &(Step){.work = prepare, .copies = 1}, error);
 }
 
-static int fill(Problem *problem, starling_error *error)
+static int load_table(const Step *step, starling_error *error)
 {
-    TRY(replicas_fill(problem, error));
-    return replicas_generate(problem, error);
+    return tables_load(step->problem, (int)(step->table - step->problem->cost->tables), error);
+}
+
+static int fill_tables(Loading *loading, starling_error *error)
+{
+    Problem *problem = loading->problem;
+    for (int i = 0; i < problem->cost->table_count; i++) {
+        Step step = {.work = load_table,
+                     .table = &problem->cost->tables[i],
+                     .bytes = problem->layout.table_bytes[i],
+                     .copies = tables_count_missing(problem, i)};
+        if (step.copies)
+            TRY(watch(loading, &step, error));
+    }
+    return tables_bind(problem, error);
+}
+
+static int fill(const Step *step, starling_error *error)
+{
+    TRY(replicas_fill(step->problem, error));
+    return replicas_generate(step->problem, error);
 }
 
 /* What a seat lacks of the columns that come from files. */
@@ -146,6 +167,7 @@ static bool has_source(const Problem *problem, int seat)
 int loading_fill(Loading *loading, starling_error *error)
 {
     const Problem *problem = loading->problem;
+    TRY(fill_tables(loading, error));
     if (!problem->layout.has_rows)
         return 0;
     Step step = {.work = fill};

@@ -27,7 +27,10 @@ CardNeed plan_card_need(const Plan *plan, int berth)
 {
     const Berth *own = &plan->berths[berth];
     const int64_t threads = (int64_t)own->card->multiprocessors * own->card->threads_each;
-    const int64_t mapped = smaller(plan->rows * plan->layout->row_bytes, own->card->total_bytes);
+    int64_t mapped = plan->rows * plan->layout->row_bytes;
+    for (int i = 0; i < plan->layout->table_count; i++)
+        mapped += plan->layout->table_bytes[i];
+    mapped = smaller(mapped, own->card->total_bytes);
     CardNeed need = {.context = CONTEXT_A_CARD + threads * USUAL_STACK +
                                 (int64_t)own->card->multiprocessors * CONTEXT_A_MULTIPROCESSOR,
                      .local = threads * larger(round_up(own->stack_bytes, 16) - USUAL_STACK, 0),
@@ -65,9 +68,19 @@ bool is_first_use(const Layout *layout, int field)
     return true;
 }
 
+Footprint table_footprint(const Layout *layout, int table)
+{
+    const int64_t bytes = round_up(layout->table_bytes[table], 64);
+    return (Footprint){bytes, arena_rounded(bytes)};
+}
+
 static Footprint data_footprint(const Layout *layout, int64_t rows)
 {
     Footprint all = {0};
+    for (int i = 0; i < layout->table_count; i++) {
+        all.bytes += table_footprint(layout, i).bytes;
+        all.reserved += table_footprint(layout, i).reserved;
+    }
     for (int i = 0; rows && i < layout->column_count; i++) {
         int64_t bytes = is_first_use(layout, i) ? padded_bytes(rows, layout->column_bytes[i]) : 0;
         all.bytes += bytes;

@@ -52,6 +52,8 @@ int plan_check_berth(const Plan *plan, int berth, starling_error *error);
 /* The same for all berths. */
 int plan_check(const Plan *plan, starling_error *error);
 
+Footprint table_footprint(const Layout *layout, int table);
+
 /* Whether a field of Row is the first to use its column. */
 bool is_first_use(const Layout *layout, int field);
 

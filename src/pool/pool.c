@@ -67,6 +67,7 @@ static void evict_member(void *context, int index)
     arena_clear(&member->data);
     if (member->columns)
         memset(member->columns, 0, dataset_column_count(pool->rows) * sizeof *member->columns);
+    member->shelf.count = 0;
     member->holding = (Holding){0};
     member->filled_from = NULL;
 }

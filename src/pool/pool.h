@@ -17,12 +17,26 @@ typedef struct Replica {
     uint64_t maker; /* of a generated column: the hash of the code that wrote it */
 } Replica;
 
+typedef struct Shelved {
+    uint64_t key;
+    int64_t bytes;
+    void *memory;
+    bool is_filled;
+} Shelved;
+
+/* The tables on a device, for whichever problems have brought them. */
+typedef struct Shelf {
+    Shelved items[3 * MOST_TABLES];
+    int count;
+} Shelf;
+
 typedef struct Member {
     DeviceName name;
     Card card;      /* of a CPU, only the target */
     Device *device; /* NULL until it is needed */
     Arena data;
-    Replica *columns;        /* by dataset column. CPU devices share whole replicas */
+    Replica *columns; /* by dataset column. CPU devices share whole replicas */
+    Shelf shelf;
     Holding holding;         /* of which only the rows hold for every problem */
     const char *filled_from; /* "host", a peer's name, or NULL */
     int ranks_on_card;       /* which share its memory equally */

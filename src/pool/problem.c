@@ -9,6 +9,24 @@ void problem_leave(void *problem, int member)
     program_close(&((Problem *)problem)->programs[member]);
 }
 
+typedef struct SeatRound {
+    Problem *problem;
+    SeatTask task;
+    void *context;
+} SeatRound;
+
+static int serve_seat(void *context, int member, starling_error *error)
+{
+    const SeatRound *round = context;
+    const int seat = round->problem->seats[member];
+    return seat < 0 ? 0 : round->task(round->problem, seat, round->context, error);
+}
+
+int problem_run(Problem *problem, SeatTask task, void *context, starling_error *error)
+{
+    return pool_run(problem->pool, serve_seat, &(SeatRound){problem, task, context}, error);
+}
+
 static int set_up(Problem *problem, starling_error *error)
 {
     Pool *pool = problem->pool;

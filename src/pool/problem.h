@@ -71,6 +71,11 @@ void problem_split(Problem *problem, int64_t count);
 /* Books the pool's latest task as `rounds` evaluations of the latest split. */
 void problem_record(Problem *problem, int64_t rounds);
 
+typedef int (*SeatTask)(Problem *problem, int seat, void *context, starling_error *error);
+
+/* As pool_run, for the members at work. */
+int problem_run(Problem *problem, SeatTask task, void *context, starling_error *error);
+
 /* Closes the problem's program on a member's thread. */
 void problem_leave(void *problem, int member);
 

@@ -37,12 +37,12 @@ typedef struct Span {
     int64_t first, end;
 } Span;
 
-static int digest_rows(const Pool *pool, int column, Span span, uint64_t *hash,
+static int digest_rows(const Pool *pool, const Dataset *data, int column, Span span, uint64_t *hash,
                        starling_error *error)
 {
     if (span.first == span.end)
         return 0;
-    const ColumnLoad load = {pool->rows, column, pool->precision, span.first, span.end - span.first,
+    const ColumnLoad load = {data, column, pool->precision, span.first, span.end - span.first,
                              NULL};
     const ReadPlan plan = read_plan(&load);
     Digest digest = {malloc(read_buffers_bytes(&plan)), 0};
@@ -62,16 +62,28 @@ static int compare_column(const Problem *problem, int column, const Span *spans,
     struct {
         uint64_t own, next;
     } mine = {0}, all[MOST_RANKS] = {0};
-    TRY(digest_rows(pool, column, spans[own], &mine.own, error));
+    TRY(digest_rows(pool, pool->rows, column, spans[own], &mine.own, error));
     mine.next = problem_is_spread(problem) ? 0 : mine.own;
     if (problem_is_spread(problem))
-        TRY(digest_rows(pool, column, spans[(own + 1) % size], &mine.next, error));
+        TRY(digest_rows(pool, pool->rows, column, spans[(own + 1) % size], &mine.next, error));
     TRY(cluster_gather(pool->cluster, 0, &mine, sizeof mine, all, error));
     for (int rank = 0; rank < size; rank++)
         if (all[rank].next != all[(rank + 1) % size].own)
             return BAD_INPUT(error, "ranks %d and %d have different data in \"%s\"", rank,
                              (rank + 1) % size, dataset_column(pool->rows, column)->name);
     return 0;
+}
+
+static int compare_table(const Pool *pool, const CostTable *table, starling_error *error)
+{
+    uint64_t hash = 0;
+    int rank = 0;
+    TRY(dataset_prepare(table->data, &(int){0}, 1, error));
+    TRY(digest_rows(pool, table->data, 0, (Span){0, dataset_rows(table->data)}, &hash, error));
+    TRY(cluster_find_odd(pool->cluster, hash, &rank, error));
+    return rank ? BAD_INPUT(error, "ranks 0 and %d have different data in tables.%s", rank,
+                            table->name)
+                : 0;
 }
 
 int ranks_compare_data(const Problem *problem, Text *warnings, starling_error *error)
@@ -88,6 +100,8 @@ int ranks_compare_data(const Problem *problem, Text *warnings, starling_error *e
             warnings,
             "ranks 0 and %d have unlike devices, so the result's last bits may vary between runs\n",
             rank);
+    for (int i = 0; i < layout->table_count; i++)
+        TRY(compare_table(pool, &problem->cost->tables[i], error));
     if (!layout->has_rows)
         return 0;
     Span spans[MOST_RANKS] = {0};

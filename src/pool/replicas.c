@@ -140,16 +140,11 @@ static void borrow_column(const Problem *problem, int member, int field)
     own->device->uploaded_bytes += problem_rows(problem) * problem->layout.column_bytes[field];
 }
 
-typedef struct Filling {
-    Problem *problem;
-    bool from_peers;
-} Filling;
-
-static int fill(void *context, int member, starling_error *error)
+/* The context says whose turn it is: those with a source, or those without. */
+static int fill(Problem *problem, int seat, void *context, starling_error *error)
 {
-    const Filling *filling = context;
-    Problem *problem = filling->problem;
-    if (problem->seats[member] < 0 || (source_of(problem, member) != member) != filling->from_peers)
+    const int member = problem->members[seat];
+    if ((source_of(problem, member) != member) != *(const bool *)context)
         return 0;
     for (int i = 0; i < problem->layout.column_count; i++) {
         Replica *replica = replica_of(problem, member, i);
@@ -175,17 +170,17 @@ int replicas_fill(Problem *problem, starling_error *error)
             missing[count++] = layout->columns[i];
     }
     TRY(dataset_prepare(problem->pool->rows, missing, count, error));
-    TRY(pool_run(problem->pool, fill, &(Filling){problem, false}, error));
-    return pool_run(problem->pool, fill, &(Filling){problem, true}, error);
+    TRY(problem_run(problem, fill, &(bool){false}, error));
+    return problem_run(problem, fill, &(bool){true}, error);
 }
 
-static int generate(void *context, int member, starling_error *error)
+static int generate(Problem *problem, int seat, void *context, starling_error *error)
 {
-    Problem *problem = context;
-    if (problem->seats[member] < 0 ||
-        (borrows(problem, member) &&
-         replica_of(problem, member, 0)->origin.device ==
-             replica_of(problem, source_of(problem, member), 0)->origin.device))
+    (void)context;
+    const int member = problem->members[seat];
+    if (borrows(problem, member) &&
+        replica_of(problem, member, 0)->origin.device ==
+            replica_of(problem, source_of(problem, member), 0)->origin.device)
         return 0;
     return program_generate(&problem->programs[member], error);
 }
@@ -193,12 +188,15 @@ static int generate(void *context, int member, starling_error *error)
 int replicas_generate(Problem *problem, starling_error *error)
 {
     bool is_stale = false;
+    uint64_t maker = problem->code_hash;
+    for (int i = 0; i < problem->cost->table_count; i++)
+        maker ^= problem->cost->tables[i].key;
     for (int i = 0; problem->layout.has_generated && i < problem->layout.column_count; i++) {
         for (int seat = 0; is_generated(problem, i) && seat < problem->seat_count; seat++) {
             Replica *replica = replica_of(problem, problem->members[seat], i);
-            is_stale |= replica->maker != problem->code_hash;
-            replica->maker = problem->code_hash;
+            is_stale |= replica->maker != maker;
+            replica->maker = maker;
         }
     }
-    return is_stale ? pool_run(problem->pool, generate, problem, error) : 0;
+    return is_stale ? problem_run(problem, generate, NULL, error) : 0;
 }

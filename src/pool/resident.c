@@ -81,13 +81,11 @@ static int hand_over(Resident *swarm, int from, int to, starling_error *error)
     return 0;
 }
 
-static int advance_share(void *context, int member, starling_error *error)
+static int advance_share(Problem *problem, int seat, void *context, starling_error *error)
 {
-    Resident *swarm = context;
-    int seat = swarm->problem->seats[member];
-    return seat >= 0 && share_of(swarm, seat)->launch.count
-               ? share_advance(share_of(swarm, seat), error)
-               : 0;
+    (void)context;
+    Share *share = &problem_program(problem, seat)->share;
+    return share->launch.count ? share_advance(share, error) : 0;
 }
 
 static void brief(Resident *swarm, int seat, const Burst *burst)
@@ -133,7 +131,7 @@ int resident_advance(Resident *swarm, Burst *burst, starling_error *error)
                 TRY(hand_over(swarm, from, to, error));
     for (int seat = 0; seat < problem->seat_count; seat++)
         brief(swarm, seat, burst);
-    TRY(pool_run(problem->pool, advance_share, swarm, error));
+    TRY(problem_run(problem, advance_share, NULL, error));
     gather(swarm, burst);
     problem_record(problem, burst->steps);
     return 0;

@@ -3,7 +3,9 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "device/points.h"
+#include "pool/loading.h"
 #include "pool/replicas.h"
+#include "pool/tables.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -59,23 +61,19 @@ int settle_open(Problem *problem, starling_error *error)
     return status;
 }
 
-static int reserve(void *context, int member, starling_error *error)
+static int reserve(Problem *problem, int seat, void *context, starling_error *error)
 {
-    Problem *problem = context;
-    return problem->seats[member] < 0
-               ? 0
-               : program_reserve(&problem->programs[member], problem->plan.workload, error);
+    (void)context;
+    return program_reserve(problem_program(problem, seat), problem->plan.workload, error);
 }
 
-static int take(void *context, int member, starling_error *error)
+static int take(Problem *problem, int seat, void *context, starling_error *error)
 {
-    Problem *problem = context;
-    if (problem->seats[member] < 0)
-        return 0;
-    const Berth *berth = &problem->plan.berths[problem->seats[member]];
-    TRY(program_hold(&problem->programs[member], &berth->holding, berth->allowance, error));
-    TRY(reserve(problem, member, error));
-    return replicas_take(problem, member, error);
+    const Berth *berth = &problem->plan.berths[seat];
+    TRY(program_hold(problem_program(problem, seat), &berth->holding, berth->allowance, error));
+    TRY(reserve(problem, seat, context, error));
+    TRY(tables_take(problem, problem->members[seat], error));
+    return replicas_take(problem, problem->members[seat], error);
 }
 
 int settle_take(Problem *problem, starling_error *error)
@@ -91,7 +89,7 @@ int settle_take(Problem *problem, starling_error *error)
         problem->streamed_bytes +=
             (holding_end_row(holding) - holding_held_end_row(holding)) * problem->layout.row_bytes;
     }
-    return pool_run(problem->pool, take, problem, error);
+    return problem_run(problem, take, NULL, error);
 }
 
 /* Spread rows need every device to take the same waves. */
@@ -114,7 +112,7 @@ static int agree_on_waves(Problem *problem, starling_error *error)
 int settle_reserve(Problem *problem, Workload workload, starling_error *error)
 {
     problem->plan.workload = workload;
-    TRY(pool_run(problem->pool, reserve, problem, error));
+    TRY(problem_run(problem, reserve, NULL, error));
     return problem_is_spread(problem) ? agree_on_waves(problem, error) : 0;
 }
 
@@ -123,21 +121,15 @@ typedef struct Counting {
     double by_seat[MOST_DEVICES][MOST_TOTALS], all[MOST_TOTALS];
 } Counting;
 
-static int count(void *context, int member, starling_error *error)
+static int count(Problem *problem, int seat, void *counting, starling_error *error)
 {
-    Counting *counting = context;
-    const int seat = counting->problem->seats[member];
-    return seat < 0 ? 0
-                    : program_count(&counting->problem->programs[member], counting->by_seat[seat],
-                                    error);
+    return program_count(problem_program(problem, seat), ((Counting *)counting)->by_seat[seat],
+                         error);
 }
 
-static int start(void *context, int member, starling_error *error)
+static int start(Problem *problem, int seat, void *counting, starling_error *error)
 {
-    const Counting *counting = context;
-    return counting->problem->seats[member] < 0
-               ? 0
-               : program_start(&counting->problem->programs[member], counting->all, error);
+    return program_start(problem_program(problem, seat), ((Counting *)counting)->all, error);
 }
 
 static int add_up(Counting *counting, int total, starling_error *error)
@@ -165,21 +157,18 @@ int settle_fill(Problem *problem, starling_error *error)
     Counting counting = {.problem = problem};
     TRY(replicas_fill(problem, error));
     TRY(replicas_generate(problem, error));
-    TRY(pool_run(problem->pool, count, &counting, error));
+    TRY(problem_run(problem, count, &counting, error));
     for (int total = 0; total < problem->layout.total_count; total++)
         TRY(add_up(&counting, total, error));
-    TRY(pool_run(problem->pool, start, &counting, error));
+    TRY(problem_run(problem, start, &counting, error));
     return problem_is_spread(problem) ? agree_on_waves(problem, error) : 0;
 }
 
 /* The points are all the middle of the bounds. */
-static int time_probe(void *context, int member, starling_error *error)
+static int time_probe(Problem *problem, int seat, void *context, starling_error *error)
 {
-    Problem *problem = context;
-    const int seat = problem->seats[member];
-    if (seat < 0)
-        return 0;
-    Program *program = &problem->programs[member];
+    (void)context;
+    Program *program = problem_program(problem, seat);
     const Layout *layout = &problem->layout;
     const int64_t count = program->capacity, bytes = point_bytes(layout);
     char *points = calloc((size_t)count, (size_t)bytes);
@@ -233,9 +222,8 @@ int settle_measure(Problem *problem, bool *measured, starling_error *error)
                              .is_spread = true};
     }
     TRY(settle_take(problem, error));
-    TRY(replicas_fill(problem, error));
-    TRY(replicas_generate(problem, error));
-    TRY(pool_run(problem->pool, time_probe, problem, error));
+    TRY(loading_fill(&(Loading){.problem = problem}, error));
+    TRY(problem_run(problem, time_probe, NULL, error));
     pool_evict(problem->pool);
     return 0;
 }

@@ -11,6 +11,7 @@ static const DoubleServices *double_services;
 
 #define STARLING_PRIMITIVES_REPLACED
 #define __global__
+#define __constant__
 #define __shared__ static
 #define __grid_constant__
 #define __launch_bounds__(...)
@@ -25,6 +26,7 @@ static const DoubleServices *double_services;
 #define __syncthreads() double_services->barrier(0)
 #define __syncthreads_or(vote) double_services->barrier(vote)
 #define shared_memory() (double_services->self()->shared)
+#define in_global_memory(address) (address)
 #define start_copy(to, from) double_services->start_copy(to, from)
 #define finish_copies() double_services->finish_copies()
 #define read_fresh(address)                                                                        \

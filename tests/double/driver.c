@@ -205,6 +205,13 @@ static CUresult ModuleGetFunction(CUfunction *kernel, CUmodule module, const cha
     return *kernel ? CUDA_SUCCESS : CUDA_ERROR_NOT_FOUND;
 }
 
+static CUresult ModuleGetGlobal(CUdeviceptr *address, size_t *bytes, CUmodule module,
+                                const char *name)
+{
+    *address = (CUdeviceptr)dlsym(module, name);
+    return *address ? CUDA_SUCCESS : CUDA_ERROR_NOT_FOUND;
+}
+
 static CUresult launch(CUfunction kernel, unsigned blocks, unsigned threads, unsigned shared,
                        CUstream stream, const void *argument, int cooperative)
 {

@@ -1,0 +1,210 @@
+/* A job's `rows`, `tables` and `precision`. */
+#include "base/hash.h"
+#include "base/number.h"
+#include "job/job.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_ROW_ELEMENTS = 1 << 20 }; /* of a generated column */
+
+/* Whether `rows` is one file with options, and not two sources named "file" and "decimal". */
+static bool is_whole_file(const cJSON *rows)
+{
+    const char *decimal = json_string(rows, "decimal");
+    return cJSON_IsString(rows) || (cJSON_GetArraySize(rows) == 2 && json_string(rows, "file") &&
+                                    decimal && strchr(".,", *decimal) && !decimal[1]);
+}
+
+/* "type" has the names of a cost file, in the order of Element. */
+static int read_generated(const cJSON *node, Source *source, starling_error *error)
+{
+    const char *type = json_string(node, "type"), *function = json_string(node, "function");
+    Column *column = &source->generated;
+    *column = (Column){.function = function ? function : source->name};
+    source->rows = (int64_t)json_number(node, "count", 0);
+    for (; type && strcmp(type, ELEMENT_TYPES[column->element]) != 0; column->element++)
+        if (column->element == ELEMENT_UINT64)
+            return BAD_INPUT(error,
+                             "rows.%s.type: \"%s\" is only for raw files. Generate real, cplx or "
+                             "an integer type.",
+                             source->name, type);
+    if (!text_is_name(column->function))
+        return BAD_INPUT(error, "rows.%s.function: \"%.100s\" is not a name", source->name,
+                         column->function);
+    const cJSON *shape = json_at(node, "shape");
+    double elements = 1;
+    for (const cJSON *axis = shape ? shape->child : NULL; axis; axis = axis->next) {
+        if (column->rank == MOST_ROW_AXES || (elements *= axis->valuedouble) > MOST_ROW_ELEMENTS)
+            return BAD_INPUT(error, "rows.%s.shape can have at most %d axes and %d elements",
+                             source->name, MOST_ROW_AXES, MOST_ROW_ELEMENTS);
+        column->shape[column->rank++] = (int64_t)axis->valuedouble;
+    }
+    return 0;
+}
+
+static const char *key_of(const Source *source)
+{
+    return source->is_table ? "tables" : "rows";
+}
+
+static int read_raw(const cJSON *node, Source *source, starling_error *error)
+{
+    const cJSON *shape = json_at(node, "shape");
+    const char *order = json_string(node, "order"), *bytes = json_string(node, "byte_order");
+    RawLayout *raw = &source->raw;
+    *raw = (RawLayout){.type = json_string(node, "type"),
+                       .offset = (int64_t)json_number(node, "offset", 0),
+                       .fortran = order && *order == 'F',
+                       .big_endian = bytes && *bytes == 'b'};
+    if (!raw->type && !shape && !order && !bytes && !json_at(node, "offset"))
+        return 0;
+    if (!raw->type || !shape || !shape->child)
+        return BAD_INPUT(error,
+                         "%s.%s needs both \"type\" and \"shape\" if its file is raw. Other "
+                         "files take neither, nor \"order\", \"byte_order\" or \"offset\".",
+                         key_of(source), source->name);
+    for (const cJSON *axis = shape->child; axis; axis = axis->next) {
+        if (raw->rank == COUNT_OF(raw->shape))
+            return BAD_INPUT(error, "%s.%s.shape can have at most %d axes", key_of(source),
+                             source->name, raw->rank);
+        raw->shape[raw->rank++] = (int64_t)axis->valuedouble;
+    }
+    return 0;
+}
+
+static int check_source_keys(const cJSON *node, const Source *source, starling_error *error)
+{
+    const char *name = source->name;
+    const bool is_generated = json_at(node, "generate");
+    if (source->is_table && (is_generated || !json_at(node, "file")))
+        return BAD_INPUT(error, "tables.%s needs \"file\"; only rows can be generated", name);
+    if (is_generated == (json_at(node, "file") != NULL))
+        return BAD_INPUT(error, "rows.%s needs either \"file\" or \"generate\"", name);
+    for (const cJSON *key = node->child; key; key = key->next)
+        if (!strstr("type shape", key->string) &&
+            is_generated != (strstr("generate function count", key->string) != NULL))
+            return BAD_INPUT(error, "%s.%s.%s cannot go with \"%s\"", key_of(source), name,
+                             key->string, is_generated ? "generate" : "file");
+    return 0;
+}
+
+/* The source comes with its name and is_table. Free its path even if this fails. */
+static int read_source(const starling_job *job, const cJSON *node, Source *source,
+                       starling_error *error)
+{
+    const char *name = source->name;
+    const cJSON *column = json_at(node, "column");
+    const char *decimal = json_string(node, "decimal"), *code = json_string(node, "generate");
+    char *path = NULL;
+    if (name && cJSON_IsObject(node))
+        TRY(check_source_keys(node, source, error));
+    TRY(job_path(job,
+                 cJSON_IsString(node) ? node->valuestring
+                 : code               ? code
+                                      : json_string(node, "file"),
+                 &path, error));
+    *source = (Source){name,
+                       path,
+                       cJSON_GetStringValue(column),
+                       cJSON_IsNumber(column) ? (int)column->valuedouble : 0,
+                       .decimal = (char)(decimal ? *decimal : 0),
+                       .variable = json_string(node, "variable"),
+                       .row_axes = (int)json_number(node, "row_axes", 0),
+                       .is_table = source->is_table};
+    if (!name)
+        return 0;
+    return code ? read_generated(node, source, error) : read_raw(node, source, error);
+}
+
+int job_rows(const starling_job *job, Dataset **rows, starling_error *error)
+{
+    const cJSON *node = json_at(job->root, "rows");
+    *rows = NULL;
+    if (!node)
+        return 0;
+    const bool is_whole = is_whole_file(node);
+    const int count = is_whole ? 1 : cJSON_GetArraySize(node);
+    if (!count)
+        return job_blame(job, BAD_INPUT(error, "rows names no source"), error);
+    Source *sources = calloc((size_t)count, sizeof *sources);
+    if (!sources)
+        return NO_MEMORY(error);
+    int status = 0;
+    const cJSON *item = is_whole ? node : node->child;
+    for (int i = 0; i < count && !status; i++, item = item->next) {
+        sources[i].name = is_whole ? NULL : item->string;
+        status = read_source(job, item, &sources[i], error);
+    }
+    status = status ? job_blame(job, status, error) : dataset_open(sources, count, rows, error);
+    for (int i = 0; i < count; i++)
+        free((char *)sources[i].path);
+    free(sources);
+    return status;
+}
+
+static int open_table(const starling_job *job, const cJSON *node, CostTable *table,
+                      starling_error *error)
+{
+    Source source = {node->string, .is_table = true};
+    char *text = cJSON_PrintUnformatted(node);
+    *table = (CostTable){.name = node->string};
+    int status = text ? read_source(job, node, &source, error) : NO_MEMORY(error);
+    if (!status) {
+        const char *const parts[] = {source.name, source.path, text};
+        for (int i = 0; i < COUNT_OF(parts); i++)
+            table->key = hash_bytes(table->key, parts[i], strlen(parts[i]));
+        status = dataset_open(&source, 1, &table->data, error);
+    }
+    free((char *)source.path);
+    free(text);
+    return status;
+}
+
+/* A table's shape is compiled into the cost, so a text table is parsed at once. */
+int job_tables(const starling_job *job, const cJSON *object, Cost *cost, starling_error *error)
+{
+    if (cJSON_GetArraySize(object) > MOST_TABLES)
+        return BAD_INPUT(error, "a job can have at most %d tables", MOST_TABLES);
+    for (const cJSON *item = object ? object->child : NULL; item; item = item->next) {
+        CostTable *table = &cost->tables[cost->table_count++];
+        TRY(open_table(job, item, table, error));
+        if (!dataset_is_counted(table->data))
+            TRY(dataset_prepare(table->data, &(int){0}, 1, error));
+    }
+    return 0;
+}
+
+typedef struct Floating {
+    bool has_single, has_double;
+} Floating;
+
+static void find_floating(const Dataset *data, Floating *found)
+{
+    for (int i = 0; data && i < dataset_column_count(data); i++) {
+        const Column *column = dataset_column(data, i);
+        found->has_double |=
+            column->element <= ELEMENT_COMPLEX && !column->single && !column->function;
+        found->has_single |= column->single;
+    }
+}
+
+/* A table that cannot be opened is reported when the cost is read. */
+Precision job_precision(const starling_job *job, const Dataset *rows)
+{
+    const char *chosen = json_string(job->root, "precision");
+    if (chosen)
+        return strcmp(chosen, "float32") == 0 ? FLOAT32 : FLOAT64;
+    Floating found = {0};
+    find_floating(rows, &found);
+    const cJSON *tables = json_at(job->root, "tables");
+    for (const cJSON *item = tables ? tables->child : NULL; item; item = item->next) {
+        CostTable table;
+        starling_error later;
+        if (!open_table(job, item, &table, &later))
+            find_floating(table.data, &found);
+        dataset_close(table.data);
+    }
+    return found.has_single && !found.has_double ? FLOAT32 : FLOAT64;
+}
