@@ -213,6 +213,22 @@ STARLING_API int starling_eval_watched(const starling_job *job, const double *po
 /* Validates the job, compiles its cost and predicts its memory. Needs no GPU. */
 STARLING_API int starling_check(const starling_job *job, char **json, starling_error *error);
 
+/* The same, and evaluates `count` random points on the CPU and on a GPU. Differences are findings,
+ * not failures. Without a GPU it gives STARLING_NO_RESOURCE. `progress` hears of waits and loads.
+ */
+STARLING_API int starling_compare(const starling_job *job, int64_t count,
+                                  starling_progress_function progress, void *context, char **json,
+                                  starling_error *error);
+
+/* The arrays or columns of a data file, without loading them. */
+STARLING_API int starling_inspect(const char *path, char **json, starling_error *error);
+
+/* Writes a job at `path`, which ends in .json, and a cost file of the same name with .c; or with
+ * `path` NULL, job.json and cost.c. They use the file `data` unless that is NULL. If either exists,
+ * nothing is written. */
+STARLING_API int starling_init(const char *data, const char *path, char **json,
+                               starling_error *error);
+
 /* The devices of this machine. */
 STARLING_API int starling_devices(char **json, starling_error *error);
 

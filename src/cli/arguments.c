@@ -9,6 +9,8 @@
 const char USAGE[] =
     "Starling: particle swarm optimisation on CPUs and GPUs.\n"
     "\n"
+    "  starling inspect FILE            List a data file's arrays or columns\n"
+    "  starling init [FILE]             Write job.json and cost.c to start from, for that data\n"
     "  starling run JOB                 Optimise\n"
     "  starling eval JOB --at 1,2.5,3   Print the cost and its totals at one point\n"
     "  starling check JOB               Validate, compile, and predict memory; needs no GPU\n"
@@ -24,6 +26,11 @@ const char USAGE[] =
     "  --memory-limit SIZE    The most to use of each GPU, such as 5GiB\n"
     "  --quiet                Show no progress\n"
     "\n"
+    "Options of init and check\n"
+    "  -o fit.json            init: write fit.json and fit.c\n"
+    "  --compare              check: evaluate random points on the CPU and a GPU\n"
+    "  --points N             How many; 256 unless given\n"
+    "\n"
     "Options of bench, where each --devices is one set to compare\n"
     "  --sizes 64,1024        Swarm sizes\n"
     "  --seeds N              Searches for each size and set; 0 only times\n"
@@ -34,8 +41,8 @@ const char USAGE[] =
     "Exit status: 0 done; 2 bad job, data or cost; 3 no device or memory; 4 a device failed;\n"
     "5 no finite cost; 128+N stopped by signal N.\n";
 
-static const char *const COMMANDS[] = {"run",     "eval", "check", "bench",
-                                       "devices", "keys", "help",  "version"};
+static const char *const COMMANDS[] = {"run",  "eval",    "check", "bench", "inspect",
+                                       "init", "devices", "keys",  "help",  "version"};
 
 enum { WITH_JOB = 1 << RUN | 1 << EVAL | 1 << CHECK | 1 << BENCH };
 
@@ -43,6 +50,7 @@ typedef enum Option {
     JSON,
     QUIET,
     CSV,
+    COMPARE,
     SET,
     DEVICE_LIST,
     AT,
@@ -50,23 +58,21 @@ typedef enum Option {
     SEEDS,
     SECONDS,
     TARGET,
-    MEMORY_LIMIT
+    MEMORY_LIMIT,
+    POINTS,
+    OUTPUT
 } Option;
 
 static const struct {
     const char *name;
     int commands;
-} OPTIONS[] = {{"--json", ~0},
-               {"--quiet", ~0},
-               {"--csv", 1 << BENCH},
-               {"--set", WITH_JOB},
-               {"--devices", WITH_JOB},
-               {"--at", 1 << EVAL},
-               {"--sizes", 1 << BENCH},
-               {"--seeds", 1 << BENCH},
-               {"--seconds", 1 << BENCH},
-               {"--target", 1 << BENCH},
-               {"--memory-limit", WITH_JOB}};
+} OPTIONS[] = {{"--json", ~0},           {"--quiet", ~0},
+               {"--csv", 1 << BENCH},    {"--compare", 1 << CHECK},
+               {"--set", WITH_JOB},      {"--devices", WITH_JOB},
+               {"--at", 1 << EVAL},      {"--sizes", 1 << BENCH},
+               {"--seeds", 1 << BENCH},  {"--seconds", 1 << BENCH},
+               {"--target", 1 << BENCH}, {"--memory-limit", WITH_JOB},
+               {"--points", 1 << CHECK}, {"-o", 1 << INIT}};
 
 enum { OPTION_COUNT = sizeof OPTIONS / sizeof *OPTIONS };
 
@@ -110,6 +116,15 @@ static int read_point(const char *text, Arguments *arguments, starling_error *er
         cursor = next;
     } while (*cursor++);
     return 0;
+}
+
+static int read_count(const char *text, int64_t *count, starling_error *error)
+{
+    char *end = NULL;
+    *count = strtoll(text, &end, 10);
+    return *count > 0 && !*end
+               ? 0
+               : refuse(error, "--points takes a whole number from 1, not \"%.40s\"", text);
 }
 
 /* Takes over `text`, which has the form KEY=VALUE. */
@@ -172,7 +187,13 @@ static int apply(const Given *given, int index, Arguments *arguments, starling_e
     case MEMORY_LIMIT:
         unsetenv("STARLING_MEMORY_LIMIT");
         return set_as(job, "memory.limit=", value, "", error);
+    case POINTS:
+        return read_count(value, &arguments->point_count, error);
+    case OUTPUT:
+        arguments->output = value;
+        return 0;
     default:
+        arguments->compare |= given[index].option == COMPARE;
         arguments->csv |= given[index].option == CSV;
         arguments->quiet |= given[index].option == QUIET;
         return 0;
@@ -206,6 +227,10 @@ static int read_command(const char *name, const char *path, Arguments *arguments
     while (strcmp(COMMANDS[arguments->command], name) != 0)
         if (arguments->command++ == VERSION)
             return refuse(error, "there is no command \"%.100s\"; see starling --help", name);
+    if (arguments->command == INSPECT || arguments->command == INIT) {
+        arguments->data = path;
+        return path || arguments->command == INIT ? 0 : refuse(error, "inspect needs a data file");
+    }
     if (!(WITH_JOB & 1 << arguments->command))
         return path && arguments->command != HELP ? refuse(error, "%s takes no job", name) : 0;
     return path ? starling_job_read(path, &arguments->job, error)
@@ -233,6 +258,8 @@ static int read_words(char **words, Given *given, Arguments *arguments, starling
                 : refuse(error, "%s does not take %s", plain[0], OPTIONS[given[i].option].name);
     if (!status && arguments->command == EVAL && !arguments->point)
         return refuse(error, "eval needs a point, as in --at 1,2.5,3");
+    if (!status && arguments->point_count && !arguments->compare)
+        return refuse(error, "--points needs --compare");
     return !status && arguments->csv && arguments->json ? refuse(error, "choose --csv or --json")
                                                         : status;
 }

@@ -6,12 +6,25 @@
 
 #include <stdbool.h>
 
-typedef enum Command { RUN, EVAL, CHECK, BENCH, DEVICES, KEYS, HELP, VERSION } Command;
+typedef enum Command {
+    RUN,
+    EVAL,
+    CHECK,
+    BENCH,
+    INSPECT,
+    INIT,
+    DEVICES,
+    KEYS,
+    HELP,
+    VERSION
+} Command;
 
 typedef struct Arguments {
     Command command;
-    bool json, csv, quiet;
-    starling_job *job; /* with the flags applied */
+    bool json, csv, quiet, compare;
+    const char *data, *output; /* words of the command line, or NULL */
+    int64_t point_count;       /* to compare; 0 if it was not given */
+    starling_job *job;         /* with the flags applied */
     double *point;
     int64_t dimension;
 } Arguments;

@@ -10,6 +10,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { DEFAULT_POINTS = 256 };
+
 static int make_text(const char *key, const char *text, char **json)
 {
     cJSON *root = cJSON_CreateObject();
@@ -42,7 +44,15 @@ static int perform(const Arguments *arguments, Display *display, char **json, st
         return starling_eval_watched(arguments->job, arguments->point, arguments->dimension,
                                      progress_show, display, json, error);
     case CHECK:
-        return starling_check(arguments->job, json, error);
+        if (!arguments->compare)
+            return starling_check(arguments->job, json, error);
+        return starling_compare(arguments->job,
+                                arguments->point_count ? arguments->point_count : DEFAULT_POINTS,
+                                progress_show, display, json, error);
+    case INSPECT:
+        return starling_inspect(arguments->data, json, error);
+    case INIT:
+        return starling_init(arguments->data, arguments->output, json, error);
     case BENCH:
         return starling_bench(arguments->job, progress_show, display, json, error);
     case DEVICES:
@@ -73,9 +83,10 @@ static void print_version(const cJSON *root)
 static void print_text(const Arguments *arguments, const cJSON *root)
 {
     static void (*const PRINTERS[])(const cJSON *) = {
-        [RUN] = print_result,      [EVAL] = print_eval,      [CHECK] = print_check,
-        [BENCH] = print_bench,     [KEYS] = print_plain,     [HELP] = print_plain,
-        [DEVICES] = print_devices, [VERSION] = print_version};
+        [RUN] = print_result,      [EVAL] = print_eval,       [CHECK] = print_check,
+        [BENCH] = print_bench,     [KEYS] = print_plain,      [HELP] = print_plain,
+        [DEVICES] = print_devices, [VERSION] = print_version, [INSPECT] = print_inspect,
+        [INIT] = print_init};
     (arguments->csv ? print_bench_csv : PRINTERS[arguments->command])(root);
 }
 

@@ -55,6 +55,12 @@ const cJSON *member(const cJSON *object, const char *key)
     return cJSON_GetObjectItemCaseSensitive(object, key);
 }
 
+const cJSON *first_of(const cJSON *object, const char *key)
+{
+    const cJSON *list = member(object, key);
+    return list ? list->child : NULL;
+}
+
 double number_at(const cJSON *object, const char *key)
 {
     return cJSON_GetNumberValue(member(object, key));

@@ -15,7 +15,8 @@ Words format_bytes(double bytes);
 Words format_count(double count); /* such as 1.25M */
 
 const cJSON *member(const cJSON *object, const char *key);
-double number_at(const cJSON *object, const char *key);    /* NaN if absent or null */
-const char *text_at(const cJSON *object, const char *key); /* "" if absent */
+const cJSON *first_of(const cJSON *object, const char *key); /* of a list; NULL if absent */
+double number_at(const cJSON *object, const char *key);      /* NaN if absent or null */
+const char *text_at(const cJSON *object, const char *key);   /* "" if absent */
 
 #endif

@@ -6,12 +6,6 @@
 #include <stdio.h>
 #include <string.h>
 
-static const cJSON *first_of(const cJSON *object, const char *key)
-{
-    const cJSON *list = member(object, key);
-    return list ? list->child : NULL;
-}
-
 static void print_variable(const cJSON *variable)
 {
     printf("  %s = ", variable->string);
@@ -97,6 +91,48 @@ static void print_names(const char *heading, const cJSON *name)
         printf("%s%s", before, name->valuestring);
 }
 
+/* The list is in the form that `eval --at` takes. */
+static void print_finding(const cJSON *finding)
+{
+    for (const char *const *side = (const char *const[]){"cpu", "gpu", NULL}; *side; side++)
+        printf(", %s %s", *side,
+               *text_at(finding, *side) ? text_at(finding, *side)
+                                        : format_exact(number_at(finding, *side)).text);
+    const cJSON *first = first_of(finding, "x");
+    for (const cJSON *value = first; value; value = value->next)
+        printf("%s%s", value == first ? "\n             at " : ",",
+               format_exact(value->valuedouble).text);
+    putchar('\n');
+}
+
+static void print_comparison(const cJSON *compare)
+{
+    printf("compared     %.0f points of seed %s", number_at(compare, "points"),
+           text_at(compare, "seed"));
+    print_names(" on ", first_of(compare, "cpu"));
+    print_names(" and on ", first_of(compare, "gpu"));
+    printf("; %.0f have a finite cost on both\n", number_at(compare, "finite"));
+    for (const char *const *key = (const char *const[]){"absolute", "relative", NULL}; *key;
+         key++) {
+        const cJSON *finding = member(compare, *key);
+        if (cJSON_IsNull(finding))
+            continue;
+        printf("%-12s largest difference %.3g", *key, number_at(finding, "difference"));
+        if (number_at(finding, "difference") == 0)
+            putchar('\n');
+        else
+            print_finding(finding);
+    }
+    const cJSON *mismatched = member(compare, "mismatched");
+    if (cJSON_IsNull(mismatched)) {
+        puts("mismatched   no NaN or infinity");
+        return;
+    }
+    printf("mismatched   NaN or infinity at %.0f points; at the first",
+           number_at(mismatched, "count"));
+    print_finding(mismatched);
+}
+
 void print_check(const cJSON *root)
 {
     const cJSON *compiled = member(root, "compiled");
@@ -122,6 +158,8 @@ void print_check(const cJSON *root)
     }
     for (const cJSON *card = first_of(root, "cards"); card; card = card->next)
         print_card(card);
+    if (member(root, "compare"))
+        print_comparison(member(root, "compare"));
 }
 
 void print_devices(const cJSON *root)

@@ -1,5 +1,5 @@
 /* All that can be known of a job without running it. */
-#include "job/job.h"
+#include "job/compare.h"
 #include "search/history.h"
 
 #include <stdio.h>
@@ -140,21 +140,42 @@ static int check(Checking *checking, starling_error *error)
     return 0;
 }
 
-int starling_check(const starling_job *job, char **json, starling_error *error)
+static int check_into(const starling_job *job, cJSON *root, starling_error *error)
 {
-    ACCEPT_NO_ERROR(error);
-    *json = NULL;
     TRY(job_check(job, error));
-    Checking checking = {.job = job, .root = cJSON_CreateObject()};
-    int status = check(&checking, error);
-    if (status)
-        cJSON_Delete(checking.root);
-    else
-        status = json_finish(checking.root, json, error);
+    Checking checking = {.job = job, .root = root};
+    const int status = check(&checking, error);
     text_free(&checking.warnings);
     recipe_free(&checking.recipe);
     job_cost_free(&checking.cost);
     dataset_close(checking.rows);
     free((char *)checking.options.history);
     return status;
+}
+
+static int finish(cJSON *root, int status, char **json, starling_error *error)
+{
+    *json = NULL;
+    if (!status)
+        return json_finish(root, json, error);
+    cJSON_Delete(root);
+    return status;
+}
+
+int starling_check(const starling_job *job, char **json, starling_error *error)
+{
+    ACCEPT_NO_ERROR(error);
+    cJSON *root = cJSON_CreateObject();
+    return finish(root, check_into(job, root, error), json, error);
+}
+
+int starling_compare(const starling_job *job, int64_t count, starling_progress_function progress,
+                     void *context, char **json, starling_error *error)
+{
+    ACCEPT_NO_ERROR(error);
+    cJSON *root = cJSON_CreateObject();
+    int status = check_into(job, root, error);
+    if (!status)
+        status = compare_devices(job, count, (Listener){progress, context}, root, error);
+    return finish(root, status, json, error);
 }

@@ -30,7 +30,7 @@ static int evaluate(Problem *problem, const double *point, char **json, starling
     cJSON *root = cJSON_CreateObject();
     json_add_number(root, "cost", cost + 0.0);
     if (!isfinite(cost))
-        cJSON_AddStringToObject(root, "nonfinite", isnan(cost) ? "nan" : cost > 0 ? "inf" : "-inf");
+        cJSON_AddStringToObject(root, "nonfinite", json_nonfinite_word(cost));
     cJSON *object = cJSON_AddObjectToObject(root, "totals");
     for (int i = 0; i < problem->cost->total_count; i++)
         json_add_number(object, problem->cost->totals[i].name, totals[i]);

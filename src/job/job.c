@@ -8,6 +8,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { LARGEST_JOB = 64 << 20, MOST_EXACT_DIGITS = 15 };
 
@@ -32,14 +33,34 @@ int job_check(const starling_job *job, starling_error *error)
     return job_blame(job, keys_check(job->root, error), error);
 }
 
+static bool is_on_windows(const char *path)
+{
+    return strncmp(path, "\\\\", 2) == 0 ||
+           (text_name_length(path) == 1 && path[1] == ':' && (path[2] == '\\' || path[2] == '/'));
+}
+
+/* A backslash divides folders, unless a file has that very name. */
 int job_path(const starling_job *job, const char *value, char **path, starling_error *error)
 {
     *path = NULL;
     if (strpbrk(value, "\n\r\t"))
         return BAD_INPUT(error, "the path \"%s\" has an escape such as \\t or \\n. Write / for \\",
                          value);
-    *path = path_join(job->folder, value);
-    return *path ? 0 : NO_MEMORY(error);
+    if (!(*path = path_join(job->folder, value)))
+        return NO_MEMORY(error);
+    if (access(*path, F_OK) == 0)
+        return 0;
+    if (is_on_windows(value)) {
+        free(*path);
+        *path = NULL;
+        return BAD_INPUT(error,
+                         "the path \"%.400s\" is on a Windows drive or share. Give the file's path "
+                         "on this machine, or relative to the job",
+                         value);
+    }
+    for (char *c = *path + strlen(*path) - strlen(value); (c = strchr(c, '\\'));)
+        *c = '/';
+    return 0;
 }
 
 /* Takes over `folder`. */

@@ -10,12 +10,13 @@
 
 static int fail_at(const char *text, const char *at, const char *problem, starling_error *error)
 {
-    int line = 1;
-    const char *start = text;
-    for (const char *c = text; c < at; c++)
-        if (*c == '\n')
-            line++, start = c + 1;
-    return BAD_INPUT(error, "line %d, column %d: %s", line, (int)(at - start) + 1, problem);
+    int line = 1, column = 1;
+    for (const char *c = text; c < at; c++) {
+        column += (*c & 0xC0) != 0x80;
+        if (*c == '\n' || (*c == '\r' && c[1] != '\n'))
+            line++, column = 1;
+    }
+    return BAD_INPUT(error, "line %d, column %d: %s", line, column, problem);
 }
 
 static bool is_unicode_escape(const char *digits)
@@ -28,7 +29,7 @@ static int check_string(const char *text, const char **cursor, starling_error *e
 {
     const char *c = *cursor + 1;
     for (; *c != '"'; c++) {
-        if (!*c || *c == '\n')
+        if (!*c || *c == '\n' || *c == '\r')
             return fail_at(text, *cursor, "this string is not closed on its line", error);
         if (*c != '\\')
             continue;
@@ -40,18 +41,36 @@ static int check_string(const char *text, const char **cursor, starling_error *e
     return 0;
 }
 
-/* Finds the slips that deserve a hint of their own. */
+/* What a slip outside strings starts with, and its hint. */
+static const struct {
+    const char *starts[6], *hint;
+} SLIPS[] = {
+    {{"NaN", "Inf"}, "JSON has no NaN or Infinity; write a finite number"},
+    {{"#", "%", "//", "/*"}, "JSON has no comments; remove this one"},
+    {{"/", "*", "^"}, "JSON has no arithmetic; write the number itself"},
+    {{"'", "\u201c", "\u201d", "\u201e", "\u2018"}, "JSON strings are in plain double quotes"},
+    {{"```"}, "this is a Markdown fence; remove the lines that start with ```"},
+    {{"\u00a0", "\u202f", "\u3000", "\u200b"},
+     "this is a special space, as copying from a page leaves; type a plain one"},
+    {{"\u2212", "\u2013"}, "this is not a plain minus; type -"},
+    {{";"}, "JSON has commas between items, and no semicolons"}};
+
+static const char *hint_at(const char *c)
+{
+    for (int i = 0; i < COUNT_OF(SLIPS); i++)
+        for (const char *const *start = SLIPS[i].starts; *start; start++)
+            if (**start == *c && strncmp(c, *start, strlen(*start)) == 0)
+                return SLIPS[i].hint;
+    return NULL;
+}
+
 static int check_text(const char *text, starling_error *error)
 {
     for (const char *c = text; *c; c++) {
         if (*c == '"')
             TRY(check_string(text, &c, error));
-        else if (strncmp(c, "NaN", 3) == 0 || strncmp(c, "Inf", 3) == 0)
-            return fail_at(text, c, "JSON has no NaN or Infinity; write a finite number", error);
-        else if (*c == '#' || *c == '/')
-            return fail_at(text, c, "JSON has no comments or arithmetic", error);
-        else if (*c == '\'' || strncmp(c, "\u201c", 3) == 0)
-            return fail_at(text, c, "JSON strings are in plain double quotes", error);
+        else if (hint_at(c))
+            return fail_at(text, c, hint_at(c), error);
         const char *next = *c == ',' ? c + 1 + strspn(c + 1, " \t\r\n") : "";
         if (*next == '}' || *next == ']')
             return fail_at(text, c, "JSON allows no comma after the last item", error);
@@ -144,6 +163,21 @@ cJSON *json_append_object(cJSON *list)
         return object;
     cJSON_Delete(object);
     return NULL;
+}
+
+const char *json_nonfinite_word(double value)
+{
+    return isnan(value) ? "nan" : value > 0 ? "inf" : "-inf";
+}
+
+void json_quote(Text *text, const char *string)
+{
+    cJSON *node = cJSON_CreateString(string);
+    char *quoted = cJSON_PrintUnformatted(node);
+    text_add(text, quoted ? quoted : "");
+    text->failed |= !quoted;
+    cJSON_free(quoted);
+    cJSON_Delete(node);
 }
 
 /* The host program may have given cJSON an allocator of its own. */

@@ -24,6 +24,12 @@ void json_add_numbers(cJSON *parent, const char *key, const double *values, int6
 void json_add_lines(cJSON *parent, const char *key, const char *lines);
 cJSON *json_append_object(cJSON *list);
 
+/* "nan", "inf" or "-inf". */
+const char *json_nonfinite_word(double value);
+
+/* Adds a string with its quotes to JSON that is written by hand. */
+void json_quote(Text *text, const char *string);
+
 /* Prints and deletes `root`. Free the text with starling_free. */
 int json_finish(cJSON *root, char **text, starling_error *error);
 

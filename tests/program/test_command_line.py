@@ -42,6 +42,12 @@ def test_help_and_version(project):
         ("eval job.json --at 1,,2", "--at takes numbers"),
         ("eval job.json --at 1,nan,2", "--at takes numbers"),
         ("eval job.json --at 1,2,3", "x[1] is 3, outside its bounds -2 to 2"),
+        ("inspect", "needs a data file"),
+        ("inspect job.json --set a=1", "inspect does not take --set"),
+        ("run job.json --compare", "run does not take --compare"),
+        ("check job.json --points 5", "--points needs --compare"),
+        ("check job.json --compare --points 2.5", "a whole number from 1"),
+        ("check job.json --compare --points 9999999999", "from 1 to 89478485"),
         ("bench job.json --sizes 0", "bench.sizes[0] is 0"),
     ],
 )

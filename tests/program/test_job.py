@@ -78,19 +78,63 @@ def test_bad_value(project, command, change, words):
         (r'{"rows": "C:\users\data.csv"}', "In a path, write /"),
         (r'{"rows": "a\u0000b"}', "backslash"),
         ("[" * 5000, "line 1"),
+        ('{"a": 1, /* why */ "b": 2}', "column 10: JSON has no comments"),
+        ('{"a": 1 % why\n}', "column 9: JSON has no comments"),
+        ('{"a": 1\r\n\r\n# why\r\n}', "line 3, column 1: JSON has no comments"),
+        ('{"a": 1,\r"b": 2,\r}', "line 2, column 7: JSON allows no comma"),
+        ('{"é": 1/3}', "column 8: JSON has no arithmetic"),
+        ("```json\n{}\n```", "Markdown fence"),
+        ('{\u00a0"a": 1}', "special space"),
+        ('{"a": \u22121}', "plain minus"),
+        ('{"a": [1; 2]}', "no semicolons"),
+        ('{"rows": "data\\"}', "not closed"),
     ],
-    ids=range(13),
+    ids=range(23),
 )
 def test_bad_json(project, text, words):
     project.write("job.json", text)
     assert words in project.refusal()
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
-def test_jobs_as_editors_save_them(project, encoding):
-    text = json.dumps(GOOD, indent=1).replace("\n", "\r\n")
-    (project.folder / "job.json").write_bytes(text.encode(encoding))
-    assert project.eval(3)["cost"] == 9
+@pytest.mark.parametrize("line_end", ["\r\n", "\r"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "cp1252"])
+def test_jobs_and_costs_as_editors_save_them(project, encoding, line_end):
+    job = {**GOOD, "rows": project.write("température.csv", "y\n5\n"), "cost": {"file": "cost.c"}}
+    code = "// in °C\n#define TWO \\\n 2\nreal term(const real *x, const Row *row)\n"
+    code += "{ return TWO * x[0] * row->y; }"
+    for name, text in {
+        "job.json": json.dumps(job, indent=1, ensure_ascii=False),
+        "cost.c": code,
+    }.items():
+        (project.folder / name).write_bytes(text.replace("\n", line_end).encode(encoding))
+    assert project.eval(3)["cost"] == 30
+
+
+def test_backslashes_divide_folders(project):
+    (project.folder / "data").mkdir()
+    project.write("data/y.csv", "y\n5\n")
+    keys = {"rows": ".\\data\\y.csv", "cost": "y", "output": {"history": "data\\h.csv"}}
+    project.job(**{**GOOD, **keys})
+    assert project.run()["best"]["cost"] == 5
+    assert project.history("data/h.csv")
+    project.write(".\\data\\y.csv", "y\n7\n")
+    assert project.eval(0)["cost"] == 7
+
+
+@pytest.mark.parametrize(
+    ("path", "words"),
+    [
+        (r"data\table.csv", "Write / for \\"),
+        (r"data\run.csv", "Write / for \\"),
+        (r"data\field.csv", "In a path, write /"),
+        (r"C:\\data\\y.csv", "on a Windows drive"),
+        ("d:/data/y.csv", "on a Windows drive"),
+        (r"\\\\server\\y.csv", "on a Windows drive or share"),
+    ],
+)
+def test_windows_paths_that_cannot_work(project, path, words):
+    project.write("job.json", json.dumps({**GOOD, "rows": "PATH"}).replace("PATH", path))
+    assert words in project.refusal()
 
 
 def test_paths_are_relative_to_the_job(project):
