@@ -38,10 +38,10 @@ EMBEDDED = \
 	kernels/builtin/ackley.c kernels/builtin/griewank.c kernels/builtin/levy.c \
 	kernels/builtin/michalewicz.c kernels/builtin/rastrigin.c kernels/builtin/rosenbrock.c \
 	kernels/builtin/schwefel.c kernels/builtin/sphere.c kernels/builtin/styblinski_tang.c \
-	kernels/builtin/zakharov.c kernels/classic.h kernels/cpu_math.h kernels/cpu_points.c \
-	kernels/cpu_rows.c kernels/gpu_math.h kernels/gpu_persistent.cu kernels/gpu_primitives.h \
-	kernels/gpu_rows.cu kernels/gpu_swarm.cu kernels/launch.h kernels/main.h kernels/random.h \
-	kernels/rank.h kernels/rows.h
+	kernels/builtin/zakharov.c kernels/classic.h kernels/counter.h kernels/cpu_math.h \
+	kernels/cpu_points.c kernels/cpu_rows.c kernels/gpu_math.h kernels/gpu_persistent.cu \
+	kernels/gpu_primitives.h kernels/gpu_rows.cu kernels/gpu_swarm.cu kernels/launch.h \
+	kernels/main.h kernels/random.h kernels/rank.h kernels/rows.h kernels/tally.h
 
 embedded.c: kernels/embed.sh $(EMBEDDED)
 	$(AM_V_GEN)(cd $(srcdir) && $(SHELL) kernels/embed.sh $(EMBEDDED)) >$@.new && mv $@.new $@

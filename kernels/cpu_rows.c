@@ -105,11 +105,30 @@ __attribute__((flatten)) static int starling_fill(const StarlingRowLaunch *launc
     return count;
 }
 
+STARLING_INLINE void starling_note_block(const StarlingRowLaunch *launch, int particle, int total,
+                                         StarlingCounter *counter, const real *counts,
+                                         const real *values)
+{
+    int any = 0;
+    for (int lane = 0; lane < STARLING_LANES; lane++)
+        any |= (counts[lane] != 0) & starling_is_notable(total, counter, values[lane]);
+#pragma GCC unroll 1
+    for (int lane = 0; any && lane < STARLING_LANES; lane++)
+        if (counts[lane] != 0 && starling_is_notable(total, counter, values[lane]))
+            starling_note(&launch->tallies, particle, total, counter, values[lane]);
+}
+
 /* One particle's sums over a strand. Returns whether a term was negative that must not be. */
 __attribute__((flatten, noinline)) static int
-starling_sum_strand(const real *restrict input, const StarlingBlock *restrict blocks, int count,
-                    real *restrict strand_sums)
+starling_sum_strand(const StarlingRowLaunch *launch, int particle, const real *restrict input,
+                    const StarlingBlock *restrict blocks, int count, real *restrict strand_sums)
 {
+    StarlingCounter counters[STARLING_TOTAL_COUNT];
+    real tallied[STARLING_TOTAL_COUNT][STARLING_LANES];
+#pragma GCC unroll 64
+    for (int total = 0; total < STARLING_TOTAL_COUNT; total++)
+        if (starling_is_tallied(total))
+            counters[total] = starling_counter(&launch->tallies, particle, total);
     real sums[STARLING_TOTAL_COUNT][STARLING_LANES], lowest[STARLING_LANES] = {0};
     for (int total = 0; total < STARLING_TOTAL_COUNT; total++)
         for (int lane = 0; lane < STARLING_LANES; lane++)
@@ -126,11 +145,18 @@ starling_sum_strand(const real *restrict input, const StarlingBlock *restrict bl
                 lowest[lane] = values[0] < lowest[lane] ? values[0] : lowest[lane];
 #pragma GCC unroll 64
             for (int total = 0; total < STARLING_TOTAL_COUNT; total++) {
-                real value =
-                    block->counts[total][lane] != 0 ? values[total] : starling_identity(total);
+                if (starling_is_tallied(total))
+                    tallied[total][lane] = values[total];
+                real value = starling_summand(total, counters + total, values[total]);
+                value = block->counts[total][lane] != 0 ? value : starling_identity(total);
                 sums[total][lane] = starling_combine(total, sums[total][lane], value);
             }
         }
+#pragma GCC unroll 64
+        for (int total = 0; total < STARLING_TOTAL_COUNT; total++)
+            if (starling_is_tallied(total))
+                starling_note_block(launch, particle, total, counters + total, block->counts[total],
+                                    tallied[total]);
     }
 
     for (int total = 0; total < STARLING_TOTAL_COUNT; total++) {
@@ -139,6 +165,9 @@ starling_sum_strand(const real *restrict input, const StarlingBlock *restrict bl
                 sums[total][lane] =
                     starling_combine(total, sums[total][lane], sums[total][lane + half]);
         strand_sums[total] = sums[total][0];
+        if (starling_is_tallied(total))
+            starling_close_counter(&launch->tallies, particle, total, counters + total,
+                                   (long long)sums[total][0]);
     }
     int negative = 0;
     for (int lane = 0; STARLING_NONNEGATIVE && lane < STARLING_LANES; lane++)
@@ -161,9 +190,11 @@ void starling_scan(const StarlingRowLaunch *launch, int place, int first, int la
             const real *input =
                 (const real *)launch->inputs + (long long)particle * STARLING_INPUT_PITCH;
             real sums[STARLING_TOTAL_COUNT];
-            if (starling_sum_strand(input, (const StarlingBlock *)scratch, count, sums))
+            if (starling_sum_strand(launch, particle, input, (const StarlingBlock *)scratch, count,
+                                    sums))
                 __atomic_store_n(launch->negative_seen, 1, __ATOMIC_RELAXED);
-            for (int total = 0; total < STARLING_TOTAL_COUNT; total++) {
+            for (int total = 0; starling_wants_sums(launch) && total < STARLING_TOTAL_COUNT;
+                 total++) {
                 double *partial = starling_chunk_partial(launch, particle, total, chunk);
                 *partial = i ? starling_combine_wide(total, *partial, sums[total]) : sums[total];
             }
@@ -213,6 +244,21 @@ void starling_census(const StarlingRowLaunch *launch, int place, int first, int 
     }
     for (int total = 0; total < STARLING_TOTAL_COUNT; total++)
         launch->selected[total * launch->view.chunks + place] = counts[total];
+}
+
+void starling_recount(const StarlingRowLaunch *launch, int place, int first, int last,
+                      void *scratch)
+{
+    (void)place, (void)scratch;
+    for (int slot = first; slot < last; slot++)
+        starling_recount_kept(&launch->tallies, starling_particle(launch, slot), 0, 1);
+}
+
+void starling_gather(const StarlingRowLaunch *launch, int place, int first, int last, void *scratch)
+{
+    (void)first, (void)last, (void)scratch;
+    if (STARLING_RANKED_COUNT)
+        starling_gather_rows(launch, place, 0, 1);
 }
 
 void starling_generate(const StarlingRowLaunch *launch, int place, int first, int last,

@@ -131,6 +131,60 @@ __forceinline__ Cursor tile_cursor(Tile tile, const unsigned char *buffer, int l
     return cursor;
 }
 
+/* A thread's part in its particles' tallies. */
+struct Counters {
+    const StarlingRowLaunch *launch;
+    int first_slot;
+    StarlingCounter all[PER_THREAD * TOTALS];
+
+    __forceinline__ void open(const StarlingRowLaunch &opened, int slot)
+    {
+        launch = &opened, first_slot = slot;
+#pragma unroll
+        for (int i = 0; i < PER_THREAD * TOTALS; i++) {
+            int particle = starling_particle(launch, min(slot + i / TOTALS, launch->count - 1));
+            if (starling_is_tallied(i % TOTALS))
+                all[i] = starling_counter(&launch->tallies, particle, i % TOTALS);
+        }
+    }
+
+    __forceinline__ bool is_notable(int i, const Row &row, const real *values) const
+    {
+        return starling_is_tallied(i % TOTALS) &&
+               user::starling_where(i % TOTALS, &row) &
+                   starling_is_notable(i % TOTALS, all + i, values[i]);
+    }
+
+    /* One branch for all the particles leaves their arithmetic in one piece. */
+    __forceinline__ void note(const Row &row, const real *values)
+    {
+        bool any = false;
+#pragma unroll
+        for (int i = 0; i < PER_THREAD * TOTALS; i++)
+            any |= is_notable(i, row, values);
+        if (!any)
+            return;
+#pragma unroll
+        for (int i = 0; i < PER_THREAD * TOTALS; i++) {
+            const int slot = first_slot + i / TOTALS;
+            if (is_notable(i, row, values) && slot < launch->count)
+                starling_note(&launch->tallies, starling_particle(launch, slot), i % TOTALS,
+                              all + i, values[i]);
+        }
+    }
+
+    __forceinline__ void close(const double *above, bool has_chunk)
+    {
+#pragma unroll
+        for (int i = 0; i < PER_THREAD * TOTALS; i++) {
+            const int slot = first_slot + i / TOTALS;
+            if (starling_is_tallied(i % TOTALS) && slot < launch->count)
+                starling_close_counter(&launch->tallies, starling_particle(launch, slot),
+                                       i % TOTALS, all + i, has_chunk ? (long long)above[i] : 0);
+        }
+    }
+};
+
 /* A thread's particles, and their sums over the current strand. */
 struct Particles {
 #if STARLING_INPUT_PLACE == STARLING_IN_REGISTERS
@@ -140,6 +194,7 @@ struct Particles {
 #endif
     real sums[PER_THREAD][TOTALS];
     real lowest_term;
+    Counters counters;
 
     /* Threads past the last particle repeat it, which is cheaper than a test in the loop. */
     __forceinline__ void load(const StarlingRowLaunch &launch, int first_slot, real *shared,
@@ -170,6 +225,7 @@ struct Particles {
 #endif
         }
         lowest_term = 0;
+        counters.open(launch, first_slot);
     }
 
     __forceinline__ void clear()
@@ -181,18 +237,22 @@ struct Particles {
 
     __forceinline__ void add(const Row &row)
     {
+        real all_values[PER_THREAD * TOTALS];
 #pragma unroll
         for (int k = 0; k < PER_THREAD; k++) {
-            real values[TOTALS];
+            real *const values = all_values + k * TOTALS;
             starling_row_values(input[k], &row, values);
             if (STARLING_NONNEGATIVE)
                 lowest_term = fmin(lowest_term, values[0]);
 #pragma unroll
             for (int total = 0; total < TOTALS; total++) {
-                real sum = starling_combine(total, sums[k][total], values[total]);
+                real sum = starling_combine(
+                    total, sums[k][total],
+                    starling_summand(total, counters.all + k * TOTALS + total, values[total]));
                 sums[k][total] = user::starling_where(total, &row) ? sum : sums[k][total];
             }
         }
+        counters.note(row, all_values);
     }
 
     /* Whole groups start on 16 bytes, which lets the compiler use the widest loads. */
@@ -311,10 +371,11 @@ extern "C" __global__ void __launch_bounds__(STARLING_MOST_THREADS, STARLING_SCA
 #pragma unroll
     for (int i = 0; i < PER_THREAD * TOTALS; i++) {
         int slot = first_slot + i / TOTALS;
-        if (keeps_chunk && slot < launch.count)
+        if (keeps_chunk && slot < launch.count && starling_wants_sums(&launch))
             *starling_chunk_partial(&launch, starling_particle(&launch, slot), i % TOTALS, chunk) =
                 chunk_sums[i];
     }
+    particles.counters.close(chunk_sums, keeps_chunk);
     if (STARLING_NONNEGATIVE && particles.lowest_term < 0)
         *launch.negative_seen = 1;
 }
@@ -377,7 +438,23 @@ extern "C" __global__ void starling_census(const __grid_constant__ StarlingRowLa
         launch.selected[threadIdx.x * view.chunks + chunk] = (double)counts[threadIdx.x];
 }
 
-/* A block a chunk. */
+/* `lanes` blocks a particle. */
+extern "C" __global__ void starling_recount(const __grid_constant__ StarlingRowLaunch launch)
+{
+    const int slot = (int)blockIdx.x / launch.lanes, part = (int)blockIdx.x % launch.lanes;
+    starling_recount_kept(&launch.tallies, starling_particle(&launch, slot),
+                          part * (int)blockDim.x + (int)threadIdx.x,
+                          launch.lanes * (int)blockDim.x);
+}
+
+/* A block a chunk, here and below. */
+extern "C" __global__ void starling_gather(const __grid_constant__ StarlingRowLaunch launch)
+{
+    if (STARLING_RANKED_COUNT)
+        starling_gather_rows(&launch, launch.first + (int)blockIdx.x, (int)threadIdx.x,
+                             (int)blockDim.x);
+}
+
 extern "C" __global__ void starling_generate(const __grid_constant__ StarlingRowLaunch launch)
 {
     starling_generate_rows(&launch, launch.first + (int)blockIdx.x, (int)threadIdx.x,

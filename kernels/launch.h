@@ -5,8 +5,10 @@
 
 #ifdef __cplusplus
 #define STARLING_INLINE __forceinline__
+#define STARLING_OUTLINE static __noinline__
 #else
 #define STARLING_INLINE static inline __attribute__((always_inline))
+#define STARLING_OUTLINE static __attribute__((noinline, unused))
 #endif
 
 enum {
@@ -16,7 +18,17 @@ enum {
     STARLING_SWARM_THREADS = 128 /* in a block of the kernels for costs without rows */
 };
 
-enum { STARLING_SUM, STARLING_MEAN, STARLING_MIN, STARLING_MAX };
+/* Those from STARLING_TOP_MEAN on are tallied, and all of those but the last are ranked. */
+enum {
+    STARLING_SUM,
+    STARLING_MEAN,
+    STARLING_MIN,
+    STARLING_MAX,
+    STARLING_TOP_MEAN,
+    STARLING_BOTTOM_MEAN,
+    STARLING_QUANTILE,
+    STARLING_HISTOGRAM
+};
 
 /* Where a GPU thread keeps its particles while it reads rows. */
 #define STARLING_IN_REGISTERS 0
@@ -37,6 +49,20 @@ typedef struct StarlingView {
     int strand_rows, chunk_strands, chunks, band_chunks, bands;
 } StarlingView;
 
+/* See tally.h. Arrays are by particle, and then as noted. */
+typedef struct StarlingTallies {
+    const struct StarlingWindow *windows; /* by total */
+    unsigned long long *words;            /* by each total's own words */
+    unsigned long long *kept_counts;      /* by total; they go on past the capacity */
+    void *kept;                           /* by ranked total: `capacity` reals */
+    const double *given;                  /* by total, and then each histogram's bins */
+    int capacity;
+
+    /* A copy of one row in every `stride`, from `first_row` on. */
+    unsigned char *const *sample_columns;
+    long long first_row, stride, sample_rows;
+} StarlingTallies;
+
 /* What a merge does: all of the work, or the part before or after the bands change devices. */
 enum { STARLING_MERGE_ALL, STARLING_MERGE_TO_BANDS, STARLING_MERGE_FROM_BANDS };
 
@@ -47,7 +73,7 @@ typedef struct StarlingRowLaunch {
     const int *active;   /* the particles to work on; NULL for 0 to count - 1 */
     const int *order;    /* the chunks in the order of reading; NULL for 0 to chunks - 1 */
     const int *rank;     /* the inverse of `order`, by place within a band and then band */
-    double *partials;    /* see starling_partial */
+    double *partials;    /* see starling_partial; NULL in a scan that only tallies */
     double *band_sums;   /* by band, active particle and total */
     double *selected;    /* by total and chunk: the rows that pass `where` */
     const double *sizes; /* by total: the same over all chunks */
@@ -58,6 +84,7 @@ typedef struct StarlingRowLaunch {
     int first_band, band_count; /* the device's own */
     int merge;
     int lanes, row_lanes; /* a GPU block is lanes of particles by lanes of rows */
+    StarlingTallies tallies;
 #ifdef STARLING_COLUMN_COUNT
     const unsigned char *columns[STARLING_COLUMN_COUNT + 1];
 #else

@@ -3,7 +3,7 @@
  *
  * The job supplies two lists:
  *   STARLING_COLUMNS(X)  X(index, element type, field, extents such as [3][16])
- *   STARLING_TOTALS(X)   X(index, field, reduction) */
+ *   STARLING_TOTALS(X)   X(index, field, reduction, type in Totals) */
 #include "random.h"
 
 #define STARLING_COLUMN_TYPE(index, type, field, extents)                                          \
@@ -27,12 +27,13 @@ typedef struct Row {
     STARLING_COLUMNS(STARLING_ROW_FIELD)
 } Row;
 
-#define STARLING_TERM_FIELD(index, field, reduction) real field;
+#define STARLING_TERM_FIELD(index, field, ...) real field;
 typedef struct Terms {
     STARLING_TOTALS(STARLING_TERM_FIELD)
 } Terms;
 
-#define STARLING_TOTAL_FIELD(index, field, reduction) double field;
+typedef const double *StarlingBins;
+#define STARLING_TOTAL_FIELD(index, field, reduction, type) type field;
 typedef struct Totals {
     STARLING_TOTALS(STARLING_TOTAL_FIELD)
 } Totals;
@@ -63,9 +64,11 @@ STARLING_USER_INLINE void starling_make_row(long long index, const unsigned char
 
 STARLING_INLINE int starling_reduction(int total)
 {
-#define STARLING_REDUCTION_IF(index, field, reduction) total == (index) ? (reduction):
+#define STARLING_REDUCTION_IF(index, field, reduction, type) total == (index) ? (reduction):
     return STARLING_TOTALS(STARLING_REDUCTION_IF) - 1;
 }
+
+#include "counter.h"
 
 STARLING_INLINE real starling_identity(int total)
 {
@@ -101,7 +104,7 @@ STARLING_INLINE void starling_row_values(const real *input, const Row *row, real
 #if STARLING_HAS_TOTALS
     Terms out = {0};
     STARLING_USER(terms)(input, row, &out);
-#define STARLING_TAKE_TERM(index, field, reduction) values[index] = out.field;
+#define STARLING_TAKE_TERM(index, field, ...) values[index] = starling_upright(index, out.field);
     STARLING_TOTALS(STARLING_TAKE_TERM)
 #else
     real value = STARLING_USER(term)(input, row);
@@ -161,7 +164,8 @@ STARLING_INLINE double starling_band_sum(const StarlingRowLaunch *launch, int sl
     const int count =
         view->chunks - first < view->band_chunks ? view->chunks - first : view->band_chunks;
     for (int place = 0; place < count; place++) {
-        int is_read = !launch->rank || launch->rank[place * view->bands + band] < launch->last;
+        int is_read = !launch->rank ||
+                      launch->rank[place * view->bands + launch->first_band + band] < launch->last;
         double partial = is_read ? *starling_partial(launch, particle, total, band, place)
                                  : (double)starling_identity(total);
         merged = starling_combine_wide(total, merged, partial);
@@ -199,10 +203,12 @@ STARLING_INLINE void starling_conclude(const StarlingRowLaunch *launch, int slot
 {
     double *result =
         launch->results + (long long)slot * (1 + STARLING_HAS_TOTALS * STARLING_TOTAL_COUNT);
+    const long long particle = starling_particle(launch, slot);
+    const double *given = launch->tallies.given + particle * STARLING_GIVEN_COUNT;
     double values[STARLING_TOTAL_COUNT];
     int has_nan = 0;
     for (int total = 0; total < STARLING_TOTAL_COUNT; total++) {
-        values[total] = merged[total];
+        values[total] = starling_is_tallied(total) ? given[total] : merged[total];
         if (starling_reduction(total) == STARLING_SUM)
             values[total] *= launch->view.scale;
         if (starling_reduction(total) == STARLING_MEAN)
@@ -213,10 +219,12 @@ STARLING_INLINE void starling_conclude(const StarlingRowLaunch *launch, int slot
     }
 #if STARLING_HAS_TOTALS
     Totals totals;
-#define STARLING_GIVE_TOTAL(index, field, reduction) totals.field = values[index];
+#define STARLING_GIVE_double(index) values[index]
+#define STARLING_GIVE_StarlingBins(index) (given + starling_tally(index).given)
+#define STARLING_GIVE_TOTAL(index, field, reduction, type)                                         \
+    totals.field = STARLING_GIVE_##type(index);
     STARLING_TOTALS(STARLING_GIVE_TOTAL)
-    const real *x =
-        (const real *)launch->points + (long long)starling_particle(launch, slot) * STARLING_PITCH;
+    const real *x = (const real *)launch->points + particle * STARLING_PITCH;
     result[0] = has_nan ? (double)NAN : STARLING_USER(finish)(x, &totals);
 #else
     result[0] = has_nan ? (double)NAN : values[0];

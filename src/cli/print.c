@@ -80,9 +80,15 @@ void print_eval(const cJSON *root)
 {
     const char *nonfinite = text_at(root, "nonfinite");
     printf("cost = %s\n", *nonfinite ? nonfinite : format_exact(number_at(root, "cost")).text);
-    for (const cJSON *total = first_of(root, "totals"); total; total = total->next)
-        printf("%s = %s\n", total->string,
-               cJSON_IsNumber(total) ? format_exact(total->valuedouble).text : "not finite");
+    for (const cJSON *total = first_of(root, "totals"); total; total = total->next) {
+        printf("%s =", total->string);
+        for (const cJSON *bin = total->child; bin; bin = bin->next)
+            printf(" %.0f", bin->valuedouble);
+        if (!total->child)
+            printf(" %s",
+                   cJSON_IsNumber(total) ? format_exact(total->valuedouble).text : "not finite");
+        putchar('\n');
+    }
 }
 
 static void print_names(const char *heading, const cJSON *name)

@@ -80,11 +80,9 @@ void *arena_take(Arena *arena, int64_t bytes, MemoryKind kind)
 
 void arena_zero(Arena *arena, char *memory, int64_t bytes)
 {
-    static char zeros[1 << 20];
     Device *device = arena->device;
-    for (int64_t done = 0; device && !arena->status && done < bytes; done += sizeof zeros)
-        arena->status = device->backend->copy(device, memory + done, zeros,
-                                              smaller(bytes - done, sizeof zeros), arena->error);
+    if (device && !arena->status)
+        arena->status = device->backend->clear(device, memory, bytes, arena->error);
     if (device && !arena->status)
         arena->status = device->backend->wait(device, arena->error);
 }

@@ -56,6 +56,13 @@ static int copy(Device *device, void *to, const void *from, int64_t bytes, starl
     return 0;
 }
 
+static int clear(Device *device, void *memory, int64_t bytes, starling_error *error)
+{
+    (void)device, (void)error;
+    memset(memory, 0, (size_t)bytes);
+    return 0;
+}
+
 static int load_column(Device *device, const ColumnLoad *load, starling_error *error)
 {
     (void)device;
@@ -112,6 +119,7 @@ static const Backend CPU_BACKEND = {.close = close_device,
                                     .allocate = allocate,
                                     .release = release,
                                     .copy = copy,
+                                    .clear = clear,
                                     .wait = nothing_to_do,
                                     .load_column = load_column,
                                     .fill_buffer = fill_buffer,

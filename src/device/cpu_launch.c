@@ -71,7 +71,8 @@ int cpu_run_rows(Code *code, RowKernel kernel, StarlingRowLaunch *launch, starli
 {
     (void)error;
     CpuCode *cpu = (CpuCode *)code;
-    const bool has_places = kernel != ROWS_PREPARE && kernel != ROWS_MERGE;
+    const bool has_places =
+        kernel != ROWS_PREPARE && kernel != ROWS_MERGE && kernel != ROWS_RECOUNT;
     RowWork work = {cpu, cpu->row_kernels[kernel], launch, has_places ? launch->first : 0,
                     has_places && kernel != ROWS_SCAN ? 1 : launch->count};
     const int64_t places = has_places ? launch->last - launch->first : 1;

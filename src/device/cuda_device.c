@@ -65,6 +65,12 @@ static int copy(Device *device, void *to, const void *from, int64_t bytes, starl
                 ((CudaDevice *)device)->stream);
 }
 
+static int clear(Device *device, void *memory, int64_t bytes, starling_error *error)
+{
+    return CUDA(error, MemsetD8Async, (CUdeviceptr)memory, 0, (size_t)bytes,
+                ((CudaDevice *)device)->stream);
+}
+
 /* The driver's own wait spins a core for as long as the kernel runs. After a short spin this one
  * naps for a small share of the time so far, which bounds the delay that it adds. */
 static int wait(Device *device, starling_error *error)
@@ -87,6 +93,7 @@ static const Backend CUDA_BACKEND = {.close = close_device,
                                      .allocate = allocate,
                                      .release = release,
                                      .copy = copy,
+                                     .clear = clear,
                                      .wait = wait,
                                      .load_column = cuda_load_column,
                                      .fill_buffer = cuda_fill_buffer,

@@ -66,6 +66,8 @@ int cuda_run_rows(Code *code, RowKernel kernel, StarlingRowLaunch *launch, starl
         grid = plan_scan(chip_of(code), code, cuda->scan_registers, launch);
     else if (kernel == ROWS_MERGE)
         grid = plan_merge(launch);
+    else if (kernel == ROWS_RECOUNT)
+        grid = plan_recount(launch);
     else if (kernel != ROWS_PREPARE)
         grid = (Grid){launch->last - launch->first, PLAIN_THREADS, MOST_TOTALS * sizeof(int64_t)};
     return start(code, cuda->row_kernels[kernel], grid, launch, error);
@@ -79,12 +81,12 @@ int cuda_evaluate(Code *code, StarlingPointLaunch *launch, starling_error *error
 
 static int persist(const CudaCode *cuda, Grid grid, void *launch, starling_error *error)
 {
-    CUstream stream = ((const CudaDevice *)cuda->code.device)->stream;
-    TRY(CUDA(error, MemsetD8Async, (CUdeviceptr)((StarlingSwarmLaunch *)launch)->slots, 0,
-             (size_t)plan_slot_bytes(&cuda->code.layout), stream));
+    Device *device = cuda->code.device;
+    TRY(device->backend->clear(device, ((StarlingSwarmLaunch *)launch)->slots,
+                               plan_slot_bytes(&cuda->code.layout), error));
     return CUDA(error, LaunchCooperativeKernel, cuda->swarm_kernels[SWARM_PERSIST],
                 (unsigned)grid.blocks, 1, 1, (unsigned)grid.threads, 1, 1,
-                (unsigned)grid.shared_bytes, stream, &launch);
+                (unsigned)grid.shared_bytes, device->stream, &launch);
 }
 
 int cuda_advance(Code *code, StarlingSwarmLaunch *launch, starling_error *error)

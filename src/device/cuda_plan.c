@@ -13,6 +13,7 @@ enum {
     SPARE_WARPS = 16,       /* with more than these, others fill in while one waits */
     SCHEDULERS = 4,
     GROUP_COUNTS_TRIED = 16,
+    KEPT_A_THREAD = 32,
     STAGE_BYTES = 34 << 10,
     CONTEST_BYTES = 16,
     STATIC_BYTES = 2048 /* at least what kernels/gpu_math.h declares */
@@ -55,7 +56,7 @@ static double scan_time(const Chip *chip, const Code *code, int registers, const
 {
     double row_bytes = (double)code->layout.row_bytes;
     double rows = (double)view->strand_rows * (double)larger(view->chunk_strands / row_lanes, 1);
-    double computing = grid.threads * code->tuning.per_thread * (16 + row_bytes / 3);
+    double computing = grid.threads * code->tuning.per_thread * term_work(&code->layout);
     double copying = row_lanes * (2 + row_bytes / 2);
     double overhead = grid.threads * (100.0 / segment_rows(code, view, row_lanes) + 200 / rows);
     int64_t blocks_each = divide_up(grid.blocks, chip->multiprocessors);
@@ -101,6 +102,12 @@ Grid plan_merge(const StarlingRowLaunch *launch)
 {
     return (Grid){divide_up((int64_t)launch->count * launch->lanes, STARLING_MOST_THREADS),
                   STARLING_MOST_THREADS, STARLING_MOST_THREADS * sizeof(double)};
+}
+
+Grid plan_recount(StarlingRowLaunch *launch)
+{
+    launch->lanes = (int)divide_up(launch->tallies.capacity, STARLING_MOST_THREADS * KEPT_A_THREAD);
+    return (Grid){(int64_t)launch->count * launch->lanes, STARLING_MOST_THREADS, 0};
 }
 
 static int64_t stage_bytes(const Code *code, int64_t particles)

@@ -17,6 +17,7 @@ typedef struct Grid {
 
 /* These fill in the launch's lanes or per_block. */
 Grid plan_scan(const Chip *chip, const Code *code, int registers, StarlingRowLaunch *launch);
+Grid plan_recount(StarlingRowLaunch *launch);
 Grid plan_points(const Chip *chip, const Code *code, int count, int *per_block);
 
 Grid plan_merge(const StarlingRowLaunch *launch);

@@ -26,15 +26,17 @@ typedef enum RowKernel {
     ROWS_PREPARE,
     ROWS_SCAN,
     ROWS_MERGE,
+    ROWS_RECOUNT,
     ROWS_CENSUS,
+    ROWS_GATHER,
     ROWS_GENERATE,
     ROW_KERNELS
 } RowKernel;
 
 #define ROW_KERNEL_NAMES                                                                           \
     {                                                                                              \
-        "starling_prepare", "starling_scan", "starling_merge", "starling_census",                  \
-            "starling_generate"                                                                    \
+        "starling_prepare", "starling_scan", "starling_merge", "starling_recount",                 \
+            "starling_census", "starling_gather", "starling_generate"                              \
     }
 
 typedef struct Transfer {
@@ -59,6 +61,7 @@ typedef struct Backend {
     void (*release)(Device *device, void *memory, MemoryKind kind);
     /* In either direction. The host's side may be reused on return. */
     int (*copy)(Device *device, void *to, const void *from, int64_t bytes, starling_error *error);
+    int (*clear)(Device *device, void *memory, int64_t bytes, starling_error *error);
     int (*wait)(Device *device, starling_error *error);
     int (*load_column)(Device *device, const ColumnLoad *load, starling_error *error);
     /* Fills one of two buffers once the kernels before its `free_buffer` are done, while the

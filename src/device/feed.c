@@ -9,7 +9,7 @@ int64_t feed_buffer_bytes(const Layout *layout, const Holding *holding)
     return bytes;
 }
 
-static int run_held(Program *program, RowKernel kernel, int first, int last, starling_error *error)
+int feed_held(Program *program, RowKernel kernel, int first, int last, starling_error *error)
 {
     StarlingRowLaunch *launch = &program->launch;
     for (int i = 0; i < program->code->layout.column_count; i++)
@@ -57,17 +57,17 @@ int feed_rows(Program *program, RowKernel kernel, starling_error *error)
 {
     const Holding *holding = &program->holding;
     if (!holding->is_spread)
-        return run_held(program, kernel, 0, program->launch.view.chunks, error);
+        return feed_held(program, kernel, 0, program->launch.view.chunks, error);
     const int first = band_chunk(&holding->view, holding->first_band);
     const int end = band_chunk(&holding->view, holding->end_band);
     if (holding->held_end == end || kernel == ROWS_GENERATE)
-        return run_held(program, kernel, first, holding->held_end, error);
+        return feed_held(program, kernel, first, holding->held_end, error);
     const int slabs = (int)divide_up(end - holding->held_end, holding->slab_chunks);
     const int held = holding->held_end - first;
     for (int slab = 0; slab < slabs; slab++) {
         int start = holding->held_end + slab * holding->slab_chunks;
-        TRY(run_held(program, kernel, first + held * slab / slabs,
-                     first + held * (slab + 1) / slabs, error));
+        TRY(feed_held(program, kernel, first + held * slab / slabs,
+                      first + held * (slab + 1) / slabs, error));
         TRY(run_slab(program, kernel, slab % 2, start,
                      (int)smaller(start + holding->slab_chunks, end), error));
     }

@@ -11,4 +11,7 @@ int64_t feed_buffer_bytes(const Layout *layout, const Holding *holding);
 /* The kernels may still be running on return. The program's launch has the view. */
 int feed_rows(Program *program, RowKernel kernel, starling_error *error);
 
+/* The same for places first to last - 1 of the launch's order, all of which the device holds. */
+int feed_held(Program *program, RowKernel kernel, int first, int last, starling_error *error);
+
 #endif

@@ -13,8 +13,18 @@ typedef struct Holding {
     StarlingView view;
     int first_band, end_band;
     int held_end, slab_chunks;
-    bool is_spread; /* other devices may have the other bands */
+    bool is_spread;     /* other devices may have the other bands */
+    bool may_read_part; /* of a whole replica, while other devices read the rest of theirs */
 } Holding;
+
+typedef struct Bands {
+    int first, end;
+} Bands;
+
+static inline Bands holding_bands(const Holding *holding)
+{
+    return (Bands){holding->first_band, holding->end_band};
+}
 
 /* Where row 0 of a column would be, on the device and among the streamed rows on the host. */
 typedef struct Origin {

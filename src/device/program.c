@@ -1,7 +1,8 @@
 #include "device/program.h"
 
 #include "device/feed.h"
-#include "device/scan.h"
+#include "device/pruning.h"
+#include "device/wave.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -76,6 +77,13 @@ static int count_selected(Program *program, const Holding *holding, double *size
 
 int program_count(Program *program, double *sizes, starling_error *error)
 {
+    const StarlingTallies *tallies = &program->launch.tallies;
+    if (tallies->sample_rows) {
+        Device *device = program->code->device;
+        TRY(device->backend->copy(device, (void *)tallies->sample_columns, program->sample_columns,
+                                  sizeof program->sample_columns, error));
+        TRY(pass_and_wait(program, &program->all.view, ROWS_GATHER, error));
+    }
     return count_selected(program, &program->holding, sizes, error);
 }
 
@@ -90,7 +98,8 @@ static int send_sizes(Program *program, const Survey *survey, const double *size
 int program_start(Program *program, const double *sizes, starling_error *error)
 {
     TRY(send_sizes(program, &program->all, sizes, error));
-    return program->order ? scan_choose_order(program, error) : 0;
+    memcpy(program->ledger.sizes, sizes, program->code->layout.total_count * sizeof *sizes);
+    return program->order ? pruning_choose_order(program, error) : 0;
 }
 
 int program_set_sample(Program *program, Sample sample, double *fewest, starling_error *error)
@@ -110,13 +119,14 @@ static int evaluate_points(Program *program, const Batch *wave, starling_error *
 {
     Device *device = program->code->device;
     StarlingPointLaunch launch = {program->points, program->launch.results, (int)wave->count, 0};
+    TRY(program_send_points(program, wave, error));
     TRY(device->backend->evaluate(program->code, &launch, error));
     TRY(device->backend->wait(device, error));
     memcpy(wave->costs, launch.costs, (size_t)wave->count * sizeof *wave->costs);
     return 0;
 }
 
-static int send_points(Program *program, const Batch *wave, starling_error *error)
+int program_send_points(Program *program, const Batch *wave, starling_error *error)
 {
     Device *device = program->code->device;
     return device->backend->copy(device, program->points, wave->points,
@@ -129,36 +139,10 @@ int program_evaluate(Program *program, const Batch *batch, starling_error *error
     for (int64_t first = 0; first < batch->count; first += program->capacity) {
         Batch wave =
             batch_part(batch, layout, first, smaller(program->capacity, batch->count - first));
-        TRY(send_points(program, &wave, error));
-        TRY(layout->has_rows ? scan_rows(program, &wave, error)
+        TRY(layout->has_rows ? wave_evaluate_alone(program, &wave, error)
                              : evaluate_points(program, &wave, error));
     }
     return 0;
-}
-
-static int64_t band_bytes(const Program *program, const Batch *wave)
-{
-    return wave->count * program->code->layout.total_count * (int64_t)sizeof(double);
-}
-
-int program_sum_bands(Program *program, const Batch *wave, double *sums, starling_error *error)
-{
-    Device *device = program->code->device;
-    const int bands = program->holding.end_band - program->holding.first_band;
-    TRY(send_points(program, wave, error));
-    if (!bands)
-        return 0;
-    TRY(scan_bands(program, wave, error));
-    return device->backend->copy(device, sums, program->launch.band_sums,
-                                 bands * band_bytes(program, wave), error);
-}
-
-int program_conclude(Program *program, const Batch *wave, const double *sums, starling_error *error)
-{
-    Device *device = program->code->device;
-    TRY(device->backend->copy(device, program->launch.band_sums, sums,
-                              program->all.view.bands * band_bytes(program, wave), error));
-    return scan_conclude(program, wave, error);
 }
 
 Batch batch_part(const Batch *batch, const Layout *layout, int64_t first, int64_t count)
@@ -168,6 +152,6 @@ Batch batch_part(const Batch *batch, const Layout *layout, int64_t first, int64_
     part.points = (const char *)batch->points + first * point_bytes(layout);
     part.to_beat = batch->to_beat ? batch->to_beat + first : NULL;
     part.costs = batch->costs + first;
-    part.totals = batch->totals ? batch->totals + first * layout->total_count : NULL;
+    part.totals = batch->totals ? batch->totals + first * layout->given_count : NULL;
     return part;
 }

@@ -4,6 +4,7 @@
 #define STARLING_DEVICE_PROGRAM_H
 
 #include "device/holding.h"
+#include "device/ledger.h"
 #include "device/share.h"
 #include "device/view.h"
 
@@ -14,7 +15,7 @@ typedef struct Batch {
     const double *to_beat; /* or NULL. A point that cannot may get any cost that is no lower */
     bool sampled;          /* on the sample of program_set_sample, and not on all the rows */
     double *costs;
-    double *totals; /* or NULL; for each point, those that the cost names */
+    double *totals; /* or NULL; for each point, as StarlingTallies.given */
 } Batch;
 
 Batch batch_part(const Batch *batch, const Layout *layout, int64_t first, int64_t count);
@@ -42,13 +43,18 @@ typedef struct Program {
     Survey all, sample;
     StarlingRowLaunch launch;
     int *order, *rank; /* on the device, if the cost can be pruned */
+    int *host_order;   /* of all the chunks, and as much room again */
+    Bands ordered;     /* those whose chunks `order` has */
     int leading;       /* the chunks to read before any bound holds */
     char *buffers[2];  /* for streamed rows */
+    unsigned char *sample_columns[STARLING_MOST_COLUMNS]; /* see StarlingTallies */
 
     Arena scratch;     /* what depends on the workload */
     int64_t allowance; /* the most that batches may take of it */
     int capacity;      /* points at a time */
     void *points;
+    double *partials;
+    Ledger ledger;
     int *active;      /* on the device */
     int *host_active; /* the same on the host */
     double *bounds;   /* by point: the latest lower bound */
@@ -66,7 +72,8 @@ int program_bind_tables(Program *program, void *const *addresses, starling_error
 /* Writes the generated columns of the rows that the device holds. */
 int program_generate(Program *program, starling_error *error);
 
-/* Counts the rows that each total selects among the device's own. `sizes` starts as zeros. */
+/* Counts the rows that each total selects among the device's own, and samples them for ranked
+ * totals. */
 int program_count(Program *program, double *sizes, starling_error *error);
 
 /* Takes those counts over all devices, after which the program can evaluate. */
@@ -78,10 +85,7 @@ int program_set_sample(Program *program, Sample sample, double *fewest, starling
 /* For a device that holds all the rows. */
 int program_evaluate(Program *program, const Batch *batch, starling_error *error);
 
-/* For spread rows, and at most `capacity` points: gives the sums of the device's bands, by band,
- * point and total. Any device that did so can then turn those of all bands into the costs. */
-int program_sum_bands(Program *program, const Batch *wave, double *sums, starling_error *error);
-int program_conclude(Program *program, const Batch *wave, const double *sums,
-                     starling_error *error);
+/* For at most `capacity` points. They may still be on their way on return. */
+int program_send_points(Program *program, const Batch *wave, starling_error *error);
 
 #endif

@@ -1,7 +1,7 @@
 #include "device/program_memory.h"
 
 #include "device/feed.h"
-#include "device/scan.h"
+#include "device/pruning.h"
 
 #include <stdlib.h>
 
@@ -29,6 +29,27 @@ static bool can_prune(const Program *program)
     return cost_can_be_pruned(program->cost) && !program->holding.is_spread;
 }
 
+static void take_sample(Program *program)
+{
+    const Layout *layout = &program->code->layout;
+    const Holding *holding = &program->holding;
+    StarlingTallies *tallies = &program->launch.tallies;
+    Arena *arena = &program->fixed;
+    program->ledger = ledger_plan(program->cost, layout, holding->view.rows);
+    *tallies = (StarlingTallies){.capacity = program->ledger.capacity,
+                                 .first_row = holding_first_row(holding),
+                                 .stride = program->ledger.stride};
+    if (!tallies->stride)
+        return;
+    tallies->sample_rows = (holding_end_row(holding) - tallies->first_row) / tallies->stride;
+    tallies->sample_columns = arena_take(arena, sizeof program->sample_columns, DEVICE_MEMORY);
+    for (int i = 0; i < layout->column_count; i++) {
+        const int64_t bytes = padded_bytes(tallies->sample_rows, layout->column_bytes[i]);
+        program->sample_columns[i] = arena_take(arena, bytes, DEVICE_MEMORY);
+        arena_zero(arena, (char *)program->sample_columns[i], bytes);
+    }
+}
+
 static void take_fixed(Program *program)
 {
     const Layout *layout = &program->code->layout;
@@ -44,7 +65,9 @@ static void take_fixed(Program *program)
     if (can_prune(program)) {
         program->order = arena_take(arena, chunks * (int64_t)sizeof(int), DEVICE_MEMORY);
         program->rank = arena_take(arena, chunks * (int64_t)sizeof(int), DEVICE_MEMORY);
+        program->host_order = arena_take(arena, 2 * chunks * (int64_t)sizeof(int), HOST_MEMORY);
     }
+    take_sample(program);
     const int64_t buffer_bytes = feed_buffer_bytes(layout, &program->holding);
     for (int i = 0; buffer_bytes && i < 2; i++) {
         program->buffers[i] = arena_take(arena, buffer_bytes, DEVICE_MEMORY);
@@ -64,6 +87,7 @@ int program_hold(Program *program, const Holding *holding, int64_t allowance, st
 
 typedef struct PointNeeds {
     int64_t inputs, partials, band_sums, active;
+    int64_t windows, words, kept_counts, kept, given;
 } PointNeeds;
 
 static PointNeeds needs_of(const Program *program)
@@ -72,11 +96,20 @@ static PointNeeds needs_of(const Program *program)
     const int64_t total_bytes = layout->total_count * (int64_t)sizeof(double);
     if (!layout->has_rows)
         return (PointNeeds){0};
-    return (PointNeeds){layout->is_prepared ? layout->input_pitch * real_bytes(layout->precision)
-                                            : 0,
-                        chunk_places(&program->holding) * total_bytes,
-                        program->holding.is_spread ? program->holding.view.bands * total_bytes : 0,
-                        can_prune(program) ? sizeof(int) : 0};
+    const Holding *holding = &program->holding;
+    const int size = real_bytes(layout->precision);
+    PointNeeds needs = {
+        layout->is_prepared ? layout->input_pitch * size : 0, chunk_places(holding) * total_bytes,
+        holding->is_spread || holding->may_read_part ? holding->view.bands * total_bytes : 0,
+        .active = can_prune(program) || layout->tally_words ? sizeof(int) : 0};
+    if (layout->tally_words) {
+        needs.windows = layout->total_count * (int64_t)sizeof(StarlingWindow);
+        needs.words = layout->tally_words * (int64_t)sizeof *program->ledger.words;
+        needs.kept_counts = total_bytes;
+        needs.kept = (int64_t)layout->ranked_count * program->ledger.capacity * size;
+        needs.given = layout->given_count * (int64_t)sizeof(double);
+    }
+    return needs;
 }
 
 /* A batch too large for the allowance goes through in waves. */
@@ -84,9 +117,15 @@ static int capacity_for(const Program *program, int64_t count)
 {
     PointNeeds needs = needs_of(program);
     int64_t each = point_bytes(&program->code->layout) + needs.inputs + needs.partials +
-                   needs.band_sums + needs.active;
+                   needs.band_sums + needs.active + needs.windows + needs.words +
+                   needs.kept_counts + needs.kept + needs.given;
     return (int)smaller(larger(count, 1),
                         smaller(power_of_two_below(program->allowance / each), MOST_AT_ONCE));
+}
+
+static void *take_each(Program *program, int64_t bytes)
+{
+    return bytes ? arena_take(&program->scratch, program->capacity * bytes, DEVICE_MEMORY) : NULL;
 }
 
 static void take_scratch(Program *program, Workload workload)
@@ -100,16 +139,18 @@ static void take_scratch(Program *program, Workload workload)
     const int64_t capacity = program->capacity = capacity_for(program, workload.count);
     StarlingRowLaunch *launch = &program->launch;
     PointNeeds needs = needs_of(program);
-    launch->points = program->points =
-        arena_take(arena, capacity * point_bytes(layout), DEVICE_MEMORY);
-    launch->inputs =
-        needs.inputs ? arena_take(arena, capacity * needs.inputs, DEVICE_MEMORY) : program->points;
-    if (needs.partials)
-        launch->partials = arena_take(arena, capacity * needs.partials, DEVICE_MEMORY);
-    if (needs.band_sums)
-        launch->band_sums = arena_take(arena, capacity * needs.band_sums, DEVICE_MEMORY);
-    if (needs.active)
-        program->active = arena_take(arena, capacity * needs.active, DEVICE_MEMORY);
+    launch->points = program->points = take_each(program, point_bytes(layout));
+    launch->inputs = needs.inputs ? take_each(program, needs.inputs) : program->points;
+    program->partials = take_each(program, needs.partials);
+    launch->band_sums = take_each(program, needs.band_sums);
+    program->active = take_each(program, needs.active);
+    launch->tallies.windows = take_each(program, needs.windows);
+    launch->tallies.words = take_each(program, needs.words);
+    launch->tallies.kept_counts = take_each(program, needs.kept_counts);
+    launch->tallies.kept = take_each(program, needs.kept);
+    launch->tallies.given = take_each(program, needs.given);
+    if (layout->tally_words)
+        ledger_take_memory(&program->ledger, capacity, arena);
     launch->results =
         arena_take(arena, capacity * (1 + program->cost->total_count) * (int64_t)sizeof(double),
                    VISIBLE_MEMORY);

@@ -3,6 +3,7 @@
 #define STARLING_JIT_COST_H
 
 #include "data/dataset.h"
+#include "launch.h"
 
 #include <string.h>
 
@@ -34,7 +35,20 @@ typedef struct Total {
     int reduction;     /* STARLING_SUM and so on */
     const char *where; /* NULL for every row */
     bool rising;       /* the cost never falls when this total rises */
+    double fraction;   /* of a ranked total */
+    int bins;          /* of a histogram, as are the next two */
+    double lowest, highest;
 } Total;
+
+static inline bool total_is_tallied(const Total *total)
+{
+    return total->reduction >= STARLING_TOP_MEAN;
+}
+
+static inline bool total_is_ranked(const Total *total)
+{
+    return total_is_tallied(total) && total->reduction != STARLING_HISTOGRAM;
+}
 
 typedef struct Cost {
     Variable *variables;

@@ -6,6 +6,7 @@
 #include "jit/cost_file.h"
 #include "jit/embedded.h"
 #include "jit/expression.h"
+#include "tally.h"
 
 #include <inttypes.h>
 #include <limits.h>
@@ -250,10 +251,38 @@ static int define_totals(const Cost *cost, Text *definitions, starling_error *er
         if (cost_file_reserves(total->name))
             return BAD_INPUT(error, "cost.totals.%s: a cost file needs this name; choose another",
                              total->name);
-        text_format(definitions, " X(%d, %s, %d)", i, total->name, total->reduction);
+        text_format(definitions, " X(%d, %s, %d, %s)", i, total->name, total->reduction,
+                    total->bins ? "StarlingBins" : "double");
     }
-    text_add(definitions, cost->total_count ? "\n" : " X(0, sum, STARLING_SUM)\n");
+    text_add(definitions, cost->total_count ? "\n" : " X(0, sum, STARLING_SUM, double)\n");
     return 0;
+}
+
+static void define_tallies(const Cost *cost, Layout *layout, Text *definitions)
+{
+    layout->given_count = cost->total_count;
+    text_add(definitions, "#define STARLING_TALLIES(X)");
+    for (int i = 0; i < cost->total_count; i++) {
+        const Total *total = &cost->totals[i];
+        if (total_is_tallied(total)) {
+            text_format(definitions, " X(%d, %d, %d, %d, %d, %a, %a)", i, layout->tally_words,
+                        layout->ranked_count, layout->given_count, total->bins, total->lowest,
+                        total->highest);
+            layout->tally_words +=
+                total->bins ? STARLING_FIRST_BIN + total->bins
+                : total->reduction == STARLING_QUANTILE
+                    ? STARLING_FIRST_LIMB
+                    : STARLING_FIRST_LIMB + starling_limb_count(layout->precision == FLOAT32);
+        }
+        layout->first_words[i + 1] = layout->tally_words;
+        layout->first_bins[i] = layout->given_count;
+        layout->given_count += total->bins;
+        layout->ranked_count += total_is_ranked(total);
+    }
+    text_format(definitions,
+                "\n#define STARLING_TALLY_WORDS %d\n#define STARLING_RANKED_COUNT %d\n"
+                "#define STARLING_GIVEN_COUNT %d\n",
+                layout->tally_words, layout->ranked_count, layout->given_count);
 }
 
 static void define_sizes(const Cost *cost, const Layout *layout, Text *definitions)
@@ -300,6 +329,7 @@ int recipe_make(const Cost *cost, const Dataset *rows, Precision precision, Reci
     define_tables(cost, recipe);
     TRY(define_columns(&fields, recipe, error));
     TRY(define_totals(cost, &recipe->definitions, error));
+    define_tallies(cost, &recipe->layout, &recipe->definitions);
     if (rows)
         text_add(&recipe->hint, dataset_hint(rows));
     TRY(text_status(&recipe->definitions, error));

@@ -18,6 +18,9 @@ typedef struct Layout {
     bool has_rows, has_generated, is_prepared, fast_math;
     int inputs, input_pitch; /* the same for what a term gets: the point, or its prepared values */
     int total_count;         /* 1 for a plain term */
+    /* For each point, as in StarlingTallies. A total's words end where the next one's begin. */
+    int first_words[MOST_TOTALS + 1], first_bins[MOST_TOTALS];
+    int tally_words, ranked_count, given_count;
     int column_count;
     int columns[STARLING_MOST_COLUMNS]; /* of the dataset, for each field of Row */
     int column_bytes[STARLING_MOST_COLUMNS];
@@ -61,6 +64,12 @@ uint64_t recipe_hash(const Recipe *recipe);
 int recipe_source(const Recipe *recipe, Processor processor, Text *source, starling_error *error);
 
 Tuning tuning_for(const Layout *layout, Processor processor);
+
+/* A rough count of the instructions in a term. */
+static inline double term_work(const Layout *layout)
+{
+    return 16 + (double)layout->row_bytes / 3;
+}
 
 static inline int64_t point_bytes(const Layout *layout)
 {

@@ -39,25 +39,71 @@ static int check_table_names(const Cost *cost, starling_error *error)
     return 0;
 }
 
+static int check_total_keys(const cJSON *node, const Total *total, starling_error *error)
+{
+    const bool is_histogram = total->reduction == STARLING_HISTOGRAM;
+    const struct {
+        const char *name, *users;
+        bool applies, is_needed;
+    } keys[] = {
+        {"fraction", "\"top_mean\", \"bottom_mean\" or \"quantile\"", total_is_ranked(total), true},
+        {"bins", "\"histogram\"", is_histogram, true},
+        {"min", "\"histogram\"", is_histogram, false},
+        {"max", "\"histogram\"", is_histogram, false},
+        {"rising", "\"max\" or \"top_mean\"",
+         !total->rising || total->reduction == STARLING_MAX ||
+             total->reduction == STARLING_TOP_MEAN,
+         false}};
+    for (int i = 0; i < COUNT_OF(keys); i++) {
+        if (json_at(node, keys[i].name) && !keys[i].applies)
+            return BAD_INPUT(error, "cost.totals.%s.%s is for a total that reduces by %s",
+                             total->name, keys[i].name, keys[i].users);
+        if (!json_at(node, keys[i].name) && keys[i].applies && keys[i].is_needed)
+            return BAD_INPUT(error, "cost.totals.%s needs \"%s\"", total->name, keys[i].name);
+    }
+    return 0;
+}
+
+static int read_total(const cJSON *node, Total *total, starling_error *error)
+{
+    static const char *const REDUCTIONS[] = {
+        [STARLING_SUM] = "sum",           [STARLING_MEAN] = "mean",
+        [STARLING_MIN] = "min",           [STARLING_MAX] = "max",
+        [STARLING_TOP_MEAN] = "top_mean", [STARLING_BOTTOM_MEAN] = "bottom_mean",
+        [STARLING_QUANTILE] = "quantile", [STARLING_HISTOGRAM] = "histogram"};
+    const double bins = json_number(node, "bins", 0);
+    *total = (Total){node->string,
+                     STARLING_SUM,
+                     json_string(node, "where"),
+                     json_flag(node, "rising", false),
+                     json_number(node, "fraction", 0),
+                     (int)bins,
+                     json_number(node, "min", 0),
+                     json_number(node, "max", bins)};
+    while (total->reduction < STARLING_HISTOGRAM &&
+           strcmp(REDUCTIONS[total->reduction], json_string(node, "reduce")) != 0)
+        total->reduction++;
+    TRY(check_total_keys(node, total, error));
+    if (total_is_ranked(total) && total->reduction != STARLING_QUANTILE && total->fraction == 0)
+        return BAD_INPUT(error, "cost.totals.%s.fraction is 0; a mean needs a fraction above that",
+                         total->name);
+    const double step = bins ? (total->highest - total->lowest) / bins : 1;
+    if (!isnormal(step) ||
+        step <= 4 * DBL_EPSILON * fmax(fabs(total->lowest), fabs(total->highest)))
+        return BAD_INPUT(error,
+                         "cost.totals.%s: \"min\" is %s and \"max\" is %s; \"max\" must be the "
+                         "larger, by enough to tell the bins apart",
+                         total->name, number_text(total->lowest).text,
+                         number_text(total->highest).text);
+    return 0;
+}
+
 static int read_totals(const cJSON *object, Cost *cost, starling_error *error)
 {
-    static const char *const REDUCTIONS[] = {[STARLING_SUM] = "sum",
-                                             [STARLING_MEAN] = "mean",
-                                             [STARLING_MIN] = "min",
-                                             [STARLING_MAX] = "max"};
     if (!object->child || cJSON_GetArraySize(object) > MOST_TOTALS)
         return BAD_INPUT(error, "cost.totals must have from 1 to %d totals", MOST_TOTALS);
-    for (const cJSON *item = object->child; item; item = item->next) {
-        Total total = {item->string, STARLING_SUM, json_string(item, "where"),
-                       json_flag(item, "rising", false)};
-        while (total.reduction < STARLING_MAX &&
-               strcmp(REDUCTIONS[total.reduction], json_string(item, "reduce")) != 0)
-            total.reduction++;
-        if (total.rising && total.reduction != STARLING_MAX)
-            return BAD_INPUT(error, "cost.totals.%s.rising is for a total that reduces by \"max\"",
-                             total.name);
-        cost->totals[cost->total_count++] = total;
-    }
+    for (const cJSON *item = object->child; item; item = item->next)
+        TRY(read_total(item, &cost->totals[cost->total_count++], error));
     return 0;
 }
 

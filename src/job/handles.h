@@ -23,7 +23,7 @@ int problem_open_alone(const starling_job *job, const DeviceList *devices, Clust
                        starling_problem *problem, starling_error *error);
 void problem_close_alone(starling_problem *problem);
 
-/* As starling_evaluate. `totals` may be NULL. */
+/* As starling_evaluate. `totals` is as in Batch. */
 int problem_evaluate_values(Problem *problem, const double *points, int64_t count, double *costs,
                             double *totals, starling_error *error);
 

@@ -16,7 +16,8 @@ enum {
 };
 
 enum {
-    FEWEST_AT_ONCE = 32, /* particles; with less room the data is not worth replicating */
+    FEWEST_AT_ONCE = 32,    /* particles; with less room the data is not worth replicating */
+    FEWEST_BANDS_EACH = 16, /* for devices with replicas to share out the rows */
     LARGEST_SLAB = 128 << 20,
     ROOM_PER_PART = 8 /* spread, the scratch and each buffer take at most an eighth of the room */
 };
@@ -113,10 +114,29 @@ static StarlingView view_for(const Plan *plan, Processor processor)
     return plan->rows ? view_of(&tuning, plan->rows, (Sample){0}) : (StarlingView){0};
 }
 
+bool plan_pays_for_exchanges(const Plan *plan, int exchanges)
+{
+    /* The instructions for a point on a device, beside which the exchange of one total is small. */
+    static const double LEAST_WORK[] = {[PROCESSOR_CPU] = 1e5, [PROCESSOR_GPU] = 1e8};
+    const double least = LEAST_WORK[plan->berths[0].name->processor] * plan->layout->total_count;
+    return (double)plan->rows * term_work(plan->layout) / plan->count >= least * exchanges;
+}
+
+/* Each replica has the same sample, so tallies of it would not add up. */
+static bool may_read_part(const Plan *plan)
+{
+    for (int i = 1; i < plan->count; i++)
+        if (plan->berths[i].name->processor != plan->berths[0].name->processor)
+            return false;
+    return plan->count > 1 && plan->count * FEWEST_BANDS_EACH <= STARLING_MOST_BANDS &&
+           !plan->layout->tally_words && plan_pays_for_exchanges(plan, 1);
+}
+
 /* Says whether the replica leaves room for batches of a useful size. */
 static bool replicate(const Plan *plan, Berth *berth, int64_t room)
 {
     berth->holding = holding_whole(view_for(plan, berth->name->processor));
+    berth->holding.may_read_part = may_read_part(plan);
     berth->allowance = program_usual_allowance(plan->layout, plan->rows);
     return weigh(plan, berth, (Workload){smaller(plan->workload.count, FEWEST_AT_ONCE), false}) <=
            room;

@@ -52,6 +52,9 @@ int plan_check_berth(const Plan *plan, int berth, starling_error *error);
 /* The same for all berths. */
 int plan_check(const Plan *plan, starling_error *error);
 
+/* Whether the berths' work on a point is large beside so many exchanges of its bands' sums. */
+bool plan_pays_for_exchanges(const Plan *plan, int exchanges);
+
 Footprint table_footprint(const Layout *layout, int table);
 
 /* Whether a field of Row is the first to use its column. */

@@ -1,6 +1,7 @@
 #include "pool/problem.h"
 
 #include "base/clock.h"
+#include "pool/crew.h"
 
 #include <stdlib.h>
 
@@ -76,6 +77,7 @@ void problem_free(Problem *problem)
         text_free(&problem->binaries[i]);
     recipe_free(&problem->recipe);
     free(problem->band_sums);
+    free(problem->rank_words);
     free(problem->programs);
     free(problem);
 }
@@ -93,6 +95,13 @@ void problem_seat(Problem *problem, const int *members, int count)
     problem_reseat(problem, members, count);
 }
 
+static void start_balancers(Problem *problem)
+{
+    balancer_start(&problem->balancer, problem->seat_count);
+    balancer_start(&problem->band_balancer, problem->seat_count);
+    balancer_start(&problem->rank_balancer, problem->pool->cluster->link.size);
+}
+
 void problem_reseat(Problem *problem, const int *members, int count)
 {
     for (int member = 0; member < pool_members(problem->pool); member++)
@@ -103,15 +112,13 @@ void problem_reseat(Problem *problem, const int *members, int count)
     }
     problem->seat_count = count;
     problem->tenant.is_settled = false;
-    balancer_start(&problem->balancer, count);
-    balancer_start(&problem->rank_balancer, problem->pool->cluster->link.size);
+    start_balancers(problem);
 }
 
 int problem_begin(Problem *problem, Workload workload, starling_error *error)
 {
     TRY(problem_admit(problem, workload, error));
-    balancer_start(&problem->balancer, problem->seat_count);
-    balancer_start(&problem->rank_balancer, problem->pool->cluster->link.size);
+    start_balancers(problem);
     for (int seat = 0; seat < problem->seat_count; seat++) {
         Device *device = problem_device(problem, seat);
         problem->usage[seat] = (Usage){0};
@@ -124,15 +131,17 @@ int problem_begin(Problem *problem, Workload workload, starling_error *error)
 void problem_split(Problem *problem, int64_t count)
 {
     balancer_split(&problem->balancer, count);
-    for (int seat = 1; seat < problem->seat_count; seat++)
-        problem->firsts[seat] = problem->firsts[seat - 1] + problem->balancer.shares[seat - 1];
+    for (int seat = 0; seat < problem->seat_count; seat++) {
+        problem->shares[seat] = problem->balancer.shares[seat];
+        problem->firsts[seat] = seat ? problem->firsts[seat - 1] + problem->shares[seat - 1] : 0;
+    }
 }
 
 void problem_record(Problem *problem, int64_t rounds)
 {
     double seconds[MOST_DEVICES];
     for (int seat = 0; seat < problem->seat_count; seat++) {
-        int64_t share = problem->balancer.shares[seat];
+        int64_t share = problem->shares[seat];
         seconds[seat] = share ? problem_member(problem, seat)->seconds : 0;
         problem->usage[seat].evaluations += share * rounds;
         problem->usage[seat].busy_seconds += seconds[seat];
@@ -140,23 +149,18 @@ void problem_record(Problem *problem, int64_t rounds)
     balancer_record(&problem->balancer, seconds);
 }
 
-typedef struct Request {
-    Problem *problem;
-    const Batch *batch;
-    Sample sample;
-    double *fewest;
-} Request;
-
-static int evaluate_share(void *context, int member, starling_error *error)
+static int evaluate_share(Problem *problem, int seat, void *batch, starling_error *error)
 {
-    const Request *request = context;
-    Problem *problem = request->problem;
-    int seat = problem->seats[member];
-    if (seat < 0)
-        return 0;
-    Batch share = batch_part(request->batch, &problem->layout, problem->firsts[seat],
-                             problem->balancer.shares[seat]);
-    return program_evaluate(&problem->programs[member], &share, error);
+    Batch share = batch_part(batch, &problem->layout, problem->firsts[seat], problem->shares[seat]);
+    return program_evaluate(problem_program(problem, seat), &share, error);
+}
+
+static int evaluate_shares(Problem *problem, Batch *batch, starling_error *error)
+{
+    problem_split(problem, batch->count);
+    TRY(problem_run(problem, evaluate_share, batch, error));
+    problem_record(problem, 1);
+    return 0;
 }
 
 /* The batch is split across the ranks, and a rank's part across its devices. */
@@ -171,9 +175,8 @@ static int evaluate_split(Problem *problem, const Batch *batch, starling_error *
     Batch part = batch_part(batch, &problem->layout, first, ranks->shares[cluster->link.rank]);
     part.whole_count = batch->count;
     const double start = clock_seconds();
-    problem_split(problem, part.count);
-    TRY(pool_run(problem->pool, evaluate_share, &(Request){problem, .batch = &part}, error));
-    problem_record(problem, 1);
+    TRY(crew_pays(problem, &part) ? crew_evaluate(problem, &part, error)
+                                  : evaluate_shares(problem, &part, error));
     if (cluster->link.size == 1)
         return 0;
     TRY(cluster_gather(cluster, clock_seconds() - start, part.costs,
@@ -185,96 +188,40 @@ static int evaluate_split(Problem *problem, const Batch *batch, starling_error *
     return 0;
 }
 
-static double *band_place(const Problem *problem, const Batch *wave, int band)
-{
-    return problem->band_sums + band * wave->count * problem->layout.total_count;
-}
-
-static int sum_bands(void *context, int member, starling_error *error)
-{
-    const Request *request = context;
-    Problem *problem = request->problem;
-    Program *program = &problem->programs[member];
-    return problem->seats[member] < 0
-               ? 0
-               : program_sum_bands(program, request->batch,
-                                   band_place(problem, request->batch, program->holding.first_band),
-                                   error);
-}
-
-static int conclude(void *context, int member, starling_error *error)
-{
-    const Request *request = context;
-    Problem *problem = request->problem;
-    return problem->seats[member] || problem->pool->cluster->link.rank
-               ? 0
-               : program_conclude(&problem->programs[member], request->batch, problem->band_sums,
-                                  error);
-}
-
-/* One device concludes for all ranks, so that even unlike ones stay in step. */
-static int evaluate_wave(Problem *problem, const Batch *wave, starling_error *error)
-{
-    Cluster *cluster = problem->pool->cluster;
-    TRY(pool_run(problem->pool, sum_bands, &(Request){problem, .batch = wave}, error));
-    for (int seat = 0; seat < problem->seat_count; seat++) {
-        const Holding *holding = &problem_program(problem, seat)->holding;
-        problem->balancer.shares[seat] = holding->end_band - holding->first_band;
-        problem->usage[seat].evaluations += problem->balancer.shares[seat] ? wave->count : 0;
-        problem->usage[seat].busy_seconds += problem_member(problem, seat)->seconds;
-    }
-    const double *first =
-        band_place(problem, wave, problem_program(problem, 0)->holding.first_band);
-    const double *end = band_place(
-        problem, wave, problem_program(problem, problem->seat_count - 1)->holding.end_band);
-    TRY(cluster_gather(cluster, 0, first, (end - first) * (int64_t)sizeof *first,
-                       problem->band_sums, error));
-    TRY(pool_run(problem->pool, conclude, &(Request){problem, .batch = wave}, error));
-    return cluster_gather(cluster, 0, wave->costs,
-                          cluster->link.rank ? 0 : wave->count * (int64_t)sizeof *wave->costs,
-                          wave->costs, error);
-}
-
 int problem_evaluate(Problem *problem, const Batch *batch, starling_error *error)
 {
-    if (!problem_is_spread(problem))
-        return evaluate_split(problem, batch, error);
-    for (int64_t first = 0; first < batch->count; first += problem->wave_size) {
-        Batch wave = batch_part(batch, &problem->layout, first,
-                                smaller(problem->wave_size, batch->count - first));
-        TRY(evaluate_wave(problem, &wave, error));
-    }
-    return 0;
+    return (problem_is_spread(problem) ? crew_evaluate : evaluate_split)(problem, batch, error);
 }
 
 int problem_evaluate_aside(Problem *problem, const Batch *batch, starling_error *error)
 {
-    const Balancer devices = problem->balancer, ranks = problem->rank_balancer;
+    const Balancer devices = problem->balancer, bands = problem->band_balancer,
+                   ranks = problem->rank_balancer;
     int status = problem_evaluate(problem, batch, error);
     problem->balancer = devices;
+    problem->band_balancer = bands;
     problem->rank_balancer = ranks;
     return status;
 }
 
-static int set_sample(void *context, int member, starling_error *error)
+typedef struct Sampling {
+    Sample sample;
+    double fewest[MOST_DEVICES];
+} Sampling;
+
+static int set_sample(Problem *problem, int seat, void *context, starling_error *error)
 {
-    const Request *request = context;
-    int seat = request->problem->seats[member];
-    double fewest = 0;
-    if (seat >= 0)
-        TRY(program_set_sample(&request->problem->programs[member], request->sample, &fewest,
-                               error));
-    if (seat == 0)
-        *request->fewest = fewest;
-    return 0;
+    Sampling *sampling = context;
+    return program_set_sample(problem_program(problem, seat), sampling->sample,
+                              &sampling->fewest[seat], error);
 }
 
 int problem_set_sample(Problem *problem, Sample sample, double *fewest, starling_error *error)
 {
     Cluster *cluster = problem->pool->cluster;
-    TRY(pool_run(problem->pool, set_sample, &(Request){problem, .sample = sample, .fewest = fewest},
-                 error));
-    TRY(cluster_tell(cluster, *fewest, error));
+    Sampling sampling = {.sample = sample};
+    TRY(problem_run(problem, set_sample, &sampling, error));
+    TRY(cluster_tell(cluster, sampling.fewest[0], error));
     *fewest = cluster->notes[0].value;
     return 0;
 }

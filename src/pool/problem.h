@@ -1,5 +1,5 @@
 /* A cost compiled for a pool's devices. Where each has all the rows, batches are split across them
- * by measured time; where the rows are spread, each evaluates every point on its own rows. */
+ * by measured time. Spread rows and small batches go to a crew. */
 #ifndef STARLING_POOL_PROBLEM_H
 #define STARLING_POOL_PROBLEM_H
 
@@ -24,15 +24,18 @@ typedef struct Problem {
     Tenant tenant;
     Plan plan;              /* by which it is settled */
     int64_t streamed_bytes; /* over all seats */
-    double *band_sums;      /* of a wave, where the rows are spread */
-    int wave_size;
+    int wave_size;          /* of a crew, whose exchanges pass through the next two */
+    double *band_sums;
+    unsigned long long *rank_words;
 
     /* The members at work. A member's place among them is its seat. */
     int wanted_count, wanted[MOST_DEVICES]; /* with any that are left out for now */
     int seat_count, members[MOST_DEVICES];
     int seats[MOST_DEVICES + 1]; /* by member; -1 for one that is not at work */
-    Balancer balancer;           /* by seat, as are the next two */
+    Balancer balancer;           /* by seat, as are the next four */
+    Balancer band_balancer;
     int64_t firsts[MOST_DEVICES];
+    int64_t shares[MOST_DEVICES]; /* of the latest batch: points, or bands of spread rows */
     Usage usage[MOST_DEVICES];
     Balancer rank_balancer;
 } Problem;
@@ -65,7 +68,7 @@ int problem_evaluate_aside(Problem *problem, const Batch *batch, starling_error 
 /* As program_set_sample. */
 int problem_set_sample(Problem *problem, Sample sample, double *fewest, starling_error *error);
 
-/* Splits `count` particles into the balancer's shares and `firsts`. */
+/* Splits `count` particles into `shares` and `firsts`. */
 void problem_split(Problem *problem, int64_t count);
 
 /* Books the pool's latest task as `rounds` evaluations of the latest split. */

@@ -67,8 +67,8 @@ static int hand_over(Resident *swarm, int from, int to, starling_error *error)
     const Problem *problem = swarm->problem;
     const StarlingSwarmLaunch *held = &share_of(swarm, from)->launch;
     int64_t first = larger(held->first, problem->firsts[to]);
-    int64_t end = smaller((int64_t)held->first + held->count,
-                          problem->firsts[to] + problem->balancer.shares[to]);
+    int64_t end =
+        smaller((int64_t)held->first + held->count, problem->firsts[to] + problem->shares[to]);
     for (; first < end; first += swarm->parcel_count) {
         swarm->parcel_first = (int)first;
         swarm->parcel_count = (int)smaller(end - first, swarm->parcel_capacity);
@@ -93,7 +93,7 @@ static void brief(Resident *swarm, int seat, const Burst *burst)
     const Problem *problem = swarm->problem;
     Share *share = share_of(swarm, seat);
     share->launch.first = (int)problem->firsts[seat];
-    share->launch.count = (int)problem->balancer.shares[seat];
+    share->launch.count = (int)problem->shares[seat];
     share->launch.iteration = burst->iteration;
     share->launch.steps =
         problem->seat_count > 1 ? 1 : (int)smaller(burst->most_steps, share->most_steps);

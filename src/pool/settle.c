@@ -3,6 +3,8 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "device/points.h"
+#include "device/wave.h"
+#include "pool/crew.h"
 #include "pool/loading.h"
 #include "pool/replicas.h"
 #include "pool/tables.h"
@@ -92,28 +94,11 @@ int settle_take(Problem *problem, starling_error *error)
     return problem_run(problem, take, NULL, error);
 }
 
-/* Spread rows need every device to take the same waves. */
-static int agree_on_waves(Problem *problem, starling_error *error)
-{
-    Cluster *cluster = problem->pool->cluster;
-    int64_t size = INT32_MAX;
-    for (int seat = 0; seat < problem->seat_count; seat++)
-        size = smaller(size, problem_program(problem, seat)->capacity);
-    TRY(cluster_tell(cluster, (double)size, error));
-    for (int rank = 0; rank < cluster->link.size; rank++)
-        size = smaller(size, (int64_t)cluster->notes[rank].value);
-    problem->wave_size = (int)size;
-    free(problem->band_sums);
-    problem->band_sums = calloc((size_t)size * problem->plan.berths[0].holding.view.bands,
-                                problem->layout.total_count * sizeof(double));
-    return problem->band_sums ? 0 : NO_MEMORY(error);
-}
-
 int settle_reserve(Problem *problem, Workload workload, starling_error *error)
 {
     problem->plan.workload = workload;
     TRY(problem_run(problem, reserve, NULL, error));
-    return problem_is_spread(problem) ? agree_on_waves(problem, error) : 0;
+    return crew_prepare(problem, error);
 }
 
 typedef struct Counting {
@@ -144,7 +129,7 @@ static int add_up(Counting *counting, int total, starling_error *error)
     for (int rank = 0; rank < (is_spread ? cluster->link.size : 1); rank++)
         counting->all[total] += cluster->notes[rank].value;
     const Total *named = &problem->cost->totals[total];
-    if (counting->all[total] == 0 && named->reduction != STARLING_SUM)
+    if (counting->all[total] == 0 && named->reduction != STARLING_SUM && !named->bins)
         return BAD_INPUT(error, "cost.totals.%s.where: \"%s\" holds for no row", named->name,
                          named->where);
     return 0;
@@ -161,7 +146,7 @@ int settle_fill(Problem *problem, starling_error *error)
     for (int total = 0; total < problem->layout.total_count; total++)
         TRY(add_up(&counting, total, error));
     TRY(problem_run(problem, start, &counting, error));
-    return problem_is_spread(problem) ? agree_on_waves(problem, error) : 0;
+    return crew_prepare(problem, error);
 }
 
 /* The points are all the middle of the bounds. */
@@ -172,22 +157,18 @@ static int time_probe(Problem *problem, int seat, void *context, starling_error 
     const Layout *layout = &problem->layout;
     const int64_t count = program->capacity, bytes = point_bytes(layout);
     char *points = calloc((size_t)count, (size_t)bytes);
-    double *sums =
-        calloc((size_t)count * program->holding.end_band + 1, layout->total_count * sizeof *sums);
-    int status = points && sums ? 0 : NO_MEMORY(error);
+    int status = points ? 0 : NO_MEMORY(error);
     for (int64_t i = 0; !status && i < count; i++)
         point_pack(layout, problem->cost, NULL, points + i * bytes);
     double best = INFINITY;
     for (int round = 0; !status && round < PROBE_ROUNDS; round++) {
         const double began = clock_seconds();
-        status =
-            program_sum_bands(program, &(Batch){.points = points, .count = count}, sums, error);
+        status = wave_rehearse(program, &(Batch){.points = points, .count = count}, error);
         best = fmin(best, clock_seconds() - began);
     }
     problem->plan.berths[seat].speed =
         fmax((double)count * (double)holding_end_row(&program->holding) / best, 1);
     free(points);
-    free(sums);
     return status;
 }
 

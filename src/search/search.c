@@ -99,7 +99,7 @@ static bool is_interrupted(const Search *search)
                             : 1,
         .device_count = problem->seat_count,
         .device_names = names,
-        .device_particles = problem->balancer.shares};
+        .device_particles = problem->shares};
     return search->observer->progress(&progress, search->observer->progress_context);
 }
 

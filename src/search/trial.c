@@ -114,8 +114,7 @@ static void sum_up(const Problem *problem, Stopwatch *watch, Timing *timing)
         busy += problem->usage[seat].busy_seconds;
         longest = fmax(longest, problem->usage[seat].busy_seconds);
         timing->peak_bytes = larger(timing->peak_bytes, problem_device(problem, seat)->peak_bytes);
-        timing->shares[seat] = (problem_is_spread(problem) ? problem->balancer.shares
-                                                           : problem->balancer.steady)[seat];
+        timing->shares[seat] = problem->shares[seat];
     }
     timing->balance = busy / problem->seat_count / longest;
 }

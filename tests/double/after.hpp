@@ -15,7 +15,9 @@ template <class Launch> static void double_call(void (*kernel)(Launch), const vo
 DOUBLE_ENTRY(starling_prepare)
 DOUBLE_ENTRY(starling_scan)
 DOUBLE_ENTRY(starling_merge)
+DOUBLE_ENTRY(starling_recount)
 DOUBLE_ENTRY(starling_census)
+DOUBLE_ENTRY(starling_gather)
 DOUBLE_ENTRY(starling_generate)
 #else
 DOUBLE_ENTRY(starling_evaluate)

@@ -38,6 +38,7 @@ static const DoubleServices *double_services;
 #define hardware_cos cosf
 #define __fadd_rn(a, b) ((a) + (b))
 #define __fmul_rn(a, b) ((a) * (b))
+#define __dmul_rn(a, b) ((a) * (b))
 #define __int_as_float(bits) __builtin_bit_cast(float, (int)(bits))
 #define __uint_as_float(bits) __builtin_bit_cast(float, (unsigned)(bits))
 #define __float_as_uint(value) __builtin_bit_cast(unsigned, value)

@@ -16,6 +16,10 @@ PEAK_TOTALS = {
     "inside": {"reduce": "mean", "where": "t > 0.5 && t < 0.51"},
     "worst": {"reduce": "max", "rising": True},
 }
+DECAY_ROWS = """
+void t(long long i, real *out) { *out = (real)i / 150e6; }
+void y(long long i, real *out) { *out = 3 * exp((real)i / -75e6); }
+"""
 RESIDUAL = "a*exp(-k*t) - y"
 
 
@@ -109,3 +113,23 @@ def test_coarse_to_fine_stalls_only_on_all_rows(project):
 def test_coarse_to_fine_refuses_a_maximum(project):
     write_decay(project, {"code": PEAK, "totals": PEAK_TOTALS}, rows=10)
     assert "max of cost.totals.worst" in project.refusal("--set", "swarm.coarse_to_fine=true")
+
+
+@pytest.mark.parametrize("prune", [False, True])
+def test_a_small_batch_is_split_by_rows_to_the_same_bits(pruner, prune):
+    backend, large = pruner
+    if not large:
+        write_decay(backend, {"expression": RESIDUAL, "least_squares": True, "prune": prune})
+    else:
+        backend.write("make.c", DECAY_ROWS)
+        rows = {name: {"generate": "make.c", "count": 150_000_001} for name in "ty"}
+        cost = {"expression": RESIDUAL, "least_squares": True, "prune": prune}
+        variables, stop = scalars("a", "k", low=0), {"iterations": 40}
+        backend.job(variables=variables, rows=rows, cost=cost, precision="float32", stop=stop)
+    one = backend.run(devices=backend.devices, swarm__size=1, stop__iterations=0)
+    assert all(device["busy_seconds"] > 0 for device in one["devices"])
+    alone, shared = (backend.run(devices=backend.devices[:n], swarm__size=11) for n in (1, 3))
+    assert answer(shared) == answer(alone)
+    assert sum(device["evaluations"] for device in shared["devices"]) == alone["evaluations"]
+    assert shared["rows"]["share_read"] == pytest.approx(alone["rows"]["share_read"])
+    assert (shared["rows"]["share_read"] < 0.9) == prune
