@@ -90,6 +90,16 @@ def test_one_array(project):
     assert mean == pytest.approx([T.mean()], rel=1e-3)
 
 
+def test_a_large_array_is_not_read(project):
+    """Its first number would have widened the bounds."""
+    array = np.lib.format.open_memmap(project.folder / "big.npy", "w+", "f8", (9000, 1024))
+    array[0, -1] = 1e6
+    array.flush()
+    project.call("init", "big.npy")
+    assert json.loads((project.folder / "job.json").read_text())["variables"][0]["max"] == 100
+    assert project.eval(0, 0, devices="cpu")["cost"] == 1e12
+
+
 def test_a_job_in_another_folder_finds_its_data(project):
     for folder in ("jobs/new", "jobs-data"):
         (project.folder / folder).mkdir(parents=True)

@@ -107,6 +107,13 @@ def test_the_total_is_the_data_however_many_devices_hold_it(double, slow_disk, p
     assert " of 16 MiB " in double.call("eval", "job.json", "--at", 1, *words).stderr
 
 
+def test_tables_show_progress_too(project, slow_disk):
+    tables = project.rows(big=np.ones((4096, 512)))
+    project.job(variables=scalars("a"), tables=tables, cost="a*big[1][2]")
+    slow_disk(project, 12 * MIB)
+    assert " of 16 MiB " in project.call("eval", "job.json", "--at", 1).stderr
+
+
 def test_a_text_table_shows_what_has_been_read(project, slow_disk):
     project.write("y.csv", "y\n" + "1.00000000000000\n" * 300000)
     project.job(variables=scalars("a"), rows="y.csv", cost="a*y")
