@@ -172,6 +172,10 @@ int init_fit_cost(Dataset *rows, const Offer *offer, Draft *draft, starling_erro
     Operand input, measured;
     starling_error other;
     int last = offer->count - 1, first = 0;
+    /* A text table is then parsed once, unless one of the two has a fault. */
+    const int both[] = {dataset_find(rows, offer->names[last]), dataset_find(rows, *offer->names)};
+    if (!offer->is_slow)
+        dataset_prepare(rows, both, 1 + (last > 0), &other);
     int status = take(rows, offer, last, true, &measured, error);
     while (status && last)
         status = take(rows, offer, --last, true, &measured, &other) ? status : 0;
