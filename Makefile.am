@@ -11,7 +11,7 @@ AM_CFLAGS = -std=c11 -Wall -Wextra $(WERROR) $(OPENMP_CFLAGS) -pthread -fvisibil
 include_starlingdir = $(includedir)/starling
 include_starling_HEADERS = \
 	include/starling/starling.h include/starling/cost.h include/starling/cost_complex.h \
-	include/starling/cost_tables.h
+	include/starling/cost_tables.h include/starling/plugin.h
 pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = starling.pc
 
@@ -31,17 +31,17 @@ include src/device/sources.am
 include src/pool/sources.am
 include src/search/sources.am
 include src/job/sources.am
-libinner_la_SOURCES += src/job/data.c
 
 EMBEDDED = \
 	include/starling/cost.h include/starling/cost_complex.h include/starling/cost_tables.h \
 	kernels/builtin/ackley.c kernels/builtin/griewank.c kernels/builtin/levy.c \
 	kernels/builtin/michalewicz.c kernels/builtin/rastrigin.c kernels/builtin/rosenbrock.c \
 	kernels/builtin/schwefel.c kernels/builtin/sphere.c kernels/builtin/styblinski_tang.c \
-	kernels/builtin/zakharov.c kernels/classic.h kernels/counter.h kernels/cpu_math.h \
-	kernels/cpu_points.c kernels/cpu_rows.c kernels/gpu_math.h kernels/gpu_persistent.cu \
-	kernels/gpu_primitives.h kernels/gpu_rows.cu kernels/gpu_swarm.cu kernels/launch.h \
-	kernels/main.h kernels/random.h kernels/rank.h kernels/rows.h kernels/tally.h
+	kernels/builtin/zakharov.c kernels/classic.h kernels/columns.h kernels/counter.h \
+	kernels/cpu_math.h kernels/cpu_points.c kernels/cpu_rows.c kernels/custom.h \
+	kernels/gpu_math.h kernels/gpu_persistent.cu kernels/gpu_primitives.h kernels/gpu_rows.cu \
+	kernels/gpu_swarm.cu kernels/launch.h kernels/main.h kernels/random.h kernels/rank.h \
+	kernels/rows.h kernels/tally.h
 
 embedded.c: kernels/embed.sh $(EMBEDDED)
 	$(AM_V_GEN)(cd $(srcdir) && $(SHELL) kernels/embed.sh $(EMBEDDED)) >$@.new && mv $@.new $@

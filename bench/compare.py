@@ -17,10 +17,20 @@ from pathlib import Path
 import numpy as np
 from peers import PAIRS
 from peers.task import read_task
-from product import BENCH, ON_DATA, Json, Product, add_arguments, job_of, print_table, show_seconds
+from product import (
+    BENCH,
+    ON_DATA,
+    WITH_ROWS,
+    Json,
+    Product,
+    add_arguments,
+    job_of,
+    print_table,
+    show_seconds,
+)
 from rivals import Rival
 
-TIMED = ("rastrigin-large", "rastrigin-small", *ON_DATA, "rastrigin-cpu")
+TIMED = ("rastrigin-large", "rastrigin-small", *WITH_ROWS, "rastrigin-cpu")
 ONE_CORE: Json = {"devices": "cpu/1", "precision": "float64", "swarm__size": 4096}
 PLANTED = {
     "peaks": [100, 2.6, 100, 0.27, 11, 72, 0.72, 14],
@@ -88,7 +98,7 @@ class Comparison:
 
     def iteration(self, workload: str, size: int = 0, **changes: object) -> float:
         """Rastrigin is timed over its whole search, as the peers time theirs."""
-        if workload not in ON_DATA:
+        if workload not in WITH_ROWS:
             job, settings = job_and_settings(workload)
             runs = [self.product.call("run", job, **settings) for _ in range(5)]
             return float(
@@ -99,7 +109,7 @@ class Comparison:
         return float(cell.get("iteration_seconds", math.nan))
 
     def time_iterations(self) -> None:
-        for workload, least in zip(TIMED, (1.4, 4, 1.2, 1.9, 2.8, 6), strict=True):
+        for workload, least in zip(TIMED, (1.4, 4, 1.2, 1.9, 2.8, 3, 6), strict=True):
             self.add(f"`{workload}`", self.iteration(workload), workload, least)
         self.add(
             "`peaks`, `fast_math`", self.iteration("peaks", cost__fast_math=True), "peaks", 1.8

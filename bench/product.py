@@ -13,6 +13,7 @@ from typing import Any
 BENCH = Path(__file__).resolve().parent
 WORKLOADS = BENCH / "workloads"
 ON_DATA = ("peaks", "huber", "field")
+WITH_ROWS = (*ON_DATA, "hotspot")  # which reads the data of `field`
 
 Json = dict[str, Any]
 
@@ -67,8 +68,8 @@ class Product:
         """`workload` is a name or a job's path. A setting's key has __ for each dot."""
         path = Path(workload) if workload.endswith(".json") else WORKLOADS / f"{workload}.json"
         keys: dict[str, object] = {"devices": self.device}
-        for name in job_of(workload)["rows"] if workload in ON_DATA else ():
-            keys[f"rows.{name}"] = str(self.data / workload / f"{name}.npy")
+        for name, file in job_of(workload)["rows"].items() if workload in WITH_ROWS else ():
+            keys[f"rows.{name}"] = str(self.data / Path(file).relative_to("data"))
         for key, value in {**keys, **settings}.items():
             words += ("--set", f"{key.replace('__', '.')}={json.dumps(value)}")
         line = [*self.launcher, str(self.program), command, str(path), "--json", "--quiet", *words]

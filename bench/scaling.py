@@ -10,7 +10,16 @@ from pathlib import Path
 
 import numpy as np
 from compare import PLANTED
-from product import ON_DATA, WORKLOADS, Json, Product, add_arguments, print_table, show_seconds
+from product import (
+    ON_DATA,
+    WITH_ROWS,
+    WORKLOADS,
+    Json,
+    Product,
+    add_arguments,
+    print_table,
+    show_seconds,
+)
 
 MEBIBYTE = 2**20
 QUICK: Json = {"bench__seconds": 0.1}
@@ -23,7 +32,7 @@ def rate(cell: Json, each: float) -> str:
 
 def jobs(product: Product) -> None:
     rows = []
-    for workload in ON_DATA:
+    for workload in WITH_ROWS:
         result = product.call("run", workload)
         device, error = result["devices"][0], ""
         if workload in PLANTED:

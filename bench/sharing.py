@@ -178,7 +178,11 @@ class Sharing:
         rows = []
         for workload, size in (("peaks", 256), ("field", 256)):
             devices = [f"{self.product.device}/64"] * 2
-            job = self.write_job(workload, devices=devices, swarm={"size": size, "seed": 1})
+            cost = {**job_of(workload)["cost"], "prune": False}
+            cost["file"] = str(WORKLOADS / cost["file"])
+            job = self.write_job(
+                workload, devices=devices, cost=cost, swarm={"size": size, "seed": 1}
+            )
             times, shares = zip(*[(0, 0), *self.pool("slowdown", job)], strict=True)
             slow, fast = times[10] / shares[10], times[9] / (size - shares[9])
             ideal = size / (1 / slow + 1 / fast)

@@ -260,10 +260,3 @@ void starling_gather(const StarlingRowLaunch *launch, int place, int first, int 
     if (STARLING_RANKED_COUNT)
         starling_gather_rows(launch, place, 0, 1);
 }
-
-void starling_generate(const StarlingRowLaunch *launch, int place, int first, int last,
-                       void *scratch)
-{
-    (void)first, (void)last, (void)scratch;
-    starling_generate_rows(launch, place, 0, 1);
-}

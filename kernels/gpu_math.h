@@ -36,7 +36,8 @@ STARLING_DEFINE_ORDER(template <class Whole>, Whole, b<a ? b : a, b> a ? b : a, 
  * angle, and is run again if that was huge. The compiler sees what was stored in
  * `hurried`, and makes one copy of the cost for each way. */
 #define STARLING_HURRIES                                                                           \
-    (STARLING_CALLS_SINE && STARLING_SINGLE && !STARLING_FAST_MATH && !STARLING_HAS_ROWS)
+    (STARLING_CALLS_SINE && STARLING_SINGLE && !STARLING_FAST_MATH && !STARLING_HAS_ROWS &&        \
+     !STARLING_IS_CUSTOM)
 __shared__ int hurried[STARLING_SWARM_THREADS];
 __shared__ float largest_angle[STARLING_SWARM_THREADS];
 constexpr float STARLING_HUGE_ANGLE = 32768;

@@ -447,16 +447,10 @@ extern "C" __global__ void starling_recount(const __grid_constant__ StarlingRowL
                           launch.lanes * (int)blockDim.x);
 }
 
-/* A block a chunk, here and below. */
+/* A block a chunk. */
 extern "C" __global__ void starling_gather(const __grid_constant__ StarlingRowLaunch launch)
 {
     if (STARLING_RANKED_COUNT)
         starling_gather_rows(&launch, launch.first + (int)blockIdx.x, (int)threadIdx.x,
                              (int)blockDim.x);
-}
-
-extern "C" __global__ void starling_generate(const __grid_constant__ StarlingRowLaunch launch)
-{
-    starling_generate_rows(&launch, launch.first + (int)blockIdx.x, (int)threadIdx.x,
-                           (int)blockDim.x);
 }

@@ -101,6 +101,17 @@ STARLING_INLINE int starling_segment_bytes(int row_bytes, int group_rows, int ro
     return (rows * row_bytes + spare) / 16 * 16 | 16;
 }
 
+/* ---- The user's own kernel. See custom.h. ---- */
+
+typedef struct StarlingKernelLaunch {
+    const void *points;
+    double *costs;
+    void *scratch;
+    long long rows;
+    int count;
+    const void *columns[STARLING_MOST_COLUMNS];
+} StarlingKernelLaunch;
+
 /* ---- Costs without rows ---- */
 
 typedef struct StarlingPointLaunch {

@@ -20,7 +20,9 @@ const void *starling_tables[STARLING_TABLE_COUNT];
 #define STARLING_TABLE(index) starling_tables[index]
 #endif
 
-#if defined(STARLING_GPU) && STARLING_HAS_ROWS
+#if STARLING_IS_CUSTOM
+#include "custom.h"
+#elif defined(STARLING_GPU) && STARLING_HAS_ROWS
 #include "gpu_rows.cu"
 #elif defined(STARLING_GPU)
 #include "gpu_swarm.cu"

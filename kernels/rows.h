@@ -1,31 +1,10 @@
 /* The parts of a cost with rows that CPUs and GPUs share: the structs made from the job, the
  * user's functions, and the arithmetic of totals.
  *
- * The job supplies two lists:
- *   STARLING_COLUMNS(X)  X(index, element type, field, extents such as [3][16])
+ * The job supplies
  *   STARLING_TOTALS(X)   X(index, field, reduction, type in Totals) */
+#include "columns.h"
 #include "random.h"
-
-#define STARLING_COLUMN_TYPE(index, type, field, extents)                                          \
-    typedef type StarlingColumn##index extents;
-STARLING_COLUMNS(STARLING_COLUMN_TYPE)
-
-#ifdef STARLING_GPU
-/* An array in a row refers to the tile in shared memory. A copy would have to fit in registers. */
-template <class Type> struct Field {
-    typedef Type type;
-};
-template <class Type, size_t LENGTH> struct Field<Type[LENGTH]> {
-    typedef const Type (&type)[LENGTH];
-};
-#define STARLING_ROW_FIELD(index, element, field, extents) Field<StarlingColumn##index>::type field;
-#else
-#define STARLING_ROW_FIELD(index, element, field, extents) StarlingColumn##index field;
-#endif
-
-typedef struct Row {
-    STARLING_COLUMNS(STARLING_ROW_FIELD)
-} Row;
 
 #define STARLING_TERM_FIELD(index, field, ...) real field;
 typedef struct Terms {
@@ -41,9 +20,6 @@ typedef struct Totals {
 #ifdef STARLING_GPU
 namespace user
 {
-#define STARLING_USER(name) user::name
-#else
-#define STARLING_USER(name) name
 #endif
 
 #if STARLING_PREPARED
@@ -56,7 +32,6 @@ static double finish(const real *x, const Totals *total);
 STARLING_USER_INLINE real term(const real *x, const Row *row);
 #endif
 STARLING_USER_INLINE int starling_where(int total, const Row *row);
-STARLING_USER_INLINE void starling_make_row(long long index, const unsigned char *const *columns);
 
 #ifdef STARLING_GPU
 }
@@ -173,16 +148,6 @@ STARLING_INLINE double starling_band_sum(const StarlingRowLaunch *launch, int sl
     if (launch->merge == STARLING_MERGE_TO_BANDS)
         launch->band_sums[at] = merged;
     return merged;
-}
-
-/* Makes the generated columns of every `step`th row of a chunk, from the one numbered `first`. */
-STARLING_INLINE void starling_generate_rows(const StarlingRowLaunch *launch, int chunk, int first,
-                                            int step)
-{
-    const long long rows = (long long)launch->view.chunk_strands * launch->view.strand_rows;
-    for (long long row = chunk * rows + first; row < (chunk + 1) * rows && row < launch->view.rows;
-         row += step)
-        STARLING_USER(starling_make_row)(row, launch->columns);
 }
 
 STARLING_INLINE void starling_prepare_one(const StarlingRowLaunch *launch, long long particle)

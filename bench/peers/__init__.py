@@ -7,10 +7,10 @@ WORKLOADS: dict[str, tuple[str, ...]] = {
     "evosax": _ON_GPU,
     "evox": _ON_GPU,
     "jax": _ON_DATA,
-    "torch": (*_ON_DATA, "load", "read"),
+    "torch": (*_ON_DATA, "hotspot", "load", "read"),
     "pyswarms": ("rastrigin-cpu",),
     "pagmo": ("rastrigin-cpu",),
-    "reference": (*_ON_DATA, *_ON_GPU, "rastrigin-cpu"),
+    "reference": (*_ON_DATA, "hotspot", *_ON_GPU, "rastrigin-cpu"),
 }
 """The workloads that each peer runs."""
 

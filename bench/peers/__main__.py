@@ -68,7 +68,7 @@ def main() -> int:
         result = Result(form="float64", costs=reference.costs(task, points))
         wait()
     else:
-        module = workload if workload in _WITHOUT_COST else f"{peer}_peer"
+        module = workload if workload in (*_WITHOUT_COST, "hotspot") else f"{peer}_peer"
         contest = Contest(importlib.import_module(f".{module}", __package__).recipes(task))
         wait()
         result = contest.decide(points)

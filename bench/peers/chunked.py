@@ -89,7 +89,7 @@ def _huber(columns: dict[str, Array]) -> Problem:
     return Problem(chunks, _both_layouts(_huber_step))
 
 
-def _field_step(xp: Any, totals: Any, x: Any, e: Any, target: Any, *, row_axis: int) -> Any:
+def field_power(xp: Any, x: Any, e: Any, row_axis: int) -> Any:
     size, antennas = x.shape[0], x.shape[1] // 2
     re = x[:, :antennas] * xp.cos(x[:, antennas:])
     im = x[:, :antennas] * xp.sin(x[:, antennas:])
@@ -98,28 +98,32 @@ def _field_step(xp: Any, totals: Any, x: Any, e: Any, target: Any, *, row_axis: 
     if row_axis == 0:
         wave = (e @ weights.T).reshape(3, -1, 2, size)
         parts = [wave[axis, :, part] for axis in range(3) for part in range(2)]
-        inside = target[:, None]
     else:
         wave = (weights @ e.T).reshape(2, size, 3, -1)
         parts = [wave[part, :, axis] for axis in range(3) for part in range(2)]
-        inside = target
     # Written out, the short sum is elementwise and fuses with the two long reductions.
-    power = sum(part * part for part in parts)
+    return sum(part * part for part in parts)
+
+
+def _field_step(xp: Any, totals: Any, x: Any, e: Any, target: Any, *, row_axis: int) -> Any:
+    power = field_power(xp, x, e, row_axis)
+    inside = target[:, None] if row_axis == 0 else target
     heated = xp.where(inside, power, 0).sum(row_axis)
     hottest = xp.amax(xp.where(inside, 0, power), row_axis)
     return xp.stack([totals[0] + heated, xp.maximum(totals[1], hottest)])
 
 
-def _field(columns: dict[str, Array]) -> Problem:
-    e, inside = columns["e"], columns["target"] != 0
-    targets = int(inside.sum())
-
-    def chunk(span: slice) -> tuple[Array, Array]:
+def field_chunks(columns: dict[str, Array]) -> Iterator[tuple[Array, Array]]:
+    e = columns["e"]
+    for span in _spans(len(e), _FIELD_ROWS):
         by_axis = np.array(e[span].swapaxes(0, 1), order="C")
-        return by_axis.view(np.float32).reshape(-1, 2 * e.shape[2]), inside[span]
+        yield by_axis.view(np.float32).reshape(-1, 2 * e.shape[2]), columns["target"][span] != 0
 
+
+def _field(columns: dict[str, Array]) -> Problem:
+    targets = np.count_nonzero(columns["target"])
     return Problem(
-        chunks=map(chunk, _spans(len(e), _FIELD_ROWS)),
+        chunks=field_chunks(columns),
         steps=_both_layouts(_field_step),
         totals=2,
         finish=lambda totals: totals[1] / (totals[0] / targets),

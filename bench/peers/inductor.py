@@ -10,6 +10,15 @@ import torch._inductor
 torch.set_float32_matmul_precision("highest")
 torch.set_grad_enabled(False)
 
+FUSING = {
+    # Under the default limits Inductor writes the particle-by-row terms out before summing them.
+    "realize_reads_threshold": 64,
+    "realize_acc_reads_threshold": 64,
+    "realize_opcount_threshold": 256,
+    # Padding is chosen by timing while compiling, and the shapes are already aligned.
+    "shape_padding": False,
+}
+
 
 class _NotLaunchedError(Exception):
     pass

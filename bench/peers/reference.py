@@ -2,6 +2,7 @@
 
 import importlib
 import importlib.util
+import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -63,7 +64,8 @@ def _huber(backend: _Backend, task: Task, points: Array) -> Array:
 def _field(backend: _Backend, task: Task, points: Array) -> Array:
     amplitudes, phases = np.split(points, 2, axis=1)
     weights = backend.widen(amplitudes * np.exp(1j * phases))
-    heated, hottest = np.zeros((2, len(points)))
+    heated = np.zeros(len(points))
+    healthy: list[list[Any]] = [[] for _ in points]
     targets = 0
     for e, target in backend.chunks(task, "e", "target"):
         inside = target != 0
@@ -71,8 +73,10 @@ def _field(backend: _Backend, task: Task, points: Array) -> Array:
         for i, weight in enumerate(weights):
             power = (abs((e * weight).sum(2)) ** 2).sum(1)
             heated[i] += float((power * inside).sum())
-            hottest[i] = max(hottest[i], float((power * ~inside).max()))
-    ratio: Array = hottest / (heated / targets)
+            healthy[i].append(backend.xp.asarray(power[~inside], device="cpu"))
+    powers = np.sort([np.concatenate(parts) for parts in healthy])
+    hottest = math.ceil(powers.shape[1] / 100) if task.workload == "hotspot" else 1
+    ratio: Array = powers[:, -hottest:].mean(1) / (heated / targets)
     return ratio
 
 
@@ -81,7 +85,7 @@ def costs(task: Task, points: Array) -> list[float]:
         values = (10 + points**2 - 10 * np.cos(2 * np.pi * points)).sum(axis=1)
     else:
         backend = _Backend(task.device)
-        cost = {"peaks": _peaks, "huber": _huber, "field": _field}[task.workload]
+        cost = {"peaks": _peaks, "huber": _huber, "field": _field, "hotspot": _field}[task.workload]
         values = cost(backend, task, points)
         backend.release()
     return [float(value) for value in values]

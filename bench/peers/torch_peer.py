@@ -6,17 +6,8 @@ import torch
 
 from .chunked import Dataset, Step
 from .contest import Form, Recipe
-from .inductor import compile_only
+from .inductor import FUSING, compile_only
 from .task import Task
-
-_OPTIONS = {
-    # Under the default limits Inductor writes the particle-by-row terms out before summing them.
-    "realize_reads_threshold": 64,
-    "realize_acc_reads_threshold": 64,
-    "realize_opcount_threshold": 256,
-    # Padding is chosen by timing while compiling, and the shapes are already aligned.
-    "shape_padding": False,
-}
 
 
 def recipes(task: Task) -> list[Recipe]:
@@ -28,7 +19,7 @@ def recipes(task: Task) -> list[Recipe]:
 
     def build(step: Step) -> Form:
         return dataset.form(
-            partial(compile_only, lambda *tensors: step(torch, *tensors), options=_OPTIONS)
+            partial(compile_only, lambda *tensors: step(torch, *tensors), options=FUSING)
         )
 
     return [

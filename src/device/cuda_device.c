@@ -105,7 +105,8 @@ static const Backend CUDA_BACKEND = {.close = close_device,
                                      .find_variable = cuda_find_variable,
                                      .run_rows = cuda_run_rows,
                                      .evaluate = cuda_evaluate,
-                                     .advance = cuda_advance};
+                                     .advance = cuda_advance,
+                                     .run_kernel = cuda_run_kernel};
 
 static int read_chip(CudaDevice *cuda, starling_error *error)
 {

@@ -27,7 +27,7 @@ typedef enum SwarmKernel {
 typedef struct CudaCode {
     Code code;
     CUmodule module;
-    CUfunction row_kernels[ROW_KERNELS], swarm_kernels[SWARM_KERNELS];
+    CUfunction row_kernels[ROW_KERNELS], swarm_kernels[SWARM_KERNELS], own_kernel;
     int scan_registers;
 } CudaCode;
 
@@ -49,6 +49,8 @@ void cuda_unload_code(Code *code);
 int cuda_find_variable(Code *code, const char *name, void **address, starling_error *error);
 int cuda_run_rows(Code *code, RowKernel kernel, StarlingRowLaunch *launch, starling_error *error);
 int cuda_evaluate(Code *code, StarlingPointLaunch *launch, starling_error *error);
+int cuda_run_kernel(Code *code, const Custom *shape, StarlingKernelLaunch *launch,
+                    starling_error *error);
 int cuda_advance(Code *code, StarlingSwarmLaunch *launch, starling_error *error);
 
 #endif

@@ -20,6 +20,12 @@ int cuda_load_code(Code *code, const Text *binary, starling_error *error)
                                                            "starling_elect", "starling_persist"};
     CudaCode *cuda = (CudaCode *)code;
     TRY(CUDA(error, ModuleLoadData, &cuda->module, binary->data));
+    if (code->layout.has_kernel)
+        TRY(find_kernel(cuda, "cost", &cuda->own_kernel, error));
+    if (code->layout.is_custom)
+        return code->layout.has_rows ? find_kernel(cuda, ROW_NAMES[ROWS_GENERATE],
+                                                   &cuda->row_kernels[ROWS_GENERATE], error)
+                                     : 0;
     if (!code->layout.has_rows) {
         for (int i = 0; i < (code->tuning.staged ? SWARM_KERNELS : SWARM_PERSIST); i++)
             TRY(find_kernel(cuda, SWARM_NAMES[i], &cuda->swarm_kernels[i], error));
@@ -77,6 +83,21 @@ int cuda_evaluate(Code *code, StarlingPointLaunch *launch, starling_error *error
 {
     Grid grid = plan_points(chip_of(code), code, launch->count, &launch->per_block);
     return start(code, ((CudaCode *)code)->swarm_kernels[SWARM_EVALUATE], grid, launch, error);
+}
+
+int cuda_run_kernel(Code *code, const Custom *shape, StarlingKernelLaunch *launch,
+                    starling_error *error)
+{
+    CUfunction kernel = ((CudaCode *)code)->own_kernel;
+    int fixed = 0;
+    TRY(CUDA(error, FuncGetAttribute, &fixed, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, kernel));
+    if (shape->shared_bytes > chip_of(code)->block_shared_bytes - fixed)
+        return BAD_INPUT(error, "cost.cuda.shared_bytes is %d, and %s has room for %d",
+                         shape->shared_bytes, code->device->name.text,
+                         chip_of(code)->block_shared_bytes - fixed);
+    return CUDA(error, LaunchKernel, kernel, (unsigned)divide_up(launch->count, shape->points),
+                (unsigned)shape->blocks, 1, (unsigned)shape->threads, 1, 1,
+                (unsigned)shape->shared_bytes, code->device->stream, (void *[]){launch}, NULL);
 }
 
 static int persist(const CudaCode *cuda, Grid grid, void *launch, starling_error *error)

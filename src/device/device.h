@@ -82,6 +82,9 @@ typedef struct Backend {
     int (*run_rows)(Code *code, RowKernel kernel, StarlingRowLaunch *launch, starling_error *error);
     int (*evaluate)(Code *code, StarlingPointLaunch *launch, starling_error *error);
     int (*advance)(Code *code, StarlingSwarmLaunch *launch, starling_error *error);
+    /* The user's own. NULL where there can be none. */
+    int (*run_kernel)(Code *code, const Custom *shape, StarlingKernelLaunch *launch,
+                      starling_error *error);
 } Backend;
 
 struct Device {
@@ -90,6 +93,7 @@ struct Device {
     Target target;
     char description[160];
     void *stream;    /* a GPU's, for the caller's own work */
+    int64_t limit;   /* of the process's use of a card */
     int64_t ceiling; /* of arena_card_bytes */
     int64_t held_bytes, peak_bytes, uploaded_bytes;
 };

@@ -1,5 +1,6 @@
 #include "device/program.h"
 
+#include "device/custom.h"
 #include "device/feed.h"
 #include "device/pruning.h"
 #include "device/wave.h"
@@ -23,6 +24,7 @@ int program_open(Program *program, Device *device, const Cost *cost, const Layou
 
 void program_close(Program *program)
 {
+    custom_close(program);
     arena_clear(&program->scratch);
     arena_clear(&program->fixed);
     if (program->code)
@@ -31,13 +33,14 @@ void program_close(Program *program)
     program->code = NULL;
 }
 
-int program_bind_tables(Program *program, void *const *addresses, starling_error *error)
+int program_bind_tables(Program *program, starling_error *error)
 {
     Device *device = program->code->device;
     void *variable = NULL;
     TRY(device->backend->find_variable(program->code, "starling_tables", &variable, error));
-    TRY(device->backend->copy(device, variable, addresses,
-                              program->cost->table_count * (int64_t)sizeof *addresses, error));
+    TRY(device->backend->copy(device, variable, program->tables,
+                              program->cost->table_count * (int64_t)sizeof *program->tables,
+                              error));
     return device->backend->wait(device, error);
 }
 
@@ -118,8 +121,10 @@ int program_set_sample(Program *program, Sample sample, double *fewest, starling
 static int evaluate_points(Program *program, const Batch *wave, starling_error *error)
 {
     Device *device = program->code->device;
-    StarlingPointLaunch launch = {program->points, program->launch.results, (int)wave->count, 0};
     TRY(program_send_points(program, wave, error));
+    if (program->code->layout.is_custom)
+        return custom_evaluate(program, wave, error);
+    StarlingPointLaunch launch = {program->points, program->launch.results, (int)wave->count, 0};
     TRY(device->backend->evaluate(program->code, &launch, error));
     TRY(device->backend->wait(device, error));
     memcpy(wave->costs, launch.costs, (size_t)wave->count * sizeof *wave->costs);
@@ -139,8 +144,8 @@ int program_evaluate(Program *program, const Batch *batch, starling_error *error
     for (int64_t first = 0; first < batch->count; first += program->capacity) {
         Batch wave =
             batch_part(batch, layout, first, smaller(program->capacity, batch->count - first));
-        TRY(layout->has_rows ? wave_evaluate_alone(program, &wave, error)
-                             : evaluate_points(program, &wave, error));
+        TRY(is_scanned(layout) ? wave_evaluate_alone(program, &wave, error)
+                               : evaluate_points(program, &wave, error));
     }
     return 0;
 }

@@ -32,12 +32,16 @@ typedef struct Workload {
     bool is_resident; /* a swarm of `count` that lives on the device, and not batches */
 } Workload;
 
+typedef struct OpenPlugin OpenPlugin;
+
 typedef struct Program {
     Code *code;
     const Cost *cost;
     Holding holding;
     Origin origins[STARLING_MOST_COLUMNS]; /* by field of Row */
-    double rows_read;                      /* summed over the points evaluated */
+    void *tables[MOST_TABLES];
+    OpenPlugin *plugin;
+    double rows_read; /* summed over the points evaluated */
 
     Arena fixed; /* what depends on the data */
     Survey all, sample;
@@ -53,6 +57,7 @@ typedef struct Program {
     int64_t allowance; /* the most that batches may take of it */
     int capacity;      /* points at a time */
     void *points;
+    void *custom_scratch;
     double *partials;
     Ledger ledger;
     int *active;      /* on the device */
@@ -66,8 +71,8 @@ int program_open(Program *program, Device *device, const Cost *cost, const Layou
                  const Text *binary, starling_error *error);
 void program_close(Program *program);
 
-/* Tells the code where its tables are on the device. */
-int program_bind_tables(Program *program, void *const *addresses, starling_error *error);
+/* Tells the code where `tables` are. */
+int program_bind_tables(Program *program, starling_error *error);
 
 /* Writes the generated columns of the rows that the device holds. */
 int program_generate(Program *program, starling_error *error);

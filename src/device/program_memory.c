@@ -8,11 +8,14 @@
 enum {
     LEAST_SCRATCH = 32 << 20,
     DATA_PER_SCRATCH = 25, /* scratch may also be 4% of the data */
+    MOST_CUSTOM_SCRATCH = 1 << 30,
     MOST_AT_ONCE = 1 << 17
 };
 
 int64_t program_usual_allowance(const Layout *layout, int64_t rows)
 {
+    if (layout->is_custom)
+        return MOST_CUSTOM_SCRATCH;
     return larger(LEAST_SCRATCH, rows * layout->row_bytes / DATA_PER_SCRATCH);
 }
 
@@ -53,7 +56,7 @@ static void take_sample(Program *program)
 static void take_fixed(Program *program)
 {
     const Layout *layout = &program->code->layout;
-    if (!layout->has_rows)
+    if (!is_scanned(layout))
         return;
     Arena *arena = &program->fixed;
     int64_t chunks = view_most_places(&program->holding.view);
@@ -88,14 +91,15 @@ int program_hold(Program *program, const Holding *holding, int64_t allowance, st
 typedef struct PointNeeds {
     int64_t inputs, partials, band_sums, active;
     int64_t windows, words, kept_counts, kept, given;
+    int64_t scratch;
 } PointNeeds;
 
 static PointNeeds needs_of(const Program *program)
 {
     const Layout *layout = &program->code->layout;
     const int64_t total_bytes = layout->total_count * (int64_t)sizeof(double);
-    if (!layout->has_rows)
-        return (PointNeeds){0};
+    if (!is_scanned(layout))
+        return (PointNeeds){.scratch = program->cost->custom.scratch_bytes};
     const Holding *holding = &program->holding;
     const int size = real_bytes(layout->precision);
     PointNeeds needs = {
@@ -112,13 +116,20 @@ static PointNeeds needs_of(const Program *program)
     return needs;
 }
 
+/* The numbers that come back for a point. */
+static int results_of(const Cost *cost)
+{
+    return (int)larger(cost->custom.blocks, 1) + cost->total_count;
+}
+
 /* A batch too large for the allowance goes through in waves. */
 static int capacity_for(const Program *program, int64_t count)
 {
     PointNeeds needs = needs_of(program);
     int64_t each = point_bytes(&program->code->layout) + needs.inputs + needs.partials +
                    needs.band_sums + needs.active + needs.windows + needs.words +
-                   needs.kept_counts + needs.kept + needs.given;
+                   needs.kept_counts + needs.kept + needs.given + needs.scratch +
+                   (results_of(program->cost) - 1) * (int64_t)sizeof(double);
     return (int)smaller(larger(count, 1),
                         smaller(power_of_two_below(program->allowance / each), MOST_AT_ONCE));
 }
@@ -149,11 +160,11 @@ static void take_scratch(Program *program, Workload workload)
     launch->tallies.kept_counts = take_each(program, needs.kept_counts);
     launch->tallies.kept = take_each(program, needs.kept);
     launch->tallies.given = take_each(program, needs.given);
+    program->custom_scratch = take_each(program, needs.scratch);
     if (layout->tally_words)
         ledger_take_memory(&program->ledger, capacity, arena);
-    launch->results =
-        arena_take(arena, capacity * (1 + program->cost->total_count) * (int64_t)sizeof(double),
-                   VISIBLE_MEMORY);
+    launch->results = arena_take(
+        arena, capacity * results_of(program->cost) * (int64_t)sizeof(double), VISIBLE_MEMORY);
     program->host_active = arena_take(arena, capacity * (int64_t)sizeof(int), HOST_MEMORY);
     program->bounds = arena_take(arena, capacity * (int64_t)sizeof(double), HOST_MEMORY);
 }
@@ -180,5 +191,5 @@ Footprint program_footprint(const Cost *cost, const Layout *layout, const Holdin
     take_fixed(&program);
     take_scratch(&program, workload);
     return (Footprint){program.fixed.bytes + program.scratch.bytes,
-                       program.fixed.reserved + program.scratch.reserved};
+                       program.fixed.reserved + program.scratch.reserved + cost->custom.own_bytes};
 }

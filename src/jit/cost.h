@@ -4,6 +4,7 @@
 
 #include "data/dataset.h"
 #include "launch.h"
+#include "starling/plugin.h"
 
 #include <string.h>
 
@@ -50,6 +51,15 @@ static inline bool total_is_ranked(const Total *total)
     return total_is_tallied(total) && total->reduction != STARLING_HISTOGRAM;
 }
 
+/* A cost that evaluates whole batches itself. */
+typedef struct Custom {
+    int threads, blocks, points; /* a kernel's: in a block, for a point, and for a block */
+    int shared_bytes;
+    int64_t scratch_bytes; /* for each point */
+    int64_t own_bytes;     /* that a plugin takes of each GPU by itself */
+    const starling_plugin *entry;
+} Custom;
+
 typedef struct Cost {
     Variable *variables;
     int variable_count, dimension;
@@ -59,7 +69,8 @@ typedef struct Cost {
     CostTable tables[MOST_TABLES];
     int table_count;
 
-    const char *expression, *file, *builtin; /* one of them */
+    const char *expression, *file, *builtin, *cuda, *plugin; /* one of them */
+    Custom custom;
     bool least_squares, nonnegative, fast_math, prune;
     int prepared;
     const int *also_columns; /* of the dataset, to load though the cost does not use them */
@@ -67,6 +78,11 @@ typedef struct Cost {
     Total totals[MOST_TOTALS];
     int total_count; /* 0 for a plain `term` or `cost` */
 } Cost;
+
+static inline bool cost_runs_on_cpus(const Cost *cost)
+{
+    return cost->plugin ? cost->custom.entry->processors & STARLING_ON_CPU : !cost->cuda;
+}
 
 static inline const Column *table_column(const CostTable *table)
 {

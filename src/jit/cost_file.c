@@ -29,7 +29,7 @@ static const char REPLACEABLE_MACROS[] =
 static const char TYPES[] = " real cplx float double int long short unsigned ";
 static const char STANDARD_HEADERS[] =
     " math.h tgmath.h float.h limits.h stdbool.h stddef.h stdint.h stdio.h stdlib.h "
-    "starling/cost.h ";
+    "starling/cost.h cmath cfloat cstdint cstdio cuda_runtime.h device_launch_parameters.h ";
 
 /* A file being read. */
 typedef struct Reading {
@@ -101,6 +101,10 @@ static int take_directive(const Reading *reading, Token *token)
         handled = token_in(name, STANDARD_HEADERS);
         if (!handled && argument.kind == TOKEN_QUOTED)
             TRY(include_file(reading, name, &handled));
+        if (!handled && reading->file->includes)
+            text_format(reading->file->includes,
+                        "#if __has_include(<%.*s>)\n#include <%.*s>\n#endif\n", (int)name.length,
+                        name.start, (int)name.length, name.start);
     }
     if (handled)
         *token = argument.kind == TOKEN_SYMBOL ? token_at(strchrnul(argument.start, '\n'))
@@ -264,6 +268,8 @@ static int add_tokens(const Reading *reading)
         TRY(mark_table(reading, before, token));
         before = token.kind == TOKEN_SPACE || token.kind == TOKEN_NEWLINE ? before : token;
         text_add_bytes(code, token.start, token.length);
+        if (reading->file->includes)
+            continue;
         if (token.kind == TOKEN_NAME && token_in(token, CPLUSPLUS_WORDS))
             text_add(code, "_");
         if (token.kind == TOKEN_NUMBER && reading->file->precision == FLOAT32 && !keeps_double &&

@@ -6,7 +6,9 @@
  *   expression into double. A function or declaration that mentions `double` is left as it is.
  * - A table's name becomes its macro, except where it names a member or a function.
  * - A name that only C++ reserves gains an underscore.
- * - A function or macro of the user's replaces a macro of cost.h with the same name. */
+ * - A function or macro of the user's replaces a macro of cost.h with the same name.
+ *
+ * A kernel is C++ already, so its literals and words stay. */
 #ifndef STARLING_JIT_COST_FILE_H
 #define STARLING_JIT_COST_FILE_H
 
@@ -20,6 +22,7 @@ typedef struct CostFile {
     Fields *fields; /* gains each column that is named after -> or . */
     Text *code;
     Text *paths;    /* gains that of each file, ending in a NUL */
+    Text *includes; /* while CUDA C++ is read; gains its system headers. NULL for C */
     Text functions; /* the names of those declared at file scope, as token_in wants them */
     Text once;      /* the paths, each ending in a NUL, that said #pragma once */
     int mentions_of_prepare;

@@ -14,7 +14,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { NVRTC_INVALID_OPTION = 5, NVRTC_COMPILATION_FAILED = 6, MOST_OPTIONS = 12 };
+enum { NVRTC_INVALID_OPTION = 5, NVRTC_COMPILATION_FAILED = 6, MOST_OPTIONS = 16, ROOT_COUNT = 3 };
 
 typedef struct Nvrtc {
     int (*Version)(int *major, int *minor);
@@ -47,22 +47,28 @@ static void *open_path(const char *path)
     return dlopen(path, RTLD_NOW);
 }
 
+/* Where toolkits may be. NULL for a place that is not set. */
+static const char *toolkit_root(int index)
+{
+    const char *roots[ROOT_COUNT] = {getenv("CUDA_HOME"), CUDA_ROOT, "/usr/local/cuda"};
+    return roots[index];
+}
+
 /* A driver cannot load the code of a later major version. */
 static void *open_library(int cuda_version)
 {
     const char *chosen = getenv("STARLING_NVRTC");
     if (chosen && *chosen)
         return open_path(chosen);
-    const char *roots[] = {getenv("CUDA_HOME"), CUDA_ROOT, "/usr/local/cuda"};
     void *library = NULL;
     char path[PATH_MAX];
     for (int major = cuda_version ? cuda_version : 13; major >= 12 && !library; major--) {
         snprintf(path, sizeof path, "libnvrtc.so.%d", major);
         library = open_path(path);
-        for (int i = 0; i < 2 * COUNT_OF(roots) && !library; i++) {
-            if (!roots[i / 2])
+        for (int i = 0; i < 2 * ROOT_COUNT && !library; i++) {
+            if (!toolkit_root(i / 2))
                 continue;
-            snprintf(path, sizeof path, "%s/%s/libnvrtc.so.%d", roots[i / 2],
+            snprintf(path, sizeof path, "%s/%s/libnvrtc.so.%d", toolkit_root(i / 2),
                      i % 2 ? "lib" : "lib64", major);
             library = open_path(path);
         }
@@ -98,7 +104,7 @@ int nvrtc_version(int cuda_version, int *version, starling_error *error)
 }
 
 typedef struct Options {
-    char architecture[32];
+    char architecture[32], includes[2 * ROOT_COUNT][PATH_MAX];
     const char *list[MOST_OPTIONS];
     int count;
 } Options;
@@ -115,6 +121,14 @@ static void choose_options(const Recipe *recipe, Target target, Options *options
              target.architecture);
     while (options->list[options->count])
         options->count++;
+    /* From CUDA 13 on, the C++ libraries are in a folder of their own. */
+    for (int i = 0; recipe->includes.length && i < 2 * ROOT_COUNT; i++) {
+        if (!toolkit_root(i / 2))
+            continue;
+        snprintf(options->includes[i], PATH_MAX, "-I%s/include%s", toolkit_root(i / 2),
+                 i % 2 ? "/cccl" : "");
+        options->list[options->count++] = options->includes[i];
+    }
 }
 
 static int identify(const Recipe *recipe, Target target, Text *identity, starling_error *error)

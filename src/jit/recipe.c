@@ -14,7 +14,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { MOST_BUILTINS = 64, WIDEST_ROW = 1 << 28 };
+enum { MOST_BUILTINS = 64, WIDEST_ROW = 1 << 28, LARGEST_PLUGIN = 1 << 30 };
 
 const char *const ELEMENT_TYPES[] = {"real",     "cplx",    "int8_t",   "uint8_t", "int16_t",
                                      "uint16_t", "int32_t", "uint32_t", "int64_t", "uint64_t"};
@@ -128,7 +128,7 @@ static int check_prepare_is_run(const Cost *cost, const CostFile *file, starling
 static int add_generators(CostFile *file, starling_error *error)
 {
     const Fields *fields = file->fields;
-    bool has_constants = file->cost->file;
+    bool has_constants = !file->cost->expression;
     for (int i = 0; i < fields->count; i++) {
         const Column *column = dataset_column(fields->rows, fields->list[i].column);
         if (!column->function)
@@ -158,7 +158,42 @@ static int add_generators(CostFile *file, starling_error *error)
     return 0;
 }
 
-static int add_cost(const Scope *scope, CostFile *file, starling_error *error)
+/* A `cost` with other parameters would be an overload, and then its address is ambiguous. */
+static int add_kernel(CostFile *file, Recipe *recipe, starling_error *error)
+{
+    const Custom *custom = &file->cost->custom;
+    file->includes = &recipe->includes;
+    TRY(cost_file_add(file, file->cost->cuda, error));
+    file->includes = NULL;
+    if (!cost_file_defines(file, "cost"))
+        return BAD_INPUT(error, "%s must define `__global__ void cost(Batch batch)`",
+                         file->cost->cuda);
+    text_add(file->code, "#line 1 \"the kernel must be: __global__ void cost(Batch batch)\"\n"
+                         "typedef decltype(&cost) StarlingKernel;\n");
+    text_format(&recipe->definitions,
+                "#define STARLING_KERNEL_THREADS %d\n#define STARLING_KERNEL_BLOCKS %d\n"
+                "#define STARLING_KERNEL_POINTS %d\n#define STARLING_KERNEL_SCRATCH %" PRId64 "\n",
+                custom->threads, custom->blocks, custom->points, larger(custom->scratch_bytes, 1));
+    return text_status(&recipe->includes, error);
+}
+
+/* A plugin may ask for any column. */
+static int add_plugin(CostFile *file, Recipe *recipe, starling_error *error)
+{
+    const Dataset *rows = file->fields->rows;
+    const Field *field = NULL;
+    for (int i = 0; rows && i < dataset_column_count(rows); i++)
+        if (*dataset_column(rows, i)->name)
+            TRY(fields_use(file->fields, i, NULL, &field, error));
+    text_add_bytes(file->paths, file->cost->plugin, strlen(file->cost->plugin) + 1);
+    Text library = {0};
+    const int status = file_read(file->cost->plugin, LARGEST_PLUGIN, &library, error);
+    recipe->plugin_hash = hash_bytes(0, library.data, library.length);
+    text_free(&library);
+    return status;
+}
+
+static int add_cost(const Scope *scope, CostFile *file, Recipe *recipe, starling_error *error)
 {
     const Cost *cost = scope->cost;
     if (cost->expression)
@@ -166,6 +201,8 @@ static int add_cost(const Scope *scope, CostFile *file, starling_error *error)
     if (cost->builtin)
         return add_builtin(cost->builtin, file, error);
     TRY(add_constants(cost, file->code, error));
+    if (recipe->layout.is_custom)
+        return (cost->cuda ? add_kernel : add_plugin)(file, recipe, error);
     TRY(cost_file_add(file, cost->file, error));
     TRY(check_functions(cost, file, error));
     return check_prepare_is_run(cost, file, error);
@@ -173,15 +210,15 @@ static int add_cost(const Scope *scope, CostFile *file, starling_error *error)
 
 /* The conditions come first in the text, ahead of the user's macros, and late in the making, so
  * that they share the fields that the user has named. */
-static int add_code(const Scope *scope, Text *code, Text *paths, starling_error *error)
+static int add_code(const Scope *scope, Recipe *recipe, starling_error *error)
 {
-    Text cost = {0};
-    CostFile file = {scope->cost, scope->precision, scope->fields, &cost, .paths = paths};
+    Text cost = {0}, *code = &recipe->code;
+    CostFile file = {scope->cost, scope->precision, scope->fields, &cost, .paths = &recipe->paths};
     text_add(code, "#define STARLING_SIGN(v) ((v) > 0 ? 1 : (v) < 0 ? -1 : (v))\n");
     /* Unlike C's, an expression's min and max keep a NaN. */
     text_add(code, "#define STARLING_LEAST(a, b) (((b) < (a)) | ((b) != (b)) ? (b) : (a))\n"
                    "#define STARLING_MOST(a, b) (((b) > (a)) | ((b) != (b)) ? (b) : (a))\n");
-    int status = add_cost(scope, &file, error);
+    int status = add_cost(scope, &file, recipe, error);
     const Field *field = NULL;
     for (int i = 0; !status && i < scope->cost->also_count; i++)
         status = fields_use(scope->fields, scope->cost->also_columns[i], NULL, &field, error);
@@ -293,11 +330,11 @@ static void define_sizes(const Cost *cost, const Layout *layout, Text *definitio
                 "#define STARLING_PREPARED %d\n#define STARLING_INPUTS %d\n"
                 "#define STARLING_INPUT_PITCH %d\n#define STARLING_HAS_TOTALS %d\n"
                 "#define STARLING_TOTAL_COUNT %d\n#define STARLING_SQUARED %d\n"
-                "#define STARLING_NONNEGATIVE %d\n",
+                "#define STARLING_NONNEGATIVE %d\n#define STARLING_IS_CUSTOM %d\n",
                 layout->dimension, layout->precision == FLOAT32, layout->pitch, cost->fast_math,
                 layout->has_rows, layout->is_prepared, layout->inputs, layout->input_pitch,
                 cost->total_count > 0, layout->total_count, cost->least_squares,
-                cost->nonnegative && !cost->least_squares);
+                cost->nonnegative && !cost->least_squares, layout->is_custom);
 }
 
 static Layout layout_of(const Cost *cost, bool has_rows, Precision precision)
@@ -309,6 +346,8 @@ static Layout layout_of(const Cost *cost, bool has_rows, Precision precision)
                     .pitch = pitch,
                     .has_rows = has_rows,
                     .fast_math = cost->fast_math,
+                    .is_custom = cost->cuda || cost->plugin,
+                    .has_kernel = cost->cuda,
                     .is_prepared = cost->prepared > 0,
                     .inputs = cost->prepared ? cost->prepared : cost->dimension,
                     .input_pitch = cost->prepared ? (int)round_up(cost->prepared, 2) : pitch,
@@ -320,7 +359,7 @@ int recipe_make(const Cost *cost, const Dataset *rows, Precision precision, Reci
 {
     *recipe = (Recipe){.layout = layout_of(cost, rows, precision)};
     Fields fields = {.rows = rows};
-    TRY(add_code(&(Scope){cost, &fields, precision, false}, &recipe->code, &recipe->paths, error));
+    TRY(add_code(&(Scope){cost, &fields, precision, false}, recipe, error));
     define_sizes(cost, &recipe->layout, &recipe->definitions);
     const char *code = text_string(&recipe->code);
     text_format(&recipe->definitions, "#define STARLING_CALLS_SINE %d\n",
@@ -338,6 +377,7 @@ int recipe_make(const Cost *cost, const Dataset *rows, Precision precision, Reci
 
 void recipe_free(Recipe *recipe)
 {
+    text_free(&recipe->includes);
     text_free(&recipe->definitions);
     text_free(&recipe->code);
     text_free(&recipe->hint);
@@ -346,7 +386,8 @@ void recipe_free(Recipe *recipe)
 
 uint64_t recipe_hash(const Recipe *recipe)
 {
-    uint64_t hash = hash_bytes(0, recipe->definitions.data, recipe->definitions.length);
+    uint64_t hash =
+        hash_bytes(recipe->plugin_hash, recipe->definitions.data, recipe->definitions.length);
     for (const char *line = recipe->code.data, *end = NULL; *line; line = end + (*end != 0)) {
         end = strchrnul(line, '\n');
         if (strncmp(line, "#line ", 6) != 0)

@@ -16,6 +16,7 @@ typedef struct Layout {
     int dimension;
     int pitch; /* reals from one point to the next */
     bool has_rows, has_generated, is_prepared, fast_math;
+    bool is_custom, has_kernel; /* cost.cuda or cost.plugin, and the first of them */
     int inputs, input_pitch; /* the same for what a term gets: the point, or its prepared values */
     int total_count;         /* 1 for a plain term */
     /* For each point, as in StarlingTallies. A total's words end where the next one's begin. */
@@ -46,10 +47,12 @@ typedef struct Tuning {
 
 typedef struct Recipe {
     Layout layout;
+    Text includes;    /* a kernel's system headers, which cannot be read inside a namespace */
     Text definitions; /* the macros that kernels/ needs */
     Text code;        /* the user's, and what was generated from expressions */
     Text hint;        /* to follow a compiler's errors */
     Text paths;       /* of the cost's files, each ending in a NUL */
+    uint64_t plugin_hash;
 } Recipe;
 
 /* `rows` is NULL for a job without them. Free the recipe even on failure. */
@@ -64,6 +67,12 @@ uint64_t recipe_hash(const Recipe *recipe);
 int recipe_source(const Recipe *recipe, Processor processor, Text *source, starling_error *error);
 
 Tuning tuning_for(const Layout *layout, Processor processor);
+
+/* Whether Starling's own kernels read the rows. */
+static inline bool is_scanned(const Layout *layout)
+{
+    return layout->has_rows && !layout->is_custom;
+}
 
 /* A rough count of the instructions in a term. */
 static inline double term_work(const Layout *layout)

@@ -55,6 +55,7 @@ int recipe_source(const Recipe *recipe, Processor processor, Text *source, starl
 {
     Tuning tuning = tuning_for(&recipe->layout, processor);
     bool is_gpu = processor == PROCESSOR_GPU;
+    text_add(source, text_string(&recipe->includes));
     text_add(source, text_string(&recipe->definitions));
     text_format(source, "#define STARLING_STAGED %d\n#define STARLING_TILE_ROWS %d\n",
                 tuning.staged, tuning.tile_rows);

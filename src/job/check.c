@@ -43,7 +43,8 @@ static int compile_both(Checking *checking, starling_error *error)
     if (cuda_describe(0, &card, error))
         card = USUAL_CARD;
     bool for_cpu = false, for_gpu = false;
-    TRY(try_compiler(checking, (Target){.processor = PROCESSOR_CPU}, &for_cpu, error));
+    if (cost_runs_on_cpus(&checking->cost.cost))
+        TRY(try_compiler(checking, (Target){.processor = PROCESSOR_CPU}, &for_cpu, error));
     TRY(try_compiler(checking, card.target, &for_gpu, error));
     if (!for_cpu && !for_gpu)
         return FAIL(error, STARLING_NO_RESOURCE, "%s", text_string(&checking->warnings));

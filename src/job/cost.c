@@ -1,5 +1,6 @@
 /* A job's `cost` and `constants`. */
 #include "base/number.h"
+#include "jit/plugin.h"
 #include "job/job.h"
 
 #include <float.h>
@@ -109,9 +110,9 @@ static int read_totals(const cJSON *object, Cost *cost, starling_error *error)
 
 static int check_combination(const Cost *cost, bool has_rows, starling_error *error)
 {
-    if (!!cost->expression + !!cost->file + !!cost->builtin != 1)
-        return BAD_INPUT(error,
-                         "cost needs exactly one of \"expression\", \"file\" and \"builtin\"");
+    if (!!cost->expression + !!cost->file + !!cost->builtin + !!cost->cuda + !!cost->plugin != 1)
+        return BAD_INPUT(error, "cost needs exactly one of \"expression\", \"file\", \"builtin\", "
+                                "\"cuda\" and \"plugin\"");
     if (cost->builtin && has_rows)
         return BAD_INPUT(error, "cost.builtin does not read \"rows\"; remove one of them");
     const struct {
@@ -124,6 +125,11 @@ static int check_combination(const Cost *cost, bool has_rows, starling_error *er
     for (int i = 0; i < COUNT_OF(options); i++) {
         if (!options[i].is_set)
             continue;
+        if (cost->cuda || cost->plugin)
+            return BAD_INPUT(
+                error,
+                "cost.%s cannot go with a kernel or a plugin, which gives the whole cost itself",
+                options[i].name);
         if (!has_rows)
             return BAD_INPUT(error, "cost.%s needs \"rows\"", options[i].name);
         if (options[i].needs_file && !cost->file)
@@ -133,6 +139,38 @@ static int check_combination(const Cost *cost, bool has_rows, starling_error *er
                              options[i].name);
     }
     return 0;
+}
+
+/* `key` is "cuda" or "plugin". The path stays NULL if the cost has no such key. */
+static int read_custom_path(const starling_job *job, const char *key, char **path,
+                            starling_error *error)
+{
+    const cJSON *node = json_at(json_at(job->root, "cost"), key);
+    return node
+               ? job_path(job, cJSON_IsString(node) ? node->valuestring : json_string(node, "file"),
+                          path, error)
+               : 0;
+}
+
+int job_plugin(const starling_job *job, const starling_plugin **entry, starling_error *error)
+{
+    char *path = NULL;
+    TRY(read_custom_path(job, "plugin", &path, error));
+    const int status = path ? plugin_load(path, entry, error) : 0;
+    free(path);
+    return status;
+}
+
+static int read_custom(const starling_job *job, Cost *cost, starling_error *error)
+{
+    const cJSON *node = json_at(job->root, cost->cuda ? "cost.cuda" : "cost.plugin");
+    cost->custom = (Custom){(int)json_number(node, "threads", 256),
+                            (int)json_number(node, "blocks", 1),
+                            (int)json_number(node, "points", 1),
+                            (int)json_number(node, "shared_bytes", 0),
+                            round_up((int64_t)json_number(node, "scratch_bytes", 0), 16),
+                            .own_bytes = (int64_t)json_number(node, "own_bytes", 0)};
+    return job_plugin(job, &cost->custom.entry, error);
 }
 
 static int read_cost(const starling_job *job, const Dataset *rows, Precision precision,
@@ -149,14 +187,19 @@ static int read_cost(const starling_job *job, const Dataset *rows, Precision pre
                    .prepared = (int)json_number(node, "prepared", 0)};
     if (json_at(node, "file"))
         TRY(job_path(job, json_string(node, "file"), &result->file, error));
+    TRY(read_custom_path(job, "cuda", &result->cuda, error));
+    TRY(read_custom_path(job, "plugin", &result->plugin, error));
     cost->file = result->file;
+    cost->cuda = result->cuda;
+    cost->plugin = result->plugin;
     TRY(job_variables(json_at(root, "variables"), precision, cost, error));
     TRY(read_constants(json_at(root, "constants"), precision, cost, error));
     TRY(job_tables(job, json_at(root, "tables"), cost, error));
     TRY(check_table_names(cost, error));
     if (json_at(node, "totals"))
         TRY(read_totals(json_at(node, "totals"), cost, error));
-    return check_combination(cost, rows, error);
+    TRY(check_combination(cost, rows, error));
+    return cost->cuda || cost->plugin ? read_custom(job, cost, error) : 0;
 }
 
 int job_cost(const starling_job *job, const Dataset *rows, Precision precision, JobCost *cost,
@@ -177,5 +220,7 @@ void job_cost_free(JobCost *cost)
     free(cost->cost.upper);
     free(cost->cost.constants);
     free(cost->file);
+    free(cost->cuda);
+    free(cost->plugin);
     cJSON_Delete(cost->root);
 }

@@ -30,13 +30,16 @@ int job_path(const starling_job *job, const char *value, char **path, starling_e
 typedef struct JobCost {
     Cost cost;
     cJSON *root;
-    char *file;
+    char *file, *cuda, *plugin;
 } JobCost;
 
 /* `rows` may be NULL. Free the cost even if this fails. */
 int job_cost(const starling_job *job, const Dataset *rows, Precision precision, JobCost *cost,
              starling_error *error);
 void job_cost_free(JobCost *cost);
+
+/* Loads the job's plugin, if it has one. */
+int job_plugin(const starling_job *job, const starling_plugin **entry, starling_error *error);
 
 /* Fills the cost's variables and bounds from the job's `variables`. */
 int job_variables(const cJSON *list, Precision precision, Cost *cost, starling_error *error);

@@ -76,6 +76,9 @@ static int check_sampling(const cJSON *root, starling_error *error)
 {
     if (!json_at(root, "rows"))
         return BAD_INPUT(error, "swarm.coarse_to_fine needs \"rows\"");
+    if (json_at(root, "cost.cuda") || json_at(root, "cost.plugin"))
+        return BAD_INPUT(error,
+                         "swarm.coarse_to_fine is for sums and means, not a kernel or a plugin");
     const cJSON *totals = json_at(root, "cost.totals");
     for (const cJSON *total = totals ? totals->child : NULL; total; total = total->next) {
         const char *reduce = json_string(total, "reduce");
@@ -108,7 +111,8 @@ static int read_history(const starling_job *job, const char **history, starling_
     TRY(job_path(job, value, &path, error));
     *history = path;
     if ((job->path && path_same_file(job->path, path)) ||
-        names_file(job, json_at(job->root, "rows"), path))
+        names_file(job, json_at(job->root, "rows"), path) ||
+        names_file(job, json_at(job->root, "tables"), path))
         return BAD_INPUT(error, "output.history would overwrite %s, which the job reads", path);
     return history_check(path, error);
 }

@@ -20,6 +20,16 @@ void job_add_every_gpu(DeviceList *devices)
     }
 }
 
+/* Where a kernel or a plugin can run; 0 for another cost. A bad plugin is reported later. */
+static int custom_processors(const starling_job *job)
+{
+    const starling_plugin *plugin = NULL;
+    starling_error later;
+    if (!job_plugin(job, &plugin, &later) && plugin)
+        return plugin->processors;
+    return json_at(job->root, "cost.cuda") ? STARLING_ON_GPU : 0;
+}
+
 static bool is_worth_a_gpu(const starling_job *job, const Dataset *rows)
 {
     double size = job_swarm_size(job), dimension = (double)job_dimension(job);
@@ -57,12 +67,15 @@ int job_devices(const starling_job *job, const Dataset *rows, const starling_clu
          item = item == node ? NULL : item->next)
         if (device_list_add(devices, item->valuestring, error))
             return job_blame(job, error_prefix(error, "devices: "), error);
-    if (!node && is_worth_a_gpu(job, rows)) {
+    const int custom = custom_processors(job);
+    if (!node && (custom ? custom & STARLING_ON_GPU : is_worth_a_gpu(job, rows))) {
         job_add_every_gpu(devices);
         keep_own_gpus(cluster, devices);
     }
     char cpu[24] = "cpu";
     if (cluster->local_size > 1)
         snprintf(cpu, sizeof cpu, "cpu/%d", own_threads(cluster));
-    return devices->count ? 0 : device_list_add(devices, cpu, error);
+    return devices->count
+               ? 0
+               : device_list_add(devices, custom == STARLING_ON_GPU ? "cuda:0" : cpu, error);
 }

@@ -31,7 +31,7 @@ static int search(Problem *problem, const SearchOptions *options,
 /* The job given to a search need not be the one that the problem was made from. */
 static int check_sampling(const Problem *problem, starling_error *error)
 {
-    bool can_sample = problem->layout.has_rows;
+    bool can_sample = is_scanned(&problem->layout);
     for (int i = 0; i < problem->cost->total_count; i++)
         can_sample &= problem->cost->totals[i].reduction <= STARLING_MEAN;
     return can_sample ? 0

@@ -270,7 +270,7 @@ static int give_up(Admission *admission, Text *warnings, starling_error *error)
     const Pool *pool = problem->pool;
     const char *reason = first_reason(admission);
     if (!pool->has_spare || admission->has_waited || pool->cluster->link.size > 1 ||
-        problem->members[0] == pool->count) {
+        problem->members[0] == pool->count || !cost_runs_on_cpus(problem->cost)) {
         TRY(cluster_agree(pool->cluster,
                           !reason
                               ? 0

@@ -128,8 +128,9 @@ static bool may_read_part(const Plan *plan)
     for (int i = 1; i < plan->count; i++)
         if (plan->berths[i].name->processor != plan->berths[0].name->processor)
             return false;
-    return plan->count > 1 && plan->count * FEWEST_BANDS_EACH <= STARLING_MOST_BANDS &&
-           !plan->layout->tally_words && plan_pays_for_exchanges(plan, 1);
+    return is_scanned(plan->layout) && plan->count > 1 &&
+           plan->count * FEWEST_BANDS_EACH <= STARLING_MOST_BANDS && !plan->layout->tally_words &&
+           plan_pays_for_exchanges(plan, 1);
 }
 
 /* Says whether the replica leaves room for batches of a useful size. */
@@ -259,13 +260,19 @@ int plan_make(Plan *plan, starling_error *error)
 {
     int64_t rooms[MOST_DEVICES] = {0};
     bool is_cramped = false;
+    if (plan->layout->is_custom && plan->layout->has_rows && plan->wanted > PLACE_REPLICATE)
+        return BAD_INPUT(error,
+                         "memory.placement is \"%s\", but a kernel or a plugin needs all the rows "
+                         "on each device",
+                         PLACEMENT_NAMES[plan->wanted]);
     for (int i = 0; i < plan->count; i++) {
         rooms[i] = room_of(plan, i);
         is_cramped |= !replicate(plan, &plan->berths[i], rooms[i]);
     }
     TRY(cluster_any(plan->cluster, &is_cramped, error));
     plan->placement = PLACE_REPLICATE;
-    if (plan->layout->row_bytes && (plan->wanted ? plan->wanted != PLACE_REPLICATE : is_cramped))
+    if (is_scanned(plan->layout) && plan->layout->row_bytes &&
+        (plan->wanted ? plan->wanted != PLACE_REPLICATE : is_cramped))
         TRY(spread(plan, rooms, error));
     for (int i = 0; i < plan->count; i++) {
         Berth *berth = &plan->berths[i];
@@ -282,7 +289,7 @@ int plan_check_berth(const Plan *plan, int berth, starling_error *error)
     const CardNeed need = plan_card_need(plan, berth);
     if (own->name->processor == PROCESSOR_CPU || need.total <= own->allowed)
         return 0;
-    const bool can_yield = plan->rows && plan->wanted && plan->wanted != PLACE_STREAM;
+    const bool can_yield = is_scanned(plan->layout) && plan->wanted && plan->wanted != PLACE_STREAM;
     return FAIL(error, STARLING_NO_RESOURCE,
                 "cuda:%d needs %s, but %s %s. That is %s for the context, %s of kernels' local "
                 "memory, %s of data, %s for the swarm and buffers, and %s already in use%s",

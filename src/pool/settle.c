@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/hash.h"
+#include "device/custom.h"
 #include "device/points.h"
 #include "device/wave.h"
 #include "pool/crew.h"
@@ -29,11 +30,28 @@ const Text *settle_binary(const Problem *problem, int member)
     return &problem->binaries[first_alike(problem->pool, member)];
 }
 
+static int check_processor(const Cost *cost, const DeviceName *name, starling_error *error)
+{
+    const char *key = cost->cuda ? "cost.cuda" : cost->plugin;
+    starling_error why_not = {0};
+    if (name->processor == PROCESSOR_GPU)
+        return !cost->plugin || cost->custom.entry->processors & STARLING_ON_GPU
+                   ? 0
+                   : FAIL(error, STARLING_NO_RESOURCE, "%s runs only on CPUs, not on %s", key,
+                          name->text);
+    if (cost_runs_on_cpus(cost))
+        return 0;
+    const bool has_none = cuda_count(&(int){0}, &why_not);
+    return FAIL(error, STARLING_NO_RESOURCE, "%s runs only on GPUs, not on %s%s%s", key, name->text,
+                has_none ? ". There is none: " : "", why_not.message);
+}
+
 int settle_compile(Problem *problem, starling_error *error)
 {
     const double start = clock_seconds();
     for (int seat = 0; seat < problem->seat_count; seat++) {
         Text *binary = &problem->binaries[first_alike(problem->pool, problem->members[seat])];
+        TRY(check_processor(problem->cost, &problem_member(problem, seat)->name, error));
         if (!binary->length)
             TRY(compile(&problem->recipe, problem_member(problem, seat)->card.target, binary,
                         error));
@@ -86,6 +104,7 @@ int settle_take(Problem *problem, starling_error *error)
         const Holding *holding = &problem->plan.berths[seat].holding;
         const CardNeed need = plan_card_need(&problem->plan, seat);
         member->holding = *holding;
+        member->device->limit = problem->pool->memory.limit;
         member->device->ceiling =
             problem->pool->memory.limit - need.context - need.local - member->unforeseen;
         problem->streamed_bytes +=
@@ -135,13 +154,19 @@ static int add_up(Counting *counting, int total, starling_error *error)
     return 0;
 }
 
+static int open_custom(Problem *problem, int seat, void *context, starling_error *error)
+{
+    (void)context;
+    return custom_open(problem_program(problem, seat), problem->pool->rows, error);
+}
+
 int settle_fill(Problem *problem, starling_error *error)
 {
+    if (problem->layout.is_custom)
+        return problem_run(problem, open_custom, NULL, error);
     if (!problem->layout.has_rows)
         return 0;
     Counting counting = {.problem = problem};
-    TRY(replicas_fill(problem, error));
-    TRY(replicas_generate(problem, error));
     TRY(problem_run(problem, count, &counting, error));
     for (int total = 0; total < problem->layout.total_count; total++)
         TRY(add_up(&counting, total, error));

@@ -96,10 +96,10 @@ int tables_load(Problem *problem, int table, starling_error *error)
 static int bind(Problem *problem, int seat, void *context, starling_error *error)
 {
     (void)context;
-    void *addresses[MOST_TABLES];
+    Program *program = problem_program(problem, seat);
     for (int i = 0; i < problem->cost->table_count; i++)
-        addresses[i] = find(problem, owner_of(problem, problem->members[seat]), i)->memory;
-    return program_bind_tables(problem_program(problem, seat), addresses, error);
+        program->tables[i] = find(problem, owner_of(problem, problem->members[seat]), i)->memory;
+    return program_bind_tables(program, error);
 }
 
 int tables_bind(Problem *problem, starling_error *error)

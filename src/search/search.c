@@ -143,7 +143,7 @@ static int iterate(Search *search, starling_error *error)
 
 Workload search_workload(const Layout *layout, int size, const Cluster *cluster)
 {
-    return (Workload){size, !layout->has_rows && cluster->link.size == 1};
+    return (Workload){size, !layout->has_rows && !layout->is_custom && cluster->link.size == 1};
 }
 
 static int set_up(Search *search, starling_error *error)

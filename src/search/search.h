@@ -31,7 +31,8 @@ typedef struct Observer {
     void *context;
 } Observer;
 
-/* Without rows the swarm lives on the devices, unless they belong to several ranks. */
+/* Without rows the swarm lives on the devices, unless they belong to several ranks or the cost is a
+ * kernel or a plugin. */
 Workload search_workload(const Layout *layout, int size, const Cluster *cluster);
 
 /* Free `outcome->point` in any case. It is NULL if the search could not begin. */

@@ -12,13 +12,23 @@ template <class Launch> static void double_call(void (*kernel)(Launch), const vo
     }
 
 #if STARLING_HAS_ROWS
+DOUBLE_ENTRY(starling_generate)
+#endif
+
+#ifdef STARLING_KERNEL_THREADS
+namespace starling
+{
+using user::cost;
+}
+DOUBLE_ENTRY(cost)
+#elif STARLING_IS_CUSTOM
+#elif STARLING_HAS_ROWS
 DOUBLE_ENTRY(starling_prepare)
 DOUBLE_ENTRY(starling_scan)
 DOUBLE_ENTRY(starling_merge)
 DOUBLE_ENTRY(starling_recount)
 DOUBLE_ENTRY(starling_census)
 DOUBLE_ENTRY(starling_gather)
-DOUBLE_ENTRY(starling_generate)
 #else
 DOUBLE_ENTRY(starling_evaluate)
 DOUBLE_ENTRY(starling_step)

@@ -11,6 +11,7 @@ static const DoubleServices *double_services;
 
 #define STARLING_PRIMITIVES_REPLACED
 #define __global__
+#define __device__
 #define __constant__
 #define __shared__ static
 #define __grid_constant__

@@ -20,7 +20,7 @@
 #include <stddef.h>
 
 typedef struct DoubleIndex {
-    unsigned x;
+    unsigned x, y;
 } DoubleIndex;
 
 /* What a kernel knows of the thread that runs it. */
@@ -41,7 +41,7 @@ typedef struct DoubleServices {
 typedef void (*DoubleKernel)(const DoubleServices *services, const void *argument);
 
 /* Runs one block at a time, or all at once if they are `cooperative`. */
-void double_launch(DoubleKernel kernel, const void *argument, unsigned blocks, unsigned threads,
+void double_launch(DoubleKernel kernel, const void *argument, DoubleIndex grid, unsigned threads,
                    unsigned shared_bytes, int cooperative);
 
 /* A NaN in either precision. */

@@ -212,10 +212,11 @@ static CUresult ModuleGetGlobal(CUdeviceptr *address, size_t *bytes, CUmodule mo
     return *address ? CUDA_SUCCESS : CUDA_ERROR_NOT_FOUND;
 }
 
-static CUresult launch(CUfunction kernel, unsigned blocks, unsigned threads, unsigned shared,
+static CUresult launch(CUfunction kernel, DoubleIndex blocks, unsigned threads, unsigned shared,
                        CUstream stream, const void *argument, int cooperative)
 {
-    if (!blocks || !threads || shared > BLOCK_SHARED_BYTES || (Context *)stream != current)
+    if (!blocks.x || !blocks.y || !threads || shared > BLOCK_SHARED_BYTES ||
+        (Context *)stream != current)
         return CUDA_ERROR_INVALID_VALUE;
     launches++;
     DoubleKernel entry = NULL;
@@ -229,7 +230,7 @@ static CUresult LaunchKernel(CUfunction kernel, unsigned blocks, unsigned blocks
                              unsigned threads_z, unsigned shared, CUstream stream, void **arguments,
                              void **extra)
 {
-    return launch(kernel, blocks, threads, shared, stream, *arguments, 0);
+    return launch(kernel, (DoubleIndex){blocks, blocks_y}, threads, shared, stream, *arguments, 0);
 }
 
 static CUresult LaunchCooperativeKernel(CUfunction kernel, unsigned blocks, unsigned blocks_y,
@@ -237,7 +238,7 @@ static CUresult LaunchCooperativeKernel(CUfunction kernel, unsigned blocks, unsi
                                         unsigned threads_z, unsigned shared, CUstream stream,
                                         void **arguments)
 {
-    return launch(kernel, blocks, threads, shared, stream, *arguments, 1);
+    return launch(kernel, (DoubleIndex){blocks, blocks_y}, threads, shared, stream, *arguments, 1);
 }
 
 int nvmlInit_v2(void)

@@ -128,12 +128,12 @@ static void run_fibres(unsigned count)
     }
 }
 
-void double_launch(DoubleKernel kernel, const void *argument, unsigned blocks, unsigned threads,
+void double_launch(DoubleKernel kernel, const void *argument, DoubleIndex grid, unsigned threads,
                    unsigned shared_bytes, int cooperative)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     static Block states[MOST_FIBRES];
-    const unsigned together = cooperative ? blocks : 1;
+    const unsigned blocks = grid.x * grid.y, together = cooperative ? blocks : 1;
     require(together * threads <= MOST_FIBRES, "too many threads at once");
     pthread_mutex_lock(&lock);
     kernel_at_work = kernel;
@@ -147,7 +147,11 @@ void double_launch(DoubleKernel kernel, const void *argument, unsigned blocks, u
             memset(shared[b], 0xFF, shared_bytes);
             for (unsigned t = 0; t < threads; t++) {
                 Fibre *fibre = &fibres[b * threads + t];
-                fibre->self = (DoubleThread){{t}, {first + b}, {threads}, {blocks}, shared[b]};
+                fibre->self = (DoubleThread){{t, 0},
+                                             {(first + b) % grid.x, (first + b) / grid.x},
+                                             {threads, 1},
+                                             grid,
+                                             shared[b]};
                 fibre->block = &states[b];
                 fibre->is_running = true;
             }

@@ -169,6 +169,7 @@ def test_a_table_that_passes_the_cap_is_refused(double):
 @pytest.mark.parametrize(
     ("keys", "words"),
     [
+        ({"output": {"history": "m.npy"}}, "would overwrite"),
         ({"cost": "m[2][0]"}, "from [0] to [1]"),
         ({"cost": "linear(m, a)"}, "1-dimensional table"),
         ({"cost": "linear(a, a)"}, "1-dimensional table"),
