@@ -39,7 +39,7 @@ AC_DEFUN([STARLING_FORMAT], [
     [AC_MSG_NOTICE([without $1, this build refuses $4])])
   AM_CONDITIONAL([HAVE_$2], [test "$have_$1" = yes])])
 STARLING_FORMAT([libzip], [LIBZIP], [libzip >= 1.2], [.npz files])
-STARLING_FORMAT([hdf5], [HDF5], [hdf5 >= 1.10], [HDF5 and v7.3 .mat files])
+STARLING_FORMAT([hdf5], [HDF5], [hdf5 >= 1.10.3 zlib], [HDF5 and v7.3 .mat files])
 STARLING_FORMAT([matio], [MATIO], [matio >= 1.5.17 zlib], [.mat files before v7.3])
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])

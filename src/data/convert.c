@@ -10,7 +10,7 @@ bool convert_is_copy(Stored stored, Precision precision)
     return stored.kind == STORED_INTEGER || stored.bytes == real_bytes(precision);
 }
 
-static void swap_bytes(void *numbers, int bytes, int64_t count)
+void convert_swap(void *numbers, int bytes, int64_t count)
 {
     if (bytes == 2) {
         uint16_t *words = numbers;
@@ -22,7 +22,7 @@ static void swap_bytes(void *numbers, int bytes, int64_t count)
 #pragma omp simd
         for (int64_t i = 0; i < count; i++)
             words[i] = __builtin_bswap32(words[i]);
-    } else {
+    } else if (bytes == 8) {
         uint64_t *words = numbers;
 #pragma omp simd
         for (int64_t i = 0; i < count; i++)
@@ -100,7 +100,7 @@ int64_t convert_numbers(Stored stored, Precision precision, void *source, int64_
                         void *destination)
 {
     if (stored.swapped)
-        swap_bytes(source, stored.bytes, count);
+        convert_swap(source, stored.bytes, count);
     stored.swapped = false;
     if (convert_is_copy(stored, precision))
         memcpy(destination, source, (size_t)(count * stored.bytes));

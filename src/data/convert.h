@@ -16,6 +16,8 @@ typedef struct Stored {
 /* Whether the stored bytes are already what the cost sees. */
 bool convert_is_copy(Stored stored, Precision precision);
 
+void convert_swap(void *numbers, int bytes, int64_t count);
+
 /* Converts `count` numbers, and may overwrite `source` if they are swapped. Returns -1, or the
  * index of the first finite number that is too large for float32. */
 int64_t convert_numbers(Stored stored, Precision precision, void *source, int64_t count,

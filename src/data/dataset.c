@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "base/number.h"
-#include "data/archive.h"
+#include "data/entries.h"
 #include "data/headers.h"
 #include "data/record.h"
 
@@ -12,54 +12,9 @@
 
 enum { MOST_LISTED = 24, MOST_EXPLAINED = 4 };
 
-/* A file is opened once, however many sources name it. */
-typedef struct File {
-    Input input;
-    Archive archive;
-    GridRows first; /* the first array taken from it, whose row count the others share */
-    Table table;
-    bool whole; /* it gives all its columns */
-} File;
-
-typedef struct Entry {
-    Column column;
-    char *name;
-    File *file;         /* NULL for a generated column */
-    int index;          /* of the column in a table, or the array in an archive */
-    bool is_matrix;     /* of every numeric column of a table, from `index` on */
-    GridRows rows;      /* of an array */
-    const char *header; /* if the name comes from the table, else NULL */
-    bool prepared;
-} Entry;
-
-struct Dataset {
-    File *files;
-    int file_count;
-    Entry *entries;
-    int count, capacity;
-    Text hint, notes;    /* the notes are on arrays that were left out */
-    int64_t stated_rows; /* by generated columns, or 0 */
-    bool is_table;
-};
-
 static const char *key_of(const Dataset *dataset)
 {
     return dataset->is_table ? "tables" : "rows";
-}
-
-static bool is_array(const File *file)
-{
-    return file->input.format < FORMAT_TEXT;
-}
-
-static bool is_counted(const File *file)
-{
-    return is_array(file) || file->table.counted;
-}
-
-static int64_t rows_of(const File *file)
-{
-    return is_array(file) ? file->first.count : file->table.rows;
 }
 
 static const char *label_of(const File *file)
@@ -85,7 +40,7 @@ static const File *reference_file(const Dataset *dataset)
     return dataset->files;
 }
 
-static int check_row_counts(const Dataset *dataset, starling_error *error)
+int dataset_check_row_counts(const Dataset *dataset, starling_error *error)
 {
     const File *reference = reference_file(dataset);
     for (int i = 0; i < dataset->file_count; i++) {
@@ -131,6 +86,7 @@ static int open_file(Dataset *dataset, const Source *sources, int count, File **
             path_same_file((*file)->input.path, sources->path))
             return 0;
     dataset->file_count++;
+    (*file)->lock = (pthread_rwlock_t)PTHREAD_RWLOCK_INITIALIZER;
     TRY(input_open(sources->path, sources->raw.type != NULL, &(*file)->input, error));
     if (is_array(*file))
         return archive_open(&(*file)->input, &sources->raw, &(*file)->archive, error);
@@ -309,10 +265,11 @@ static int add_source(Dataset *dataset, File *file, const Source *source, starli
     if (source->name || source->column || source->column_number) {
         int index = 0;
         TRY(headers_choose(&file->table, source, &index, error));
-        if (index == EVERY_NUMERIC_COLUMN)
-            return add_matrix(dataset, file, source->name, error);
-        return source->name ? add_entry(dataset, file, index, source->name, false, error)
-                            : add_table_column(dataset, file, index, error);
+        if (!source->name)
+            return add_table_column(dataset, file, index, error);
+        return index == EVERY_NUMERIC_COLUMN
+                   ? add_matrix(dataset, file, source->name, error)
+                   : add_entry(dataset, file, index, source->name, false, error);
     }
     file->whole = true;
     for (int index = 0; index < file->table.width; index++)
@@ -357,7 +314,7 @@ static int open_sources(Dataset *dataset, const Source *sources, int count, star
     if (!dataset->file_count && !dataset->stated_rows)
         return BAD_INPUT(error, "%s.%s needs \"count\", since no file gives the number of rows",
                          key_of(dataset), sources->name);
-    TRY(check_row_counts(dataset, error));
+    TRY(dataset_check_row_counts(dataset, error));
     return write_hint(dataset, error);
 }
 
@@ -433,117 +390,4 @@ int64_t dataset_rows(const Dataset *dataset)
 bool dataset_is_counted(const Dataset *dataset)
 {
     return dataset->stated_rows || is_counted(reference_file(dataset));
-}
-
-/* Whether an entry takes numbers from a column of a table, or an array of an archive. */
-static bool uses(const Entry *entry, const File *file, int index)
-{
-    return entry->file == file &&
-           (entry->is_matrix ? !file->table.holds_text[index] : entry->index == index);
-}
-
-static int prepare_table(const Dataset *dataset, File *file, const int *columns, int count,
-                         starling_error *error)
-{
-    int *missing = malloc((size_t)file->table.width * sizeof *missing), missing_count = 0;
-    if (!missing)
-        return NO_MEMORY(error);
-    for (int index = 0; index < file->table.width; index++) {
-        bool needed = false;
-        for (int i = 0; i < count; i++)
-            needed |= uses(&dataset->entries[columns[i]], file, index);
-        if (needed && !file->table.values[index])
-            missing[missing_count++] = index;
-    }
-    int status = 0;
-    if (missing_count || !is_counted(file))
-        status = table_load(&file->table, missing, missing_count, error);
-    free(missing);
-    return status;
-}
-
-int dataset_prepare(Dataset *dataset, const int *columns, int count, starling_error *error)
-{
-    for (int i = 0; i < dataset->file_count; i++) {
-        if (!is_array(&dataset->files[i]))
-            TRY(prepare_table(dataset, &dataset->files[i], columns, count, error));
-        TRY(check_row_counts(dataset, error));
-    }
-    for (int i = 0; i < count; i++) {
-        Entry *entry = &dataset->entries[columns[i]];
-        if (entry->rows.grid)
-            TRY(grid_prepare(&entry->rows, error));
-        entry->prepared = true;
-    }
-    return 0;
-}
-
-static int refuse_size(const Entry *entry, int64_t row, double value, starling_error *error)
-{
-    return BAD_INPUT(error,
-                     "%s: data row %" PRId64 " of column \"%s\" holds %s, which is too large "
-                     "for float32. Set \"precision\": \"float64\".",
-                     entry->file->input.path, row + 1, entry->name, number_text(value).text);
-}
-
-static int read_matrix(const Entry *entry, Precision precision, int64_t first, int64_t count,
-                       char *destination, starling_error *error)
-{
-    const Table *table = &entry->file->table;
-    for (int64_t row = first; row < first + count; row++) {
-        for (int index = 0; index < table->width; index++) {
-            if (table->holds_text[index])
-                continue;
-            const double *value = &table->values[index][row];
-            if (convert_doubles(precision, value, 1, destination) >= 0)
-                return refuse_size(entry, row, *value, error);
-            destination += real_bytes(precision);
-        }
-    }
-    return 0;
-}
-
-int dataset_read(const Dataset *dataset, int column, Precision precision, int64_t first,
-                 int64_t count, void *destination, starling_error *error)
-{
-    const Entry *entry = &dataset->entries[column];
-    const File *file = entry->file;
-    if (!entry->prepared)
-        return BAD_INPUT(error, "%s: column \"%s\" was read before it was prepared",
-                         file->input.path, entry->name);
-    if (first < 0 || count < 0 || count > rows_of(file) - first)
-        return BAD_INPUT(error, "%s: cannot read %" PRId64 " rows from row %" PRId64 " of %" PRId64,
-                         file->input.path, count, first, rows_of(file));
-    if (!count)
-        return 0;
-    if (is_array(file))
-        return grid_read(&entry->rows, precision, first, count, destination, error);
-
-    if (entry->is_matrix)
-        return read_matrix(entry, precision, first, count, destination, error);
-    const double *values = file->table.values[entry->index] + first;
-    int64_t bad = convert_doubles(precision, values, count, destination);
-    return bad < 0 ? 0 : refuse_size(entry, first + bad, values[bad], error);
-}
-
-static bool is_in_use(const Dataset *dataset, const File *file, int index)
-{
-    for (int i = 0; i < dataset->count; i++)
-        if (dataset->entries[i].prepared && uses(&dataset->entries[i], file, index))
-            return true;
-    return false;
-}
-
-void dataset_release(Dataset *dataset, int column)
-{
-    Entry *entry = &dataset->entries[column];
-    File *file = entry->file;
-    entry->prepared = false;
-    if (!file)
-        return;
-    if (is_array(file) && !is_in_use(dataset, file, entry->index))
-        grid_release(entry->rows.grid);
-    for (int index = 0; index < file->table.width; index++)
-        if (uses(entry, file, index) && !is_in_use(dataset, file, index))
-            table_unload(&file->table, index);
 }

@@ -7,6 +7,8 @@
 #include "base/error.h"
 #include "data/array.h"
 
+#include <stdatomic.h>
+
 /* What a job states about a file that has no header. */
 typedef struct RawLayout {
     const char *type; /* a choice of the key "type"; NULL if the file is not raw */
@@ -63,6 +65,23 @@ int dataset_prepare(Dataset *dataset, const int *columns, int count, starling_er
  * Element describes. Any number of threads may read at once. */
 int dataset_read(const Dataset *dataset, int column, Precision precision, int64_t first,
                  int64_t count, void *destination, starling_error *error);
+
+/* Whether rows that are to stay in host memory should be read by one dataset_move. For such a
+ * column dataset_read keeps a copy of all the rows until dataset_release. */
+bool dataset_is_read_whole(const Dataset *dataset, int column);
+
+/* As dataset_read, on threads of its own, and without keeping a copy: the memory in use stays near
+ * the destination's size. Reading the column again means loading it again. */
+int dataset_move(const Dataset *dataset, int column, Precision precision, int64_t first,
+                 int64_t count, void *destination, starling_error *error);
+
+/* Compares the checksums of the prepared columns, which otherwise only reading does. No other
+ * thread may read meanwhile. */
+int dataset_verify(const Dataset *dataset, starling_error *error);
+
+/* Makes long calls fail soon after `*stop` is set, until this is called with NULL. No other thread
+ * may use the dataset meanwhile. */
+void dataset_stop_on(const Dataset *dataset, const atomic_bool *stop);
 
 /* Frees what dataset_prepare holds for a column. It can be prepared again. */
 void dataset_release(Dataset *dataset, int column);

@@ -1,13 +1,18 @@
 #include "data/grid.h"
 
 #include "base/number.h"
+#include "base/team.h"
 
+#include <inttypes.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
-enum { MOST_STREAMED_ELEMENTS = 2048 };
+/* A block of wider rows in Fortran order costs a system call for every few bytes. A block inflates
+ * all the chunks that its rows cross, and of a larger band of them it would use too little. */
+enum { MOST_BLOCK_ELEMENTS = 2048, MOST_BAND_BYTES = 512 * 1024, HUGE_PAGE = 2 << 20 };
 
 static pthread_mutex_t libraries = PTHREAD_MUTEX_INITIALIZER;
 
@@ -73,6 +78,21 @@ int grid_set_shape(Grid *grid, int rank, const int64_t *shape, starling_error *e
     return 0;
 }
 
+int grid_long_axis(const Grid *grid)
+{
+    int axis = 0;
+    while (axis + 1 < grid->rank && grid->shape[axis] == 1)
+        axis++;
+    return axis;
+}
+
+static bool has_large_bands(const Grid *grid)
+{
+    const int axis = grid_long_axis(grid);
+    return grid->bytes / grid->shape[axis] * smaller(grid->chunk[axis], grid->shape[axis]) >
+           MOST_BAND_BYTES;
+}
+
 int grid_rows(Grid *grid, int axes, GridRows *rows, starling_error *error)
 {
     if (grid->refusal)
@@ -96,7 +116,14 @@ int grid_rows(Grid *grid, int axes, GridRows *rows, starling_error *error)
         }
     }
     rows->transposed = grid->fortran && long_axes > 1;
-    rows->scattered = grid->fortran && long_row_axes > 1;
+    if (grid->chunk[0]) {
+        rows->is_swept = has_large_bands(grid);
+        return 0;
+    }
+    rows->is_unbroken =
+        grid->sequential || grid->parts_apart || (grid->fortran && long_row_axes > 1);
+    rows->is_swept = rows->is_unbroken ||
+                     (rows->transposed && column_row_elements(&rows->column) > MOST_BLOCK_ELEMENTS);
     return 0;
 }
 
@@ -109,65 +136,80 @@ int grid_fetch(const Grid *grid, int64_t start, int64_t length, void *destinatio
     }
     if (!grid->reader)
         return input_read(grid->input, grid->offset + start, length, destination, error);
+    if (grid->reader->reads_unlocked)
+        return grid->reader->read(grid, grid->offset + start, length, destination, error);
     grid_lock();
     int status = grid->reader->read(grid, grid->offset + start, length, destination, error);
     grid_unlock();
     return status;
 }
 
-static void release_reader(Grid *grid)
+int grid_refuse_size(const Grid *grid, int64_t row, double value, starling_error *error)
 {
-    if (!grid->reader || !grid->reader->release)
-        return;
-    grid_lock();
-    grid->reader->release(grid);
-    grid_unlock();
+    return BAD_INPUT(error,
+                     "%s: row %" PRId64 " (counting from 0) holds %s, which is too large for "
+                     "float32. Set \"precision\": \"float64\".",
+                     grid->label, row, number_text(value).text);
 }
 
-/* A block of wide rows in Fortran order costs a system call for every few bytes, and the calls
- * for a whole array grow with the square of its size. Where memory is short we pay that price. */
-static int hold(const GridRows *rows, starling_error *error)
+static int64_t installed_bytes(void)
+{
+    return (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+}
+
+/* Read in blocks, a swept array takes time that grows with the square of its size. Where memory is
+ * short we pay that price. */
+bool grid_wants_holding(const GridRows *rows)
+{
+    return rows->is_swept && !rows->grid->held &&
+           (rows->is_unbroken || rows->grid->bytes <= installed_bytes() / 2);
+}
+
+int grid_hold(const GridRows *rows, starling_error *error)
 {
     Grid *grid = rows->grid;
-    const bool needed = grid->sequential || rows->scattered;
-    const bool wide =
-        rows->transposed && column_row_elements(&rows->column) > MOST_STREAMED_ELEMENTS;
-    if (grid->held || !(needed || wide || grid->slow_in_blocks))
-        return 0;
-    const int64_t most_pages = sysconf(_SC_PHYS_PAGES) / (needed ? 1 : 4);
-    char *held =
-        grid->bytes / sysconf(_SC_PAGESIZE) > most_pages ? NULL : malloc((size_t)grid->bytes);
-    if (!held && needed)
+    const bool is_huge = grid->bytes >= 16 * HUGE_PAGE;
+    void *held = NULL;
+    if (grid->bytes > installed_bytes() ||
+        posix_memalign(&held, is_huge ? HUGE_PAGE : sizeof(double), (size_t)grid->bytes) != 0)
         return FAIL(error, STARLING_NO_RESOURCE,
                     "%s: needs %s of host memory while it loads. Save it uncompressed and in C "
                     "order, or with its rows on one axis, and it will be read in blocks.",
                     grid->label, number_bytes(grid->bytes).text);
-    if (!held)
-        return 0;
-    int status = grid_fetch(grid, 0, grid->bytes, held, error);
+    if (is_huge)
+        madvise(held, (size_t)grid->bytes, MADV_HUGEPAGE);
+    int status = grid_sweep(
+        &(Sweep){rows, 0, rows->count, held, .as_stored = true, .threads = team_default_threads()},
+        error);
     if (status)
         free(held);
     else
         grid->held = held;
-    release_reader(grid);
     return status;
 }
 
-int grid_prepare(const GridRows *rows, starling_error *error)
+void grid_drop(Grid *grid)
 {
-    Grid *grid = rows->grid;
-    int status = 0;
-    if (!grid->held && grid->reader && grid->reader->prepare) {
-        grid_lock();
-        status = grid->reader->prepare(grid, error);
-        grid_unlock();
-    }
-    return status ? status : hold(rows, error);
+    free(grid->held);
+    grid->held = NULL;
+}
+
+int grid_prepare(Grid *grid, starling_error *error)
+{
+    if (!grid->reader)
+        return 0;
+    grid_lock();
+    int status = grid->reader->prepare(grid, error);
+    grid_unlock();
+    return status;
 }
 
 void grid_release(Grid *grid)
 {
-    free(grid->held);
-    grid->held = NULL;
-    release_reader(grid);
+    grid_drop(grid);
+    if (!grid->reader)
+        return;
+    grid_lock();
+    grid->reader->release(grid);
+    grid_unlock();
 }

@@ -1,23 +1,25 @@
-/* An array as a file stores it, and its division into rows. grid.c describes and holds it, and
- * grid_read.c reads rows from it. */
+/* An array as a file stores it, and its division into rows. grid.c describes and holds it.
+ * grid_read.c reads a block of rows, and grid_sweep.c reads in the order of storage. */
 #ifndef STARLING_DATA_GRID_H
 #define STARLING_DATA_GRID_H
 
+#include "data/box.h"
 #include "data/convert.h"
 #include "data/input.h"
 
-enum { MOST_AXES = MOST_ROW_AXES + 1 };
-
 typedef struct Grid Grid;
 
-/* How a library gets at an array's bytes. Calls are made under grid_lock. Any may be NULL. */
+/* How a library gets at an array's bytes. Calls are made under grid_lock, but for read_box. */
 typedef struct GridReader {
     /* Checks the array and makes it readable. Does nothing if that has been done. */
     int (*prepare)(Grid *grid, starling_error *error);
-    /* Bytes in the order of storage, with the parts of a complex element side by side. */
+    /* Bytes in the order of storage. */
     int (*read)(const Grid *grid, int64_t offset, int64_t length, void *destination,
                 starling_error *error);
     void (*release)(Grid *grid);
+    /* For an array in chunks: a box of whole chunks, in the order of storage. Thread safe. */
+    int (*read_box)(const Grid *grid, const Box *box, char *destination, starling_error *error);
+    bool reads_unlocked; /* `read` uses no library with shared state */
 } GridReader;
 
 struct Grid {
@@ -30,15 +32,16 @@ struct Grid {
     int parts; /* numbers in an element: 2 if complex */
     int rank;
     int64_t shape[MOST_AXES]; /* as its owner sees it */
+    int64_t chunk[MOST_AXES]; /* the shape of its chunks, or zeros */
     bool fortran;             /* the first axis varies fastest in storage */
     bool matlab;              /* so a vector has two axes */
+    bool parts_apart;         /* all the real parts come before the imaginary */
     int64_t offset, bytes;    /* of the numbers */
     const GridReader *reader; /* NULL if the numbers lie plainly in the file */
     void *library, *handle;   /* the reader's: the open file and the open array */
     int64_t position;         /* the reader's: where the array is in the file */
-    bool sequential;          /* the reader cannot go back, so the array must be held */
-    bool slow_in_blocks;      /* so it is better held */
-    char *held;               /* the numbers, while they are kept in memory */
+    bool sequential;          /* one compressed stream: to go back is to start again */
+    char *held;               /* the stored numbers in C order, while they are kept in memory */
 };
 
 /* A grid whose leading axes count the rows, in C order. */
@@ -47,8 +50,9 @@ typedef struct GridRows {
     Column column; /* without a name */
     int64_t count;
     int axes;
-    bool transposed; /* the order in storage differs from C order */
-    bool scattered;  /* and neighbouring rows are not neighbours in storage */
+    bool transposed;  /* the order in storage differs from C order */
+    bool is_swept;    /* a block of rows is spread over the file, so all are best read at once */
+    bool is_unbroken; /* and a block cannot be read by itself at all */
 } GridRows;
 
 /* One lock for the whole process, since HDF5 and matio keep global state. */
@@ -64,16 +68,39 @@ int grid_set_shape(Grid *grid, int rank, const int64_t *shape, starling_error *e
 /* `axes` is "row_axes", or 0 for its default. */
 int grid_rows(Grid *grid, int axes, GridRows *rows, starling_error *error);
 
-/* Makes the rows readable, and loads the array if it cannot be read well a block at a time. */
-int grid_prepare(const GridRows *rows, starling_error *error);
+/* The first axis that is longer than 1, or else the last. */
+int grid_long_axis(const Grid *grid);
+
+int grid_prepare(Grid *grid, starling_error *error);
 void grid_release(Grid *grid);
 
-/* Stored bytes, counted from the first number. Thread safe. */
+/* Whether grid_hold must come before grid_read. No other thread may use the grid while it runs. */
+bool grid_wants_holding(const GridRows *rows);
+int grid_hold(const GridRows *rows, starling_error *error);
+void grid_drop(Grid *grid);
+
+/* Stored bytes, counted from the first number. Thread safe unless the grid is sequential. */
 int grid_fetch(const Grid *grid, int64_t start, int64_t length, void *destination,
                starling_error *error);
 
 /* As dataset_read, for a range that is within the array. */
 int grid_read(const GridRows *rows, Precision precision, int64_t first, int64_t count,
               void *destination, starling_error *error);
+
+/* Fails for a number in `row` that float32 cannot hold. */
+int grid_refuse_size(const Grid *grid, int64_t row, double value, starling_error *error);
+
+/* Rows to be filled in one pass over the storage. */
+typedef struct Sweep {
+    const GridRows *rows;
+    int64_t first, count;
+    char *destination; /* NULL only to check the file */
+    bool as_stored;    /* or else converted to `precision` */
+    Precision precision;
+    int threads;
+} Sweep;
+
+/* Thread safe unless the grid is sequential. */
+int grid_sweep(const Sweep *sweep, starling_error *error);
 
 #endif

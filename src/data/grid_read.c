@@ -1,11 +1,9 @@
 /* In C order a block of rows is one stretch of the file. In Fortran order it is one run for each
- * element of a row, and the runs are transposed a tile at a time. With several row axes in
- * Fortran order there are no runs, and each element is picked from memory. */
+ * element of a row, and the runs are transposed a tile at a time. */
 #include "data/grid.h"
 
 #include "base/number.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -38,11 +36,8 @@ static int deliver(const Request *request, int64_t from, int64_t count, int64_t 
     if (bad < 0)
         return 0;
     double value = ((const double *)request->buffer)[from * grid->parts + bad];
-    return BAD_INPUT(error,
-                     "%s: row %" PRId64 " (counting from 0) holds %s, which is too large for "
-                     "float32. Set \"precision\": \"float64\".",
-                     grid->label, request->first + (at + bad / grid->parts) / request->row_elements,
-                     number_text(value).text);
+    return grid_refuse_size(grid, request->first + (at + bad / grid->parts) / request->row_elements,
+                            value, error);
 }
 
 static int64_t start_in_c_order(const Request *request)
@@ -71,17 +66,12 @@ typedef struct Walk {
     int64_t place;
 } Walk;
 
-static Walk walk_start(int rank, const int64_t *shape, int64_t stride, int64_t steps)
+static Walk walk_start(int rank, const int64_t *shape, int64_t stride)
 {
     Walk walk = {.rank = rank, .shape = shape};
     for (int axis = 0; axis < rank; axis++) {
         walk.stride[axis] = stride;
         stride *= shape[axis];
-    }
-    for (int axis = rank - 1; axis >= 0; axis--) {
-        walk.index[axis] = steps % shape[axis];
-        walk.place += walk.index[axis] * walk.stride[axis];
-        steps /= shape[axis];
     }
     return walk;
 }
@@ -120,23 +110,6 @@ static void transpose(const char *const *runs, int width, int64_t rows, int byte
         transpose_sized(runs, width, rows, 16, out);
 }
 
-/* As gather_tile, for scattered rows, which are always held. */
-static void pick_tile(const Request *request, Walk *walk, int width, int64_t row, int64_t rows)
-{
-    const Grid *grid = request->grid;
-    const int bytes = request->stored_bytes;
-    const char *runs[TILE_ELEMENTS];
-    int64_t places[TILE_ELEMENTS];
-    for (int k = 0; k < width; k++, walk_step(walk))
-        places[k] = walk->place;
-    Walk down = walk_start(request->rows->axes, grid->shape, 1, request->first + row);
-    for (int64_t r = 0; r < rows; r++, walk_step(&down)) {
-        for (int k = 0; k < width; k++)
-            runs[k] = grid->held + (places[k] + down.place) * bytes;
-        transpose(runs, width, 1, bytes, request->buffer + r * width * bytes);
-    }
-}
-
 /* Fills the buffer with the next `width` elements of some rows, in C order. */
 static int gather_tile(const Request *request, Walk *walk, int width, int64_t row, int64_t rows,
                        starling_error *error)
@@ -146,10 +119,6 @@ static int gather_tile(const Request *request, Walk *walk, int width, int64_t ro
     const char *runs[TILE_ELEMENTS];
     for (int k = 0; k < width; k++, walk_step(walk)) {
         int64_t start = (walk->place + request->first + row) * request->stored_bytes;
-        if (grid->held) {
-            runs[k] = grid->held + start;
-            continue;
-        }
         char *run = request->runs + k * (run_bytes + RUN_PADDING);
         TRY(grid_fetch(grid, start, run_bytes, run, error));
         runs[k] = run;
@@ -165,13 +134,10 @@ static int read_fortran_order(const Request *request, starling_error *error)
     int64_t step = BUFFER_BYTES / (smaller(elements, TILE_ELEMENTS) * request->stored_bytes);
     for (int64_t row = 0; row < request->count; row += step) {
         int64_t rows = smaller(step, request->count - row);
-        Walk walk = walk_start(column->rank, column->shape, request->rows->count, 0);
+        Walk walk = walk_start(column->rank, column->shape, request->rows->count);
         for (int64_t element = 0; element < elements; element += TILE_ELEMENTS) {
             int width = (int)smaller(TILE_ELEMENTS, elements - element);
-            if (request->rows->scattered)
-                pick_tile(request, &walk, width, row, rows);
-            else
-                TRY(gather_tile(request, &walk, width, row, rows, error));
+            TRY(gather_tile(request, &walk, width, row, rows, error));
             int64_t together = width == elements ? rows : 1;
             for (int64_t r = 0; r < rows; r += together)
                 TRY(deliver(request, r * width, together * width, (row + r) * elements + element,
@@ -185,6 +151,10 @@ int grid_read(const GridRows *rows, Precision precision, int64_t first, int64_t 
               void *destination, starling_error *error)
 {
     const Grid *grid = rows->grid;
+    if (grid->chunk[0] && !grid->held)
+        return grid_sweep(
+            &(Sweep){rows, first, count, destination, .precision = precision, .threads = 1}, error);
+    const bool transposed = rows->transposed && !grid->held;
     Request request = {.rows = rows,
                        .grid = grid,
                        .precision = precision,
@@ -194,7 +164,7 @@ int grid_read(const GridRows *rows, Precision precision, int64_t first, int64_t 
                        .stored_bytes = grid->stored.bytes * grid->parts,
                        .result_bytes = element_bytes(rows->column.element, precision),
                        .destination = destination};
-    if (!rows->transposed && convert_is_copy(grid->stored, precision))
+    if (!transposed && convert_is_copy(grid->stored, precision))
         return grid_fetch(grid, start_in_c_order(&request),
                           count * request.row_elements * request.stored_bytes, destination, error);
 
@@ -203,8 +173,7 @@ int grid_read(const GridRows *rows, Precision precision, int64_t first, int64_t 
         return NO_MEMORY(error);
     request.buffer = buffer;
     request.runs = buffer + BUFFER_BYTES;
-    int status =
-        rows->transposed ? read_fortran_order(&request, error) : read_c_order(&request, error);
+    int status = transposed ? read_fortran_order(&request, error) : read_c_order(&request, error);
     free(buffer);
     return status;
 }

@@ -1,20 +1,12 @@
 /* HDF5 datasets, and MATLAB's v7.3 variables, which are datasets with their axes reversed. */
-#include "base/number.h"
-#include "data/archive.h"
+#include "data/hdf.h"
 
-#include <hdf5.h>
+#include "base/number.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-
-/* A band is the chunks that one row passes through. Threads read in several bands at once, and a
- * chunk that leaves the cache early is inflated again. */
-enum { CACHE_BYTES = 256 << 20, CACHED_BANDS = 16, CACHE_SLOTS = 100003 };
-
-typedef struct Opened {
-    hid_t dataset, type; /* the type is the one in memory */
-} Opened;
 
 typedef struct Listing {
     Archive *archive;
@@ -22,18 +14,31 @@ typedef struct Listing {
     int status;
 } Listing;
 
-/* A thread-safe build of HDF5 keeps this setting for each thread. */
-static void silence(void)
+void hdf_silence(void)
 {
     H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
 }
 
-static int refuse_damage(const char *label, starling_error *error)
+int hdf_refuse_damage(const char *label, starling_error *error)
 {
     return BAD_INPUT(error,
                      "%s: cannot be read as HDF5: the file is truncated, damaged or open for "
                      "writing. Close it, or copy or save it again.",
                      label);
+}
+
+/* HDF5 converts any layout of bits, including one that damage has made up. */
+static bool is_known_float(hid_t type)
+{
+    const hid_t standard[] = {H5T_IEEE_F32LE, H5T_IEEE_F32BE, H5T_IEEE_F64LE, H5T_IEEE_F64BE};
+    for (int i = 0; i < COUNT_OF(standard); i++)
+        if (H5Tequal(type, standard[i]) > 0)
+            return true;
+    size_t sign = 0, exponent = 0, exponent_bits = 0, mantissa = 0, mantissa_bits = 0;
+    H5Tget_fields(type, &sign, &exponent, &exponent_bits, &mantissa, &mantissa_bits);
+    return H5Tget_size(type) == 2 && sign == 15 && exponent == mantissa_bits && !mantissa &&
+           exponent + exponent_bits == 15 &&
+           H5Tget_ebias(type) == (exponent_bits == 5 ? 15U : 127U);
 }
 
 static bool is_complex(hid_t type, char *names[2])
@@ -59,7 +64,9 @@ static hid_t complex_type(Grid *grid, hid_t type)
     if (is_complex(type, names)) {
         hid_t real = H5Tget_member_type(type, 0), imaginary = H5Tget_member_type(type, 1);
         size_t bytes = H5Tget_size(real);
-        if (bytes == H5Tget_size(imaginary) && (bytes == 4 || bytes == 8)) {
+        if (is_known_float(real) && H5Tequal(real, imaginary) > 0 && bytes >= 4 &&
+            H5Tget_size(type) == 2 * bytes && H5Tget_member_offset(type, 0) == 0 &&
+            H5Tget_member_offset(type, 1) == bytes) {
             grid_set_type(grid, bytes == 4 ? "c8" : "c16", false);
             result = H5Tcreate(H5T_COMPOUND, 2 * bytes);
             for (size_t i = 0; i < 2; i++)
@@ -74,14 +81,13 @@ static hid_t complex_type(Grid *grid, hid_t type)
     return result;
 }
 
-/* Sets the grid's type and returns the same as a new HDF5 type, or a negative number. */
-static hid_t memory_type(Grid *grid, hid_t type)
+hid_t hdf_memory_type(Grid *grid, hid_t type)
 {
     const size_t bytes = H5Tget_size(type);
     char code[32];
     switch (H5Tget_class(type)) {
     case H5T_FLOAT:
-        if (bytes > 8)
+        if (!is_known_float(type))
             return H5I_INVALID_HID;
         grid_set_type(grid, bytes <= 4 ? "f4" : "f8", false);
         return H5Tcopy(bytes <= 4 ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE);
@@ -106,86 +112,6 @@ static hid_t memory_type(Grid *grid, hid_t type)
     }
 }
 
-static void close_dataset(Grid *grid)
-{
-    Opened *opened = grid->handle;
-    if (!opened)
-        return;
-    silence();
-    H5Tclose(opened->type);
-    H5Oclose(opened->dataset);
-    free(opened);
-    grid->handle = NULL;
-}
-
-/* The grid's `position` is the size of its chunk cache. */
-static int open_dataset(Grid *grid, starling_error *error)
-{
-    if (grid->handle)
-        return 0;
-    Opened *opened = grid->handle = malloc(sizeof *opened);
-    if (!opened)
-        return NO_MEMORY(error);
-    silence();
-    hid_t access = H5Pcreate(H5P_DATASET_ACCESS);
-    H5Pset_chunk_cache(access, CACHE_SLOTS, (size_t)grid->position, 0);
-    opened->dataset = H5Dopen2(*(hid_t *)grid->library, grid->name, access);
-    hid_t type = H5Dget_type(opened->dataset);
-    opened->type = memory_type(grid, type);
-    H5Tclose(type);
-    H5Pclose(access);
-    if (opened->type >= 0)
-        return 0;
-    close_dataset(grid);
-    return refuse_damage(grid->label, error);
-}
-
-/* The largest box of at most `most` elements that is one stretch of storage from element `at`.
- * Returns its elements. */
-static int64_t next_box(const Grid *grid, int64_t at, int64_t most, hsize_t *start, hsize_t *count)
-{
-    int64_t elements = 1;
-    bool grows = true;
-    for (int axis = grid->rank - 1; axis >= 0; axis--) {
-        const int64_t length = grid->shape[grid->fortran ? grid->rank - 1 - axis : axis];
-        const int64_t index = at % length;
-        const int64_t taken = grows ? smaller(length - index, most / elements) : 1;
-        start[axis] = (hsize_t)index;
-        count[axis] = (hsize_t)taken;
-        elements *= taken;
-        grows &= taken == length;
-        at /= length;
-    }
-    return elements;
-}
-
-static int read_dataset(const Grid *grid, int64_t offset, int64_t length, void *destination,
-                        starling_error *error)
-{
-    const Opened *opened = grid->handle;
-    const int64_t bytes = grid->stored.bytes * grid->parts;
-    silence();
-    hid_t space = H5Dget_space(opened->dataset);
-    bool failed = space < 0;
-    for (int64_t done = 0; !failed && done < length;) {
-        hsize_t start[MOST_AXES], count[MOST_AXES];
-        int64_t elements =
-            next_box(grid, (offset + done) / bytes, (length - done) / bytes, start, count);
-        /* With the same shape on both sides HDF5 copies runs, and not single elements. */
-        hid_t box = H5Screate_simple(grid->rank, count, NULL);
-        failed = (grid->rank &&
-                  H5Sselect_hyperslab(space, H5S_SELECT_SET, start, NULL, count, NULL) < 0) ||
-                 H5Dread(opened->dataset, opened->type, box, space, H5P_DEFAULT,
-                         (char *)destination + done) < 0;
-        H5Sclose(box);
-        done += elements * bytes;
-    }
-    H5Sclose(space);
-    return failed ? refuse_damage(grid->label, error) : 0;
-}
-
-static const GridReader reader = {open_dataset, read_dataset, close_dataset};
-
 static int check_matlab_class(const Grid *grid, hid_t object, starling_error *error)
 {
     char name[64] = "", word[80], what[96];
@@ -204,7 +130,7 @@ static int check_matlab_class(const Grid *grid, hid_t object, starling_error *er
     snprintf(word, sizeof word, " %s ", name);
     if (strstr(" double single logical int8 uint8 int16 uint16 int32 uint32 int64 uint64 ", word))
         return 0;
-    snprintf(what, sizeof what, "of class %s", *name ? name : "unknown");
+    snprintf(what, sizeof what, *name ? "of class %s" : "damaged, or has no class", name);
     return archive_refuse_class(grid, what, error);
 }
 
@@ -219,7 +145,7 @@ static int describe_shape(Grid *grid, hid_t dataset, starling_error *error)
     if (is_empty)
         return BAD_INPUT(error, "%s: has no rows", grid->label);
     if (rank < 0)
-        return refuse_damage(grid->label, error);
+        return hdf_refuse_damage(grid->label, error);
     for (int axis = 0; axis < rank; axis++)
         shape[axis] = (int64_t)lengths[grid->fortran ? rank - 1 - axis : axis];
     return grid_set_shape(grid, rank, shape, error);
@@ -237,14 +163,32 @@ static int describe_storage(Grid *grid, hid_t creation, starling_error *error)
                          "or without compression.",
                          grid->label);
     hsize_t chunk[MOST_AXES];
-    if (H5Pget_layout(creation) != H5D_CHUNKED || H5Pget_chunk(creation, MOST_AXES, chunk) < 0)
+    if (H5Pget_layout(creation) != H5D_CHUNKED)
         return 0;
-    const int axis = grid->matlab && grid->rank == 2 && grid->shape[0] == 1;
-    const int64_t rows = (int64_t)chunk[grid->fortran ? grid->rank - 1 - axis : axis];
-    const int64_t band = grid->bytes / grid->shape[axis] * smaller(rows, grid->shape[axis]);
-    grid->slow_in_blocks = band > CACHE_BYTES / 4;
-    grid->position =
-        smaller(larger(smaller(band, CACHE_BYTES), 1 << 20) * CACHED_BANDS, CACHE_BYTES);
+    if (!grid->rank || H5Pget_chunk(creation, MOST_AXES, chunk) != grid->rank)
+        return hdf_refuse_damage(grid->label, error);
+    /* HDF5 limits a chunk to 4 GiB. */
+    hsize_t elements = 1;
+    for (int axis = 0; axis < grid->rank; axis++) {
+        if (!chunk[axis] || chunk[axis] > UINT32_MAX / elements)
+            return hdf_refuse_damage(grid->label, error);
+        elements *= chunk[axis];
+        grid->chunk[hdf_axis(grid, axis)] = (int64_t)chunk[axis];
+    }
+    return 0;
+}
+
+/* Numbers that lie in the file as they will in memory need no library, and so no lock. */
+static int bypass_library(Grid *grid, hid_t dataset, starling_error *error)
+{
+    const haddr_t offset = H5Dget_offset(dataset);
+    if (offset == HADDR_UNDEF || !H5Dget_storage_size(dataset))
+        return 0;
+    if (H5Dget_storage_size(dataset) != (hsize_t)grid->bytes || grid->bytes > grid->input->size ||
+        offset > (haddr_t)(grid->input->size - grid->bytes))
+        return hdf_refuse_damage(grid->label, error);
+    grid->offset = (int64_t)offset;
+    grid->reader = NULL;
     return 0;
 }
 
@@ -252,19 +196,21 @@ static int describe(Grid *grid, hid_t object, starling_error *error)
 {
     if (grid->matlab)
         TRY(check_matlab_class(grid, object, error));
-    hid_t type = H5Dget_type(object), in_memory = memory_type(grid, type);
+    hid_t type = H5Dget_type(object), in_memory = hdf_memory_type(grid, type);
+    const bool is_native = H5Tequal(type, in_memory) > 0;
     H5Tclose(type);
     H5Tclose(in_memory);
     if (in_memory < 0)
-        return BAD_INPUT(error,
-                         "%s: has a type that is not read. Save it as floating, integer, logical "
-                         "or floating complex numbers.",
-                         grid->label);
+        return BAD_INPUT(
+            error,
+            "%s: is damaged, or has a type that is not read. Save it as floating, integer, logical "
+            "or floating complex numbers.",
+            grid->label);
     TRY(describe_shape(grid, object, error));
     hid_t creation = H5Dget_create_plist(object);
     int status = describe_storage(grid, creation, error);
     H5Pclose(creation);
-    return status;
+    return status || !is_native ? status : bypass_library(grid, object, error);
 }
 
 static int add_object(Archive *archive, const char *name, hid_t object, starling_error *error)
@@ -274,7 +220,7 @@ static int add_object(Archive *archive, const char *name, hid_t object, starling
         return 0;
     Grid *grid;
     TRY(archive_add(archive, name, &grid, error));
-    grid->reader = &reader;
+    grid->reader = &hdf_reader;
     grid->matlab = grid->fortran = matlab;
     return archive_defer(grid, describe(grid, object, error), error);
 }
@@ -305,7 +251,7 @@ static herr_t visit(hid_t group, const char *name, const H5L_info_t *link, void 
 
 static void close_file(void *library)
 {
-    silence();
+    hdf_silence();
     H5Fclose(*(hid_t *)library);
     free(library);
 }
@@ -316,7 +262,7 @@ int hdf_list(Archive *archive, starling_error *error)
     if (!file)
         return NO_MEMORY(error);
     archive->close = close_file;
-    silence();
+    hdf_silence();
     hid_t access = H5Pcreate(H5P_FILE_ACCESS);
     H5Pset_sieve_buf_size(access, 0); /* it would read 64 KiB for each short run */
     *file = H5Fopen(archive->input->path, H5F_ACC_RDONLY, access);
@@ -327,5 +273,5 @@ int hdf_list(Archive *archive, starling_error *error)
                         : H5Lvisit(*file, H5_INDEX_NAME, H5_ITER_INC, visit, &listing);
     if (listing.status)
         return listing.status;
-    return result < 0 ? refuse_damage(archive->input->path, error) : 0;
+    return result < 0 ? hdf_refuse_damage(archive->input->path, error) : 0;
 }

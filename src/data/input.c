@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { PROBE_BYTES = 1024 };
+enum { PROBE_BYTES = 1024, MAT_VERSION_AT = 124 };
 
 static const struct {
     const char *signature;
@@ -35,6 +35,13 @@ static const struct {
     {"PAR1\x15", "a Parquet file"},
     {"%PDF-", "a PDF file"},
 };
+
+int input_check_stop(const Input *input, starling_error *error)
+{
+    return input->stop && *input->stop
+               ? FAIL(error, STARLING_NO_RESOURCE, "%s: stopped while loading it", input->path)
+               : 0;
+}
 
 int input_read(const Input *input, int64_t offset, int64_t length, void *destination,
                starling_error *error)
@@ -96,6 +103,13 @@ static int recognise(Input *input, starling_error *error)
     for (int i = 0; i < COUNT_OF(array_formats); i++) {
         input->format = array_formats[i].format;
         if (memcmp(start, array_formats[i].signature, strlen(array_formats[i].signature)) == 0)
+            return 0;
+    }
+    /* Other programs write their own text before a .mat file's version and byte order. */
+    for (int version = 1; version <= 2; version++) {
+        input->format = version == 1 ? FORMAT_MAT5 : FORMAT_MAT73;
+        if (memcmp(start + MAT_VERSION_AT, (char[]){0, (char)version, 'I', 'M'}, 4) == 0 ||
+            memcmp(start + MAT_VERSION_AT, (char[]){(char)version, 0, 'M', 'I'}, 4) == 0)
             return 0;
     }
     input->format = text_format_of(start, length);

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -24,12 +25,16 @@ typedef struct Input {
     int descriptor;
     int64_t size;
     Format format;
+    const atomic_bool *stop; /* or NULL */
 } Input;
 
 /* Refuses what is not a regular file in one of the formats, unless it is `raw`. Close it even
  * after a failure. */
 int input_open(const char *path, bool raw, Input *input, starling_error *error);
 void input_close(Input *input);
+
+/* Fails once `stop` is set. Long passes call it between their steps. */
+int input_check_stop(const Input *input, starling_error *error);
 
 /* Reads exactly `length` bytes. Thread safe. */
 int input_read(const Input *input, int64_t offset, int64_t length, void *destination,

@@ -51,10 +51,24 @@ static int check_rest(const Grid *grid, starling_error *error)
     return 0;
 }
 
+static int start_member(const Grid *grid, starling_error *error)
+{
+    Member *member = grid->handle;
+    if (member->file)
+        zip_fclose(member->file);
+    *member = (Member){.file = zip_fopen_index(grid->library, (zip_uint64_t)grid->position, 0)};
+    if (!member->file)
+        return BAD_INPUT(error, "%s: cannot be unpacked (%s). Save it with numpy.savez.",
+                         grid->label, zip_strerror(grid->library));
+    return 0;
+}
+
 static int move_to(const Grid *grid, int64_t offset, starling_error *error)
 {
     Member *member = grid->handle;
     char skipped[SKIP_BYTES];
+    if (grid->sequential && (member->at > offset || !member->file))
+        TRY(start_member(grid, error));
     while (grid->sequential && member->at < offset)
         TRY(take(grid, smaller(offset - member->at, sizeof skipped), skipped, error));
     if (member->at != offset && zip_fseek(member->file, offset, SEEK_SET) != 0)
@@ -84,14 +98,8 @@ static void close_member(Grid *grid)
 
 static int open_member(Grid *grid, starling_error *error)
 {
-    Member *member = grid->handle = calloc(1, sizeof *member);
-    if (!member)
-        return NO_MEMORY(error);
-    member->file = zip_fopen_index(grid->library, (zip_uint64_t)grid->position, 0);
-    if (!member->file)
-        return BAD_INPUT(error, "%s: cannot be unpacked (%s). Save it with numpy.savez.",
-                         grid->label, zip_strerror(grid->library));
-    return 0;
+    grid->handle = calloc(1, sizeof(Member));
+    return grid->handle ? start_member(grid, error) : NO_MEMORY(error);
 }
 
 /* Blocks are read in any order, so a stored member's checksum takes a pass of its own. */
@@ -107,7 +115,7 @@ static int prepare_member(Grid *grid, starling_error *error)
     return status;
 }
 
-static const GridReader reader = {prepare_member, read_member, close_member};
+static const GridReader reader = {prepare_member, read_member, .release = close_member};
 
 static int add_member(Archive *archive, const zip_stat_t *entry, starling_error *error)
 {

@@ -72,8 +72,10 @@ static int read_lines(Sample *sample, Place place, starling_error *error)
             numeric += sample->lines[sample->count - 1].numbers > 0;
             comment = (Place){0};
         }
-        if (kind == RECORD_COMMENT || (kind == RECORD_CELLS && record_has_hash(&sample->record))) {
-            const char *text = place.text + strspn(place.text, "# \t");
+        /* Tables that are made for MATLAB have their header after a "%". */
+        if (kind == RECORD_COMMENT ||
+            (kind == RECORD_CELLS && (record_has_hash(&sample->record) || *place.text == '%'))) {
+            const char *text = place.text + strspn(place.text, "#% \t");
             if (*text != '\n' && *text != '\r')
                 comment = (Place){text, place.line};
         }

@@ -134,6 +134,7 @@ static int parse_file(Load *load, starling_error *error)
         TRY(window_advance(window, 0, step, error));
     while (window->length < position && !window->last);
     for (position = smaller(position, window->length);; position = 0) {
+        TRY(input_check_stop(table->input, error));
         TRY(parse_window(load, &position, error));
         if (window->last)
             return 0;
@@ -149,6 +150,8 @@ static int parse_file(Load *load, starling_error *error)
 static int load_columns(Load *load, starling_error *error)
 {
     Table *table = load->table;
+    /* Pages that are not reached cost nothing, and growing in steps would leave holes. */
+    TRY(resize_columns(load, table->rows + (table->counted ? 0 : table->rows / 4), error));
     TRY(parse_file(load, error));
     TRY(marks_settle(&load->marks, table, &load->selection.mark, error));
     if (load->selection.mark)
@@ -165,8 +168,10 @@ static int load_columns(Load *load, starling_error *error)
     if (table->counted && load->rows != table->rows)
         return BAD_INPUT(error, "%s: the file changed while it was in use", table->input->path);
     TRY(resize_columns(load, load->rows, error));
-    table->rows = load->rows;
-    table->counted = true;
+    if (!table->counted) {
+        table->rows = load->rows;
+        table->counted = true;
+    }
     return 0;
 }
 

@@ -3,10 +3,11 @@
 #include "base/number.h"
 #include "base/unicode.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { DOS_END_OF_FILE = 0x1A };
+enum { DOS_END_OF_FILE = 0x1A, HOLE_BYTES = 8 };
 
 /* Leaves room for the line end that a last line may lack, and for a NUL. */
 static int reserve(Window *window, int64_t extra, starling_error *error)
@@ -56,6 +57,20 @@ static int64_t whole_lines(const Window *window)
     return length;
 }
 
+/* A copy or write that broke off leaves zeros, which could hide whole rows in one unused cell. */
+static int check_for_holes(const Window *window, int64_t bytes, starling_error *error)
+{
+    static const char hole[HOLE_BYTES];
+    const char *text = window->text + window->filled, *zero = memchr(text, 0, (size_t)bytes);
+    zero = zero ? memmem(zero, (size_t)(text + bytes - zero), hole, sizeof hole) : NULL;
+    if (!zero)
+        return 0;
+    return BAD_INPUT(error,
+                     "%s: is damaged: it has zeros in place of text from byte %" PRId64
+                     ". Copy or save it again.",
+                     window->input->path, window->offset + (zero - text));
+}
+
 int window_advance(Window *window, int64_t consumed, int64_t bytes, starling_error *error)
 {
     const Input *input = window->input;
@@ -63,6 +78,7 @@ int window_advance(Window *window, int64_t consumed, int64_t bytes, starling_err
     bytes = smaller(round_up(bytes, 2), input->size - window->offset);
     TRY(reserve(window, bytes, error));
     TRY(input_read(input, window->offset, bytes, window->text + window->filled, error));
+    TRY(check_for_holes(window, bytes, error));
     if (input->format == FORMAT_TEXT)
         window->filled += bytes;
     else

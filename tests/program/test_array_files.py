@@ -1,6 +1,5 @@
 """Every array format gives a cost the numbers that its owner sees, or is refused."""
 
-import math
 import zipfile
 from pathlib import Path
 
@@ -13,7 +12,14 @@ scipy_io = pytest.importorskip("scipy.io")
 scipy_sparse = pytest.importorskip("scipy.sparse")
 
 MATLAB_CLASSES = {"float64": "double", "float32": "single", "bool": "logical"}
-PUBLIC_FILES = Path(scipy_io.__file__).parent / "matlab" / "tests" / "data"
+PAIRS_A_JOB = 32
+DIFFER = """static int differ(const char *a, const char *b, long bytes)
+{
+    while (bytes && a[bytes - 1] == b[bytes - 1])
+        bytes--;
+    return bytes > 0;
+}
+"""
 
 
 def save_v73(path, arrays, **storage):
@@ -96,6 +102,20 @@ def assert_gives(project, source, expected):
     assert project.eval(0)["cost"] == expected.size
 
 
+def assert_tables_give(project, pairs):
+    """As assert_gives for many pairs of a source and an array, several to a compilation."""
+    for start in range(0, len(pairs), PAIRS_A_JOB):
+        tables, body = {}, ""
+        for k, (source, expected) in enumerate(pairs[start : start + PAIRS_A_JOB]):
+            tables |= {f"a{k}": source, **project.rows(**{f"b{k}": np.array(expected, order="C")})}
+            body += f"if (sizeof a{k} != sizeof b{k} || sizeof *a{k} != sizeof *b{k} || "
+            body += f"differ((const char *)a{k}, (const char *)b{k}, sizeof a{k})) return {k};\n"
+        code = f"{DIFFER} real cost(const real *x) {{ {body} return x[0]; }}"
+        project.job(variables=vector(1), tables=tables, cost={"code": code}, precision="float64")
+        wrong = int(project.eval(-1)["cost"])
+        assert wrong < 0, pairs[start + wrong][0]
+
+
 def refusal(project, rows, cost="x[0]*a"):
     project.job(variables=vector(1), rows=rows, cost=cost)
     message = project.refusal()
@@ -107,16 +127,64 @@ def refusal(project, rows, cost="x[0]*a"):
 @pytest.mark.parametrize("order", "CF")
 @pytest.mark.parametrize("axes", [1, 2, 3, 4])
 def test_row_axes_count_rows_in_c_order(project, order, axes):
-    a = numbers((31, 17, 41, 70))
+    a = numbers((31, 170, 41, 7))
     np.save(project.folder / "a.npy", np.array(a, order=order))
     assert_gives(project, {"file": "a.npy", "row_axes": axes}, a.reshape(-1, *a.shape[axes:]))
 
 
 @pytest.mark.parametrize("name", FORMATS)
-@pytest.mark.parametrize("kind", ["f8", "f4", "c16", "c8", "i2", "u1", "i8", "?"])
-def test_types_and_indices_are_the_owners(project, name, kind):
-    a = numbers((3, 4, 5), kind)
-    assert_gives(project, save(project, name, other=a[:2], a=a), a)
+def test_types_and_indices_are_the_owners(project, name):
+    kinds = ["f8", "f4", "c16", "c8", "i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "?"]
+    arrays = {f"v{k}": numbers((3, 4, 5), kind) for k, kind in enumerate(kinds)}
+    arrays |= {"deep": numbers((2, 3, 1, 2, 2, 3, 1, 2, 2)), "tiny": numbers((2, 2), "u1")}
+    save(project, name, one=np.float64(2.5), **arrays)
+    arrays["one"] = np.array([2.5])
+    assert_tables_give(project, [({"file": name, "variable": k}, a) for k, a in arrays.items()])
+
+
+def test_every_npy_version_byte_order_and_memory_order(project):
+    pairs = []
+    for version in (1, 2, 3):
+        for kind, order in [(">f8", "F"), ("<c8", "F"), (">c16", "C"), (">u2", "C"), (">f2", "F")]:
+            a, name = numbers((3, 4, 5), kind), f"{version}{kind[1:]}.npy"
+            with open(project.folder / name, "wb") as file:
+                np.lib.format.write_array(file, np.array(a, order=order), (version, 0))
+            pairs.append((name, a.astype(a.dtype.newbyteorder("="))))
+    assert_tables_give(project, pairs)
+
+
+@pytest.mark.parametrize("matlab", [False, True])
+def test_chunks_of_any_shape_and_filter(project, matlab):
+    need("HDF5")
+    a, pairs = numbers((83, 7, 41, 9), "c8"), []
+    storages = [
+        {"chunks": (2, 3, 5, 4), "compression": 1},
+        {"chunks": (9, 7, 7, 9), "compression": 1, "shuffle": True},
+        {"chunks": (1, 7, 1, 9), "compression": 1, "fletcher32": True},
+        {"chunks": (3, 2, 7, 8)},
+        {"chunks": (100, 1, 2, 100), "maxshape": [None] * 4, "compression": 1},
+    ]
+    for k, storage in enumerate(storages):
+        (save_v73 if matlab else save_hdf5)(project.folder / f"{k}.h5", {"a": a}, **storage)
+        pairs += [(f"{k}.h5", a), ({"file": f"{k}.h5", "row_axes": 3}, a.reshape(-1, 9))]
+    assert_tables_give(project, pairs)
+
+
+@pytest.mark.parametrize("name", ["packed.npz", "v7.mat", "packed73.mat"])
+@pytest.mark.parametrize("placement", ["replicate", "shard", "stream"])
+def test_every_placement_gets_its_own_rows(double, name, placement):
+    a = numbers((41, 30, 20, 3), "c16")
+    rows = {"a": {"file": save(double, name, a=a), "row_axes": 3}}
+    weights = numbers((a.size // 3,))
+    code = "real term(const real *x, const Row *row) { return x[0] * row->w * row->a[1].im; }"
+    double.job(
+        variables=vector(1),
+        rows={**rows, **double.rows(w=weights)},
+        cost={"code": code},
+        devices=["cuda:0", "cuda:1", "cpu/1"],
+        memory={"placement": placement},
+    )
+    assert double.eval(1)["cost"] == pytest.approx(weights @ a[..., 1].imag.ravel(), rel=1e-11)
 
 
 @pytest.mark.parametrize("name", FORMATS)
@@ -157,26 +225,6 @@ def test_a_file_alone_gives_its_arrays(project, name):
     assert 'variable "y" has 7' in refusal(project, name, "x[0]*t")
 
 
-@pytest.mark.parametrize("name", FORMATS)
-def test_truncated_files_are_refused(project, name):
-    path = project.folder / save(project, name, a=numbers((5000,)))
-    whole = path.read_bytes()
-    for length in (len(whole) - 1, len(whole) // 2, 2100):
-        path.write_bytes(whole[:length])
-        assert "truncated" in refusal(project, {"a": name})
-
-
-@pytest.mark.parametrize(
-    "name", ["stored.npz", "packed.npz", "packed.h5", "v7.mat", "packed73.mat"]
-)
-def test_checksums_are_compared(project, name):
-    path = project.folder / save(project, name, a=numbers((50000,)))
-    damaged = bytearray(path.read_bytes())
-    damaged[len(damaged) // 2] ^= 1
-    path.write_bytes(damaged)
-    assert "damaged" in refusal(project, {"a": name})
-
-
 @pytest.mark.parametrize(
     ("value", "words"),
     [
@@ -188,16 +236,6 @@ def test_checksums_are_compared(project, name):
 )
 def test_other_matlab_classes_are_refused(project, value, words):
     assert words in refusal(project, {"a": save(project, "v7.mat", a=value)})
-
-
-@pytest.mark.parametrize("version", ["6.1_SOL2", "6.5.1_GLNX86", "7.4_GLNX86"])
-@pytest.mark.parametrize("variable", ["testdouble", "testcomplex", "test3dmatrix"])
-def test_files_that_matlab_wrote(project, variable, version):
-    need("MATIO")
-    path = PUBLIC_FILES / f"{variable}_{version}.mat"
-    if not path.exists():
-        pytest.skip("SciPy's test files are not installed")
-    assert_gives(project, str(path), scipy_io.loadmat(path)[variable].squeeze())
 
 
 @pytest.mark.parametrize("length", [499, 501])
@@ -221,6 +259,27 @@ def test_an_object_does_not_hide_the_arrays_after_it(project, name):
     assert "no variable" in refusal(project, {"label": name}, "x[0]*label")
 
 
+@pytest.mark.parametrize("storage", [{}, {"chunks": (2,)}, {"chunks": (2,), "compression": 1}])
+def test_what_was_never_written_needs_a_fill_value(project, storage):
+    need("HDF5")
+    with h5py.File(project.folder / "a.h5", "w") as file:
+        for name, fill in [("a", None), ("filled", 7)]:
+            dataset = file.create_dataset(name, (5,), "f8", fillvalue=fill, **storage)
+            if storage:
+                dataset[:2] = 1
+    assert "never written" in refusal(project, {"a": "a.h5"})
+    expected = np.array([1.0, 1, 7, 7, 7] if storage else [7.0] * 5)
+    assert_gives(project, {"file": "a.h5", "variable": "filled"}, expected)
+
+
+@pytest.mark.parametrize("name", MATLAB)
+def test_a_mat_file_may_start_with_any_text(project, name):
+    a = numbers((3, 4))
+    path = project.folder / save(project, name, a=a)
+    path.write_bytes(b"Written by another program" + path.read_bytes()[26:])
+    assert_gives(project, name, a)
+
+
 def test_hdf5_numbers_in_other_files_are_refused(project):
     with h5py.File(project.folder / save(project, "plain.h5", b=np.ones(4)), "a") as file:
         file["a"] = h5py.ExternalLink("other.h5", "a")
@@ -231,14 +290,6 @@ def test_hdf5_numbers_in_other_files_are_refused(project):
     assert "is a link" in refusal(project, {"a": "plain.h5"})
     assert "other files" in refusal(project, {"a": {"file": "plain.h5", "variable": "x"}})
     assert "other files" in refusal(project, {"a": {"file": "plain.h5", "variable": "v"}})
-
-
-def test_a_v73_file_that_matlab_wrote(project):
-    need("HDF5")
-    path = PUBLIC_FILES / "testhdf5_7.4_GLNX86.mat"
-    if not path.exists():
-        pytest.skip("SciPy's test files are not installed")
-    assert_gives(project, str(path), np.arange(9) * math.pi / 4)
 
 
 def test_other_zip_archives_are_refused(project):

@@ -199,6 +199,77 @@ START_TEST(fortran_order_is_indexed_as_numpy_shows_it)
 }
 END_TEST
 
+/* An array of 4 axes in Fortran order, each of whose elements is its own place in C order. */
+static Dataset *numbered_volume(const int shape[4], int row_axes)
+{
+    const int total = shape[0] * shape[1] * shape[2] * shape[3];
+    float *stored = malloc((size_t)total * sizeof *stored), *next = stored;
+    for (int l = 0; l < shape[3]; l++)
+        for (int k = 0; k < shape[2]; k++)
+            for (int j = 0; j < shape[1]; j++)
+                for (int i = 0; i < shape[0]; i++)
+                    *next++ = (float)(((i * shape[1] + j) * shape[2] + k) * shape[3] + l);
+    Text lengths = {0};
+    text_format(&lengths, "%d, %d, %d, %d", shape[0], shape[1], shape[2], shape[3]);
+    Source source = {.name = "a",
+                     .path =
+                         array_file("a.npy", "=f4", true, lengths.data, stored, 4 * (size_t)total),
+                     .row_axes = row_axes};
+    Dataset *dataset;
+    assert_ok(dataset_open(&source, 1, &dataset, &failure));
+    assert_ok(dataset_prepare(dataset, (int[]){0}, 1, &failure));
+    text_free(&lengths);
+    free(stored);
+    return dataset;
+}
+
+static void check_range(const Dataset *dataset, bool moves, int64_t first, int64_t count)
+{
+    const int64_t row = column_row_elements(dataset_column(dataset, 0)), total = count * row;
+    double *out = calloc((size_t)total + 2, sizeof *out);
+    assert_ok((moves ? dataset_move : dataset_read)(dataset, 0, FLOAT64, first, count, out + 1,
+                                                    &failure));
+    int64_t wrong = out[0] != 0 || out[total + 1] != 0;
+    for (int64_t i = 0; i < total; i++)
+        wrong += out[1 + i] != (double)(first * row + i);
+    ck_assert_int_eq(wrong, 0);
+    free(out);
+}
+
+START_TEST(moves_and_reads_of_any_rows_agree_in_any_order)
+{
+    const int shapes[][4] = {{3, 4, 5, 2}, {1, 301, 7, 33}, {5003, 3, 1, 70}, {67, 129, 101, 3}};
+    for (int i = 0; i < COUNT_OF(shapes); i++) {
+        for (int axes = 1; axes <= 4; axes++) {
+            Dataset *dataset = numbered_volume(shapes[i], axes);
+            const int64_t rows = dataset_rows(dataset);
+            check_range(dataset, true, rows / 3, rows / 2);
+            check_range(dataset, false, rows / 2, rows - rows / 2);
+            check_range(dataset, true, rows - 1, 1);
+            check_range(dataset, true, 0, rows);
+            check_range(dataset, true, 0, rows);
+            check_range(dataset, false, 0, 1);
+            dataset_close(dataset);
+        }
+    }
+}
+END_TEST
+
+START_TEST(a_stopped_load_can_be_taken_up_again)
+{
+    Dataset *dataset = numbered_volume((int[]){3, 4, 5, 1}, 4);
+    atomic_bool stop = true;
+    double value;
+    dataset_stop_on(dataset, &stop);
+    assert_fails(dataset_read(dataset, 0, FLOAT64, 0, 1, &value, &failure), STARLING_NO_RESOURCE,
+                 "stopped");
+    dataset_stop_on(dataset, NULL);
+    assert_ok(dataset_prepare(dataset, (int[]){0}, 1, &failure));
+    check_range(dataset, false, 0, 60);
+    dataset_close(dataset);
+}
+END_TEST
+
 START_TEST(float32_overflow_names_the_row)
 {
     enum { ROWS = 40000 };
@@ -217,6 +288,8 @@ START_TEST(float32_overflow_names_the_row)
 
     dataset = prepared(array_file("f.npy", "=f8", true, "800, 100", values, sizeof values));
     assert_fails(dataset_read(dataset, 0, FLOAT32, 1, 799, out, &failure), STARLING_BAD_INPUT,
+                 "row 401 ");
+    assert_fails(dataset_move(dataset, 0, FLOAT32, 1, 799, out, &failure), STARLING_BAD_INPUT,
                  "row 401 ");
     dataset_close(dataset);
 }
@@ -368,6 +441,8 @@ Suite *test_suite(void)
         integers_keep_their_width,
         booleans_become_zero_or_one,
         fortran_order_is_indexed_as_numpy_shows_it,
+        moves_and_reads_of_any_rows_agree_in_any_order,
+        a_stopped_load_can_be_taken_up_again,
         float32_overflow_names_the_row,
         an_array_of_two_to_the_32_bytes_has_its_last_row,
         unusable_types_and_shapes_are_refused,

@@ -98,7 +98,8 @@ START_TEST(titles_comments_and_units_are_passed_over)
                  "# t,y\n1,1.5\n2,-20\n", "#t,y\n1,1.5\n2,-20\n",
                  "# made today\n# t y\n1 1.5\n2 -20\n", "# t, y\n1 1.5\n2 -20\n", "# y\n1.5\n-20\n",
                  "Run 3 of 4\nt y\n1 1.5\n2 -20\n", "t,y\n[s],[V]\n1,1.5\n2,-20\n",
-                 "t,y\ns,mV\n1,1.5\n2,-20\n", "t,y\n-,(mg)\n1,1.5\n2,-20\n");
+                 "t,y\ns,mV\n1,1.5\n2,-20\n", "t,y\n-,(mg)\n1,1.5\n2,-20\n",
+                 "% Model: a\n% Nodes: 2\n% t y\n1 1.5\n2 -20\n", "% a note\nt,y\n1,1.5\n2,-20\n");
 }
 END_TEST
 
@@ -283,6 +284,19 @@ START_TEST(no_row_is_dropped_or_added_silently)
 }
 END_TEST
 
+START_TEST(zeros_in_place_of_rows_are_refused)
+{
+    Text text = {0};
+    text_add(&text, "y,note\n");
+    for (int row = 0; row < 1000; row++)
+        text_add(&text, "1.5,abc\n");
+    memset(text.data + 4004, 0, 512);
+    assert_fails(load((Source){.path = scratch_bytes("t.csv", text.data, text.length)}),
+                 STARLING_BAD_INPUT, "zeros in place of text from byte 4004");
+    text_free(&text);
+}
+END_TEST
+
 START_TEST(sources_share_a_file_and_release_apart)
 {
     const char *path = scratch_text("table.csv", "t;y\n1;1,234\n2;1e300\n");
@@ -381,6 +395,29 @@ START_TEST(large_plain_tables_fill_several_columns_in_any_order)
 }
 END_TEST
 
+START_TEST(a_column_that_was_moved_can_be_read_again)
+{
+    Text text = {0};
+    for (int row = 0; row < LARGE_ROWS / 2; row++)
+        text_format(&text, "%d,%d\n", 2 * row, 2 * row + 1);
+    Source source = {.name = "m", .path = scratch_text("m.csv", text.data), .is_table = true};
+    Dataset *dataset;
+    assert_ok(dataset_open(&source, 1, &dataset, &failure));
+    assert_ok(dataset_prepare(dataset, (int[]){0}, 1, &failure));
+    for (int pass = 0; pass < 4; pass++) {
+        memset(values, 0, sizeof values);
+        assert_ok((pass == 1 ? dataset_read : dataset_move)(dataset, 0, FLOAT64, 0, LARGE_ROWS / 2,
+                                                            values, &failure));
+        int wrong = 0;
+        for (int i = 0; i < LARGE_ROWS; i++)
+            wrong += values[i] != i;
+        ck_assert_int_eq(wrong, 0);
+    }
+    dataset_close(dataset);
+    text_free(&text);
+}
+END_TEST
+
 START_TEST(long_preambles_and_long_cells_are_read)
 {
     Text text = {0};
@@ -457,10 +494,12 @@ Suite *test_suite(void)
         ambiguous_and_mixed_marks_are_refused,
         a_cell_must_be_a_number_from_end_to_end,
         no_row_is_dropped_or_added_silently,
+        zeros_in_place_of_rows_are_refused,
         sources_share_a_file_and_release_apart,
         large_tables_are_the_same_on_any_number_of_threads,
         opening_estimates_the_rows_and_preparing_finds_a_late_fault,
         large_plain_tables_fill_several_columns_in_any_order,
+        a_column_that_was_moved_can_be_read_again,
         long_preambles_and_long_cells_are_read,
         numbers_round_exactly_as_strtod_does,
         NULL,

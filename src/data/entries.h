@@ -1,0 +1,62 @@
+/* The inside of a Dataset. dataset.c opens it, and dataset_read.c reads from it. */
+#ifndef STARLING_DATA_ENTRIES_H
+#define STARLING_DATA_ENTRIES_H
+
+#include "data/archive.h"
+#include "data/table.h"
+
+#include <pthread.h>
+
+/* A file is opened once, however many sources name it. */
+typedef struct File {
+    Input input;
+    Archive archive;
+    GridRows first; /* the first array taken from it, whose row count the others share */
+    Table table;
+    bool whole; /* it gives all its columns */
+
+    pthread_rwlock_t lock;  /* written while numbers come into memory or leave it */
+    bool is_read_again;     /* text was parsed again after a move, so now its numbers are kept */
+    starling_error failure; /* of a load that several readers waited for */
+} File;
+
+typedef struct Entry {
+    Column column;
+    char *name;
+    File *file;         /* NULL for a generated column */
+    int index;          /* of the column in a table, or the array in an archive */
+    bool is_matrix;     /* of every numeric column of a table, from `index` on */
+    GridRows rows;      /* of an array */
+    const char *header; /* if the name comes from the table, else NULL */
+    bool prepared;
+} Entry;
+
+struct Dataset {
+    File *files;
+    int file_count;
+    Entry *entries;
+    int count, capacity;
+    Text hint, notes;    /* the notes are on arrays that were left out */
+    int64_t stated_rows; /* by generated columns, or 0 */
+    bool is_table;
+};
+
+static inline bool is_array(const File *file)
+{
+    return file->input.format < FORMAT_TEXT;
+}
+
+static inline bool is_counted(const File *file)
+{
+    return is_array(file) || file->table.counted;
+}
+
+static inline int64_t rows_of(const File *file)
+{
+    return is_array(file) ? file->first.count : file->table.rows;
+}
+
+/* Compares the counts that are known. */
+int dataset_check_row_counts(const Dataset *dataset, starling_error *error);
+
+#endif
