@@ -27,6 +27,11 @@ STARLING_INLINE int starling_is_tallied(int total)
     return STARLING_TALLY_WORDS && starling_reduction(total) >= STARLING_TOP_MEAN;
 }
 
+STARLING_INLINE int starling_is_ranked(int total)
+{
+    return starling_is_tallied(total) && starling_reduction(total) != STARLING_HISTOGRAM;
+}
+
 /* Returns what the word held. */
 STARLING_INLINE unsigned long long starling_count(unsigned long long *word, long long amount)
 {
@@ -80,15 +85,20 @@ STARLING_INLINE real *starling_kept(const StarlingTallies *tallies, int particle
 /* What a thread holds of one particle's total. The caller counts the values above `high`. */
 typedef struct StarlingCounter {
     real low, high;
-    int word, run; /* neighbouring rows often share a histogram's bin */
+    int count; /* of the values that it holds, or of a histogram's latest run in one word */
+    int word;
 } StarlingCounter;
+
+/* A ranked total's notable values wait in a buffer of this many. The loop over the rows then has no
+ * branch, and the round trips to the tally are shared. */
+enum { STARLING_HELD = 32 };
 
 STARLING_INLINE StarlingCounter starling_counter(const StarlingTallies *tallies, int particle,
                                                  int total)
 {
     const StarlingWindow *window = tallies->windows + starling_total_place(particle, total);
     const StarlingCounter counter = {starling_key_value(window->low),
-                                     starling_key_value(window->high), STARLING_ABOVE, 0};
+                                     starling_key_value(window->high), 0, STARLING_ABOVE};
     return counter;
 }
 
@@ -109,11 +119,9 @@ STARLING_INLINE int starling_wants_sums(const StarlingRowLaunch *launch)
     return !STARLING_TALLY_WORDS || launch->partials;
 }
 
-/* Whether starling_note has to see the value. A NaN is always noted. */
+/* Whether a ranked total needs more of the value than its summand. It does of a NaN. */
 STARLING_INLINE int starling_is_notable(int total, const StarlingCounter *counter, real value)
 {
-    if (starling_reduction(total) == STARLING_HISTOGRAM)
-        return counter->low < counter->high;
     return !(value < counter->low) &
            !((starling_reduction(total) == STARLING_QUANTILE) & (value > counter->high));
 }
@@ -140,68 +148,114 @@ STARLING_INLINE int starling_histogram_word(StarlingTally tally, double value)
     return STARLING_FIRST_BIN + (bin < tally.bins ? bin : tally.bins - 1);
 }
 
-STARLING_INLINE void starling_note_inside(const StarlingTallies *tallies, int particle, int total,
-                                          real value)
-{
-    const StarlingWindow window = tallies->windows[starling_total_place(particle, total)];
-    unsigned long long *const words = starling_words(tallies, particle, total);
-    const long long key = starling_key(value);
-    if (window.mode == STARLING_LIST) {
-        const unsigned long long place = starling_count(words + STARLING_LISTED, 1);
-        if (place < STARLING_WINDOW_BINS)
-            words[STARLING_FIRST_BIN + place] = (unsigned long long)key;
-    }
-    if (window.mode != STARLING_COUNT)
-        return;
-    const unsigned long long distance = (unsigned long long)key - (unsigned long long)window.low;
-    starling_count(words + STARLING_FIRST_BIN + (distance >> window.shift), 1);
-    if (key < window.keep)
-        return;
-    const unsigned long long place =
-        starling_count(tallies->kept_counts + starling_total_place(particle, total), 1);
-    if (place < (unsigned long long)tallies->capacity)
-        starling_kept(tallies, particle, total)[place] = value;
-    else
-        starling_count(words + STARLING_LOST, 1);
-}
+/* Parts of an exact sum that are not yet in the limbs. */
+typedef struct StarlingCarry {
+    int limb;
+    long long parts[4];
+} StarlingCarry;
 
-/* A copy of this at every term would take seconds to compile. */
-STARLING_OUTLINE void starling_note_ranked(const StarlingTallies *tallies, int particle, int total,
-                                           real high, real value)
+STARLING_INLINE void starling_put_down(StarlingCarry *carry, unsigned long long *words)
 {
-    unsigned long long *const words = starling_words(tallies, particle, total);
-    if (value > high) {
-        const StarlingParts split = starling_parts(starling_key(value), STARLING_SINGLE);
-        for (int i = 0; i < starling_part_count(STARLING_SINGLE); i++)
-            if (split.parts[i])
-                starling_count(words + STARLING_FIRST_LIMB + split.limb + i, split.parts[i]);
-    } else if (value == value) {
-        starling_note_inside(tallies, particle, total, value);
-    } else {
-        starling_count(words + STARLING_NANS, 1);
+    for (int i = 0; i < starling_part_count(STARLING_SINGLE); i++) {
+        if (carry->parts[i])
+            starling_count(words + STARLING_FIRST_LIMB + carry->limb + i, carry->parts[i]);
+        carry->parts[i] = 0;
     }
 }
 
-STARLING_INLINE void starling_note(const StarlingTallies *tallies, int particle, int total,
-                                   StarlingCounter *counter, real value)
+STARLING_INLINE void starling_take_up(StarlingCarry *carry, unsigned long long *words,
+                                      long long key)
 {
-    if (starling_reduction(total) != STARLING_HISTOGRAM) {
-        starling_note_ranked(tallies, particle, total, counter->high, value);
+    const StarlingParts split = starling_parts(key, STARLING_SINGLE);
+    if (split.limb != carry->limb)
+        starling_put_down(carry, words);
+    carry->limb = split.limb;
+    for (int i = 0; i < starling_part_count(STARLING_SINGLE); i++)
+        carry->parts[i] += split.parts[i];
+}
+
+STARLING_INLINE void starling_bin(const StarlingWindow *window, unsigned long long *words,
+                                  long long key)
+{
+    const unsigned long long distance = (unsigned long long)key - (unsigned long long)window->low;
+    if (window->mode == STARLING_COUNT) {
+        starling_count(words + STARLING_FIRST_BIN + (distance >> window->shift), 1);
         return;
     }
+    const unsigned long long place = starling_count(words + STARLING_LISTED, 1);
+    if (place < STARLING_WINDOW_BINS)
+        words[STARLING_FIRST_BIN + place] = (unsigned long long)key;
+}
+
+STARLING_OUTLINE void starling_tally_held(real *held, int count, const StarlingWindow *own_window,
+                                          unsigned long long *words, unsigned long long *kept_count,
+                                          real *kept, int capacity)
+{
+    const StarlingWindow window = *own_window;
+    StarlingCarry carry = {0, {0, 0, 0, 0}};
+    int keeping = 0;
+    for (int i = 0; window.mode != STARLING_IDLE && i < count; i++) {
+        const real value = held[i];
+        const long long key = starling_key(value);
+        if (value != value) {
+            starling_count(words + STARLING_NANS, 1);
+        } else if (key > window.high) {
+            starling_take_up(&carry, words, key);
+        } else {
+            starling_bin(&window, words, key);
+            held[keeping] = value;
+            keeping += key >= window.keep;
+        }
+    }
+    starling_put_down(&carry, words);
+    const long long place = keeping ? (long long)starling_count(kept_count, keeping) : 0;
+    if (place + keeping > capacity)
+        starling_count(words + STARLING_LOST, keeping);
+    for (int i = 0; place + keeping <= capacity && i < keeping; i++)
+        kept[place + i] = held[i];
+}
+
+/* Passes on what a counter holds. */
+STARLING_INLINE void starling_empty(const StarlingTallies *tallies, int particle, int total,
+                                    StarlingCounter *counter, real *held)
+{
+    const long long place = starling_total_place(particle, total);
+    unsigned long long *const words = starling_words(tallies, particle, total);
+    if (counter->count && starling_reduction(total) == STARLING_HISTOGRAM)
+        starling_count(words + counter->word, counter->count);
+    else if (counter->count)
+        starling_tally_held(held, counter->count, tallies->windows + place, words,
+                            tallies->kept_counts + place, starling_kept(tallies, particle, total),
+                            tallies->capacity);
+    counter->count = 0;
+}
+
+STARLING_INLINE void starling_hold(int total, StarlingCounter *counter, real *held, real value,
+                                   int is_selected)
+{
+    if (is_selected & starling_is_notable(total, counter, value))
+        held[counter->count++] = value;
+}
+
+/* Neighbouring rows often share a bin. An idle window has no width. */
+STARLING_INLINE void starling_add_to_histogram(const StarlingTallies *tallies, int particle,
+                                               int total, StarlingCounter *counter, real value)
+{
+    if (counter->low == counter->high)
+        return;
     const int word = starling_histogram_word(starling_tally(total), value);
-    if (word != counter->word && counter->run)
-        starling_count(starling_words(tallies, particle, total) + counter->word, counter->run);
-    counter->run = word == counter->word ? counter->run + 1 : 1;
+    if (word != counter->word)
+        starling_empty(tallies, particle, total, counter, 0);
     counter->word = word;
+    counter->count++;
 }
 
 STARLING_INLINE void starling_close_counter(const StarlingTallies *tallies, int particle, int total,
-                                            const StarlingCounter *counter, long long above)
+                                            StarlingCounter *counter, real *held, long long above)
 {
-    const long long count = starling_reduction(total) == STARLING_HISTOGRAM ? counter->run : above;
-    if (count)
-        starling_count(starling_words(tallies, particle, total) + counter->word, count);
+    starling_empty(tallies, particle, total, counter, held);
+    if (above)
+        starling_count(starling_words(tallies, particle, total) + STARLING_ABOVE, above);
 }
 
 /* Tallies every `step`th kept value of a particle's totals, from the one numbered `first`. */
@@ -210,18 +264,20 @@ STARLING_INLINE void starling_recount_kept(const StarlingTallies *tallies, int p
 {
     for (int total = 0; total < STARLING_TOTAL_COUNT; total++) {
         const long long place = starling_total_place(particle, total);
-        if (!starling_is_tallied(total) || tallies->windows[place].mode == STARLING_IDLE)
+        if (!starling_is_ranked(total) || tallies->windows[place].mode == STARLING_IDLE)
             continue;
         StarlingCounter counter = starling_counter(tallies, particle, total);
+        real held[STARLING_HELD];
         const real *kept = starling_kept(tallies, particle, total);
         const int count = (int)tallies->kept_counts[place];
         int above = 0;
         for (int i = first; i < count; i += step) {
             above += kept[i] > counter.high;
-            if (starling_is_notable(total, &counter, kept[i]))
-                starling_note(tallies, particle, total, &counter, kept[i]);
+            starling_hold(total, &counter, held, kept[i], 1);
+            if (counter.count == STARLING_HELD)
+                starling_empty(tallies, particle, total, &counter, held);
         }
-        starling_close_counter(tallies, particle, total, &counter, above);
+        starling_close_counter(tallies, particle, total, &counter, held, above);
     }
 }
 

@@ -105,17 +105,22 @@ __attribute__((flatten)) static int starling_fill(const StarlingRowLaunch *launc
     return count;
 }
 
-STARLING_INLINE void starling_note_block(const StarlingRowLaunch *launch, int particle, int total,
-                                         StarlingCounter *counter, const real *counts,
+STARLING_INLINE void starling_note_block(const StarlingTallies *tallies, int particle, int total,
+                                         StarlingCounter *counter, real *held, const real *counts,
                                          const real *values)
 {
-    int any = 0;
+    int any = !starling_is_ranked(total);
     for (int lane = 0; lane < STARLING_LANES; lane++)
         any |= (counts[lane] != 0) & starling_is_notable(total, counter, values[lane]);
 #pragma GCC unroll 1
-    for (int lane = 0; any && lane < STARLING_LANES; lane++)
-        if (counts[lane] != 0 && starling_is_notable(total, counter, values[lane]))
-            starling_note(&launch->tallies, particle, total, counter, values[lane]);
+    for (int lane = 0; any && lane < STARLING_LANES; lane++) {
+        if (starling_is_ranked(total))
+            starling_hold(total, counter, held, values[lane], counts[lane] != 0);
+        else if (counts[lane] != 0)
+            starling_add_to_histogram(tallies, particle, total, counter, values[lane]);
+    }
+    if (starling_is_ranked(total) && counter->count > STARLING_HELD - STARLING_LANES)
+        starling_empty(tallies, particle, total, counter, held);
 }
 
 /* One particle's sums over a strand. Returns whether a term was negative that must not be. */
@@ -124,7 +129,7 @@ starling_sum_strand(const StarlingRowLaunch *launch, int particle, const real *r
                     const StarlingBlock *restrict blocks, int count, real *restrict strand_sums)
 {
     StarlingCounter counters[STARLING_TOTAL_COUNT];
-    real tallied[STARLING_TOTAL_COUNT][STARLING_LANES];
+    real tallied[STARLING_TOTAL_COUNT][STARLING_LANES], held[STARLING_TOTAL_COUNT][STARLING_HELD];
 #pragma GCC unroll 64
     for (int total = 0; total < STARLING_TOTAL_COUNT; total++)
         if (starling_is_tallied(total))
@@ -155,8 +160,8 @@ starling_sum_strand(const StarlingRowLaunch *launch, int particle, const real *r
 #pragma GCC unroll 64
         for (int total = 0; total < STARLING_TOTAL_COUNT; total++)
             if (starling_is_tallied(total))
-                starling_note_block(launch, particle, total, counters + total, block->counts[total],
-                                    tallied[total]);
+                starling_note_block(&launch->tallies, particle, total, counters + total,
+                                    held[total], block->counts[total], tallied[total]);
     }
 
     for (int total = 0; total < STARLING_TOTAL_COUNT; total++) {
@@ -166,7 +171,7 @@ starling_sum_strand(const StarlingRowLaunch *launch, int particle, const real *r
                     starling_combine(total, sums[total][lane], sums[total][lane + half]);
         strand_sums[total] = sums[total][0];
         if (starling_is_tallied(total))
-            starling_close_counter(&launch->tallies, particle, total, counters + total,
+            starling_close_counter(&launch->tallies, particle, total, counters + total, held[total],
                                    (long long)sums[total][0]);
     }
     int negative = 0;

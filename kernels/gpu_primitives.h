@@ -15,6 +15,12 @@ __forceinline__ const void *in_global_memory(const void *address)
     return address;
 }
 
+/* True if it holds for this thread, and perhaps if it holds for another of its warp. */
+__forceinline__ bool holds_in_warp(bool condition)
+{
+    return __any_sync(__activemask(), condition);
+}
+
 /* Starts a copy of 16 bytes from global to shared memory that bypasses the registers. */
 __forceinline__ void start_copy(unsigned char *to, const unsigned char *from)
 {

@@ -131,57 +131,71 @@ __forceinline__ Cursor tile_cursor(Tile tile, const unsigned char *buffer, int l
     return cursor;
 }
 
-/* A thread's part in its particles' tallies. */
+/* The buffers of a thread's counters. They are in local memory, so they must not be part of a
+ * struct that is to stay in registers. */
+typedef real Held[STARLING_RANKED_COUNT ? STARLING_RANKED_COUNT : 1][PER_THREAD][STARLING_HELD];
+
+/* A thread's part in its particles' tallies, by particle and total. */
 struct Counters {
-    const StarlingRowLaunch *launch;
-    int first_slot;
+    const StarlingRowLaunch &launch;
+    Held &held;
+    const int first_slot;
     StarlingCounter all[PER_THREAD * TOTALS];
 
-    __forceinline__ void open(const StarlingRowLaunch &opened, int slot)
+    /* Calls `act` with each tallied total's place in `all`, particle and buffer. */
+    template <class Act> __forceinline__ void each(Act act)
     {
-        launch = &opened, first_slot = slot;
 #pragma unroll
         for (int i = 0; i < PER_THREAD * TOTALS; i++) {
-            int particle = starling_particle(launch, min(slot + i / TOTALS, launch->count - 1));
-            if (starling_is_tallied(i % TOTALS))
-                all[i] = starling_counter(&launch->tallies, particle, i % TOTALS);
+            if (starling_is_tallied(i % TOTALS) && first_slot + i / TOTALS < launch.count)
+                act(i, starling_particle(&launch, first_slot + i / TOTALS), buffer(i));
+            else
+                all[i].count = 0;
         }
     }
 
-    __forceinline__ bool is_notable(int i, const Row &row, const real *values) const
+    __forceinline__ real *buffer(int i)
     {
-        return starling_is_tallied(i % TOTALS) &&
-               user::starling_where(i % TOTALS, &row) &
-                   starling_is_notable(i % TOTALS, all + i, values[i]);
+        return held[starling_is_ranked(i % TOTALS) ? starling_tally(i % TOTALS).kept : 0]
+                   [i / TOTALS];
     }
 
-    /* One branch for all the particles leaves their arithmetic in one piece. */
-    __forceinline__ void note(const Row &row, const real *values)
+    __forceinline__ void open()
     {
-        bool any = false;
+        each([&](int i, int particle, real *) {
+            all[i] = starling_counter(&launch.tallies, particle, i % TOTALS);
+        });
+    }
+
+    __forceinline__ void note(int i, real value, int is_selected)
+    {
+        const int total = i % TOTALS, slot = first_slot + i / TOTALS;
+        if (starling_is_ranked(total))
+            starling_hold(total, all + i, buffer(i), value, is_selected);
+        else if (starling_is_tallied(total) && is_selected && slot < launch.count)
+            starling_add_to_histogram(&launch.tallies, starling_particle(&launch, slot), total,
+                                      all + i, value);
+    }
+
+    /* For a group of rows. A warp empties its buffers together, which takes no longer than one. */
+    __forceinline__ void make_room()
+    {
+        bool is_full = false;
 #pragma unroll
         for (int i = 0; i < PER_THREAD * TOTALS; i++)
-            any |= is_notable(i, row, values);
-        if (!any)
-            return;
-#pragma unroll
-        for (int i = 0; i < PER_THREAD * TOTALS; i++) {
-            const int slot = first_slot + i / TOTALS;
-            if (is_notable(i, row, values) && slot < launch->count)
-                starling_note(&launch->tallies, starling_particle(launch, slot), i % TOTALS,
-                              all + i, values[i]);
-        }
+            is_full |= starling_is_ranked(i % TOTALS) && all[i].count > STARLING_HELD - GROUP;
+        if (STARLING_RANKED_COUNT && holds_in_warp(is_full))
+            each([&](int i, int particle, real *values) {
+                starling_empty(&launch.tallies, particle, i % TOTALS, all + i, values);
+            });
     }
 
     __forceinline__ void close(const double *above, bool has_chunk)
     {
-#pragma unroll
-        for (int i = 0; i < PER_THREAD * TOTALS; i++) {
-            const int slot = first_slot + i / TOTALS;
-            if (starling_is_tallied(i % TOTALS) && slot < launch->count)
-                starling_close_counter(&launch->tallies, starling_particle(launch, slot),
-                                       i % TOTALS, all + i, has_chunk ? (long long)above[i] : 0);
-        }
+        each([&](int i, int particle, real *values) {
+            starling_close_counter(&launch.tallies, particle, i % TOTALS, all + i, values,
+                                   has_chunk ? (long long)above[i] : 0);
+        });
     }
 };
 
@@ -194,7 +208,7 @@ struct Particles {
 #endif
     real sums[PER_THREAD][TOTALS];
     real lowest_term;
-    Counters counters;
+    Counters &counters;
 
     /* Threads past the last particle repeat it, which is cheaper than a test in the loop. */
     __forceinline__ void load(const StarlingRowLaunch &launch, int first_slot, real *shared,
@@ -225,7 +239,6 @@ struct Particles {
 #endif
         }
         lowest_term = 0;
-        counters.open(launch, first_slot);
     }
 
     __forceinline__ void clear()
@@ -237,10 +250,9 @@ struct Particles {
 
     __forceinline__ void add(const Row &row)
     {
-        real all_values[PER_THREAD * TOTALS];
 #pragma unroll
         for (int k = 0; k < PER_THREAD; k++) {
-            real *const values = all_values + k * TOTALS;
+            real values[TOTALS];
             starling_row_values(input[k], &row, values);
             if (STARLING_NONNEGATIVE)
                 lowest_term = fmin(lowest_term, values[0]);
@@ -250,9 +262,9 @@ struct Particles {
                     total, sums[k][total],
                     starling_summand(total, counters.all + k * TOTALS + total, values[total]));
                 sums[k][total] = user::starling_where(total, &row) ? sum : sums[k][total];
+                counters.note(k * TOTALS + total, values[total], user::starling_where(total, &row));
             }
         }
-        counters.note(row, all_values);
     }
 
     /* Whole groups start on 16 bytes, which lets the compiler use the widest loads. */
@@ -268,10 +280,12 @@ struct Particles {
 #pragma unroll
             for (int i = 0; i < GROUP; i++)
                 add(group.row(i));
+            counters.make_room();
         }
 #pragma unroll 1
         for (int i = 0; GROUP > 1 && i < count; i++)
             add(cursor.row(i));
+        counters.make_room();
     }
 };
 
@@ -316,7 +330,10 @@ extern "C" __global__ void __launch_bounds__(STARLING_MOST_THREADS, STARLING_SCA
     __syncthreads();
     start_tile(launch, tile, role, buffers, tables, 0);
 
-    Particles particles;
+    Held held;
+    Counters counters = {launch, held, first_slot, {}};
+    counters.open();
+    Particles particles = {.counters = counters};
     particles.load(launch, first_slot, shared_inputs + lane * STARLING_SHARED_PITCH, row_lane);
     double chunk_sums[PER_THREAD * TOTALS];
 #pragma unroll
@@ -375,7 +392,7 @@ extern "C" __global__ void __launch_bounds__(STARLING_MOST_THREADS, STARLING_SCA
             *starling_chunk_partial(&launch, starling_particle(&launch, slot), i % TOTALS, chunk) =
                 chunk_sums[i];
     }
-    particles.counters.close(chunk_sums, keeps_chunk);
+    counters.close(chunk_sums, keeps_chunk);
     if (STARLING_NONNEGATIVE && particles.lowest_term < 0)
         *launch.negative_seen = 1;
 }

@@ -73,7 +73,7 @@ static void apportion(const Balancer *balancer, int64_t total, int64_t *shares)
     estimate_paces(balancer, paces);
     const double allowed = deal(paces, balancer->devices, total, 1, shares) *
                            (1 + ROUNDING_LOSSES[balancer->fastest.misses]);
-    int64_t grain = LARGEST_GRAIN;
+    int64_t grain = balancer->is_smooth ? 1 : LARGEST_GRAIN;
     while (deal(paces, balancer->devices, total, grain, shares) > allowed)
         grain /= 2;
 }

@@ -33,6 +33,7 @@ typedef struct Fastest {
 
 typedef struct Balancer {
     int devices;
+    bool is_smooth; /* round shares are no faster than others; false after balancer_start */
     int64_t total;
     int64_t steady[MOST_RANKS]; /* the split, without probes */
     int64_t shares[MOST_RANKS]; /* the latest split */

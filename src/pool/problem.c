@@ -99,6 +99,7 @@ static void start_balancers(Problem *problem)
 {
     balancer_start(&problem->balancer, problem->seat_count);
     balancer_start(&problem->band_balancer, problem->seat_count);
+    problem->band_balancer.is_smooth = true;
     balancer_start(&problem->rank_balancer, problem->pool->cluster->link.size);
 }
 
