@@ -4,7 +4,8 @@
  * and walks one strand, so the inner loop has no reduction across threads. Tiles of rows arrive in
  * shared memory while the previous tile is in use, and every lane of particles reads them there.
  * A large batch has one row lane and a batch of one has only row lanes, but it is the same machine
- * code and the same order of summing, so a point's cost never depends on its company. */
+ * code and the same order of summing, so a point's cost never depends on its company. A thread's
+ * particles each have a copy of the term, and src/pool/copies.c checks that those agree. */
 #include "rows.h"
 
 enum {
@@ -248,11 +249,14 @@ struct Particles {
             sums[i / TOTALS][i % TOTALS] = starling_identity(i % TOTALS);
     }
 
+    /* A branch between two particles' terms can lead the compiler to fuse their products in
+     * different ways, so all terms come before any note. */
     __forceinline__ void add(const Row &row)
     {
+        real all_values[PER_THREAD * TOTALS];
 #pragma unroll
         for (int k = 0; k < PER_THREAD; k++) {
-            real values[TOTALS];
+            real *const values = all_values + k * TOTALS;
             starling_row_values(input[k], &row, values);
             if (STARLING_NONNEGATIVE)
                 lowest_term = fmin(lowest_term, values[0]);
@@ -262,9 +266,11 @@ struct Particles {
                     total, sums[k][total],
                     starling_summand(total, counters.all + k * TOTALS + total, values[total]));
                 sums[k][total] = user::starling_where(total, &row) ? sum : sums[k][total];
-                counters.note(k * TOTALS + total, values[total], user::starling_where(total, &row));
             }
         }
+#pragma unroll
+        for (int i = 0; i < PER_THREAD * TOTALS; i++)
+            counters.note(i, all_values[i], user::starling_where(i % TOTALS, &row));
     }
 
     /* Whole groups start on 16 bytes, which lets the compiler use the widest loads. */

@@ -1,5 +1,7 @@
 #include "device/points.h"
 
+#include "random.h"
+
 #include <math.h>
 
 void point_pack(const Layout *layout, const Cost *cost, const double *values, void *point)
@@ -12,6 +14,15 @@ void point_pack(const Layout *layout, const Cost *cost, const double *values, vo
                                               bound_inward(FLOAT32, upper, lower));
         else
             ((double *)point)[d] = value;
+    }
+}
+
+void point_draw(const Cost *cost, uint64_t seed, int index, double *values)
+{
+    const StarlingKeys keys = starling_keys(seed);
+    for (int d = 0; d < cost->dimension; d++) {
+        const double share = ldexp(starling_move_bits(&keys, 0, index, d).a + 0.5, -32);
+        values[d] = cost->lower[d] + share * (cost->upper[d] - cost->lower[d]);
     }
 }
 

@@ -7,6 +7,9 @@
 /* With `values` NULL it is the middle of the bounds. Never rounds a value to outside the cost's
  * bounds. Leaves the padding of `point` as it is, which must be zero. */
 void point_pack(const Layout *layout, const Cost *cost, const double *values, void *point);
+/* The point numbered `index` among those of a seed, evenly at random within the bounds. */
+void point_draw(const Cost *cost, uint64_t seed, int index, double *values);
+
 void point_unpack(const Layout *layout, const void *point, double *values);
 
 /* A bound in the given precision, rounded towards the other bound so that no point is outside. A

@@ -130,7 +130,7 @@ static int capacity_for(const Program *program, int64_t count)
                    needs.band_sums + needs.active + needs.windows + needs.words +
                    needs.kept_counts + needs.kept + needs.given + needs.scratch +
                    (results_of(program->cost) - 1) * (int64_t)sizeof(double);
-    return (int)smaller(larger(count, 1),
+    return (int)smaller(larger(count, is_scanned(&program->code->layout) ? MOST_PER_THREAD : 1),
                         smaller(power_of_two_below(program->allowance / each), MOST_AT_ONCE));
 }
 

@@ -11,11 +11,14 @@ typedef enum Processor { PROCESSOR_CPU, PROCESSOR_GPU } Processor;
 /* What a cost calls each Element. */
 extern const char *const ELEMENT_TYPES[];
 
+enum { MOST_PER_THREAD = 4 };
+
 typedef struct Layout {
     Precision precision;
     int dimension;
     int pitch; /* reals from one point to the next */
     bool has_rows, has_generated, is_prepared, fast_math;
+    bool has_one_copy;          /* of the term, so a GPU thread has one particle */
     bool is_custom, has_kernel; /* cost.cuda or cost.plugin, and the first of them */
     int inputs, input_pitch; /* the same for what a term gets: the point, or its prepared values */
     int total_count;         /* 1 for a plain term */

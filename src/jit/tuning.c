@@ -48,7 +48,7 @@ static void tune_gpu_rows(const Layout *layout, Tuning *tuning)
     if (tuning->input_place == STARLING_IN_SHARED)
         tuning->shared_pitch = (int)(round_up(input_bytes, 16) | 16) / size;
     /* A thread's particles share its reads of shared memory, which limit wide rows. */
-    const int most = layout->row_bytes > NARROW_ROW ? 4 : 1;
+    const int most = layout->row_bytes > NARROW_ROW && !layout->has_one_copy ? MOST_PER_THREAD : 1;
     const int registers = input_bytes / 4 + layout->total_count * (2 + size / 4);
     tuning->per_thread = (int)smaller(power_of_two_below(REGISTERS_FOR_INPUTS / registers), most);
     if (tuning->per_thread * registers > REGISTERS_FOR_INPUTS / 2)

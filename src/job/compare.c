@@ -2,7 +2,6 @@
 
 #include "device/points.h"
 #include "job/handles.h"
-#include "random.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -61,15 +60,11 @@ static int choose_seed(Comparison *comparison, starling_error *error)
 static int draw_points(Comparison *comparison, const Problem *problem, starling_error *error)
 {
     const Cost *cost = problem->cost;
-    const StarlingKeys keys = starling_keys(comparison->seed);
     void *packed = calloc(1, (size_t)point_bytes(&problem->layout));
     comparison->points = calloc((size_t)(comparison->count * cost->dimension), sizeof(double));
     for (int i = 0; packed && comparison->points && i < comparison->count; i++) {
         double *point = comparison->points + i * comparison->dimension;
-        for (int d = 0; d < cost->dimension; d++) {
-            const double share = ldexp(starling_move_bits(&keys, 0, i, d).a + 0.5, -32);
-            point[d] = cost->lower[d] + share * (cost->upper[d] - cost->lower[d]);
-        }
+        point_draw(cost, comparison->seed, i, point);
         point_pack(&problem->layout, cost, point, packed);
         point_unpack(&problem->layout, packed, point);
     }

@@ -5,6 +5,7 @@
  * jobs can never each hold what the other needs. */
 #include "base/clock.h"
 #include "base/hash.h"
+#include "pool/copies.h"
 #include "pool/loading.h"
 #include "pool/ranks.h"
 #include "pool/replicas.h"
@@ -377,6 +378,23 @@ static int settle(Problem *problem, Text *warnings, starling_error *error)
     return 0;
 }
 
+static int settle_with_equal_copies(Problem *problem, Text *warnings, starling_error *error)
+{
+    bool differ = false;
+    TRY(settle(problem, warnings, error));
+    TRY(copies_compare(problem, &differ, error));
+    if (!differ)
+        return 0;
+    problem->layout.has_one_copy = problem->recipe.layout.has_one_copy = true;
+    for (int i = 0; i < COUNT_OF(problem->binaries); i++)
+        text_free(&problem->binaries[i]);
+    text_free(warnings);
+    text_add(warnings,
+             "the GPU compiler rounds its copies of this cost differently, so a slower "
+             "kernel with one copy is used. Write a*b + c*d as fma(a, b, c*d) to avoid that\n");
+    return settle(problem, warnings, error);
+}
+
 int problem_admit(Problem *problem, Workload workload, starling_error *error)
 {
     Pool *pool = problem->pool;
@@ -392,7 +410,7 @@ int problem_admit(Problem *problem, Workload workload, starling_error *error)
     Text warnings = {0};
     problem->tenant.is_settled = false;
     problem->plan.workload = workload;
-    int status = settle(problem, &warnings, error);
+    int status = settle_with_equal_copies(problem, &warnings, error);
     for (int i = 0; i < problem->layout.column_count; i++)
         dataset_release(pool->rows, problem->layout.columns[i]);
     if (status && problem->programs[problem->members[0]].code)

@@ -21,6 +21,8 @@ typedef struct Problem {
     Program *programs;               /* by member of the pool */
     double compile_seconds, load_seconds;
 
+    bool has_compared_copies;
+
     Tenant tenant;
     Plan plan;              /* by which it is settled */
     int64_t streamed_bytes; /* over all seats */

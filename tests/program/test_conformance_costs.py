@@ -219,3 +219,21 @@ def test_fast_math_keeps_its_documented_error(backend, name, low, high, relative
     x = np.linspace(low, high, 20001, dtype=np.float32).astype(float)
     costs = backend.evaluate(x[:, None])[0]
     np.testing.assert_allclose(costs, getattr(np, name)(x), rtol=relative, atol=absolute)
+
+
+@pytest.mark.parametrize("placement", ["replicate", "shard"])
+def test_copies_of_a_term_that_disagree_give_way_to_one(double, placement):
+    """On the double, the address of `x` tells a thread's particles apart."""
+    code = """real term(const real *x, const Row *row)
+              { return x[0] * row->a[3] + SLIP * ((size_t)x / sizeof *x % 4); }"""
+    double.job(
+        variables=vector(1),
+        rows=double.rows(a=np.ones((40, 4))),
+        cost={"code": code},
+        constants={"SLIP": 1e-9},
+        devices=double.devices[:2],
+        memory={"placement": placement},
+    )
+    assert len(set(double.evaluate([[1.0]] * 9)[0])) == 1
+    assert "one copy" in double.eval(1)["warnings"][0]
+    assert not double.eval(1, constants__SLIP=0)["warnings"]
