@@ -47,28 +47,35 @@ static hsize_t stored_bytes(const Grid *grid, const Box *chunk)
     return H5Dget_chunk_storage_size(opened->dataset, start, &bytes) < 0 ? 0 : bytes;
 }
 
-static bool is_all_written(const Grid *grid)
+static int64_t count_chunks(const Grid *grid, bool *is_written)
 {
-    const Opened *opened = grid->handle;
-    if (!grid->chunk[0])
-        return H5Dget_storage_size(opened->dataset) > 0;
     Box whole = {{0}, {0}};
     for (int axis = 0; axis < grid->rank; axis++)
         whole.count[axis] = grid->shape[axis];
-    for (int64_t i = 0, chunks = box_tile_count(grid->rank, &whole, grid->chunk); i < chunks; i++) {
+    const int64_t chunks = box_tile_count(grid->rank, &whole, grid->chunk);
+    for (int64_t i = 0; *is_written && i < chunks; i++) {
         const Box chunk = box_tile(grid->rank, &whole, grid->chunk, grid->fortran, i);
-        if (!stored_bytes(grid, &chunk))
-            return false;
+        *is_written = stored_bytes(grid, &chunk) > 0;
     }
-    return true;
+    return chunks;
 }
 
-/* HDF5 gives zeros for what a writer did not reach, or a damaged index has lost. */
-static int check_written(const Grid *grid, hid_t creation, starling_error *error)
+/* HDF5 gives zeros for what a writer did not reach, or a damaged index has lost. If the list of
+ * filters is lost, it gives compressed bytes as numbers. */
+static int check_storage(const Grid *grid, hid_t type, hid_t creation, starling_error *error)
 {
+    const Opened *opened = grid->handle;
+    const hsize_t bytes = H5Dget_storage_size(opened->dataset);
+    bool is_written = bytes > 0;
+    if (grid->chunk[0]) {
+        const hsize_t chunks = (hsize_t)count_chunks(grid, &is_written);
+        const hsize_t each = (hsize_t)box_elements(grid->rank, grid->chunk) * H5Tget_size(type);
+        if (!H5Pget_nfilters(creation) && (is_written ? bytes != chunks * each : bytes % each))
+            return hdf_refuse_damage(grid->label, error);
+    }
     H5D_fill_value_t fill = H5D_FILL_VALUE_ERROR;
     H5Pfill_value_defined(creation, &fill);
-    if (fill == H5D_FILL_VALUE_USER_DEFINED || is_all_written(grid))
+    if (is_written || fill == H5D_FILL_VALUE_USER_DEFINED)
         return 0;
     return BAD_INPUT(error,
                      "%s: part of it was never written, or the file is damaged. If zeros are meant "
@@ -105,7 +112,7 @@ static int open_dataset(Grid *grid, starling_error *error)
     if (H5Tequal(type, opened->type) > 0)
         note_filters(opened, creation);
     int status = opened->type < 0 ? hdf_refuse_damage(grid->label, error)
-                                  : check_written(grid, creation, error);
+                                  : check_storage(grid, type, creation, error);
     H5Tclose(type);
     H5Pclose(creation);
     if (status)
@@ -190,13 +197,13 @@ static int fetch_chunk(const Grid *grid, const Box *chunk, Scratch *scratch, sta
         return 0;
     if (scratch->packed_bytes > (hsize_t)grid->input->size)
         return hdf_refuse_damage(grid->label, error);
-    const hsize_t needed = (hsize_t)larger((int64_t)scratch->packed_bytes, scratch->bytes);
-    if (needed > scratch->capacity) {
-        free(scratch->packed);
-        scratch->packed = malloc(scratch->capacity = needed);
+    if (scratch->packed_bytes > scratch->capacity) {
+        unsigned char *packed = realloc(scratch->packed, scratch->packed_bytes);
+        if (!packed)
+            return NO_MEMORY(error);
+        scratch->packed = packed;
+        scratch->capacity = scratch->packed_bytes;
     }
-    if (!scratch->packed)
-        return NO_MEMORY(error);
     hsize_t start[MOST_AXES];
     uint32_t skipped = 0;
     to_hdf(grid, chunk->start, start);
@@ -270,8 +277,10 @@ static int read_box(const Grid *grid, const Box *box, char *destination, starlin
     Scratch scratch = {.bytes = box_elements(grid->rank, grid->chunk) * grid->stored.bytes *
                                 grid->parts};
     scratch.unpacked = malloc((size_t)scratch.bytes);
-    int status = scratch.unpacked ? gather_chunks(grid, box, &scratch, destination, error)
-                                  : NO_MEMORY(error);
+    scratch.packed = malloc(scratch.capacity = (hsize_t)scratch.bytes);
+    int status = scratch.packed && scratch.unpacked
+                     ? gather_chunks(grid, box, &scratch, destination, error)
+                     : NO_MEMORY(error);
     free(scratch.packed);
     free(scratch.unpacked);
     return status;

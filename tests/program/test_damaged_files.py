@@ -100,3 +100,11 @@ def test_chunks_that_the_index_has_lost_are_not_zeros(project):
     used = whole.index(b"TREE\1") + 6  # the entries of the index's node
     path.write_bytes(whole[:used] + bytes([whole[used] - 1]) + whole[used + 1 :])
     assert "damaged" in assert_refused(project, "packed73.mat")
+
+
+def test_compressed_chunks_are_not_read_as_numbers_when_their_filter_is_lost(project):
+    path, whole = start(project, "packed73.mat")
+    message = whole.index(b"deflate") - 24  # the type of the header's message on filters
+    assert whole[message] == 11
+    path.write_bytes(whole[:message] + b"\0" + whole[message + 1 :])
+    assert "damaged" in assert_refused(project, "packed73.mat")
