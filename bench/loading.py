@@ -126,7 +126,7 @@ def write_job(case: Case, size: int, folder: Path) -> float:
     """Writes `size` bytes of numbers, a multiple of 64 KiB, and gives the cost at 1."""
     rows = size // (8 * CHANNELS * COPIES)
     generator, weights = np.random.default_rng(1), np.arange(1.0, CHANNELS + 1)
-    job: Json = {"variables": [{"name": "x", "min": 0, "max": 1}]}
+    job: Json = {"variables": [{"name": "x", "min": 1, "max": 2}]}
     if case.is_text:
         array: Array = generator.standard_normal((rows, CHANNELS))
         terms = " + ".join(f"{k + 1}*c{k}" for k in range(CHANNELS))
