@@ -193,13 +193,17 @@ STARLING_OUTLINE void starling_tally_held(real *held, int count, const StarlingW
 {
     const StarlingWindow window = *own_window;
     StarlingCarry carry = {0, {0, 0, 0, 0}};
-    int keeping = 0;
-    for (int i = 0; window.mode != STARLING_IDLE && i < count; i++) {
+    int keeping = 0, nans = 0;
+    /* These reads overlap, and bring a GPU's buffer into its cache for those below. */
+#pragma unroll 8
+    for (int i = 0; i < count; i++)
+        nans += held[i] != held[i];
+    if (nans)
+        starling_count(words + STARLING_NANS, nans);
+    for (int i = 0; !nans && window.mode != STARLING_IDLE && i < count; i++) {
         const real value = held[i];
         const long long key = starling_key(value);
-        if (value != value) {
-            starling_count(words + STARLING_NANS, 1);
-        } else if (key > window.high) {
+        if (key > window.high) {
             starling_take_up(&carry, words, key);
         } else {
             starling_bin(&window, words, key);

@@ -15,10 +15,16 @@ __forceinline__ const void *in_global_memory(const void *address)
     return address;
 }
 
-/* True if it holds for this thread, and perhaps if it holds for another of its warp. */
-__forceinline__ bool holds_in_warp(bool condition)
+/* Runs `act` if the condition holds for this thread, and perhaps if it holds for another of its
+ * warp. The threads meet again afterwards; left apart, each part would run what follows by itself.
+ */
+template <class Act> __forceinline__ void act_as_warp(bool condition, Act act)
 {
-    return __any_sync(__activemask(), condition);
+    const unsigned together = __activemask();
+    if (__any_sync(together, condition)) {
+        act();
+        __syncwarp(together);
+    }
 }
 
 /* Starts a copy of 16 bytes from global to shared memory that bypasses the registers. */

@@ -185,9 +185,11 @@ struct Counters {
 #pragma unroll
         for (int i = 0; i < PER_THREAD * TOTALS; i++)
             is_full |= starling_is_ranked(i % TOTALS) && all[i].count > STARLING_HELD - GROUP;
-        if (STARLING_RANKED_COUNT && holds_in_warp(is_full))
-            each([&](int i, int particle, real *values) {
-                starling_empty(&launch.tallies, particle, i % TOTALS, all + i, values);
+        if (STARLING_RANKED_COUNT)
+            act_as_warp(is_full, [&] {
+                each([&](int i, int particle, real *values) {
+                    starling_empty(&launch.tallies, particle, i % TOTALS, all + i, values);
+                });
             });
     }
 

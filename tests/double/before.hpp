@@ -28,7 +28,7 @@ static const DoubleServices *double_services;
 #define __syncthreads_or(vote) double_services->barrier(vote)
 #define shared_memory() (double_services->self()->shared)
 #define in_global_memory(address) (address)
-#define holds_in_warp(condition) (condition)
+#define act_as_warp(condition, ...) ((condition) ? (__VA_ARGS__)() : void())
 #define start_copy(to, from) double_services->start_copy(to, from)
 #define finish_copies() double_services->finish_copies()
 #define read_fresh(address)                                                                        \

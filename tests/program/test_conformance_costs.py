@@ -225,7 +225,7 @@ def test_fast_math_keeps_its_documented_error(backend, name, low, high, relative
 def test_copies_of_a_term_that_disagree_give_way_to_one(double, placement):
     """On the double, the address of `x` tells a thread's particles apart."""
     code = """real term(const real *x, const Row *row)
-              { return x[0] * row->a[3] + SLIP * ((size_t)x / sizeof *x % 4); }"""
+              { return x[0] * row->a[3] + SLIP * ((size_t)x / sizeof *x % 2); }"""
     double.job(
         variables=vector(1),
         rows=double.rows(a=np.ones((40, 4))),
