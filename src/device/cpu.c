@@ -38,8 +38,9 @@ static int allocate(Device *device, int64_t bytes, MemoryKind kind, void **memor
                     "out of memory: %s more is needed beside %s, and this machine has %s",
                     number_bytes(bytes).text, number_bytes(device->held_bytes).text,
                     number_bytes(installed).text);
+    /* The first page is written at once, while parsed text still waits to be moved here. */
     if (is_huge)
-        madvise(*memory, (size_t)bytes, MADV_HUGEPAGE);
+        madvise((char *)*memory + HUGE_PAGE, (size_t)bytes - HUGE_PAGE, MADV_HUGEPAGE);
     return 0;
 }
 

@@ -28,6 +28,7 @@ void read_meter_attach(ReadMeter *meter, const Dataset *dataset)
     meter->next = meters;
     meters = meter;
     pthread_mutex_unlock(&meters_lock);
+    dataset_stop_on(dataset, &meter->is_stopped);
 }
 
 void read_meter_detach(ReadMeter *meter)
@@ -38,6 +39,7 @@ void read_meter_detach(ReadMeter *meter)
         link = &(*link)->next;
     *link = meter->next;
     pthread_mutex_unlock(&meters_lock);
+    dataset_stop_on(meter->dataset, NULL);
 }
 
 static ReadMeter *meter_of(const Dataset *dataset)
@@ -137,5 +139,12 @@ static int read_to_host(const ReadPlan *plan, void *context, int reader, int64_t
 int read_column(const ColumnLoad *load, starling_error *error)
 {
     ReadPlan plan = read_plan(load);
-    return read_blocks(&plan, read_to_host, NULL, error);
+    if (!dataset_is_read_whole(load->dataset, load->column))
+        return read_blocks(&plan, read_to_host, NULL, error);
+    TRY(dataset_move(load->dataset, load->column, load->precision, load->first, load->count,
+                     load->origin + load->first * plan.row_bytes, error));
+    ReadMeter *meter = meter_of(load->dataset);
+    if (meter)
+        meter->bytes += load->count * plan.row_bytes;
+    return 0;
 }

@@ -133,8 +133,10 @@ static int check(Checking *checking, starling_error *error)
         return job_blame(job, error->status, error);
     TRY(history_spare(checking->options.history, &checking->recipe.paths, error));
     const Layout *layout = &checking->recipe.layout;
-    if (checking->rows)
+    if (checking->rows) {
         TRY(dataset_prepare(checking->rows, layout->columns, layout->column_count, error));
+        TRY(dataset_verify(checking->rows, error));
+    }
     describe(checking);
     TRY(add_memory(checking, &rules, error));
     json_add_lines(checking->root, "warnings", text_string(&checking->warnings));
