@@ -1,0 +1,204 @@
+#include "search/auto/auto.h"
+
+#include "base/number.h"
+#include "search/auto/fit.h"
+#include "search/auto/schedule.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { DEFAULT_SIZE = 128 };
+
+/* A search is settled once it has been idle for as long as it was not, for this many evaluations
+ * a coordinate, counting no more coordinates than this, and for this many batches. */
+enum { IDLE_EVALUATIONS = 2000, IDLE_COORDINATES = 50, IDLE_BATCHES = 50 };
+
+static size_t carve_arrays(const Ledger *sizes, int dimension, Ledger *ledger, LedgerArrays *arrays)
+{
+    const size_t n = (size_t)dimension, size = (size_t)sizes->size;
+    const size_t stencils = (size_t)sizes->most_stencils;
+    Carver carver = {ledger, sizeof(Ledger)};
+    arrays->record = CARVE(&carver, n, double);
+    arrays->waiting = CARVE(&carver, n, double);
+    arrays->scratch = CARVE(&carver, n, double);
+    arrays->starts = CARVE(&carver, (size_t)sizes->start_count * n, double);
+    arrays->points = CARVE(&carver, size * n, double);
+    arrays->to_beat = CARVE(&carver, size, double);
+    arrays->costs = CARVE(&carver, size, double);
+    arrays->violations = CARVE(&carver, size, double);
+    arrays->stencils = CARVE(&carver, stencils * fit_stencil_length(dimension), double);
+    arrays->sums = CARVE(&carver, stencils * fit_sums_length(dimension), double);
+    arrays->point_sources = CARVE(&carver, size, Source);
+    arrays->stencil_sources = CARVE(&carver, stencils, Source);
+    return carver.bytes;
+}
+
+static Space *new_space(const AutoOptions *options)
+{
+    const size_t bytes = (size_t)options->dimension * sizeof(Coordinate);
+    Space *space = calloc(1, sizeof *space + bytes);
+    if (!space)
+        return NULL;
+    space->dimension = options->dimension;
+    space->noise = fmax(options->noise, DBL_EPSILON);
+    space->keys = starling_keys(options->seed);
+    if (options->coordinates)
+        memcpy(space->coordinates, options->coordinates, bytes);
+    return space;
+}
+
+int auto_open(const AutoOptions *options, Auto **opened, starling_error *error)
+{
+    const int n = options->dimension;
+    Auto *search = *opened = calloc(1, sizeof *search);
+    if (n < 1)
+        return BAD_INPUT(error, "a search needs at least 1 free variable, and has %d", n);
+    if (!search || !(search->space = new_space(options)))
+        return NO_MEMORY(error);
+    Ledger ledger = {.size = options->size > 0 ? options->size : DEFAULT_SIZE,
+                     .start_count = options->start_count,
+                     .least_squares = options->least_squares && n <= FIT_MOST_COORDINATES,
+                     .record = NO_SCORE,
+                     .waiting = NO_SCORE,
+                     .marked = NO_SCORE};
+    ledger.most_stencils = ledger.least_squares ? ledger.size / (n + 1) + 1 : 0;
+    ledger.bytes = carve_arrays(&ledger, n, NULL, &search->arrays);
+    if (!(search->ledger = calloc(1, ledger.bytes)))
+        return NO_MEMORY(error);
+    *search->ledger = ledger;
+    carve_arrays(&ledger, n, search->ledger, &search->arrays);
+    for (ptrdiff_t i = 0; i < (ptrdiff_t)ledger.start_count * n; i++)
+        search->arrays.starts[i] =
+            space_confine(&search->space->coordinates[i % n], options->starts[i]);
+    return 0;
+}
+
+void auto_close(Auto *search)
+{
+    if (!search)
+        return;
+    for (int i = 0; search->ledger && i < search->ledger->task_count; i++)
+        free(search->tasks[i]);
+    free(search->tasks);
+    free(search->ledger);
+    free(search->space);
+    free(search);
+}
+
+static bool all_told(const Ledger *ledger)
+{
+    return ledger->count_told == ledger->count && ledger->stencils_told == ledger->stencil_count;
+}
+
+int auto_ask(Auto *search, int64_t most, AutoBatch *batch, starling_error *error)
+{
+    const Ledger *ledger = search->ledger;
+    const LedgerArrays *arrays = &search->arrays;
+    const int n = search->space->dimension;
+    if (all_told(ledger))
+        TRY(schedule_fill(search, error));
+    const ptrdiff_t first = ledger->count_told;
+    const size_t stencil = (size_t)ledger->stencils_told;
+    const int count = (int)smaller(ledger->count - first, larger(most, 0));
+    *batch = (AutoBatch){.count = count,
+                         .points = arrays->points + first * n,
+                         .to_beat = arrays->to_beat + first,
+                         .costs = arrays->costs + first,
+                         .violations = arrays->violations + first,
+                         .stencils = arrays->stencils + stencil * fit_stencil_length(n),
+                         .sums = arrays->sums + stencil * fit_sums_length(n),
+                         .evaluations = count};
+    while (ledger->stencils_told + batch->stencil_count < ledger->stencil_count) {
+        const int evaluations = fit_evaluations(n, batch->stencils + (size_t)batch->stencil_count *
+                                                                         fit_stencil_length(n));
+        if (batch->evaluations + evaluations > most)
+            break;
+        batch->evaluations += evaluations;
+        batch->stencil_count++;
+    }
+    return 0;
+}
+
+void auto_tell(Auto *search, const AutoBatch *batch)
+{
+    Ledger *ledger = search->ledger;
+    const size_t n = (size_t)search->space->dimension;
+    for (int i = 0; i < batch->count; i++) {
+        const Score score = schedule_score(search, ledger->count_told + i);
+        if (score_better(score, ledger->record)) {
+            ledger->record = score;
+            memcpy(search->arrays.record, batch->points + (size_t)i * n, n * sizeof(double));
+        }
+    }
+    ledger->count_told += batch->count;
+    ledger->stencils_told += batch->stencil_count;
+    ledger->evaluations += batch->evaluations;
+    if (!all_told(ledger))
+        return;
+    schedule_advance(search);
+    const double noise = fmax(1e-9, 16 * search->space->noise) * score_size(ledger->record);
+    if (score_gap(ledger->marked, ledger->record) > noise) {
+        ledger->marked = ledger->record;
+        ledger->marked_evaluations = ledger->evaluations;
+        ledger->marked_batches = ledger->batches;
+    }
+}
+
+Score auto_best(const Auto *search, double *point)
+{
+    if (point)
+        memcpy(point, search->arrays.record, (size_t)search->space->dimension * sizeof *point);
+    return search->ledger->record;
+}
+
+bool auto_settled(const Auto *search)
+{
+    const Ledger *ledger = search->ledger;
+    const int64_t idle = ledger->evaluations - ledger->marked_evaluations;
+    return idle >= larger(ledger->marked_evaluations,
+                          IDLE_EVALUATIONS * smaller(search->space->dimension, IDLE_COORDINATES)) &&
+           ledger->batches - ledger->marked_batches >= IDLE_BATCHES;
+}
+
+const Space *auto_space(const Auto *search)
+{
+    return search->space;
+}
+
+size_t auto_save(const Auto *search, void *bytes)
+{
+    size_t length = search->ledger->bytes;
+    if (bytes)
+        memcpy(bytes, search->ledger, length);
+    for (int i = 0; i < search->ledger->task_count; i++) {
+        if (bytes)
+            memcpy((char *)bytes + length, search->tasks[i], search->tasks[i]->bytes);
+        length += search->tasks[i]->bytes;
+    }
+    return length;
+}
+
+int auto_load(Auto *search, const void *bytes, size_t length, starling_error *error)
+{
+    Ledger *ledger = search->ledger, saved = {0};
+    size_t at = ledger->bytes;
+    if (length >= at)
+        memcpy(&saved, bytes, sizeof saved);
+    if (saved.bytes != at || saved.task_count < 0)
+        return BAD_INPUT(error, "the saved search has other variables or another batch size");
+    if (!(search->tasks = calloc((size_t)saved.task_count + 1, sizeof *search->tasks)))
+        return NO_MEMORY(error);
+    memcpy(ledger, bytes, at);
+    for (ledger->task_count = 0; ledger->task_count < saved.task_count; ledger->task_count++) {
+        Task head = {0};
+        if (length - at >= sizeof head)
+            memcpy(&head, (const char *)bytes + at, sizeof head);
+        if (head.bytes < sizeof head || head.bytes > length - at)
+            return BAD_INPUT(error, "the saved search is cut short at %zu bytes", length);
+        if (!(search->tasks[ledger->task_count] = malloc(head.bytes)))
+            return NO_MEMORY(error);
+        memcpy(search->tasks[ledger->task_count], (const char *)bytes + at, head.bytes);
+        at += head.bytes;
+    }
+    return 0;
+}

@@ -1,0 +1,67 @@
+/* The `auto` search: swarms that restart and grow, jumps along the coordinates, and polishes of
+ * what they find and of random points, side by side in batches of one size. It works in the unit
+ * box and knows no device. Its points depend on its options and on the costs that it is told, and
+ * never on a budget. One thread at a time may use it. */
+#ifndef STARLING_SEARCH_AUTO_AUTO_H
+#define STARLING_SEARCH_AUTO_AUTO_H
+
+#include "base/error.h"
+#include "search/auto/space.h"
+
+#include <stddef.h>
+
+typedef struct AutoOptions {
+    int dimension;                 /* at least 1 */
+    const Coordinate *coordinates; /* NULL if all are real */
+    double noise;                  /* the relative rounding error of a cost; 0 is DBL_EPSILON */
+    uint64_t seed;
+    int size;           /* the evaluations in a batch; 0 for the default */
+    bool least_squares; /* the caller can form the sums of fit.h */
+    int start_count;
+    const double *starts; /* rows; they are evaluated first */
+} AutoOptions;
+
+/* The arrays are the search's, and valid until it is told. The caller fills those that are not
+ * const. */
+typedef struct AutoBatch {
+    int count;
+    const double *points;  /* rows */
+    const double *to_beat; /* a point that cannot beat this may be given any cost no lower */
+    double *costs;
+    double *violations; /* zero unless the caller sets them; the lower ranks first */
+
+    int stencil_count; /* see fit.h */
+    const double *stencils;
+    double *sums;
+
+    int64_t evaluations; /* of both; over the size only if one stencil alone is */
+} AutoBatch;
+
+typedef struct Auto Auto;
+
+/* Close the search even if this fails. */
+int auto_open(const AutoOptions *options, Auto **opened, starling_error *error);
+void auto_close(Auto *search);
+
+/* Gives a batch of at most `most` evaluations. If that cuts it, the next batch is the rest. A batch
+ * of no evaluations means that `most` is too few to go on. After a failure, only close. */
+int auto_ask(Auto *search, int64_t most, AutoBatch *batch, starling_error *error);
+void auto_tell(Auto *search, const AutoBatch *batch);
+
+/* The best point that was told, if the score is finite. `point` may be NULL. */
+Score auto_best(const Auto *search, double *point);
+
+/* The default stop: the best has not moved for long enough. The search can still go on. */
+bool auto_settled(const Auto *search);
+
+/* For fit_stencil. */
+const Space *auto_space(const Auto *search);
+
+/* The whole state, between a tell and the next ask. With NULL it only gives the length. */
+size_t auto_save(const Auto *search, void *bytes);
+
+/* Into a search that was just opened with the same options. The bytes must be those of auto_save,
+ * from the same build: only their framing is checked. */
+int auto_load(Auto *search, const void *bytes, size_t length, starling_error *error);
+
+#endif

@@ -1,0 +1,18 @@
+/* A search along the coordinates, for variables that act separately. Each point of a step is the
+ * centre with one coordinate changed, by a jump of any length. If several are better, the next step
+ * also tries them together. */
+#ifndef STARLING_SEARCH_AUTO_JUMPS_H
+#define STARLING_SEARCH_AUTO_JUMPS_H
+
+#include "search/auto/task.h"
+
+/* These are as in descent.h. `name` chooses the random numbers. */
+Task *jumps_new(const Space *space, const double *start, uint64_t name);
+double jumps_point(Task *task, const Space *space, int index, double *point);
+void jumps_take(Task *task, const Space *space, int index, Score score);
+void jumps_advance(Task *task, const Space *space, Score record);
+
+/* Writes the best point so far. */
+Score jumps_best(Task *task, const Space *space, double *point);
+
+#endif

@@ -1,0 +1,230 @@
+#include "search/auto/schedule.h"
+
+#include "base/number.h"
+#include "search/auto/descent.h"
+#include "search/auto/fit.h"
+#include "search/auto/flock.h"
+#include "search/auto/jumps.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_GROWTH = 16 };
+
+typedef struct Method {
+    Strand strand;
+    double (*point)(Task *task, const Space *space, int index, double *point);
+    void (*take)(Task *task, const Space *space, int index, Score score);
+    void (*advance)(Task *task, const Space *space, Score record);
+    Score (*best)(Task *task, const Space *space, double *point); /* NULL for a polish */
+} Method;
+
+static const Method METHODS[] = {
+    [TASK_FLOCK] = {STRAND_FLOCK, flock_point, flock_take, flock_advance, flock_best},
+    [TASK_JUMPS] = {STRAND_JUMPS, jumps_point, jumps_take, jumps_advance, jumps_best},
+    [TASK_DESCENT] = {STRAND_POLISH, descent_point, descent_take, descent_advance, NULL},
+    [TASK_FIT] = {STRAND_POLISH, fit_point, fit_take, fit_advance, NULL},
+};
+
+static int first_size(const Space *space)
+{
+    return (int)fmin(30 + 10.0 * space->dimension, 300);
+}
+
+/* Each swarm is twice the last, up to a limit from which the sizes start again. One
+ * that is too wide to turn takes much memory, and does not grow. */
+static Task *new_flock(Auto *search)
+{
+    Ledger *ledger = search->ledger;
+    const Space *space = search->space;
+    const int size = (int)larger(ledger->next_size, first_size(space));
+    const int growth = space->dimension > FLOCK_MOST_TURNED ? 1 : MOST_GROWTH;
+    ledger->next_size = size < growth * first_size(space) ? 2 * size : 0;
+    Task *task = flock_new(space, size, ++ledger->streams);
+    for (int i = 0; task && i < size && ledger->starts_used < ledger->start_count; i++)
+        flock_place(task, space, i,
+                    search->arrays.starts + (ptrdiff_t)ledger->starts_used++ * space->dimension);
+    return task;
+}
+
+/* A random point. A fit is often wrong in a few terms only, so for least squares it is as often the
+ * record with some of its coordinates drawn afresh. */
+static void draw_scout(Auto *search, double *point)
+{
+    const Space *space = search->space;
+    Stream *stream = &search->ledger->stream;
+    const bool near = search->ledger->least_squares && search->ledger->record.cost < INFINITY &&
+                      stream_uniform(stream, space) < 0.5;
+    const int surely = stream_below(stream, space, space->dimension);
+    for (int i = 0; i < space->dimension; i++)
+        point[i] = !near || i == surely || stream_uniform(stream, space) < 0.25
+                       ? space_snap(&space->coordinates[i], stream_uniform(stream, space))
+                       : search->arrays.record[i];
+}
+
+static Task *new_polish(Auto *search)
+{
+    Ledger *ledger = search->ledger;
+    double *start = search->arrays.waiting;
+    if (ledger->waiting.cost == INFINITY)
+        draw_scout(search, start);
+    ledger->waiting = NO_SCORE;
+    return ledger->least_squares ? fit_new(search->space, start)
+                                 : descent_new(search->space, start);
+}
+
+static Task *new_jumps(Auto *search)
+{
+    draw_scout(search, search->arrays.scratch);
+    return jumps_new(search->space, search->arrays.scratch, ++search->ledger->streams);
+}
+
+static int start_task(Auto *search, Strand strand, starling_error *error)
+{
+    Ledger *ledger = search->ledger;
+    Task **tasks = realloc(search->tasks, ((size_t)ledger->task_count + 1) * sizeof *tasks);
+    if (!tasks)
+        return NO_MEMORY(error);
+    search->tasks = tasks;
+    Task *task = strand == STRAND_FLOCK   ? new_flock(search)
+                 : strand == STRAND_JUMPS ? new_jumps(search)
+                                          : new_polish(search);
+    if (!task)
+        return NO_MEMORY(error);
+    tasks[ledger->task_count++] = task;
+    return 0;
+}
+
+/* The strand that is furthest behind its share. The polish gets more where it is strong, or where
+ * the swarm is too wide to turn. The first batch is all swarms, and so are those with starts. */
+static Strand next_strand(const Auto *search)
+{
+    const Ledger *ledger = search->ledger;
+    const bool favoured = ledger->least_squares || search->space->dimension > FLOCK_MOST_TURNED;
+    const int shares[] = {
+        [STRAND_FLOCK] = 3, [STRAND_JUMPS] = 1, [STRAND_POLISH] = favoured ? 4 : 1};
+    Strand next = STRAND_FLOCK;
+    if (ledger->batches == 0 || ledger->spent[STRAND_FLOCK] < ledger->start_count)
+        return next;
+    for (int strand = 1; strand < STRANDS; strand++)
+        if (ledger->spent[strand] * shares[next] < ledger->spent[next] * shares[strand])
+            next = (Strand)strand;
+    return next;
+}
+
+static bool all_given(const Task *task)
+{
+    return task->given >= larger(task->count, 1);
+}
+
+/* These two return the evaluations that they add to the batch. */
+static int add_points(Auto *search, int number, int room)
+{
+    Ledger *ledger = search->ledger;
+    const LedgerArrays *arrays = &search->arrays;
+    Task *task = search->tasks[number];
+    const int count = (int)smaller(room, task->count - task->given);
+    for (int i = 0; i < count; i++) {
+        const ptrdiff_t at = ledger->count++;
+        arrays->point_sources[at] = (Source){number, task->given};
+        arrays->violations[at] = 0;
+        arrays->to_beat[at] = METHODS[task->kind].point(
+            task, search->space, task->given++, arrays->points + at * search->space->dimension);
+    }
+    return count;
+}
+
+static int add_stencil(Auto *search, int number, int room)
+{
+    Ledger *ledger = search->ledger;
+    const int n = search->space->dimension;
+    if (ledger->stencil_count == ledger->most_stencils)
+        return 0;
+    double *stencil =
+        search->arrays.stencils + (size_t)ledger->stencil_count * fit_stencil_length(n);
+    fit_request(search->tasks[number], search->space, stencil);
+    const int evaluations = fit_evaluations(n, stencil);
+    if (evaluations > room && room < ledger->size)
+        return 0;
+    search->arrays.stencil_sources[ledger->stencil_count++] = (Source){number, 0};
+    search->tasks[number]->given = 1;
+    return evaluations;
+}
+
+int schedule_fill(Auto *search, starling_error *error)
+{
+    Ledger *ledger = search->ledger;
+    int cursors[STRANDS] = {0};
+    ledger->count = ledger->stencil_count = ledger->count_told = ledger->stencils_told = 0;
+    for (int room = ledger->size, added = 1; room > 0 && added; room -= added) {
+        const Strand strand = next_strand(search);
+        int *number = &cursors[strand];
+        while (*number < ledger->task_count &&
+               (all_given(search->tasks[*number]) ||
+                METHODS[search->tasks[*number]->kind].strand != strand))
+            ++*number;
+        if (*number == ledger->task_count)
+            TRY(start_task(search, strand, error));
+        added = search->tasks[*number]->count ? add_points(search, *number, room)
+                                              : add_stencil(search, *number, room);
+        ledger->spent[strand] += added;
+    }
+    return 0;
+}
+
+Score schedule_score(const Auto *search, int index)
+{
+    const double cost = search->arrays.costs[index], violation = search->arrays.violations[index];
+    return isfinite(cost) && violation < INFINITY
+               ? (Score){violation > 0 ? violation : 0, cost + 0.0}
+               : NO_SCORE;
+}
+
+static void offer(Auto *search, Score score, const double *point)
+{
+    if (!score_better(score, search->ledger->waiting))
+        return;
+    search->ledger->waiting = score;
+    memcpy(search->arrays.waiting, point, (size_t)search->space->dimension * sizeof *point);
+}
+
+/* A task offers its best for polish when it ends, and on the way at ever longer intervals. */
+static void review(Auto *search, Task *task)
+{
+    const Method *method = &METHODS[task->kind];
+    double *point = search->arrays.scratch;
+    if (method->best && (task->ended || task->steps == power_of_two_below(task->steps)))
+        offer(search, method->best(task, search->space, point), point);
+}
+
+void schedule_advance(Auto *search)
+{
+    Ledger *ledger = search->ledger;
+    const Space *space = search->space;
+    const LedgerArrays *arrays = &search->arrays;
+    for (int i = 0; i < ledger->count; i++) {
+        Task *task = search->tasks[arrays->point_sources[i].task];
+        METHODS[task->kind].take(task, space, arrays->point_sources[i].index,
+                                 schedule_score(search, i));
+    }
+    for (int i = 0; i < ledger->stencil_count; i++)
+        fit_take_sums(search->tasks[arrays->stencil_sources[i].task], space,
+                      arrays->sums + (size_t)i * fit_sums_length(space->dimension));
+    int kept = 0;
+    for (int i = 0; i < ledger->task_count; i++) {
+        Task *task = search->tasks[i];
+        if (all_given(task)) {
+            METHODS[task->kind].advance(task, space, ledger->record);
+            task->given = 0;
+            task->steps++;
+            review(search, task);
+        }
+        if (task->ended)
+            free(task);
+        else
+            search->tasks[kept++] = task;
+    }
+    ledger->task_count = kept;
+    if (ledger->batches++ == 0)
+        offer(search, ledger->record, arrays->record);
+}

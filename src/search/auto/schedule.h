@@ -1,0 +1,16 @@
+/* Which swarms and polishes run, and which of them the next evaluations go to. */
+#ifndef STARLING_SEARCH_AUTO_SCHEDULE_H
+#define STARLING_SEARCH_AUTO_SCHEDULE_H
+
+#include "search/auto/state.h"
+
+/* Fills the batch, and starts tasks when those that run have no more to give. */
+int schedule_fill(Auto *search, starling_error *error);
+
+/* Once the whole batch is told: hands its outcomes to the tasks, and advances them. */
+void schedule_advance(Auto *search);
+
+/* The outcome of a point of the batch. */
+Score schedule_score(const Auto *search, int index);
+
+#endif

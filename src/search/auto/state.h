@@ -1,0 +1,50 @@
+/* The state of an `auto` search, shared by the files that implement auto.h. */
+#ifndef STARLING_SEARCH_AUTO_STATE_H
+#define STARLING_SEARCH_AUTO_STATE_H
+
+#include "search/auto/auto.h"
+#include "search/auto/task.h"
+
+/* The kinds of work that share the evaluations. */
+typedef enum Strand { STRAND_FLOCK, STRAND_JUMPS, STRAND_POLISH, STRANDS } Strand;
+
+/* Where a point or a stencil of the batch comes from. */
+typedef struct Source {
+    int task, index;
+} Source;
+
+/* Like a task, this is one allocation with no pointers, and its arrays follow it. */
+typedef struct Ledger {
+    size_t bytes;
+    int size, start_count, most_stencils;
+    bool least_squares;
+
+    int task_count;
+    uint64_t streams;           /* named so far */
+    int next_size, starts_used; /* of the swarms */
+    int64_t spent[STRANDS];
+    Stream stream;
+
+    int count, stencil_count;      /* in the whole batch */
+    int count_told, stencils_told; /* fewer if a budget has cut it */
+
+    Score record, waiting; /* the best point, and the best that a swarm has offered for polish */
+    int64_t evaluations, batches;
+    Score marked; /* the record when it last fell by more than noise */
+    int64_t marked_evaluations, marked_batches;
+} Ledger;
+
+typedef struct LedgerArrays {
+    double *record, *waiting, *scratch, *starts;
+    double *points, *to_beat, *costs, *violations, *stencils, *sums;
+    Source *point_sources, *stencil_sources;
+} LedgerArrays;
+
+struct Auto {
+    Space *space;
+    Ledger *ledger;
+    LedgerArrays arrays;
+    Task **tasks; /* oldest first */
+};
+
+#endif

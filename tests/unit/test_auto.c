@@ -1,0 +1,457 @@
+/* The `auto` search, asked and told directly. */
+#include "harness.h"
+
+#include "search/auto/algebra.h"
+#include "search/auto/auto.h"
+#include "search/auto/fit.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST = 2000, ROWS = 12 };
+
+/* A search and what it has been seen to do. */
+typedef struct Trial {
+    AutoOptions options;
+    double (*cost)(const double *u);
+    double (*violation)(const double *u);
+    double (*residual)(const double *u, int row);
+    bool prune;
+
+    Auto *search;
+    int64_t evaluations, pruned;
+    uint64_t digest; /* of every point */
+    double best[MOST];
+} Trial;
+
+static int dimension;
+
+static void begin(Trial *trial)
+{
+    dimension = trial->options.dimension;
+    trial->options.least_squares = trial->residual;
+    assert_ok(auto_open(&trial->options, &trial->search, &failure));
+}
+
+static void form_sums(const Trial *trial, const double *stencil, double *sums)
+{
+    const int n = dimension;
+    memset(sums, 0, fit_sums_length(n) * sizeof *sums);
+    for (int row = 0; row < ROWS; row++) {
+        double u[MOST], slopes[MOST], residual = trial->residual(stencil, row);
+        for (int i = 0; i < n; i++) {
+            memcpy(u, stencil, (size_t)n * sizeof *u);
+            const double below = stencil[n + i], above = u[i] = stencil[2 * n + i];
+            const double high = trial->residual(u, row);
+            u[i] = below;
+            slopes[i] = above > below ? (high - trial->residual(u, row)) / (above - below) : 0;
+            for (int j = 0; j <= i; j++)
+                sums[i * n + j] += slopes[i] * slopes[j];
+            sums[n * n + i] += slopes[i] * residual;
+        }
+        sums[n * n + n] += residual * residual;
+    }
+}
+
+static double cost_of(const Trial *trial, const double *u)
+{
+    double sum = 0;
+    for (int row = 0; trial->residual && row < ROWS; row++)
+        sum += trial->residual(u, row) * trial->residual(u, row);
+    return trial->residual ? sum : trial->cost(u);
+}
+
+static bool allowed(const Trial *trial, const double *points, int count)
+{
+    for (int i = 0; i < count * dimension; i++) {
+        const Coordinate *coordinates = trial->options.coordinates;
+        const double levels = coordinates ? (double)coordinates[i % dimension].levels : 0;
+        if (!(points[i] >= 0 && points[i] <= 1) ||
+            (levels > 0 && points[i] != (floor(points[i] * levels) + 0.5) / levels))
+            return false;
+    }
+    return true;
+}
+
+/* Goes on until `budget` evaluations are made in all. Check's assertions are slow, so there is one.
+ */
+static Score spend(Trial *trial, int64_t budget)
+{
+    bool sound = true;
+    for (AutoBatch batch; sound; auto_tell(trial->search, &batch)) {
+        sound = !auto_ask(trial->search, budget - trial->evaluations, &batch, &failure);
+        if (!sound || !batch.evaluations)
+            break;
+        trial->evaluations += batch.evaluations;
+        sound = trial->evaluations <= budget && allowed(trial, batch.points, batch.count) &&
+                allowed(trial, batch.stencils, 3 * batch.stencil_count) &&
+                (!trial->options.size || batch.evaluations <= trial->options.size);
+        for (ptrdiff_t i = 0; i < batch.count; i++) {
+            const double *u = batch.points + i * dimension;
+            batch.costs[i] = cost_of(trial, u);
+            if (trial->violation)
+                batch.violations[i] = trial->violation(u);
+            if (trial->prune && batch.costs[i] >= batch.to_beat[i])
+                batch.costs[i] = trial->pruned++ % 2 ? batch.to_beat[i] : INFINITY;
+            for (int j = 0; j < dimension; j++)
+                trial->digest = trial->digest * 1099511628211U + (uint64_t)(u[j] * 0x1p62);
+        }
+        for (size_t i = 0; i < (size_t)batch.stencil_count; i++)
+            form_sums(trial, batch.stencils + i * fit_stencil_length(dimension),
+                      batch.sums + i * fit_sums_length(dimension));
+    }
+    ck_assert_msg(sound, "a batch failed, was too large or left the box");
+    return auto_best(trial->search, trial->best);
+}
+
+static Score run(Trial *trial, int64_t budget)
+{
+    begin(trial);
+    const Score score = spend(trial, budget);
+    auto_close(trial->search);
+    return score;
+}
+
+static double square(double x)
+{
+    return x * x;
+}
+
+static double sphere(const double *u)
+{
+    double sum = 0;
+    for (int i = 0; i < dimension; i++)
+        sum += square(u[i] - 0.3);
+    return sum;
+}
+
+static double rastrigin(const double *u)
+{
+    double sum = 0;
+    for (int i = 0; i < dimension; i++)
+        sum += square(10 * u[i] - 3.3) + 20 * square(sin(M_PI * (10 * u[i] - 3.3)));
+    return sum;
+}
+
+/* A narrow valley that lies along no coordinate. */
+static double valley(const double *u)
+{
+    double sum = 0, weight = 1, along = 0;
+    for (int i = 0; i < dimension; i++, weight *= 8) {
+        along += (i % 2 ? 1 : -1) * (u[i] - 0.4);
+        sum += weight * square(along);
+    }
+    return sum;
+}
+
+static double terraces(const double *u)
+{
+    return floor(1e6 * sqrt(valley(u)));
+}
+
+static double kinks(const double *u)
+{
+    return fabs(u[0] + u[1] - 0.9) + 30 * fabs(u[0] - u[1] + u[2] - 0.2) + fabs(u[2] - 0.3);
+}
+
+static double single_valley(const double *u)
+{
+    double rounded[MOST];
+    for (int i = 0; i < dimension; i++)
+        rounded[i] = (float)u[i];
+    return (float)(1 + valley(rounded));
+}
+
+static double total(const double *u)
+{
+    double sum = 0;
+    for (int i = 0; i < dimension; i++)
+        sum += u[i];
+    return sum;
+}
+
+static double mostly_nan(const double *u)
+{
+    return 12 * u[0] - 6 < 2 ? NAN : square(12 * u[0] - 9);
+}
+
+static double never_finite(const double *u)
+{
+    return u[0] < 0.5 ? INFINITY : -INFINITY;
+}
+
+static double constant(const double *u)
+{
+    (void)u;
+    return 7;
+}
+
+static double mixed(const double *u)
+{
+    return square(floor(12 * u[0]) + 1 - 6.4) + square(u[1] - 0.25);
+}
+
+static double over_the_seam(const double *u)
+{
+    return square(sin(M_PI * (u[0] - 0.9999))) + square(sin(M_PI * (u[0] - u[1] + 0.0002)));
+}
+
+static double radius(const double *u)
+{
+    return square(5 * u[0]) + square(5 * u[1]);
+}
+
+static double short_of_three(const double *u)
+{
+    return 3 - 5 * (u[0] + u[1]);
+}
+
+static double short_of_eleven(const double *u)
+{
+    return 11 - 5 * (u[0] + u[1]);
+}
+
+static double decays(const double *u, int row)
+{
+    const double t = row / 4.0;
+    return 10 * u[0] * exp(-10 * u[1] * t) + 10 * u[2] * exp(-10 * u[3] * t) - exp(-t) -
+           2 * exp(-1.5 * t);
+}
+
+static double line(const double *u, int row)
+{
+    return u[0] + u[1] * row - (0.5 + 0.25 * row + (row % 4 == 0 || row % 4 == 3 ? 0.1 : -0.1));
+}
+
+START_TEST(hard_shapes_are_solved)
+{
+    static const struct {
+        double (*cost)(const double *u);
+        int dimension;
+        double at_most;
+    } cases[] = {{valley, 8, 1e-18}, {rastrigin, 8, 1e-12},  {terraces, 5, 0},
+                 {kinks, 3, 1e-9},   {mostly_nan, 1, 1e-20}, {total, 10, 0}};
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        Trial trial = {.options = {.dimension = cases[i].dimension}, .cost = cases[i].cost};
+        const double cost = run(&trial, 50000).cost;
+        ck_assert_msg(cost <= cases[i].at_most, "case %zu ends at %g", i, cost);
+    }
+}
+END_TEST
+
+START_TEST(single_precision_is_solved_to_its_last_bits)
+{
+    Coordinate coordinates[6];
+    for (int i = 0; i < 6; i++)
+        coordinates[i] = (Coordinate){.relative = FLT_EPSILON};
+    Trial trial = {.options = {6, coordinates, FLT_EPSILON}, .cost = single_valley};
+    ck_assert_double_le(run(&trial, 15000).cost, 1 + 4 * FLT_EPSILON);
+}
+END_TEST
+
+START_TEST(thousands_of_variables_take_linear_memory)
+{
+    Trial trial = {.options = {.dimension = MOST}, .cost = sphere};
+    begin(&trial);
+    ck_assert_double_lt(spend(&trial, 12000).cost, 1e-6);
+    ck_assert_uint_lt(auto_save(trial.search, NULL), (size_t)MOST * 24000);
+    auto_close(trial.search);
+}
+END_TEST
+
+START_TEST(a_cost_that_is_never_finite_has_no_best)
+{
+    Trial trial = {.options = {.dimension = 3}, .cost = never_finite};
+    ck_assert(run(&trial, 5000).cost == INFINITY);
+    ck_assert_int_eq(trial.evaluations, 5000);
+}
+END_TEST
+
+START_TEST(levels_are_kept_whole)
+{
+    Trial trial = {
+        .options = {.dimension = 2, .coordinates = (Coordinate[]){{.levels = 12}, {.levels = 0}}},
+        .cost = mixed};
+    ck_assert_double_eq_tol(run(&trial, 3000).cost, 0.16, 1e-12);
+    ck_assert_double_eq(trial.best[0], 5.5 / 12);
+    Trial fit = {
+        .options = {.dimension = 2, .coordinates = (Coordinate[]){{.levels = 5}, {.levels = 0}}},
+        .residual = line};
+    ck_assert_double_eq_tol(run(&fit, 3000).cost, 0.12, 1e-12);
+}
+END_TEST
+
+START_TEST(a_polish_crosses_a_periodic_seam)
+{
+    const Coordinate periodic = {.periodic = true};
+    Trial trial = {.options = {2, (Coordinate[]){periodic, periodic}, .start_count = 1,
+                               .starts = (double[]){0.001, 0.999}},
+                   .cost = over_the_seam};
+    ck_assert_double_lt(run(&trial, 2000).cost, 1e-16);
+    ck_assert_double_eq_tol(trial.best[1], 0.0001, 1e-8);
+}
+END_TEST
+
+START_TEST(feasibility_comes_first)
+{
+    Trial trial = {.options = {.dimension = 2}, .cost = radius, .violation = short_of_three};
+    Score score = run(&trial, 30000);
+    ck_assert_double_eq(score.violation, 0);
+    ck_assert_double_eq_tol(score.cost, 4.5, 1e-8);
+    trial = (Trial){.options = {.dimension = 2}, .cost = radius, .violation = short_of_eleven};
+    ck_assert_double_eq(run(&trial, 5000).violation, 1);
+}
+END_TEST
+
+START_TEST(start_points_come_first_and_the_rest_fill_the_box)
+{
+    const double starts[] = {0.3, 0.3, 0.9, 0.1};
+    Trial trial = {.options = {.dimension = 2, .start_count = 2, .starts = starts}};
+    AutoBatch batch;
+    begin(&trial);
+    assert_ok(auto_ask(trial.search, INT64_MAX, &batch, &failure));
+    ck_assert_mem_eq(batch.points, starts, sizeof starts);
+    unsigned seen = 0;
+    for (ptrdiff_t i = 0; i < batch.count; i++)
+        seen |= 1U << (int)(batch.points[2 * i] * 16);
+    ck_assert_uint_eq(seen, 0xffff);
+    auto_close(trial.search);
+}
+END_TEST
+
+START_TEST(any_size_of_batch_is_kept_to)
+{
+    const int sizes[] = {1, 7, 4096};
+    for (int i = 0; i < 3; i++) {
+        Trial trial = {.options = {.dimension = 4, .size = sizes[i]}, .cost = sphere};
+        ck_assert_double_lt(run(&trial, 50001).cost, 1e-12);
+        ck_assert_int_eq(trial.evaluations, 50001);
+    }
+}
+END_TEST
+
+static Trial kind_of_trial(int kind)
+{
+    return (Trial){.options = {.dimension = 4, .seed = 5, .size = 100},
+                   .cost = rastrigin,
+                   .violation = kind == 1 ? short_of_three : NULL,
+                   .residual = kind == 2 ? decays : NULL};
+}
+
+START_TEST(the_seed_changes_the_points_and_pruning_does_not)
+{
+    for (int kind = 0; kind < 3; kind++) {
+        Trial plain = kind_of_trial(kind), pruned = plain, other = plain;
+        pruned.prune = true;
+        other.options.seed += UINT64_C(1) << 40;
+        ck_assert_double_eq(run(&plain, 20000).cost, run(&pruned, 20000).cost);
+        run(&other, 20000);
+        ck_assert_uint_eq(plain.digest, pruned.digest);
+        ck_assert_uint_ne(plain.digest, other.digest);
+        ck_assert_int_gt(pruned.pruned, 2000);
+    }
+}
+END_TEST
+
+START_TEST(a_saved_search_goes_on_to_the_same_bits)
+{
+    for (int kind = 0; kind < 3; kind++) {
+        Trial whole = kind_of_trial(kind), parts = whole;
+        begin(&parts);
+        for (int64_t budget = 37; budget < 9000; budget += 997) {
+            spend(&parts, budget);
+            const size_t length = auto_save(parts.search, NULL);
+            void *bytes = malloc(length);
+            auto_save(parts.search, bytes);
+            auto_close(parts.search);
+            begin(&parts);
+            assert_fails(auto_load(parts.search, bytes, length - 1, &failure), STARLING_BAD_INPUT,
+                         "cut short");
+            auto_close(parts.search);
+            begin(&parts);
+            assert_ok(auto_load(parts.search, bytes, length, &failure));
+            free(bytes);
+        }
+        ck_assert_double_eq(spend(&parts, 10000).cost, run(&whole, 10000).cost);
+        ck_assert_uint_eq(whole.digest, parts.digest);
+        auto_close(parts.search);
+    }
+}
+END_TEST
+
+START_TEST(the_default_stop_comes_after_the_answer)
+{
+    double (*costs[])(const double *) = {valley, constant, never_finite};
+    const double answers[] = {1e-18, 7, INFINITY};
+    for (int i = 0; i < 3; i++) {
+        Trial trial = {.options = {.dimension = 5}, .cost = costs[i]};
+        begin(&trial);
+        while (!auto_settled(trial.search) && trial.evaluations < 200000)
+            spend(&trial, trial.evaluations + 128);
+        ck_assert(auto_settled(trial.search));
+        ck_assert(auto_best(trial.search, NULL).cost <= answers[i]);
+        auto_close(trial.search);
+    }
+}
+END_TEST
+
+START_TEST(close_decays_are_told_apart)
+{
+    Trial trial = {.options = {.dimension = 4}, .residual = decays};
+    ck_assert_double_lt(run(&trial, 15000).cost, 1e-24);
+    ck_assert_double_eq_tol(fmin(trial.best[1], trial.best[3]), 0.1, 1e-8);
+}
+END_TEST
+
+START_TEST(a_line_has_the_textbook_standard_errors)
+{
+    Trial trial = {.options = {.dimension = 3}, .residual = line};
+    begin(&trial);
+    ck_assert_double_eq_tol(spend(&trial, 2000).cost, 0.12, 1e-12);
+    double stencil[9], sums[13], errors[3];
+    fit_stencil(auto_space(trial.search), trial.best, NULL, true, stencil);
+    form_sums(&trial, stencil, sums);
+    fit_standard_errors(3, sums, ROWS, errors);
+    const double variance = 0.12 / (ROWS - 2), scatter = 143, mean = 5.5;
+    ck_assert_double_eq_tol(errors[0], sqrt(variance * (1.0 / ROWS + mean * mean / scatter)), 1e-9);
+    ck_assert_double_eq_tol(errors[1], sqrt(variance / scatter), 1e-9);
+    ck_assert_double_nan(errors[2]);
+
+    double twins[] = {2, 2, 2, 2, 0, 0, 1};
+    fit_standard_errors(2, twins, ROWS, errors);
+    ck_assert(isnan(errors[0]) && isnan(errors[1]));
+    auto_close(trial.search);
+}
+END_TEST
+
+START_TEST(axes_become_eigenvectors)
+{
+    const double matrix[] = {4, 1, 2, 1, 3, 0.5, 2, 0.5, 9};
+    double axes[] = {1, 0, 0, 0, 1, 0, 0, 0, 1}, work[12];
+    for (int sweep = 0; sweep < 6; sweep++)
+        algebra_align(3, matrix, axes, work);
+    for (ptrdiff_t i = 0; i < 3; i++) {
+        for (ptrdiff_t j = 0; j < 3; j++)
+            work[j] = algebra_dot(3, matrix + 3 * j, axes + 3 * i);
+        for (ptrdiff_t j = 0; j < 3; j++) {
+            ck_assert_double_eq_tol(algebra_dot(3, axes + 3 * i, axes + 3 * j), i == j, 1e-14);
+            ck_assert(i == j || fabs(algebra_dot(3, work, axes + 3 * j)) < 1e-13);
+        }
+    }
+}
+END_TEST
+
+Suite *test_suite(void)
+{
+    return suite_of(
+        "auto",
+        (const TTest *[]){
+            hard_shapes_are_solved, single_precision_is_solved_to_its_last_bits,
+            thousands_of_variables_take_linear_memory, a_cost_that_is_never_finite_has_no_best,
+            levels_are_kept_whole, a_polish_crosses_a_periodic_seam, feasibility_comes_first,
+            start_points_come_first_and_the_rest_fill_the_box, any_size_of_batch_is_kept_to,
+            the_seed_changes_the_points_and_pruning_does_not,
+            a_saved_search_goes_on_to_the_same_bits, the_default_stop_comes_after_the_answer,
+            close_decays_are_told_apart, a_line_has_the_textbook_standard_errors,
+            axes_become_eigenvectors, NULL});
+}
