@@ -11,7 +11,7 @@ enum { DEFAULT_SIZE = 128 };
 
 /* A search is settled once it has been idle for as long as it was not, for this many evaluations
  * a coordinate, counting no more coordinates than this, and for this many batches. */
-enum { IDLE_EVALUATIONS = 2000, IDLE_COORDINATES = 50, IDLE_BATCHES = 50 };
+enum { IDLE_EVALUATIONS = 5000, IDLE_COORDINATES = 50, IDLE_BATCHES = 50 };
 
 static size_t carve_arrays(const Ledger *sizes, int dimension, Ledger *ledger, LedgerArrays *arrays)
 {
