@@ -37,11 +37,12 @@ EMBEDDED = \
 	kernels/builtin/ackley.c kernels/builtin/griewank.c kernels/builtin/levy.c \
 	kernels/builtin/michalewicz.c kernels/builtin/rastrigin.c kernels/builtin/rosenbrock.c \
 	kernels/builtin/schwefel.c kernels/builtin/sphere.c kernels/builtin/styblinski_tang.c \
-	kernels/builtin/zakharov.c kernels/classic.h kernels/columns.h kernels/counter.h \
-	kernels/cpu_math.h kernels/cpu_points.c kernels/cpu_rows.c kernels/custom.h \
-	kernels/gpu_math.h kernels/gpu_persistent.cu kernels/gpu_primitives.h kernels/gpu_rows.cu \
-	kernels/gpu_swarm.cu kernels/launch.h kernels/main.h kernels/random.h kernels/rank.h \
-	kernels/rows.h kernels/tally.h
+	kernels/builtin/zakharov.c kernels/classic.h kernels/columns.h kernels/constraints.h \
+	kernels/counter.h kernels/cpu_math.h kernels/cpu_points.c kernels/cpu_rows.c \
+	kernels/cpu_stencils.c kernels/custom.h kernels/gpu_math.h kernels/gpu_persistent.cu \
+	kernels/gpu_primitives.h kernels/gpu_rows.cu kernels/gpu_stencils.cu kernels/gpu_swarm.cu \
+	kernels/launch.h kernels/main.h kernels/random.h kernels/rank.h kernels/rows.h \
+	kernels/tally.h
 
 embedded.c: kernels/embed.sh $(EMBEDDED)
 	$(AM_V_GEN)(cd $(srcdir) && $(SHELL) kernels/embed.sh $(EMBEDDED)) >$@.new && mv $@.new $@
@@ -76,7 +77,7 @@ check_LTLIBRARIES += libharness.la
 libharness_la_SOURCES = tests/unit/harness.c tests/unit/harness.h
 LDADD = libharness.la libinner.la $(CHECK_LIBS)
 UNIT_TESTS = \
-	tests/unit/test_balancer tests/unit/test_library tests/unit/test_npy tests/unit/test_table \
+	tests/unit/test_auto tests/unit/test_balancer tests/unit/test_library tests/unit/test_npy tests/unit/test_table \
 	tests/unit/test_workers
 endif
 

@@ -23,7 +23,8 @@ GROUPS = ((1, 5), (6, 9), (10, 14), (15, 19), (20, 24))
 SCORE_COLUMNS = ["Score", *(f"f{first}-{last}" for first, last in GROUPS)]
 INSTANCES = {10: 5, 20: 3}
 PEERS = {"cma": restarted_cma, "de": differential_evolution}
-PARTS = ("bbob", *PEERS, "batches", "nist")
+ALGORITHMS = ("auto", "classic", "matlab")
+PARTS = (*ALGORITHMS, *PEERS, "batches", "nist")
 
 Method = Callable[[Run], None]
 
@@ -47,11 +48,12 @@ def scores(arguments: argparse.Namespace, method: Method, dimension: int, budget
 
 
 def bbob(arguments: argparse.Namespace) -> None:
-    methods: dict[str, Method] = {"bbob": partial(starling, arguments.library, 0), **PEERS}
-    names = {"bbob": "Starling", "cma": "pycma, IPOP-CMA-ES", "de": "SciPy, differential evolution"}
+    ours = {name: partial(starling, arguments.library, {"algorithm": name}) for name in ALGORITHMS}
+    methods: dict[str, Method] = {**ours, **PEERS}
+    names = {"cma": "pycma, IPOP-CMA-ES", "de": "SciPy, differential evolution"}
     for dimension in arguments.dimensions:
         rows = [
-            [names[part], *scores(arguments, method, dimension, 10**4 * dimension)]
+            [names.get(part, f"`{part}`"), *scores(arguments, method, dimension, 10**4 * dimension)]
             for part, method in methods.items()
             if part in arguments.parts
         ]
@@ -63,7 +65,7 @@ def bbob(arguments: argparse.Namespace) -> None:
 def batches(arguments: argparse.Namespace) -> None:
     rows = []
     for size in (100, 4096):
-        method = partial(starling, arguments.library, size)
+        method = partial(starling, arguments.library, {"size": size})
         rows.append([f"{size:,}", *scores(arguments, method, 10, size * arguments.iterations)])
     heading = f"BBOB, 10 variables, {arguments.iterations} iterations"
     print_table(heading, ["Batch", *SCORE_COLUMNS], rows)

@@ -1,6 +1,7 @@
 """The optimisers that search.py compares. Each minimises a cost of many points over a box."""
 
 import ctypes
+import json
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -46,49 +47,32 @@ class Error(ctypes.Structure):
     _fields_ = (("status", ctypes.c_int), ("message", ctypes.c_char * 8188))
 
 
-class Options(ctypes.Structure):
-    _fields_ = (
-        ("dimension", ctypes.c_int),
-        ("coordinates", ctypes.c_void_p),
-        ("noise", ctypes.c_double),
-        ("seed", ctypes.c_uint64),
-        ("size", ctypes.c_int),
-        ("least_squares", ctypes.c_bool),
-        ("start_count", ctypes.c_int),
-        ("starts", ctypes.c_void_p),
-    )
+def starling(library: Path, swarm: dict[str, object], run: Run) -> None:
+    calls, error = ctypes.CDLL(str(library)), Error()
+    job, asker, count = ctypes.c_void_p(), ctypes.c_void_p(), ctypes.c_int64()
+    points, dimension = ctypes.POINTER(ctypes.c_double)(), len(run.lower)
+    variable = {"name": "x", "count": dimension, "min": list(run.lower), "max": list(run.upper)}
+    keys = {
+        "variables": [variable],
+        "swarm": {"seed": run.seed, **swarm},
+        "stop": {"evaluations": run.budget},
+    }
 
+    def call(name: str, *arguments: object) -> None:
+        if getattr(calls, f"starling_{name}")(*arguments, ctypes.byref(error)):
+            sys.exit(error.message.decode())
 
-class Batch(ctypes.Structure):
-    _fields_ = (
-        ("count", ctypes.c_int),
-        *(
-            (name, ctypes.POINTER(ctypes.c_double))
-            for name in ("points", "to_beat", "costs", "violations")
-        ),
-        ("stencil_count", ctypes.c_int),
-        ("stencils", ctypes.c_void_p),
-        ("sums", ctypes.c_void_p),
-        ("evaluations", ctypes.c_int64),
-    )
-
-
-def starling(library: Path, size: int, run: Run) -> None:
-    """A size of 0 is the default."""
-    calls, search, batch, error = ctypes.CDLL(str(library)), ctypes.c_void_p(), Batch(), Error()
-    options = Options(dimension=len(run.lower), seed=run.seed, size=size)
     try:
-        status = calls.auto_open(*map(ctypes.byref, (options, search, error)))
-        while not status and not calls.auto_ask(
-            search, ctypes.c_int64(run.budget), ctypes.byref(batch), ctypes.byref(error)
-        ):
-            unit = np.ctypeslib.as_array(batch.points, (batch.count, options.dimension))
-            costs = run.costs(run.lower + unit * (run.upper - run.lower))
-            np.ctypeslib.as_array(batch.costs, (batch.count,))[:] = costs
-            calls.auto_tell(search, ctypes.byref(batch))
-        sys.exit(error.message.decode())
+        call("job_parse", json.dumps(keys).encode(), None, ctypes.byref(job))
+        call("asker_open", job, ctypes.byref(asker))
+        call("ask", asker, ctypes.byref(points), ctypes.byref(count))
+        while count.value:
+            costs = run.costs(np.ctypeslib.as_array(points, (count.value, dimension)))
+            call("tell", asker, costs.ctypes, None)
+            call("ask", asker, ctypes.byref(points), ctypes.byref(count))
     finally:
-        calls.auto_close(search)
+        calls.starling_asker_close(asker)
+        calls.starling_job_free(job)
 
 
 def restarted_cma(run: Run) -> None:

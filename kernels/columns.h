@@ -24,11 +24,8 @@ typedef struct Row {
 } Row;
 
 #ifdef STARLING_GPU
-#define STARLING_USER(name) user::name
 namespace user
 {
-#else
-#define STARLING_USER(name) name
 #endif
 STARLING_USER_INLINE void starling_make_row(long long index, const unsigned char *const *columns);
 #ifdef STARLING_GPU

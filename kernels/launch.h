@@ -30,6 +30,8 @@ enum {
     STARLING_HISTOGRAM
 };
 
+#define STARLING_MOST_FITTED 64 /* coordinates */
+
 /* Where a GPU thread keeps its particles while it reads rows. */
 #define STARLING_IN_REGISTERS 0
 #define STARLING_IN_SHARED 1
@@ -63,6 +65,21 @@ typedef struct StarlingTallies {
     long long first_row, stride, sample_rows;
 } StarlingTallies;
 
+/* Sums for least squares. With n coordinates a stencil has room for 2n + 1 points, of which the
+ * first is its centre. Its table is the number of points in use, and for each coordinate the
+ * numbers of the point below and the point above. A row gives n + 1 columns: the residual above
+ * less that below, for each coordinate, and then the centre's. The sums are those of the columns'
+ * products, as a lower triangle. Each band has its own, to which its chunks are added in order. */
+typedef struct StarlingStencils {
+    const int *tables;
+    double *sums; /* by band from `first_band`, stencil and product */
+} StarlingStencils;
+
+STARLING_INLINE int starling_triangle(int side)
+{
+    return side * (side + 1) / 2;
+}
+
 /* What a merge does: all of the work, or the part before or after the bands change devices. */
 enum { STARLING_MERGE_ALL, STARLING_MERGE_TO_BANDS, STARLING_MERGE_FROM_BANDS };
 
@@ -85,6 +102,7 @@ typedef struct StarlingRowLaunch {
     int merge;
     int lanes, row_lanes; /* a GPU block is lanes of particles by lanes of rows */
     StarlingTallies tallies;
+    StarlingStencils stencils; /* of which there are then `count` */
 #ifdef STARLING_COLUMN_COUNT
     const unsigned char *columns[STARLING_COLUMN_COUNT + 1];
 #else
@@ -100,6 +118,15 @@ STARLING_INLINE int starling_segment_bytes(int row_bytes, int group_rows, int ro
     int spare = row_bytes * group_rows % 16 ? 30 : 0;
     return (rows * row_bytes + spare) / 16 * 16 | 16;
 }
+
+/* ---- Constraints. The arrays are by point. ---- */
+
+typedef struct StarlingConstraintLaunch {
+    const void *points;
+    const double *totals; /* as StarlingTallies.given */
+    double *values;
+    int count;
+} StarlingConstraintLaunch;
 
 /* ---- The user's own kernel. See custom.h. ---- */
 

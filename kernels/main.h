@@ -3,8 +3,10 @@
  * starling and the user's code in starling::user, so that their names hide CUDA's. */
 #ifdef STARLING_GPU
 #define STARLING_USER_INLINE static __forceinline__
+#define STARLING_USER(name) user::name
 #else
 #define STARLING_USER_INLINE static inline
+#define STARLING_USER(name) name
 #endif
 
 #include "cost.h"
@@ -30,4 +32,14 @@ const void *starling_tables[STARLING_TABLE_COUNT];
 #include "cpu_rows.c"
 #else
 #include "cpu_points.c"
+#endif
+
+#if STARLING_HAS_RESIDUALS && defined(STARLING_GPU)
+#include "gpu_stencils.cu"
+#elif STARLING_HAS_RESIDUALS
+#include "cpu_stencils.c"
+#endif
+
+#if STARLING_RELATION_COUNT
+#include "constraints.h"
 #endif

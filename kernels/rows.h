@@ -162,6 +162,19 @@ STARLING_INLINE void starling_prepare_one(const StarlingRowLaunch *launch, long 
 #endif
 }
 
+/* `values` has a number for each total, and `given` the bins. */
+STARLING_INLINE Totals starling_name_totals(const double *values, const double *given)
+{
+    Totals totals;
+#define STARLING_GIVE_double(index) values[index]
+#define STARLING_GIVE_StarlingBins(index) (given + starling_tally(index).given)
+#define STARLING_GIVE_TOTAL(index, field, reduction, type)                                         \
+    totals.field = STARLING_GIVE_##type(index);
+    STARLING_TOTALS(STARLING_GIVE_TOTAL)
+    (void)values, (void)given;
+    return totals;
+}
+
 /* Turns a particle's merged chunks into its totals and its cost. */
 STARLING_INLINE void starling_conclude(const StarlingRowLaunch *launch, int slot,
                                        const double *merged)
@@ -183,12 +196,7 @@ STARLING_INLINE void starling_conclude(const StarlingRowLaunch *launch, int slot
             result[1 + total] = values[total];
     }
 #if STARLING_HAS_TOTALS
-    Totals totals;
-#define STARLING_GIVE_double(index) values[index]
-#define STARLING_GIVE_StarlingBins(index) (given + starling_tally(index).given)
-#define STARLING_GIVE_TOTAL(index, field, reduction, type)                                         \
-    totals.field = STARLING_GIVE_##type(index);
-    STARLING_TOTALS(STARLING_GIVE_TOTAL)
+    const Totals totals = starling_name_totals(values, given);
     const real *x = (const real *)launch->points + particle * STARLING_PITCH;
     result[0] = has_nan ? (double)NAN : STARLING_USER(finish)(x, &totals);
 #else

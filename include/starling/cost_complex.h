@@ -72,9 +72,9 @@ STARLING_LIBRARY real starling_carg(cplx z)
 /* The divisor is scaled first, since its square could overflow or vanish. */
 STARLING_LIBRARY cplx starling_cdiv(cplx a, cplx b)
 {
-    const real scale = 1 / fmax(fabs(b.re), fabs(b.im));
-    const cplx unit = cscale(b, scale);
-    return cscale(cmul(a, conj(unit)), scale / cabs2(unit));
+    const real size = fmax(fabs(b.re), fabs(b.im));
+    const cplx unit = cmake(b.re / size, b.im / size);
+    return cscale(cmul(cmake(a.re / size, a.im / size), conj(unit)), 1 / cabs2(unit));
 }
 
 STARLING_LIBRARY cplx starling_cexp(cplx z)

@@ -6,7 +6,7 @@
 
 /* The length of an axis, which is a literal from 0. */
 #define SHAPE(array, axis) STARLING_SHAPE##axis(array)
-#define STARLING_SHAPE0(array) ((long)(sizeof(array) / sizeof((array)[0])))
+#define STARLING_SHAPE0(array) STARLING_LENGTH(array)
 #define STARLING_SHAPE1(array) STARLING_SHAPE0((array)[0])
 #define STARLING_SHAPE2(array) STARLING_SHAPE1((array)[0])
 #define STARLING_SHAPE3(array) STARLING_SHAPE2((array)[0])
@@ -26,19 +26,23 @@
     STARLING_BLEND((array)[0][0][0], STARLING_ALONG(array, u), STARLING_ALONG((array)[0], v),      \
                    STARLING_ALONG((array)[0][0], w))
 
-/* The value of `ys` at `t` among the rising `xs`, which have the same length. */
+/* The value of `ys` at `t` among the rising `xs`, which have the same length and are not complex.
+ */
 #define interp1(xs, ys, t)                                                                         \
-    STARLING_BLEND(                                                                                \
-        (ys)[0], STARLING_FLAT, STARLING_FLAT,                                                     \
-        starling_among(&(xs)[0], STARLING_KIND((xs)[0]), STARLING_LENGTH_OF(xs, ys), t))
+    STARLING_BLEND((ys)[0], STARLING_FLAT, STARLING_FLAT,                                          \
+                   starling_among(&(xs)[0], STARLING_KIND((xs)[0]) + 0 * (int)sizeof(-(xs)[0]),    \
+                                  STARLING_LENGTH_OF(xs, ys), t))
 #define STARLING_LENGTH_OF(xs, ys)                                                                 \
     ((long)sizeof(char[STARLING_LENGTH(xs) == STARLING_LENGTH(ys) ? 1 : -1]) * STARLING_LENGTH(xs))
 
 #define STARLING_KINDS(X)                                                                          \
     X(0, float)                                                                                    \
     X(1, double)                                                                                   \
-    X(2, int8_t) X(3, uint8_t) X(4, int16_t) X(5, uint16_t) X(6, int32_t) X(7, uint32_t)           \
-        X(8, int64_t) X(9, uint64_t)
+    X(2, int8_t)                                                                                   \
+    X(3, uint8_t)                                                                                  \
+    X(4, int16_t)                                                                                  \
+    X(5, uint16_t) X(6, int32_t) X(7, uint32_t) X(8, int64_t) X(9, uint64_t) X(8, long long)       \
+        X(9, unsigned long long)
 
 /* STARLING_LENGTH refuses a pointer, whose sizeof would pass for a length. */
 #ifdef __cplusplus
@@ -55,7 +59,7 @@ template <class Type, long LENGTH> char (&starling_needs_an_array(const Type (&)
 #define STARLING_ASSOCIATE_KIND(kind, type) type: kind,
 #define STARLING_KIND(first) _Generic(first, STARLING_KINDS(STARLING_ASSOCIATE_KIND) cplx: 0)
 #define STARLING_LENGTH(array)                                                                     \
-    (STARLING_SHAPE0(array) + 0 * (long)sizeof(struct {                                            \
+    ((long)(sizeof(array) / sizeof((array)[0])) + 0 * (long)sizeof(struct {                                            \
         int needs_an_array_not_a_pointer :                                                         \
             !__builtin_types_compatible_p(__typeof__(array), __typeof__(&(array)[0]));             \
     }))
@@ -104,9 +108,11 @@ STARLING_LIBRARY StarlingPlace starling_among(const void *xs, int kind, long len
     return place;
 }
 
+/* At a knot its neighbour has no part, even if that is NaN or far larger. */
 STARLING_LIBRARY real starling_mix(StarlingPlace place, real low, real high)
 {
-    return low + place.fraction * (high - low);
+    const real between = low + place.fraction * (high - low);
+    return place.fraction == 0 ? low : place.fraction == 1 ? high : between;
 }
 
 /* Elements are `step` numbers apart. An axis of length 1 folds away. */

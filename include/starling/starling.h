@@ -24,7 +24,7 @@ typedef enum starling_status {
     STARLING_BAD_INPUT = 2,     /* a bad job, data file or cost */
     STARLING_NO_RESOURCE = 3,   /* no such device, or too little memory */
     STARLING_DEVICE_FAILED = 4, /* a device failed while working */
-    STARLING_NO_SOLUTION = 5    /* no point had a finite cost */
+    STARLING_NO_SOLUTION = 5    /* no point had a finite cost, or none was feasible */
 } starling_status;
 
 typedef struct starling_error {
@@ -83,6 +83,7 @@ typedef struct starling_progress {
                            `seconds` is then the load's */
     int64_t loaded_bytes, load_bytes; /* so far and in all. While files are parsed or unpacked, the
                                          second is 0 and the first counts what the process read */
+    double violation;                 /* of the best point */
 } starling_progress;
 
 /* Called on the caller's thread after each iteration, or after each burst of iterations when the
@@ -96,8 +97,11 @@ typedef int (*starling_progress_function)(const starling_progress *progress, voi
 STARLING_API int starling_run(const starling_job *job, starling_progress_function progress,
                               void *context, starling_result **result, starling_error *error);
 
-/* The lowest cost found; infinite if no cost was finite. */
+/* The best point's cost; infinite if no cost was finite. */
 STARLING_API double starling_result_cost(const starling_result *result);
+
+/* By how much that point misses the constraints; 0 if it is feasible. */
+STARLING_API double starling_result_violation(const starling_result *result);
 
 /* The best point, owned by the result; NULL if no cost was finite. `dimension` may be NULL. */
 STARLING_API const double *starling_result_point(const starling_result *result, int64_t *dimension);
@@ -106,6 +110,30 @@ STARLING_API const double *starling_result_point(const starling_result *result, 
 STARLING_API const char *starling_result_json(const starling_result *result);
 
 STARLING_API void starling_result_free(starling_result *result);
+
+/* ---- Searching with a cost that the caller evaluates ---- */
+
+typedef struct starling_asker starling_asker;
+
+/* Reads the job's `variables`, `precision`, `swarm`, `stop`, `output` and `cost.maximize`. The job
+ * needs no other part of a cost. */
+STARLING_API int starling_asker_open(const starling_job *job, starling_asker **asker,
+                                     starling_error *error);
+
+STARLING_API void starling_asker_close(starling_asker *asker);
+
+/* The next iteration's points, one after another and owned by the asker. There are none once a stop
+ * rule holds. Until they are told, it gives the same ones again. */
+STARLING_API int starling_ask(starling_asker *asker, const double **points, int64_t *count,
+                              starling_error *error);
+
+/* Takes their costs and, unless that is NULL, by how much each misses the caller's constraints. */
+STARLING_API int starling_tell(starling_asker *asker, const double *costs, const double *violations,
+                               starling_error *error);
+
+/* The result so far. As with starling_run, free it in any case. */
+STARLING_API int starling_asker_result(const starling_asker *asker, starling_result **result,
+                                       starling_error *error);
 
 /* ---- Loading once and searching often ---- */
 

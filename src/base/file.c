@@ -1,5 +1,6 @@
 #include "base/file.h"
 
+#include "base/hash.h"
 #include "base/number.h"
 
 #include <errno.h>
@@ -74,4 +75,14 @@ bool path_is_among(const Text *paths, const char *path)
         if (path_same_file(paths->data + at, path))
             return true;
     return false;
+}
+
+uint64_t file_stamp(const char *path)
+{
+    struct stat about;
+    if (stat(path, &about) != 0)
+        return 0;
+    const uint64_t facts[] = {about.st_dev, about.st_ino, (uint64_t)about.st_size,
+                              (uint64_t)about.st_ctim.tv_sec, (uint64_t)about.st_ctim.tv_nsec};
+    return hash_bytes(0, facts, sizeof facts);
 }

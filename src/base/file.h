@@ -22,4 +22,7 @@ bool path_same_file(const char *a, const char *b);
 /* The same for any of `paths`, each of which ends in a NUL. */
 bool path_is_among(const Text *paths, const char *path);
 
+/* Differs for another file, or once the file has been written. 0 if there is none. */
+uint64_t file_stamp(const char *path);
+
 #endif

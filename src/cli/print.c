@@ -6,15 +6,34 @@
 #include <stdio.h>
 #include <string.h>
 
-static void print_variable(const cJSON *variable)
+/* `error` is its standard error, or NULL. */
+static void print_value(const cJSON *value, const cJSON *error)
+{
+    fputs(format_exact(value->valuedouble).text, stdout);
+    if (cJSON_IsNumber(error))
+        printf(" +- %.3g", error->valuedouble);
+}
+
+static void print_variable(const cJSON *variable, const cJSON *errors)
 {
     printf("  %s = ", variable->string);
     if (!cJSON_IsArray(variable))
-        fputs(format_exact(variable->valuedouble).text, stdout);
-    for (const cJSON *element = variable->child; element; element = element->next)
-        printf("%s%s%s", element == variable->child ? "[" : ", ",
-               format_exact(element->valuedouble).text, element->next ? "" : "]");
-    putchar('\n');
+        print_value(variable, errors);
+    const cJSON *error = errors ? errors->child : NULL;
+    for (const cJSON *element = variable->child; element; element = element->next) {
+        fputs(element == variable->child ? "[" : ", ", stdout);
+        print_value(element, error);
+        error = error ? error->next : NULL;
+    }
+    puts(variable->child ? "]" : "");
+}
+
+static void print_runs(const cJSON *runs)
+{
+    if (runs)
+        printf("runs         %.0f of %.0f agree with the best; median cost %.9g, worst %.9g\n",
+               number_at(runs, "agree"), number_at(runs, "count"), number_at(runs, "median_cost"),
+               number_at(runs, "worst_cost"));
 }
 
 static void print_placement(const cJSON *root)
@@ -52,7 +71,10 @@ void print_result(const cJSON *root)
     const double cost = number_at(best, "cost");
     printf("best cost    %s\n", isnan(cost) ? "none was finite" : format_exact(cost).text);
     for (const cJSON *variable = first_of(best, "variables"); variable; variable = variable->next)
-        print_variable(variable);
+        print_variable(variable, member(member(best, "standard_errors"), variable->string));
+    if (number_at(best, "violation") > 0)
+        printf("violation    %s\n", format_exact(number_at(best, "violation")).text);
+    print_runs(member(root, "runs"));
     printf("stopped by   %s, at iteration %.0f\n", text_at(root, "stop"),
            number_at(root, "iterations"));
     printf("evaluations  %.0f", number_at(root, "evaluations"));
@@ -80,6 +102,8 @@ void print_eval(const cJSON *root)
 {
     const char *nonfinite = text_at(root, "nonfinite");
     printf("cost = %s\n", *nonfinite ? nonfinite : format_exact(number_at(root, "cost")).text);
+    if (member(root, "violation"))
+        printf("violation = %s\n", format_exact(number_at(root, "violation")).text);
     for (const cJSON *total = first_of(root, "totals"); total; total = total->next) {
         printf("%s =", total->string);
         for (const cJSON *bin = total->child; bin; bin = bin->next)

@@ -56,6 +56,8 @@ static void describe(const starling_progress *progress, FILE *line)
     fprintf(line, "iteration %lld  best %.9g  %s evals/s", (long long)progress->iteration,
             progress->best_cost,
             format_count((double)progress->evaluations / progress->seconds).text);
+    if (progress->violation > 0)
+        fprintf(line, "  violation %.3g", progress->violation);
     if (progress->seconds_left >= 0)
         fprintf(line, "  %s left", format_seconds(progress->seconds_left).text);
     if (progress->row_fraction < 1)

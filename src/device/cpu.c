@@ -90,10 +90,13 @@ static int load_code(Code *code, const Text *binary, starling_error *error)
     static const char *const NAMES[] = ROW_KERNEL_NAMES;
     CpuCode *cpu = (CpuCode *)code;
     TRY(system_compiler_load(binary, &cpu->library, error));
-    const long long *scratch_bytes = dlsym(cpu->library, "starling_scratch_bytes");
+    const long long *scratch_bytes =
+        dlsym(cpu->library, code->layout.has_residuals ? "starling_stencil_scratch_bytes"
+                                                       : "starling_scratch_bytes");
     for (int i = 0; i < ROW_KERNELS; i++)
         *(void **)&cpu->row_kernels[i] = dlsym(cpu->library, NAMES[i]);
     *(void **)&cpu->evaluate = dlsym(cpu->library, "starling_evaluate");
+    *(void **)&cpu->constrain = dlsym(cpu->library, "starling_constrain");
     cpu->scratch_bytes =
         round_up(scratch_bytes ? *scratch_bytes : (int64_t)sizeof(CpuTally), CACHE_LINE);
     cpu->scratch = aligned_alloc(
@@ -115,6 +118,13 @@ static int find_variable(Code *code, const char *name, void **address, starling_
     return *address ? 0 : FAIL(error, STARLING_DEVICE_FAILED, "the compiled cost has no %s", name);
 }
 
+static int constrain(Code *code, StarlingConstraintLaunch *launch, starling_error *error)
+{
+    (void)error;
+    ((CpuCode *)code)->constrain(launch);
+    return 0;
+}
+
 static const Backend CPU_BACKEND = {.close = close_device,
                                     .enter = nothing_to_do,
                                     .allocate = allocate,
@@ -131,7 +141,8 @@ static const Backend CPU_BACKEND = {.close = close_device,
                                     .find_variable = find_variable,
                                     .run_rows = cpu_run_rows,
                                     .evaluate = cpu_evaluate,
-                                    .advance = cpu_advance};
+                                    .advance = cpu_advance,
+                                    .constrain = constrain};
 
 int cpu_open(const DeviceName *name, Device **device, starling_error *error)
 {

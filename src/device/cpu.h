@@ -24,6 +24,7 @@ typedef struct CpuCode {
     void *library;
     CpuRowKernel row_kernels[ROW_KERNELS];
     void (*evaluate)(const void *points, int count, double *costs);
+    void (*constrain)(const StarlingConstraintLaunch *launch);
     char *scratch; /* a part for each thread */
     int64_t scratch_bytes;
     Pace row_paces[ROW_KERNELS], point_pace;

@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "base/number.h"
 #include "device/cpu.h"
+#include "device/holding.h"
 #include "device/host_move.h"
 
 #include <math.h>
@@ -73,9 +74,13 @@ int cpu_run_rows(Code *code, RowKernel kernel, StarlingRowLaunch *launch, starli
     CpuCode *cpu = (CpuCode *)code;
     const bool has_places =
         kernel != ROWS_PREPARE && kernel != ROWS_MERGE && kernel != ROWS_RECOUNT;
-    RowWork work = {cpu, cpu->row_kernels[kernel], launch, has_places ? launch->first : 0,
-                    has_places && kernel != ROWS_SCAN ? 1 : launch->count};
-    const int64_t places = has_places ? launch->last - launch->first : 1;
+    const bool has_particles = !has_places || kernel == ROWS_SCAN || kernel == ROWS_STENCIL;
+    Bands range = has_places ? (Bands){launch->first, launch->last} : (Bands){0, 1};
+    if (kernel == ROWS_STENCIL)
+        range = bands_of_chunks(&launch->view, launch->first, launch->last);
+    RowWork work = {cpu, cpu->row_kernels[kernel], launch, range.first,
+                    has_particles ? launch->count : 1};
+    const int64_t places = range.end - range.first;
     cpu_spread(cpu, &cpu->row_paces[kernel], places * work.particles, 1, run_row_range, &work);
     return 0;
 }

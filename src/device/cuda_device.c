@@ -106,6 +106,7 @@ static const Backend CUDA_BACKEND = {.close = close_device,
                                      .run_rows = cuda_run_rows,
                                      .evaluate = cuda_evaluate,
                                      .advance = cuda_advance,
+                                     .constrain = cuda_constrain,
                                      .run_kernel = cuda_run_kernel};
 
 static int read_chip(CudaDevice *cuda, starling_error *error)

@@ -27,7 +27,8 @@ typedef enum SwarmKernel {
 typedef struct CudaCode {
     Code code;
     CUmodule module;
-    CUfunction row_kernels[ROW_KERNELS], swarm_kernels[SWARM_KERNELS], own_kernel;
+    CUfunction row_kernels[ROW_KERNELS], swarm_kernels[SWARM_KERNELS], own_kernel,
+        constraint_kernel;
     int scan_registers;
 } CudaCode;
 
@@ -51,6 +52,7 @@ int cuda_run_rows(Code *code, RowKernel kernel, StarlingRowLaunch *launch, starl
 int cuda_evaluate(Code *code, StarlingPointLaunch *launch, starling_error *error);
 int cuda_run_kernel(Code *code, const Custom *shape, StarlingKernelLaunch *launch,
                     starling_error *error);
+int cuda_constrain(Code *code, StarlingConstraintLaunch *launch, starling_error *error);
 int cuda_advance(Code *code, StarlingSwarmLaunch *launch, starling_error *error);
 
 #endif

@@ -20,6 +20,8 @@ int cuda_load_code(Code *code, const Text *binary, starling_error *error)
                                                            "starling_elect", "starling_persist"};
     CudaCode *cuda = (CudaCode *)code;
     TRY(CUDA(error, ModuleLoadData, &cuda->module, binary->data));
+    if (code->layout.relation_count)
+        TRY(find_kernel(cuda, "starling_constrain", &cuda->constraint_kernel, error));
     if (code->layout.has_kernel)
         TRY(find_kernel(cuda, "cost", &cuda->own_kernel, error));
     if (code->layout.is_custom)
@@ -31,7 +33,7 @@ int cuda_load_code(Code *code, const Text *binary, starling_error *error)
             TRY(find_kernel(cuda, SWARM_NAMES[i], &cuda->swarm_kernels[i], error));
         return 0;
     }
-    for (int i = 0; i < ROW_KERNELS; i++)
+    for (int i = 0; i < (code->layout.has_residuals ? ROW_KERNELS : ROWS_STENCIL); i++)
         TRY(find_kernel(cuda, ROW_NAMES[i], &cuda->row_kernels[i], error));
     return CUDA(error, FuncGetAttribute, &cuda->scan_registers, CU_FUNC_ATTRIBUTE_NUM_REGS,
                 cuda->row_kernels[ROWS_SCAN]);
@@ -74,6 +76,8 @@ int cuda_run_rows(Code *code, RowKernel kernel, StarlingRowLaunch *launch, starl
         grid = plan_merge(launch);
     else if (kernel == ROWS_RECOUNT)
         grid = plan_recount(launch);
+    else if (kernel == ROWS_STENCIL)
+        grid = plan_stencils(launch);
     else if (kernel != ROWS_PREPARE)
         grid = (Grid){launch->last - launch->first, PLAIN_THREADS, MOST_TOTALS * sizeof(int64_t)};
     return start(code, cuda->row_kernels[kernel], grid, launch, error);
@@ -83,6 +87,12 @@ int cuda_evaluate(Code *code, StarlingPointLaunch *launch, starling_error *error
 {
     Grid grid = plan_points(chip_of(code), code, launch->count, &launch->per_block);
     return start(code, ((CudaCode *)code)->swarm_kernels[SWARM_EVALUATE], grid, launch, error);
+}
+
+int cuda_constrain(Code *code, StarlingConstraintLaunch *launch, starling_error *error)
+{
+    const Grid grid = {divide_up(launch->count, PLAIN_THREADS), PLAIN_THREADS, 0};
+    return start(code, ((CudaCode *)code)->constraint_kernel, grid, launch, error);
 }
 
 int cuda_run_kernel(Code *code, const Custom *shape, StarlingKernelLaunch *launch,

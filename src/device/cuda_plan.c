@@ -1,6 +1,6 @@
 #include "device/cuda_plan.h"
 
-#include "base/number.h"
+#include "device/holding.h"
 
 #include <math.h>
 
@@ -102,6 +102,12 @@ Grid plan_merge(const StarlingRowLaunch *launch)
 {
     return (Grid){divide_up((int64_t)launch->count * launch->lanes, STARLING_MOST_THREADS),
                   STARLING_MOST_THREADS, STARLING_MOST_THREADS * sizeof(double)};
+}
+
+Grid plan_stencils(const StarlingRowLaunch *launch)
+{
+    const Bands bands = bands_of_chunks(&launch->view, launch->first, launch->last);
+    return (Grid){(int64_t)launch->count * (bands.end - bands.first), STARLING_MOST_THREADS, 0};
 }
 
 Grid plan_recount(StarlingRowLaunch *launch)

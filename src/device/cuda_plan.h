@@ -21,6 +21,7 @@ Grid plan_recount(StarlingRowLaunch *launch);
 Grid plan_points(const Chip *chip, const Code *code, int count, int *per_block);
 
 Grid plan_merge(const StarlingRowLaunch *launch);
+Grid plan_stencils(const StarlingRowLaunch *launch);
 
 /* No blocks if the swarm does not fit in shared memory. */
 Grid plan_persistent(const Chip *chip, const Code *code, int count, int *per_block);

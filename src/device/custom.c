@@ -34,23 +34,17 @@ static const double *find_constant(const starling_plugin_device *device, const c
     return NULL;
 }
 
-static int add_array(OpenPlugin *plugin, const Dataset *data, int index, const void *address,
-                     starling_error *error)
+static void add_array(OpenPlugin *plugin, const Dataset *data, int index, const void *address)
 {
     const Column *column = dataset_column(data, index);
-    if (find_array(&plugin->device, column->name))
-        return BAD_INPUT(error, "a plugin cannot tell apart the two arrays named \"%s\"",
-                         column->name);
     int64_t *shape = plugin->shapes[plugin->array_count];
     shape[0] = dataset_rows(data);
     memcpy(shape + 1, column->shape, sizeof column->shape);
     plugin->arrays[plugin->array_count++] = (starling_array){
         column->name, address, ELEMENT_TYPES[column->element], column->rank + 1, shape};
-    return 0;
 }
 
-static int describe(const Program *program, const Dataset *rows, OpenPlugin *plugin,
-                    starling_error *error)
+static void describe(const Program *program, const Dataset *rows, OpenPlugin *plugin)
 {
     const Device *device = program->code->device;
     const Layout *layout = &program->code->layout;
@@ -66,10 +60,9 @@ static int describe(const Program *program, const Dataset *rows, OpenPlugin *plu
         find_array,
         find_constant};
     for (int i = 0; i < layout->column_count; i++)
-        TRY(add_array(plugin, rows, layout->columns[i], program->origins[i].device, error));
+        add_array(plugin, rows, layout->columns[i], program->origins[i].device);
     for (int i = 0; i < layout->table_count; i++)
-        TRY(add_array(plugin, program->cost->tables[i].data, 0, program->tables[i], error));
-    return 0;
+        add_array(plugin, program->cost->tables[i].data, 0, program->tables[i]);
 }
 
 static int refuse(const Program *program, int status, const char *function, char *message,
@@ -103,12 +96,12 @@ int custom_open(Program *program, const Dataset *rows, starling_error *error)
         return 0;
     OpenPlugin *plugin = calloc(1, sizeof *plugin);
     char message[STARLING_MESSAGE_BYTES] = "";
-    int status = plugin ? describe(program, rows, plugin, error) : NO_MEMORY(error);
-    if (!status && entry->open(&plugin->device, &plugin->state, message))
-        status = refuse(program, STARLING_BAD_INPUT, "open", message, error);
-    if (status) {
+    if (!plugin)
+        return NO_MEMORY(error);
+    describe(program, rows, plugin);
+    if (entry->open(&plugin->device, &plugin->state, message)) {
         free(plugin);
-        return status;
+        return refuse(program, STARLING_BAD_INPUT, "open", message, error);
     }
     program->plugin = plugin;
     TRY(device->backend->wait(device, error));

@@ -30,13 +30,14 @@ typedef enum RowKernel {
     ROWS_CENSUS,
     ROWS_GATHER,
     ROWS_GENERATE,
+    ROWS_STENCIL,
     ROW_KERNELS
 } RowKernel;
 
 #define ROW_KERNEL_NAMES                                                                           \
     {                                                                                              \
         "starling_prepare", "starling_scan", "starling_merge", "starling_recount",                 \
-            "starling_census", "starling_gather", "starling_generate"                              \
+            "starling_census", "starling_gather", "starling_generate", "starling_stencil"          \
     }
 
 typedef struct Transfer {
@@ -78,10 +79,11 @@ typedef struct Backend {
     void (*unload_code)(Code *code); /* also after a failed load */
     /* The device's address of a variable of the code. */
     int (*find_variable)(Code *code, const char *name, void **address, starling_error *error);
-    /* These three choose the launch's shape themselves. */
+    /* These four choose the launch's shape themselves. */
     int (*run_rows)(Code *code, RowKernel kernel, StarlingRowLaunch *launch, starling_error *error);
     int (*evaluate)(Code *code, StarlingPointLaunch *launch, starling_error *error);
     int (*advance)(Code *code, StarlingSwarmLaunch *launch, starling_error *error);
+    int (*constrain)(Code *code, StarlingConstraintLaunch *launch, starling_error *error);
     /* The user's own. NULL where there can be none. */
     int (*run_kernel)(Code *code, const Custom *shape, StarlingKernelLaunch *launch,
                       starling_error *error);

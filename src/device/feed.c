@@ -63,7 +63,9 @@ int feed_rows(Program *program, RowKernel kernel, starling_error *error)
     if (holding->held_end == end || kernel == ROWS_GENERATE)
         return feed_held(program, kernel, first, holding->held_end, error);
     const int slabs = (int)divide_up(end - holding->held_end, holding->slab_chunks);
-    const int held = holding->held_end - first;
+    /* A stencil's sums take their chunks in order. */
+    const int held = kernel == ROWS_STENCIL ? 0 : holding->held_end - first;
+    TRY(feed_held(program, kernel, first + held, holding->held_end, error));
     for (int slab = 0; slab < slabs; slab++) {
         int start = holding->held_end + slab * holding->slab_chunks;
         TRY(feed_held(program, kernel, first + held * slab / slabs,

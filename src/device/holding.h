@@ -36,6 +36,12 @@ static inline int band_chunk(const StarlingView *view, int band)
     return (int)smaller((int64_t)band * view->band_chunks, view->chunks);
 }
 
+/* The bands that have any of the chunks first to last - 1. */
+static inline Bands bands_of_chunks(const StarlingView *view, int first, int last)
+{
+    return (Bands){first / view->band_chunks, (int)divide_up(last, view->band_chunks)};
+}
+
 static inline int64_t chunk_row(const StarlingView *view, int64_t chunk)
 {
     return smaller(chunk * view->chunk_strands * view->strand_rows, view->rows);

@@ -4,16 +4,30 @@
 
 #include <math.h>
 
+double variable_snap(const Variable *variable, double value)
+{
+    if (variable->kind != VARIABLE_LISTED)
+        return variable->kind == VARIABLE_INTEGER ? round(value) + 0.0 : value;
+    const double *low = variable->values, *high = low + variable->value_count - 1;
+    while (high - low > 1) {
+        const double *middle = low + (high - low) / 2;
+        *(*middle <= value ? &low : &high) = middle;
+    }
+    return value - *low <= *high - value ? *low : *high;
+}
+
 void point_pack(const Layout *layout, const Cost *cost, const double *values, void *point)
 {
-    for (int d = 0; d < layout->dimension; d++) {
-        const double lower = cost->lower[d], upper = cost->upper[d];
-        const double value = values ? values[d] : lower / 2 + upper / 2;
-        if (layout->precision == FLOAT32)
-            ((float *)point)[d] = (float)fmin(fmax(value, bound_inward(FLOAT32, lower, upper)),
-                                              bound_inward(FLOAT32, upper, lower));
-        else
-            ((double *)point)[d] = value;
+    for (const Variable *v = cost->variables; v < cost->variables + cost->variable_count; v++) {
+        for (int d = v->offset; d < v->offset + v->count; d++) {
+            const double lower = cost->lower[d], upper = cost->upper[d];
+            const double value = variable_snap(v, values ? values[d] : lower / 2 + upper / 2);
+            if (layout->precision == FLOAT32)
+                ((float *)point)[d] = (float)fmin(fmax(value, bound_inward(FLOAT32, lower, upper)),
+                                                  bound_inward(FLOAT32, upper, lower));
+            else
+                ((double *)point)[d] = value;
+        }
     }
 }
 

@@ -4,8 +4,11 @@
 
 #include "jit/recipe.h"
 
-/* With `values` NULL it is the middle of the bounds. Never rounds a value to outside the cost's
- * bounds. Leaves the padding of `point` as it is, which must be zero. */
+/* The allowed value that is nearest to one within the bounds. */
+double variable_snap(const Variable *variable, double value);
+
+/* With `values` NULL it is the middle of the bounds. Snaps each value, and never rounds one to
+ * outside the bounds. Leaves the padding of `point` as it is, which must be zero. */
 void point_pack(const Layout *layout, const Cost *cost, const double *values, void *point);
 /* The point numbered `index` among those of a seed, evenly at random within the bounds. */
 void point_draw(const Cost *cost, uint64_t seed, int index, double *values);

@@ -150,6 +150,30 @@ int program_evaluate(Program *program, const Batch *batch, starling_error *error
     return 0;
 }
 
+int program_constrain(Program *program, const StarlingConstraintLaunch *batch,
+                      starling_error *error)
+{
+    const Layout *layout = &program->code->layout;
+    Device *device = program->code->device;
+    StarlingConstraintLaunch launch = program->constraints;
+    for (int64_t first = 0; first < batch->count; first += launch.count) {
+        launch.count = (int)smaller(launch.count, batch->count - first);
+        const size_t count = (size_t)launch.count,
+                     total_bytes = count * layout->given_count * sizeof(double);
+        memcpy((void *)launch.points, (const char *)batch->points + first * point_bytes(layout),
+               count * point_bytes(layout));
+        if (batch->totals)
+            memcpy((void *)launch.totals, batch->totals + first * layout->given_count, total_bytes);
+        else
+            memset((void *)launch.totals, 0, total_bytes);
+        TRY(device->backend->constrain(program->code, &launch, error));
+        TRY(device->backend->wait(device, error));
+        memcpy(batch->values + first * layout->relation_count, launch.values,
+               count * layout->relation_count * sizeof(double));
+    }
+    return 0;
+}
+
 Batch batch_part(const Batch *batch, const Layout *layout, int64_t first, int64_t count)
 {
     Batch part = *batch;

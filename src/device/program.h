@@ -32,6 +32,12 @@ typedef struct Workload {
     bool is_resident; /* a swarm of `count` that lives on the device, and not batches */
 } Workload;
 
+typedef struct StencilMemory {
+    void *points, *inputs;
+    int *tables;
+    double *sums, *host_sums;
+} StencilMemory;
+
 typedef struct OpenPlugin OpenPlugin;
 
 typedef struct Program {
@@ -52,6 +58,8 @@ typedef struct Program {
     int leading;       /* the chunks to read before any bound holds */
     char *buffers[2];  /* for streamed rows */
     unsigned char *sample_columns[STARLING_MOST_COLUMNS]; /* see StarlingTallies */
+    StencilMemory stencils;
+    StarlingConstraintLaunch constraints; /* its count is the most that it has room for */
 
     Arena scratch;     /* what depends on the workload */
     int64_t allowance; /* the most that batches may take of it */
@@ -89,6 +97,11 @@ int program_set_sample(Program *program, Sample sample, double *fewest, starling
 
 /* For a device that holds all the rows. */
 int program_evaluate(Program *program, const Batch *batch, starling_error *error);
+
+/* Gives each point's values of the constraints. With `totals` NULL, those that read them mean
+ * nothing. */
+int program_constrain(Program *program, const StarlingConstraintLaunch *batch,
+                      starling_error *error);
 
 /* For at most `capacity` points. They may still be on their way on return. */
 int program_send_points(Program *program, const Batch *wave, starling_error *error);

@@ -2,6 +2,7 @@
 
 #include "device/feed.h"
 #include "device/pruning.h"
+#include "device/stencils.h"
 
 #include <stdlib.h>
 
@@ -9,6 +10,7 @@ enum {
     LEAST_SCRATCH = 32 << 20,
     DATA_PER_SCRATCH = 25, /* scratch may also be 4% of the data */
     MOST_CUSTOM_SCRATCH = 1 << 30,
+    CONSTRAINT_BYTES = 1 << 20,
     MOST_AT_ONCE = 1 << 17
 };
 
@@ -53,9 +55,27 @@ static void take_sample(Program *program)
     }
 }
 
+/* The kernel is brief, so it reads and writes the host's memory in place. */
+static void take_constraints(Program *program)
+{
+    const Layout *layout = &program->code->layout;
+    const int64_t totals = layout->given_count * (int64_t)sizeof(double),
+                  values = layout->relation_count * (int64_t)sizeof(double);
+    const int64_t count = CONSTRAINT_BYTES / (point_bytes(layout) + totals + values) + 1;
+    program->constraints.count = (int)count;
+    program->constraints.points =
+        arena_take(&program->fixed, count * point_bytes(layout), VISIBLE_MEMORY);
+    program->constraints.totals = arena_take(&program->fixed, count * totals, VISIBLE_MEMORY);
+    program->constraints.values = arena_take(&program->fixed, count * values, VISIBLE_MEMORY);
+}
+
 static void take_fixed(Program *program)
 {
     const Layout *layout = &program->code->layout;
+    if (layout->relation_count)
+        take_constraints(program);
+    if (layout->has_residuals)
+        stencils_take(program);
     if (!is_scanned(layout))
         return;
     Arena *arena = &program->fixed;

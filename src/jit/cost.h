@@ -8,12 +8,23 @@
 
 #include <string.h>
 
-enum { MOST_TOTALS = 32, MOST_TABLES = 64 };
+enum { MOST_TOTALS = 32, MOST_TABLES = 64, MOST_CONSTRAINTS = 256 };
+
+typedef enum VariableKind {
+    VARIABLE_REAL,
+    VARIABLE_LOG,
+    VARIABLE_INTEGER,
+    VARIABLE_PERIODIC,
+    VARIABLE_LISTED
+} VariableKind;
 
 typedef struct Variable {
     const char *name;
     int offset, count; /* its coordinates within a point */
     bool is_vector;
+    VariableKind kind;
+    double *values; /* of a listed one, rising, as the job's precision holds them */
+    int value_count;
 } Variable;
 
 typedef struct Constant {
@@ -28,7 +39,7 @@ typedef struct Constant {
 typedef struct CostTable {
     const char *name;
     Dataset *data; /* its one column, whose rows are the first axis */
-    uint64_t key;  /* the same for the same source */
+    uint64_t key;  /* the same for the same source, until its file changes */
 } CostTable;
 
 typedef struct Total {
@@ -51,12 +62,19 @@ static inline bool total_is_ranked(const Total *total)
     return total_is_tallied(total) && total->reduction != STARLING_HISTOGRAM;
 }
 
+/* An expression, or else a function of the cost's file that gives `count` values. */
+typedef struct Constraint {
+    const char *expression, *function;
+    int count;
+    bool is_equality; /* of a function: its values must be 0, and not just no more */
+} Constraint;
+
 /* A cost that evaluates whole batches itself. */
 typedef struct Custom {
     int threads, blocks, points; /* a kernel's: in a block, for a point, and for a block */
     int shared_bytes;
     int64_t scratch_bytes; /* for each point */
-    int64_t own_bytes;     /* that a plugin takes of each GPU by itself */
+    int64_t own_bytes;     /* that a plugin takes by itself on each device */
     const starling_plugin *entry;
 } Custom;
 
@@ -71,13 +89,21 @@ typedef struct Cost {
 
     const char *expression, *file, *builtin, *cuda, *plugin; /* one of them */
     Custom custom;
-    bool least_squares, nonnegative, fast_math, prune;
+    bool least_squares, nonnegative, fast_math, prune, maximize;
     int prepared;
     const int *also_columns; /* of the dataset, to load though the cost does not use them */
     int also_count;
+    Constraint *constraints;
+    int constraint_count;
     Total totals[MOST_TOTALS];
     int total_count; /* 0 for a plain `term` or `cost` */
 } Cost;
+
+/* Searches lower the cost times this. */
+static inline double cost_sign(const Cost *cost)
+{
+    return cost->maximize ? -1 : 1;
+}
 
 static inline bool cost_runs_on_cpus(const Cost *cost)
 {

@@ -5,6 +5,7 @@
 #include "base/unicode.h"
 #include "jit/subscripts.h"
 
+#include <ctype.h>
 #include <float.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -26,7 +27,9 @@ static const char C_WORDS[] =
 static const char REPLACEABLE_MACROS[] =
     " min max abs fmin fmax round PI M_PI M_E SHAPE linear bilinear trilinear interp1 cmake cpolar "
     "cadd csub cmul cdiv cscale conj cabs cabs2 carg cexp clog csqrt ";
-static const char TYPES[] = " real cplx float double int long short unsigned ";
+static const char TYPES[] = " real cplx float double int long short unsigned char bool size_t "
+                            "int8_t uint8_t int16_t uint16_t int32_t uint32_t int64_t uint64_t ";
+static const char KERNEL_INDICES[] = " threadIdx blockIdx blockDim gridDim batch ";
 static const char STANDARD_HEADERS[] =
     " math.h tgmath.h float.h limits.h stdbool.h stddef.h stdint.h stdio.h stdlib.h "
     "starling/cost.h cmath cfloat cstdint cstdio cuda_runtime.h device_launch_parameters.h ";
@@ -225,7 +228,8 @@ static int mark_table(const Reading *reading, Token before, Token name)
         const char *end = before.start, *start = NULL;
         while (end > reading->text && end[-1] == ' ')
             end--;
-        for (start = end; start > reading->text && text_name_length(start - 1);)
+        for (start = end;
+             start > reading->text && (isalnum((unsigned char)start[-1]) || start[-1] == '_');)
             start--;
         before = (Token){TOKEN_NAME, start, (size_t)(end - start)};
     }
@@ -262,7 +266,8 @@ static int add_tokens(const Reading *reading)
             TRY(use_every_column(reading));
         if (token_in(token, " -> . ") && is_parameter(declaration, token_next_solid(token, false)))
             TRY(use_named_columns(reading));
-        else if (token_in(token, " -> . "))
+        else if (token_in(token, " -> . ") &&
+                 !(reading->file->includes && token_in(before, KERNEL_INDICES)))
             TRY(use_member(reading, token_next_solid(token, false)));
         reading->file->mentions_of_prepare += token_is(token, "prepare");
         TRY(mark_table(reading, before, token));

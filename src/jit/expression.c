@@ -14,7 +14,7 @@ typedef struct Operator {
     int precedence;
 } Operator;
 
-enum { EQUALITY = 3, COMPARISON = 4 };
+enum { EQUALITY = 3, COMPARISON = 4, ARITHMETIC = 5 };
 
 /* Longer symbols come before their beginnings. */
 static const Operator OPERATORS[] = {
@@ -78,6 +78,7 @@ bool parser_accept(Parser *parser, const char *symbol)
 
 Value parser_declare(Parser *parser, bool is_double)
 {
+    is_double |= parser->scope->is_constraint;
     Value value = {.id = parser->values++, .is_double = is_double};
     text_format(parser->code, "    const %s v%d = ", is_double ? "double" : "real", value.id);
     return value;
@@ -85,7 +86,7 @@ Value parser_declare(Parser *parser, bool is_double)
 
 int parser_number(Parser *parser, double number, const char *where, Value *value)
 {
-    bool single = parser->scope->precision == FLOAT32;
+    bool single = parser->scope->precision == FLOAT32 && !parser->scope->is_constraint;
     if (!(fabs(number) <= (single ? FLT_MAX : DBL_MAX)))
         return parser_fail(parser, where, "the number is too large for %s",
                            single ? "float32; set \"precision\": \"float64\"" : "float64");
@@ -95,7 +96,7 @@ int parser_number(Parser *parser, double number, const char *where, Value *value
     bool is_wide = parser->scope->is_condition && number == floor(number) && fabs(number) > 0x1p24;
     *value = parser_declare(parser, is_wide);
     parser->wide_number = is_wide ? where : parser->wide_number;
-    text_format(parser->code, "(%s)%a;\n", is_wide ? "double" : "real", number);
+    text_format(parser->code, "(%s)%a;\n", value->is_double ? "double" : "real", number);
     value->is_known = true;
     value->known = number;
     return 0;
@@ -346,5 +347,39 @@ int expression_to_c(const char *expression, const Scope *scope, Text *code, star
                            "\"float64\", or give the column as an integer array",
                            parser.narrowed_column);
     text_format(code, "    return v%d%s;\n", value.id, scope->is_condition ? " != 0" : "");
+    return text_status(code, error);
+}
+
+static int add_relation(Parser *parser, const char *symbol, Value left, Value right, Relation *list,
+                        int *count)
+{
+    if (*count == MOST_CONSTRAINTS)
+        return parser_fail(parser, parser->cursor, "a job has at most %d constraints",
+                           MOST_CONSTRAINTS);
+    const double constant = right.is_known ? right.known : left.is_known ? left.known : 0;
+    text_format(parser->code, "    c[%d] = v%d - v%d;\n", *count,
+                *symbol == '>' ? right.id : left.id, *symbol == '>' ? left.id : right.id);
+    list[(*count)++] =
+        (Relation){*symbol == '=' ? fmax(fabs(constant), 1) : 0, parser->reads_totals};
+    return 0;
+}
+
+int expression_constraint_to_c(const char *expression, const Scope *scope, Text *code,
+                               Relation *list, int *count, starling_error *error)
+{
+    Parser parser = {expression, expression, scope, code, .error = error};
+    Value left = {0}, right = {0};
+    TRY(parse_binary(&parser, ARITHMETIC, &left));
+    do {
+        const char *where = parser.cursor;
+        const Operator *found = accept_operator(&parser, EQUALITY);
+        if (!found || *found->symbol == '!')
+            return parser_fail(&parser, where,
+                               "expected <=, >= or ==. A constraint is one comparison, or a chain "
+                               "such as 1 <= a <= 2");
+        TRY(parse_binary(&parser, ARITHMETIC, &right));
+        TRY(add_relation(&parser, found->symbol, left, right, list, count));
+        left = right;
+    } while (*parser.cursor);
     return text_status(code, error);
 }

@@ -11,10 +11,22 @@ typedef struct Scope {
     const Cost *cost;
     Fields *fields; /* gains the columns that are used */
     Precision precision;
-    bool is_condition; /* a `where`: it has no variables, and gives 0 or 1 */
+    bool is_condition;  /* a `where`: it has no variables, and gives 0 or 1 */
+    bool is_constraint; /* it has totals and no columns, and works in double */
 } Scope;
 
 /* Appends statements that return the value, in terms of `x` and `row`. */
 int expression_to_c(const char *expression, const Scope *scope, Text *code, starling_error *error);
+
+/* One relation of a constraint. It holds if its value is 0 or, for an inequality, less. */
+typedef struct Relation {
+    double scale; /* of an equality: its constant side, or 1 if that is less. 0 for an inequality */
+    bool reads_totals;
+} Relation;
+
+/* Appends statements that set `c[*count]` on, in terms of `x` and `total`, and adds to `list`. A
+ * chain such as 1 <= a <= 2 has two relations. */
+int expression_constraint_to_c(const char *expression, const Scope *scope, Text *code,
+                               Relation *list, int *count, starling_error *error);
 
 #endif

@@ -16,8 +16,11 @@ static int parse_index(Parser *parser, const char *name, int64_t length, int64_t
     *index = digits ? strtoll(where, NULL, 10) : -1;
     parser->cursor += digits;
     if (*index < 0 || *index >= length || !parser_accept(parser, "]"))
-        return parser_fail(parser, where, "\"%s\" needs an index here, from [0] to [%" PRId64 "]",
-                           name, length - 1);
+        return parser_fail(parser, where, "\"%s\" needs an index here, from [0] to [%" PRId64 "]%s",
+                           name, length - 1,
+                           cost_find_table(parser->scope->cost, name, strlen(name))
+                               ? ". For a computed one, use linear(table, index)"
+                               : "");
     return 0;
 }
 
@@ -58,6 +61,16 @@ static int read_element(Parser *parser, const Column *column, const char *name)
     return parser_end_value(parser, column, name);
 }
 
+static Value declare_element(Parser *parser, const Column *column)
+{
+    if (column->element == ELEMENT_REAL && !column->single && parser->scope->precision == FLOAT32)
+        parser->narrowed_column = column->name;
+    const Value value =
+        parser_declare(parser, parser->scope->is_condition && column->element >= ELEMENT_INT32);
+    text_add(parser->code, value.is_double ? "(double)" : "(real)");
+    return value;
+}
+
 static int read_table(Parser *parser, const CostTable *table, Value *value)
 {
     const int64_t rows = dataset_rows(table->data);
@@ -66,21 +79,21 @@ static int read_table(Parser *parser, const CostTable *table, Value *value)
     parser_accept(parser, "");
     if (rows > 1 || column->rank || *parser->cursor == '[')
         TRY(parse_index(parser, table->name, rows, &place));
-    *value = parser_declare(parser, false);
-    text_format(parser->code, "(real)" TABLE_PREFIX "%s[%" PRId64 "]", table->name, place);
+    *value = declare_element(parser, column);
+    text_format(parser->code, TABLE_PREFIX "%s[%" PRId64 "]", table->name, place);
     return read_element(parser, column, table->name);
 }
 
 static int read_column(Parser *parser, int index, const char *name, Value *value)
 {
     const Column *column = dataset_column(parser->scope->fields->rows, index);
-    if (column->element == ELEMENT_REAL && !column->single && parser->scope->precision == FLOAT32)
-        parser->narrowed_column = column->name;
+    if (parser->scope->is_constraint)
+        return parser_fail(parser, parser->cursor - strlen(name),
+                           "\"%s\" is a column. A constraint can use a total over it", name);
     const Field *field = NULL;
     TRY(fields_use(parser->scope->fields, index, NULL, &field, parser->error));
-    *value =
-        parser_declare(parser, parser->scope->is_condition && column->element >= ELEMENT_INT32);
-    text_format(parser->code, "(%s)row->%s", value->is_double ? "double" : "real", field->name);
+    *value = declare_element(parser, column);
+    text_format(parser->code, "row->%s", field->name);
     return read_element(parser, column, name);
 }
 
@@ -90,7 +103,7 @@ static int unknown_name(Parser *parser, const char *name, const char *where)
     const Dataset *rows = parser->scope->fields->rows;
     int columns = rows ? dataset_column_count(rows) : 0, count = 0;
     const char **names = calloc((size_t)cost->variable_count + cost->constant_count +
-                                    cost->table_count + columns + 1,
+                                    cost->table_count + cost->total_count + columns + 1,
                                 sizeof *names);
     if (!names)
         return NO_MEMORY(parser->error);
@@ -98,6 +111,8 @@ static int unknown_name(Parser *parser, const char *name, const char *where)
         names[count++] = cost->variables[i].name;
     for (int i = 0; i < cost->constant_count; i++)
         names[count++] = cost->constants[i].name;
+    for (int i = 0; i < cost->total_count && parser->scope->is_constraint; i++)
+        names[count++] = cost->totals[i].name;
     for (int i = 0; i < cost->table_count; i++)
         names[count++] = cost->tables[i].name;
     for (int i = 0; i < columns; i++)
@@ -113,6 +128,19 @@ static int unknown_name(Parser *parser, const char *name, const char *where)
     return status;
 }
 
+/* Sets `*found` if a constraint means a total by the name. */
+static void read_total(Parser *parser, const char *name, Value *value, bool *found)
+{
+    const Cost *cost = parser->scope->cost;
+    for (int i = 0; parser->scope->is_constraint && i < cost->total_count; i++) {
+        if (strcmp(cost->totals[i].name, name) != 0)
+            continue;
+        *value = parser_declare(parser, true);
+        text_format(parser->code, "total[%d];\n", i);
+        *found = parser->reads_totals = true;
+    }
+}
+
 static int resolve(Parser *parser, const char *name, const char *where, Value *value)
 {
     const Cost *cost = parser->scope->cost;
@@ -124,7 +152,8 @@ static int resolve(Parser *parser, const char *name, const char *where, Value *v
     for (int i = 0; i < cost->constant_count && !constant; i++)
         constant = strcmp(cost->constants[i].name, name) == 0 ? &cost->constants[i] : NULL;
     int column = rows ? dataset_find(rows, name) : -1;
-    bool is_column = column >= 0 && strcmp(dataset_column(rows, column)->name, name) == 0;
+    bool is_column = column >= 0 && !parser->scope->is_constraint &&
+                     strcmp(dataset_column(rows, column)->name, name) == 0;
     const CostTable *table = cost_find_table(cost, name, strlen(name));
 
     if (is_column && (constant || table || (variable && !parser->scope->is_condition)))
@@ -133,6 +162,11 @@ static int resolve(Parser *parser, const char *name, const char *where, Value *v
                            variable ? "variable"
                            : table  ? "table"
                                     : "constant");
+    bool is_total = false;
+    if (!variable && !constant && !table)
+        read_total(parser, name, value, &is_total);
+    if (is_total)
+        return 0;
     if (table)
         return read_table(parser, table, value);
     if (variable && !is_column)

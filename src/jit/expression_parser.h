@@ -7,7 +7,8 @@
 /* Each value becomes a statement of its own, so nesting costs the compiler nothing. */
 typedef struct Value {
     int id;         /* it is v<id> in the C */
-    bool is_double; /* a wide integer in a condition, which float32 could not tell apart */
+    bool is_double; /* in a constraint, or a wide integer in a condition, which float32 could not
+                       tell apart */
     bool is_known;
     double known;
 } Value;
@@ -20,6 +21,7 @@ typedef struct Parser {
     starling_error *error;
     const char *wide_number;     /* where a condition has a whole number over 2^24 */
     const char *narrowed_column; /* one that loses digits on its way to float32 */
+    bool reads_totals;
 } Parser;
 
 /* Fails with the message, and the expression with a mark under `where`. */

@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/number.h"
-#include "jit/cost_file.h"
+#include "jit/constraints.h"
 #include "jit/embedded.h"
 #include "jit/expression.h"
 #include "tally.h"
@@ -128,7 +128,7 @@ static int check_prepare_is_run(const Cost *cost, const CostFile *file, starling
 static int add_generators(CostFile *file, starling_error *error)
 {
     const Fields *fields = file->fields;
-    bool has_constants = !file->cost->expression;
+    bool has_constants = file->cost->file || file->cost->cuda;
     for (int i = 0; i < fields->count; i++) {
         const Column *column = dataset_column(fields->rows, fields->list[i].column);
         if (!column->function)
@@ -182,9 +182,13 @@ static int add_plugin(CostFile *file, Recipe *recipe, starling_error *error)
 {
     const Dataset *rows = file->fields->rows;
     const Field *field = NULL;
-    for (int i = 0; rows && i < dataset_column_count(rows); i++)
-        if (*dataset_column(rows, i)->name)
+    for (int i = 0; rows && i < dataset_column_count(rows); i++) {
+        const char *name = dataset_column(rows, i)->name;
+        if (cost_find_table(file->cost, name, strlen(name)))
+            return BAD_INPUT(error, "a plugin cannot tell the column \"%s\" from the table", name);
+        if (*name)
             TRY(fields_use(file->fields, i, NULL, &field, error));
+    }
     text_add_bytes(file->paths, file->cost->plugin, strlen(file->cost->plugin) + 1);
     Text library = {0};
     const int status = file_read(file->cost->plugin, LARGEST_PLUGIN, &library, error);
@@ -200,9 +204,11 @@ static int add_cost(const Scope *scope, CostFile *file, Recipe *recipe, starling
         return add_expression(scope, file->code, error);
     if (cost->builtin)
         return add_builtin(cost->builtin, file, error);
+    if (cost->plugin)
+        return add_plugin(file, recipe, error);
     TRY(add_constants(cost, file->code, error));
-    if (recipe->layout.is_custom)
-        return (cost->cuda ? add_kernel : add_plugin)(file, recipe, error);
+    if (cost->cuda)
+        return add_kernel(file, recipe, error);
     TRY(cost_file_add(file, cost->file, error));
     TRY(check_functions(cost, file, error));
     return check_prepare_is_run(cost, file, error);
@@ -226,6 +232,8 @@ static int add_code(const Scope *scope, Recipe *recipe, starling_error *error)
         status = add_conditions(*scope, code, error);
     if (!status && scope->fields->rows)
         status = add_generators(&file, error);
+    if (!status)
+        status = constraints_to_c(*scope, &file, recipe, error);
     text_add(code, text_string(&cost));
     code->failed |= cost.failed;
     cost_file_free(&file);
@@ -330,14 +338,16 @@ static void define_sizes(const Cost *cost, const Layout *layout, Text *definitio
                 "#define STARLING_PREPARED %d\n#define STARLING_INPUTS %d\n"
                 "#define STARLING_INPUT_PITCH %d\n#define STARLING_HAS_TOTALS %d\n"
                 "#define STARLING_TOTAL_COUNT %d\n#define STARLING_SQUARED %d\n"
-                "#define STARLING_NONNEGATIVE %d\n#define STARLING_IS_CUSTOM %d\n",
+                "#define STARLING_NONNEGATIVE %d\n#define STARLING_IS_CUSTOM %d\n"
+                "#define STARLING_RELATION_COUNT %d\n#define STARLING_HAS_RESIDUALS %d\n",
                 layout->dimension, layout->precision == FLOAT32, layout->pitch, cost->fast_math,
                 layout->has_rows, layout->is_prepared, layout->inputs, layout->input_pitch,
                 cost->total_count > 0, layout->total_count, cost->least_squares,
-                cost->nonnegative && !cost->least_squares, layout->is_custom);
+                cost->nonnegative && !cost->least_squares, layout->is_custom,
+                layout->relation_count, layout->has_residuals);
 }
 
-static Layout layout_of(const Cost *cost, bool has_rows, Precision precision)
+Layout layout_of(const Cost *cost, bool has_rows, Precision precision)
 {
     /* Random numbers come for two coordinates at a time. */
     int pitch = (int)round_up(cost->dimension, 2);
@@ -347,6 +357,7 @@ static Layout layout_of(const Cost *cost, bool has_rows, Precision precision)
                     .has_rows = has_rows,
                     .fast_math = cost->fast_math,
                     .is_custom = cost->cuda || cost->plugin,
+                    .has_residuals = cost->least_squares && cost->dimension <= STARLING_MOST_FITTED,
                     .has_kernel = cost->cuda,
                     .is_prepared = cost->prepared > 0,
                     .inputs = cost->prepared ? cost->prepared : cost->dimension,
@@ -359,7 +370,7 @@ int recipe_make(const Cost *cost, const Dataset *rows, Precision precision, Reci
 {
     *recipe = (Recipe){.layout = layout_of(cost, rows, precision)};
     Fields fields = {.rows = rows};
-    TRY(add_code(&(Scope){cost, &fields, precision, false}, recipe, error));
+    TRY(add_code(&(Scope){cost, &fields, .precision = precision}, recipe, error));
     define_sizes(cost, &recipe->layout, &recipe->definitions);
     const char *code = text_string(&recipe->code);
     text_format(&recipe->definitions, "#define STARLING_CALLS_SINE %d\n",

@@ -3,8 +3,7 @@
 #define STARLING_JIT_RECIPE_H
 
 #include "base/text.h"
-#include "jit/cost.h"
-#include "jit/fields.h"
+#include "jit/expression.h"
 
 typedef enum Processor { PROCESSOR_CPU, PROCESSOR_GPU } Processor;
 
@@ -29,6 +28,8 @@ typedef struct Layout {
     int columns[STARLING_MOST_COLUMNS]; /* of the dataset, for each field of Row */
     int column_bytes[STARLING_MOST_COLUMNS];
     int64_t row_bytes;
+    int relation_count; /* in the constraints */
+    bool has_residuals; /* whose Jacobian the devices can sum; see StarlingStencils */
     int table_count;
     int64_t table_bytes[MOST_TABLES];
 } Layout;
@@ -56,6 +57,7 @@ typedef struct Recipe {
     Text hint;        /* to follow a compiler's errors */
     Text paths;       /* of the cost's files, each ending in a NUL */
     uint64_t plugin_hash;
+    Relation relations[MOST_CONSTRAINTS];
 } Recipe;
 
 /* `rows` is NULL for a job without them. Free the recipe even on failure. */
@@ -70,6 +72,8 @@ uint64_t recipe_hash(const Recipe *recipe);
 int recipe_source(const Recipe *recipe, Processor processor, Text *source, starling_error *error);
 
 Tuning tuning_for(const Layout *layout, Processor processor);
+
+Layout layout_of(const Cost *cost, bool has_rows, Precision precision);
 
 /* Whether Starling's own kernels read the rows. */
 static inline bool is_scanned(const Layout *layout)

@@ -104,11 +104,10 @@ static int read_sizes(const cJSON *list, Bench *bench, starling_error *error)
 static int read_sweep(const starling_job *job, Sweep *sweep, starling_error *error)
 {
     const cJSON *node = json_at(job->root, "bench");
-    TRY(job_search(job, 1, false, &sweep->options, error));
+    TRY(job_search(job, false, &sweep->options, error));
     sweep->seeds = (int)json_number(node, "seeds", 5);
     sweep->seconds = json_number(node, "seconds", 0.5);
-    sweep->bench.target = json_number(node, "target", sweep->options.stop.target);
-    sweep->options.stop.target = sweep->bench.target;
+    sweep->options.stop.target = json_number(node, "target", sweep->options.stop.target);
     TRY(job_blame(job, read_sizes(json_at(node, "sizes"), &sweep->bench, error), error));
     TRY(read_sets(job, sweep, error));
     sweep->bench.cells = calloc((size_t)MOST_SETS * MOST_SIZES, sizeof(Cell));
@@ -125,6 +124,11 @@ static int pass_on(const starling_progress *progress, void *context)
 static int measure(Sweep *sweep, Problem *problem, Cell *cell, starling_error *error)
 {
     double estimate = 0;
+    SearchOptions options = sweep->options;
+    options.size = cell->size;
+    options.runs = 1;
+    if (options.algorithm != ALGORITHM_AUTO)
+        options.start_count = (int)smaller(options.start_count, cell->size);
     problem->pool->progress = pass_on;
     problem->pool->progress_context = sweep;
     TRY(trial_estimate(problem, cell->size, &estimate, error));
@@ -136,15 +140,13 @@ static int measure(Sweep *sweep, Problem *problem, Cell *cell, starling_error *e
         return 0;
     }
     const Observer observer = {.progress = pass_on, .progress_context = sweep};
-    SearchOptions options = sweep->options;
-    options.size = cell->size;
     options.stop.seconds = sweep->seconds;
     TRY(trial_time(problem, options, &observer, &cell->timing, error));
     cell->traces = calloc((size_t)sweep->seeds + 1, sizeof *cell->traces);
     if (!cell->traces)
         return NO_MEMORY(error);
     options.stop.seconds = fmin(sweep->seconds, sweep->options.stop.seconds);
-    bool can_search = options.stop.evaluations >= cell->size;
+    bool can_search = !job_check_size(&options, error);
     for (; can_search && cell->seeds < sweep->seeds && !sweep->bench.interrupted;
          options.rule.seed++)
         TRY(trial_search(problem, &options, &observer, &cell->traces[cell->seeds++], error));
@@ -216,6 +218,11 @@ int starling_bench(const starling_job *job, starling_progress_function progress,
     if (!status)
         status = problem_open_alone(job, &sweep.devices, &alone, &problem, error);
     if (!status)
+        status = job_fit_search(job, &problem.cost.cost, &problem.problem->layout, &sweep.options,
+                                error);
+    sweep.bench.target = sweep.options.stop.target;
+    sweep.bench.sign = cost_sign(&problem.cost.cost);
+    if (!status)
         status = run_sweep(&sweep, problem.problem, error);
     if (!status)
         status = report(&sweep, problem.problem, json, error);
@@ -223,5 +230,6 @@ int starling_bench(const starling_job *job, starling_progress_function progress,
     for (int i = 0; i < sweep.bench.cell_count; i++)
         free_cell(&sweep.bench.cells[i]);
     free(sweep.bench.cells);
+    job_search_free(&sweep.options);
     return status;
 }

@@ -30,6 +30,7 @@ typedef struct Bench {
     Cell *cells;
     int cell_count;
     double target; /* minus infinity to derive one */
+    double sign;   /* from the costs here to the job's */
     bool interrupted;
 } Bench;
 

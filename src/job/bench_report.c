@@ -52,7 +52,7 @@ static double target_of(const Bench *bench)
     return best + TARGET_SLACK * fabs(best);
 }
 
-static void add_cell(cJSON *item, const Cell *cell, double target)
+static void add_cell(cJSON *item, const Cell *cell, double target, double sign)
 {
     cJSON_AddStringToObject(item, "devices", cell->set->name);
     json_add_number(item, "size", cell->size);
@@ -73,9 +73,9 @@ static void add_cell(cJSON *item, const Cell *cell, double target)
         json_add_number(shares, NULL, (double)timing->shares[seat]);
     const Quality quality = quality_of(cell, target);
     json_add_number(item, "seeds", cell->seeds);
-    json_add_number(item, "best_cost", quality.best);
-    json_add_number(item, "median_cost", quality.median);
-    json_add_number(item, "worst_cost", quality.worst);
+    json_add_number(item, "best_cost", sign * quality.best);
+    json_add_number(item, "median_cost", sign * quality.median);
+    json_add_number(item, "worst_cost", sign * quality.worst);
     json_add_number(item, "reached", quality.reached);
     json_add_number(item, "seconds_to_target", quality.seconds);
 }
@@ -146,10 +146,10 @@ static void find_crossover(const Bench *bench, cJSON *root)
 void bench_report(const Bench *bench, cJSON *root)
 {
     const double target = target_of(bench);
-    json_add_number(root, "target", target);
+    json_add_number(root, "target", bench->sign * target);
     cJSON *cells = cJSON_AddArrayToObject(root, "results");
     for (int i = 0; i < bench->cell_count; i++)
-        add_cell(json_append_object(cells), &bench->cells[i], target);
+        add_cell(json_append_object(cells), &bench->cells[i], target, bench->sign);
     recommend(bench, target, root);
     find_crossover(bench, root);
     cJSON_AddBoolToObject(root, "interrupted", bench->interrupted);

@@ -81,7 +81,7 @@ static int add_memory(Checking *checking, const MemoryRules *rules, starling_err
     Plan plan = {&checking->cost.cost,
                  layout,
                  checking->rows ? dataset_rows(checking->rows) : 0,
-                 search_workload(layout, checking->options.size, &alone),
+                 search_workload(&checking->cost.cost, layout, &checking->options, &alone),
                  &alone,
                  rules->placement,
                  .count = checking->devices.count};
@@ -109,6 +109,7 @@ static void describe(Checking *checking)
     const Layout *layout = &checking->recipe.layout;
     cJSON *root = checking->root;
     json_add_number(root, "dimension", layout->dimension);
+    cJSON_AddStringToObject(root, "algorithm", ALGORITHM_NAMES[checking->options.algorithm]);
     json_add_number(root, "size", checking->options.size);
     cJSON_AddStringToObject(root, "precision", precision_name(layout->precision));
     json_add_number(root, "rows", checking->rows ? (double)dataset_rows(checking->rows) : 0);
@@ -121,7 +122,8 @@ static void describe(Checking *checking)
 static int check(Checking *checking, starling_error *error)
 {
     const starling_job *job = checking->job;
-    TRY(job_search(job, job_swarm_size(job), true, &checking->options, error));
+    TRY(job_search(job, true, &checking->options, error));
+    TRY(job_blame(job, job_check_size(&checking->options, error), error));
     MemoryRules rules;
     TRY(job_memory(job, &rules, error));
     TRY(job_rows(job, &checking->rows, error));
@@ -133,6 +135,7 @@ static int check(Checking *checking, starling_error *error)
         return job_blame(job, error->status, error);
     TRY(history_spare(checking->options.history, &checking->recipe.paths, error));
     const Layout *layout = &checking->recipe.layout;
+    TRY(job_fit_search(job, &checking->cost.cost, layout, &checking->options, error));
     if (checking->rows) {
         TRY(dataset_prepare(checking->rows, layout->columns, layout->column_count, error));
         TRY(dataset_verify(checking->rows, error));
@@ -152,7 +155,7 @@ static int check_into(const starling_job *job, cJSON *root, starling_error *erro
     recipe_free(&checking.recipe);
     job_cost_free(&checking.cost);
     dataset_close(checking.rows);
-    free((char *)checking.options.history);
+    job_search_free(&checking.options);
     return status;
 }
 

@@ -49,10 +49,10 @@ static int choose_seed(Comparison *comparison, starling_error *error)
 {
     const starling_job *job = comparison->job;
     SearchOptions options;
-    const int status = job_search(job, job_swarm_size(job), false, &options, error);
+    const int status = job_search(job, false, &options, error);
     comparison->seed =
         !status && json_at(job->root, "swarm.seed") ? options.rule.seed : DEFAULT_SEED;
-    free((char *)options.history);
+    job_search_free(&options);
     return status;
 }
 

@@ -8,6 +8,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+const char *const REDUCTION_NAMES[] = {
+    [STARLING_SUM] = "sum",           [STARLING_MEAN] = "mean",
+    [STARLING_MIN] = "min",           [STARLING_MAX] = "max",
+    [STARLING_TOP_MEAN] = "top_mean", [STARLING_BOTTOM_MEAN] = "bottom_mean",
+    [STARLING_QUANTILE] = "quantile", [STARLING_HISTOGRAM] = "histogram"};
+
 static int read_constants(const cJSON *object, Precision precision, Cost *cost,
                           starling_error *error)
 {
@@ -67,11 +73,6 @@ static int check_total_keys(const cJSON *node, const Total *total, starling_erro
 
 static int read_total(const cJSON *node, Total *total, starling_error *error)
 {
-    static const char *const REDUCTIONS[] = {
-        [STARLING_SUM] = "sum",           [STARLING_MEAN] = "mean",
-        [STARLING_MIN] = "min",           [STARLING_MAX] = "max",
-        [STARLING_TOP_MEAN] = "top_mean", [STARLING_BOTTOM_MEAN] = "bottom_mean",
-        [STARLING_QUANTILE] = "quantile", [STARLING_HISTOGRAM] = "histogram"};
     const double bins = json_number(node, "bins", 0);
     *total = (Total){node->string,
                      STARLING_SUM,
@@ -82,7 +83,7 @@ static int read_total(const cJSON *node, Total *total, starling_error *error)
                      json_number(node, "min", 0),
                      json_number(node, "max", bins)};
     while (total->reduction < STARLING_HISTOGRAM &&
-           strcmp(REDUCTIONS[total->reduction], json_string(node, "reduce")) != 0)
+           strcmp(REDUCTION_NAMES[total->reduction], json_string(node, "reduce")) != 0)
         total->reduction++;
     TRY(check_total_keys(node, total, error));
     if (total_is_ranked(total) && total->reduction != STARLING_QUANTILE && total->fraction == 0)
@@ -105,6 +106,25 @@ static int read_totals(const cJSON *object, Cost *cost, starling_error *error)
         return BAD_INPUT(error, "cost.totals must have from 1 to %d totals", MOST_TOTALS);
     for (const cJSON *item = object->child; item; item = item->next)
         TRY(read_total(item, &cost->totals[cost->total_count++], error));
+    return 0;
+}
+
+static int read_constraints(const cJSON *list, Cost *cost, starling_error *error)
+{
+    cost->constraints = calloc((size_t)cJSON_GetArraySize(list) + 1, sizeof *cost->constraints);
+    if (!cost->constraints)
+        return NO_MEMORY(error);
+    for (const cJSON *item = list ? list->child : NULL; item; item = item->next) {
+        const Constraint constraint = {cJSON_GetStringValue(item), json_string(item, "function"),
+                                       (int)json_number(item, "count", 1),
+                                       json_flag(item, "equality", false)};
+        if (constraint.function &&
+            (!text_is_name(constraint.function) || !(cost->file || cost->cuda)))
+            return BAD_INPUT(error,
+                             "constraints[%d].function must be the name of a function in cost.file",
+                             cost->constraint_count);
+        cost->constraints[cost->constraint_count++] = constraint;
+    }
     return 0;
 }
 
@@ -183,7 +203,8 @@ static int read_cost(const starling_job *job, const Dataset *rows, Precision pre
                    .least_squares = json_flag(node, "least_squares", false),
                    .nonnegative = json_flag(node, "nonnegative", false),
                    .fast_math = json_flag(node, "fast_math", false),
-                   .prune = json_flag(node, "prune", true),
+                   .prune = json_flag(node, "prune", true) && !json_flag(node, "maximize", false),
+                   .maximize = json_flag(node, "maximize", false),
                    .prepared = (int)json_number(node, "prepared", 0)};
     if (json_at(node, "file"))
         TRY(job_path(job, json_string(node, "file"), &result->file, error));
@@ -199,6 +220,7 @@ static int read_cost(const starling_job *job, const Dataset *rows, Precision pre
     if (json_at(node, "totals"))
         TRY(read_totals(json_at(node, "totals"), cost, error));
     TRY(check_combination(cost, rows, error));
+    TRY(read_constraints(json_at(root, "constraints"), cost, error));
     return cost->cuda || cost->plugin ? read_custom(job, cost, error) : 0;
 }
 
@@ -215,6 +237,9 @@ void job_cost_free(JobCost *cost)
 {
     for (int i = 0; i < cost->cost.table_count; i++)
         dataset_close(cost->cost.tables[i].data);
+    for (int i = 0; i < cost->cost.variable_count; i++)
+        free(cost->cost.variables[i].values);
+    free(cost->cost.constraints);
     free(cost->cost.variables);
     free(cost->cost.lower);
     free(cost->cost.upper);

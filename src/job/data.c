@@ -1,4 +1,5 @@
 /* A job's `rows`, `tables` and `precision`. */
+#include "base/file.h"
 #include "base/hash.h"
 #include "base/number.h"
 #include "job/job.h"
@@ -148,17 +149,14 @@ static int open_table(const starling_job *job, const cJSON *node, CostTable *tab
                       starling_error *error)
 {
     Source source = {node->string, .is_table = true};
-    char *text = cJSON_PrintUnformatted(node);
     *table = (CostTable){.name = node->string};
-    int status = text ? read_source(job, node, &source, error) : NO_MEMORY(error);
+    int status = read_source(job, node, &source, error);
     if (!status) {
-        const char *const parts[] = {source.name, source.path, text};
-        for (int i = 0; i < COUNT_OF(parts); i++)
-            table->key = hash_bytes(table->key, parts[i], strlen(parts[i]));
+        table->key = hash_bytes(json_hash(node, ""), source.name, strlen(source.name)) +
+                     file_stamp(source.path);
         status = dataset_open(&source, 1, &table->data, error);
     }
     free((char *)source.path);
-    free(text);
     return status;
 }
 

@@ -1,14 +1,33 @@
 /* The cost at one point. */
+#include "device/points.h"
 #include "job/handles.h"
+#include "search/feasibility.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 
-static int describe(const Problem *problem, double cost, const double *totals, char **json,
-                    starling_error *error)
+static int add_constraints(cJSON *root, const starling_job *job, Problem *problem,
+                           const double *point, const double *totals, starling_error *error)
 {
-    cJSON *root = cJSON_CreateObject();
+    double values[MOST_CONSTRAINTS];
+    void *packed = calloc(1, (size_t)point_bytes(&problem->layout));
+    if (!packed)
+        return NO_MEMORY(error);
+    point_pack(&problem->layout, problem->cost, point, packed);
+    const int status =
+        problem_constrain(problem, &(StarlingConstraintLaunch){packed, totals, values, 1}, error);
+    free(packed);
+    TRY(status);
+    json_add_number(root, "violation",
+                    feasibility_violation(
+                        problem, json_number(job->root, "swarm.equality_tolerance", 0), values));
+    json_add_numbers(root, "constraints", values, problem->layout.relation_count);
+    return 0;
+}
+
+static void describe(cJSON *root, const Problem *problem, double cost, const double *totals)
+{
     json_add_number(root, "cost", cost + 0.0);
     if (!isfinite(cost))
         cJSON_AddStringToObject(root, "nonfinite", json_nonfinite_word(cost));
@@ -22,19 +41,24 @@ static int describe(const Problem *problem, double cost, const double *totals, c
             json_add_number(object, total->name, totals[i]);
     }
     json_add_lines(root, "warnings", text_string(&problem->pool->warnings));
-    return json_finish(root, json, error);
 }
 
-static int evaluate(Problem *problem, const double *point, char **json, starling_error *error)
+static int evaluate(const starling_job *job, Problem *problem, const double *point, char **json,
+                    starling_error *error)
 {
     TRY(check_point(problem->cost, problem->layout.precision, point, error));
     double cost = 0, *totals = calloc((size_t)problem->layout.given_count + 1, sizeof *totals);
     int status = totals ? problem_evaluate_values(problem, point, 1, &cost, totals, error)
                         : NO_MEMORY(error);
+    cJSON *root = cJSON_CreateObject();
     if (!status)
-        status = describe(problem, cost, totals, json, error);
+        describe(root, problem, cost, totals);
+    if (!status && problem->layout.relation_count)
+        status = add_constraints(root, job, problem, point, totals, error);
     free(totals);
-    return status;
+    if (status)
+        cJSON_Delete(root);
+    return status ? status : json_finish(root, json, error);
 }
 
 int starling_eval_watched(const starling_job *job, const double *point, int64_t dimension,
@@ -53,7 +77,7 @@ int starling_eval_watched(const starling_job *job, const double *point, int64_t 
     int status = problem_open_alone(job, NULL, &alone, &problem, error);
     if (!status) {
         problem.problem->pool->watcher = (Listener){progress, context};
-        status = evaluate(problem.problem, point, json, error);
+        status = evaluate(job, problem.problem, point, json, error);
     }
     problem_close_alone(&problem);
     return status;

@@ -76,7 +76,7 @@ int starling_problem_create(starling_pool *pool, const starling_job *job,
     if (!status)
         status = create(pool->pool, job, made, error);
     if (!status)
-        status = problem_admit(made->problem, (Workload){job_swarm_size(job), false}, error);
+        status = problem_admit(made->problem, (Workload){job_batch_size(job), false}, error);
     if (status)
         starling_problem_free(made);
     else
@@ -123,22 +123,6 @@ void problem_close_alone(starling_problem *problem)
 int64_t starling_problem_dimension(const starling_problem *problem)
 {
     return problem->cost.cost.dimension;
-}
-
-int check_point(const Cost *cost, Precision precision, const double *point, starling_error *error)
-{
-    for (const Variable *v = cost->variables; v < cost->variables + cost->variable_count; v++) {
-        for (int d = v->offset; d < v->offset + v->count; d++) {
-            double lower = cost->lower[d], upper = cost->upper[d];
-            if ((point[d] >= lower && point[d] <= upper) ||
-                point[d] == bound_inward(precision, lower, upper))
-                continue;
-            error_set(error, STARLING_BAD_INPUT, " is %s, outside its bounds %s to %s",
-                      number_text(point[d]).text, number_text(lower).text, number_text(upper).text);
-            return error_prefix(error, v->is_vector ? "%s[%d]" : "%s", v->name, d - v->offset);
-        }
-    }
-    return 0;
 }
 
 int problem_evaluate_values(Problem *problem, const double *points, int64_t count, double *costs,

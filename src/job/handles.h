@@ -27,7 +27,4 @@ void problem_close_alone(starling_problem *problem);
 int problem_evaluate_values(Problem *problem, const double *points, int64_t count, double *costs,
                             double *totals, starling_error *error);
 
-/* Refuses a point with a coordinate that is not within its bounds. */
-int check_point(const Cost *cost, Precision precision, const double *point, starling_error *error);
-
 #endif

@@ -44,6 +44,9 @@ int job_plugin(const starling_job *job, const starling_plugin **entry, starling_
 /* Fills the cost's variables and bounds from the job's `variables`. */
 int job_variables(const cJSON *list, Precision precision, Cost *cost, starling_error *error);
 
+/* Refuses a point with a coordinate that its variable cannot take. */
+int check_point(const Cost *cost, Precision precision, const double *point, starling_error *error);
+
 /* Opens the headers of the rows, or gives NULL if the job has none. */
 int job_rows(const starling_job *job, Dataset **rows, starling_error *error);
 
@@ -66,10 +69,24 @@ int job_memory(const starling_job *job, MemoryRules *rules, starling_error *erro
 void job_add_cards(cJSON *root, const Plan *plan, bool is_running);
 void job_add_holding(cJSON *item, const Holding *holding);
 
-/* `output` is ignored unless the search `writes`. Free `options->history` even if this fails. */
-int job_search(const starling_job *job, int size, bool writes, SearchOptions *options,
-               starling_error *error);
-int job_swarm_size(const starling_job *job);
+/* `output` is ignored unless the search `writes`. Free the options even if this fails. */
+int job_search(const starling_job *job, bool writes, SearchOptions *options, starling_error *error);
+void job_search_free(SearchOptions *options);
+
+/* The part of that which is `swarm`. */
+int job_swarm(const starling_job *job, SearchOptions *options, starling_error *error);
+
+/* Refuses a size that the budget or the start points do not suit. */
+int job_check_size(const SearchOptions *options, starling_error *error);
+
+/* Checks the options against the cost, which may be another job's, and gives the target its sign.
+ */
+int job_fit_search(const starling_job *job, const Cost *cost, const Layout *layout,
+                   SearchOptions *options, starling_error *error);
+
+extern const char *const ALGORITHM_NAMES[], *const REDUCTION_NAMES[];
+
+int64_t job_batch_size(const starling_job *job);
 int64_t job_dimension(const starling_job *job);
 
 #endif

@@ -1,5 +1,6 @@
 #include "job/json.h"
 
+#include "base/hash.h"
 #include "base/number.h"
 
 #include <ctype.h>
@@ -188,4 +189,21 @@ int json_finish(cJSON *root, char **text, starling_error *error)
     cJSON_free(printed);
     cJSON_Delete(root);
     return *text ? 0 : NO_MEMORY(error);
+}
+
+uint64_t json_hash(const cJSON *node, const char *ignored)
+{
+    if (!node || (node->string && strcmp(node->string, ignored) == 0))
+        return 0;
+    uint64_t hash =
+        cJSON_IsNumber(node)   ? hash_bytes(1, &node->valuedouble, sizeof node->valuedouble)
+        : cJSON_IsString(node) ? hash_bytes(2, node->valuestring, strlen(node->valuestring))
+                               : (uint64_t)cJSON_IsTrue(node);
+    for (const cJSON *child = node->child; child; child = child->next) {
+        const uint64_t own = json_hash(child, ignored);
+        hash = cJSON_IsArray(node)
+                   ? hash_step(hash + 1, own)
+                   : hash + (own ? hash_bytes(own, child->string, strlen(child->string)) : 0);
+    }
+    return hash;
 }

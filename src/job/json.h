@@ -24,6 +24,10 @@ void json_add_numbers(cJSON *parent, const char *key, const double *values, int6
 void json_add_lines(cJSON *parent, const char *key, const char *lines);
 cJSON *json_append_object(cJSON *list);
 
+/* The same for equal values, whatever the order of an object's keys. Members named `ignored` and
+ * absent nodes count for nothing. */
+uint64_t json_hash(const cJSON *node, const char *ignored);
+
 /* "nan", "inf" or "-inf". */
 const char *json_nonfinite_word(double value);
 

@@ -1,56 +1,26 @@
-/* A job's `swarm`, `stop` and `output`. */
+/* A job's `stop` and `output`, and how its search fits its cost. */
 #include "base/file.h"
 #include "base/number.h"
 #include "job/job.h"
 #include "search/history.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/random.h>
 
-enum {
-    DEFAULT_SIZE = 100,
-    DEFAULT_ITERATIONS = 1000,
-    DEFAULT_ITERATIONS_A_VARIABLE = 200,
-    DEFAULT_STALL = 100
-};
-
-int job_swarm_size(const starling_job *job)
-{
-    return (int)json_number(job->root, "swarm.size", DEFAULT_SIZE);
-}
-
-/* A fresh seed is short, so that it survives being typed or pasted as a JSON number. */
-static int read_seed(const cJSON *node, unsigned long long *seed, starling_error *error)
-{
-    if (!node) {
-        uint32_t fresh = 0;
-        if (getrandom(&fresh, sizeof fresh, 0) != sizeof fresh)
-            return FAIL(error, STARLING_NO_RESOURCE, "the system gave no seed; set swarm.seed");
-        *seed = fresh;
-    } else if (cJSON_IsNumber(node)) {
-        *seed = (unsigned long long)node->valuedouble;
-    } else {
-        const char *text = node->valuestring;
-        errno = 0;
-        *seed = strtoull(text, NULL, 10);
-        if (errno || text[strspn(text, "0123456789")])
-            return BAD_INPUT(error, "swarm.seed is \"%.100s\"; it must be digits, below 2^64",
-                             text);
-    }
-    return 0;
-}
+/* The rules of a job that gives none. `auto` and `matlab` also stop by their own. */
+enum { FEWEST_ITERATIONS = 1000, CLASSIC_STALL = 100 };
+static const int ITERATIONS_A_VARIABLE[] = {
+    [ALGORITHM_AUTO] = 2000, [ALGORITHM_CLASSIC] = 200, [ALGORITHM_MATLAB] = 200};
 
 static int64_t count_at(const cJSON *node, const char *key, int64_t otherwise)
 {
     return json_at(node, key) ? (int64_t)json_number(node, key, 0) : otherwise;
 }
 
-static int read_stop(const starling_job *job, StopRules *rules, starling_error *error)
+static int read_stop(const starling_job *job, SearchOptions *options, starling_error *error)
 {
+    StopRules *rules = &options->stop;
     const cJSON *node = json_at(job->root, "stop");
     const StopRules never = stop_never();
     *rules = (StopRules){.iterations = count_at(node, "iterations", never.iterations),
@@ -61,33 +31,15 @@ static int read_stop(const starling_job *job, StopRules *rules, starling_error *
                          .target = json_number(node, "target", never.target),
                          .tolerance = json_number(node, "tolerance", 1e-9)};
     if (!node) {
-        rules->iterations =
-            larger(DEFAULT_ITERATIONS, DEFAULT_ITERATIONS_A_VARIABLE * job_dimension(job));
-        rules->stall_iterations = DEFAULT_STALL;
+        rules->iterations = larger(options->algorithm == ALGORITHM_MATLAB ? 0 : FEWEST_ITERATIONS,
+                                   ITERATIONS_A_VARIABLE[options->algorithm] * job_dimension(job));
+        rules->stall_iterations = options->algorithm == ALGORITHM_CLASSIC ? CLASSIC_STALL : 0;
+        options->stops_itself = true;
     } else if (!node->child) {
         return BAD_INPUT(error, "stop has no rule; give one, or leave it out for the default");
     }
     if (json_at(node, "tolerance") && !rules->stall_iterations && isinf(rules->stall_seconds))
         return BAD_INPUT(error, "stop.tolerance needs stop.stall_iterations or stop.stall_seconds");
-    return 0;
-}
-
-static int check_sampling(const cJSON *root, starling_error *error)
-{
-    if (!json_at(root, "rows"))
-        return BAD_INPUT(error, "swarm.coarse_to_fine needs \"rows\"");
-    if (json_at(root, "cost.cuda") || json_at(root, "cost.plugin"))
-        return BAD_INPUT(error,
-                         "swarm.coarse_to_fine is for sums and means, not a kernel or a plugin");
-    const cJSON *totals = json_at(root, "cost.totals");
-    for (const cJSON *total = totals ? totals->child : NULL; total; total = total->next) {
-        const char *reduce = json_string(total, "reduce");
-        if (strcmp(reduce, "sum") != 0 && strcmp(reduce, "mean") != 0)
-            return BAD_INPUT(error,
-                             "swarm.coarse_to_fine is for sums and means, and a sample would miss "
-                             "the %s of cost.totals.%s",
-                             reduce, total->string);
-    }
     return 0;
 }
 
@@ -117,29 +69,91 @@ static int read_history(const starling_job *job, const char **history, starling_
     return history_check(path, error);
 }
 
+static int fit_schedule(SearchOptions *options, starling_error *error)
+{
+    const StopRules *rules = &options->stop;
+    CrowdRules *crowd = &options->crowd;
+    if (options->algorithm != ALGORITHM_CLASSIC || crowd->other_inertia == options->rule.inertia ||
+        crowd->inertia_iterations)
+        return 0;
+    if (rules->iterations == INT64_MAX && rules->evaluations == INT64_MAX)
+        return BAD_INPUT(error, "a schedule of swarm.inertia needs swarm.inertia_iterations, "
+                                "stop.iterations or stop.evaluations");
+    crowd->inertia_iterations =
+        larger(smaller(rules->iterations, rules->evaluations / batch_size(options) - 1), 1);
+    return 0;
+}
+
 static int read_options(const starling_job *job, bool writes, SearchOptions *options,
                         starling_error *error)
 {
-    TRY(read_seed(json_at(job->root, "swarm.seed"), &options->rule.seed, error));
-    TRY(read_stop(job, &options->stop, error));
-    if (options->stop.evaluations < options->size)
-        return BAD_INPUT(
-            error, "stop.evaluations is %" PRId64 ", too few for one iteration of swarm.size %d",
-            options->stop.evaluations, options->size);
-    if (options->coarse_to_fine)
-        TRY(check_sampling(job->root, error));
+    TRY(job_swarm(job, options, error));
+    TRY(read_stop(job, options, error));
+    TRY(fit_schedule(options, error));
     return writes ? read_history(job, &options->history, error) : 0;
 }
 
-int job_search(const starling_job *job, int size, bool writes, SearchOptions *options,
-               starling_error *error)
+int job_search(const starling_job *job, bool writes, SearchOptions *options, starling_error *error)
 {
-    const cJSON *swarm = json_at(job->root, "swarm");
-    *options = (SearchOptions){.size = size,
-                               .rule = {.inertia = json_number(swarm, "inertia", 0.7298),
-                                        .cognitive = json_number(swarm, "cognitive", 1.49618),
-                                        .social = json_number(swarm, "social", 1.49618)},
-                               .prune = true,
-                               .coarse_to_fine = json_flag(swarm, "coarse_to_fine", false)};
     return job_blame(job, read_options(job, writes, options, error), error);
+}
+
+void job_search_free(SearchOptions *options)
+{
+    free((char *)options->history);
+    free(options->starts);
+}
+
+int job_check_size(const SearchOptions *options, starling_error *error)
+{
+    if (options->algorithm == ALGORITHM_AUTO)
+        return 0;
+    if (options->stop.evaluations < batch_size(options))
+        return BAD_INPUT(
+            error, "stop.evaluations is %" PRId64 ", too few for one iteration of swarm.size %d%s",
+            options->stop.evaluations, options->size, options->runs > 1 ? " in every run" : "");
+    return options->start_count <= options->size
+               ? 0
+               : BAD_INPUT(error, "swarm.start has %d points, more than swarm.size %d",
+                           options->start_count, options->size);
+}
+
+static int check_sampling(const SearchOptions *options, const Cost *cost, bool has_rows,
+                          starling_error *error)
+{
+    if (!has_rows)
+        return BAD_INPUT(error, "swarm.coarse_to_fine needs \"rows\"");
+    if (options->runs > 1)
+        return BAD_INPUT(error, "swarm.coarse_to_fine cannot go with several swarm.runs");
+    if (cost->cuda || cost->plugin)
+        return BAD_INPUT(error,
+                         "swarm.coarse_to_fine is for sums and means, not a kernel or a plugin");
+    for (const Total *total = cost->totals; total < cost->totals + cost->total_count; total++)
+        if (total->reduction > STARLING_MEAN)
+            return BAD_INPUT(error,
+                             "swarm.coarse_to_fine is for sums and means, and a sample would miss "
+                             "the %s of cost.totals.%s",
+                             REDUCTION_NAMES[total->reduction], total->name);
+    return 0;
+}
+
+static int check_fit(const SearchOptions *options, const Cost *cost, const Layout *layout,
+                     starling_error *error)
+{
+    if (options->start_count && options->start_dimension != cost->dimension)
+        return BAD_INPUT(error, "a point of swarm.start has %d numbers, and the variables need %d",
+                         options->start_dimension, cost->dimension);
+    for (int i = 0; i < options->start_count; i++)
+        if (check_point(cost, layout->precision, options->starts + (int64_t)i * cost->dimension,
+                        error))
+            return error_prefix(error, "swarm.start[%d]: ", i);
+    return options->coarse_to_fine ? check_sampling(options, cost, layout->has_rows, error) : 0;
+}
+
+int job_fit_search(const starling_job *job, const Cost *cost, const Layout *layout,
+                   SearchOptions *options, starling_error *error)
+{
+    if (isfinite(options->stop.target))
+        options->stop.target *= cost_sign(cost);
+    return job_blame(job, check_fit(options, cost, layout, error), error);
 }

@@ -32,7 +32,7 @@ static int custom_processors(const starling_job *job)
 
 static bool is_worth_a_gpu(const starling_job *job, const Dataset *rows)
 {
-    double size = job_swarm_size(job), dimension = (double)job_dimension(job);
+    double size = (double)job_batch_size(job), dimension = (double)job_dimension(job);
     if (!rows)
         return size * dimension >= FEWEST_GPU_COORDINATES;
     int64_t widest = 1;

@@ -6,175 +6,153 @@
 #include <string.h>
 
 struct starling_result {
-    Outcome outcome;
+    double cost, violation;
+    double *point; /* NULL if no cost was finite */
     int64_t dimension;
     char *json;
 };
 
-static void add_best(cJSON *root, const Cost *cost, const Outcome *outcome)
+static void add_by_variable(cJSON *parent, const char *key, const Cost *cost, const double *values)
 {
-    cJSON *best = cJSON_AddObjectToObject(root, "best");
-    json_add_number(best, "cost", outcome->cost);
-    if (outcome->cost == INFINITY) {
-        cJSON_AddNullToObject(best, "x");
-        cJSON_AddNullToObject(best, "variables");
-    } else {
-        json_add_numbers(best, "x", outcome->point, cost->dimension);
-        cJSON *variables = cJSON_AddObjectToObject(best, "variables");
-        for (const Variable *v = cost->variables; v < cost->variables + cost->variable_count; v++) {
-            if (v->is_vector)
-                json_add_numbers(variables, v->name, outcome->point + v->offset, v->count);
-            else
-                json_add_number(variables, v->name, outcome->point[v->offset]);
-        }
+    cJSON *variables = cJSON_AddObjectToObject(parent, key);
+    for (const Variable *v = cost->variables; v < cost->variables + cost->variable_count; v++) {
+        if (v->is_vector)
+            json_add_numbers(variables, v->name, values + v->offset, v->count);
+        else
+            json_add_number(variables, v->name, values[v->offset]);
     }
-    json_add_number(best, "violation", 0);
 }
 
-static cJSON *describe(const Problem *problem, const SearchOptions *options, const Outcome *outcome)
+static void add_point(cJSON *item, const Cost *cost, Score score, const double *point)
 {
-    cJSON *root = cJSON_CreateObject();
-    add_best(root, problem->cost, outcome);
+    json_add_number(item, "cost", cost_sign(cost) * score.cost + 0.0);
+    if (score.cost < INFINITY)
+        json_add_numbers(item, "x", point, cost->dimension);
+    else
+        cJSON_AddNullToObject(item, "x");
+    json_add_number(item, "violation", score.cost < INFINITY ? score.violation : 0);
+}
+
+static void add_seed(cJSON *item, unsigned long long seed)
+{
+    char text[24];
+    snprintf(text, sizeof text, "%llu", seed);
+    cJSON_AddStringToObject(item, "seed", text);
+}
+
+static int compare_scores(const void *first, const void *second)
+{
+    const Score *a = first, *b = second;
+    return score_better(*b, *a) - score_better(*a, *b);
+}
+
+static int add_runs(cJSON *root, const Cost *cost, const SearchOptions *options,
+                    const Outcome *outcome, starling_error *error)
+{
+    const int count = outcome->run_count;
+    Score *scores = calloc((size_t)count, sizeof *scores);
+    if (!scores)
+        return NO_MEMORY(error);
+    cJSON *runs = cJSON_AddObjectToObject(root, "runs"),
+          *list = cJSON_AddArrayToObject(runs, "each");
+    int agreeing = 0;
+    for (int i = 0; i < count; i++) {
+        const RunOutcome *run = &outcome->runs[i];
+        cJSON *item = json_append_object(list);
+        add_seed(item, options->rule.seed + (unsigned)i);
+        add_point(item, cost, scores[i] = run->score, run->point);
+        cJSON_AddStringToObject(item, "stop", run->stop);
+        json_add_number(item, "evaluations", (double)run->evaluations);
+        cJSON_AddBoolToObject(item, "agrees", run->agrees);
+        agreeing += run->agrees;
+    }
+    qsort(scores, (size_t)count, sizeof *scores, compare_scores);
+    json_add_number(runs, "count", count);
+    json_add_number(runs, "agree", agreeing);
+    json_add_number(runs, "median_cost", cost_sign(cost) * scores[(count - 1) / 2].cost + 0.0);
+    json_add_number(runs, "worst_cost", cost_sign(cost) * scores[count - 1].cost + 0.0);
+    free(scores);
+    return 0;
+}
+
+static int describe(cJSON *root, const Cost *cost, const Layout *layout,
+                    const SearchOptions *options, const Outcome *outcome, starling_error *error)
+{
+    cJSON *best = cJSON_AddObjectToObject(root, "best");
+    add_point(best, cost, outcome->best, outcome->point);
+    if (outcome->best.cost < INFINITY)
+        add_by_variable(best, "variables", cost, outcome->point);
+    else
+        cJSON_AddNullToObject(best, "variables");
+    if (outcome->standard_errors)
+        add_by_variable(best, "standard_errors", cost, outcome->standard_errors);
     cJSON_AddStringToObject(root, "stop", outcome->stop);
     json_add_number(root, "iterations", (double)outcome->iteration);
     json_add_number(root, "evaluations", (double)outcome->evaluations);
     json_add_number(root, "nonfinite", (double)outcome->nonfinite);
-    char seed[24];
-    snprintf(seed, sizeof seed, "%llu", options->rule.seed);
-    cJSON_AddStringToObject(root, "seed", seed);
-    cJSON_AddStringToObject(root, "precision", precision_name(problem->layout.precision));
-    cJSON *seconds = cJSON_AddObjectToObject(root, "seconds");
-    json_add_number(seconds, "open", problem->pool->open_seconds);
-    json_add_number(seconds, "load", problem->load_seconds);
-    json_add_number(seconds, "compile", problem->compile_seconds);
-    json_add_number(seconds, "search", outcome->seconds);
-    return root;
+    add_seed(root, options->rule.seed);
+    cJSON_AddStringToObject(root, "algorithm", ALGORITHM_NAMES[options->algorithm]);
+    cJSON_AddStringToObject(root, "precision", precision_name(layout->precision));
+    json_add_number(cJSON_AddObjectToObject(root, "seconds"), "search", outcome->seconds);
+    return outcome->runs ? add_runs(root, cost, options, outcome, error) : 0;
 }
 
-/* The lists that each rank adds to. */
-static cJSON *describe_rank(const Problem *problem)
+static int judge(const Outcome *outcome, starling_error *error)
 {
-    cJSON *root = cJSON_CreateObject(), *list = cJSON_AddArrayToObject(root, "devices");
-    for (int seat = 0; seat < problem->seat_count; seat++) {
-        const Member *member = problem_member(problem, seat);
-        cJSON *item = json_append_object(list);
-        cJSON_AddStringToObject(item, "name", member->name.text);
-        cJSON_AddStringToObject(item, "description", member->device->description);
-        json_add_number(item, "evaluations", (double)problem->usage[seat].evaluations);
-        json_add_number(item, "busy_seconds", problem->usage[seat].busy_seconds);
-        json_add_number(item, "uploaded_bytes", (double)member->device->uploaded_bytes);
-        json_add_number(item, "peak_bytes", (double)member->device->peak_bytes);
-        if (problem->layout.has_rows)
-            job_add_holding(item, &member->holding);
-        if (member->filled_from)
-            cJSON_AddStringToObject(item, "filled_from", member->filled_from);
-    }
-    job_add_cards(root, &problem->plan, true);
-    json_add_lines(root, "warnings", text_string(&problem->pool->warnings));
-    return root;
+    if (outcome->best.cost == INFINITY)
+        return FAIL(error, STARLING_NO_SOLUTION,
+                    "no finite cost was found in %lld evaluations: all were NaN or infinite. Try "
+                    "`starling eval` at a point, and look for NaN in the data",
+                    (long long)outcome->evaluations);
+    return outcome->best.violation == 0
+               ? 0
+               : FAIL(error, STARLING_NO_SOLUTION,
+                      "no feasible point was found in %lld evaluations. The nearest misses the "
+                      "constraints by %s",
+                      (long long)outcome->evaluations, number_text(outcome->best.violation).text);
 }
 
-static bool has_line(const cJSON *list, const cJSON *line)
+int result_make(const Cost *cost, const Layout *layout, const Problem *problem,
+                const SearchOptions *options, const Outcome *outcome, starling_result **result,
+                starling_error *error)
 {
-    for (const cJSON *item = list ? list->child : NULL; item; item = item->next)
-        if (cJSON_Compare(item, line, true))
-            return true;
-    return false;
-}
-
-/* Deletes `lists`. `rank` is negative for a process on its own. */
-static void merge_rank(cJSON *root, cJSON *lists, int rank)
-{
-    for (cJSON *list = lists ? lists->child : NULL; list; list = list->next) {
-        cJSON *all = cJSON_GetObjectItemCaseSensitive(root, list->string);
-        all = all ? all : cJSON_AddArrayToObject(root, list->string);
-        for (cJSON *item; (item = cJSON_DetachItemFromArray(list, 0));) {
-            if (rank >= 0 && cJSON_IsObject(item))
-                json_add_number(item, "rank", rank);
-            if ((cJSON_IsString(item) && has_line(all, item)) || !cJSON_AddItemToArray(all, item))
-                cJSON_Delete(item);
-        }
-    }
-    cJSON_Delete(lists);
-}
-
-static int merge_texts(Cluster *cluster, const char *own, cJSON *root, starling_error *error)
-{
-    const int64_t length = (int64_t)strlen(own) + 1;
-    TRY(cluster_tell(cluster, (double)length, error));
-    size_t total = 1;
-    for (int rank = 0; rank < cluster->link.size; rank++)
-        total += (size_t)cluster->notes[rank].value;
-    char *texts = malloc(total);
-    int status = texts ? cluster_gather(cluster, 0, own, length, texts, error) : NO_MEMORY(error);
-    const char *text = texts;
-    for (int rank = 0; !status && rank < cluster->link.size; rank++, text += strlen(text) + 1) {
-        cJSON *lists = NULL;
-        json_parse(text, &lists, error);
-        merge_rank(root, lists, rank);
-    }
-    free(texts);
-    return status;
-}
-
-static int add_work(const Problem *problem, const Outcome *outcome, cJSON *root,
-                    starling_error *error)
-{
-    Cluster *cluster = problem->pool->cluster;
-    const bool is_alone = cluster->link.size == 1 || cluster->has_failed;
-    double read = 0, rows = (double)problem_rows(problem);
-    for (int seat = 0; seat < problem->seat_count; seat++)
-        read += problem_program(problem, seat)->rows_read;
-    if (!is_alone)
-        TRY(cluster_tell(cluster, read, error));
-    for (int rank = 0; !is_alone && rank < cluster->link.size; rank++)
-        read = (rank ? read : 0) + cluster->notes[rank].value;
-    if (problem->layout.has_rows) {
-        cJSON_AddStringToObject(root, "placement", PLACEMENT_NAMES[problem->plan.placement]);
-        cJSON *object = cJSON_AddObjectToObject(root, "rows");
-        json_add_number(object, "count", rows);
-        json_add_number(object, "share_read", read / rows / (double)outcome->evaluations);
-    }
-    if (is_alone) {
-        merge_rank(root, describe_rank(problem), -1);
-        return 0;
-    }
-    char *own = NULL;
-    TRY(json_finish(describe_rank(problem), &own, error));
-    int status = merge_texts(cluster, own, root, error);
-    free(own);
-    return status;
-}
-
-int result_make(const Problem *problem, const SearchOptions *options, Outcome outcome,
-                starling_result **result, starling_error *error)
-{
-    starling_result made = {outcome, problem->layout.dimension, NULL};
-    cJSON *root = describe(problem, options, &outcome);
-    int status = add_work(problem, &outcome, root, error);
-    if (status)
+    const bool has_point = outcome->best.cost < INFINITY;
+    const size_t bytes = cost->dimension * sizeof(double);
+    cJSON *root = cJSON_CreateObject();
+    char *json = NULL;
+    int status = describe(root, cost, layout, options, outcome, error);
+    if (!status && problem)
+        status = result_add_work(problem, outcome, root, error);
+    if (status) {
         cJSON_Delete(root);
-    else
-        status = json_finish(root, &made.json, error);
-    if (!status && (*result = malloc(sizeof made))) {
-        **result = made;
-        return 0;
+        return status;
     }
-    free(made.json);
-    free(outcome.point);
-    return status ? status : NO_MEMORY(error);
+    TRY(json_finish(root, &json, error));
+    if (!(*result = malloc(sizeof **result + bytes))) {
+        free(json);
+        return NO_MEMORY(error);
+    }
+    **result = (starling_result){
+        cost_sign(cost) * outcome->best.cost + 0.0, has_point ? outcome->best.violation : 0,
+        has_point ? memcpy(*result + 1, outcome->point, bytes) : NULL, cost->dimension, json};
+    return judge(outcome, error);
 }
 
 double starling_result_cost(const starling_result *result)
 {
-    return result->outcome.cost;
+    return result->cost;
+}
+
+double starling_result_violation(const starling_result *result)
+{
+    return result->violation;
 }
 
 const double *starling_result_point(const starling_result *result, int64_t *dimension)
 {
     if (dimension)
         *dimension = result->dimension;
-    return result->outcome.cost < INFINITY ? result->outcome.point : NULL;
+    return result->point;
 }
 
 const char *starling_result_json(const starling_result *result)
@@ -186,7 +164,6 @@ void starling_result_free(starling_result *result)
 {
     if (!result)
         return;
-    free(result->outcome.point);
     free(result->json);
     free(result);
 }

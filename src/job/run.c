@@ -6,37 +6,29 @@
 #include <math.h>
 #include <stdlib.h>
 
-static int search(Problem *problem, const SearchOptions *options,
+static int read_search(const starling_job *job, bool writes, SearchOptions *options,
+                       starling_error *error)
+{
+    TRY(job_search(job, writes, options, error));
+    return job_blame(job, job_check_size(options, error), error);
+}
+
+static int search(const starling_job *job, Problem *problem, SearchOptions *options,
                   starling_progress_function progress, void *context, starling_result **result,
                   starling_error *error)
 {
+    TRY(job_fit_search(job, problem->cost, &problem->layout, options, error));
     Outcome outcome;
     const Observer observer = {.progress = progress, .progress_context = context};
     int status = search_run(problem, options, &observer, &outcome, error);
     status = cluster_agree(problem->pool->cluster, status, error);
-    if (!outcome.evaluations) {
-        free(outcome.point);
-        return status;
-    }
     starling_error later;
-    const int made = result_make(problem, options, outcome, result, status ? &later : error);
-    if (status || made || outcome.cost < INFINITY)
-        return status ? status : made;
-    return FAIL(error, STARLING_NO_SOLUTION,
-                "no finite cost was found in %lld evaluations: all were NaN or infinite. Try "
-                "`starling eval` at a point, and look for NaN in the data",
-                (long long)outcome.evaluations);
-}
-
-/* The job given to a search need not be the one that the problem was made from. */
-static int check_sampling(const Problem *problem, starling_error *error)
-{
-    bool can_sample = is_scanned(&problem->layout);
-    for (int i = 0; i < problem->cost->total_count; i++)
-        can_sample &= problem->cost->totals[i].reduction <= STARLING_MEAN;
-    return can_sample ? 0
-                      : BAD_INPUT(error, "swarm.coarse_to_fine needs a problem whose cost is made "
-                                         "of sums and means over rows");
+    const int made = outcome.evaluations
+                         ? result_make(problem->cost, &problem->layout, problem, options, &outcome,
+                                       result, status ? &later : error)
+                         : 0;
+    outcome_free(&outcome);
+    return status ? status : made;
 }
 
 void starling_pool_watch(starling_pool *pool, starling_progress_function progress, void *context)
@@ -53,29 +45,26 @@ int starling_search(starling_problem *problem, const starling_job *job,
     TRY(job_check(job, error));
     problem->problem->pool->progress_has_pool = true;
     SearchOptions options;
-    int status = job_search(job, job_swarm_size(job), true, &options, error);
-    if (!status && options.coarse_to_fine)
-        status = check_sampling(problem->problem, error);
+    int status = read_search(job, true, &options, error);
     if (!status)
-        status = search(problem->problem, &options, progress, context, result, error);
-    free((char *)options.history);
+        status = search(job, problem->problem, &options, progress, context, result, error);
+    job_search_free(&options);
     return status;
 }
 
 /* A fresh seed is that of rank 0. All else that steers the ranks must be the same. */
-static int align_ranks(const Problem *problem, SearchOptions *options, starling_error *error)
+static int align_ranks(const starling_job *job, const Problem *problem, SearchOptions *options,
+                       starling_error *error)
 {
+    static const char *const KEYS[] = {"variables", "swarm", "stop", "cost.maximize", "cost.prune"};
     Cluster *cluster = problem->pool->cluster;
-    const Cost *cost = problem->cost;
     unsigned long long *seed = &options->rule.seed;
+    if (cluster->link.size == 1)
+        return 0;
     TRY(cluster_gather(cluster, 0, seed, cluster->link.rank ? 0 : sizeof *seed, seed, error));
-    const int64_t choices[] = {options->size, options->coarse_to_fine,
-                               (int)problem->pool->memory.placement};
-    uint64_t hash = hash_bytes(0, choices, sizeof choices);
-    hash = hash_bytes(hash, &options->rule, sizeof options->rule);
-    hash = hash_bytes(hash, &options->stop, sizeof options->stop);
-    hash = hash_bytes(hash, cost->lower, cost->dimension * sizeof *cost->lower);
-    hash = hash_bytes(hash, cost->upper, cost->dimension * sizeof *cost->upper);
+    uint64_t hash = problem->pool->memory.placement;
+    for (int i = 0; i < COUNT_OF(KEYS); i++)
+        hash = hash_step(hash, json_hash(json_at(job->root, KEYS[i]), "seed"));
     int rank = 0;
     TRY(cluster_find_odd(cluster, hash, &rank, error));
     return rank ? BAD_INPUT(
@@ -91,15 +80,15 @@ static int run(const starling_job *job, Cluster *cluster, starling_progress_func
     TRY(job_check(job, error));
     SearchOptions options;
     starling_problem problem = {0};
-    int status = job_search(job, job_swarm_size(job), cluster->link.rank == 0, &options, error);
+    int status = read_search(job, cluster->link.rank == 0, &options, error);
     if (!status)
         status = problem_open_alone(job, NULL, cluster, &problem, error);
     if (!status)
-        status = align_ranks(problem.problem, &options, error);
+        status = align_ranks(job, problem.problem, &options, error);
     if (!status)
-        status = search(problem.problem, &options, progress, context, result, error);
+        status = search(job, problem.problem, &options, progress, context, result, error);
     problem_close_alone(&problem);
-    free((char *)options.history);
+    job_search_free(&options);
     return status;
 }
 

@@ -20,7 +20,10 @@ int64_t job_dimension(const starling_job *job)
 static int read_bounds(const cJSON *item, const char *side, const Variable *variable,
                        double *bounds, starling_error *error)
 {
-    const cJSON *node = json_at(item, side), *element = node->child;
+    const cJSON *node = json_at(item, side), *element = node ? node->child : NULL;
+    if (!node)
+        return BAD_INPUT(error, "variable \"%s\" needs \"%s\", or else \"values\"", variable->name,
+                         side);
     if (element && cJSON_GetArraySize(node) != variable->count)
         return BAD_INPUT(error, "variable \"%s\": \"%s\" lists %d bounds, but \"count\" is %d",
                          variable->name, side, cJSON_GetArraySize(node), variable->count);
@@ -49,8 +52,77 @@ static int check_range(double lower, double upper, Precision precision, starling
     return 0;
 }
 
-static int read_variable(const cJSON *item, const Variable *variable, Precision precision,
-                         Cost *cost, starling_error *error)
+/* Whole bounds are rounded inwards. */
+static int check_kind(const Variable *variable, double *lower, double *upper, Precision precision,
+                      starling_error *error)
+{
+    const double largest = precision == FLOAT32 ? 0x1p24 : 0x1p52;
+    if (variable->kind == VARIABLE_LOG &&
+        !(bound_inward(precision, *lower, *upper) > 0 && *lower > 0))
+        return BAD_INPUT(error, "min is %s; a log variable needs one above 0",
+                         number_text(*lower).text);
+    if (variable->kind != VARIABLE_INTEGER)
+        return 0;
+    if (ceil(*lower) > floor(*upper))
+        return BAD_INPUT(error, "there is no integer from min %s to max %s",
+                         number_text(*lower).text, number_text(*upper).text);
+    if (*lower < -largest || *upper > largest)
+        return BAD_INPUT(error, "in %s an integer's bounds must be within %s of zero",
+                         precision_name(precision), number_text(largest).text);
+    *lower = ceil(*lower) + 0.0;
+    *upper = floor(*upper);
+    return 0;
+}
+
+static int compare_values(const void *first, const void *second)
+{
+    const double a = *(const double *)first, b = *(const double *)second;
+    return (a > b) - (a < b);
+}
+
+static int read_values(const cJSON *item, Variable *variable, Precision precision, Cost *cost,
+                       starling_error *error)
+{
+    const cJSON *list = json_at(item, "values");
+    if (json_at(item, "min") || json_at(item, "max") || json_at(item, "type"))
+        return BAD_INPUT(
+            error, "variable \"%s\": \"values\" stands in place of \"min\", \"max\" and \"type\"",
+            variable->name);
+    double *values = variable->values = calloc((size_t)cJSON_GetArraySize(list), sizeof *values);
+    if (!values)
+        return NO_MEMORY(error);
+    variable->kind = VARIABLE_LISTED;
+    for (const cJSON *value = list->child; value; value = value->next)
+        values[variable->value_count++] =
+            bound_inward(precision, value->valuedouble, value->valuedouble);
+    qsort(values, (size_t)variable->value_count, sizeof *values, compare_values);
+    for (int i = 1; i < variable->value_count; i++)
+        if (values[i] == values[i - 1])
+            return BAD_INPUT(error, "variable \"%s\": in %s, \"values\" has %s twice",
+                             variable->name, precision_name(precision),
+                             number_text(values[i]).text);
+    for (int d = variable->offset; d < variable->offset + variable->count; d++) {
+        cost->lower[d] = values[0];
+        cost->upper[d] = values[variable->value_count - 1];
+    }
+    return 0;
+}
+
+static int read_range(const cJSON *item, Variable *variable, Cost *cost, starling_error *error)
+{
+    static const char *const TYPES[] = {[VARIABLE_REAL] = "real",
+                                        [VARIABLE_LOG] = "log",
+                                        [VARIABLE_INTEGER] = "integer",
+                                        [VARIABLE_PERIODIC] = "periodic"};
+    const char *type = json_string(item, "type");
+    while (type && variable->kind < VARIABLE_PERIODIC && strcmp(type, TYPES[variable->kind]) != 0)
+        variable->kind++;
+    TRY(read_bounds(item, "min", variable, cost->lower, error));
+    return read_bounds(item, "max", variable, cost->upper, error);
+}
+
+static int read_variable(const cJSON *item, Variable *variable, Precision precision, Cost *cost,
+                         starling_error *error)
 {
     if (!text_is_name(variable->name) || strlen(variable->name) > LONGEST_NAME)
         return BAD_INPUT(error,
@@ -60,10 +132,11 @@ static int read_variable(const cJSON *item, const Variable *variable, Precision 
     for (const Variable *other = cost->variables; other < variable; other++)
         if (strcmp(other->name, variable->name) == 0)
             return BAD_INPUT(error, "two variables are named \"%s\"", variable->name);
-    TRY(read_bounds(item, "min", variable, cost->lower, error));
-    TRY(read_bounds(item, "max", variable, cost->upper, error));
+    TRY(json_at(item, "values") ? read_values(item, variable, precision, cost, error)
+                                : read_range(item, variable, cost, error));
     for (int i = 0, d = variable->offset; i < variable->count; i++, d++)
-        if (check_range(cost->lower[d], cost->upper[d], precision, error))
+        if (check_range(cost->lower[d], cost->upper[d], precision, error) ||
+            check_kind(variable, &cost->lower[d], &cost->upper[d], precision, error))
             return error_prefix(error,
                                 variable->is_vector ? "variable \"%s[%d]\": " : "variable \"%s\": ",
                                 variable->name, i);
@@ -77,8 +150,9 @@ int job_variables(const cJSON *list, Precision precision, Cost *cost, starling_e
         return NO_MEMORY(error);
     for (const cJSON *item = list->child; item; item = item->next) {
         int count = (int)json_number(item, "count", 1);
-        cost->variables[cost->variable_count++] = (Variable){
-            json_string(item, "name"), cost->dimension, count, json_at(item, "count") != NULL};
+        cost->variables[cost->variable_count++] =
+            (Variable){json_string(item, "name"), cost->dimension, count,
+                       .is_vector = json_at(item, "count") != NULL};
         cost->dimension += count;
         if (cost->dimension > MOST_COORDINATES)
             return BAD_INPUT(error, "variables: a point has at most %d coordinates",
@@ -88,8 +162,33 @@ int job_variables(const cJSON *list, Precision precision, Cost *cost, starling_e
     cost->upper = calloc((size_t)cost->dimension + 1, sizeof *cost->upper);
     if (!cost->lower || !cost->upper)
         return NO_MEMORY(error);
-    const Variable *variable = cost->variables;
+    Variable *variable = cost->variables;
     for (const cJSON *item = list->child; item; item = item->next)
         TRY(read_variable(item, variable++, precision, cost, error));
+    return 0;
+}
+
+int check_point(const Cost *cost, Precision precision, const double *point, starling_error *error)
+{
+    for (const Variable *v = cost->variables; v < cost->variables + cost->variable_count; v++) {
+        for (int d = v->offset; d < v->offset + v->count; d++) {
+            double lower = cost->lower[d], upper = cost->upper[d];
+            const double value =
+                v->kind == VARIABLE_LISTED ? bound_inward(precision, point[d], point[d]) : point[d];
+            const bool is_inside = (value >= lower && value <= upper) ||
+                                   value == bound_inward(precision, lower, upper);
+            if (is_inside && variable_snap(v, value) == value)
+                continue;
+            if (is_inside)
+                error_set(error, STARLING_BAD_INPUT, " is %s, which is not %s",
+                          number_text(point[d]).text,
+                          v->kind == VARIABLE_LISTED ? "one of its values" : "an integer");
+            else
+                error_set(error, STARLING_BAD_INPUT, " is %s, outside its bounds %s to %s",
+                          number_text(point[d]).text, number_text(lower).text,
+                          number_text(upper).text);
+            return error_prefix(error, v->is_vector ? "%s[%d]" : "%s", v->name, d - v->offset);
+        }
+    }
     return 0;
 }

@@ -128,11 +128,11 @@ static int conclude_together(Crew *base, const Pass *pass, starling_error *error
 static void deal_bands(Problem *problem, Bands *bands)
 {
     if (!problem_is_spread(problem))
-        balancer_split(&problem->band_balancer, problem_program(problem, 0)->all.view.bands);
+        balancer_split(&problem->balancers.bands, problem_program(problem, 0)->all.view.bands);
     for (int seat = 0, first = 0; seat < problem->seat_count; first = bands[seat++].end)
         bands[seat] = problem_is_spread(problem)
                           ? holding_bands(&problem_program(problem, seat)->holding)
-                          : (Bands){first, first + (int)problem->band_balancer.shares[seat]};
+                          : (Bands){first, first + (int)problem->balancers.bands.shares[seat]};
 }
 
 /* With replicas, a device's part of the rows counts as that part of the points. */
@@ -151,7 +151,7 @@ static void book(PoolCrew *crew, int64_t count)
         crew->seconds[seat] /= (double)count;
     }
     if (!problem_is_spread(problem))
-        balancer_record(&problem->band_balancer, crew->seconds);
+        balancer_record(&problem->balancers.bands, crew->seconds);
 }
 
 int crew_evaluate(Problem *problem, const Batch *batch, starling_error *error)

@@ -97,10 +97,11 @@ void problem_seat(Problem *problem, const int *members, int count)
 
 static void start_balancers(Problem *problem)
 {
-    balancer_start(&problem->balancer, problem->seat_count);
-    balancer_start(&problem->band_balancer, problem->seat_count);
-    problem->band_balancer.is_smooth = true;
-    balancer_start(&problem->rank_balancer, problem->pool->cluster->link.size);
+    balancer_start(&problem->balancers.points, problem->seat_count);
+    balancer_start(&problem->balancers.bands, problem->seat_count);
+    balancer_start(&problem->balancers.stencils, problem->seat_count);
+    problem->balancers.bands.is_smooth = problem->balancers.stencils.is_smooth = true;
+    balancer_start(&problem->balancers.ranks, problem->pool->cluster->link.size);
 }
 
 void problem_reseat(Problem *problem, const int *members, int count)
@@ -131,9 +132,9 @@ int problem_begin(Problem *problem, Workload workload, starling_error *error)
 
 void problem_split(Problem *problem, int64_t count)
 {
-    balancer_split(&problem->balancer, count);
+    balancer_split(&problem->balancers.points, count);
     for (int seat = 0; seat < problem->seat_count; seat++) {
-        problem->shares[seat] = problem->balancer.shares[seat];
+        problem->shares[seat] = problem->balancers.points.shares[seat];
         problem->firsts[seat] = seat ? problem->firsts[seat - 1] + problem->shares[seat - 1] : 0;
     }
 }
@@ -147,7 +148,7 @@ void problem_record(Problem *problem, int64_t rounds)
         problem->usage[seat].evaluations += share * rounds;
         problem->usage[seat].busy_seconds += seconds[seat];
     }
-    balancer_record(&problem->balancer, seconds);
+    balancer_record(&problem->balancers.points, seconds);
 }
 
 static int evaluate_share(Problem *problem, int seat, void *batch, starling_error *error)
@@ -168,7 +169,7 @@ static int evaluate_shares(Problem *problem, Batch *batch, starling_error *error
 static int evaluate_split(Problem *problem, const Batch *batch, starling_error *error)
 {
     Cluster *cluster = problem->pool->cluster;
-    Balancer *ranks = &problem->rank_balancer;
+    Balancer *ranks = &problem->balancers.ranks;
     balancer_split(ranks, batch->count);
     int64_t first = 0;
     for (int rank = 0; rank < cluster->link.rank; rank++)
@@ -186,23 +187,16 @@ static int evaluate_split(Problem *problem, const Batch *batch, starling_error *
     for (int rank = 0; rank < cluster->link.size; rank++)
         seconds[rank] = cluster->notes[rank].value;
     balancer_record(ranks, seconds);
-    return 0;
+    return !batch->totals ? 0
+                          : cluster_gather(cluster, 0, part.totals,
+                                           part.count * problem->layout.given_count *
+                                               (int64_t)sizeof *part.totals,
+                                           batch->totals, error);
 }
 
 int problem_evaluate(Problem *problem, const Batch *batch, starling_error *error)
 {
     return (problem_is_spread(problem) ? crew_evaluate : evaluate_split)(problem, batch, error);
-}
-
-int problem_evaluate_aside(Problem *problem, const Batch *batch, starling_error *error)
-{
-    const Balancer devices = problem->balancer, bands = problem->band_balancer,
-                   ranks = problem->rank_balancer;
-    int status = problem_evaluate(problem, batch, error);
-    problem->balancer = devices;
-    problem->band_balancer = bands;
-    problem->rank_balancer = ranks;
-    return status;
 }
 
 typedef struct Sampling {

@@ -11,6 +11,11 @@ typedef struct Usage {
     double busy_seconds;
 } Usage;
 
+/* All but the last split among the seats. */
+typedef struct Balancers {
+    Balancer points, bands, stencils, ranks;
+} Balancers;
+
 typedef struct Problem {
     Pool *pool;
     const Cost *cost;
@@ -33,13 +38,11 @@ typedef struct Problem {
     /* The members at work. A member's place among them is its seat. */
     int wanted_count, wanted[MOST_DEVICES]; /* with any that are left out for now */
     int seat_count, members[MOST_DEVICES];
-    int seats[MOST_DEVICES + 1]; /* by member; -1 for one that is not at work */
-    Balancer balancer;           /* by seat, as are the next four */
-    Balancer band_balancer;
-    int64_t firsts[MOST_DEVICES];
+    int seats[MOST_DEVICES + 1];  /* by member; -1 for one that is not at work */
+    int64_t firsts[MOST_DEVICES]; /* by seat, as are the next two */
     int64_t shares[MOST_DEVICES]; /* of the latest batch: points, or bands of spread rows */
     Usage usage[MOST_DEVICES];
-    Balancer rank_balancer;
+    Balancers balancers;
 } Problem;
 
 /* Turns the cost into C. Borrows `cost`. */
@@ -63,9 +66,6 @@ int problem_begin(Problem *problem, Workload workload, starling_error *error);
 /* The problem has been admitted for batches. Every rank gives the same points, and gets all costs.
  */
 int problem_evaluate(Problem *problem, const Batch *batch, starling_error *error);
-
-/* The same for a batch whose times say nothing about the ones to come. */
-int problem_evaluate_aside(Problem *problem, const Batch *batch, starling_error *error);
 
 /* As program_set_sample. */
 int problem_set_sample(Problem *problem, Sample sample, double *fewest, starling_error *error);

@@ -80,6 +80,7 @@ static int compare_table(const Pool *pool, const CostTable *table, starling_erro
     int rank = 0;
     TRY(dataset_prepare(table->data, &(int){0}, 1, error));
     TRY(digest_rows(pool, table->data, 0, (Span){0, dataset_rows(table->data)}, &hash, error));
+    dataset_release(table->data, 0);
     TRY(cluster_find_odd(pool->cluster, hash, &rank, error));
     return rank ? BAD_INPUT(error, "ranks 0 and %d have different data in tables.%s", rank,
                             table->name)

@@ -20,9 +20,15 @@ typedef struct Burst {
 
     /* Found. */
     int steps;
-    const double *costs; /* by step: the best cost so far */
+    const double *costs; /* by step: the cost of its best point */
     const void *points;  /* by step: its point, but only where the cost fell */
     int64_t evaluations, nonfinite;
+
+    /* Found by a search on the host, where they apply. */
+    double violation;
+    int64_t least;    /* the evaluations that the next iteration needs */
+    int64_t reserved; /* those set aside for the end, while the search is on a sample of the rows */
+    const char *stop; /* a reason of the algorithm's own */
 } Burst;
 
 /* The problem has been admitted for this swarm. Close the swarm even if this fails. */

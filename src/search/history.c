@@ -57,15 +57,16 @@ static void add_own_column(const Cost *cost, const char *name, Text *header)
 
 int history_open(History *history, const char *path, const Cost *cost, starling_error *error)
 {
-    static const char *const OWN_COLUMNS[] = {"iteration", "evaluations", "seconds", "cost"};
-    *history = (History){.path = path, .dimension = cost->dimension, .cost = NAN};
+    static const char *const OWN_COLUMNS[] = {"iteration", "evaluations", "seconds", "cost",
+                                              "violation"};
+    *history = (History){.path = path, .cost = cost, .score = {NAN, NAN}};
     if (!path)
         return 0;
     history->file = fopen(path, "we");
     if (!history->file)
         return cannot_write(path, errno, error);
     Text header = {0};
-    for (int i = 0; i < COUNT_OF(OWN_COLUMNS); i++)
+    for (int i = 0; i < COUNT_OF(OWN_COLUMNS) - !cost->constraint_count; i++)
         add_own_column(cost, OWN_COLUMNS[i], &header);
     for (const Variable *v = cost->variables; v < cost->variables + cost->variable_count; v++)
         for (int i = 0; i < v->count; i++)
@@ -75,18 +76,26 @@ int history_open(History *history, const char *path, const Cost *cost, starling_
     return 0;
 }
 
+static void add_cell(History *history, double value)
+{
+    text_format(&history->point_text, ",%s",
+                history->score.cost < INFINITY ? number_text(value).text : "");
+}
+
 void history_add(History *history, const Outcome *outcome)
 {
     if (!history->file || history->failure)
         return;
     Text *text = &history->point_text;
-    if (outcome->cost != history->cost) {
-        history->cost = outcome->cost;
+    const Score best = outcome->best;
+    if (best.cost != history->score.cost || best.violation != history->score.violation) {
+        history->score = best;
         text->length = 0;
-        for (int d = -1; d < history->dimension; d++) {
-            double value = d < 0 ? outcome->cost : outcome->point[d];
-            text_format(text, ",%s", isfinite(outcome->cost) ? number_text(value).text : "");
-        }
+        add_cell(history, cost_sign(history->cost) * best.cost + 0.0);
+        if (history->cost->constraint_count)
+            add_cell(history, best.violation);
+        for (int d = 0; d < history->cost->dimension; d++)
+            add_cell(history, outcome->point[d]);
     }
     int64_t microseconds = llround(1e6 * outcome->seconds);
     note(history,
@@ -101,11 +110,16 @@ void history_flush(History *history)
         note(history, fflush(history->file) == 0);
 }
 
+int history_status(const History *history, starling_error *error)
+{
+    return history->failure ? cannot_write(history->path, history->failure, error) : 0;
+}
+
 int history_close(History *history, starling_error *error)
 {
     if (history->file)
         note(history, fclose(history->file) == 0);
     history->file = NULL;
     text_free(&history->point_text);
-    return history->failure ? cannot_write(history->path, history->failure, error) : 0;
+    return history_status(history, error);
 }

@@ -1,10 +1,12 @@
 #include "search/hosted.h"
 
 #include "base/number.h"
+#include "search/errors.h"
+#include "search/feasibility.h"
+#include "search/repair.h"
 
 #include <math.h>
-
-#include "rank.h"
+#include <stdlib.h>
 
 enum {
     GROWTH = 4,
@@ -35,20 +37,33 @@ static int draw_sample(Hosted *hosted, int64_t rows, starling_error *error)
     return 0;
 }
 
-/* Whether `count` more evaluations would still leave those of hosted_refine. */
+/* The evaluations of hosted_refine. */
+static int64_t refining(const Hosted *hosted)
+{
+    return hosted->is_plain ? hosted->options->size : 1;
+}
+
+static int64_t evaluations_left(const Hosted *hosted)
+{
+    return hosted->options->stop.evaluations - hosted->evaluations;
+}
+
 static bool can_afford(const Hosted *hosted, int64_t count)
 {
-    return hosted->options->stop.evaluations - hosted->evaluations >= count + hosted->options->size;
+    return evaluations_left(hosted) >= count + refining(hosted);
 }
 
 int hosted_open(Hosted *hosted, Problem *problem, const SwarmPlan *plan,
                 const SearchOptions *options, starling_error *error)
 {
-    *hosted = (Hosted){.problem = problem,
-                       .options = options,
-                       .checked_sample_cost = INFINITY,
-                       .checked_cost = INFINITY};
-    TRY(swarm_open(&hosted->swarm, &problem->layout, plan, error));
+    const Cost *cost = problem->cost;
+    const bool can_fit =
+        problem->layout.has_residuals && !cost->constraint_count && !cost->maximize;
+    *hosted =
+        (Hosted){problem, options, search_is_plain(options, cost), .checked_on_sample = NO_SCORE};
+    TRY(hosted->is_plain
+            ? swarm_open(&hosted->swarm, &problem->layout, plan, error)
+            : troupe_open(&hosted->troupe, cost, &problem->layout, options, can_fit, error));
     if (options->coarse_to_fine && problem_is_spread(problem))
         return BAD_INPUT(error, "swarm.coarse_to_fine needs all the rows on each device; set "
                                 "memory.placement to \"replicate\"");
@@ -61,50 +76,85 @@ int hosted_open(Hosted *hosted, Problem *problem, const SwarmPlan *plan,
 void hosted_close(Hosted *hosted)
 {
     swarm_close(&hosted->swarm);
+    troupe_close(&hosted->troupe);
 }
 
-static void report(Hosted *hosted, Burst *burst, double cost)
-{
-    hosted->reported = fmin(cost, burst->best);
-    burst->steps = 1;
-    burst->costs = &hosted->reported;
-    burst->points = hosted->swarm.leader;
-}
-
-static int evaluate(Hosted *hosted, Batch batch, Burst *burst, starling_error *error)
+static int evaluate(const Hosted *hosted, Batch batch, double *violations, starling_error *error)
 {
     batch.sampled = hosted->sample_rows;
     if (!hosted->options->prune)
         batch.to_beat = NULL;
-    TRY(problem_evaluate(hosted->problem, &batch, error));
-    swarm_tell(&hosted->swarm, &batch);
+    return batch.count ? feasibility_evaluate(hosted->problem, hosted->options->equality_tolerance,
+                                              batch, violations, error)
+                       : 0;
+}
+
+static int step_swarm(Hosted *hosted, Batch batch, Burst *burst, starling_error *error)
+{
+    Swarm *swarm = &hosted->swarm;
+    TRY(evaluate(hosted, batch, NULL, error));
+    swarm_tell(swarm, &batch);
     hosted->evaluations += batch.count;
     burst->evaluations += batch.count;
-    burst->nonfinite += hosted->swarm.nonfinite;
-    report(hosted, burst, batch.sampled ? INFINITY : hosted->swarm.best);
+    burst->nonfinite += swarm->nonfinite;
+    burst->steps = 1;
+    burst->costs = &swarm->best;
+    burst->points = swarm->leader;
     return 0;
 }
 
-/* Evaluates the leader on all the rows, and says whether the sample is still good enough. */
-static int check_leader(Hosted *hosted, Burst *burst, bool *agrees, starling_error *error)
+static int step_troupe(Hosted *hosted, Burst *burst, starling_error *error)
 {
-    const Swarm *swarm = &hosted->swarm;
-    double cost = INFINITY;
-    TRY(problem_evaluate_aside(
-        hosted->problem, &(Batch){.points = swarm->leader, .count = 1, .costs = &cost}, error));
-    cost = starling_rank(cost);
+    Troupe *troupe = &hosted->troupe;
+    Stencils *stencils = &troupe->fitting.stencils;
+    TRY(troupe_ask(troupe, evaluations_left(hosted) - (hosted->sample_rows ? refining(hosted) : 0),
+                   error));
+    TRY(repair_batch(hosted->problem, troupe, error));
+    TRY(evaluate(hosted, troupe->batch, troupe->violations, error));
+    stencils->sampled = hosted->sample_rows;
+    if (stencils->count)
+        TRY(problem_sum_stencils(hosted->problem, stencils, error));
+    troupe_tell(troupe, !hosted->sample_rows);
+    hosted->evaluations += troupe->evaluations;
+    burst_of_troupe(burst, troupe);
+    return 0;
+}
+
+/* Reports the burst's point with its score on all the rows. Its time says nothing of the next
+ * batch's. */
+static int evaluate_leader(Hosted *hosted, Burst *burst, starling_error *error)
+{
+    Problem *problem = hosted->problem;
+    const Balancers before = problem->balancers;
+    double cost = INFINITY, violation = 0;
+    const int status =
+        feasibility_evaluate(problem, hosted->options->equality_tolerance,
+                             (Batch){burst->points, 1, .costs = &cost}, &violation, error);
+    problem->balancers = before;
+    TRY(status);
+    hosted->checked = score_of(cost_sign(problem->cost) * cost, violation);
     hosted->evaluations++;
     burst->evaluations++;
-    burst->nonfinite += cost == INFINITY;
-    report(hosted, burst, cost);
+    burst->nonfinite += hosted->checked.cost == INFINITY;
+    burst->steps = 1;
+    burst->costs = &hosted->checked.cost;
+    burst->violation = hosted->checked.violation;
+    return 0;
+}
 
-    double gain = hosted->checked_sample_cost - swarm->best;
-    *agrees = cost < INFINITY &&
-              (gain == INFINITY || fabs(hosted->checked_cost - cost - gain) < DISAGREEMENT * gain);
-    hosted->checked_sample_cost = swarm->best;
-    hosted->checked_cost = cost;
+/* Says whether the sample is still good enough. */
+static int check_leader(Hosted *hosted, Score on_sample, Burst *burst, bool *agrees,
+                        starling_error *error)
+{
+    const Score before = hosted->checked;
+    TRY(evaluate_leader(hosted, burst, error));
+    const double gain = score_gap(hosted->checked_on_sample, on_sample);
+    *agrees =
+        hosted->checked.cost < INFINITY &&
+        (gain == INFINITY || fabs(score_gap(before, hosted->checked) - gain) < DISAGREEMENT * gain);
+    hosted->checked_on_sample = on_sample;
     /* A check should read no more rows than the iterations since the last one. */
-    int64_t between = problem_rows(hosted->problem) / hosted->sample_rows / swarm->plan.size;
+    int64_t between = problem_rows(hosted->problem) / hosted->sample_rows / hosted->options->size;
     hosted->next_check =
         burst->iteration + smaller(larger(between, LEAST_BETWEEN_CHECKS), MOST_BETWEEN_CHECKS);
     return 0;
@@ -113,24 +163,32 @@ static int check_leader(Hosted *hosted, Burst *burst, bool *agrees, starling_err
 static int grow_sample(Hosted *hosted, Burst *burst, starling_error *error)
 {
     TRY(draw_sample(hosted, GROWTH * hosted->sample_rows, error));
-    hosted->checked_sample_cost = INFINITY;
+    hosted->checked_on_sample = NO_SCORE;
     hosted->next_check = 0;
-    return evaluate(hosted, swarm_ask_again(&hosted->swarm), burst, error);
+    return hosted->is_plain ? step_swarm(hosted, swarm_ask_again(&hosted->swarm), burst, error)
+                            : troupe_forget(&hosted->troupe, error);
 }
 
 int hosted_advance(Hosted *hosted, Burst *burst, starling_error *error)
 {
-    Swarm *swarm = &hosted->swarm;
+    static const double UNKNOWN = INFINITY;
     if (hosted->sample_rows && hosted->next_check < 0)
         TRY(grow_sample(hosted, burst, error));
-    TRY(evaluate(hosted, swarm_ask(swarm, burst->iteration), burst, error));
-    if (!hosted->sample_rows || burst->iteration < hosted->next_check || !can_afford(hosted, 1))
+    TRY(hosted->is_plain
+            ? step_swarm(hosted, swarm_ask(&hosted->swarm, burst->iteration), burst, error)
+            : step_troupe(hosted, burst, error));
+    if (!hosted->sample_rows)
+        return 0;
+    const Score on_sample = score_of(*burst->costs, burst->violation);
+    burst->costs = &UNKNOWN;
+    burst->reserved = refining(hosted);
+    if (!burst->steps || burst->iteration < hosted->next_check || !can_afford(hosted, 1))
         return 0;
     bool agrees = false;
-    if (swarm->best < INFINITY)
-        TRY(check_leader(hosted, burst, &agrees, error));
+    if (on_sample.cost < INFINITY)
+        TRY(check_leader(hosted, on_sample, burst, &agrees, error));
     /* The growth waits for the next iteration, since the leader may be what this one reports. */
-    if (!agrees && can_afford(hosted, 2 * (int64_t)swarm->plan.size))
+    if (!agrees && can_afford(hosted, 2 * (int64_t)hosted->options->size))
         hosted->next_check = -1;
     return 0;
 }
@@ -138,5 +196,23 @@ int hosted_advance(Hosted *hosted, Burst *burst, starling_error *error)
 int hosted_refine(Hosted *hosted, Burst *burst, starling_error *error)
 {
     hosted->sample_rows = 0;
-    return evaluate(hosted, swarm_ask_again(&hosted->swarm), burst, error);
+    if (hosted->is_plain)
+        return step_swarm(hosted, swarm_ask_again(&hosted->swarm), burst, error);
+    const Run *run = troupe_best(&hosted->troupe);
+    burst->points = run->leader;
+    return run->best.cost < INFINITY ? evaluate_leader(hosted, burst, error) : 0;
+}
+
+int hosted_conclude(Hosted *hosted, Outcome *outcome, starling_error *error)
+{
+    if (hosted->is_plain)
+        return 0;
+    TRY(outcome_add_runs(outcome, &hosted->troupe, error));
+    if (!hosted->troupe.fitting.capacity || outcome->best.cost == INFINITY)
+        return 0;
+    outcome->standard_errors = calloc((size_t)hosted->problem->layout.dimension, sizeof(double));
+    return outcome->standard_errors
+               ? standard_errors(hosted->problem, &hosted->troupe, outcome->point,
+                                 outcome->standard_errors, error)
+               : NO_MEMORY(error);
 }

@@ -1,5 +1,4 @@
-/* A search whose swarm is on the host and whose batches go to the pool, for costs with rows and for
- * clusters.
+/* A search whose swarm is on the host and whose batches go to the pool.
  *
  * Coarse to fine, the swarm sees a sample of the rows, and every so often its leader is evaluated
  * on all of them. Only such costs are reported. When the sample and the whole no longer agree on
@@ -7,20 +6,21 @@
 #ifndef STARLING_SEARCH_HOSTED_H
 #define STARLING_SEARCH_HOSTED_H
 
-#include "pool/resident.h"
+#include "search/course.h"
 #include "search/search.h"
 #include "search/swarm.h"
 
 typedef struct Hosted {
     Problem *problem;
     const SearchOptions *options;
+    bool is_plain; /* it has the swarm, and not the troupe */
     Swarm swarm;
+    Troupe troupe;
     int64_t evaluations;
 
     int64_t sample_rows; /* 0 once the swarm sees all the rows */
     int64_t next_check;  /* an iteration; -1 if the sample is about to grow */
-    double checked_sample_cost, checked_cost;
-    double reported;
+    Score checked_on_sample, checked;
 } Hosted;
 
 /* Close the search even if this fails. */
@@ -31,7 +31,10 @@ void hosted_close(Hosted *hosted);
 /* One iteration. */
 int hosted_advance(Hosted *hosted, Burst *burst, starling_error *error);
 
-/* Ends the sampling: evaluates every particle's best point on all the rows. */
+/* Ends the sampling: evaluates the leader, or all best points of a plain swarm, on all the rows. */
 int hosted_refine(Hosted *hosted, Burst *burst, starling_error *error);
+
+/* Adds the runs and the standard errors, where there are any. */
+int hosted_conclude(Hosted *hosted, Outcome *outcome, starling_error *error);
 
 #endif

@@ -3,12 +3,11 @@
 #include "base/clock.h"
 #include "base/number.h"
 #include "device/points.h"
-#include "search/history.h"
+#include "search/course.h"
 #include "search/hosted.h"
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 /* Long enough to hide a round trip to the device, and short enough for progress and signals. */
 static const double BURST_SECONDS = 0.02;
@@ -18,179 +17,141 @@ typedef struct Search {
     Problem *problem;
     const SearchOptions *options;
     const Observer *observer;
-    Outcome *outcome;
+    Course course;
     Resident *resident; /* or else the swarm is hosted */
     Hosted hosted;
-    History history;
-    char *lower, *upper, *leader;
-    StarlingWatch watch;
-    double start, progress_seconds;
+    char *lower, *upper;
+    double start;
     double pace; /* seconds an iteration, lately */
-    int64_t burst_steps;
 } Search;
 
-static bool is_sampling(const Search *search)
+/* All ranks go by the clock of rank 0, so that they stop together. */
+static int take(Search *search, const Burst *burst, starling_error *error)
 {
-    return search->hosted.sample_rows;
-}
-
-static Standing standing(const Search *search)
-{
-    const Outcome *outcome = search->outcome;
-    return (Standing){outcome->iteration,
-                      outcome->evaluations + (is_sampling(search) ? search->options->size : 0),
-                      outcome->seconds, outcome->seconds - search->progress_seconds};
-}
-
-/* Takes a burst's log into the outcome, and gives what the watch says after its last step. All
- * ranks go by the clock of rank 0, so that they stop together. */
-static int replay(Search *search, const Burst *burst, int *watched, starling_error *error)
-{
+    static const double NONE = INFINITY;
     Cluster *cluster = search->problem->pool->cluster;
     TRY(cluster_tell(cluster, clock_seconds() - search->start, error));
-    const Layout *layout = &search->problem->layout;
-    Outcome *outcome = search->outcome;
-    const double began = outcome->seconds, seconds = cluster->notes[0].value - began;
-    for (int step = 0; step < burst->steps; step++) {
-        outcome->iteration = burst->iteration + step;
-        outcome->evaluations += burst->evaluations / burst->steps;
-        outcome->seconds = began + seconds * (step + 1) / burst->steps;
-        if (burst->costs[step] < outcome->cost) {
-            outcome->cost = burst->costs[step];
-            memcpy(search->leader, (const char *)burst->points + step * point_bytes(layout),
-                   (size_t)point_bytes(layout));
-            point_unpack(layout, search->leader, outcome->point);
-        }
-        /* A swarm that stalls on a sample gets a larger one. */
-        if (is_sampling(search))
-            search->watch.reference_iteration = outcome->iteration;
-        *watched = starling_watch(&search->watch, outcome->cost, outcome->iteration);
-        if (search->watch.reference_iteration == outcome->iteration)
-            search->progress_seconds = outcome->seconds;
-        history_add(&search->history, outcome);
-    }
-    outcome->nonfinite += burst->nonfinite;
-    history_flush(&search->history);
+    const Outcome *outcome = search->course.outcome;
+    const double seconds = cluster->notes[0].value - outcome->seconds;
+    course_take(&search->course, burst, cluster->notes[0].value);
+    if (!burst->steps)
+        return 0;
     search->pace = fmax(seconds / burst->steps, 1e-9);
     if (search->observer->burst)
-        search->observer->burst(search->observer->context, outcome, burst->costs, burst->steps,
-                                seconds);
+        search->observer->burst(search->observer->context, outcome,
+                                burst->violation > 0 ? &NONE : burst->costs, burst->steps, seconds);
     return 0;
 }
 
-static bool is_interrupted(const Search *search)
+static bool is_interrupted(const Search *search, Standing now)
 {
     if (!search->observer->progress)
         return false;
     const Problem *problem = search->problem;
-    const Outcome *outcome = search->outcome;
+    const Outcome *outcome = search->course.outcome;
+    const int64_t sample_rows = search->hosted.sample_rows;
     const char *names[MOST_DEVICES];
     for (int seat = 0; seat < problem->seat_count; seat++)
         names[seat] = problem_device(problem, seat)->name.text;
     starling_progress progress = {
         .iteration = outcome->iteration,
         .evaluations = outcome->evaluations,
-        .best_cost = outcome->cost,
+        .best_cost = cost_sign(problem->cost) * outcome->best.cost,
         .seconds = outcome->seconds,
-        .seconds_left = stop_seconds_left(&search->options->stop, standing(search),
-                                          search->options->size, search->pace),
-        .row_fraction = is_sampling(search)
-                            ? (double)search->hosted.sample_rows / (double)problem_rows(problem)
-                            : 1,
+        .seconds_left = stop_seconds_left(&search->options->stop, now, batch_size(search->options),
+                                          search->pace),
+        .row_fraction = sample_rows ? (double)sample_rows / (double)problem_rows(problem) : 1,
         .device_count = problem->seat_count,
         .device_names = names,
-        .device_particles = problem->shares};
+        .device_particles = problem->shares,
+        .violation = outcome->best.cost < INFINITY ? outcome->best.violation : 0};
     return search->observer->progress(&progress, search->observer->progress_context);
-}
-
-static Burst burst_from(const Search *search, int64_t iteration)
-{
-    return (Burst){.iteration = iteration,
-                   .most_steps = search->burst_steps,
-                   .watch = search->watch,
-                   .best = search->outcome->cost,
-                   .leader = search->leader};
 }
 
 static int iterate(Search *search, starling_error *error)
 {
     const SearchOptions *options = search->options;
-    Outcome *outcome = search->outcome;
-    int watched = STARLING_GO_ON;
+    Course *course = &search->course;
+    Outcome *outcome = course->outcome;
     search->start = clock_seconds();
-    for (int64_t next = 0; !outcome->stop; next = outcome->iteration + 1) {
-        Burst burst = burst_from(search, next);
+    for (int64_t next = 0, steps = 1; !outcome->stop; next = outcome->iteration + 1) {
+        Burst burst = course_burst(course, next, steps);
         TRY(search->resident ? resident_advance(search->resident, &burst, error)
                              : hosted_advance(&search->hosted, &burst, error));
-        TRY(replay(search, &burst, &watched, error));
-        outcome->stop = stop_reason(&options->stop, watched, standing(search), options->size);
-        bool must_stop = is_interrupted(search);
+        TRY(take(search, &burst, error));
+        const Standing now = course_standing(course, &burst);
+        bool must_stop = burst.steps && is_interrupted(search, now);
         TRY(cluster_any(search->problem->pool->cluster, &must_stop, error));
         if (must_stop && !outcome->stop)
             outcome->stop = "interrupted";
-        search->burst_steps =
-            smaller(smaller(BURST_GROWTH * (int64_t)burst.steps,
-                            (int64_t)ceil(BURST_SECONDS / search->pace)),
-                    stop_steps_left(&options->stop, standing(search), options->size, search->pace));
+        steps = smaller(smaller(BURST_GROWTH * (int64_t)burst.steps,
+                                (int64_t)ceil(BURST_SECONDS / search->pace)),
+                        stop_steps_left(&options->stop, now, options->size, search->pace));
     }
-    if (is_sampling(search) && watched != STARLING_AT_TARGET) {
-        Burst burst = burst_from(search, outcome->iteration);
+    if (search->hosted.sample_rows && !course->watched) {
+        Burst burst = course_burst(course, outcome->iteration, 1);
         TRY(hosted_refine(&search->hosted, &burst, error));
-        TRY(replay(search, &burst, &watched, error));
+        TRY(take(search, &burst, error));
     }
-    return 0;
+    return search->resident ? 0 : hosted_conclude(&search->hosted, outcome, error);
 }
 
-Workload search_workload(const Layout *layout, int size, const Cluster *cluster)
+bool search_is_plain(const SearchOptions *options, const Cost *cost)
 {
-    return (Workload){size, !layout->has_rows && !layout->is_custom && cluster->link.size == 1};
+    const CrowdRules *rules = &options->crowd;
+    for (int i = 0; i < cost->variable_count; i++)
+        if (cost->variables[i].kind != VARIABLE_REAL)
+            return false;
+    return options->algorithm == ALGORITHM_CLASSIC && options->runs == 1 && !options->start_count &&
+           rules->topology == TOPOLOGY_GLOBAL && rules->boundary == BOUNDARY_CLIP &&
+           !rules->inertia_iterations && rules->velocity_limit == 1 && !rules->is_latin &&
+           !cost->constraint_count && !cost->maximize;
 }
 
-static int set_up(Search *search, starling_error *error)
+Workload search_workload(const Cost *cost, const Layout *layout, const SearchOptions *options,
+                         const Cluster *cluster)
+{
+    return (Workload){batch_size(options), search_is_plain(options, cost) && !layout->has_rows &&
+                                               !layout->is_custom && cluster->link.size == 1};
+}
+
+static int set_up(Search *search, Outcome *outcome, starling_error *error)
 {
     Problem *problem = search->problem;
     const Layout *layout = &problem->layout;
     const SearchOptions *options = search->options;
     const int64_t bytes = round_up(point_bytes(layout), 16);
-    double *values = calloc((size_t)layout->dimension, sizeof *values);
-    search->outcome->point = values;
-    search->lower = calloc(3, (size_t)bytes);
-    if (!values || !search->lower)
+    TRY(course_open(&search->course, layout, options, outcome, error));
+    if (!(search->lower = calloc(2, (size_t)bytes)))
         return NO_MEMORY(error);
     search->upper = search->lower + bytes;
-    search->leader = search->upper + bytes;
     point_pack(layout, problem->cost, problem->cost->lower, search->lower);
     point_pack(layout, problem->cost, problem->cost->upper, search->upper);
 
     SwarmPlan plan = {options->rule, options->size, search->lower, search->upper};
-    const Workload workload = search_workload(layout, options->size, problem->pool->cluster);
+    const Workload workload =
+        search_workload(problem->cost, layout, options, problem->pool->cluster);
     TRY(history_spare(options->history, &problem->recipe.paths, error));
     TRY(problem_begin(problem, workload, error));
     TRY(workload.is_resident ? resident_open(problem, &plan, &search->resident, error)
                              : hosted_open(&search->hosted, problem, &plan, options, error));
-    return history_open(&search->history, options->history, problem->cost, error);
+    return history_open(&search->course.history, options->history, problem->cost, error);
 }
 
 int search_run(Problem *problem, const SearchOptions *options, const Observer *observer,
                Outcome *outcome, starling_error *error)
 {
-    *outcome = (Outcome){.cost = INFINITY};
-    Search search = {
-        problem, options, observer, outcome, .watch = stop_watch(&options->stop), .burst_steps = 1};
+    Search search = {problem, options, .observer = observer};
     problem->pool->progress = observer->progress;
     problem->pool->progress_context = observer->progress_context;
     problem->pool->is_searching = true;
-    int status = set_up(&search, error);
+    int status = set_up(&search, outcome, error);
     problem->pool->progress = NULL;
-    if (status) {
-        free(outcome->point);
-        outcome->point = NULL;
-    } else if ((status = iterate(&search, error))) {
+    if (!status && (status = iterate(&search, error)))
         outcome->stop = "error";
-    }
     problem->pool->is_searching = false;
     starling_error later;
-    int history_status = history_close(&search.history, status ? &later : error);
+    int history_status = course_close(&search.course, status ? &later : error);
     hosted_close(&search.hosted);
     resident_close(search.resident);
     free(search.lower);

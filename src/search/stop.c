@@ -13,38 +13,48 @@ StopRules stop_never(void)
                        .target = -INFINITY};
 }
 
-StarlingWatch stop_watch(const StopRules *rules)
+Vigil stop_vigil(const StopRules *rules)
 {
-    return (StarlingWatch){rules->target, rules->tolerance, rules->stall_iterations, INFINITY, 0};
+    return (Vigil){{rules->target, rules->tolerance, rules->stall_iterations, INFINITY, 0},
+                   DBL_MAX};
 }
 
-const char *stop_reason(const StopRules *rules, int watched, Standing now, int size)
+const char *stop_observe(Vigil *vigil, Score best, int64_t iteration)
 {
-    if (watched)
-        return watched == STARLING_AT_TARGET ? "target" : "stall_iterations";
+    if (best.violation < vigil->violation * (1 - vigil->watch.tolerance)) {
+        vigil->violation = best.violation;
+        vigil->watch.reference_iteration = iteration;
+    }
+    const int watched =
+        starling_watch(&vigil->watch, best.violation > 0 ? INFINITY : best.cost, iteration);
+    return !watched ? NULL : watched == STARLING_AT_TARGET ? "target" : "stall_iterations";
+}
+
+const char *stop_reason(const StopRules *rules, Standing now, int64_t least)
+{
     if (now.iteration >= rules->iterations)
         return "iterations";
-    if (rules->evaluations - now.evaluations < size)
+    if (rules->evaluations - now.evaluations < least)
         return "evaluations";
     if (now.seconds >= rules->seconds)
         return "seconds";
     return now.stalled_seconds >= rules->stall_seconds ? "stall_seconds" : NULL;
 }
 
-static int64_t counted_steps_left(const StopRules *rules, Standing now, int size)
+static int64_t counted_steps_left(const StopRules *rules, Standing now, int64_t size)
 {
     return smaller(rules->iterations - now.iteration,
                    (rules->evaluations - now.evaluations) / size);
 }
 
-int64_t stop_steps_left(const StopRules *rules, Standing now, int size, double pace)
+int64_t stop_steps_left(const StopRules *rules, Standing now, int64_t size, double pace)
 {
     double seconds = fmin(rules->seconds - now.seconds, rules->stall_seconds - now.stalled_seconds);
     return smaller(counted_steps_left(rules, now, size),
                    (int64_t)fmax(fmin(seconds / pace, INT32_MAX), 1));
 }
 
-double stop_seconds_left(const StopRules *rules, Standing now, int size, double pace)
+double stop_seconds_left(const StopRules *rules, Standing now, int64_t size, double pace)
 {
     double seconds = fmax(rules->seconds - now.seconds, 0);
     if (rules->iterations < INT64_MAX || rules->evaluations < INT64_MAX)

@@ -3,6 +3,7 @@
 #define STARLING_SEARCH_STOP_H
 
 #include "launch.h"
+#include "search/auto/space.h"
 
 #include <stdint.h>
 
@@ -21,16 +22,25 @@ typedef struct Standing {
 
 StopRules stop_never(void);
 
-/* The rules on the cost, which a device applies by itself. */
-StarlingWatch stop_watch(const StopRules *rules);
+/* The rules on the best point. A device can apply those on its cost by itself. */
+typedef struct Vigil {
+    StarlingWatch watch;
+    double violation; /* at the latest progress */
+} Vigil;
 
-/* The name of the rule that ends the search, or NULL. `watched` is from starling_watch. */
-const char *stop_reason(const StopRules *rules, int watched, Standing now, int size);
+Vigil stop_vigil(const StopRules *rules);
+
+/* The name of the rule on the best point that ends the search, or NULL. While that point is not
+ * feasible, progress is a fall of its violation. */
+const char *stop_observe(Vigil *vigil, Score best, int64_t iteration);
+
+/* The same for the limits. An iteration needs at least `least` evaluations. */
+const char *stop_reason(const StopRules *rules, Standing now, int64_t least);
 
 /* The iterations that the limits still allow, if each takes `pace` seconds. */
-int64_t stop_steps_left(const StopRules *rules, Standing now, int size, double pace);
+int64_t stop_steps_left(const StopRules *rules, Standing now, int64_t size, double pace);
 
 /* An upper estimate, or -1 if no rule gives one. */
-double stop_seconds_left(const StopRules *rules, Standing now, int size, double pace);
+double stop_seconds_left(const StopRules *rules, Standing now, int64_t size, double pace);
 
 #endif

@@ -125,7 +125,7 @@ int trial_time(Problem *problem, SearchOptions options, const Observer *observer
     Stopwatch watch = {observer, options.stop.seconds,
                        .warm_up = problem->seat_count > 1 ? WARM_UP_TOGETHER : WARM_UP_ALONE};
     options.stop = stop_never();
-    options.prune = options.coarse_to_fine = false;
+    options.prune = options.coarse_to_fine = options.stops_itself = false;
     Outcome outcome;
     int status = search_run(problem, &options, &(Observer){has_enough, &watch, time_burst, &watch},
                             &outcome, error);
@@ -133,7 +133,7 @@ int trial_time(Problem *problem, SearchOptions options, const Observer *observer
         status = NO_MEMORY(error);
     if (!status)
         sum_up(problem, &watch, timing);
-    free(outcome.point);
+    outcome_free(&outcome);
     free(watch.paces.list);
     return status;
 }
@@ -154,6 +154,6 @@ int trial_search(Problem *problem, const SearchOptions *options, const Observer 
     Observer tracing = {observer->progress, observer->progress_context, trace_burst, trace};
     Outcome outcome;
     int status = search_run(problem, options, &tracing, &outcome, error);
-    free(outcome.point);
+    outcome_free(&outcome);
     return !status && trace->failed ? NO_MEMORY(error) : status;
 }

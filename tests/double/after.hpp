@@ -37,3 +37,10 @@ DOUBLE_ENTRY(starling_elect)
 DOUBLE_ENTRY(starling_persist)
 #endif
 #endif
+
+#if STARLING_HAS_RESIDUALS
+DOUBLE_ENTRY(starling_stencil)
+#endif
+#if STARLING_RELATION_COUNT
+DOUBLE_ENTRY(starling_constrain)
+#endif

@@ -43,6 +43,7 @@ class Project:
         self.environment = dict(environment)
         self.devices = ["cpu/2", "cpu/1", "cpu/1"]
         self.wrapper = []
+        self.algorithm = "classic"  # for jobs that name none; None leaves it to the program
 
     def write(self, name, text):
         (self.folder / name).write_text(text)
@@ -56,6 +57,8 @@ class Project:
     def job(self, **keys):
         """Writes job.json. A cost may be given as an expression, or with its `code`."""
         keys = {"devices": self.devices[:1], "swarm": {"seed": 1}, **keys}
+        if isinstance(keys["swarm"], dict) and self.algorithm:
+            keys["swarm"] = {"algorithm": self.algorithm, **keys["swarm"]}
         if isinstance(keys.get("cost"), str):
             keys["cost"] = {"expression": keys["cost"]}
         elif "code" in keys.get("cost", {}):

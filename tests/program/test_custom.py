@@ -168,6 +168,15 @@ def test_what_a_plugin_takes_undeclared_ends_a_capped_run(double):
     assert "cost.plugin.own_bytes" in double.refusal(status=3)
 
 
+def test_the_indices_of_a_kernel_are_not_columns(double):
+    double.write("rows.csv", "x,y,t\na,b,2\n")
+    code = (
+        "__global__ void cost(Batch batch) { batch.costs[blockIdx.x][blockIdx.y] = *batch.data.t; }"
+    )
+    write(double, kernel(double, code), rows="rows.csv")
+    assert double.eval(0, 0, 0)["cost"] == 6
+
+
 def test_a_cost_that_is_never_written_is_nan(double):
     write(double, kernel(double, "__global__ void cost(Batch) {}"))
     assert double.eval(0, 0, 0)["nonfinite"] == "nan"
@@ -203,7 +212,7 @@ def test_a_bad_plugin_is_refused(project, keys, words):
         ("cost.least_squares=true", "cannot go with a kernel or a plugin"),
         ("cost.expression=x", "exactly one of"),
         ("swarm.coarse_to_fine=true", "sums and means"),
-        ("cost.cuda.shared_bytes=900000", "has room for"),
+        ("cost.cuda.shared_bytes=900000", "from 0 to 232448"),
     ],
 )
 def test_what_a_kernel_cannot_do_is_refused(double, setting, words):

@@ -83,12 +83,33 @@ def test_interpolating_at_nan_gives_nan(project, call):
     assert project.eval(-1)["nonfinite"] == "nan"
 
 
+def test_a_knot_has_its_own_value_whatever_its_neighbours(backend):
+    table = np.array([1, 1e-9, np.nan, 3, np.inf, 5], np.float32)
+    tables = backend.rows(t=table, xs=np.arange(6, dtype=np.float32))
+    backend.job(
+        variables=scalars("a", high=9), tables=tables, cost="linear(t, a) + interp1(xs, t, a)"
+    )
+    assert (backend.evaluate([[-1], [1], [3], [5], [9]])[0] == 2 * table[[0, 1, 3, 5, 5]]).all()
+
+
+def test_a_condition_tells_wide_integers_in_a_table_apart(project):
+    code = """void terms(const real *x, const Row *row, Terms *out) { out->sum = row->v; }
+              double finish(const real *x, const Totals *total) { return total->sum; }"""
+    project.job(
+        variables=scalars("a"),
+        rows=project.rows(id=np.int32([2**24, 2**24 + 1]), v=np.float32([1, 2])),
+        tables=project.rows(k=np.int32([2**24 + 1])),
+        cost={"code": code, "totals": {"sum": {"reduce": "sum", "where": "id == k"}}},
+    )
+    assert project.eval(0)["cost"] == 2
+
+
 def test_complex_functions_agree_with_numpy(backend):
     code = """real cost(const real *x) {
         const cplx a = cmake(x[0], x[1]), b = cmake(x[2], x[3]);
         const cplx all[] = {cadd(a, b), csub(a, b), cmul(a, b), cdiv(a, b), cscale(a, x[2]),
             conj(a), cexp(a), clog(a), csqrt(a), cpolar(x[0], x[1]), cmake(cabs(a), carg(a)),
-            cmake(cabs2(a), 0), cdiv(cscale(a, 1e200), cscale(b, 1e200))};
+            cmake(cabs2(a), 0), cdiv(cscale(a, 5e307), cscale(b, 5e307))};
         return all[(int)x[4]].re + PI * all[(int)x[4]].im;
     }"""
     backend.job(variables=vector(5, -3, 13), cost={"code": code})
@@ -171,6 +192,13 @@ def test_a_table_that_passes_the_cap_is_refused(double):
     [
         ({"output": {"history": "m.npy"}}, "would overwrite"),
         ({"cost": "m[2][0]"}, "from [0] to [1]"),
+        ({"cost": "v[a]"}, "use linear(table, index)"),
+        ({"cost": {"code": "real cost(const real *x) { return SHAPE(x, 0); }"}}, "needs_an_array"),
+        (
+            {"cost": {"code": "real cost(const real *x) { return interp1(z, v, 1); }"}},
+            "not compile",
+        ),
+        ({"cost": {"code": "real f(int32_t *v);"}}, '"v" is a table'),
         ({"cost": "linear(m, a)"}, "1-dimensional table"),
         ({"cost": "linear(a, a)"}, "1-dimensional table"),
         ({"cost": "bilinear(m, a)"}, "takes 3 arguments, not 2"),
@@ -194,6 +222,6 @@ def test_a_table_that_passes_the_cap_is_refused(double):
     ],
 )
 def test_a_misused_table_is_refused(project, keys, words):
-    tables = project.rows(m=np.ones((2, 3)), v=np.ones(3), w=np.ones(4))
+    tables = project.rows(m=np.ones((2, 3)), v=np.ones(3), w=np.ones(4), z=np.ones(3, complex))
     project.job(**{"variables": scalars("a"), "tables": tables, "cost": "a", **keys})
     assert words in project.refusal()

@@ -409,7 +409,9 @@ START_TEST(a_line_has_the_textbook_standard_errors)
     begin(&trial);
     ck_assert_double_eq_tol(spend(&trial, 2000).cost, 0.12, 1e-12);
     double stencil[9], sums[13], errors[3];
-    fit_stencil(auto_space(trial.search), trial.best, NULL, true, stencil);
+    Space *space = auto_new_space(&trial.options);
+    fit_stencil(space, trial.best, NULL, true, stencil);
+    free(space);
     form_sums(&trial, stencil, sums);
     fit_standard_errors(3, sums, ROWS, errors);
     const double variance = 0.12 / (ROWS - 2), scatter = 143, mean = 5.5;

@@ -151,6 +151,69 @@ START_TEST(the_hosts_locale_changes_nothing)
 }
 END_TEST
 
+START_TEST(a_table_is_loaded_again_only_once_its_file_has_changed)
+{
+    starling_job *job = fit_job();
+    starling_pool *pool = NULL;
+    assert_ok(starling_job_set(job, "tables.k", "k.csv", &failure));
+    assert_ok(starling_job_set(job, "cost.expression", "a*k", &failure));
+    scratch_text("k.csv", "3\n");
+    assert_ok(starling_pool_open(job, &pool, &failure));
+    for (int round = 0; round < 3; round++) {
+        starling_problem *problem = NULL;
+        starling_result *result = NULL;
+        if (round == 2)
+            scratch_text("k.csv", "50\n");
+        assert_ok(starling_problem_create(pool, job, &problem, &failure));
+        ck_assert_double_eq(cost_at(problem, 1), round < 2 ? 6 : 100);
+        assert_ok(starling_search(problem, job, NULL, NULL, &result, &failure));
+        ck_assert_ptr_nonnull(strstr(starling_result_json(result), round < 2
+                                                                       ? "\"uploaded_bytes\":8,"
+                                                                       : "\"uploaded_bytes\":16,"));
+        starling_result_free(result);
+        starling_problem_free(problem);
+    }
+    starling_pool_close(pool);
+    starling_job_free(job);
+}
+END_TEST
+
+/* The highest x on the unit disc. */
+START_TEST(a_caller_can_evaluate_the_points_itself)
+{
+    starling_job *job = NULL;
+    starling_asker *asker = NULL;
+    starling_result *result = NULL;
+    assert_ok(starling_job_parse(
+        "{\"variables\": [{\"name\": \"x\", \"count\": 2, \"min\": -3, \"max\": 3}],"
+        "\"cost\": {\"maximize\": true}, \"swarm\": {\"seed\": 1, \"size\": 64},"
+        "\"stop\": {\"evaluations\": 20001}}",
+        NULL, &job, &failure));
+    assert_ok(starling_asker_open(job, &asker, &failure));
+    starling_job_free(job);
+    double costs[64], violations[64];
+    assert_fails(starling_tell(asker, costs, NULL, &failure), 2, "must follow");
+    int64_t count = 0, told = 0;
+    for (const double *x = NULL; !starling_ask(asker, &x, &count, NULL) && count; told += count) {
+        const double first = *x;
+        assert_ok(starling_ask(asker, &x, &count, &failure));
+        ck_assert_double_eq(*x, first);
+        for (int64_t i = 0; i < count; i++) {
+            costs[i] = x[2 * i];
+            violations[i] = hypot(x[2 * i], x[2 * i + 1]) - 1;
+        }
+        assert_ok(starling_tell(asker, costs, violations, &failure));
+    }
+    ck_assert_int_eq(told, 20001);
+    assert_ok(starling_asker_result(asker, &result, &failure));
+    starling_asker_close(asker);
+    ck_assert_double_eq_tol(starling_result_cost(result), 1, 1e-6);
+    ck_assert_double_eq(starling_result_violation(result), 0);
+    ck_assert_ptr_nonnull(strstr(starling_result_json(result), "\"stop\":\"evaluations\""));
+    starling_result_free(result);
+}
+END_TEST
+
 START_TEST(errors_and_handles_may_be_null)
 {
     starling_job *job = NULL;
@@ -160,14 +223,17 @@ START_TEST(errors_and_handles_may_be_null)
     starling_pool_close(NULL);
     starling_problem_free(NULL);
     starling_result_free(NULL);
+    starling_asker_close(NULL);
 }
 END_TEST
 
 Suite *test_suite(void)
 {
-    return suite_of("library", (const TTest *[]){a_pool_keeps_its_data_for_many_problems,
-                                                 everything_is_given_back,
-                                                 memory_stays_flat_and_progress_can_stop_the_search,
-                                                 the_hosts_locale_changes_nothing,
-                                                 errors_and_handles_may_be_null, NULL});
+    return suite_of(
+        "library",
+        (const TTest *[]){a_pool_keeps_its_data_for_many_problems,
+                          a_table_is_loaded_again_only_once_its_file_has_changed,
+                          a_caller_can_evaluate_the_points_itself, everything_is_given_back,
+                          memory_stays_flat_and_progress_can_stop_the_search,
+                          the_hosts_locale_changes_nothing, errors_and_handles_may_be_null, NULL});
 }

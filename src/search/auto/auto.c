@@ -7,8 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { DEFAULT_SIZE = 128 };
-
 /* A search is settled once it has been idle for as long as it was not, for this many evaluations
  * a coordinate, counting no more coordinates than this, and for this many batches. */
 enum { IDLE_EVALUATIONS = 5000, IDLE_COORDINATES = 50, IDLE_BATCHES = 50 };
@@ -33,7 +31,7 @@ static size_t carve_arrays(const Ledger *sizes, int dimension, Ledger *ledger, L
     return carver.bytes;
 }
 
-static Space *new_space(const AutoOptions *options)
+Space *auto_new_space(const AutoOptions *options)
 {
     const size_t bytes = (size_t)options->dimension * sizeof(Coordinate);
     Space *space = calloc(1, sizeof *space + bytes);
@@ -53,15 +51,15 @@ int auto_open(const AutoOptions *options, Auto **opened, starling_error *error)
     Auto *search = *opened = calloc(1, sizeof *search);
     if (n < 1)
         return BAD_INPUT(error, "a search needs at least 1 free variable, and has %d", n);
-    if (!search || !(search->space = new_space(options)))
+    if (!search || !(search->space = auto_new_space(options)))
         return NO_MEMORY(error);
-    Ledger ledger = {.size = options->size > 0 ? options->size : DEFAULT_SIZE,
+    Ledger ledger = {.size = options->size > 0 ? options->size : AUTO_DEFAULT_SIZE,
                      .start_count = options->start_count,
                      .least_squares = options->least_squares && n <= FIT_MOST_COORDINATES,
                      .record = NO_SCORE,
                      .waiting = NO_SCORE,
                      .marked = NO_SCORE};
-    ledger.most_stencils = ledger.least_squares ? ledger.size / (n + 1) + 1 : 0;
+    ledger.most_stencils = ledger.least_squares ? auto_most_stencils(ledger.size, n) : 0;
     ledger.bytes = carve_arrays(&ledger, n, NULL, &search->arrays);
     if (!(search->ledger = calloc(1, ledger.bytes)))
         return NO_MEMORY(error);
@@ -158,11 +156,6 @@ bool auto_settled(const Auto *search)
     return idle >= larger(ledger->marked_evaluations,
                           IDLE_EVALUATIONS * smaller(search->space->dimension, IDLE_COORDINATES)) &&
            ledger->batches - ledger->marked_batches >= IDLE_BATCHES;
-}
-
-const Space *auto_space(const Auto *search)
-{
-    return search->space;
 }
 
 size_t auto_save(const Auto *search, void *bytes)

@@ -10,12 +10,14 @@
 
 #include <stddef.h>
 
+enum { AUTO_DEFAULT_SIZE = 128 };
+
 typedef struct AutoOptions {
     int dimension;                 /* at least 1 */
     const Coordinate *coordinates; /* NULL if all are real */
     double noise;                  /* the relative rounding error of a cost; 0 is DBL_EPSILON */
     uint64_t seed;
-    int size;           /* the evaluations in a batch; 0 for the default */
+    int size;           /* the evaluations in a batch; 0 for AUTO_DEFAULT_SIZE */
     bool least_squares; /* the caller can form the sums of fit.h */
     int start_count;
     const double *starts; /* rows; they are evaluated first */
@@ -37,6 +39,12 @@ typedef struct AutoBatch {
     int64_t evaluations; /* of both; over the size only if one stencil alone is */
 } AutoBatch;
 
+/* The most that a batch has. */
+static inline int auto_most_stencils(int size, int dimension)
+{
+    return size / (dimension + 1) + 1;
+}
+
 typedef struct Auto Auto;
 
 /* Close the search even if this fails. */
@@ -54,8 +62,8 @@ Score auto_best(const Auto *search, double *point);
 /* The default stop: the best has not moved for long enough. The search can still go on. */
 bool auto_settled(const Auto *search);
 
-/* For fit_stencil. */
-const Space *auto_space(const Auto *search);
+/* The box of a search with these options. NULL if there is no memory. The caller frees it. */
+Space *auto_new_space(const AutoOptions *options);
 
 /* The whole state, between a tell and the next ask. With NULL it only gives the length. */
 size_t auto_save(const Auto *search, void *bytes);

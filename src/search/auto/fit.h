@@ -14,7 +14,7 @@
 #include "search/auto/task.h"
 
 /* Beyond this the sums and the solves cost more than they gain. */
-enum { FIT_MOST_COORDINATES = 128 };
+enum { FIT_MOST_COORDINATES = STARLING_MOST_FITTED };
 
 static inline size_t fit_stencil_length(int dimension)
 {

@@ -67,19 +67,6 @@ static Arrays arrays_of(Task *task, const Space *space)
     return carve_arrays(task, space, (size_t)task->count);
 }
 
-static void scatter(Flock *flock, const Arrays *arrays, const Space *space)
-{
-    const ptrdiff_t n = space->dimension;
-    const int size = flock->task.count;
-    for (ptrdiff_t i = 0; i < n; i++)
-        for (int particle = 0; particle < size; particle++) {
-            const int other = stream_below(&flock->stream, space, particle + 1);
-            arrays->positions[particle * n + i] = arrays->positions[other * n + i];
-            arrays->positions[other * n + i] =
-                (particle + stream_uniform(&flock->stream, space)) / size;
-        }
-}
-
 Task *flock_new(const Space *space, int size, uint64_t name)
 {
     const size_t bytes = carve_arrays(NULL, space, (size_t)size).bytes;
@@ -94,7 +81,7 @@ Task *flock_new(const Space *space, int size, uint64_t name)
         arrays.scores[particle] = NO_SCORE;
     for (ptrdiff_t i = 0; turns(space) && i < space->dimension; i++)
         arrays.axes[i * space->dimension + i] = 1;
-    scatter(flock, &arrays, space);
+    space_fill(space, &flock->stream, flock->task.count, arrays.positions);
     return &flock->task;
 }
 
@@ -275,7 +262,7 @@ void flock_advance(Task *task, const Space *space, Score record)
     const Arrays arrays = arrays_of(task, space);
     remember(task, &arrays, space);
     if (arrays.ranking[0].score.cost == INFINITY) {
-        scatter(flock, &arrays, space);
+        space_fill(space, &flock->stream, flock->task.count, arrays.positions);
         return;
     }
     task->ended = is_over(flock, &arrays, space, record);

@@ -11,15 +11,15 @@
 
 enum { MOST_GROWTH = 16 };
 
-typedef struct Method {
+typedef struct Craft {
     Strand strand;
     double (*point)(Task *task, const Space *space, int index, double *point);
     void (*take)(Task *task, const Space *space, int index, Score score);
     void (*advance)(Task *task, const Space *space, Score record);
     Score (*best)(Task *task, const Space *space, double *point); /* NULL for a polish */
-} Method;
+} Craft;
 
-static const Method METHODS[] = {
+static const Craft CRAFTS[] = {
     [TASK_FLOCK] = {STRAND_FLOCK, flock_point, flock_take, flock_advance, flock_best},
     [TASK_JUMPS] = {STRAND_JUMPS, jumps_point, jumps_take, jumps_advance, jumps_best},
     [TASK_DESCENT] = {STRAND_POLISH, descent_point, descent_take, descent_advance, NULL},
@@ -128,7 +128,7 @@ static int add_points(Auto *search, int number, int room)
         const ptrdiff_t at = ledger->count++;
         arrays->point_sources[at] = (Source){number, task->given};
         arrays->violations[at] = 0;
-        arrays->to_beat[at] = METHODS[task->kind].point(
+        arrays->to_beat[at] = CRAFTS[task->kind].point(
             task, search->space, task->given++, arrays->points + at * search->space->dimension);
     }
     return count;
@@ -161,7 +161,7 @@ int schedule_fill(Auto *search, starling_error *error)
         int *number = &cursors[strand];
         while (*number < ledger->task_count &&
                (all_given(search->tasks[*number]) ||
-                METHODS[search->tasks[*number]->kind].strand != strand))
+                CRAFTS[search->tasks[*number]->kind].strand != strand))
             ++*number;
         if (*number == ledger->task_count)
             TRY(start_task(search, strand, error));
@@ -174,10 +174,7 @@ int schedule_fill(Auto *search, starling_error *error)
 
 Score schedule_score(const Auto *search, int index)
 {
-    const double cost = search->arrays.costs[index], violation = search->arrays.violations[index];
-    return isfinite(cost) && violation < INFINITY
-               ? (Score){violation > 0 ? violation : 0, cost + 0.0}
-               : NO_SCORE;
+    return score_of(search->arrays.costs[index], search->arrays.violations[index]);
 }
 
 static void offer(Auto *search, Score score, const double *point)
@@ -191,10 +188,10 @@ static void offer(Auto *search, Score score, const double *point)
 /* A task offers its best for polish when it ends, and on the way at ever longer intervals. */
 static void review(Auto *search, Task *task)
 {
-    const Method *method = &METHODS[task->kind];
+    const Craft *craft = &CRAFTS[task->kind];
     double *point = search->arrays.scratch;
-    if (method->best && (task->ended || task->steps == power_of_two_below(task->steps)))
-        offer(search, method->best(task, search->space, point), point);
+    if (craft->best && (task->ended || task->steps == power_of_two_below(task->steps)))
+        offer(search, craft->best(task, search->space, point), point);
 }
 
 void schedule_advance(Auto *search)
@@ -204,8 +201,8 @@ void schedule_advance(Auto *search)
     const LedgerArrays *arrays = &search->arrays;
     for (int i = 0; i < ledger->count; i++) {
         Task *task = search->tasks[arrays->point_sources[i].task];
-        METHODS[task->kind].take(task, space, arrays->point_sources[i].index,
-                                 schedule_score(search, i));
+        CRAFTS[task->kind].take(task, space, arrays->point_sources[i].index,
+                                schedule_score(search, i));
     }
     for (int i = 0; i < ledger->stencil_count; i++)
         fit_take_sums(search->tasks[arrays->stencil_sources[i].task], space,
@@ -214,7 +211,7 @@ void schedule_advance(Auto *search)
     for (int i = 0; i < ledger->task_count; i++) {
         Task *task = search->tasks[i];
         if (all_given(task)) {
-            METHODS[task->kind].advance(task, space, ledger->record);
+            CRAFTS[task->kind].advance(task, space, ledger->record);
             task->given = 0;
             task->steps++;
             review(search, task);

@@ -1,4 +1,4 @@
-/* The unit box that `auto` searches, how outcomes in it compare, and its random numbers. */
+/* The unit box of a search, how outcomes in it compare, and its random numbers. */
 #ifndef STARLING_SEARCH_AUTO_SPACE_H
 #define STARLING_SEARCH_AUTO_SPACE_H
 
@@ -31,6 +31,13 @@ typedef struct Score {
 } Score;
 
 #define NO_SCORE ((Score){INFINITY, INFINITY})
+
+static inline Score score_of(double cost, double violation)
+{
+    return isfinite(cost) && violation < INFINITY
+               ? (Score){violation > 0 ? violation : 0, cost + 0.0}
+               : NO_SCORE;
+}
 
 static inline bool score_better(Score a, Score b)
 {
@@ -118,6 +125,19 @@ static inline double stream_uniform(Stream *stream, const Space *space)
 static inline int stream_below(Stream *stream, const Space *space, int limit)
 {
     return (int)(stream_uniform(stream, space) * limit);
+}
+
+/* Writes `count` points on a Latin hypercube: along every coordinate, one in each of `count` parts.
+ */
+static inline void space_fill(const Space *space, Stream *stream, int count, double *points)
+{
+    const int64_t n = space->dimension;
+    for (int64_t i = 0; i < n; i++)
+        for (int point = 0; point < count; point++) {
+            const int other = stream_below(stream, space, point + 1);
+            points[point * n + i] = points[other * n + i];
+            points[other * n + i] = (point + stream_uniform(stream, space)) / count;
+        }
 }
 
 #endif

@@ -1,0 +1,133 @@
+/* A search whose caller evaluates the points. */
+#include "base/clock.h"
+#include "device/points.h"
+#include "job/result.h"
+#include "search/course.h"
+
+#include <stdlib.h>
+
+struct starling_asker {
+    JobCost cost;
+    Layout layout;
+    SearchOptions options;
+    Outcome outcome;
+    Course course;
+    Troupe troupe;
+    double *points; /* of the latest ask */
+    bool has_asked;
+    double start;
+};
+
+/* `job` is the asker's own copy. A stand-in takes the place of the cost, which keeps only its
+ * direction. */
+static int set_up(starling_asker *asker, starling_job *job, starling_error *error)
+{
+    static const char *const IGNORED[] = {"rows", "tables", "constants", "constraints"};
+    for (int i = 0; i < COUNT_OF(IGNORED); i++)
+        cJSON_DeleteItemFromObjectCaseSensitive(job->root, IGNORED[i]);
+    TRY(starling_job_set(job, "cost",
+                         cJSON_IsTrue(json_at(job->root, "cost.maximize"))
+                             ? "{\"expression\": \"0\", \"maximize\": true}"
+                             : "{\"expression\": \"0\"}",
+                         error));
+    TRY(job_check(job, error));
+    const Cost *cost = &asker->cost.cost;
+    SearchOptions *options = &asker->options;
+    TRY(job_search(job, true, options, error));
+    TRY(job_blame(job, job_check_size(options, error), error));
+    TRY(job_cost(job, NULL, job_precision(job, NULL), &asker->cost, error));
+    asker->layout = layout_of(cost, false, job_precision(job, NULL));
+    TRY(job_fit_search(job, cost, &asker->layout, options, error));
+    TRY(course_open(&asker->course, &asker->layout, options, &asker->outcome, error));
+    TRY(troupe_open(&asker->troupe, cost, &asker->layout, options, false, error));
+    if (!(asker->points = calloc((size_t)batch_size(options), cost->dimension * sizeof(double))))
+        return NO_MEMORY(error);
+    asker->start = clock_seconds();
+    return history_open(&asker->course.history, options->history, cost, error);
+}
+
+int starling_asker_open(const starling_job *job, starling_asker **asker, starling_error *error)
+{
+    ACCEPT_NO_ERROR(error);
+    starling_job copy = {cJSON_Duplicate(job->root, true), job->path, job->folder};
+    *asker = calloc(1, sizeof **asker);
+    const int status = *asker && copy.root ? set_up(*asker, &copy, error) : NO_MEMORY(error);
+    cJSON_Delete(copy.root);
+    if (status) {
+        starling_asker_close(*asker);
+        *asker = NULL;
+    }
+    return status;
+}
+
+void starling_asker_close(starling_asker *asker)
+{
+    starling_error ignored;
+    if (!asker)
+        return;
+    troupe_close(&asker->troupe);
+    course_close(&asker->course, &ignored);
+    outcome_free(&asker->outcome);
+    job_search_free(&asker->options);
+    job_cost_free(&asker->cost);
+    free(asker->points);
+    free(asker);
+}
+
+int starling_ask(starling_asker *asker, const double **points, int64_t *count,
+                 starling_error *error)
+{
+    ACCEPT_NO_ERROR(error);
+    const Layout *layout = &asker->layout;
+    const Batch *batch = &asker->troupe.batch;
+    *points = asker->points;
+    *count = 0;
+    if (asker->outcome.stop)
+        return 0;
+    if (!asker->has_asked &&
+        troupe_ask(&asker->troupe, asker->options.stop.evaluations - asker->outcome.evaluations,
+                   error)) {
+        asker->outcome.stop = "error";
+        return error->status;
+    }
+    asker->has_asked = true;
+    for (; *count < batch->count; ++*count)
+        point_unpack(layout, (const char *)batch->points + *count * point_bytes(layout),
+                     asker->points + *count * layout->dimension);
+    return 0;
+}
+
+int starling_tell(starling_asker *asker, const double *costs, const double *violations,
+                  starling_error *error)
+{
+    ACCEPT_NO_ERROR(error);
+    Troupe *troupe = &asker->troupe;
+    if (!asker->has_asked)
+        return BAD_INPUT(error, "starling_tell must follow a starling_ask that gave points");
+    for (int64_t i = 0; i < troupe->batch.count; i++) {
+        troupe->batch.costs[i] = costs[i];
+        troupe->violations[i] = violations ? violations[i] : 0;
+    }
+    Burst burst = course_burst(&asker->course, troupe->iteration, 1);
+    troupe_tell(troupe, true);
+    burst_of_troupe(&burst, troupe);
+    course_take(&asker->course, &burst, clock_seconds() - asker->start);
+    asker->has_asked = false;
+    return history_status(&asker->course.history, error);
+}
+
+int starling_asker_result(const starling_asker *asker, starling_result **result,
+                          starling_error *error)
+{
+    ACCEPT_NO_ERROR(error);
+    *result = NULL;
+    Outcome outcome = asker->outcome;
+    outcome.stop = outcome.stop ? outcome.stop : "interrupted";
+    int status = outcome_add_runs(&outcome, &asker->troupe, error);
+    if (!status)
+        status = result_make(&asker->cost.cost, &asker->layout, NULL, &asker->options, &outcome,
+                             result, error);
+    outcome.point = NULL;
+    outcome_free(&outcome);
+    return status;
+}

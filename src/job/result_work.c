@@ -1,0 +1,104 @@
+/* The part of a result that says what the devices did. */
+#include "job/result.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* The lists that each rank adds to. */
+static cJSON *describe_rank(const Problem *problem)
+{
+    cJSON *root = cJSON_CreateObject(), *list = cJSON_AddArrayToObject(root, "devices");
+    for (int seat = 0; seat < problem->seat_count; seat++) {
+        const Member *member = problem_member(problem, seat);
+        cJSON *item = json_append_object(list);
+        cJSON_AddStringToObject(item, "name", member->name.text);
+        cJSON_AddStringToObject(item, "description", member->device->description);
+        json_add_number(item, "evaluations", (double)problem->usage[seat].evaluations);
+        json_add_number(item, "busy_seconds", problem->usage[seat].busy_seconds);
+        json_add_number(item, "uploaded_bytes", (double)member->device->uploaded_bytes);
+        json_add_number(item, "peak_bytes", (double)member->device->peak_bytes);
+        if (problem->layout.has_rows)
+            job_add_holding(item, &member->holding);
+        if (member->filled_from)
+            cJSON_AddStringToObject(item, "filled_from", member->filled_from);
+    }
+    job_add_cards(root, &problem->plan, true);
+    json_add_lines(root, "warnings", text_string(&problem->pool->warnings));
+    return root;
+}
+
+static bool has_line(const cJSON *list, const cJSON *line)
+{
+    for (const cJSON *item = list ? list->child : NULL; item; item = item->next)
+        if (cJSON_Compare(item, line, true))
+            return true;
+    return false;
+}
+
+/* Deletes `lists`. `rank` is negative for a process on its own. */
+static void merge_rank(cJSON *root, cJSON *lists, int rank)
+{
+    for (cJSON *list = lists ? lists->child : NULL; list; list = list->next) {
+        cJSON *all = cJSON_GetObjectItemCaseSensitive(root, list->string);
+        all = all ? all : cJSON_AddArrayToObject(root, list->string);
+        for (cJSON *item; (item = cJSON_DetachItemFromArray(list, 0));) {
+            if (rank >= 0 && cJSON_IsObject(item))
+                json_add_number(item, "rank", rank);
+            if ((cJSON_IsString(item) && has_line(all, item)) || !cJSON_AddItemToArray(all, item))
+                cJSON_Delete(item);
+        }
+    }
+    cJSON_Delete(lists);
+}
+
+static int merge_texts(Cluster *cluster, const char *own, cJSON *root, starling_error *error)
+{
+    const int64_t length = (int64_t)strlen(own) + 1;
+    TRY(cluster_tell(cluster, (double)length, error));
+    size_t total = 1;
+    for (int rank = 0; rank < cluster->link.size; rank++)
+        total += (size_t)cluster->notes[rank].value;
+    char *texts = malloc(total);
+    int status = texts ? cluster_gather(cluster, 0, own, length, texts, error) : NO_MEMORY(error);
+    const char *text = texts;
+    for (int rank = 0; !status && rank < cluster->link.size; rank++, text += strlen(text) + 1) {
+        cJSON *lists = NULL;
+        json_parse(text, &lists, error);
+        merge_rank(root, lists, rank);
+    }
+    free(texts);
+    return status;
+}
+
+int result_add_work(const Problem *problem, const Outcome *outcome, cJSON *root,
+                    starling_error *error)
+{
+    cJSON *seconds = cJSON_GetObjectItemCaseSensitive(root, "seconds");
+    json_add_number(seconds, "open", problem->pool->open_seconds);
+    json_add_number(seconds, "load", problem->load_seconds);
+    json_add_number(seconds, "compile", problem->compile_seconds);
+    Cluster *cluster = problem->pool->cluster;
+    const bool is_alone = cluster->link.size == 1 || cluster->has_failed;
+    double read = 0, rows = (double)problem_rows(problem);
+    for (int seat = 0; seat < problem->seat_count; seat++)
+        read += problem_program(problem, seat)->rows_read;
+    if (!is_alone)
+        TRY(cluster_tell(cluster, read, error));
+    for (int rank = 0; !is_alone && rank < cluster->link.size; rank++)
+        read = (rank ? read : 0) + cluster->notes[rank].value;
+    if (problem->layout.has_rows) {
+        cJSON_AddStringToObject(root, "placement", PLACEMENT_NAMES[problem->plan.placement]);
+        cJSON *object = cJSON_AddObjectToObject(root, "rows");
+        json_add_number(object, "count", rows);
+        json_add_number(object, "share_read", read / rows / (double)outcome->evaluations);
+    }
+    if (is_alone) {
+        merge_rank(root, describe_rank(problem), -1);
+        return 0;
+    }
+    char *own = NULL;
+    TRY(json_finish(describe_rank(problem), &own, error));
+    int status = merge_texts(cluster, own, root, error);
+    free(own);
+    return status;
+}

@@ -1,0 +1,156 @@
+#include "search/chart.h"
+
+#include "device/points.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* A position resolves 1e-16 of the range. That is too coarse for a range that is this wide and
+ * comes this near to zero, so such a one is linear near zero and logarithmic far from it. */
+static const double WIDE = 1e12, NEAR_ZERO = 1e-6;
+
+typedef enum Scale { SCALE_LINEAR, SCALE_LOG, SCALE_WIDE, SCALE_LEVELS } Scale;
+
+struct Axis {
+    const Variable *variable;
+    int coordinate;
+    Scale scale;
+    double lower, upper; /* as the precision holds them */
+    double start, span;  /* on the scale */
+};
+
+static double onto_scale(Scale scale, double value)
+{
+    return scale == SCALE_LOG ? log(value) : scale == SCALE_WIDE ? asinh(value) : value;
+}
+
+static Scale scale_of(VariableKind kind, double lower, double upper)
+{
+    if (kind == VARIABLE_INTEGER || kind == VARIABLE_LISTED || lower == upper)
+        return SCALE_LEVELS;
+    const double width = upper - lower;
+    const bool is_wide =
+        kind == VARIABLE_REAL && width > WIDE && fmax(lower, -upper) < NEAR_ZERO * width;
+    return kind == VARIABLE_LOG ? SCALE_LOG : is_wide ? SCALE_WIDE : SCALE_LINEAR;
+}
+
+static Axis axis_of(const Chart *chart, const Variable *variable, int d)
+{
+    const Precision precision = chart->layout->precision;
+    const double lower = chart->cost->lower[d], upper = chart->cost->upper[d];
+    Axis axis = {variable, d, .lower = bound_inward(precision, lower, upper),
+                 .upper = bound_inward(precision, upper, lower)};
+    axis.scale = scale_of(variable->kind, axis.lower, axis.upper);
+    axis.start = onto_scale(axis.scale, axis.lower);
+    axis.span = onto_scale(axis.scale, axis.upper) - axis.start;
+    if (axis.scale == SCALE_LEVELS)
+        axis.span = variable->kind == VARIABLE_LISTED ? variable->value_count : axis.span + 1;
+    return axis;
+}
+
+static Coordinate coordinate_of(const Axis *axis, Precision precision)
+{
+    const double rounding = precision == FLOAT32 ? FLT_EPSILON : DBL_EPSILON;
+    if (axis->scale == SCALE_LEVELS)
+        return (Coordinate){.levels = (int64_t)axis->span};
+    if (axis->scale != SCALE_LINEAR)
+        return (Coordinate){.resolution = (rounding + DBL_EPSILON * fabs(axis->start)) / axis->span,
+                            .origin = -1};
+    return (Coordinate){.relative = rounding,
+                        .origin = -axis->start / axis->span,
+                        .periodic = axis->variable->kind == VARIABLE_PERIODIC};
+}
+
+int chart_open(Chart *chart, const Cost *cost, const Layout *layout, starling_error *error)
+{
+    const size_t most = (size_t)cost->dimension;
+    *chart = (Chart){cost,
+                     layout,
+                     0,
+                     calloc(most, sizeof(Axis)),
+                     calloc(most, sizeof(Coordinate)),
+                     calloc(1, (size_t)point_bytes(layout))};
+    if (!chart->axes || !chart->coordinates || !chart->blank)
+        return NO_MEMORY(error);
+    point_pack(layout, cost, NULL, chart->blank);
+    for (const Variable *v = cost->variables; v < cost->variables + cost->variable_count; v++) {
+        for (int d = v->offset; d < v->offset + v->count; d++) {
+            const Axis axis = axis_of(chart, v, d);
+            if (axis.lower == axis.upper && (chart->dimension || d + 1 < cost->dimension))
+                continue;
+            chart->coordinates[chart->dimension] = coordinate_of(&axis, layout->precision);
+            chart->axes[chart->dimension++] = axis;
+        }
+    }
+    return 0;
+}
+
+void chart_close(Chart *chart)
+{
+    free(chart->axes);
+    free(chart->coordinates);
+    free(chart->blank);
+}
+
+static double value_at(const Axis *axis, double position)
+{
+    if (axis->scale == SCALE_LEVELS) {
+        const double level = fmin(floor(position * axis->span), axis->span - 1);
+        return axis->variable->values ? axis->variable->values[(int)level] : axis->lower + level;
+    }
+    if (position <= 0 || position >= 1)
+        return position <= 0 ? axis->lower : axis->upper;
+    const double scaled = axis->start + position * axis->span;
+    return clamp(axis->scale == SCALE_LINEAR ? scaled
+                 : axis->scale == SCALE_LOG  ? exp(scaled)
+                                             : sinh(scaled),
+                 axis->lower, axis->upper);
+}
+
+double chart_move(const Chart *chart, int axis, double position, void *point)
+{
+    const Axis *own = &chart->axes[axis];
+    const double value = value_at(own, position);
+    return chart->layout->precision == FLOAT32 ? (((float *)point)[own->coordinate] = (float)value)
+                                               : (((double *)point)[own->coordinate] = value);
+}
+
+void chart_place(const Chart *chart, const double *unit, void *point)
+{
+    memcpy(point, chart->blank, (size_t)point_bytes(chart->layout));
+    for (int axis = 0; axis < chart->dimension; axis++)
+        chart_move(chart, axis, unit[axis], point);
+}
+
+static double level_of(const Axis *axis, double value)
+{
+    value = variable_snap(axis->variable, value);
+    int level = 0;
+    while (axis->variable->values && axis->variable->values[level] < value)
+        level++;
+    return axis->variable->values ? level : value - axis->lower;
+}
+
+void chart_locate(const Chart *chart, const double *values, double *unit)
+{
+    for (const Axis *axis = chart->axes; axis < chart->axes + chart->dimension; axis++) {
+        const double value = values[axis->coordinate];
+        const double along = axis->scale == SCALE_LEVELS
+                                 ? level_of(axis, value) + 0.5
+                                 : onto_scale(axis->scale, value) - axis->start;
+        *unit++ = clamp(along / axis->span, 0, 1);
+    }
+}
+
+int chart_coordinate(const Chart *chart, int axis)
+{
+    return chart->axes[axis].coordinate;
+}
+
+double chart_slope(const Chart *chart, int axis, double value)
+{
+    const Axis *own = &chart->axes[axis];
+    return own->span * (own->scale == SCALE_LOG    ? value
+                        : own->scale == SCALE_WIDE ? hypot(1, value)
+                                                   : 1);
+}

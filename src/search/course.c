@@ -1,0 +1,91 @@
+#include "search/course.h"
+
+#include "device/points.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Several runs each apply the rules on the best point to their own. */
+int course_open(Course *course, const Layout *layout, const SearchOptions *options,
+                Outcome *outcome, starling_error *error)
+{
+    StopRules rules = options->stop;
+    if (options->runs > 1)
+        rules.target = -INFINITY, rules.stall_iterations = 0;
+    *outcome = (Outcome){NO_SCORE, .point = calloc((size_t)layout->dimension, sizeof(double))};
+    *course = (Course){layout, options, outcome, .vigil = stop_vigil(&rules),
+                       .leader = calloc(1, (size_t)point_bytes(layout))};
+    return outcome->point && course->leader ? 0 : NO_MEMORY(error);
+}
+
+int course_close(Course *course, starling_error *error)
+{
+    free(course->leader);
+    course->leader = NULL;
+    return history_close(&course->history, error);
+}
+
+Burst course_burst(const Course *course, int64_t iteration, int64_t most_steps)
+{
+    return (Burst){iteration,           most_steps,
+                   course->vigil.watch, course->outcome->best.cost,
+                   course->leader,      .least = course->options->size};
+}
+
+Standing course_standing(const Course *course, const Burst *burst)
+{
+    const Outcome *outcome = course->outcome;
+    return (Standing){outcome->iteration, outcome->evaluations + burst->reserved, outcome->seconds,
+                      outcome->seconds - course->progress_seconds};
+}
+
+static void take_step(Course *course, const Burst *burst, int step)
+{
+    const int64_t bytes = point_bytes(course->layout);
+    const Score score = score_of(burst->costs[step], burst->violation);
+    Outcome *outcome = course->outcome;
+    if (score_better(score, outcome->best)) {
+        outcome->best = score;
+        memcpy(course->leader, (const char *)burst->points + step * bytes, (size_t)bytes);
+        point_unpack(course->layout, course->leader, outcome->point);
+    }
+    /* A swarm that stalls on a sample gets a larger one. */
+    if (burst->reserved)
+        course->vigil.watch.reference_iteration = outcome->iteration;
+    course->watched = stop_observe(&course->vigil, outcome->best, outcome->iteration);
+    if (course->vigil.watch.reference_iteration == outcome->iteration)
+        course->progress_seconds = outcome->seconds;
+    history_add(&course->history, outcome);
+}
+
+void course_take(Course *course, const Burst *burst, double seconds)
+{
+    Outcome *outcome = course->outcome;
+    const double began = outcome->seconds;
+    for (int step = 0; step < burst->steps; step++) {
+        outcome->iteration = burst->iteration + step;
+        outcome->evaluations += burst->evaluations / burst->steps;
+        outcome->seconds = began + (seconds - began) * (step + 1) / burst->steps;
+        take_step(course, burst, step);
+    }
+    outcome->nonfinite += burst->nonfinite;
+    history_flush(&course->history);
+    if (!outcome->stop)
+        outcome->stop = course->watched ? course->watched
+                        : burst->stop   ? burst->stop
+                                        : stop_reason(&course->options->stop,
+                                                      course_standing(course, burst), burst->least);
+}
+
+void burst_of_troupe(Burst *burst, const Troupe *troupe)
+{
+    const Run *run = troupe_best(troupe);
+    burst->steps = troupe->evaluations > 0;
+    burst->costs = &run->best.cost;
+    burst->violation = run->best.violation;
+    burst->points = run->leader;
+    burst->evaluations += troupe->evaluations;
+    burst->nonfinite += troupe->nonfinite;
+    burst->least = troupe_least(troupe);
+    burst->stop = troupe->evaluations ? troupe_stop(troupe) : "evaluations";
+}

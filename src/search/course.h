@@ -1,0 +1,38 @@
+/* The course of a search, whoever evaluates its points: the best so far, the history and the stop
+ * rules. */
+#ifndef STARLING_SEARCH_COURSE_H
+#define STARLING_SEARCH_COURSE_H
+
+#include "pool/resident.h"
+#include "search/history.h"
+
+typedef struct Course {
+    const Layout *layout;
+    const SearchOptions *options;
+    Outcome *outcome;
+    History history;
+    Vigil vigil;
+    const char *watched; /* what the vigil said last */
+    void *leader;        /* the best point, in the layout's precision and pitch */
+    double progress_seconds;
+} Course;
+
+/* Close the course and free the outcome even if this fails. The history is not opened yet. */
+int course_open(Course *course, const Layout *layout, const SearchOptions *options,
+                Outcome *outcome, starling_error *error);
+
+/* Reports a write to the history that failed. */
+int course_close(Course *course, starling_error *error);
+
+/* What a burst from `iteration` on is given. */
+Burst course_burst(const Course *course, int64_t iteration, int64_t most_steps);
+
+/* Takes a burst that ended `seconds` after the search began, and sets the outcome's `stop`. */
+void course_take(Course *course, const Burst *burst, double seconds);
+
+Standing course_standing(const Course *course, const Burst *burst);
+
+/* Fills what a burst finds from a troupe that has been told. */
+void burst_of_troupe(Burst *burst, const Troupe *troupe);
+
+#endif

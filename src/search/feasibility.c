@@ -1,0 +1,50 @@
+#include "search/feasibility.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static const double USUAL_TOLERANCE[] = {[FLOAT64] = 1e-8, [FLOAT32] = 1e-5};
+
+double equality_allowance(const Problem *problem, double tolerance, int relation)
+{
+    return problem->recipe.relations[relation].scale *
+           (tolerance ? tolerance : USUAL_TOLERANCE[problem->layout.precision]);
+}
+
+double feasibility_violation(const Problem *problem, double tolerance, const double *values)
+{
+    double violation = 0;
+    for (int i = 0; i < problem->layout.relation_count; i++) {
+        const double allowance = equality_allowance(problem, tolerance, i);
+        const double excess = allowance ? fabs(values[i]) - allowance : values[i];
+        violation += excess <= 0 ? 0 : excess;
+    }
+    return violation;
+}
+
+static int judge(Problem *problem, const Batch *batch, double *values, starling_error *error)
+{
+    TRY(problem_evaluate(problem, batch, error));
+    return problem_constrain(
+        problem,
+        &(StarlingConstraintLaunch){batch->points, batch->totals, values, (int)batch->count},
+        error);
+}
+
+int feasibility_evaluate(Problem *problem, double tolerance, Batch batch, double *violations,
+                         starling_error *error)
+{
+    const Layout *layout = &problem->layout;
+    const int64_t count = batch.count, relations = layout->relation_count;
+    if (!relations)
+        return problem_evaluate(problem, &batch, error);
+    double *values = calloc((size_t)count, (relations + layout->given_count) * sizeof *values);
+    if (!values)
+        return NO_MEMORY(error);
+    batch.totals = layout->given_count ? values + count * relations : NULL;
+    const int status = judge(problem, &batch, values, error);
+    for (int64_t i = 0; i < count; i++)
+        violations[i] = feasibility_violation(problem, tolerance, values + i * relations);
+    free(values);
+    return status;
+}

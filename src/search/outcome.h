@@ -1,0 +1,34 @@
+/* What a search has found. Costs are those that it lowers: see cost_sign. */
+#ifndef STARLING_SEARCH_OUTCOME_H
+#define STARLING_SEARCH_OUTCOME_H
+
+#include "search/troupe.h"
+
+typedef struct RunOutcome {
+    Score score;
+    double *point;
+    const char *stop;
+    int64_t evaluations;
+    bool agrees; /* with the best run */
+} RunOutcome;
+
+/* The state after an iteration. */
+typedef struct Outcome {
+    Score best; /* infinite while no cost has been finite */
+    double *point;
+    const char *stop; /* the reason, once there is one */
+    int64_t iteration, evaluations, nonfinite;
+    double seconds;
+
+    /* At the end, where they apply; else NULL. */
+    double *standard_errors;
+    RunOutcome *runs;
+    int run_count;
+} Outcome;
+
+/* Adds the troupe's runs, if it has several. The outcome has its `stop`. */
+int outcome_add_runs(Outcome *outcome, const Troupe *troupe, starling_error *error);
+
+void outcome_free(Outcome *outcome);
+
+#endif
