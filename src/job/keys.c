@@ -32,8 +32,8 @@ static const char *member_name(const Key *parent, const Key *key)
 
 static void describe_choices(const Key *key, const char *quote, Text *text)
 {
-    for (const char *word = key->choices; *word && *word != '|';) {
-        int length = (int)strcspn(word, " |");
+    for (const char *word = key->choices; *word;) {
+        int length = (int)strcspn(word, " ");
         const char *before = word == key->choices ? "" : word[length] == ' ' ? ", " : " or ";
         text_format(text, "%s%s%.*s%s", before, quote, length, word, quote);
         word += length + (word[length] == ' ');
@@ -60,8 +60,7 @@ static void describe(const Key *key, const char *quote, bool with_range, Text *t
     }
 }
 
-static int refuse_value(const cJSON *node, const Key *key, const char *path, const char *note,
-                        starling_error *error)
+static int refuse_value(const cJSON *node, const Key *key, const char *path, starling_error *error)
 {
     Text found = {0}, wanted = {0};
     if (cJSON_IsString(node))
@@ -76,8 +75,8 @@ static int refuse_value(const cJSON *node, const Key *key, const char *path, con
                          : cJSON_IsTrue(node)   ? "true"
                                                 : "false");
     describe(key, "\"", true, &wanted);
-    int status = BAD_INPUT(error, "%s is %s%s; it must be %s", *path ? path : "the job",
-                           text_string(&found), note, text_string(&wanted));
+    int status = BAD_INPUT(error, "%s is %s; it must be %s", *path ? path : "the job",
+                           text_string(&found), text_string(&wanted));
     text_free(&found);
     text_free(&wanted);
     return status;
@@ -87,7 +86,7 @@ static int refuse_value(const cJSON *node, const Key *key, const char *path, con
 static const char *find_choice(const char *choices, const char *value)
 {
     for (size_t length = 0; *choices; choices += length + (choices[length] != 0)) {
-        length = strcspn(choices, " |");
+        length = strcspn(choices, " ");
         if (strlen(value) == length && strncmp(choices, value, length) == 0)
             return choices;
     }
@@ -98,10 +97,7 @@ static int check_text(const cJSON *node, const Key *key, const char *path, starl
 {
     if (!key->choices)
         return *node->valuestring ? 0 : BAD_INPUT(error, "%s is empty", path);
-    const char *choice = find_choice(key->choices, node->valuestring);
-    if (choice && choice < strchrnul(key->choices, '|'))
-        return 0;
-    return refuse_value(node, key, path, choice ? ", which this version does not have" : "", error);
+    return find_choice(key->choices, node->valuestring) ? 0 : refuse_value(node, key, path, error);
 }
 
 static int refuse_name(const Key *parent, const char *name, const char *path, starling_error *error)
@@ -183,7 +179,7 @@ static int check(const cJSON *node, const Key *key, const char *path, starling_e
                      (key->kinds & KEY_NUMBER || (key->kinds & KEY_WHOLE && value == floor(value)));
     return is_number || (cJSON_IsBool(node) && key->kinds & KEY_FLAG)
                ? 0
-               : refuse_value(node, key, path, "", error);
+               : refuse_value(node, key, path, error);
 }
 
 int keys_check(const cJSON *root, starling_error *error)

@@ -20,7 +20,7 @@ typedef struct Key {
     int kinds;           /* 0 for a key that this version knows of but does not have */
     const char *meaning; /* NULL to leave it out of the reference */
     double least, most;  /* both 0 for any number */
-    const char *choices; /* words with a space between; after a "|", those this version lacks */
+    const char *choices; /* words with a space between */
     const char *like;    /* the key whose members an object has here too, or NULL */
 } Key;
 

@@ -2,6 +2,7 @@
 
 #include "device/readers.h"
 
+#include <stdlib.h>
 #include <unistd.h>
 
 static bool is_generated(const Problem *problem, int field)
@@ -98,6 +99,22 @@ int replicas_take(Problem *problem, int member, starling_error *error)
     return 0;
 }
 
+/* Loading a column that is read whole would keep all of it on the host, beside the streamed rows.
+ */
+static int load_apart(Device *device, ColumnLoad load, int64_t row_bytes, starling_error *error)
+{
+    char *to = load.origin + load.first * row_bytes,
+         *rows = malloc((size_t)(load.count * row_bytes));
+    if (!rows)
+        return NO_MEMORY(error);
+    load.origin = rows - load.first * row_bytes;
+    int status = read_column(&load, error);
+    if (!status)
+        status = device->backend->copy(device, to, rows, load.count * row_bytes, error);
+    free(rows);
+    return status;
+}
+
 static int fill_column(const Problem *problem, int member, int field, starling_error *error)
 {
     const Pool *pool = problem->pool;
@@ -121,7 +138,9 @@ static int fill_column(const Problem *problem, int member, int field, starling_e
                                                load.count * bytes},
                                     &copied, error));
     if (!copied && load.count)
-        TRY(backend->load_column(own->device, &load, error));
+        TRY(problem->streamed_bytes && dataset_is_read_whole(pool->rows, load.column)
+                ? load_apart(own->device, load, bytes, error)
+                : backend->load_column(own->device, &load, error));
     own->filled_from = copied ? source->name.text : "host";
     own->device->uploaded_bytes += load.count * bytes;
     load.first += load.count;

@@ -33,7 +33,7 @@ def test_a_sweep_loads_once_and_fills_every_cell(fit):
 
 
 def test_quality_is_that_of_runs_with_the_following_seeds(fit):
-    runs = [fit.run(swarm={"size": 4, "seed": seed}, stop__iterations=2) for seed in (1, 2, 3)]
+    runs = [fit.run(swarm__size=4, swarm__seed=seed, stop__iterations=2) for seed in (1, 2, 3)]
     costs = sorted(run["best"]["cost"] for run in runs)
     report = fit.command("bench", "--sizes", "4", "--seeds", "3", stop__iterations=2)
     (cell,) = report["results"]

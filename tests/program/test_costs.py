@@ -139,7 +139,7 @@ def test_nvrtc_compiles_every_example(project, job, precision):
     }
     words = [job, "--set", f"precision={precision}"]
     words += ["--set", f"cost.fast_math={str(precision == 'float32').lower()}"]
-    for name, file in project.rows(**shapes.get(job.stem, {})).items():
+    for name, file in project.rows(**shapes.get(job.stem.replace("hotspot", "field"), {})).items():
         words += ["--set", f"rows.{name}={project.folder / file}"]
     check_with_nvrtc(project, *words)
 

@@ -24,13 +24,13 @@ def peak_bytes(project, expected):
     return 1024 * int(project.call("eval", "job.json", "--at", 1, "--quiet").stderr)
 
 
-def array_peak(project, name, depth, axes):
+def array_peak(project, name, depth, axes, **keys):
     """Of an array of 1 MiB times `depth`, which is quick to compress."""
     a = np.full((128, 128, depth, 4), 1 + 2j)
     a = a if axes == 3 else a.reshape(-1, 4)
     source = {"file": save(project, name, a=a), "row_axes": axes}
     code = "real term(const real *x, const Row *row) { return x[0] * row->a[3].im; }"
-    project.job(variables=vector(1), rows={"a": source}, cost={"code": code})
+    project.job(variables=vector(1), rows={"a": source}, cost={"code": code}, **keys)
     return peak_bytes(project, a.size / 2)
 
 
@@ -47,6 +47,17 @@ def test_a_gpu_needs_one_copy_on_the_host(double, name):
     """The double's device memory is the host's too."""
     small, large = (array_peak(double, name, depth, 3) for depth in (1, 1 + (BYTES >> 20)))
     assert large - small - BYTES < 1.25 * BYTES
+
+
+def test_a_gpu_that_streams_a_part_needs_no_more(double):
+    """Under this cap the device holds about half of the rows."""
+    small, large = (
+        array_peak(double, "packed73.mat", depth, 3, memory={"limit": "70MiB"})
+        for depth in (1, 1 + (BYTES >> 20))
+    )
+    device = double.command("check")["devices"][0]
+    assert 0.3 < device["streamed_rows"] / device["rows"] < 0.8
+    assert large - small - device["total_bytes"] < 1.25 * BYTES
 
 
 def test_parsed_text_is_given_back_as_the_replica_fills(project):
