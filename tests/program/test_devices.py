@@ -79,9 +79,31 @@ def test_a_slow_device_gets_fewer_particles(double):
     assert 0 < slow < fast / 2
 
 
+AUTO = {"algorithm": "auto", "size": 37, "seed": 1}
+FIT = {"cost": {"expression": "x[0]*a[3] + x[31] - y", "least_squares": True}, "swarm": AUTO}
+TALLIES = {
+    "cost": {
+        "code": """void terms(const real *x, const Row *row, Terms *out)
+                   { out->top = out->half = out->bins = linear(row->a, x[0]) * table[1]; }
+                   double finish(const real *x, const Totals *t) { return t->top + t->bins[1]; }""",
+        "totals": {
+            "top": {"reduce": "top_mean", "fraction": 0.1},
+            "half": {"reduce": "quantile", "fraction": 0.5},
+            "bins": {"reduce": "histogram", "bins": 3},
+        },
+    },
+    "tables": {"table": "y.npy"},
+    "constraints": ["half <= 9"],
+}
+
+
 @pytest.mark.parametrize("tool", ["memcheck", "racecheck", "synccheck", "initcheck"])
-@pytest.mark.parametrize("rows", [0, 1, 2049])
-def test_the_sanitizer_finds_nothing(gpu, tool, rows):
+@pytest.mark.parametrize(
+    ("rows", "keys"),
+    [(0, {}), (1, {}), (2049, {}), (2049, FIT), (8193, TALLIES)],
+    ids=["0", "1", "2049", "fit", "tallies"],
+)
+def test_the_sanitizer_finds_nothing(gpu, tool, rows, keys):
     if not shutil.which("compute-sanitizer"):
         pytest.skip("no compute-sanitizer")
     a = np.random.default_rng(1).normal(size=(rows, 31)).astype(np.float32)
@@ -89,12 +111,8 @@ def test_the_sanitizer_finds_nothing(gpu, tool, rows):
         "rows": gpu.rows(a=a, y=a[:, 0]),
         "cost": {"file": str(ROOT / "bench" / "workloads" / "huber.c")},
     }
-    gpu.job(
-        variables=vector(32),
-        swarm={"size": 37, "seed": 1},
-        stop={"iterations": 3},
-        **(data if rows else {"cost": {"builtin": "rastrigin"}}),
-    )
+    job = {"variables": vector(32), "swarm": {"size": 37, "seed": 1}, "stop": {"iterations": 3}}
+    gpu.job(**job | (data if rows else {"cost": {"builtin": "rastrigin"}}) | keys)
     plain = gpu.run()
     gpu.wrapper = ["compute-sanitizer", "--tool", tool, "--error-exitcode", "9"]
     gpu.wrapper += ["--target-processes", "all", "--log-file", "sanitizer.log"]
