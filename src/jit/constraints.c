@@ -3,7 +3,7 @@
 static int add_call(const CostFile *file, const Constraint *constraint, Recipe *recipe,
                     starling_error *error)
 {
-    const bool has_totals = file->cost->total_count;
+    const bool has_totals = constraint->reads_totals;
     int *count = &recipe->layout.relation_count;
     if (!cost_file_defines(file, constraint->function))
         return BAD_INPUT(error, "the cost's file must define `void %s(const real *x, %sdouble *c)`",

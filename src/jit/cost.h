@@ -66,7 +66,8 @@ static inline bool total_is_ranked(const Total *total)
 typedef struct Constraint {
     const char *expression, *function;
     int count;
-    bool is_equality; /* of a function: its values must be 0, and not just no more */
+    bool is_equality;  /* of a function: its values must be 0, and not just no more */
+    bool reads_totals; /* of a function: it takes them */
 } Constraint;
 
 /* A cost that evaluates whole batches itself. */

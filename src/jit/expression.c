@@ -359,8 +359,11 @@ static int add_relation(Parser *parser, const char *symbol, Value left, Value ri
     const double constant = right.is_known ? right.known : left.is_known ? left.known : 0;
     text_format(parser->code, "    c[%d] = v%d - v%d;\n", *count,
                 *symbol == '>' ? right.id : left.id, *symbol == '>' ? left.id : right.id);
+    if (!symbol[1])
+        text_format(parser->code, "    if (c[%d] == 0)\n        c[%d] = DBL_MIN;\n", *count,
+                    *count);
     list[(*count)++] =
-        (Relation){*symbol == '=' ? fmax(fabs(constant), 1) : 0, parser->reads_totals};
+        (Relation){*symbol == '=' ? (constant ? fabs(constant) : 1) : 0, parser->reads_totals};
     return 0;
 }
 

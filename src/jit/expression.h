@@ -20,7 +20,8 @@ int expression_to_c(const char *expression, const Scope *scope, Text *code, star
 
 /* One relation of a constraint. It holds if its value is 0 or, for an inequality, less. */
 typedef struct Relation {
-    double scale; /* of an equality: its constant side, or 1 if that is less. 0 for an inequality */
+    double
+        scale; /* of an equality: the size of its constant side, or else 1. 0 for an inequality */
     bool reads_totals;
 } Relation;
 

@@ -121,6 +121,8 @@ int starling_asker_result(const starling_asker *asker, starling_result **result,
 {
     ACCEPT_NO_ERROR(error);
     *result = NULL;
+    if (!asker->outcome.evaluations)
+        return BAD_INPUT(error, "there is no result before the first starling_tell");
     Outcome outcome = asker->outcome;
     outcome.stop = outcome.stop ? outcome.stop : "interrupted";
     int status = outcome_add_runs(&outcome, &asker->troupe, error);

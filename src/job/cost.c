@@ -117,11 +117,15 @@ static int read_constraints(const cJSON *list, Cost *cost, starling_error *error
     for (const cJSON *item = list ? list->child : NULL; item; item = item->next) {
         const Constraint constraint = {cJSON_GetStringValue(item), json_string(item, "function"),
                                        (int)json_number(item, "count", 1),
-                                       json_flag(item, "equality", false)};
+                                       json_flag(item, "equality", false),
+                                       json_flag(item, "totals", false)};
         if (constraint.function &&
             (!text_is_name(constraint.function) || !(cost->file || cost->cuda)))
             return BAD_INPUT(error,
                              "constraints[%d].function must be the name of a function in cost.file",
+                             cost->constraint_count);
+        if (constraint.reads_totals && !cost->total_count)
+            return BAD_INPUT(error, "constraints[%d].totals needs cost.totals",
                              cost->constraint_count);
         cost->constraints[cost->constraint_count++] = constraint;
     }

@@ -113,6 +113,7 @@ const Key KEYS[] = {
      .meaning = "One in the cost's file, whose values must be 0 or less"},
     {"constraints[].count", KEY_WHOLE, "The number of its values. Default: 1", 1, .most = 256},
     {"constraints[].equality", KEY_FLAG, .meaning = "They must be 0"},
+    {"constraints[].totals", KEY_FLAG, .meaning = "The function also takes the cost's totals"},
     {"precision", KEY_TEXT,
      "Default: `float32` if the job has floating arrays and all are single, else `float64`",
      .choices = "float64 float32"},

@@ -416,8 +416,7 @@ int problem_admit(Problem *problem, Workload workload, starling_error *error)
     if (status && problem->programs[problem->members[0]].code)
         pool_evict(pool);
     problem->tenant.is_settled = !status;
-    if (!strstr(text_string(&pool->warnings), text_string(&warnings)))
-        text_add(&pool->warnings, text_string(&warnings));
+    pool_warn(pool, text_string(&warnings));
     text_free(&warnings);
     return status;
 }

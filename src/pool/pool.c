@@ -101,6 +101,12 @@ Listener pool_listener(const Pool *pool, bool of_load)
                : pool->watcher;
 }
 
+void pool_warn(Pool *pool, const char *lines)
+{
+    if (!strstr(text_string(&pool->warnings), lines))
+        text_add(&pool->warnings, lines);
+}
+
 bool pool_announce(const Pool *pool, const char *notice)
 {
     const starling_progress progress = {

@@ -101,6 +101,9 @@ void pool_vacate(Pool *pool);
 /* Who is to hear of a load, or of a wait. */
 Listener pool_listener(const Pool *pool, bool of_load);
 
+/* Adds lines to the warnings, unless they are there. */
+void pool_warn(Pool *pool, const char *lines);
+
 /* Tells the caller of something that cannot wait for the result. Returns whether it asks to stop.
  */
 bool pool_announce(const Pool *pool, const char *notice);

@@ -53,17 +53,30 @@ static bool can_afford(const Hosted *hosted, int64_t count)
     return evaluations_left(hosted) >= count + refining(hosted);
 }
 
+static bool has_equality(const Problem *problem, bool on_totals)
+{
+    const Relation *relations = problem->recipe.relations;
+    for (int i = 0; i < problem->layout.relation_count; i++)
+        if (relations[i].scale && (relations[i].reads_totals || !on_totals))
+            return true;
+    return false;
+}
+
 int hosted_open(Hosted *hosted, Problem *problem, const SwarmPlan *plan,
                 const SearchOptions *options, starling_error *error)
 {
     const Cost *cost = problem->cost;
-    const bool can_fit =
-        problem->layout.has_residuals && !cost->constraint_count && !cost->maximize;
+    const bool can_fit = problem->layout.has_residuals && !cost->maximize;
     *hosted =
         (Hosted){problem, options, search_is_plain(options, cost), .checked_on_sample = NO_SCORE};
     TRY(hosted->is_plain
             ? swarm_open(&hosted->swarm, &problem->layout, plan, error)
             : troupe_open(&hosted->troupe, cost, &problem->layout, options, can_fit, error));
+    if (has_equality(problem, true) && !options->equality_tolerance)
+        pool_warn(problem->pool, "points cannot be moved onto an equality that reads a total, so "
+                                 "the search may end at a "
+                                 "feasible point that is not the best. Set a wide "
+                                 "swarm.equality_tolerance, or use an inequality\n");
     if (options->coarse_to_fine && problem_is_spread(problem))
         return BAD_INPUT(error, "swarm.coarse_to_fine needs all the rows on each device; set "
                                 "memory.placement to \"replicate\"");
@@ -208,7 +221,8 @@ int hosted_conclude(Hosted *hosted, Outcome *outcome, starling_error *error)
     if (hosted->is_plain)
         return 0;
     TRY(outcome_add_runs(outcome, &hosted->troupe, error));
-    if (!hosted->troupe.fitting.capacity || outcome->best.cost == INFINITY)
+    if (!hosted->troupe.fitting.capacity || has_equality(hosted->problem, false) ||
+        outcome->best.cost == INFINITY)
         return 0;
     outcome->standard_errors = calloc((size_t)hosted->problem->layout.dimension, sizeof(double));
     return outcome->standard_errors

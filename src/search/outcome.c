@@ -6,7 +6,7 @@
 
 /* Runs agree if their costs are this close, relatively, or their points are, as a share of each
  * range. */
-static const double SAME_COST[] = {[FLOAT64] = 1e-6, [FLOAT32] = 1e-4}, SAME_PLACE = 1e-4;
+static const double SAME_COST[] = {[FLOAT64] = 1e-9, [FLOAT32] = 1e-6}, SAME_PLACE = 1e-4;
 
 static bool agree(const Troupe *troupe, const RunOutcome *run, const Outcome *outcome)
 {

@@ -1,30 +1,38 @@
-/* Each point takes the shortest steps that its Jacobian foretells. That starts from differences and
- * is kept up by Broyden's rule, so a step costs one evaluation. Points step together in groups. */
+/* Each step goes to the nearest point that keeps the constraints as their Jacobian foretells them.
+ * That starts from differences and is kept up by Broyden's rule, so a step costs one evaluation.
+ * Points step together in groups. */
 #include "search/repair.h"
 
 #include "search/auto/algebra.h"
 #include "search/feasibility.h"
+#include "search/nearest.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_STEPS = 40, MOST_FAILURES = 6, GROUP_NUMBERS = 1 << 18, WALL_ROUNDS = 3 };
-
-/* Misses are in units of each equality's allowance. */
-static const double NEAR_ENOUGH = 1e-8, RIDGE = 1e-12;
+enum { MOST_STEPS = 30, MOST_FAILURES = 6, GROUP_NUMBERS = 1 << 18, LAST_STEP_GRAINS = 16 };
 
 typedef struct Walker {
-    double *unit, *trial, *misses, *jacobian; /* the last by equality and axis */
-    void *point;
-    int failures; /* in a row; MOST_FAILURES once it has ended */
+    const double *origin;
+    void *point;          /* in the batch: the best so far */
+    double *unit, *trial; /* periodic coordinates are not wrapped */
+    double *values;       /* by relation, as is the next */
+    double *scales;       /* from a value to a distance in the box */
+    double *jacobian;     /* by relation and axis */
+    double first, least;  /* misses: of the origin, and of `point` */
+    double caution;       /* how many roundings inside an inequality it aims */
+    int failures;         /* in a row; MOST_FAILURES once it has ended */
 } Walker;
 
 typedef struct Repair {
     Problem *problem;
     const Troupe *troupe;
-    int equalities[MOST_CONSTRAINTS], m, n, group;
+    int relations[MOST_CONSTRAINTS];
+    bool is_equality[MOST_CONSTRAINTS];
+    double allowances[MOST_CONSTRAINTS];
+    int m, n, group;
     Walker *walkers;
-    double *values, *normal, *weights, *allowed; /* one allocation, with the walkers' numbers */
+    double *values, *aims, *way, *work; /* one allocation, with the walkers' numbers */
     char *points;
 } Repair;
 
@@ -40,12 +48,56 @@ static char *probe_point(const Repair *repair, int probe)
     return repair->points + probe * point_bytes(&repair->problem->layout);
 }
 
-static double miss_of(const Repair *repair, int probe, int k)
+static void copy_point(const Repair *repair, void *to, const void *from)
 {
-    const int relation = repair->equalities[k];
-    return repair->values[(int64_t)probe * repair->problem->layout.relation_count + relation] /
-           equality_allowance(repair->problem, repair->troupe->options->equality_tolerance,
-                              relation);
+    memcpy(to, from, (size_t)point_bytes(&repair->problem->layout));
+}
+
+static double value_of(const Repair *repair, int probe, int k)
+{
+    return repair
+        ->values[(int64_t)probe * repair->problem->layout.relation_count + repair->relations[k]];
+}
+
+static double excess_of(const Repair *repair, int k, double value)
+{
+    const double excess = repair->is_equality[k] ? fabs(value) - repair->allowances[k] : value;
+    return excess <= 0 ? 0 : excess;
+}
+
+/* 0 only if the values are feasible, and NaN if one is. */
+static double miss_of(const Repair *repair, const Walker *walker, const double *values)
+{
+    double miss = 0;
+    for (int k = 0; k < repair->m; k++) {
+        const double excess = excess_of(repair, k, values[k]);
+        miss += excess ? DBL_MIN + excess * walker->scales[k] : 0;
+    }
+    return miss;
+}
+
+/* Moves a walker that has ended to the back. */
+static void retire(const Repair *repair, int index, int *count)
+{
+    const Walker walker = repair->walkers[index];
+    repair->walkers[index] = repair->walkers[--*count];
+    repair->walkers[*count] = walker;
+}
+
+/* Keeps the walkers whose points break a constraint. */
+static int screen(const Repair *repair, int *count, starling_error *error)
+{
+    for (int i = 0; i < *count; i++)
+        copy_point(repair, probe_point(repair, i), repair->walkers[i].point);
+    TRY(constrain(repair, *count, error));
+    for (int i = *count - 1; i >= 0; i--) {
+        double excess = 0;
+        for (int k = 0; k < repair->m; k++)
+            excess += excess_of(repair, k, repair->walkers[i].values[k] = value_of(repair, i, k));
+        if (!(excess > 0 && excess < INFINITY))
+            retire(repair, i, count);
+    }
+    return 0;
 }
 
 static double probe_step(const Space *space, int axis, double position)
@@ -55,126 +107,109 @@ static double probe_step(const Space *space, int axis, double position)
     return coordinate->levels ? 0 : position + step <= 1 ? step : -step;
 }
 
-/* Axis n is the point itself. */
-static int differentiate(const Repair *repair, int count, starling_error *error)
+static int differentiate(const Repair *repair, int count, int axis, starling_error *error)
 {
     const Troupe *troupe = repair->troupe;
-    const int n = repair->n;
-    for (int axis = n; axis >= 0; axis--) {
-        for (int i = 0; i < count; i++) {
-            const Walker *walker = &repair->walkers[i];
-            memcpy(probe_point(repair, i), walker->point,
-                   (size_t)point_bytes(troupe->chart.layout));
-            if (axis < n)
-                chart_move(&troupe->chart, axis,
-                           walker->unit[axis] + probe_step(troupe->space, axis, walker->unit[axis]),
-                           probe_point(repair, i));
-        }
-        TRY(constrain(repair, count, error));
-        for (int i = 0; i < count * repair->m; i++) {
-            const Walker *walker = &repair->walkers[i / repair->m];
-            const int k = i % repair->m;
-            const double miss = miss_of(repair, i / repair->m, k);
-            if (axis == n) {
-                walker->misses[k] = miss;
-                continue;
-            }
-            const double slope =
-                (miss - walker->misses[k]) / probe_step(troupe->space, axis, walker->unit[axis]);
-            walker->jacobian[k * n + axis] = isfinite(slope) ? slope : 0;
+    for (int i = 0; i < count; i++) {
+        const double position = repair->walkers[i].origin[axis];
+        copy_point(repair, probe_point(repair, i), repair->walkers[i].point);
+        chart_move(&troupe->chart, axis, position + probe_step(troupe->space, axis, position),
+                   probe_point(repair, i));
+    }
+    TRY(constrain(repair, count, error));
+    for (int i = 0; i < count; i++) {
+        const Walker *walker = &repair->walkers[i];
+        for (int k = 0; k < repair->m; k++) {
+            const double slope = (value_of(repair, i, k) - walker->values[k]) /
+                                 probe_step(troupe->space, axis, walker->origin[axis]);
+            walker->jacobian[k * repair->n + axis] = isfinite(slope) ? slope : 0;
         }
     }
     return 0;
 }
 
-/* Leaves the shortest step along the allowed axes in `trial`. */
-static bool solve(const Repair *repair, const Walker *walker)
+static void set_out(const Repair *repair, Walker *walker)
 {
-    const int m = repair->m, n = repair->n;
-    for (int k = 0; k < m; k++) {
-        for (int axis = 0; axis < n; axis++)
-            walker->trial[axis] = walker->jacobian[k * n + axis] * repair->allowed[axis];
-        for (int j = 0; j <= k; j++)
-            repair->normal[k * m + j] =
-                algebra_dot(n, walker->trial, walker->jacobian + (int64_t)j * n);
-        double *diagonal = &repair->normal[k * m + k];
-        *diagonal = *diagonal > 0 ? *diagonal * (1 + RIDGE) : 1;
-        repair->weights[k] = -walker->misses[k];
+    memcpy(walker->unit, walker->origin, repair->n * sizeof *walker->unit);
+    for (int k = 0; k < repair->m; k++) {
+        const double *row = walker->jacobian + (int64_t)k * repair->n;
+        const double length = sqrt(algebra_dot(repair->n, row, row));
+        walker->scales[k] = length > 0 ? 1 / length : 0;
     }
-    if (!algebra_factor(m, repair->normal))
-        return false;
-    algebra_solve(m, repair->normal, repair->weights);
-    memset(walker->trial, 0, n * sizeof *walker->trial);
-    for (int k = 0; k < m; k++)
-        algebra_add(n, walker->trial, repair->weights[k], walker->jacobian + (int64_t)k * n);
-    return true;
+    walker->first = walker->least = miss_of(repair, walker, walker->values);
+    walker->caution = 1;
 }
 
-/* Says whether there is a point to try. An axis that a wall blocks is left out. */
-static bool propose(const Repair *repair, const Walker *walker)
+/* Says whether there is a point to try. */
+static bool propose(const Repair *repair, Walker *walker, void *point)
 {
-    const Coordinate *coordinates = repair->troupe->space->coordinates;
-    const double size = algebra_dot(repair->m, walker->misses, walker->misses);
-    if (walker->failures == MOST_FAILURES || !(size > NEAR_ENOUGH * NEAR_ENOUGH && size < INFINITY))
+    const Space *space = repair->troupe->space;
+    if (walker->failures == MOST_FAILURES)
         return false;
-    for (int axis = 0; axis < repair->n; axis++)
-        repair->allowed[axis] = 1;
-    for (int round = 0, blocked = 1; blocked && round < WALL_ROUNDS; round++) {
-        if (!solve(repair, walker))
-            return false;
-        blocked = 0;
-        for (int axis = 0; axis < repair->n; axis++)
-            if (repair->allowed[axis] &&
-                space_blocked(coordinates + axis, walker->unit[axis], -walker->trial[axis]))
-                repair->allowed[axis] = 0, blocked++;
+    for (int k = 0; k < repair->m; k++) {
+        repair->aims[k] = walker->values[k];
+        for (int axis = 0; !repair->is_equality[k] && axis < repair->n; axis++)
+            repair->aims[k] += walker->caution * fabs(walker->jacobian[k * repair->n + axis]) *
+                               space_grain(space->coordinates + axis, walker->unit[axis]);
     }
-    for (int axis = 0; axis < repair->n; axis++)
-        walker->trial[axis] =
-            space_confine(coordinates + axis,
-                          walker->unit[axis] + repair->allowed[axis] *
-                                                   ldexp(walker->trial[axis], -walker->failures));
-    return true;
+    nearest_point(&(Linear){space, repair->m, repair->is_equality, walker->unit, repair->aims,
+                            walker->jacobian},
+                  walker->origin, repair->work, walker->trial);
+    bool is_far = false, moves = false;
+    for (int axis = 0; axis < repair->n; axis++) {
+        const double way = walker->trial[axis] - walker->unit[axis];
+        is_far |= fabs(way) > LAST_STEP_GRAINS * walker->caution *
+                                  space_grain(space->coordinates + axis, walker->unit[axis]);
+        moves |= way != 0;
+        if (walker->failures)
+            walker->trial[axis] = walker->unit[axis] + ldexp(way, -walker->failures);
+        repair->way[axis] = space_confine(space->coordinates + axis, walker->trial[axis]);
+    }
+    walker->caution *= is_far ? 1 : 2;
+    chart_place(&repair->troupe->chart, repair->way, point);
+    return is_far || (moves && miss_of(repair, walker, walker->values) > 0);
 }
 
+/* A step may break the constraints more than the last did, but not more than the origin. */
 static void learn(const Repair *repair, Walker *walker, int probe)
 {
-    const int m = repair->m, n = repair->n;
-    double *way = repair->allowed, *misses = repair->weights;
+    const int n = repair->n;
+    double *way = repair->way, *values = repair->aims;
     for (int axis = 0; axis < n; axis++)
-        way[axis] = space_way(repair->troupe->space->coordinates + axis, walker->unit[axis],
-                              walker->trial[axis]);
-    for (int k = 0; k < m; k++) {
+        way[axis] = walker->trial[axis] - walker->unit[axis];
+    const double square = algebra_dot(n, way, way);
+    for (int k = 0; k < repair->m; k++) {
         double *row = walker->jacobian + (int64_t)k * n;
-        misses[k] = miss_of(repair, probe, k);
-        const double surprise =
-            (misses[k] - walker->misses[k] - algebra_dot(n, row, way)) / algebra_dot(n, way, way);
-        if (isfinite(surprise))
+        values[k] = value_of(repair, probe, k);
+        const double surprise = (values[k] - walker->values[k] - algebra_dot(n, row, way)) / square;
+        if (isfinite(surprise) && square > repair->troupe->space->noise)
             algebra_add(n, row, surprise, way);
     }
-    const double before = algebra_dot(m, walker->misses, walker->misses);
-    if (!(algebra_dot(m, misses, misses) < before)) {
-        walker->failures = before <= 1 ? MOST_FAILURES : walker->failures + 1;
+    const double miss = miss_of(repair, walker, values);
+    walker->failures = miss <= walker->first ? 0 : walker->failures + 1;
+    if (walker->failures)
         return;
-    }
-    walker->failures = 0;
     memcpy(walker->unit, walker->trial, n * sizeof(double));
-    memcpy(walker->misses, misses, m * sizeof(double));
-    memcpy(walker->point, probe_point(repair, probe),
-           (size_t)point_bytes(&repair->problem->layout));
+    memcpy(walker->values, values, repair->m * sizeof(double));
+    if (miss <= walker->least) {
+        walker->least = miss;
+        copy_point(repair, walker->point, probe_point(repair, probe));
+    }
 }
 
 static int repair_group(const Repair *repair, int count, starling_error *error)
 {
-    TRY(differentiate(repair, count, error));
+    TRY(screen(repair, &count, error));
+    for (int axis = 0; axis < repair->n; axis++)
+        TRY(differentiate(repair, count, axis, error));
+    for (int i = 0; i < count; i++)
+        set_out(repair, &repair->walkers[i]);
     for (int step = 0; count && step < MOST_STEPS; step++) {
         for (int i = 0; i < count;) {
-            const Walker walker = repair->walkers[i];
-            if (propose(repair, &walker)) {
-                chart_place(&repair->troupe->chart, walker.trial, probe_point(repair, i++));
-                continue;
-            }
-            repair->walkers[i] = repair->walkers[--count];
-            repair->walkers[count] = walker;
+            if (propose(repair, &repair->walkers[i], probe_point(repair, i)))
+                i++;
+            else
+                retire(repair, i, &count);
         }
         TRY(constrain(repair, count, error));
         for (int i = 0; i < count; i++)
@@ -183,48 +218,71 @@ static int repair_group(const Repair *repair, int count, starling_error *error)
     return 0;
 }
 
-static int repair_all(Repair *repair, double *own_numbers, starling_error *error)
+static int64_t walker_numbers(const Repair *repair)
+{
+    return 2 * ((int64_t)repair->n + repair->m) + (int64_t)repair->m * repair->n;
+}
+
+static int repair_all(const Repair *repair, double *numbers, starling_error *error)
 {
     const Troupe *troupe = repair->troupe;
     const int64_t m = repair->m, n = repair->n;
     for (int64_t first = 0; first < troupe->batch.count; first += repair->group) {
         const int count = (int)smaller(repair->group, troupe->batch.count - first);
         for (int i = 0; i < count; i++) {
-            double *own = own_numbers + i * (n + m + m * n);
+            double *own = numbers + i * walker_numbers(repair);
             repair->walkers[i] = (Walker){troupe->units + (first + i) * n,
-                                          own,
-                                          own + n,
-                                          own + n + m,
                                           (char *)troupe->batch.points +
                                               (first + i) * point_bytes(troupe->chart.layout),
-                                          0};
+                                          own,
+                                          own + n,
+                                          own + 2 * n,
+                                          own + 2 * n + m,
+                                          .jacobian = own + 2 * (n + m)};
         }
         TRY(repair_group(repair, count, error));
     }
     return 0;
 }
 
+static void choose_relations(Repair *repair)
+{
+    const SearchOptions *options = repair->troupe->options;
+    for (int i = 0; i < repair->problem->layout.relation_count; i++) {
+        const double allowance =
+            equality_allowance(repair->problem, options->equality_tolerance, i);
+        if (repair->problem->recipe.relations[i].reads_totals ||
+            (!allowance && options->algorithm != ALGORITHM_AUTO))
+            continue;
+        repair->is_equality[repair->m] = allowance;
+        repair->allowances[repair->m] = allowance;
+        repair->relations[repair->m++] = i;
+    }
+}
+
 int repair_batch(Problem *problem, Troupe *troupe, starling_error *error)
 {
-    Repair repair = {problem, troupe, .n = troupe->chart.dimension};
-    for (int i = 0; i < problem->layout.relation_count; i++)
-        if (problem->recipe.relations[i].scale && !problem->recipe.relations[i].reads_totals)
-            repair.equalities[repair.m++] = i;
-    if (!repair.m || !troupe->batch.count)
+    if (!problem->layout.relation_count || !troupe->batch.count)
         return 0;
-    const int64_t m = repair.m, n = repair.n, each = n + m + m * n;
+    Repair repair = {problem, troupe, .n = troupe->chart.dimension};
+    choose_relations(&repair);
+    if (!repair.m)
+        return 0;
     const int64_t group = repair.group =
-        (int)smaller(GROUP_NUMBERS / each + 1, troupe->batch.count);
-    const int64_t values = group * problem->layout.relation_count;
+        (int)smaller(GROUP_NUMBERS / walker_numbers(&repair) + 1, troupe->batch.count);
+    const int64_t values = group * problem->layout.relation_count,
+                  work = (int64_t)nearest_work_length(repair.m, repair.n);
     repair.walkers = calloc((size_t)group, sizeof *repair.walkers);
     repair.points = calloc((size_t)group, (size_t)point_bytes(&problem->layout));
-    repair.values = calloc((size_t)(values + m * m + m + n + group * each), sizeof(double));
+    repair.values =
+        calloc((size_t)(values + repair.m + repair.n + work + group * walker_numbers(&repair)),
+               sizeof(double));
     int status = repair.walkers && repair.points && repair.values ? 0 : NO_MEMORY(error);
     if (!status) {
-        repair.normal = repair.values + values;
-        repair.weights = repair.normal + m * m;
-        repair.allowed = repair.weights + m;
-        status = repair_all(&repair, repair.allowed + n, error);
+        repair.aims = repair.values + values;
+        repair.way = repair.aims + repair.m;
+        repair.work = repair.way + repair.n;
+        status = repair_all(&repair, repair.work + work, error);
     }
     free(repair.walkers);
     free(repair.points);

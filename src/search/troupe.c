@@ -26,7 +26,8 @@ static int take_memory(Troupe *troupe, bool can_fit, starling_error *error)
     return can_fit ? fitting_open(&troupe->fitting, &troupe->chart, stencils, error) : 0;
 }
 
-/* With one run, the search as a whole applies the job's rules. */
+/* With one run, the search as a whole applies the job's rules. Only the first has the starts, or
+ * the runs would not be independent. */
 int troupe_open(Troupe *troupe, const Cost *cost, const Layout *layout,
                 const SearchOptions *options, bool can_fit, starling_error *error)
 {
@@ -38,14 +39,20 @@ int troupe_open(Troupe *troupe, const Cost *cost, const Layout *layout,
     for (int64_t i = 0; i < options->start_count; i++)
         chart_locate(chart, options->starts + i * layout->dimension,
                      troupe->starts + i * chart->dimension);
-    AutoOptions box = {
-        chart->dimension,     chart->coordinates, layout->precision == FLOAT32 ? FLT_EPSILON : 0,
-        options->rule.seed,   options->size,      can_fit,
-        options->start_count, troupe->starts};
+    AutoOptions box = {chart->dimension,
+                       chart->coordinates,
+                       layout->precision == FLOAT32 ? FLT_EPSILON : 0,
+                       options->rule.seed,
+                       options->size,
+                       can_fit,
+                       cost->constraint_count,
+                       options->start_count,
+                       troupe->starts};
     if (!(troupe->space = auto_new_space(&box)))
         return NO_MEMORY(error);
     const StopRules never = stop_never();
-    for (Run *run = troupe->runs; run < troupe->runs + options->runs; run++, box.seed++) {
+    for (Run *run = troupe->runs; run < troupe->runs + options->runs;
+         run++, box.seed++, box.start_count = 0) {
         *run = (Run){.best = NO_SCORE,
                      .leader = calloc(1, (size_t)point_bytes(layout)),
                      .vigil = stop_vigil(options->runs > 1 ? &options->stop : &never)};

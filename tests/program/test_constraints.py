@@ -64,6 +64,79 @@ def test_hock_and_schittkowskis_problem_71(project):
     assert project.run()["best"]["cost"] == pytest.approx(17.0140173, rel=1e-6)
 
 
+CORNERS = {
+    "g06": (
+        ([13, 0], [100, 100]),
+        "(x[0] - 10)^3 + (x[1] - 20)^3",
+        ["(x[0] - 5)^2 + (x[1] - 5)^2 >= 100", "(x[0] - 6)^2 + (x[1] - 5)^2 <= 82.81"],
+        -6961.81387558,
+    ),
+    "g10": (
+        ([100, 1000, 1000] + [10] * 5, [10000] * 3 + [1000] * 5),
+        "x[0] + x[1] + x[2]",
+        [
+            "x[3] + x[5] <= 400",
+            "x[4] + x[6] - x[3] <= 400",
+            "x[7] - x[4] <= 100",
+            "x[0]*x[5] + 83333.333 >= 833.33252*x[3] + 100*x[0]",
+            "x[1]*x[6] + 1250*x[3] >= 1250*x[4] + x[1]*x[3]",
+            "x[2]*x[7] + 2500*x[4] >= 1250000 + x[2]*x[4]",
+        ],
+        7049.24802053,
+    ),
+}
+
+
+@pytest.mark.parametrize("name", CORNERS)
+def test_an_optimum_in_a_narrow_corner(project, name):
+    (low, high), cost, constraints, best = CORNERS[name]
+    project.algorithm = "auto"
+    write(project, *constraints, variables=vector(len(low), low, high), cost=cost)
+    for seed in (1, 2, 3):
+        assert project.run(swarm__seed=seed, stop__evaluations=20_000)["best"][
+            "cost"
+        ] == pytest.approx(best, rel=1e-5)
+
+
+def test_a_strict_inequality_leaves_out_its_limit(any_search):
+    variables = [{"name": "x", "min": 0, "max": 5, "type": "integer"}]
+    write(any_search, "x > 1", variables=variables, cost="(x - 1)^2")
+    assert any_search.run()["best"]["x"] == [2]
+
+
+def test_an_equality_in_small_units(project):
+    write(project, "x*y == 25e-18", variables=scalars("x", "y", low=0, high=1e-8))
+    assert project.run()["best"]["x"] == pytest.approx([5e-9, 5e-9], rel=1e-3)
+
+
+def test_a_fit_keeps_its_polish_and_standard_errors_beside_an_inequality(project):
+    project.algorithm = "auto"
+    t = np.linspace(0, 1, 50)
+    rows = project.rows(t=t, v=1 + 2 * t + np.cos(50 * t) / 10)
+    write(project, "x <= 4", rows=rows, cost={"expression": "x + y*t - v", "least_squares": True})
+    free = project.run(constraints=None)["best"]
+    assert project.run()["best"]["standard_errors"] == pytest.approx(free["standard_errors"], 1e-5)
+    assert project.run(constraints=["x + y <= 2"])["best"]["x"] == pytest.approx(
+        [
+            2
+            - (
+                slope := np.dot(t - 1, np.load(project.folder / "v.npy") - 2) / np.dot(t - 1, t - 1)
+            ),
+            slope,
+        ],
+        1e-5,
+    )
+    assert "standard_errors" not in project.run(constraints=["x == 1"])["best"]
+
+
+def test_an_equality_beside_totals_is_met_and_one_on_a_total_is_warned_of(project):
+    write_with_totals(project)
+    result = project.run(constraints=[{"function": "curve", "equality": True}])
+    assert result["best"]["x"] == pytest.approx([1, 2], abs=1e-5)
+    assert not result["warnings"]
+    assert "reads a total" in project.run(constraints=["worst == 1"])["warnings"][0]
+
+
 def test_two_equalities_with_walls_and_an_integer(project):
     project.algorithm = "auto"
     write(
@@ -103,6 +176,7 @@ void terms(const real *x, const Row *row, Terms *out)
     out->mean = out->worst = out->bins = fabs(x[0] + x[1] * row->t - row->v);
 }
 double finish(const real *x, const Totals *total) { return total->mean; }
+void curve(const real *x, double *c) { c[0] = x[0] * x[1] - 2; }
 void limits(const real *x, const Totals *total, double *c)
 {
     c[0] = total->bins[1] - 1000;
@@ -123,7 +197,12 @@ def write_with_totals(backend, **keys):
     backend.algorithm = "auto"
     cost = {"code": FILE, "totals": TOTALS}
     write(
-        backend, "worst <= 0.75", {"function": "limits", "count": 2}, rows=rows, cost=cost, **keys
+        backend,
+        "worst <= 0.75",
+        {"function": "limits", "count": 2, "totals": True},
+        rows=rows,
+        cost=cost,
+        **keys,
     )
 
 
@@ -173,7 +252,7 @@ def test_an_equality_from_the_file(backend):
         ("x > 0 && y > 0", "one comparison, or a chain"),
         ("z < 1", 'unknown name "z"'),
         ("t < 1", '"t" is a column'),
-        ({"function": "absent"}, "must define `void absent(const real *x, const Totals *total,"),
+        ({"function": "absent"}, "must define `void absent(const real *x, double *c)"),
         ({"function": "a; b"}, "the name of a function"),
     ],
 )

@@ -155,7 +155,9 @@ def test_runs_are_the_searches_of_their_seeds(any_search):
         cost={"builtin": "rastrigin"},
         stop={"iterations": 60, "target": 1e-3},
     )
-    settings = {"swarm__size": 6, "swarm__start": [3, 3]}
+    settings = {"swarm__size": 6}
+    if any_search.algorithm == "classic":
+        settings["swarm__topology"] = "ring"  # the plain swarm has random numbers of its own
     result = any_search.run(swarm__runs=9, devices=any_search.devices, **settings)
     runs = result["runs"]
     for run in runs["each"][:4]:
@@ -169,6 +171,12 @@ def test_runs_are_the_searches_of_their_seeds(any_search):
     assert [result["best"]["cost"], runs["median_cost"], runs["worst_cost"]] == costs[::4]
     assert result["evaluations"] == sum(run["evaluations"] for run in runs["each"])
     assert 1 <= runs["agree"] == sum(run["agrees"] for run in runs["each"]) < 9
+
+
+def test_only_the_first_run_has_the_starts(any_search):
+    any_search.job(variables=scalars("a"), cost="a != 1", stop={"iterations": 0})
+    runs = any_search.run(swarm__start=[1], swarm__runs=3)["runs"]["each"]
+    assert [run["cost"] for run in runs] == [0, 1, 1]
 
 
 def test_runs_that_converge_agree(project):

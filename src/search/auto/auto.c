@@ -56,6 +56,7 @@ int auto_open(const AutoOptions *options, Auto **opened, starling_error *error)
     Ledger ledger = {.size = options->size > 0 ? options->size : AUTO_DEFAULT_SIZE,
                      .start_count = options->start_count,
                      .least_squares = options->least_squares && n <= FIT_MOST_COORDINATES,
+                     .is_constrained = options->is_constrained,
                      .record = NO_SCORE,
                      .waiting = NO_SCORE,
                      .marked = NO_SCORE};

@@ -17,8 +17,10 @@ typedef struct AutoOptions {
     const Coordinate *coordinates; /* NULL if all are real */
     double noise;                  /* the relative rounding error of a cost; 0 is DBL_EPSILON */
     uint64_t seed;
-    int size;           /* the evaluations in a batch; 0 for AUTO_DEFAULT_SIZE */
-    bool least_squares; /* the caller can form the sums of fit.h */
+    int size;            /* the evaluations in a batch; 0 for AUTO_DEFAULT_SIZE */
+    bool least_squares;  /* the caller can form the sums of fit.h */
+    bool is_constrained; /* and then their polish, which sees no constraint, takes turns with the
+                            other */
     int start_count;
     const double *starts; /* rows; they are evaluated first */
 } AutoOptions;

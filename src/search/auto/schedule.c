@@ -69,8 +69,9 @@ static Task *new_polish(Auto *search)
     if (ledger->waiting.cost == INFINITY)
         draw_scout(search, start);
     ledger->waiting = NO_SCORE;
-    return ledger->least_squares ? fit_new(search->space, start)
-                                 : descent_new(search->space, start);
+    const bool fits =
+        ledger->least_squares && (!ledger->is_constrained || ledger->polishes++ % 2 == 0);
+    return fits ? fit_new(search->space, start) : descent_new(search->space, start);
 }
 
 static Task *new_jumps(Auto *search)

@@ -17,9 +17,10 @@ typedef struct Source {
 typedef struct Ledger {
     size_t bytes;
     int size, start_count, most_stencils;
-    bool least_squares;
+    bool least_squares, is_constrained;
 
     int task_count;
+    int64_t polishes;           /* begun so far, if they take turns */
     uint64_t streams;           /* named so far */
     int next_size, starts_used; /* of the swarms */
     int64_t spent[STRANDS];
