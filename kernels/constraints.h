@@ -14,9 +14,9 @@ STARLING_INLINE void starling_constrain_one(const StarlingConstraintLaunch *laun
 {
     const real *x = (const real *)launch->points + point * STARLING_PITCH;
     const double *totals = launch->totals + point * STARLING_GIVEN_COUNT;
-    double *values = launch->values + point * STARLING_RELATION_COUNT;
+    double *values = launch->values + point * 2 * STARLING_RELATION_COUNT;
     for (int i = 0; i < STARLING_RELATION_COUNT; i++)
-        values[i] = NAN;
+        values[i] = NAN, values[STARLING_RELATION_COUNT + i] = 1;
     STARLING_USER(starling_relate)(x, totals, values);
 #if STARLING_HAS_TOTALS
     const Totals named = starling_name_totals(totals, totals);

@@ -187,7 +187,8 @@ STARLING_INLINE void starling_bin(const StarlingWindow *window, unsigned long lo
         words[STARLING_FIRST_BIN + place] = (unsigned long long)key;
 }
 
-STARLING_OUTLINE void starling_tally_held(real *held, int count, const StarlingWindow *own_window,
+STARLING_OUTLINE void starling_tally_held(const real *held, int count,
+                                          const StarlingWindow *own_window,
                                           unsigned long long *words, unsigned long long *kept_count,
                                           real *kept, int capacity)
 {
@@ -196,27 +197,28 @@ STARLING_OUTLINE void starling_tally_held(real *held, int count, const StarlingW
     int keeping = 0, nans = 0;
     /* These reads overlap, and bring a GPU's buffer into its cache for those below. */
 #pragma unroll 8
-    for (int i = 0; i < count; i++)
+    for (int i = 0; i < count; i++) {
         nans += held[i] != held[i];
+        keeping += (starling_key(held[i]) >= window.keep) & (starling_key(held[i]) <= window.high);
+    }
     if (nans)
         starling_count(words + STARLING_NANS, nans);
-    for (int i = 0; !nans && window.mode != STARLING_IDLE && i < count; i++) {
-        const real value = held[i];
-        const long long key = starling_key(value);
+    if (nans || window.mode == STARLING_IDLE)
+        return;
+    long long place = keeping ? (long long)starling_count(kept_count, keeping) : 0;
+    for (int i = 0; i < count; i++) {
+        const long long key = starling_key(held[i]);
         if (key > window.high) {
             starling_take_up(&carry, words, key);
-        } else {
-            starling_bin(&window, words, key);
-            held[keeping] = value;
-            keeping += key >= window.keep;
+            continue;
         }
+        starling_bin(&window, words, key);
+        if (key >= window.keep && place++ < capacity)
+            kept[place - 1] = held[i];
     }
     starling_put_down(&carry, words);
-    const long long place = keeping ? (long long)starling_count(kept_count, keeping) : 0;
-    if (place + keeping > capacity)
-        starling_count(words + STARLING_LOST, keeping);
-    for (int i = 0; place + keeping <= capacity && i < keeping; i++)
-        kept[place + i] = held[i];
+    if (place > capacity)
+        starling_count(words + STARLING_LOST, 1);
 }
 
 /* Passes on what a counter holds. */

@@ -124,7 +124,7 @@ STARLING_INLINE int starling_segment_bytes(int row_bytes, int group_rows, int ro
 typedef struct StarlingConstraintLaunch {
     const void *points;
     const double *totals; /* as StarlingTallies.given */
-    double *values;
+    double *values; /* each relation's, and then each one's size: what an equality is relative to */
     int count;
 } StarlingConstraintLaunch;
 

@@ -31,7 +31,7 @@ typedef struct StarlingWindow {
 enum {
     STARLING_ABOVE,
     STARLING_LISTED,
-    STARLING_LOST, /* values that there was no room to keep */
+    STARLING_LOST, /* not 0 if there was no room to keep some values */
     STARLING_NANS,
     STARLING_FIRST_BIN,
     STARLING_WINDOW_BINS = 256,

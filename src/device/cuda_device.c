@@ -58,7 +58,7 @@ static void release(Device *device, void *memory, MemoryKind kind)
         driver.MemFree((CUdeviceptr)memory);
 }
 
-/* The host's side is pageable, so the driver is done with it on return. */
+/* The driver is done with pageable memory on return. */
 static int copy(Device *device, void *to, const void *from, int64_t bytes, starling_error *error)
 {
     return CUDA(error, MemcpyAsync, (CUdeviceptr)to, (CUdeviceptr)from, (size_t)bytes,

@@ -60,7 +60,8 @@ typedef struct Backend {
     int (*allocate)(Device *device, int64_t bytes, MemoryKind kind, void **memory,
                     starling_error *error);
     void (*release)(Device *device, void *memory, MemoryKind kind);
-    /* In either direction. The host's side may be reused on return. */
+    /* In either direction. The host's side may be reused on return, or if it is VISIBLE_MEMORY
+     * after `wait`. */
     int (*copy)(Device *device, void *to, const void *from, int64_t bytes, starling_error *error);
     int (*clear)(Device *device, void *memory, int64_t bytes, starling_error *error);
     int (*wait)(Device *device, starling_error *error);

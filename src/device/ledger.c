@@ -45,7 +45,7 @@ void ledger_take_memory(Ledger *ledger, int64_t capacity, Arena *arena)
     ledger->seeks = arena_take(arena, totals * (int64_t)sizeof(Seek), HOST_MEMORY);
     ledger->active = arena_take(arena, capacity * (int64_t)sizeof(int), HOST_MEMORY);
     ledger->windows = arena_take(arena, totals * (int64_t)sizeof(StarlingWindow), HOST_MEMORY);
-    ledger->words = arena_take(arena, capacity * layout->tally_words * 8, HOST_MEMORY);
+    ledger->words = arena_take(arena, capacity * layout->tally_words * 8, VISIBLE_MEMORY);
     ledger->given = arena_take(arena, capacity * layout->given_count * 8, HOST_MEMORY);
 }
 

@@ -168,8 +168,8 @@ int program_constrain(Program *program, const StarlingConstraintLaunch *batch,
             memset((void *)launch.totals, 0, total_bytes);
         TRY(device->backend->constrain(program->code, &launch, error));
         TRY(device->backend->wait(device, error));
-        memcpy(batch->values + first * layout->relation_count, launch.values,
-               count * layout->relation_count * sizeof(double));
+        memcpy(batch->values + first * constraint_numbers(layout), launch.values,
+               count * constraint_numbers(layout) * sizeof(double));
     }
     return 0;
 }

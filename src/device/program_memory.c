@@ -60,7 +60,7 @@ static void take_constraints(Program *program)
 {
     const Layout *layout = &program->code->layout;
     const int64_t totals = layout->given_count * (int64_t)sizeof(double),
-                  values = layout->relation_count * (int64_t)sizeof(double);
+                  values = constraint_numbers(layout) * (int64_t)sizeof(double);
     const int64_t count = CONSTRAINT_BYTES / (point_bytes(layout) + totals + values) + 1;
     program->constraints.count = (int)count;
     program->constraints.points =

@@ -125,10 +125,9 @@ int scan_read(Program *program, const Pass *pass, Bands bands, starling_error *e
                                      : read_rows(program, pass, bands, error));
     if (!program->code->layout.tally_words)
         return 0;
-    /* The driver's copy would spin a core for as long as the scan runs. */
-    TRY(device->backend->wait(device, error));
-    return copy(program, program->ledger.words, program->launch.tallies.words,
-                word_bytes(program, pass->wave), error);
+    TRY(copy(program, program->ledger.words, program->launch.tallies.words,
+             word_bytes(program, pass->wave), error));
+    return device->backend->wait(device, error);
 }
 
 /* Waits for the merge, and for the scans before it. */

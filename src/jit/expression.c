@@ -356,14 +356,16 @@ static int add_relation(Parser *parser, const char *symbol, Value left, Value ri
     if (*count == MOST_CONSTRAINTS)
         return parser_fail(parser, parser->cursor, "a job has at most %d constraints",
                            MOST_CONSTRAINTS);
-    const double constant = right.is_known ? right.known : left.is_known ? left.known : 0;
     text_format(parser->code, "    c[%d] = v%d - v%d;\n", *count,
                 *symbol == '>' ? right.id : left.id, *symbol == '>' ? left.id : right.id);
     if (!symbol[1])
         text_format(parser->code, "    if (c[%d] == 0)\n        c[%d] = DBL_MIN;\n", *count,
                     *count);
-    list[(*count)++] =
-        (Relation){*symbol == '=' ? (constant ? fabs(constant) : 1) : 0, parser->reads_totals};
+    if (*symbol == '=' && !(left.is_known && !left.known) && !(right.is_known && !right.known))
+        text_format(parser->code,
+                    "    c[STARLING_RELATION_COUNT + %d] = fmax(fabs(v%d), fabs(v%d));\n", *count,
+                    left.id, right.id);
+    list[(*count)++] = (Relation){*symbol == '=', parser->reads_totals};
     return 0;
 }
 

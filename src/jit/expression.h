@@ -20,9 +20,7 @@ int expression_to_c(const char *expression, const Scope *scope, Text *code, star
 
 /* One relation of a constraint. It holds if its value is 0 or, for an inequality, less. */
 typedef struct Relation {
-    double
-        scale; /* of an equality: the size of its constant side, or else 1. 0 for an inequality */
-    bool reads_totals;
+    bool is_equality, reads_totals;
 } Relation;
 
 /* Appends statements that set `c[*count]` on, in terms of `x` and `total`, and adds to `list`. A

@@ -81,6 +81,12 @@ static inline bool is_scanned(const Layout *layout)
     return layout->has_rows && !layout->is_custom;
 }
 
+/* The numbers that a point's constraints give; see StarlingConstraintLaunch. */
+static inline int64_t constraint_numbers(const Layout *layout)
+{
+    return 2 * (int64_t)layout->relation_count;
+}
+
 /* A rough count of the instructions in a term. */
 static inline double term_work(const Layout *layout)
 {

@@ -10,7 +10,7 @@
 static int add_constraints(cJSON *root, const starling_job *job, Problem *problem,
                            const double *point, const double *totals, starling_error *error)
 {
-    double values[MOST_CONSTRAINTS];
+    double values[2 * MOST_CONSTRAINTS];
     void *packed = calloc(1, (size_t)point_bytes(&problem->layout));
     if (!packed)
         return NO_MEMORY(error);

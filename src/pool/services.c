@@ -113,7 +113,7 @@ int problem_constrain(Problem *problem, const StarlingConstraintLaunch *batch,
 {
     Cluster *cluster = problem->pool->cluster;
     const int64_t bytes =
-        (int64_t)batch->count * problem->layout.relation_count * (int64_t)sizeof(double);
+        (int64_t)batch->count * constraint_numbers(&problem->layout) * (int64_t)sizeof(double);
     if (!batch->count)
         return 0;
     if (!cluster->link.rank)

@@ -5,20 +5,23 @@
 
 static const double USUAL_TOLERANCE[] = {[FLOAT64] = 1e-8, [FLOAT32] = 1e-5};
 
-double equality_allowance(const Problem *problem, double tolerance, int relation)
+double feasibility_excess(const Problem *problem, double tolerance, const double *values,
+                          int relation)
 {
-    return problem->recipe.relations[relation].scale *
-           (tolerance ? tolerance : USUAL_TOLERANCE[problem->layout.precision]);
+    const Layout *layout = &problem->layout;
+    const double allowance = values[layout->relation_count + relation] *
+                             (tolerance ? tolerance : USUAL_TOLERANCE[layout->precision]);
+    const double excess = problem->recipe.relations[relation].is_equality
+                              ? fabs(values[relation]) - allowance
+                              : values[relation];
+    return excess <= 0 ? 0 : excess;
 }
 
 double feasibility_violation(const Problem *problem, double tolerance, const double *values)
 {
     double violation = 0;
-    for (int i = 0; i < problem->layout.relation_count; i++) {
-        const double allowance = equality_allowance(problem, tolerance, i);
-        const double excess = allowance ? fabs(values[i]) - allowance : values[i];
-        violation += excess <= 0 ? 0 : excess;
-    }
+    for (int i = 0; i < problem->layout.relation_count; i++)
+        violation += feasibility_excess(problem, tolerance, values, i);
     return violation;
 }
 
@@ -35,7 +38,7 @@ int feasibility_evaluate(Problem *problem, double tolerance, Batch batch, double
                          starling_error *error)
 {
     const Layout *layout = &problem->layout;
-    const int64_t count = batch.count, relations = layout->relation_count;
+    const int64_t count = batch.count, relations = constraint_numbers(layout);
     if (!relations)
         return problem_evaluate(problem, &batch, error);
     double *values = calloc((size_t)count, (relations + layout->given_count) * sizeof *values);

@@ -4,10 +4,10 @@
 
 #include "pool/services.h"
 
-/* How far from 0 an equality's value may be. `tolerance` is the job's, or 0. */
-double equality_allowance(const Problem *problem, double tolerance, int relation);
-
-/* The sum of what a point's values pass their limits by. NaN if one is NaN. */
+/* By how much a point's `values` pass the limit of one relation, and the sum of that over all. NaN
+ * for a value that is NaN. `tolerance` is the job's, or 0. */
+double feasibility_excess(const Problem *problem, double tolerance, const double *values,
+                          int relation);
 double feasibility_violation(const Problem *problem, double tolerance, const double *values);
 
 /* As problem_evaluate, and gives each point's violation if there are constraints. */

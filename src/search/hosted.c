@@ -57,7 +57,7 @@ static bool has_equality(const Problem *problem, bool on_totals)
 {
     const Relation *relations = problem->recipe.relations;
     for (int i = 0; i < problem->layout.relation_count; i++)
-        if (relations[i].scale && (relations[i].reads_totals || !on_totals))
+        if (relations[i].is_equality && (relations[i].reads_totals || !on_totals))
             return true;
     return false;
 }

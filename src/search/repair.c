@@ -14,14 +14,14 @@ enum { MOST_STEPS = 30, MOST_FAILURES = 6, GROUP_NUMBERS = 1 << 18, LAST_STEP_GR
 
 typedef struct Walker {
     const double *origin;
-    void *point;          /* in the batch: the best so far */
-    double *unit, *trial; /* periodic coordinates are not wrapped */
-    double *values;       /* by relation, as is the next */
-    double *scales;       /* from a value to a distance in the box */
-    double *jacobian;     /* by relation and axis */
-    double first, least;  /* misses: of the origin, and of `point` */
-    double caution;       /* how many roundings inside an inequality it aims */
-    int failures;         /* in a row; MOST_FAILURES once it has ended */
+    void *point;               /* in the batch: the best so far */
+    double *unit, *trial;      /* periodic coordinates are not wrapped */
+    double *values;            /* by relation, as is the next */
+    double *scales;            /* from a value to a distance in the box */
+    double *jacobian;          /* by relation and axis */
+    double first, miss, least; /* misses: of the origin, of `unit` and of `point` */
+    double caution;            /* how many roundings inside an inequality it aims */
+    int failures;              /* in a row; MOST_FAILURES once it has ended */
 } Walker;
 
 typedef struct Repair {
@@ -29,7 +29,6 @@ typedef struct Repair {
     const Troupe *troupe;
     int relations[MOST_CONSTRAINTS];
     bool is_equality[MOST_CONSTRAINTS];
-    double allowances[MOST_CONSTRAINTS];
     int m, n, group;
     Walker *walkers;
     double *values, *aims, *way, *work; /* one allocation, with the walkers' numbers */
@@ -53,24 +52,28 @@ static void copy_point(const Repair *repair, void *to, const void *from)
     memcpy(to, from, (size_t)point_bytes(&repair->problem->layout));
 }
 
+static const double *values_of(const Repair *repair, int probe)
+{
+    return repair->values + probe * constraint_numbers(&repair->problem->layout);
+}
+
 static double value_of(const Repair *repair, int probe, int k)
 {
-    return repair
-        ->values[(int64_t)probe * repair->problem->layout.relation_count + repair->relations[k]];
+    return values_of(repair, probe)[repair->relations[k]];
 }
 
-static double excess_of(const Repair *repair, int k, double value)
+static double excess_of(const Repair *repair, int probe, int k)
 {
-    const double excess = repair->is_equality[k] ? fabs(value) - repair->allowances[k] : value;
-    return excess <= 0 ? 0 : excess;
+    return feasibility_excess(repair->problem, repair->troupe->options->equality_tolerance,
+                              values_of(repair, probe), repair->relations[k]);
 }
 
-/* 0 only if the values are feasible, and NaN if one is. */
-static double miss_of(const Repair *repair, const Walker *walker, const double *values)
+/* 0 only if the probe is feasible, and NaN if one of its values is. */
+static double miss_of(const Repair *repair, const Walker *walker, int probe)
 {
     double miss = 0;
     for (int k = 0; k < repair->m; k++) {
-        const double excess = excess_of(repair, k, values[k]);
+        const double excess = excess_of(repair, probe, k);
         miss += excess ? DBL_MIN + excess * walker->scales[k] : 0;
     }
     return miss;
@@ -84,6 +87,12 @@ static void retire(const Repair *repair, int index, int *count)
     repair->walkers[*count] = walker;
 }
 
+/* An equality's tolerance plays no part here, or the search would use it up. */
+static double distance_of(const Repair *repair, const double *values, int k)
+{
+    return repair->is_equality[k] || !(values[k] <= 0) ? fabs(values[k]) : 0;
+}
+
 /* Keeps the walkers whose points break a constraint. */
 static int screen(const Repair *repair, int *count, starling_error *error)
 {
@@ -91,10 +100,12 @@ static int screen(const Repair *repair, int *count, starling_error *error)
         copy_point(repair, probe_point(repair, i), repair->walkers[i].point);
     TRY(constrain(repair, *count, error));
     for (int i = *count - 1; i >= 0; i--) {
-        double excess = 0;
-        for (int k = 0; k < repair->m; k++)
-            excess += excess_of(repair, k, repair->walkers[i].values[k] = value_of(repair, i, k));
-        if (!(excess > 0 && excess < INFINITY))
+        double *values = repair->walkers[i].values, distance = 0;
+        for (int k = 0; k < repair->m; k++) {
+            values[k] = value_of(repair, i, k);
+            distance += distance_of(repair, values, k);
+        }
+        if (!(distance > 0 && distance < INFINITY))
             retire(repair, i, count);
     }
     return 0;
@@ -135,8 +146,9 @@ static void set_out(const Repair *repair, Walker *walker)
         const double *row = walker->jacobian + (int64_t)k * repair->n;
         const double length = sqrt(algebra_dot(repair->n, row, row));
         walker->scales[k] = length > 0 ? 1 / length : 0;
+        walker->first += DBL_MIN + distance_of(repair, walker->values, k) * walker->scales[k];
     }
-    walker->first = walker->least = miss_of(repair, walker, walker->values);
+    walker->miss = walker->least = walker->first;
     walker->caution = 1;
 }
 
@@ -167,7 +179,7 @@ static bool propose(const Repair *repair, Walker *walker, void *point)
     }
     walker->caution *= is_far ? 1 : 2;
     chart_place(&repair->troupe->chart, repair->way, point);
-    return is_far || (moves && miss_of(repair, walker, walker->values) > 0);
+    return is_far || (moves && walker->miss > 0);
 }
 
 /* A step may break the constraints more than the last did, but not more than the origin. */
@@ -185,12 +197,13 @@ static void learn(const Repair *repair, Walker *walker, int probe)
         if (isfinite(surprise) && square > repair->troupe->space->noise)
             algebra_add(n, row, surprise, way);
     }
-    const double miss = miss_of(repair, walker, values);
+    const double miss = miss_of(repair, walker, probe);
     walker->failures = miss <= walker->first ? 0 : walker->failures + 1;
     if (walker->failures)
         return;
     memcpy(walker->unit, walker->trial, n * sizeof(double));
     memcpy(walker->values, values, repair->m * sizeof(double));
+    walker->miss = miss;
     if (miss <= walker->least) {
         walker->least = miss;
         copy_point(repair, walker->point, probe_point(repair, probe));
@@ -249,13 +262,11 @@ static void choose_relations(Repair *repair)
 {
     const SearchOptions *options = repair->troupe->options;
     for (int i = 0; i < repair->problem->layout.relation_count; i++) {
-        const double allowance =
-            equality_allowance(repair->problem, options->equality_tolerance, i);
-        if (repair->problem->recipe.relations[i].reads_totals ||
-            (!allowance && options->algorithm != ALGORITHM_AUTO))
+        const Relation relation = repair->problem->recipe.relations[i];
+        if (relation.reads_totals ||
+            (!relation.is_equality && options->algorithm != ALGORITHM_AUTO))
             continue;
-        repair->is_equality[repair->m] = allowance;
-        repair->allowances[repair->m] = allowance;
+        repair->is_equality[repair->m] = relation.is_equality;
         repair->relations[repair->m++] = i;
     }
 }
@@ -270,7 +281,7 @@ int repair_batch(Problem *problem, Troupe *troupe, starling_error *error)
         return 0;
     const int64_t group = repair.group =
         (int)smaller(GROUP_NUMBERS / walker_numbers(&repair) + 1, troupe->batch.count);
-    const int64_t values = group * problem->layout.relation_count,
+    const int64_t values = group * constraint_numbers(&problem->layout),
                   work = (int64_t)nearest_work_length(repair.m, repair.n);
     repair.walkers = calloc((size_t)group, sizeof *repair.walkers);
     repair.points = calloc((size_t)group, (size_t)point_bytes(&problem->layout));
