@@ -41,8 +41,9 @@
     X(2, int8_t)                                                                                   \
     X(3, uint8_t)                                                                                  \
     X(4, int16_t)                                                                                  \
-    X(5, uint16_t) X(6, int32_t) X(7, uint32_t) X(8, int64_t) X(9, uint64_t) X(8, long long)       \
-        X(9, unsigned long long)
+    X(5, uint16_t)                                                                                 \
+    X(6, int32_t)                                                                                  \
+    X(7, uint32_t) X(8, int64_t) X(9, uint64_t) X(8, long long) X(9, unsigned long long)
 
 /* STARLING_LENGTH refuses a pointer, whose sizeof would pass for a length. */
 #ifdef __cplusplus
