@@ -180,9 +180,8 @@ class Sharing:
             devices = [f"{self.product.device}/64"] * 2
             cost = {**job_of(workload)["cost"], "prune": False}
             cost["file"] = str(WORKLOADS / cost["file"])
-            job = self.write_job(
-                workload, devices=devices, cost=cost, swarm={"size": size, "seed": 1}
-            )
+            swarm = {**job_of(workload)["swarm"], "size": size}
+            job = self.write_job(workload, devices=devices, cost=cost, swarm=swarm)
             times, shares = zip(*[(0, 0), *self.pool("slowdown", job)], strict=True)
             slow, fast = times[10] / shares[10], times[9] / (size - shares[9])
             ideal = size / (1 / slow + 1 / fast)

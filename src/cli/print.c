@@ -10,7 +10,7 @@
 static void print_value(const cJSON *value, const cJSON *error)
 {
     fputs(format_exact(value->valuedouble).text, stdout);
-    if (cJSON_IsNumber(error))
+    if (error && cJSON_IsNumber(error))
         printf(" +- %.3g", error->valuedouble);
 }
 

@@ -179,11 +179,12 @@ static int interpolate(Parser *parser, const Function *function, const CostTable
 {
     *value = parser_declare(parser, false);
     text_format(parser->code, "%s(", function->in_c);
-    for (int i = 0; i < function->tables; i++)
-        text_format(parser->code, TABLE_PREFIX "%s, ", tables[i]->name);
+    const CostTable *values = tables[1] ? tables[1] : tables[0];
+    if (tables[1])
+        text_format(parser->code, TABLE_PREFIX "%s, ", tables[0]->name);
+    text_format(parser->code, TABLE_PREFIX "%s, ", values->name);
     for (int i = 0; i < function->arguments; i++)
         text_format(parser->code, i + 1 < function->arguments ? "v%d, " : "v%d)", arguments[i].id);
-    const CostTable *values = tables[function->tables - 1];
     return parser_end_value(parser, table_column(values), values->name);
 }
 
@@ -208,7 +209,7 @@ static int parse_call(Parser *parser, const char *name, const char *where, Value
                            : function->tables + function->arguments == 1 ? "argument"
                                                                          : "arguments",
                            function->tables + count);
-    if (function->tables)
+    if (tables[0])
         return interpolate(parser, function, tables, arguments, value);
     *value = count == 1 ? call(parser, function->in_c, arguments[0], NULL) : arguments[0];
     for (int i = 1; i < count; i++)

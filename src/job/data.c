@@ -152,7 +152,7 @@ static int open_table(const starling_job *job, const cJSON *node, CostTable *tab
     *table = (CostTable){.name = node->string};
     int status = read_source(job, node, &source, error);
     if (!status) {
-        table->key = hash_bytes(json_hash(node, ""), source.name, strlen(source.name)) +
+        table->key = hash_bytes(json_hash(node, ""), table->name, strlen(table->name)) +
                      file_stamp(source.path);
         status = dataset_open(&source, 1, &table->data, error);
     }

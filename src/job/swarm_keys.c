@@ -9,7 +9,7 @@
 
 enum { CLASSIC_SIZE = 100, MATLAB_SIZE_A_VARIABLE = 10, MOST_IN_A_BATCH = 1000000000 };
 
-const char *const ALGORITHM_NAMES[] = {"auto", "classic", "matlab"};
+const char *const ALGORITHM_NAMES[] = {"auto", "classic", "matlab", NULL};
 
 /* The keys that not every algorithm has. */
 static const struct {
@@ -25,14 +25,14 @@ static const struct {
                 {"neighbors", false, true},
                 {"inertia_iterations", true, false}};
 
-/* The place of a key's value among the names; 0 if the key is absent. */
+/* The place of a key's value among the names, which end with NULL; 0 if the key is absent. */
 static int choice_at(const cJSON *node, const char *key, const char *const *names)
 {
     const char *value = json_string(node, key);
-    int choice = 0;
-    while (value && strcmp(names[choice], value) != 0)
-        choice++;
-    return choice;
+    for (int choice = 0; value && names[choice]; choice++)
+        if (strcmp(names[choice], value) == 0)
+            return choice;
+    return 0;
 }
 
 static Algorithm algorithm_of(const starling_job *job)
@@ -143,9 +143,9 @@ static int read_starts(const cJSON *list, SearchOptions *options, starling_error
 
 int job_swarm(const starling_job *job, SearchOptions *options, starling_error *error)
 {
-    static const char *const TOPOLOGIES[] = {"global", "ring", "von_neumann", "random"};
-    static const char *const BOUNDARIES[] = {"clip", "reflect", "random"}, *const SCATTERS[] = {
-                                                                               "random", "latin"};
+    static const char *const TOPOLOGIES[] = {"global", "ring", "von_neumann", "random", NULL};
+    static const char *const BOUNDARIES[] = {"clip", "reflect", "random", NULL},
+                             *const SCATTERS[] = {"random", "latin", NULL};
     const cJSON *swarm = json_at(job->root, "swarm");
     const double pull = algorithm_of(job) == ALGORITHM_MATLAB ? 1.49 : 1.49618;
     *options = (SearchOptions){algorithm_of(job),

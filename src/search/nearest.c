@@ -80,8 +80,8 @@ static bool revise(const Linear *linear, const Work *work, double *point)
 void nearest_point(const Linear *linear, const double *origin, double *memory, double *point)
 {
     const ptrdiff_t m = linear->count, n = linear->space->dimension;
-    const Work work = {memory, memory + m * m, memory + m * (m + 1), memory + m * (m + 2),
-                       memory + m * (m + 2) + n};
+    double *const vectors = memory + m * m;
+    const Work work = {memory, vectors, vectors + m, vectors + 2 * m, vectors + 2 * m + n};
     memcpy(point, origin, n * sizeof *point);
     for (int axis = 0; axis < n; axis++)
         work.is_free[axis] = 1;

@@ -23,6 +23,6 @@ static inline size_t nearest_work_length(int count, int dimension)
 
 /* Periodic coordinates are not wrapped. Where no point keeps them all, it gives one that comes
  * near. */
-void nearest_point(const Linear *linear, const double *origin, double *work, double *point);
+void nearest_point(const Linear *linear, const double *origin, double *memory, double *point);
 
 #endif
