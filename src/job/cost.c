@@ -8,11 +8,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-const char *const REDUCTION_NAMES[] = {
-    [STARLING_SUM] = "sum",           [STARLING_MEAN] = "mean",
-    [STARLING_MIN] = "min",           [STARLING_MAX] = "max",
-    [STARLING_TOP_MEAN] = "top_mean", [STARLING_BOTTOM_MEAN] = "bottom_mean",
-    [STARLING_QUANTILE] = "quantile", [STARLING_HISTOGRAM] = "histogram"};
+const char *const REDUCTION_NAMES[] = {[STARLING_SUM] = "sum",
+                                       [STARLING_MEAN] = "mean",
+                                       [STARLING_MIN] = "min",
+                                       [STARLING_MAX] = "max",
+                                       [STARLING_TOP_MEAN] = "top_mean",
+                                       [STARLING_BOTTOM_MEAN] = "bottom_mean",
+                                       [STARLING_QUANTILE] = "quantile",
+                                       [STARLING_HISTOGRAM] = "histogram",
+                                       NULL};
 
 static int read_constants(const cJSON *object, Precision precision, Cost *cost,
                           starling_error *error)
@@ -75,16 +79,13 @@ static int read_total(const cJSON *node, Total *total, starling_error *error)
 {
     const double bins = json_number(node, "bins", 0);
     *total = (Total){node->string,
-                     STARLING_SUM,
+                     json_choice(node, "reduce", REDUCTION_NAMES),
                      json_string(node, "where"),
                      json_flag(node, "rising", false),
                      json_number(node, "fraction", 0),
                      (int)bins,
                      json_number(node, "min", 0),
                      json_number(node, "max", bins)};
-    while (total->reduction < STARLING_HISTOGRAM &&
-           strcmp(REDUCTION_NAMES[total->reduction], json_string(node, "reduce")) != 0)
-        total->reduction++;
     TRY(check_total_keys(node, total, error));
     if (total_is_ranked(total) && total->reduction != STARLING_QUANTILE && total->fraction == 0)
         return BAD_INPUT(error, "cost.totals.%s.fraction is 0; a mean needs a fraction above that",

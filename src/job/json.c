@@ -127,6 +127,15 @@ const char *json_string(const cJSON *node, const char *path)
     return cJSON_GetStringValue(json_at(node, path));
 }
 
+int json_choice(const cJSON *node, const char *path, const char *const *names)
+{
+    const char *value = json_string(node, path);
+    for (int choice = 0; value && names[choice]; choice++)
+        if (strcmp(names[choice], value) == 0)
+            return choice;
+    return 0;
+}
+
 static void add(cJSON *parent, const char *key, cJSON *item)
 {
     if (!(key ? cJSON_AddItemToObject(parent, key, item) : cJSON_AddItemToArray(parent, item)))

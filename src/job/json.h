@@ -17,6 +17,9 @@ double json_number(const cJSON *node, const char *path, double otherwise);
 bool json_flag(const cJSON *node, const char *path, bool otherwise);
 const char *json_string(const cJSON *node, const char *path);
 
+/* The place of a key's text among the names, which end with NULL; 0 if the key is absent. */
+int json_choice(const cJSON *node, const char *path, const char *const *names);
+
 /* Adds to an object, or with `key` NULL to a list. A number reads back exactly; one that is not
  * finite becomes null. */
 void json_add_number(cJSON *parent, const char *key, double value);

@@ -41,17 +41,15 @@ static int lower_limit(const char *name, const char *text, int64_t *limit, starl
 int job_memory(const starling_job *job, MemoryRules *rules, starling_error *error)
 {
     const cJSON *node = json_at(job->root, "memory"), *limit = json_at(node, "limit");
-    const char *placement = json_string(node, "placement");
     const char *outer = getenv("STARLING_MEMORY_LIMIT");
-    *rules = (MemoryRules){INT64_MAX, json_number(node, "wait_seconds", 0), PLACE_AUTO};
-    while (placement && strcmp(placement, PLACEMENT_NAMES[rules->placement]) != 0)
-        rules->placement++;
+    *rules = (MemoryRules){INT64_MAX, json_number(node, "wait_seconds", 0),
+                           json_choice(node, "placement", PLACEMENT_NAMES)};
     if (json_flag(job->root, "swarm.coarse_to_fine", false) && rules->placement > PLACE_REPLICATE)
         return job_blame(job,
                          BAD_INPUT(error,
                                    "swarm.coarse_to_fine needs all the rows on each device, and "
                                    "cannot go with memory.placement \"%s\"",
-                                   placement),
+                                   PLACEMENT_NAMES[rules->placement]),
                          error);
     if (json_flag(job->root, "swarm.coarse_to_fine", false))
         rules->placement = PLACE_REPLICATE;

@@ -25,23 +25,13 @@ static const struct {
                 {"neighbors", false, true},
                 {"inertia_iterations", true, false}};
 
-/* The place of a key's value among the names, which end with NULL; 0 if the key is absent. */
-static int choice_at(const cJSON *node, const char *key, const char *const *names)
-{
-    const char *value = json_string(node, key);
-    for (int choice = 0; value && names[choice]; choice++)
-        if (strcmp(names[choice], value) == 0)
-            return choice;
-    return 0;
-}
-
 static Algorithm algorithm_of(const starling_job *job)
 {
     const cJSON *swarm = json_at(job->root, "swarm");
     for (int i = 0; !json_at(swarm, "algorithm") && i < COUNT_OF(OWN_KEYS); i++)
         if (json_at(swarm, OWN_KEYS[i].name))
             return ALGORITHM_CLASSIC;
-    return (Algorithm)choice_at(swarm, "algorithm", ALGORITHM_NAMES);
+    return (Algorithm)json_choice(swarm, "algorithm", ALGORITHM_NAMES);
 }
 
 static int size_of(const starling_job *job)
@@ -153,11 +143,11 @@ int job_swarm(const starling_job *job, SearchOptions *options, starling_error *e
                                (int)json_number(swarm, "runs", 1),
                                {.cognitive = json_number(swarm, "cognitive", pull),
                                 .social = json_number(swarm, "social", pull)},
-                               {(Topology)choice_at(swarm, "topology", TOPOLOGIES),
-                                (Boundary)choice_at(swarm, "boundary", BOUNDARIES),
+                               {(Topology)json_choice(swarm, "topology", TOPOLOGIES),
+                                (Boundary)json_choice(swarm, "boundary", BOUNDARIES),
                                 .velocity_limit = json_number(swarm, "velocity_limit", 1),
                                 .neighbour_share = json_number(swarm, "neighbors", 0.25),
-                                .is_latin = choice_at(swarm, "scatter", SCATTERS)},
+                                .is_latin = json_choice(swarm, "scatter", SCATTERS)},
                                .equality_tolerance = json_number(swarm, "equality_tolerance", 0),
                                .prune = true,
                                .coarse_to_fine = json_flag(swarm, "coarse_to_fine", false)};

@@ -113,10 +113,9 @@ static int read_range(const cJSON *item, Variable *variable, Cost *cost, starlin
     static const char *const TYPES[] = {[VARIABLE_REAL] = "real",
                                         [VARIABLE_LOG] = "log",
                                         [VARIABLE_INTEGER] = "integer",
-                                        [VARIABLE_PERIODIC] = "periodic"};
-    const char *type = json_string(item, "type");
-    while (type && variable->kind < VARIABLE_PERIODIC && strcmp(type, TYPES[variable->kind]) != 0)
-        variable->kind++;
+                                        [VARIABLE_PERIODIC] = "periodic",
+                                        NULL};
+    variable->kind = json_choice(item, "type", TYPES);
     TRY(read_bounds(item, "min", variable, cost->lower, error));
     return read_bounds(item, "max", variable, cost->upper, error);
 }

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-const char *const PLACEMENT_NAMES[4] = {"auto", "replicate", "shard", "stream"};
+const char *const PLACEMENT_NAMES[] = {"auto", "replicate", "shard", "stream", NULL};
 
 /* The driver's own memory, fitted to an H200 and rounded up. A context has a stack for every thread
  * that the card can hold, state for each multiprocessor, and page tables for the data. */

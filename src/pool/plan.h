@@ -7,7 +7,7 @@
 
 typedef enum Placement { PLACE_AUTO, PLACE_REPLICATE, PLACE_SHARD, PLACE_STREAM } Placement;
 
-extern const char *const PLACEMENT_NAMES[4];
+extern const char *const PLACEMENT_NAMES[];
 
 /* One device's part. Devices on one card have the same `allowed` and `taken`. */
 typedef struct Berth {
