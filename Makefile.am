@@ -77,8 +77,8 @@ check_LTLIBRARIES += libharness.la
 libharness_la_SOURCES = tests/unit/harness.c tests/unit/harness.h
 LDADD = libharness.la libinner.la $(CHECK_LIBS)
 UNIT_TESTS = \
-	tests/unit/test_auto tests/unit/test_balancer tests/unit/test_library tests/unit/test_npy tests/unit/test_table \
-	tests/unit/test_workers
+	tests/unit/test_auto tests/unit/test_balancer tests/unit/test_decimal tests/unit/test_library \
+	tests/unit/test_npy tests/unit/test_table tests/unit/test_unicode tests/unit/test_workers
 endif
 
 if HAVE_CUDA

@@ -2,11 +2,8 @@
 
 #include "base/number.h"
 #include "base/text.h"
-#include "base/unicode.h"
 #include "data/dataset.h"
-#include "data/decimal.h"
 
-#include <math.h>
 #include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -139,20 +136,6 @@ START_TEST(encodings_give_the_same_values)
         assert_ok(load((Source){.name = "v", .path = path, .column = "µV"}));
         ck_assert(rows == 2 && values[0] == 1.5 && values[1] == -20);
     }
-}
-END_TEST
-
-START_TEST(text_is_normalised_to_utf8)
-{
-    Text text = {0};
-    text_add_bytes(&text, "\xFF\xFE\x3D\xD8\x00\xDE\xE9\x00", 8);
-    assert_ok(unicode_normalise(&text, "job", &failure));
-    ck_assert_str_eq(text.data, "\xF0\x9F\x98\x80\xC3\xA9");
-    assert_ok(unicode_normalise(&text, "job", &failure));
-    ck_assert_str_eq(text.data, "\xF0\x9F\x98\x80\xC3\xA9");
-    text_add_bytes(&text, "", 1);
-    assert_fails(unicode_normalise(&text, "job", &failure), STARLING_BAD_INPUT, "job: holds NUL");
-    text_free(&text);
 }
 END_TEST
 
@@ -432,45 +415,8 @@ START_TEST(long_preambles_and_long_cells_are_read)
 }
 END_TEST
 
-static void assert_as_strtod(const char *text)
+START_TEST(an_exponent_may_be_written_as_in_fortran)
 {
-    double value = NAN, expected = number_parse(text, NULL);
-    decimal_parse(text, text + strlen(text), '.', &value);
-    if (value != expected || signbit(value) != signbit(expected))
-        ck_abort_msg("%s gave %a, not %a", text, value, expected);
-}
-
-START_TEST(numbers_round_exactly_as_strtod_does)
-{
-    static const char *const edges[] = {"-0",
-                                        "9007199254740993",
-                                        "9007199254740992.5",
-                                        "1e23",
-                                        "4503599627370496.5",
-                                        "4503599627370497.5",
-                                        "18446744073709551616",
-                                        "9999999999999999999e27",
-                                        "1e-27",
-                                        "4.9e-324",
-                                        "1.7976931348623157e308",
-                                        "0.000000000000000000000123",
-                                        "0e999999999999",
-                                        "1e-999999999999",
-                                        ".5",
-                                        "5.",
-                                        "+1E+2",
-                                        "9007199254740993.0000000000000000001"};
-    for (int i = 0; i < COUNT_OF(edges); i++)
-        assert_as_strtod(edges[i]);
-    uint64_t state = 1;
-    for (int i = 0; i < 500000; i++) {
-        state = state * 6364136223846793005U + 1442695040888963407U;
-        char text[64];
-        snprintf(text, sizeof text, "%llue%d", (unsigned long long)(state >> i % 61), i % 67 - 33);
-        assert_as_strtod(text);
-        snprintf(text, sizeof text, "%.*g", 1 + i % 21, -ldexp((double)state, i % 101 - 110));
-        assert_as_strtod(text);
-    }
     assert_column("y\n1.5D+02\n1.25d-40\n", WHOLE, 150, 1.25e-40);
 }
 END_TEST
@@ -485,7 +431,6 @@ Suite *test_suite(void)
         other_columns_may_hold_anything,
         headers_match_despite_spaces_and_case,
         encodings_give_the_same_values,
-        text_is_normalised_to_utf8,
         a_table_without_a_header_keeps_its_first_row,
         a_named_source_takes_the_only_column_or_its_namesake,
         one_of_the_tables_may_be_a_matrix,
@@ -501,7 +446,7 @@ Suite *test_suite(void)
         large_plain_tables_fill_several_columns_in_any_order,
         a_column_that_was_moved_can_be_read_again,
         long_preambles_and_long_cells_are_read,
-        numbers_round_exactly_as_strtod_does,
+        an_exponent_may_be_written_as_in_fortran,
         NULL,
     };
     return suite_of("table", tests);
