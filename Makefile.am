@@ -1,6 +1,6 @@
 ACLOCAL_AMFLAGS = -I m4
 
-AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/include -I$(srcdir)/src -I$(srcdir)/kernels \
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/include -I$(srcdir)/src -I$(srcdir) \
 	$(CJSON_CFLAGS) $(LIBZIP_CFLAGS) $(HDF5_CFLAGS) $(MATIO_CFLAGS) $(CUDA_CPPFLAGS)
 # Without -ffp-contract=off the host's moves would differ from a GPU's in their last bits.
 AM_CFLAGS = -std=c11 -Wall -Wextra $(WERROR) $(OPENMP_CFLAGS) -pthread -fvisibility=hidden \
@@ -28,24 +28,19 @@ nodist_libinner_la_SOURCES = embedded.c
 libinner_la_SOURCES =
 include src/base/sources.am
 include src/data/sources.am
-include src/jit/sources.am
-include src/device/sources.am
-include src/pool/sources.am
+include src/model/sources.am
+include src/compile/sources.am
+include src/backend/sources.am
+include src/runtime/sources.am
+include src/eval/sources.am
+include src/methods/sources.am
 include src/search/sources.am
-include src/job/sources.am
 include src/report/sources.am
+include src/job/sources.am
+include src/commands/sources.am
+include src/api/sources.am
 
-EMBEDDED = \
-	include/starling/cost.h include/starling/cost_complex.h include/starling/cost_tables.h \
-	kernels/builtin/ackley.c kernels/builtin/griewank.c kernels/builtin/levy.c \
-	kernels/builtin/michalewicz.c kernels/builtin/rastrigin.c kernels/builtin/rosenbrock.c \
-	kernels/builtin/schwefel.c kernels/builtin/sphere.c kernels/builtin/styblinski_tang.c \
-	kernels/builtin/zakharov.c kernels/classic.h kernels/columns.h kernels/constraints.h \
-	kernels/counter.h kernels/cpu_math.h kernels/cpu_points.c kernels/cpu_rows.c \
-	kernels/cpu_stencils.c kernels/custom.h kernels/gpu_math.h kernels/gpu_persistent.cu \
-	kernels/gpu_primitives.h kernels/gpu_rows.cu kernels/gpu_stencils.cu kernels/gpu_swarm.cu \
-	kernels/launch.h kernels/main.h kernels/random.h kernels/rank.h kernels/rows.h \
-	kernels/tally.h
+include kernels/sources.am
 
 embedded.c: kernels/embed.sh $(EMBEDDED)
 	$(AM_V_GEN)(cd $(srcdir) && $(SHELL) kernels/embed.sh $(EMBEDDED)) >$@.new && mv $@.new $@

@@ -1,7 +1,7 @@
 #!/bin/sh
-# Prints a C file that holds the given files as text, for src/jit/embedded.h.
+# Prints a C file that holds the given files as text, for src/base/embedded.h.
 set -eu
-echo '#include "jit/embedded.h"'
+echo '#include "base/embedded.h"'
 number=0
 for file; do
     echo "static const char text${number}[] = {"
@@ -14,6 +14,7 @@ number=0
 for file; do
     case $file in
     */builtin/*) name=builtin/${file##*/} ;;
+    kernels/*) name=$file ;;
     *) name=${file##*/} ;;
     esac
     echo "{\"$name\", text$number},"

@@ -23,23 +23,23 @@ const void *starling_tables[STARLING_TABLE_COUNT];
 #endif
 
 #if STARLING_IS_CUSTOM
-#include "custom.h"
+#include "kernels/common/custom.h"
 #elif defined(STARLING_GPU) && STARLING_HAS_ROWS
-#include "gpu_rows.cu"
+#include "kernels/gpu/rows.cu"
 #elif defined(STARLING_GPU)
-#include "gpu_swarm.cu"
+#include "kernels/gpu/swarm.cu"
 #elif STARLING_HAS_ROWS
-#include "cpu_rows.c"
+#include "kernels/cpu/rows.c"
 #else
-#include "cpu_points.c"
+#include "kernels/cpu/points.c"
 #endif
 
 #if STARLING_HAS_RESIDUALS && defined(STARLING_GPU)
-#include "gpu_stencils.cu"
+#include "kernels/gpu/jacobian.cu"
 #elif STARLING_HAS_RESIDUALS
-#include "cpu_stencils.c"
+#include "kernels/cpu/jacobian.c"
 #endif
 
 #if STARLING_RELATION_COUNT
-#include "constraints.h"
+#include "kernels/common/constraints.h"
 #endif

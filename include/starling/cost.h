@@ -86,9 +86,9 @@ typedef unsigned long size_t;
 
 /* Each processor's own versions of the functions go here, ahead of the macros. */
 #ifdef STARLING_GPU
-#include "gpu_math.h"
+#include "kernels/gpu/math.h"
 #elif defined(STARLING_CPU)
-#include "cpu_math.h"
+#include "kernels/cpu/math.h"
 #endif
 #ifndef STARLING_EXP
 #define STARLING_EXP exp

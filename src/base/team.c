@@ -1,6 +1,6 @@
 #include "base/team.h"
 
-#include "base/beacon.h"
+#include "base/event_count.h"
 #include "base/number.h"
 
 #include <math.h>
@@ -16,7 +16,7 @@ struct Team {
     pthread_t host;
     int asked;
     atomic_int size;
-    Beacon started, posted, finished;
+    EventCount started, posted, finished;
     unsigned expected; /* the value of `finished` once every member has reported */
 
     TeamTask task; /* NULL tells the members to leave */
@@ -47,11 +47,11 @@ static void serve(Team *team)
     const int member = omp_get_thread_num();
     team->members[member] = pthread_self();
     if (atomic_fetch_add(&team->size, 1) + 1 == omp_get_num_threads())
-        beacon_raise(&team->started);
-    for (unsigned seen = beacon_wait(&team->posted, 0); team->task;) {
+        event_count_raise(&team->started);
+    for (unsigned seen = event_count_wait(&team->posted, 0); team->task;) {
         work(team, member);
-        beacon_raise(&team->finished);
-        seen = beacon_wait(&team->posted, seen);
+        event_count_raise(&team->finished);
+        seen = event_count_wait(&team->posted, seen);
     }
     sigaltstack(&before, NULL);
     atomic_fetch_sub(&team->size, 1);
@@ -98,7 +98,7 @@ int team_open(int threads, Team **team, starling_error *error)
             return FAIL(error, STARLING_NO_RESOURCE, "cannot start a thread: %s",
                         strerror(failure));
         }
-        beacon_wait(&opened->started, 0);
+        event_count_wait(&opened->started, 0);
     }
     *team = opened;
     return 0;
@@ -108,7 +108,7 @@ void team_close(Team *team)
 {
     if (team && team->size) {
         team->task = NULL;
-        beacon_raise(&team->posted);
+        event_count_raise(&team->posted);
         pthread_join(team->host, NULL);
         /* ThreadSanitizer cannot see OpenMP's own barrier, but sees the members leave by this. */
         atomic_load(&team->size);
@@ -130,7 +130,7 @@ static void start(Team *team, int64_t count, TeamTask task, void *context, bool 
     atomic_store(&team->next, 0);
     if (pinned || count > 1) {
         team->expected += (unsigned)team->size;
-        beacon_raise(&team->posted);
+        event_count_raise(&team->posted);
     }
 }
 
@@ -141,7 +141,7 @@ void team_join(Team *team)
 
 bool team_join_within(Team *team, double seconds)
 {
-    return beacon_wait_for(&team->finished, team->expected, seconds);
+    return event_count_wait_for(&team->finished, team->expected, seconds);
 }
 
 void team_signal(const Team *team, int number)

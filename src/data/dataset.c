@@ -2,10 +2,10 @@
 
 #include "base/file.h"
 #include "base/number.h"
+#include "data/array/loan.h"
 #include "data/entries.h"
-#include "data/headers.h"
-#include "data/loan.h"
-#include "data/record.h"
+#include "data/text/headers.h"
+#include "data/text/record.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

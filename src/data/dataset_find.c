@@ -1,8 +1,8 @@
 /* What an open Dataset tells of its columns and rows. */
 #include "data/entries.h"
 
-#include "data/headers.h"
-#include "data/record.h"
+#include "data/text/headers.h"
+#include "data/text/record.h"
 
 int dataset_column_count(const Dataset *dataset)
 {

@@ -4,7 +4,7 @@
 
 #include "base/number.h"
 #include "base/team.h"
-#include "data/loan.h"
+#include "data/array/loan.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -4,8 +4,8 @@
 #define STARLING_DATA_ENTRIES_H
 
 #include "base/names.h"
-#include "data/archive.h"
-#include "data/table.h"
+#include "data/array/archive.h"
+#include "data/text/table.h"
 
 #include <pthread.h>
 

@@ -2,7 +2,7 @@
 #include "base/file.h"
 #include "base/names.h"
 #include "base/number.h"
-#include "jit/plugin.h"
+#include "compile/plugin.h"
 #include "job/lending.h"
 
 #include <float.h>

@@ -2,7 +2,7 @@
 #ifndef STARLING_JOB_JOB_H
 #define STARLING_JOB_JOB_H
 
-#include "job/json.h"
+#include "base/json.h"
 #include "search/search.h"
 
 typedef struct LentArray LentArray;

@@ -2,8 +2,8 @@
 
 #include "base/names.h"
 #include "base/number.h"
-#include "jit/cost.h"
-#include "jit/fields.h"
+#include "compile/fields.h"
+#include "model/cost.h"
 
 #include <math.h>
 #include <stdio.h>

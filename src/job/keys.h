@@ -2,7 +2,7 @@
 #ifndef STARLING_JOB_KEYS_H
 #define STARLING_JOB_KEYS_H
 
-#include "job/json.h"
+#include "base/json.h"
 
 enum {
     KEY_NUMBER = 1,

@@ -2,7 +2,7 @@
  * setting that key or one above it ends the loan, as it would replace a file. */
 #include "job/lending.h"
 
-#include "jit/plugin.h"
+#include "compile/plugin.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #ifndef STARLING_JOB_LENDING_H
 #define STARLING_JOB_LENDING_H
 
-#include "data/loan.h"
+#include "data/array/loan.h"
 #include "job/job.h"
 
 struct LentArray {

@@ -1,8 +1,8 @@
 #include "job/result.h"
 
+#include "job/fit_plot/plot.h"
 #include "job/result_json.h"
-#include "report/fit.h"
-#include "report/report.h"
+#include "report/page.h"
 
 #include <math.h>
 #include <stdlib.h>

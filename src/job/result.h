@@ -1,7 +1,7 @@
 #ifndef STARLING_JOB_RESULT_H
 #define STARLING_JOB_RESULT_H
 
-#include "job/handles.h"
+#include "job/problem.h"
 
 /* A search that has evaluated something. */
 typedef struct Ending {

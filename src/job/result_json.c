@@ -41,20 +41,6 @@ void result_add_series(cJSON *parent, const char *key, const double *values, int
     text_free(&list);
 }
 
-void result_add_copy(cJSON *parent, const char *key, const cJSON *node)
-{
-    if (cJSON_IsNumber(node)) {
-        json_add_number(parent, key, node->valuedouble);
-    } else if (node) {
-        cJSON *copy = json_add(parent, key,
-                               cJSON_IsObject(node)  ? cJSON_CreateObject()
-                               : cJSON_IsArray(node) ? cJSON_CreateArray()
-                                                     : cJSON_Duplicate(node, false));
-        for (const cJSON *child = node->child; child; child = child->next)
-            result_add_copy(copy, child->string, child);
-    }
-}
-
 /* One number if the elements share it. */
 static void add_bound(cJSON *item, const char *key, const double *bounds, int count)
 {

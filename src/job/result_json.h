@@ -3,9 +3,7 @@
 #define STARLING_JOB_RESULT_JSON_H
 
 #include "job/job.h"
-
-/* Rises only if a field changes its meaning. Every release reads all earlier formats. */
-enum { RESULT_FORMAT = 1 };
+#include "model/result_format.h"
 
 /* Adds `format`, `version` and `problem`. `job` is NULL where the caller evaluates the points. */
 void result_add_problem(cJSON *root, const starling_job *job, const Cost *cost);
@@ -14,8 +12,5 @@ void result_add_seed(cJSON *item, unsigned long long seed);
 
 /* A list to draw: rounded to six digits more than its values have in common. */
 void result_add_series(cJSON *parent, const char *key, const double *values, int count);
-
-/* A copy whose numbers print exactly, which those that cJSON has parsed do not. */
-void result_add_copy(cJSON *parent, const char *key, const cJSON *node);
 
 #endif

@@ -1,6 +1,6 @@
 /* The table of keys as a JSON Schema. */
 #include "base/number.h"
-#include "jit/fields.h"
+#include "compile/fields.h"
 #include "job/job.h"
 #include "job/keys.h"
 

@@ -1,8 +1,8 @@
 /* A job's `variables`. */
 #include "base/names.h"
 #include "base/number.h"
-#include "device/points.h"
 #include "job/job.h"
+#include "model/points.h"
 
 #include <math.h>
 #include <stdlib.h>

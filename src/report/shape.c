@@ -1,7 +1,7 @@
 #include "report/shape.h"
 
 #include "base/number.h"
-#include "job/result_json.h"
+#include "model/result_format.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -17,7 +17,7 @@ typedef struct Preface {
     bool has_begun;
 } Preface;
 
-static void transcribe_preface(Preface *preface, Codec *codec)
+static void serialize_preface(Preface *preface, Codec *codec)
 {
     codec_word(codec, &preface->seed);
     codec_count(codec, &preface->schedule_length, MOST_COUNTED);
@@ -41,8 +41,9 @@ static int blame(const Checkpoint *checkpoint, int status, starling_error *error
 static int read_file(Checkpoint *checkpoint, starling_error *error)
 {
     const SearchOptions *options = checkpoint->options;
-    TRY(vault_open(&checkpoint->vault, options->checkpoint, warnings_of(checkpoint), error));
-    TRY(vault_read(&checkpoint->vault, &checkpoint->snapshot, error));
+    TRY(checkpoint_file_open(&checkpoint->checkpoint_file, options->checkpoint,
+                             warnings_of(checkpoint), error));
+    TRY(checkpoint_file_read(&checkpoint->checkpoint_file, &checkpoint->snapshot, error));
     if (checkpoint->snapshot.length && !options->resumes)
         return BAD_INPUT(error, "it holds an earlier run. Go on with that by --resume or "
                                 "output.resume, or to start afresh remove the file");
@@ -71,8 +72,8 @@ static void adopt(Checkpoint *checkpoint, const Preface *preface)
 static int match(Checkpoint *checkpoint, Preface *preface, starling_error *error)
 {
     if (checkpoint->snapshot.length) {
-        checkpoint->stored = vault_reader(&checkpoint->snapshot);
-        transcribe_preface(preface, &checkpoint->stored);
+        checkpoint->stored = checkpoint_file_reader(&checkpoint->snapshot);
+        serialize_preface(preface, &checkpoint->stored);
         TRY(blame(checkpoint, codec_status(&checkpoint->stored, error), error));
         adopt(checkpoint, preface);
         checkpoint->stored.is_reading = preface->has_begun;
@@ -104,16 +105,16 @@ int checkpoint_open(Checkpoint *checkpoint, starling_error *error)
 
 void checkpoint_close(Checkpoint *checkpoint)
 {
-    vault_close(&checkpoint->vault);
+    checkpoint_file_close(&checkpoint->checkpoint_file);
     text_free(&checkpoint->facts);
     text_free(&checkpoint->snapshot);
 }
 
-static int transcribe_search(Checkpoint *checkpoint, Codec *codec, starling_error *error)
+static int serialize_search(Checkpoint *checkpoint, Codec *codec, starling_error *error)
 {
-    course_transcribe(checkpoint->course, codec);
+    course_serialize(checkpoint->course, codec);
     TRY(codec_status(codec, error));
-    TRY(checkpoint->transcribe(checkpoint->context, codec, error));
+    TRY(checkpoint->serialize(checkpoint->context, codec, error));
     codec_require(codec, codec->at == codec->bytes->length);
     return codec_status(codec, error);
 }
@@ -126,7 +127,7 @@ static int inspect_problem(Checkpoint *checkpoint, starling_error *error)
         TRY(dataset_check_unchanged(problem->pool->rows, error));
     for (int i = 0; i < problem->cost->table_count; i++)
         TRY(dataset_check_unchanged(problem->cost->tables[i].data, error));
-    return compile_arithmetic(&problem->recipe, problem_member(problem, 0)->card.target,
+    return compile_arithmetic(&problem->generated, problem_member(problem, 0)->card.target,
                               &checkpoint->arithmetic, error);
 }
 
@@ -138,7 +139,7 @@ int checkpoint_restore(Checkpoint *checkpoint, starling_error *error)
         TRY(inspect_problem(checkpoint, error));
     if (!checkpoint->stored.is_reading)
         return 0;
-    const int status = transcribe_search(checkpoint, &checkpoint->stored, error);
+    const int status = serialize_search(checkpoint, &checkpoint->stored, error);
     text_free(&checkpoint->snapshot);
     if (status) {
         outcome->evaluations = 0;
@@ -159,12 +160,12 @@ static int take_snapshot(Checkpoint *checkpoint, starling_error *error)
     const double start = clock_seconds();
     Preface preface = {options->rule.seed, options->crowd.inertia_iterations,
                        checkpoint->arithmetic, checkpoint->facts, outcome->evaluations > 0};
-    Codec codec = vault_writer(&checkpoint->snapshot);
+    Codec codec = checkpoint_file_writer(&checkpoint->snapshot);
     checkpoint->is_unsaved = false;
-    transcribe_preface(&preface, &codec);
-    TRY(preface.has_begun ? transcribe_search(checkpoint, &codec, error)
+    serialize_preface(&preface, &codec);
+    TRY(preface.has_begun ? serialize_search(checkpoint, &codec, error)
                           : codec_status(&codec, error));
-    vault_seal(&checkpoint->snapshot);
+    checkpoint_file_seal(&checkpoint->snapshot);
     checkpoint->is_unsaved = true;
     checkpoint->next_snapshot =
         outcome->seconds + TIME_PER_SNAPSHOT_TIME * (clock_seconds() - start);
@@ -186,11 +187,11 @@ int checkpoint_save(Checkpoint *checkpoint, starling_error *error)
     const Text *snapshot = &checkpoint->snapshot;
     if (!checkpoint->is_unsaved)
         return 0;
-    if (vault_check(snapshot, error))
+    if (checkpoint_file_check(snapshot, error))
         return FAIL(error, STARLING_DEVICE_FAILED,
                     "the search was overwritten in memory, so the checkpoint stays as it was");
     history_sync(&checkpoint->course->history);
-    if (file_replace(checkpoint->vault.path, snapshot->data, snapshot->length, error))
+    if (file_replace(checkpoint->checkpoint_file.path, snapshot->data, snapshot->length, error))
         return error_prefix(error, "output.checkpoint: ");
     checkpoint->is_unsaved = false;
     return 0;

@@ -6,8 +6,8 @@
 #ifndef STARLING_SEARCH_CHECKPOINT_H
 #define STARLING_SEARCH_CHECKPOINT_H
 
-#include "search/course.h"
-#include "search/vault.h"
+#include "search/checkpoint_file.h"
+#include "search/state.h"
 
 typedef struct Checkpoint {
     /* Given, with all else zero. */
@@ -15,10 +15,10 @@ typedef struct Checkpoint {
     Problem *problem; /* NULL where the caller evaluates the points */
     SearchOptions *options;
     Course *course;
-    int (*transcribe)(void *context, Codec *codec, starling_error *error); /* all but the course */
+    int (*serialize)(void *context, Codec *codec, starling_error *error); /* all but the course */
     void *context;
 
-    Vault vault;
+    CheckpointFile checkpoint_file;
     Text facts, snapshot;
     Codec stored;        /* reads the snapshot from the file, until it is restored */
     uint64_t arithmetic; /* see compile_arithmetic; 0 for the caller */

@@ -11,7 +11,7 @@ double feasibility_excess(const Problem *problem, double tolerance, const double
     const Layout *layout = &problem->layout;
     const double allowance = values[layout->relation_count + relation] *
                              (tolerance ? tolerance : USUAL_TOLERANCE[layout->precision]);
-    const double excess = problem->recipe.relations[relation].is_equality
+    const double excess = problem->generated.relations[relation].is_equality
                               ? fabs(values[relation]) - allowance
                               : values[relation];
     return excess <= 0 ? 0 : excess;

@@ -2,7 +2,7 @@
 #ifndef STARLING_SEARCH_FEASIBILITY_H
 #define STARLING_SEARCH_FEASIBILITY_H
 
-#include "pool/services.h"
+#include "eval/services.h"
 
 /* By how much a point's `values` pass the limit of one relation, and the sum of that over all. NaN
  * for a value that is NaN. `tolerance` is the job's, or 0. */

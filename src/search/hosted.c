@@ -1,9 +1,9 @@
 #include "search/hosted.h"
 
 #include "base/number.h"
-#include "search/errors.h"
 #include "search/feasibility.h"
 #include "search/repair.h"
+#include "search/standard_errors.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -55,7 +55,7 @@ static bool can_afford(const Hosted *hosted, int64_t count)
 
 static bool has_equality(const Problem *problem, bool on_totals)
 {
-    const Relation *relations = problem->recipe.relations;
+    const Relation *relations = problem->generated.relations;
     for (int i = 0; i < problem->layout.relation_count; i++)
         if (relations[i].is_equality && (relations[i].reads_totals || !on_totals))
             return true;
@@ -69,9 +69,9 @@ int hosted_open(Hosted *hosted, Problem *problem, const SwarmPlan *plan,
     const bool can_fit = problem->layout.has_residuals && !cost->maximize;
     *hosted =
         (Hosted){problem, options, search_is_plain(options, cost), .checked_on_sample = NO_SCORE};
-    TRY(hosted->is_plain
-            ? swarm_open(&hosted->swarm, &problem->layout, plan, error)
-            : troupe_open(&hosted->troupe, cost, &problem->layout, options, can_fit, error));
+    TRY(hosted->is_plain ? swarm_open(&hosted->swarm, &problem->layout, plan, error)
+                         : multistart_open(&hosted->multistart, cost, &problem->layout, options,
+                                           can_fit, error));
     if (has_equality(problem, true) && !options->equality_tolerance)
         pool_warn(problem->pool, "points cannot be moved onto an equality that reads a total, so "
                                  "the search may end at a "
@@ -89,7 +89,7 @@ int hosted_open(Hosted *hosted, Problem *problem, const SwarmPlan *plan,
 void hosted_close(Hosted *hosted)
 {
     swarm_close(&hosted->swarm);
-    troupe_close(&hosted->troupe);
+    multistart_close(&hosted->multistart);
 }
 
 static int evaluate(const Hosted *hosted, Batch batch, double *violations, starling_error *error)
@@ -116,20 +116,21 @@ static int step_swarm(Hosted *hosted, Batch batch, Burst *burst, starling_error 
     return 0;
 }
 
-static int step_troupe(Hosted *hosted, Burst *burst, starling_error *error)
+static int step_multistart(Hosted *hosted, Burst *burst, starling_error *error)
 {
-    Troupe *troupe = &hosted->troupe;
-    Stencils *stencils = &troupe->fitting.stencils;
-    TRY(troupe_ask(troupe, evaluations_left(hosted) - (hosted->sample_rows ? refining(hosted) : 0),
-                   error));
-    TRY(repair_batch(hosted->problem, troupe, error));
-    TRY(evaluate(hosted, troupe->batch, troupe->violations, error));
-    stencils->sampled = hosted->sample_rows;
-    if (stencils->count)
-        TRY(problem_sum_stencils(hosted->problem, stencils, error));
-    troupe_tell(troupe, !hosted->sample_rows);
-    hosted->evaluations += troupe->evaluations;
-    burst_of_troupe(burst, troupe);
+    Multistart *multistart = &hosted->multistart;
+    Jacobians *jacobians = &multistart->fitting.jacobians;
+    TRY(multistart_ask(multistart,
+                       evaluations_left(hosted) - (hosted->sample_rows ? refining(hosted) : 0),
+                       error));
+    TRY(repair_batch(hosted->problem, multistart, error));
+    TRY(evaluate(hosted, multistart->batch, multistart->violations, error));
+    jacobians->sampled = hosted->sample_rows;
+    if (jacobians->count)
+        TRY(problem_sum_jacobians(hosted->problem, jacobians, error));
+    multistart_tell(multistart, !hosted->sample_rows);
+    hosted->evaluations += multistart->evaluations;
+    burst_of_multistart(burst, multistart);
     return 0;
 }
 
@@ -179,7 +180,7 @@ static int grow_sample(Hosted *hosted, Burst *burst, starling_error *error)
     hosted->checked_on_sample = NO_SCORE;
     hosted->next_check = 0;
     return hosted->is_plain ? step_swarm(hosted, swarm_ask_again(&hosted->swarm), burst, error)
-                            : troupe_forget(&hosted->troupe, error);
+                            : multistart_forget(&hosted->multistart, error);
 }
 
 int hosted_advance(Hosted *hosted, Burst *burst, starling_error *error)
@@ -189,7 +190,7 @@ int hosted_advance(Hosted *hosted, Burst *burst, starling_error *error)
         TRY(grow_sample(hosted, burst, error));
     TRY(hosted->is_plain
             ? step_swarm(hosted, swarm_ask(&hosted->swarm, burst->iteration), burst, error)
-            : step_troupe(hosted, burst, error));
+            : step_multistart(hosted, burst, error));
     if (!hosted->sample_rows)
         return 0;
     const Score on_sample = score_of(*burst->costs, burst->violation);
@@ -211,7 +212,7 @@ int hosted_refine(Hosted *hosted, Burst *burst, starling_error *error)
     hosted->sample_rows = 0;
     if (hosted->is_plain)
         return step_swarm(hosted, swarm_ask_again(&hosted->swarm), burst, error);
-    const Run *run = troupe_best(&hosted->troupe);
+    const Run *run = multistart_best(&hosted->multistart);
     burst->points = run->leader;
     return run->best.cost < INFINITY ? evaluate_leader(hosted, burst, error) : 0;
 }
@@ -220,13 +221,14 @@ int hosted_refine(Hosted *hosted, Burst *burst, starling_error *error)
  */
 bool hosted_feels_budget(const Hosted *hosted)
 {
-    const int64_t most = hosted->is_plain ? hosted->options->size : troupe_most(&hosted->troupe);
+    const int64_t most =
+        hosted->is_plain ? hosted->options->size : multistart_most(&hosted->multistart);
     const bool may_sample =
         hosted->sample_rows || (hosted->options->coarse_to_fine && !hosted->evaluations);
     return evaluations_left(hosted) < (may_sample ? 5 * most + 1 : most);
 }
 
-static int transcribe_sampling(Hosted *hosted, Codec *codec, starling_error *error)
+static int serialize_sampling(Hosted *hosted, Codec *codec, starling_error *error)
 {
     int64_t rows = hosted->sample_rows, after_check = hosted->next_check + 1;
     codec_count(codec, &rows, problem_rows(hosted->problem) / 2);
@@ -240,15 +242,15 @@ static int transcribe_sampling(Hosted *hosted, Codec *codec, starling_error *err
     return rows ? draw_sample(hosted, rows, error) : 0;
 }
 
-int hosted_transcribe(Hosted *hosted, Codec *codec, starling_error *error)
+int hosted_serialize(Hosted *hosted, Codec *codec, starling_error *error)
 {
     Swarm *swarm = &hosted->swarm;
     if (hosted->options->coarse_to_fine)
-        TRY(transcribe_sampling(hosted, codec, error));
+        TRY(serialize_sampling(hosted, codec, error));
     if (!hosted->is_plain)
-        return troupe_transcribe(&hosted->troupe, !hosted->sample_rows, codec, error);
-    swarm_transcribe_leader(&swarm->layout, &swarm->best, swarm->leader, codec);
-    swarm_transcribe_particles(&swarm->layout, &swarm->particles, swarm->plan.size, codec);
+        return multistart_serialize(&hosted->multistart, !hosted->sample_rows, codec, error);
+    swarm_serialize_leader(&swarm->layout, &swarm->best, swarm->leader, codec);
+    swarm_serialize_particles(&swarm->layout, &swarm->particles, swarm->plan.size, codec);
     return 0;
 }
 
@@ -256,20 +258,20 @@ void hosted_look_ahead(const Hosted *hosted, Burst *burst)
 {
     burst->reserved = hosted->sample_rows ? refining(hosted) : 0;
     if (!hosted->is_plain)
-        burst_before_troupe(burst, &hosted->troupe);
+        burst_before_multistart(burst, &hosted->multistart);
 }
 
 int hosted_conclude(Hosted *hosted, Outcome *outcome, starling_error *error)
 {
     if (hosted->is_plain)
         return 0;
-    TRY(outcome_add_runs(outcome, &hosted->troupe, error));
-    if (!hosted->troupe.fitting.capacity || has_equality(hosted->problem, false) ||
+    TRY(outcome_add_runs(outcome, &hosted->multistart, error));
+    if (!hosted->multistart.fitting.capacity || has_equality(hosted->problem, false) ||
         outcome->best.cost == INFINITY)
         return 0;
     outcome->standard_errors = calloc((size_t)hosted->problem->layout.dimension, sizeof(double));
     return outcome->standard_errors
-               ? standard_errors(hosted->problem, &hosted->troupe, outcome->point,
+               ? standard_errors(hosted->problem, &hosted->multistart, outcome->point,
                                  outcome->standard_errors, error)
                : NO_MEMORY(error);
 }

@@ -6,16 +6,16 @@
 #ifndef STARLING_SEARCH_HOSTED_H
 #define STARLING_SEARCH_HOSTED_H
 
-#include "search/course.h"
+#include "methods/plain_pso.h"
 #include "search/search.h"
-#include "search/swarm.h"
+#include "search/state.h"
 
 typedef struct Hosted {
     Problem *problem;
     const SearchOptions *options;
-    bool is_plain; /* it has the swarm, and not the troupe */
+    bool is_plain; /* it has the swarm, and not the multistart */
     Swarm swarm;
-    Troupe troupe;
+    Multistart multistart;
     int64_t evaluations;
 
     int64_t sample_rows; /* 0 once the swarm sees all the rows */
@@ -39,7 +39,7 @@ bool hosted_feels_budget(const Hosted *hosted);
 
 /* Between two iterations. A reader's search was just opened, and every rank takes part in reading.
  */
-int hosted_transcribe(Hosted *hosted, Codec *codec, starling_error *error);
+int hosted_serialize(Hosted *hosted, Codec *codec, starling_error *error);
 
 /* Fills what a burst says of the next iteration, without making one. */
 void hosted_look_ahead(const Hosted *hosted, Burst *burst);

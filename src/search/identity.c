@@ -2,7 +2,7 @@
 
 #include "base/hash.h"
 #include "base/number.h"
-#include "pool/loading.h"
+#include "eval/loading.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -96,12 +96,12 @@ static void add_swarm(const SearchOptions *options, Text *facts)
         add_fact(facts, "swarm.", keys[i].name, keys[i].hash);
 }
 
-static void add_files(const Recipe *recipe, Text *facts)
+static void add_files(const GeneratedSource *generated, Text *facts)
 {
-    const char *path = recipe->paths.data;
-    for (size_t at = 0; at < recipe->hashes.length; at += sizeof(uint64_t)) {
+    const char *path = generated->paths.data;
+    for (size_t at = 0; at < generated->hashes.length; at += sizeof(uint64_t)) {
         uint64_t hash = 0;
-        memcpy(&hash, recipe->hashes.data + at, sizeof hash);
+        memcpy(&hash, generated->hashes.data + at, sizeof hash);
         add_fact(facts, "the cost's file ", basename(path), hash);
         path += strlen(path) + 1;
     }
@@ -131,7 +131,7 @@ int identity_describe(const Cost *cost, const Layout *layout, Problem *problem,
     add_fact(facts, "", "precision", layout->precision);
     add_fact(facts, "", "who evaluates the cost", !problem);
     if (problem) {
-        add_files(&problem->recipe, facts);
+        add_files(&problem->generated, facts);
         TRY(add_data(problem, facts, error));
     }
     return text_status(facts, error);

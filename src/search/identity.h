@@ -5,7 +5,7 @@
 #ifndef STARLING_SEARCH_IDENTITY_H
 #define STARLING_SEARCH_IDENTITY_H
 
-#include "pool/problem.h"
+#include "eval/problem.h"
 #include "search/options.h"
 
 /* Reads all the data. `problem` is NULL where the caller evaluates the points. */

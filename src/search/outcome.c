@@ -1,6 +1,6 @@
 #include "search/outcome.h"
 
-#include "device/points.h"
+#include "model/points.h"
 
 #include <stdlib.h>
 
@@ -8,33 +8,33 @@
  * range. */
 static const double SAME_COST[] = {[FLOAT64] = 1e-9, [FLOAT32] = 1e-6}, SAME_PLACE = 1e-4;
 
-static bool agree(const Troupe *troupe, const RunOutcome *run, const Outcome *outcome)
+static bool agree(const Multistart *multistart, const RunOutcome *run, const Outcome *outcome)
 {
-    const Chart *chart = &troupe->chart;
+    const Transform *transform = &multistart->transform;
     const Score best = outcome->best;
     if (run->score.cost == INFINITY || (run->score.violation > 0) != (best.violation > 0))
         return false;
     bool is_near = true;
-    for (int axis = 0; axis < chart->dimension; axis++) {
-        const int d = chart_coordinate(chart, axis);
+    for (int axis = 0; axis < transform->dimension; axis++) {
+        const int d = transform_coordinate(transform, axis);
         const double gap = fabs(run->point[d] - outcome->point[d]);
-        is_near &= gap <= (chart->coordinates[axis].levels
+        is_near &= gap <= (transform->coordinates[axis].levels
                                ? 0
-                               : SAME_PLACE * chart_slope(chart, axis, outcome->point[d]));
+                               : SAME_PLACE * transform_slope(transform, axis, outcome->point[d]));
     }
-    return is_near ||
-           score_gap(run->score, best) <= SAME_COST[chart->layout->precision] * score_size(best);
+    return is_near || score_gap(run->score, best) <=
+                          SAME_COST[transform->layout->precision] * score_size(best);
 }
 
-int outcome_add_runs(Outcome *outcome, const Troupe *troupe, starling_error *error)
+int outcome_add_runs(Outcome *outcome, const Multistart *multistart, starling_error *error)
 {
-    const Layout *layout = troupe->chart.layout;
-    const int count = troupe->options->runs;
+    const Layout *layout = multistart->transform.layout;
+    const int count = multistart->options->runs;
     if (count == 1)
         return 0;
     if (!(outcome->runs = calloc((size_t)count, sizeof *outcome->runs)))
         return NO_MEMORY(error);
-    for (const Run *run = troupe->runs; run < troupe->runs + count; run++) {
+    for (const Run *run = multistart->runs; run < multistart->runs + count; run++) {
         double *point = calloc((size_t)layout->dimension, sizeof *point);
         if (!point)
             return NO_MEMORY(error);
@@ -42,7 +42,7 @@ int outcome_add_runs(Outcome *outcome, const Troupe *troupe, starling_error *err
         RunOutcome *own = &outcome->runs[outcome->run_count++];
         *own = (RunOutcome){run->best, point, run->stop ? run->stop : outcome->stop,
                             .evaluations = run->evaluations};
-        own->agrees = agree(troupe, own, outcome);
+        own->agrees = agree(multistart, own, outcome);
     }
     return 0;
 }

@@ -2,8 +2,8 @@
 #ifndef STARLING_SEARCH_OUTCOME_H
 #define STARLING_SEARCH_OUTCOME_H
 
+#include "search/multistart.h"
 #include "search/trace.h"
-#include "search/troupe.h"
 
 typedef struct RunOutcome {
     Score score;
@@ -32,8 +32,8 @@ typedef struct Outcome {
     int run_count;
 } Outcome;
 
-/* Adds the troupe's runs, if it has several. The outcome has its `stop`. */
-int outcome_add_runs(Outcome *outcome, const Troupe *troupe, starling_error *error);
+/* Adds the multistart's runs, if it has several. The outcome has its `stop`. */
+int outcome_add_runs(Outcome *outcome, const Multistart *multistart, starling_error *error);
 
 void outcome_free(Outcome *outcome);
 

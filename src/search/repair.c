@@ -3,9 +3,9 @@
  * Points step together in groups. */
 #include "search/repair.h"
 
-#include "search/auto/algebra.h"
+#include "methods/auto/algebra.h"
 #include "search/feasibility.h"
-#include "search/nearest.h"
+#include "search/projection.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -26,7 +26,7 @@ typedef struct Walker {
 
 typedef struct Repair {
     Problem *problem;
-    const Troupe *troupe;
+    const Multistart *multistart;
     int relations[MOST_CONSTRAINTS];
     bool is_equality[MOST_CONSTRAINTS];
     int m, n, group;
@@ -64,7 +64,7 @@ static double value_of(const Repair *repair, int probe, int k)
 
 static double excess_of(const Repair *repair, int probe, int k)
 {
-    return feasibility_excess(repair->problem, repair->troupe->options->equality_tolerance,
+    return feasibility_excess(repair->problem, repair->multistart->options->equality_tolerance,
                               values_of(repair, probe), repair->relations[k]);
 }
 
@@ -120,19 +120,20 @@ static double probe_step(const Space *space, int axis, double position)
 
 static int differentiate(const Repair *repair, int count, int axis, starling_error *error)
 {
-    const Troupe *troupe = repair->troupe;
+    const Multistart *multistart = repair->multistart;
     for (int i = 0; i < count; i++) {
         const double position = repair->walkers[i].origin[axis];
         copy_point(repair, probe_point(repair, i), repair->walkers[i].point);
-        chart_move(&troupe->chart, axis, position + probe_step(troupe->space, axis, position),
-                   probe_point(repair, i));
+        transform_move(&multistart->transform, axis,
+                       position + probe_step(multistart->space, axis, position),
+                       probe_point(repair, i));
     }
     TRY(constrain(repair, count, error));
     for (int i = 0; i < count; i++) {
         const Walker *walker = &repair->walkers[i];
         for (int k = 0; k < repair->m; k++) {
             const double slope = (value_of(repair, i, k) - walker->values[k]) /
-                                 probe_step(troupe->space, axis, walker->origin[axis]);
+                                 probe_step(multistart->space, axis, walker->origin[axis]);
             walker->jacobian[k * repair->n + axis] = isfinite(slope) ? slope : 0;
         }
     }
@@ -155,7 +156,7 @@ static void set_out(const Repair *repair, Walker *walker)
 /* Says whether there is a point to try. */
 static bool propose(const Repair *repair, Walker *walker, void *point)
 {
-    const Space *space = repair->troupe->space;
+    const Space *space = repair->multistart->space;
     if (walker->failures == MOST_FAILURES)
         return false;
     for (int k = 0; k < repair->m; k++) {
@@ -178,7 +179,7 @@ static bool propose(const Repair *repair, Walker *walker, void *point)
         repair->way[axis] = space_confine(space->coordinates + axis, walker->trial[axis]);
     }
     walker->caution *= is_far ? 1 : 2;
-    chart_place(&repair->troupe->chart, repair->way, point);
+    transform_place(&repair->multistart->transform, repair->way, point);
     return is_far || (moves && walker->miss > 0);
 }
 
@@ -194,7 +195,7 @@ static void learn(const Repair *repair, Walker *walker, int probe)
         double *row = walker->jacobian + (int64_t)k * n;
         values[k] = value_of(repair, probe, k);
         const double surprise = (values[k] - walker->values[k] - algebra_dot(n, row, way)) / square;
-        if (isfinite(surprise) && square > repair->troupe->space->noise)
+        if (isfinite(surprise) && square > repair->multistart->space->noise)
             algebra_add(n, row, surprise, way);
     }
     const double miss = miss_of(repair, walker, probe);
@@ -238,20 +239,21 @@ static int64_t walker_numbers(const Repair *repair)
 
 static int repair_all(const Repair *repair, double *numbers, starling_error *error)
 {
-    const Troupe *troupe = repair->troupe;
+    const Multistart *multistart = repair->multistart;
     const int64_t m = repair->m, n = repair->n;
-    for (int64_t first = 0; first < troupe->batch.count; first += repair->group) {
-        const int count = (int)smaller(repair->group, troupe->batch.count - first);
+    for (int64_t first = 0; first < multistart->batch.count; first += repair->group) {
+        const int count = (int)smaller(repair->group, multistart->batch.count - first);
         for (int i = 0; i < count; i++) {
             double *own = numbers + i * walker_numbers(repair);
-            repair->walkers[i] = (Walker){troupe->units + (first + i) * n,
-                                          (char *)troupe->batch.points +
-                                              (first + i) * point_bytes(troupe->chart.layout),
-                                          own,
-                                          own + n,
-                                          own + 2 * n,
-                                          own + 2 * n + m,
-                                          .jacobian = own + 2 * (n + m)};
+            repair->walkers[i] =
+                (Walker){multistart->units + (first + i) * n,
+                         (char *)multistart->batch.points +
+                             (first + i) * point_bytes(multistart->transform.layout),
+                         own,
+                         own + n,
+                         own + 2 * n,
+                         own + 2 * n + m,
+                         .jacobian = own + 2 * (n + m)};
         }
         TRY(repair_group(repair, count, error));
     }
@@ -260,9 +262,9 @@ static int repair_all(const Repair *repair, double *numbers, starling_error *err
 
 static void choose_relations(Repair *repair)
 {
-    const SearchOptions *options = repair->troupe->options;
+    const SearchOptions *options = repair->multistart->options;
     for (int i = 0; i < repair->problem->layout.relation_count; i++) {
-        const Relation relation = repair->problem->recipe.relations[i];
+        const Relation relation = repair->problem->generated.relations[i];
         if (relation.reads_totals ||
             (!relation.is_equality && options->algorithm != ALGORITHM_AUTO))
             continue;
@@ -271,16 +273,16 @@ static void choose_relations(Repair *repair)
     }
 }
 
-int repair_batch(Problem *problem, Troupe *troupe, starling_error *error)
+int repair_batch(Problem *problem, Multistart *multistart, starling_error *error)
 {
-    if (!problem->layout.relation_count || !troupe->batch.count)
+    if (!problem->layout.relation_count || !multistart->batch.count)
         return 0;
-    Repair repair = {problem, troupe, .n = troupe->chart.dimension};
+    Repair repair = {problem, multistart, .n = multistart->transform.dimension};
     choose_relations(&repair);
     if (!repair.m)
         return 0;
     const int64_t group = repair.group =
-        (int)smaller(GROUP_NUMBERS / walker_numbers(&repair) + 1, troupe->batch.count);
+        (int)smaller(GROUP_NUMBERS / walker_numbers(&repair) + 1, multistart->batch.count);
     const int64_t values = group * constraint_numbers(&problem->layout),
                   work = (int64_t)nearest_work_length(repair.m, repair.n);
     repair.walkers = calloc((size_t)group, sizeof *repair.walkers);

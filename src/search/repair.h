@@ -5,9 +5,9 @@
 #ifndef STARLING_SEARCH_REPAIR_H
 #define STARLING_SEARCH_REPAIR_H
 
-#include "pool/problem.h"
-#include "search/troupe.h"
+#include "eval/problem.h"
+#include "search/multistart.h"
 
-int repair_batch(Problem *problem, Troupe *troupe, starling_error *error);
+int repair_batch(Problem *problem, Multistart *multistart, starling_error *error);
 
 #endif

@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/number.h"
-#include "device/points.h"
+#include "model/points.h"
 #include "search/checkpoint.h"
 #include "search/hosted.h"
 
@@ -177,27 +177,27 @@ typedef struct Visit {
     Codec *codec;
 } Visit;
 
-static void transcribe_particles(void *context, const StarlingParticles *particles, int count)
+static void serialize_particles(void *context, const StarlingParticles *particles, int count)
 {
     const Visit *visit = context;
-    swarm_transcribe_particles(visit->layout, particles, count, visit->codec);
+    swarm_serialize_particles(visit->layout, particles, count, visit->codec);
 }
 
 /* The leader of a swarm on the devices is the course's. */
-static int transcribe(void *context, Codec *codec, starling_error *error)
+static int serialize(void *context, Codec *codec, starling_error *error)
 {
     Search *search = context;
     const Course *course = &search->course;
     const Outcome *outcome = course->outcome;
     if (!search->resident) {
         search->hosted.evaluations = outcome->evaluations;
-        return hosted_transcribe(&search->hosted, codec, error);
+        return hosted_serialize(&search->hosted, codec, error);
     }
     double best = outcome->best.cost;
-    swarm_transcribe_leader(course->layout, &best, course->leader, codec);
+    swarm_serialize_leader(course->layout, &best, course->leader, codec);
     codec_require(codec, best == outcome->best.cost);
     return resident_visit(search->resident, outcome->iteration, codec->is_reading,
-                          transcribe_particles, &(Visit){course->layout, codec}, error);
+                          serialize_particles, &(Visit){course->layout, codec}, error);
 }
 
 int search_spare_inputs(const SearchOptions *options, const Text *inputs, starling_error *error)
@@ -225,7 +225,7 @@ static int set_up(Search *search, Outcome *outcome, starling_error *error)
     point_pack(layout, problem->cost, problem->cost->lower, search->lower);
     point_pack(layout, problem->cost, problem->cost->upper, search->upper);
 
-    TRY(search_spare_inputs(options, &problem->recipe.paths, error));
+    TRY(search_spare_inputs(options, &problem->generated.paths, error));
     TRY(checkpoint_open(&search->checkpoint, error));
     announce(search);
     SwarmPlan plan = {options->rule, options->size, search->lower, search->upper};
@@ -242,8 +242,8 @@ int search_run(Problem *problem, SearchOptions *options, const Observer *observe
                starling_error *error)
 {
     Search search = {problem, options, .observer = observer};
-    search.checkpoint = (Checkpoint){problem->cost,  problem,    options,
-                                     &search.course, transcribe, .context = &search};
+    search.checkpoint = (Checkpoint){problem->cost,  problem,   options,
+                                     &search.course, serialize, .context = &search};
     problem->pool->progress = observer->progress;
     problem->pool->progress_context = observer->progress_context;
     problem->pool->is_searching = true;

@@ -2,7 +2,7 @@
 #ifndef STARLING_SEARCH_SEARCH_H
 #define STARLING_SEARCH_SEARCH_H
 
-#include "pool/problem.h"
+#include "eval/problem.h"
 #include "search/outcome.h"
 
 typedef struct Observer {

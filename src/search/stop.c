@@ -30,7 +30,7 @@ const char *stop_observe(Vigil *vigil, Score best, int64_t iteration)
     return !watched ? NULL : watched == STARLING_AT_TARGET ? "target" : "stall_iterations";
 }
 
-void stop_transcribe(Vigil *vigil, Codec *codec)
+void stop_serialize(Vigil *vigil, Codec *codec)
 {
     int64_t iteration = vigil->watch.reference_iteration;
     codec_doubles(codec, &vigil->watch.reference, 1);

@@ -2,8 +2,8 @@
 #ifndef STARLING_SEARCH_STOP_H
 #define STARLING_SEARCH_STOP_H
 
-#include "launch.h"
-#include "search/codec.h"
+#include "kernels/common/launch.h"
+#include "model/codec.h"
 
 #include <stdint.h>
 
@@ -35,7 +35,7 @@ Vigil stop_vigil(const StopRules *rules);
 const char *stop_observe(Vigil *vigil, Score best, int64_t iteration);
 
 /* What it has seen. Its rules stay those of the job. */
-void stop_transcribe(Vigil *vigil, Codec *codec);
+void stop_serialize(Vigil *vigil, Codec *codec);
 
 /* The same as stop_observe for the limits. An iteration needs at least `least` evaluations. */
 const char *stop_reason(const StopRules *rules, Standing now, int64_t least);

@@ -20,7 +20,7 @@ Milestone *trace_next(Trace *trace, int64_t iteration)
     return &trace->milestones[trace->count++];
 }
 
-void trace_transcribe(Trace *trace, int dimension, Codec *codec)
+void trace_serialize(Trace *trace, int dimension, Codec *codec)
 {
     codec_int(codec, &trace->count, MOST_MILESTONES);
     for (Milestone *m = trace->milestones; m < trace->milestones + trace->count; m++) {

@@ -3,7 +3,7 @@
 #ifndef STARLING_SEARCH_TRACE_H
 #define STARLING_SEARCH_TRACE_H
 
-#include "search/codec.h"
+#include "model/codec.h"
 
 /* Steps of 5% pass 2^63 iterations before the room runs out. */
 enum { TRACED_COORDINATES = 48, MOST_MILESTONES = 1024 };
@@ -25,6 +25,6 @@ int trace_open(Trace *trace, starling_error *error);
 /* The entry to fill for an improvement at `iteration`, or NULL if it is too soon for one. */
 Milestone *trace_next(Trace *trace, int64_t iteration);
 
-void trace_transcribe(Trace *trace, int dimension, Codec *codec);
+void trace_serialize(Trace *trace, int dimension, Codec *codec);
 
 #endif

@@ -39,7 +39,7 @@ DOUBLE_ENTRY(starling_persist)
 #endif
 
 #if STARLING_HAS_RESIDUALS
-DOUBLE_ENTRY(starling_stencil)
+DOUBLE_ENTRY(starling_jacobian)
 #endif
 #if STARLING_RELATION_COUNT
 DOUBLE_ENTRY(starling_constrain)

@@ -1,8 +1,8 @@
 /* The driver's functions. Work is done when the call that starts it returns. */
 #include "double.h"
 
-#include "device/cuda_driver.h"
-#include "jit/compile.h"
+#include "backend/cuda/driver.h"
+#include "compile/compile.h"
 
 #include <dlfcn.h>
 #include <stdatomic.h>

@@ -4,9 +4,9 @@
 
 #include "base/file.h"
 #include "base/number.h"
-#include "device/points.h"
-#include "job/handles.h"
-#include "search/vault.h"
+#include "job/problem.h"
+#include "model/points.h"
+#include "search/checkpoint_file.h"
 
 #include <float.h>
 #include <glob.h>
@@ -111,12 +111,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
     if (!length || *bytes >= sample_count)
         return 0;
     Text file = {0};
-    vault_writer(&file);
+    checkpoint_file_writer(&file);
     const size_t frame = file.length;
     file.length = 0;
     text_add_bytes(&file, bytes + 1, length - 1);
-    if (succeeds(vault_check(&file, &failure)) || file.length >= frame)
-        vault_seal(&file);
+    if (succeeds(checkpoint_file_check(&file, &failure)) || file.length >= frame)
+        checkpoint_file_seal(&file);
     fuzz_write("checkpoint", file.data, file.length);
     resume(&samples[*bytes]);
     text_free(&file);

@@ -2,8 +2,8 @@
  */
 #include "fuzz.h"
 
-#include "jit/expression.h"
-#include "jit/tokens.h"
+#include "compile/expression.h"
+#include "compile/tokens.h"
 #include "job/job.h"
 
 #include <stdlib.h>

@@ -3,7 +3,7 @@
 #include "fuzz.h"
 
 #include "base/unicode.h"
-#include "jit/compile.h"
+#include "compile/compile.h"
 #include "job/job.h"
 
 #include <string.h>
@@ -11,11 +11,12 @@
 enum { MOST_SEARCHED_COORDINATES = 1024, MOST_CHECKED_COORDINATES = 4096 };
 
 /* The linker puts this in the place of compile(). */
-int __wrap_compile(const Recipe *recipe, Target target, Text *binary, starling_error *error)
+int __wrap_compile(const GeneratedSource *generated, Target target, Text *binary,
+                   starling_error *error)
 {
     (void)binary;
     Text source = {0};
-    const int status = recipe_source(recipe, target.processor, &source, error);
+    const int status = source_assemble(generated, target.processor, &source, error);
     text_free(&source);
     return status;
 }

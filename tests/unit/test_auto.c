@@ -1,9 +1,9 @@
 /* The `auto` search, asked and told directly. */
 #include "harness.h"
 
-#include "search/auto/algebra.h"
-#include "search/auto/auto.h"
-#include "search/auto/fit.h"
+#include "methods/auto/algebra.h"
+#include "methods/auto/auto.h"
+#include "methods/auto/levenberg_marquardt.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -36,15 +36,15 @@ static void begin(Trial *trial)
     assert_ok(auto_open(&trial->options, &trial->search, &failure));
 }
 
-static void form_sums(const Trial *trial, const double *stencil, double *sums)
+static void form_sums(const Trial *trial, const double *jacobian, double *sums)
 {
     const int n = dimension;
     memset(sums, 0, fit_sums_length(n) * sizeof *sums);
     for (int row = 0; row < ROWS; row++) {
-        double u[MOST], slopes[MOST], residual = trial->residual(stencil, row);
+        double u[MOST], slopes[MOST], residual = trial->residual(jacobian, row);
         for (int i = 0; i < n; i++) {
-            memcpy(u, stencil, (size_t)n * sizeof *u);
-            const double below = stencil[n + i], above = u[i] = stencil[2 * n + i];
+            memcpy(u, jacobian, (size_t)n * sizeof *u);
+            const double below = jacobian[n + i], above = u[i] = jacobian[2 * n + i];
             const double high = trial->residual(u, row);
             u[i] = below;
             slopes[i] = above > below ? (high - trial->residual(u, row)) / (above - below) : 0;
@@ -97,7 +97,7 @@ static Score spend(Trial *trial, int64_t budget)
             break;
         trial->evaluations += batch.evaluations;
         sound = trial->evaluations <= budget && allowed(trial, batch.points, batch.count) &&
-                allowed(trial, batch.stencils, 3 * batch.stencil_count) &&
+                allowed(trial, batch.jacobians, 3 * batch.jacobian_count) &&
                 (!trial->options.size || batch.evaluations <= trial->options.size);
         for (ptrdiff_t i = 0; i < batch.count; i++) {
             const double *u = batch.points + i * dimension;
@@ -110,8 +110,8 @@ static Score spend(Trial *trial, int64_t budget)
             for (int j = 0; j < dimension; j++)
                 trial->digest = trial->digest * 1099511628211U + (uint64_t)(u[j] * 0x1p62);
         }
-        for (size_t i = 0; i < (size_t)batch.stencil_count; i++)
-            form_sums(trial, batch.stencils + i * fit_stencil_length(dimension),
+        for (size_t i = 0; i < (size_t)batch.jacobian_count; i++)
+            form_sums(trial, batch.jacobians + i * fit_jacobian_length(dimension),
                       batch.sums + i * fit_sums_length(dimension));
     }
     ck_assert_msg(sound, "a batch failed, was too large or left the box");
@@ -269,7 +269,7 @@ START_TEST(thousands_of_variables_take_linear_memory)
     begin(&trial);
     ck_assert_double_lt(spend(&trial, 12000).cost, 1e-6);
     Text bytes = {0};
-    assert_ok(auto_transcribe(trial.search, &(Codec){.bytes = &bytes}, &failure));
+    assert_ok(auto_serialize(trial.search, &(Codec){.bytes = &bytes}, &failure));
     ck_assert_uint_lt(bytes.length, (size_t)MOST * 24000);
     text_free(&bytes);
     auto_close(trial.search);
@@ -374,7 +374,7 @@ static int reload(Trial *trial, Text *bytes)
 {
     auto_close(trial->search);
     assert_ok(auto_open(&trial->options, &trial->search, &failure));
-    return auto_transcribe(trial->search, &(Codec){bytes, .is_reading = true}, &failure);
+    return auto_serialize(trial->search, &(Codec){bytes, .is_reading = true}, &failure);
 }
 
 START_TEST(a_saved_search_goes_on_to_the_same_bits)
@@ -386,7 +386,7 @@ START_TEST(a_saved_search_goes_on_to_the_same_bits)
         for (int64_t budget = 200; budget < 9000; budget += 197) {
             spend(&parts, budget);
             Text bytes = {0};
-            assert_ok(auto_transcribe(parts.search, &(Codec){.bytes = &bytes}, &failure));
+            assert_ok(auto_serialize(parts.search, &(Codec){.bytes = &bytes}, &failure));
             Text short_bytes = {bytes.data, .length = bytes.length - 1};
             assert_fails(reload(&parts, &short_bytes), STARLING_BAD_INPUT, "damaged");
             assert_ok(reload(&parts, &bytes));
@@ -429,11 +429,11 @@ START_TEST(a_line_has_the_textbook_standard_errors)
     Trial trial = {.options = {.dimension = 3}, .residual = line};
     begin(&trial);
     ck_assert_double_eq_tol(spend(&trial, 2000).cost, 0.12, 1e-12);
-    double stencil[9], sums[13], errors[3];
+    double jacobian[9], sums[13], errors[3];
     Space *space = auto_new_space(&trial.options);
-    fit_stencil(space, trial.best, NULL, true, stencil);
+    fit_jacobian(space, trial.best, NULL, true, jacobian);
     free(space);
-    form_sums(&trial, stencil, sums);
+    form_sums(&trial, jacobian, sums);
     fit_standard_errors(3, sums, ROWS, errors);
     const double variance = 0.12 / (ROWS - 2), scatter = 143, mean = 5.5;
     ck_assert_double_eq_tol(errors[0], sqrt(variance * (1.0 / ROWS + mean * mean / scatter)), 1e-9);

@@ -1,7 +1,7 @@
 /* The balancer, against devices whose times are made up. */
 #include "harness.h"
 
-#include "pool/balancer.h"
+#include "runtime/balancer.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #include "harness.h"
 
 #include "base/number.h"
-#include "data/decimal.h"
+#include "data/text/decimal.h"
 
 #include <math.h>
 #include <stdio.h>

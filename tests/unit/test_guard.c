@@ -1,7 +1,7 @@
 /* A cost's faults, as a host program sees them. */
 #include "harness.h"
 
-#include "pool/faults.h"
+#include "eval/faults.h"
 
 #include <math.h>
 #include <signal.h>

@@ -1,0 +1,59 @@
+/* The types of a job's columns, and the kernel that makes the generated ones. The job supplies
+ *   STARLING_COLUMNS(X)  X(index, element type, field, extents such as [3][16]) */
+#include "kernels/common/launch.h"
+
+#define STARLING_COLUMN_TYPE(index, type, field, extents)                                          \
+    typedef type StarlingColumn##index extents;
+STARLING_COLUMNS(STARLING_COLUMN_TYPE)
+
+#ifdef STARLING_GPU
+/* An array in a row refers to the tile in shared memory. A copy would have to fit in registers. */
+template <class Type> struct Field {
+    typedef Type type;
+};
+template <class Type, size_t LENGTH> struct Field<Type[LENGTH]> {
+    typedef const Type (&type)[LENGTH];
+};
+#define STARLING_ROW_FIELD(index, element, field, extents) Field<StarlingColumn##index>::type field;
+#else
+#define STARLING_ROW_FIELD(index, element, field, extents) StarlingColumn##index field;
+#endif
+
+typedef struct Row {
+    STARLING_COLUMNS(STARLING_ROW_FIELD)
+} Row;
+
+#ifdef STARLING_GPU
+namespace user
+{
+#endif
+STARLING_USER_INLINE void starling_make_row(long long index, const unsigned char *const *columns);
+#ifdef STARLING_GPU
+}
+#endif
+
+/* Makes every `step`th row of a chunk, from the one numbered `first`. */
+STARLING_INLINE void starling_generate_rows(const StarlingRowLaunch *launch, int chunk, int first,
+                                            int step)
+{
+    const long long rows = (long long)launch->view.chunk_strands * launch->view.strand_rows;
+    for (long long row = chunk * rows + first; row < (chunk + 1) * rows && row < launch->view.rows;
+         row += step)
+        STARLING_USER(starling_make_row)(row, launch->columns);
+}
+
+#ifdef STARLING_GPU
+/* A block a chunk. */
+extern "C" __global__ void starling_generate(const __grid_constant__ StarlingRowLaunch launch)
+{
+    starling_generate_rows(&launch, launch.first + (int)blockIdx.x, (int)threadIdx.x,
+                           (int)blockDim.x);
+}
+#else
+void starling_generate(const StarlingRowLaunch *launch, int place, int first, int last,
+                       void *scratch)
+{
+    (void)first, (void)last, (void)scratch;
+    starling_generate_rows(launch, place, 0, 1);
+}
+#endif

@@ -1,0 +1,236 @@
+/* What the host hands to a kernel. This file is compiled into the library and into every kernel.
+ * All pointers are the device's. A point is STARLING_PITCH reals: the variables, then zeros. */
+#ifndef STARLING_KERNELS_COMMON_LAUNCH_H
+#define STARLING_KERNELS_COMMON_LAUNCH_H
+
+#ifdef __cplusplus
+#define STARLING_INLINE __forceinline__
+#define STARLING_OUTLINE static __noinline__
+#else
+#define STARLING_INLINE static inline __attribute__((always_inline))
+#define STARLING_OUTLINE static __attribute__((noinline, unused))
+#endif
+
+enum {
+    STARLING_MOST_COLUMNS = 256,
+    STARLING_MOST_BANDS = 256,
+    STARLING_MOST_THREADS = 256, /* in a GPU block */
+    STARLING_SWARM_THREADS = 128 /* in a block of the kernels for costs without rows */
+};
+
+/* Those from STARLING_TOP_MEAN on are tallied, and all of those but the last are ranked. */
+enum {
+    STARLING_SUM,
+    STARLING_MEAN,
+    STARLING_MIN,
+    STARLING_MAX,
+    STARLING_TOP_MEAN,
+    STARLING_BOTTOM_MEAN,
+    STARLING_QUANTILE,
+    STARLING_HISTOGRAM
+};
+
+#define STARLING_MOST_FITTED 64 /* coordinates */
+
+/* Where a GPU thread keeps its particles while it reads rows. */
+#define STARLING_IN_REGISTERS 0
+#define STARLING_IN_SHARED 1
+#define STARLING_IN_GLOBAL 2
+
+/* ---- Costs with rows ----
+ *
+ * The order of summing depends on the data's shape alone. A strand is a run of rows, summed in
+ * `real`. A chunk is a run of strands, whose sums are added in order in double and stored. A
+ * band is a run of chunks, added in order, and the bands are merged in a fixed tree. How threads
+ * share strands, and how devices share bands, changes none of this. */
+typedef struct StarlingView {
+    long long rows;
+    long long sampled_from; /* the strands that a sample is drawn from; 0 for all the rows */
+    unsigned long long seed;
+    double scale; /* from a sum over the view to an estimate for all rows */
+    int strand_rows, chunk_strands, chunks, band_chunks, bands;
+} StarlingView;
+
+/* See tally.h. Arrays are by particle, and then as noted. */
+typedef struct StarlingTallies {
+    const struct StarlingWindow *windows; /* by total */
+    unsigned long long *words;            /* by each total's own words */
+    unsigned long long *kept_counts;      /* by total; they go on past the capacity */
+    void *kept;                           /* by ranked total: `capacity` reals */
+    const double *given;                  /* by total, and then each histogram's bins */
+    int capacity;
+
+    /* A copy of one row in every `stride`, from `first_row` on. */
+    unsigned char *const *sample_columns;
+    long long first_row, stride, sample_rows;
+} StarlingTallies;
+
+/* Sums for least squares. With n coordinates a jacobian has room for 2n + 1 points, of which the
+ * first is its centre. Its table is the number of points in use, and for each coordinate the
+ * numbers of the point below and the point above. A row gives n + 1 columns: the residual above
+ * less that below, for each coordinate, and then the centre's. The sums are those of the columns'
+ * products, as a lower triangle. Each band has its own, to which its chunks are added in order. */
+typedef struct StarlingJacobians {
+    const int *tables;
+    double *sums; /* by band from `first_band`, jacobian and product */
+} StarlingJacobians;
+
+STARLING_INLINE int starling_triangle(int side)
+{
+    return side * (side + 1) / 2;
+}
+
+/* What a merge does: all of the work, or the part before or after the bands change devices. */
+enum { STARLING_MERGE_ALL, STARLING_MERGE_TO_BANDS, STARLING_MERGE_FROM_BANDS };
+
+typedef struct StarlingRowLaunch {
+    StarlingView view;
+    const void *points;
+    void *inputs;        /* what terms get: prepared values, or the points again */
+    const int *active;   /* the particles to work on; NULL for 0 to count - 1 */
+    const int *order;    /* the chunks in the order of reading; NULL for 0 to chunks - 1 */
+    const int *rank;     /* the inverse of `order`, by place within a band and then band */
+    double *partials;    /* see starling_partial; NULL in a scan that only tallies */
+    double *band_sums;   /* by band, active particle and total */
+    double *selected;    /* by total and chunk: the rows that pass `where` */
+    const double *sizes; /* by total: the same over all chunks */
+    double *results;     /* by active particle: the cost, then any named totals */
+    int *negative_seen;  /* set if a term that was declared never negative is */
+    int count;           /* of active particles */
+    int first, last; /* places in `order`: a scan reads first to last - 1, a merge 0 to last - 1 */
+    int first_band, band_count; /* the device's own */
+    int merge;
+    int lanes, row_lanes; /* a GPU block is lanes of particles by lanes of rows */
+    StarlingTallies tallies;
+    StarlingJacobians jacobians; /* of which there are then `count` */
+#ifdef STARLING_COLUMN_COUNT
+    const unsigned char *columns[STARLING_COLUMN_COUNT + 1];
+#else
+    const unsigned char *columns[STARLING_MOST_COLUMNS + 1];
+#endif
+} StarlingRowLaunch;
+
+/* The shared memory for one row lane's `rows` rows of a column. Copies move aligned 16 bytes, so
+ * rows that can start anywhere need room to spare. An odd multiple of 16 spreads the lanes over
+ * the banks. */
+STARLING_INLINE int starling_segment_bytes(int row_bytes, int group_rows, int rows)
+{
+    int spare = row_bytes * group_rows % 16 ? 30 : 0;
+    return (rows * row_bytes + spare) / 16 * 16 | 16;
+}
+
+/* ---- Constraints. The arrays are by point. ---- */
+
+typedef struct StarlingConstraintLaunch {
+    const void *points;
+    const double *totals; /* as StarlingTallies.given */
+    double *values; /* each relation's, and then each one's size: what an equality is relative to */
+    int count;
+} StarlingConstraintLaunch;
+
+/* ---- The user's own kernel. See custom.h. ---- */
+
+typedef struct StarlingKernelLaunch {
+    const void *points;
+    double *costs;
+    void *scratch;
+    long long rows;
+    int count;
+    const void *columns[STARLING_MOST_COLUMNS];
+} StarlingKernelLaunch;
+
+/* ---- Costs without rows ---- */
+
+typedef struct StarlingPointLaunch {
+    const void *points;
+    double *costs;
+    int count;
+    int per_block;
+} StarlingPointLaunch;
+
+/* The keys of Philox's rounds. */
+#define STARLING_PHILOX_ROUNDS 10
+typedef struct StarlingKeys {
+    unsigned low[STARLING_PHILOX_ROUNDS], high[STARLING_PHILOX_ROUNDS];
+} StarlingKeys;
+
+typedef struct StarlingRule {
+    double inertia, cognitive, social;
+    unsigned long long seed;
+} StarlingRule;
+
+/* Arrays by particle. A velocity is the step from `previous` to `position`, so a move has only one
+ * array to write: the two change places, and the older is overwritten. A particle that improves is
+ * only marked `at_best`. Its position is copied to `memory` by the next move, which has it at hand
+ * anyway. */
+typedef struct StarlingParticles {
+    void *position, *previous, *memory;
+    double *best_cost;
+    unsigned char *at_best;
+} StarlingParticles;
+
+/* The arrays as they stand once an iteration has moved. The two must be parts of one allocation.
+ * A choice between the pointers would hide from a GPU's compiler which memory they are in. */
+STARLING_INLINE StarlingParticles starling_particles_at(StarlingParticles even, long long iteration)
+{
+    long long shift = ((char *)even.previous - (char *)even.position) * (iteration & 1);
+    even.position = (char *)even.position + shift;
+    even.previous = (char *)even.previous - shift;
+    return even;
+}
+
+/* The stop rules that look at the cost. A burst of iterations ends itself by them. */
+typedef struct StarlingWatch {
+    double target;              /* minus infinity for none */
+    double tolerance;           /* relative */
+    long long stall_iterations; /* 0 for none */
+    double reference;           /* the best cost at the latest progress */
+    long long reference_iteration;
+} StarlingWatch;
+
+enum { STARLING_GO_ON, STARLING_AT_TARGET, STARLING_STALLED };
+
+STARLING_INLINE int starling_watch(StarlingWatch *watch, double best, long long iteration)
+{
+    /* The first finite cost is progress whatever the tolerance: the comparison is then with NaN
+     * or infinity. */
+    double size = watch->reference < 0 ? -watch->reference : watch->reference;
+    if (best < watch->reference &&
+        (size > 1.7976931348623157e308 || watch->reference - best > watch->tolerance * size)) {
+        watch->reference = best;
+        watch->reference_iteration = iteration;
+    }
+    if (best <= watch->target)
+        return STARLING_AT_TARGET;
+    if (watch->stall_iterations &&
+        iteration - watch->reference_iteration >= watch->stall_iterations)
+        return STARLING_STALLED;
+    return STARLING_GO_ON;
+}
+
+/* What a burst reads and updates. The leader's point follows it in memory. */
+typedef struct StarlingControl {
+    double best; /* the leader's cost; infinite while there is no leader */
+    StarlingWatch watch;
+    unsigned long long nonfinite;
+    unsigned long long lowest_key; /* of this iteration's candidates */
+    int candidates, steps_done, stopped, unused;
+} StarlingControl;
+
+typedef struct StarlingSwarmLaunch {
+    StarlingRule rule;
+    StarlingKeys keys; /* of the rule's seed */
+    StarlingParticles particles;
+    const void *lower, *upper;
+    StarlingControl *control;
+    int *candidates;           /* particles that may be the next leader */
+    unsigned long long *slots; /* where the blocks of a persistent kernel meet */
+    double *log_costs;         /* by step: the leader's cost */
+    void *log_points;          /* by step: the leader, written only where it changed */
+    long long iteration;       /* of the first step */
+    int first, count;          /* this device's particles */
+    int step, steps;
+    int per_block;
+} StarlingSwarmLaunch;
+
+#endif

@@ -1,0 +1,313 @@
+/* A kernel's part in tally.h, for CPUs and GPUs. The job supplies
+ *   STARLING_TALLIES(X)  X(index, the fields of StarlingTally) */
+#include "kernels/common/tally.h"
+
+/* Where a total's numbers are among those of a particle. */
+typedef struct StarlingTally {
+    int word, kept, given;
+    int bins; /* the rest is a histogram's */
+    double lowest, highest;
+} StarlingTally;
+
+STARLING_INLINE StarlingTally starling_tally(int total)
+{
+#define STARLING_TALLY_IF(index, ...)                                                              \
+    if (total == (index)) {                                                                        \
+        const StarlingTally found = {__VA_ARGS__};                                                 \
+        return found;                                                                              \
+    }
+    STARLING_TALLIES(STARLING_TALLY_IF)
+    const StarlingTally none = {0, 0, 0, 0, 0, 0};
+    (void)total;
+    return none;
+}
+
+STARLING_INLINE int starling_is_tallied(int total)
+{
+    return STARLING_TALLY_WORDS && starling_reduction(total) >= STARLING_TOP_MEAN;
+}
+
+STARLING_INLINE int starling_is_ranked(int total)
+{
+    return starling_is_tallied(total) && starling_reduction(total) != STARLING_HISTOGRAM;
+}
+
+/* Returns what the word held. */
+STARLING_INLINE unsigned long long starling_count(unsigned long long *word, long long amount)
+{
+#ifdef STARLING_GPU
+    return atomicAdd((unsigned long long *)in_global_memory(word), (unsigned long long)amount);
+#else
+    return __atomic_fetch_add(word, (unsigned long long)amount, __ATOMIC_RELAXED);
+#endif
+}
+
+typedef union StarlingRealBits {
+    real value;
+#if STARLING_SINGLE
+    int bits;
+#else
+    long long bits;
+#endif
+} StarlingRealBits;
+
+STARLING_INLINE long long starling_key(real value)
+{
+    StarlingRealBits size;
+    size.value = fabs(value);
+    return value < 0 ? -size.bits : size.bits;
+}
+
+STARLING_INLINE real starling_key_value(long long key)
+{
+    StarlingRealBits size;
+    size.bits = key < 0 ? -key : key;
+    return key < 0 ? -size.value : size.value;
+}
+
+STARLING_INLINE long long starling_total_place(int particle, int total)
+{
+    return (long long)particle * STARLING_TOTAL_COUNT + total;
+}
+
+STARLING_INLINE unsigned long long *starling_words(const StarlingTallies *tallies, int particle,
+                                                   int total)
+{
+    return tallies->words + (long long)particle * STARLING_TALLY_WORDS + starling_tally(total).word;
+}
+
+STARLING_INLINE real *starling_kept(const StarlingTallies *tallies, int particle, int total)
+{
+    const long long list = (long long)particle * STARLING_RANKED_COUNT + starling_tally(total).kept;
+    return (real *)tallies->kept + list * tallies->capacity;
+}
+
+/* What a thread holds of one particle's total. The caller counts the values above `high`. */
+typedef struct StarlingCounter {
+    real low, high;
+    int count; /* of the values that it holds, or of a histogram's latest run in one word */
+    int word;
+} StarlingCounter;
+
+/* A ranked total's notable values wait in a buffer of this many. The loop over the rows then has no
+ * branch, and the round trips to the tally are shared. */
+enum { STARLING_HELD = 32 };
+
+STARLING_INLINE StarlingCounter starling_counter(const StarlingTallies *tallies, int particle,
+                                                 int total)
+{
+    const StarlingWindow *window = tallies->windows + starling_total_place(particle, total);
+    const StarlingCounter counter = {starling_key_value(window->low),
+                                     starling_key_value(window->high), 0, STARLING_ABOVE};
+    return counter;
+}
+
+/* The smallest values are sought as the largest of their negatives. */
+STARLING_INLINE real starling_upright(int total, real value)
+{
+    return starling_reduction(total) == STARLING_BOTTOM_MEAN ? -value : value;
+}
+
+/* What a value adds to its total's sum. That of a tallied total counts the values above. */
+STARLING_INLINE real starling_summand(int total, const StarlingCounter *counter, real value)
+{
+    return starling_is_tallied(total) ? (real)(value > counter->high) : value;
+}
+
+STARLING_INLINE int starling_wants_sums(const StarlingRowLaunch *launch)
+{
+    return !STARLING_TALLY_WORDS || launch->partials;
+}
+
+/* Whether a ranked total needs more of the value than its summand. It does of a NaN. */
+STARLING_INLINE int starling_is_notable(int total, const StarlingCounter *counter, real value)
+{
+    return !(value < counter->low) &
+           !((starling_reduction(total) == STARLING_QUANTILE) & (value > counter->high));
+}
+
+/* The edges are those of numpy.histogram, so the product must be rounded by itself. */
+STARLING_INLINE double starling_edge(StarlingTally tally, int bin)
+{
+    const double step = (tally.highest - tally.lowest) / tally.bins;
+#ifdef STARLING_GPU
+    return tally.lowest + __dmul_rn(bin, step);
+#else
+    const volatile double offset = bin * step;
+    return tally.lowest + offset;
+#endif
+}
+
+STARLING_INLINE int starling_histogram_word(StarlingTally tally, double value)
+{
+    if (!(value >= tally.lowest && value <= tally.highest))
+        return value != value ? STARLING_NANS : STARLING_ABOVE;
+    int bin = (int)((value - tally.lowest) * (tally.bins / (tally.highest - tally.lowest)));
+    if (tally.lowest != 0 || tally.highest != tally.bins)
+        bin += (value >= starling_edge(tally, bin + 1)) - (value < starling_edge(tally, bin));
+    return STARLING_FIRST_BIN + (bin < tally.bins ? bin : tally.bins - 1);
+}
+
+/* Parts of an exact sum that are not yet in the limbs. */
+typedef struct StarlingCarry {
+    int limb;
+    long long parts[4];
+} StarlingCarry;
+
+STARLING_INLINE void starling_put_down(StarlingCarry *carry, unsigned long long *words)
+{
+    for (int i = 0; i < starling_part_count(STARLING_SINGLE); i++) {
+        if (carry->parts[i])
+            starling_count(words + STARLING_FIRST_LIMB + carry->limb + i, carry->parts[i]);
+        carry->parts[i] = 0;
+    }
+}
+
+STARLING_INLINE void starling_take_up(StarlingCarry *carry, unsigned long long *words,
+                                      long long key)
+{
+    const StarlingParts split = starling_parts(key, STARLING_SINGLE);
+    if (split.limb != carry->limb)
+        starling_put_down(carry, words);
+    carry->limb = split.limb;
+    for (int i = 0; i < starling_part_count(STARLING_SINGLE); i++)
+        carry->parts[i] += split.parts[i];
+}
+
+STARLING_INLINE void starling_bin(const StarlingWindow *window, unsigned long long *words,
+                                  long long key)
+{
+    const unsigned long long distance = (unsigned long long)key - (unsigned long long)window->low;
+    if (window->mode == STARLING_COUNT) {
+        starling_count(words + STARLING_FIRST_BIN + (distance >> window->shift), 1);
+        return;
+    }
+    const unsigned long long place = starling_count(words + STARLING_LISTED, 1);
+    if (place < STARLING_WINDOW_BINS)
+        words[STARLING_FIRST_BIN + place] = (unsigned long long)key;
+}
+
+STARLING_OUTLINE void starling_tally_held(const real *held, int count,
+                                          const StarlingWindow *own_window,
+                                          unsigned long long *words, unsigned long long *kept_count,
+                                          real *kept, int capacity)
+{
+    const StarlingWindow window = *own_window;
+    StarlingCarry carry = {0, {0, 0, 0, 0}};
+    int keeping = 0, nans = 0;
+    /* These reads overlap, and bring a GPU's buffer into its cache for those below. */
+#pragma unroll 8
+    for (int i = 0; i < count; i++) {
+        nans += held[i] != held[i];
+        keeping += (starling_key(held[i]) >= window.keep) & (starling_key(held[i]) <= window.high);
+    }
+    if (nans)
+        starling_count(words + STARLING_NANS, nans);
+    if (nans || window.mode == STARLING_IDLE)
+        return;
+    long long place = keeping ? (long long)starling_count(kept_count, keeping) : 0;
+    for (int i = 0; i < count; i++) {
+        const long long key = starling_key(held[i]);
+        if (key > window.high) {
+            starling_take_up(&carry, words, key);
+            continue;
+        }
+        starling_bin(&window, words, key);
+        if (key >= window.keep && place++ < capacity)
+            kept[place - 1] = held[i];
+    }
+    starling_put_down(&carry, words);
+    if (place > capacity)
+        starling_count(words + STARLING_LOST, 1);
+}
+
+/* Passes on what a counter holds. */
+STARLING_INLINE void starling_empty(const StarlingTallies *tallies, int particle, int total,
+                                    StarlingCounter *counter, real *held)
+{
+    const long long place = starling_total_place(particle, total);
+    unsigned long long *const words = starling_words(tallies, particle, total);
+    if (counter->count && starling_reduction(total) == STARLING_HISTOGRAM)
+        starling_count(words + counter->word, counter->count);
+    else if (counter->count)
+        starling_tally_held(held, counter->count, tallies->windows + place, words,
+                            tallies->kept_counts + place, starling_kept(tallies, particle, total),
+                            tallies->capacity);
+    counter->count = 0;
+}
+
+STARLING_INLINE void starling_hold(int total, StarlingCounter *counter, real *held, real value,
+                                   int is_selected)
+{
+    if (is_selected & starling_is_notable(total, counter, value))
+        held[counter->count++] = value;
+}
+
+/* Neighbouring rows often share a bin. An idle window has no width. */
+STARLING_INLINE void starling_add_to_histogram(const StarlingTallies *tallies, int particle,
+                                               int total, StarlingCounter *counter, real value)
+{
+    if (counter->low == counter->high)
+        return;
+    const int word = starling_histogram_word(starling_tally(total), value);
+    if (word != counter->word)
+        starling_empty(tallies, particle, total, counter, 0);
+    counter->word = word;
+    counter->count++;
+}
+
+STARLING_INLINE void starling_close_counter(const StarlingTallies *tallies, int particle, int total,
+                                            StarlingCounter *counter, real *held, long long above)
+{
+    starling_empty(tallies, particle, total, counter, held);
+    if (above)
+        starling_count(starling_words(tallies, particle, total) + STARLING_ABOVE, above);
+}
+
+/* Tallies every `step`th kept value of a particle's totals, from the one numbered `first`. */
+STARLING_INLINE void starling_recount_kept(const StarlingTallies *tallies, int particle, int first,
+                                           int step)
+{
+    for (int total = 0; total < STARLING_TOTAL_COUNT; total++) {
+        const long long place = starling_total_place(particle, total);
+        if (!starling_is_ranked(total) || tallies->windows[place].mode == STARLING_IDLE)
+            continue;
+        StarlingCounter counter = starling_counter(tallies, particle, total);
+        real held[STARLING_HELD];
+        const real *kept = starling_kept(tallies, particle, total);
+        const int count = (int)tallies->kept_counts[place];
+        int above = 0;
+        for (int i = first; i < count; i += step) {
+            above += kept[i] > counter.high;
+            starling_hold(total, &counter, held, kept[i], 1);
+            if (counter.count == STARLING_HELD)
+                starling_empty(tallies, particle, total, &counter, held);
+        }
+        starling_close_counter(tallies, particle, total, &counter, held, above);
+    }
+}
+
+/* Copies the sample's rows within a chunk: every `step`th byte, from the one numbered `first`. Each
+ * is at a random place in its stride, which no period in the data can match. */
+STARLING_INLINE void starling_gather_rows(const StarlingRowLaunch *launch, int chunk, int first,
+                                          int step)
+{
+    const StarlingTallies *tallies = &launch->tallies;
+    const StarlingKeys keys = starling_keys(0);
+    const long long rows = (long long)launch->view.chunk_strands * launch->view.strand_rows;
+    const long long start = chunk * rows - tallies->first_row;
+    for (long long i = start / tallies->stride;
+         i < tallies->sample_rows && i * tallies->stride < start + rows; i++) {
+        const StarlingBits number = {(unsigned)i, 0, 0, 0};
+        const long long row =
+            i * tallies->stride + starling_philox(number, &keys).a % tallies->stride;
+        if (row < start || row >= start + rows)
+            continue;
+#define STARLING_COPY_FIELD(index, ...)                                                            \
+    for (long long size = sizeof(StarlingColumn##index), byte = first; byte < size; byte += step)  \
+        tallies->sample_columns[index][i * size + byte] =                                          \
+            launch->columns[index][(tallies->first_row + row) * size + byte];
+        STARLING_COLUMNS(STARLING_COPY_FIELD)
+    }
+    (void)first, (void)step;
+}

@@ -1,0 +1,292 @@
+/* The CPU kernels for costs with rows.
+ *
+ * A strand is copied once into a buffer that fits the first-level cache, and every particle reads
+ * it there. Narrow rows are transposed on the way, so that the compiler can vectorise the user's
+ * term across rows. Blocks of rows are padded to a fixed length, because vector and scalar maths
+ * functions differ in the last bits and a loop with a tail would use both. */
+#include "kernels/common/rows.h"
+
+enum {
+    STARLING_LANES = STARLING_STAGED ? 16 : 1,
+    STARLING_BLOCKS = (STARLING_TILE_ROWS + STARLING_LANES - 1) / STARLING_LANES
+};
+
+/* Complex numbers are split into their parts, so that a vector holds like parts. */
+#define STARLING_PART(index) StarlingPart##index
+#define STARLING_PARTS(index) ((int)(sizeof(StarlingColumn##index) / sizeof(StarlingPart##index)))
+#define STARLING_PART_TYPE(index, type, field, extents)                                            \
+    typedef __typeof__(_Generic((type){0}, cplx                                                    \
+                                : (real)0, default                                                 \
+                                : (type){0})) StarlingPart##index;
+STARLING_COLUMNS(STARLING_PART_TYPE)
+
+typedef struct StarlingBlock {
+#if STARLING_STAGED
+#define STARLING_BLOCK_FIELD(index, type, field, extents)                                          \
+    _Alignas(32) STARLING_PART(index) column##index[STARLING_PARTS(index)][STARLING_LANES];
+    STARLING_COLUMNS(STARLING_BLOCK_FIELD)
+#else
+    Row row;
+#endif
+    _Alignas(32) real counts[STARLING_TOTAL_COUNT][STARLING_LANES]; /* 1 where a row counts */
+} StarlingBlock;
+
+const long long starling_scratch_bytes = sizeof(StarlingBlock) * STARLING_BLOCKS;
+
+STARLING_INLINE void starling_read_row(const StarlingRowLaunch *launch, long long index, Row *row)
+{
+#define STARLING_READ_FIELD(column, type, field, extents)                                          \
+    __builtin_memcpy(&row->field, launch->columns[column] + index * sizeof row->field,             \
+                     sizeof row->field);
+    STARLING_COLUMNS(STARLING_READ_FIELD)
+    (void)launch, (void)index, (void)row;
+}
+
+/* The row in one lane. The copy is unrolled, and then the compiler keeps none of it in memory. */
+STARLING_INLINE const Row *starling_lane_row(const StarlingBlock *block, int lane, Row *row)
+{
+#if STARLING_STAGED
+#define STARLING_GATHER_FIELD(index, type, field, extents)                                         \
+    _Pragma("GCC unroll 256") for (int part = 0; part < STARLING_PARTS(index); part++)(            \
+        (STARLING_PART(index) *)&row->field)[part] = block->column##index[part][lane];
+    STARLING_COLUMNS(STARLING_GATHER_FIELD)
+    (void)block, (void)lane;
+    return row;
+#else
+    (void)lane, (void)row;
+    return &block->row;
+#endif
+}
+
+#if STARLING_STAGED
+#define STARLING_SPARE_ROW(name) Row name[1]
+#else
+#define STARLING_SPARE_ROW(name) Row *name = NULL
+#endif
+
+/* Lanes past the end repeat the last row, so that the user's term sees only real data. */
+STARLING_INLINE void starling_fill_block(const StarlingRowLaunch *launch, long long start,
+                                         int length, StarlingBlock *restrict block)
+{
+#if STARLING_STAGED
+#define STARLING_SCATTER_FIELD(index, type, field, extents)                                        \
+    _Pragma("GCC unroll 1") for (int part = 0; part < STARLING_PARTS(index); part++)               \
+    {                                                                                              \
+        const STARLING_PART(index) *from =                                                         \
+            (const STARLING_PART(index) *)launch->columns[index] + start * STARLING_PARTS(index);  \
+        for (int lane = 0; lane < STARLING_LANES; lane++)                                          \
+            block->column##index[part][lane] =                                                     \
+                from[(lane < length ? lane : length - 1) * STARLING_PARTS(index) + part];          \
+    }
+    STARLING_COLUMNS(STARLING_SCATTER_FIELD)
+    (void)launch, (void)start;
+#else
+    starling_read_row(launch, start, &block->row);
+#endif
+#pragma GCC unroll 1
+    for (int lane = 0; lane < STARLING_LANES; lane++) {
+        STARLING_SPARE_ROW(spare);
+        const Row *row = starling_lane_row(block, lane, spare);
+        for (int total = 0; total < STARLING_TOTAL_COUNT; total++)
+            block->counts[total][lane] = (real)((lane < length) & starling_where(total, row));
+    }
+}
+
+/* Returns the number of blocks. */
+__attribute__((flatten)) static int starling_fill(const StarlingRowLaunch *launch, long long strand,
+                                                  StarlingBlock *blocks)
+{
+    int length = starling_strand_length(&launch->view, strand), count = 0;
+    long long start = length ? starling_strand_start(&launch->view, strand) : 0;
+    for (; length >= STARLING_LANES; length -= STARLING_LANES, start += STARLING_LANES)
+        starling_fill_block(launch, start, STARLING_LANES, blocks + count++);
+    if (length)
+        starling_fill_block(launch, start, length, blocks + count++);
+    return count;
+}
+
+STARLING_INLINE void starling_note_block(const StarlingTallies *tallies, int particle, int total,
+                                         StarlingCounter *counter, real *held, const real *counts,
+                                         const real *values)
+{
+    int any = !starling_is_ranked(total);
+    for (int lane = 0; lane < STARLING_LANES; lane++)
+        any |= (counts[lane] != 0) & starling_is_notable(total, counter, values[lane]);
+#pragma GCC unroll 1
+    for (int lane = 0; any && lane < STARLING_LANES; lane++) {
+        if (starling_is_ranked(total))
+            starling_hold(total, counter, held, values[lane], counts[lane] != 0);
+        else if (counts[lane] != 0)
+            starling_add_to_histogram(tallies, particle, total, counter, values[lane]);
+    }
+    if (starling_is_ranked(total) && counter->count > STARLING_HELD - STARLING_LANES)
+        starling_empty(tallies, particle, total, counter, held);
+}
+
+/* With `?:` gcc would move the term into a branch, where it cannot vectorise sin or cos. */
+STARLING_INLINE real starling_choose(int holds, real chosen, real otherwise)
+{
+    union {
+        real value;
+        __typeof__(__builtin_choose_expr(STARLING_SINGLE, 0, 0LL)) bits;
+    } a = {chosen}, b = {otherwise};
+    a.bits = b.bits ^ ((a.bits ^ b.bits) & -(__typeof__(a.bits))holds);
+    return a.value;
+}
+
+/* One particle's sums over a strand. Returns whether a term was negative that must not be. */
+__attribute__((flatten, noinline)) static int
+starling_sum_strand(const StarlingRowLaunch *launch, int particle, const real *restrict input,
+                    const StarlingBlock *restrict blocks, int count, real *restrict strand_sums)
+{
+    StarlingCounter counters[STARLING_TOTAL_COUNT];
+    real tallied[STARLING_TOTAL_COUNT][STARLING_LANES], held[STARLING_TOTAL_COUNT][STARLING_HELD];
+#pragma GCC unroll 64
+    for (int total = 0; total < STARLING_TOTAL_COUNT; total++)
+        if (starling_is_tallied(total))
+            counters[total] = starling_counter(&launch->tallies, particle, total);
+    real sums[STARLING_TOTAL_COUNT][STARLING_LANES], lowest[STARLING_LANES] = {0};
+    for (int total = 0; total < STARLING_TOTAL_COUNT; total++)
+        for (int lane = 0; lane < STARLING_LANES; lane++)
+            sums[total][lane] = starling_identity(total);
+
+    for (const StarlingBlock *block = blocks; block < blocks + count; block++) {
+#pragma GCC ivdep
+#pragma GCC unroll 1
+        for (int lane = 0; lane < STARLING_LANES; lane++) {
+            STARLING_SPARE_ROW(spare);
+            real values[STARLING_TOTAL_COUNT];
+            starling_row_values(input, starling_lane_row(block, lane, spare), values);
+            if (STARLING_NONNEGATIVE)
+                lowest[lane] = values[0] < lowest[lane] ? values[0] : lowest[lane];
+#pragma GCC unroll 64
+            for (int total = 0; total < STARLING_TOTAL_COUNT; total++) {
+                if (starling_is_tallied(total))
+                    tallied[total][lane] = values[total];
+                real value = starling_summand(total, counters + total, values[total]);
+                value = starling_choose(block->counts[total][lane] != 0, value,
+                                        starling_identity(total));
+                sums[total][lane] = starling_combine(total, sums[total][lane], value);
+            }
+        }
+#pragma GCC unroll 64
+        for (int total = 0; total < STARLING_TOTAL_COUNT; total++)
+            if (starling_is_tallied(total))
+                starling_note_block(&launch->tallies, particle, total, counters + total,
+                                    held[total], block->counts[total], tallied[total]);
+    }
+
+    for (int total = 0; total < STARLING_TOTAL_COUNT; total++) {
+        for (int half = STARLING_LANES / 2; half; half /= 2)
+            for (int lane = 0; lane < half; lane++)
+                sums[total][lane] =
+                    starling_combine(total, sums[total][lane], sums[total][lane + half]);
+        strand_sums[total] = sums[total][0];
+        if (starling_is_tallied(total))
+            starling_close_counter(&launch->tallies, particle, total, counters + total, held[total],
+                                   (long long)sums[total][0]);
+    }
+    int negative = 0;
+    for (int lane = 0; STARLING_NONNEGATIVE && lane < STARLING_LANES; lane++)
+        negative |= lowest[lane] < 0;
+    return negative;
+}
+
+/* Each kernel works on one place in the order of chunks, and on active particles first to
+ * last - 1, as far as it has a use for either. */
+void starling_scan(const StarlingRowLaunch *launch, int place, int first, int last, void *scratch)
+{
+    const int chunk = starling_chunk(launch, place);
+    for (int i = 0; i < launch->view.chunk_strands; i++) {
+        int count = starling_fill(launch, (long long)chunk * launch->view.chunk_strands + i,
+                                  (StarlingBlock *)scratch);
+        if (!count)
+            break;
+        for (int slot = first; slot < last; slot++) {
+            int particle = starling_particle(launch, slot);
+            const real *input =
+                (const real *)launch->inputs + (long long)particle * STARLING_INPUT_PITCH;
+            real sums[STARLING_TOTAL_COUNT];
+            if (starling_sum_strand(launch, particle, input, (const StarlingBlock *)scratch, count,
+                                    sums))
+                __atomic_store_n(launch->negative_seen, 1, __ATOMIC_RELAXED);
+            for (int total = 0; starling_wants_sums(launch) && total < STARLING_TOTAL_COUNT;
+                 total++) {
+                double *partial = starling_chunk_partial(launch, particle, total, chunk);
+                *partial = i ? starling_combine_wide(total, *partial, sums[total]) : sums[total];
+            }
+        }
+    }
+}
+
+void starling_merge(const StarlingRowLaunch *launch, int place, int first, int last, void *scratch)
+{
+    (void)place, (void)scratch;
+    for (int slot = first; slot < last; slot++) {
+        double merged[STARLING_TOTAL_COUNT];
+        for (int total = 0; total < STARLING_TOTAL_COUNT; total++) {
+            double sums[STARLING_MOST_BANDS];
+            for (int band = 0; band < launch->lanes; band++)
+                sums[band] = starling_band_sum(launch, slot, total, band);
+            for (int half = launch->lanes / 2; half; half /= 2)
+                for (int band = 0; band < half; band++)
+                    sums[band] = starling_combine_wide(total, sums[band], sums[band + half]);
+            merged[total] = sums[0];
+        }
+        if (launch->merge != STARLING_MERGE_TO_BANDS)
+            starling_conclude(launch, slot, merged);
+    }
+}
+
+void starling_prepare(const StarlingRowLaunch *launch, int place, int first, int last,
+                      void *scratch)
+{
+    (void)place, (void)scratch;
+    for (int particle = first; particle < last; particle++)
+        starling_prepare_one(launch, particle);
+}
+
+/* Counts the rows of a chunk that each total selects. */
+void starling_census(const StarlingRowLaunch *launch, int place, int first, int last, void *scratch)
+{
+    (void)first, (void)last;
+    double counts[STARLING_TOTAL_COUNT] = {0};
+    const StarlingBlock *blocks = scratch;
+    for (int i = 0; i < launch->view.chunk_strands; i++) {
+        int count =
+            starling_fill(launch, (long long)place * launch->view.chunk_strands + i, scratch);
+        for (int row = 0; row < count * STARLING_LANES; row++)
+            for (int total = 0; total < STARLING_TOTAL_COUNT; total++)
+                counts[total] += blocks[row / STARLING_LANES].counts[total][row % STARLING_LANES];
+    }
+    for (int total = 0; total < STARLING_TOTAL_COUNT; total++)
+        launch->selected[total * launch->view.chunks + place] = counts[total];
+}
+
+void starling_recount(const StarlingRowLaunch *launch, int place, int first, int last,
+                      void *scratch)
+{
+    (void)place, (void)scratch;
+    for (int slot = first; slot < last; slot++)
+        starling_recount_kept(&launch->tallies, starling_particle(launch, slot), 0, 1);
+}
+
+void starling_gather(const StarlingRowLaunch *launch, int place, int first, int last, void *scratch)
+{
+    (void)first, (void)last, (void)scratch;
+    if (STARLING_RANKED_COUNT)
+        starling_gather_rows(launch, place, 0, 1);
+}
+
+#if STARLING_SQUARED
+/* For the report: the residuals of the first `count` rows at the first input. `row` is room for
+ * one.
+ */
+__attribute__((cold)) void starling_list_residuals(const StarlingRowLaunch *launch, Row *row)
+{
+    for (int i = 0; i < launch->count; i++) {
+        starling_read_row(launch, i, row);
+        launch->results[i] = term((const real *)launch->inputs, row);
+    }
+}
+#endif

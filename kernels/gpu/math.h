@@ -1,0 +1,120 @@
+/* The maths functions of GPU kernels that differ from CUDA's own. This is inside namespace
+ * starling, so each hides CUDA's function of that name. */
+#include "kernels/common/launch.h"
+#include "kernels/gpu/primitives.h"
+
+#define STARLING_DEFINE_ORDER(head, type, smaller, larger, magnitude)                              \
+    head __forceinline__ type starling_min(type a, type b)                                         \
+    {                                                                                              \
+        return smaller;                                                                            \
+    }                                                                                              \
+    head __forceinline__ type starling_max(type a, type b)                                         \
+    {                                                                                              \
+        return larger;                                                                             \
+    }                                                                                              \
+    head __forceinline__ type starling_abs(type a)                                                 \
+    {                                                                                              \
+        return magnitude;                                                                          \
+    }
+
+STARLING_DEFINE_ORDER(, float, fminf(a, b), fmaxf(a, b), fabsf(a))
+STARLING_DEFINE_ORDER(, double, ::fmin(a, b), ::fmax(a, b), ::fabs(a))
+STARLING_DEFINE_ORDER(template <class Whole>, Whole, b<a ? b : a, b> a ? b : a, a < 0 ? -a : a)
+
+#define STARLING_DEFINE_PAIR(name, single)                                                         \
+    __forceinline__ double name(double x)                                                          \
+    {                                                                                              \
+        return ::name(x);                                                                          \
+    }                                                                                              \
+    __forceinline__ float name(float x)                                                            \
+    {                                                                                              \
+        return single;                                                                             \
+    }
+
+/* Even a branch that is never taken keeps a thread from overlapping one sine with the next, which
+ * triples the time of a lone warp. So a cost without rows first runs hurried: it notes its largest
+ * angle, and is run again if that was huge. The compiler sees what was stored in
+ * `hurried`, and makes one copy of the cost for each way. */
+#define STARLING_HURRIES                                                                           \
+    (STARLING_CALLS_SINE && STARLING_SINGLE && !STARLING_FAST_MATH && !STARLING_HAS_ROWS &&        \
+     !STARLING_IS_CUSTOM)
+__shared__ int hurried[STARLING_SWARM_THREADS];
+__shared__ float largest_angle[STARLING_SWARM_THREADS];
+constexpr float STARLING_HUGE_ANGLE = 32768;
+
+__forceinline__ bool is_hurried()
+{
+    return STARLING_HURRIES && hurried[threadIdx.x];
+}
+
+#if STARLING_FAST_MATH
+
+STARLING_DEFINE_PAIR(exp, hardware_exp2(x * 1.44269504089F))
+STARLING_DEFINE_PAIR(exp2, hardware_exp2(x))
+STARLING_DEFINE_PAIR(exp10, hardware_exp2(x * 3.32192809489F))
+STARLING_DEFINE_PAIR(log, hardware_log2(x) * 0.69314718056F)
+STARLING_DEFINE_PAIR(log2, hardware_log2(x))
+STARLING_DEFINE_PAIR(log10, hardware_log2(x) * 0.30102999566F)
+STARLING_DEFINE_PAIR(sin, hardware_sin(x))
+STARLING_DEFINE_PAIR(cos, hardware_cos(x))
+STARLING_DEFINE_PAIR(tan, hardware_sin(x) / hardware_cos(x))
+
+/* The logarithm would lose negative bases with whole exponents, and 0 to the power 0. */
+__forceinline__ float general_power(float x, float y)
+{
+    return x > 0 ? hardware_exp2(y * hardware_log2(x)) : powf(x, y);
+}
+
+#else
+
+/* CUDA's sinf and cosf inline a long path for huge arguments at every call, and choose between
+ * two polynomials. Reducing by half turns needs one polynomial, and is as accurate (2 ulp). */
+template <bool COSINE> __noinline__ float sine_of_huge(float x)
+{
+    return COSINE ? cosf(x) : sinf(x);
+}
+
+template <bool COSINE> __forceinline__ float sine(float x)
+{
+    if (is_hurried())
+        largest_angle[threadIdx.x] = fmaxf(largest_angle[threadIdx.x], fabsf(x));
+    else if (__builtin_expect(fabsf(x) > STARLING_HUGE_ANGLE, 0))
+        return sine_of_huge<COSINE>(x);
+    /* Adding 1.5 * 2^23 rounds to a whole number, which is then in the low bits. */
+    const float rounder = 12582912.0F;
+    float shifted =
+        COSINE ? __fadd_rn(fmaf(x, 0.318309886F, 0.5F), rounder) : fmaf(x, 0.318309886F, rounder);
+    float half_turns = __fadd_rn(shifted, -rounder);
+    if (COSINE)
+        half_turns = __fadd_rn(half_turns, -0.5F);
+    float r = fmaf(half_turns, -3.141592741F, x);
+    r = fmaf(half_turns, 8.742277657e-8F, r);
+    r = fmaf(half_turns, 3.430249020e-15F, r);
+    float square = __fmul_rn(r, r);
+    r = __uint_as_float(__float_as_uint(r) ^ (__float_as_uint(shifted) << 31));
+    float series = fmaf(square, 2.6027758e-6F, -1.9808306e-4F);
+    series = fmaf(series, square, 8.33305e-3F);
+    series = fmaf(series, square, -0.16666658F);
+    return fmaf(__fmul_rn(series, square), r, r);
+}
+
+STARLING_DEFINE_PAIR(sin, sine<false>(x))
+STARLING_DEFINE_PAIR(cos, sine<true>(x))
+
+__forceinline__ float general_power(float x, float y)
+{
+    return powf(x, y);
+}
+
+#endif
+
+/* The test folds away when the exponent is a constant. */
+__forceinline__ float pow(float x, float y)
+{
+    return y == 2 ? x * x : general_power(x, y);
+}
+
+__forceinline__ double pow(double x, double y)
+{
+    return y == 2 ? x * x : ::pow(x, y);
+}

@@ -1,0 +1,118 @@
+/* Searching for a job, alone or as a rank of a cluster. */
+#include "base/hash.h"
+#include "job/problem.h"
+#include "job/result.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static int read_search(const starling_job *job, bool writes, SearchOptions *options,
+                       starling_error *error)
+{
+    TRY(job_search(job, writes, options, error));
+    return job_blame(job, job_check_size(options, error), error);
+}
+
+static int search(const starling_job *job, const starling_problem *handle, SearchOptions *options,
+                  starling_progress_function progress, void *context, starling_result **result,
+                  starling_error *error)
+{
+    Problem *problem = handle->problem;
+    TRY(job_fit_search(job, problem->cost, &problem->layout, options, error));
+    Outcome outcome;
+    const Observer observer = {.progress = progress, .progress_context = context};
+    int status = search_run(problem, options, &observer, &outcome, error);
+    status = cluster_agree(problem->pool->cluster, status, error);
+    const Ending ending = {job, handle, options, &outcome, status ? error : NULL};
+    starling_error later;
+    const int made =
+        outcome.evaluations ? result_of_search(&ending, result, status ? &later : error) : 0;
+    outcome_free(&outcome);
+    return status ? status : made;
+}
+
+void starling_pool_watch(starling_pool *pool, starling_progress_function progress, void *context)
+{
+    pool->pool->watcher = (Listener){progress, context};
+}
+
+int starling_search(starling_problem *problem, const starling_job *job,
+                    starling_progress_function progress, void *context, starling_result **result,
+                    starling_error *error)
+{
+    ACCEPT_NO_ERROR(error);
+    *result = NULL;
+    TRY(job_check(job, error));
+    problem->problem->pool->progress_has_pool = true;
+    SearchOptions options;
+    int status = read_search(job, true, &options, error);
+    if (!status)
+        status = search(job, problem, &options, progress, context, result, error);
+    job_search_free(&options);
+    return status;
+}
+
+/* A fresh seed is that of rank 0. All else that steers the ranks must be the same. */
+static int align_ranks(const starling_job *job, const Problem *problem, SearchOptions *options,
+                       starling_error *error)
+{
+    static const char *const KEYS[] = {"variables", "swarm", "stop", "cost.maximize", "cost.prune"};
+    Cluster *cluster = problem->pool->cluster;
+    unsigned long long *seed = &options->rule.seed;
+    if (cluster->link.size == 1)
+        return 0;
+    TRY(cluster_gather(cluster, 0, seed, cluster->link.rank ? 0 : sizeof *seed, seed, error));
+    uint64_t hash = problem->pool->memory.placement;
+    for (int i = 0; i < COUNT_OF(KEYS); i++)
+        hash = hash_step(hash, json_hash(json_at(job->root, KEYS[i]), "seed"));
+    int rank = 0;
+    TRY(cluster_find_odd(cluster, hash, &rank, error));
+    return rank ? BAD_INPUT(
+                      error,
+                      "rank %d has other variables, swarm, stop or memory.placement than rank 0",
+                      rank)
+                : 0;
+}
+
+static int run(const starling_job *job, Cluster *cluster, starling_progress_function progress,
+               void *context, starling_result **result, starling_error *error)
+{
+    TRY(job_check(job, error));
+    SearchOptions options;
+    starling_problem problem = {0};
+    int status = read_search(job, cluster->link.rank == 0, &options, error);
+    if (!status)
+        status = problem_open_alone(job, NULL, cluster, &problem, error);
+    if (!status)
+        status = align_ranks(job, problem.problem, &options, error);
+    if (!status)
+        status = search(job, &problem, &options, progress, context, result, error);
+    problem_close_alone(&problem);
+    job_search_free(&options);
+    return status;
+}
+
+int starling_run_cluster(const starling_job *job, const starling_cluster *cluster,
+                         starling_progress_function progress, void *context,
+                         starling_result **result, starling_error *error)
+{
+    starling_error ignored = {STARLING_BAD_INPUT, "there is no job"};
+    error = error ? error : &ignored;
+    *result = NULL;
+    if (cluster->size > MOST_RANKS || cluster->rank < 0 || cluster->rank >= cluster->size ||
+        cluster->local_rank < 0 || cluster->local_rank >= cluster->local_size)
+        return BAD_INPUT(error,
+                         "a cluster has at most %d ranks, numbered from 0; this is rank %d of %d",
+                         MOST_RANKS, cluster->rank, cluster->size);
+    Cluster own = {.link = *cluster};
+    const int status = job             ? run(job, &own, progress, context, result, error)
+                       : error->status ? error->status
+                                       : BAD_INPUT(error, "there is no job");
+    return cluster_agree(&own, status, error);
+}
+
+int starling_run(const starling_job *job, starling_progress_function progress, void *context,
+                 starling_result **result, starling_error *error)
+{
+    return starling_run_cluster(job, &ALONE, progress, context, result, error);
+}

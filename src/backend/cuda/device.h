@@ -1,0 +1,58 @@
+/* The CUDA backend's own types. */
+#ifndef STARLING_BACKEND_CUDA_DEVICE_H
+#define STARLING_BACKEND_CUDA_DEVICE_H
+
+#include "backend/cuda/driver.h"
+#include "backend/cuda/launch_shape.h"
+#include "backend/device.h"
+
+typedef struct CudaDevice {
+    Device device;
+    CUdevice handle;
+    CUcontext primary, context;   /* the same, unless the device is a slice */
+    void *slice;                  /* a CUgreenCtx, or NULL */
+    CUstream stream, side_stream; /* the second copies streamed rows */
+    CUevent filled[2], freed[2];  /* by buffer */
+    Chip chip;
+} CudaDevice;
+
+typedef enum SwarmKernel {
+    SWARM_EVALUATE,
+    SWARM_STEP,
+    SWARM_ELECT,
+    SWARM_PERSIST,
+    SWARM_KERNELS
+} SwarmKernel;
+
+typedef struct CudaCode {
+    Code code;
+    CUmodule module;
+    CUfunction row_kernels[ROW_KERNELS], swarm_kernels[SWARM_KERNELS], own_kernel,
+        constraint_kernel;
+    int scan_registers;
+} CudaCode;
+
+/* Gives the device a context of its own on `name.size` multiprocessors, and updates `chip`. */
+int cuda_open_slice(CudaDevice *cuda, starling_error *error);
+void cuda_close_slice(CudaDevice *cuda);
+
+int cuda_load_column(Device *device, const ColumnLoad *load, starling_error *error);
+
+int cuda_fill_buffer(Device *device, int buffer, const Transfer *transfers, int count,
+                     starling_error *error);
+int cuda_free_buffer(Device *device, int buffer, starling_error *error);
+void cuda_close_side_stream(CudaDevice *cuda);
+int cuda_copy_from_peer(Device *device, const Device *peer, Transfer transfer, bool *copied,
+                        starling_error *error);
+
+int cuda_load_code(Code *code, const Text *binary, starling_error *error);
+void cuda_unload_code(Code *code);
+int cuda_find_variable(Code *code, const char *name, void **address, starling_error *error);
+int cuda_run_rows(Code *code, RowKernel kernel, StarlingRowLaunch *launch, starling_error *error);
+int cuda_evaluate(Code *code, StarlingPointLaunch *launch, starling_error *error);
+int cuda_run_kernel(Code *code, const Custom *shape, StarlingKernelLaunch *launch,
+                    starling_error *error);
+int cuda_constrain(Code *code, StarlingConstraintLaunch *launch, starling_error *error);
+int cuda_advance(Code *code, StarlingSwarmLaunch *launch, starling_error *error);
+
+#endif

@@ -1,0 +1,145 @@
+#include "backend/cuda/driver.h"
+
+#include "backend/device.h"
+#include "base/hash.h"
+
+#include <dlfcn.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+Driver driver;
+atomic_bool driver_is_abandoned;
+
+static int card_count;
+static starling_error load_error;
+
+int driver_check(CUresult result, const char *call, starling_error *error)
+{
+    if (result == CUDA_SUCCESS)
+        return 0;
+    if (driver_is_abandoned)
+        return FAIL(error, STARLING_DEVICE_FAILED,
+                    "a cost has hung or crashed on a GPU, so this process cannot use CUDA again");
+    const char *reason = NULL;
+    driver.GetErrorString(result, &reason);
+    bool is_lack = result == CUDA_ERROR_OUT_OF_MEMORY || result == CUDA_ERROR_DEVICE_UNAVAILABLE;
+    bool is_stray = result == CUDA_ERROR_ILLEGAL_ADDRESS || result == CUDA_ERROR_MISALIGNED_ADDRESS;
+    return FAIL(error, is_lack ? STARLING_NO_RESOURCE : STARLING_DEVICE_FAILED,
+                "%s (error %d in %s)%s", reason ? reason : "the driver gave no reason", (int)result,
+                call,
+                is_stray ? ". Does the cost index an array out of its bounds? Run the job under "
+                           "compute-sanitizer to find the line"
+                         : "");
+}
+
+static int unavailable(starling_error *error, const char *reason, const char *detail)
+{
+    return FAIL(error, STARLING_NO_RESOURCE, "CUDA is unavailable: %s%s", reason, detail);
+}
+
+static int load(starling_error *error)
+{
+    const char *chosen = getenv("STARLING_CUDA_DRIVER");
+    void *library = dlopen(chosen && *chosen ? chosen : "libcuda.so.1", RTLD_NOW);
+    if (!library)
+        return unavailable(error, "the NVIDIA driver was not found: ", dlerror());
+    PFN_cuGetProcAddress_v12000 find = NULL;
+    *(void **)&find = dlsym(library, "cuGetProcAddress_v2");
+    if (!find)
+        return unavailable(error, "the NVIDIA driver is older than CUDA 12", "");
+
+        /* A function that is missing gives success and NULL. */
+#define FIND(name, version) find("cu" #name, (void **)&driver.name, version, 0, NULL);
+#define REQUIRE(name, version)                                                                     \
+    if (!driver.name)                                                                              \
+        return unavailable(error, "the driver is a stub, or lacks ", "cu" #name);
+    DRIVER_FUNCTIONS(FIND)
+    SLICE_FUNCTIONS(FIND)
+    DRIVER_FUNCTIONS(REQUIRE)
+
+    starling_error cause;
+    if (CUDA(&cause, Init, 0) || CUDA(&cause, DriverGetVersion, &driver.version) ||
+        CUDA(&cause, DeviceGetCount, &card_count))
+        return unavailable(error, cause.message, "");
+    return card_count ? 0 : unavailable(error, "the driver sees no GPU", "");
+}
+
+static void load_once(void)
+{
+    load(&load_error);
+}
+
+int cuda_count(int *count, starling_error *error)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, load_once);
+    *count = load_error.status ? 0 : card_count;
+    if (load_error.status)
+        *error = load_error;
+    return load_error.status;
+}
+
+void cuda_abandon(void)
+{
+    driver_is_abandoned = true;
+}
+
+int cuda_describe(int ordinal, Card *card, starling_error *error)
+{
+    int count = 0, major = 0, minor = 0;
+    TRY(cuda_count(&count, error));
+    if (ordinal >= count)
+        return FAIL(error, STARLING_NO_RESOURCE,
+                    "there is no such GPU; the last one is cuda:%d (see `starling devices`)",
+                    count - 1);
+    CUdevice handle = 0;
+    size_t total = 0;
+    TRY(CUDA(error, DeviceGet, &handle, ordinal));
+    TRY(CUDA(error, DeviceGetName, card->model, (int)sizeof card->model, handle));
+    TRY(CUDA(error, DeviceTotalMem, &total, handle));
+    TRY(CUDA(error, DeviceGetAttribute, &card->multiprocessors,
+             CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, handle));
+    TRY(CUDA(error, DeviceGetAttribute, &major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR,
+             handle));
+    TRY(CUDA(error, DeviceGetAttribute, &minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR,
+             handle));
+    TRY(CUDA(error, DeviceGetAttribute, &card->threads_each,
+             CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, handle));
+    struct {
+        char machine[256], bus[32];
+    } place = {0};
+    gethostname(place.machine, sizeof place.machine - 1);
+    TRY(CUDA(error, DeviceGetPCIBusId, place.bus, sizeof place.bus, handle));
+    card->identity = hash_bytes(0, &place, sizeof place);
+    card->total_bytes = (int64_t)total;
+    card->target = (Target){PROCESSOR_GPU, 10 * major + minor, driver.version / 1000};
+    return 0;
+}
+
+int cuda_free_bytes(int ordinal, int64_t *bytes, starling_error *error)
+{
+    if ((*bytes = cuda_spare_bytes(ordinal)) >= 0)
+        return 0;
+    CUdevice handle = 0;
+    CUcontext context = NULL, previous = NULL;
+    size_t available = 0, total = 0;
+    TRY(CUDA(error, DeviceGet, &handle, ordinal));
+    TRY(CUDA(error, CtxGetCurrent, &previous));
+    TRY(CUDA(error, DevicePrimaryCtxRetain, &context, handle));
+    int status = CUDA(error, CtxSetCurrent, context);
+    if (!status)
+        status = CUDA(error, MemGetInfo, &available, &total);
+    DRIVER(CtxSetCurrent, previous);
+    DRIVER(DevicePrimaryCtxRelease, handle);
+    *bytes = (int64_t)available;
+    return status;
+}
+
+bool cuda_can_reach(int ordinal, int peer)
+{
+    CUdevice from = 0, to = 0;
+    int can = 0;
+    return !DRIVER(DeviceGet, &from, ordinal) && !DRIVER(DeviceGet, &to, peer) &&
+           !DRIVER(DeviceCanAccessPeer, &can, from, to) && can;
+}

@@ -1,0 +1,156 @@
+#include "backend/cuda/launch_shape.h"
+
+#include "eval/shard.h"
+
+#include <math.h>
+
+enum {
+    WARP = 32,
+    REGISTERS = 65536,      /* of a multiprocessor */
+    MOST_BLOCKS = 16,       /* on a multiprocessor */
+    SHARED_RESERVED = 1024, /* by the driver, for each block */
+    BUSY_PARTICLES = 1024,  /* at work on a multiprocessor, enough to keep it issuing */
+    SPARE_WARPS = 16,       /* with more than these, others fill in while one waits */
+    SCHEDULERS = 4,
+    GROUP_COUNTS_TRIED = 16,
+    KEPT_A_THREAD = 32,
+    STAGE_BYTES = 34 << 10,
+    CONTEST_BYTES = 16,
+    STATIC_BYTES = 2048 /* at least what kernels/gpu/math.h declares */
+};
+
+static int segment_rows(const Code *code, const StarlingView *view, int row_lanes)
+{
+    return (int)smaller(view->strand_rows, code->tuning.tile_rows / row_lanes);
+}
+
+/* One row lane's part of the two strand tables and the two tiles of starling_scan. */
+static int row_lane_bytes(const Code *code, int rows)
+{
+    int bytes = 16;
+    for (int i = 0; code->tuning.staged && i < code->layout.column_count; i++)
+        bytes +=
+            starling_segment_bytes(code->layout.column_bytes[i], code->tuning.group_rows, rows);
+    return 2 * bytes;
+}
+
+static Grid scan_grid(const Code *code, const StarlingRowLaunch *launch, int lanes, int row_lanes,
+                      int lane_bytes)
+{
+    int size = real_bytes(code->layout.precision), per_thread = code->tuning.per_thread;
+    int64_t sums = round_up((int64_t)lanes * row_lanes * per_thread * code->layout.total_count, 4);
+    int64_t inputs = (int64_t)lanes * per_thread * code->tuning.shared_pitch;
+    int64_t chunks_a_block = larger(row_lanes / launch->view.chunk_strands, 1);
+    return (Grid){divide_up(launch->count, (int64_t)lanes * per_thread) *
+                      divide_up(launch->last - launch->first, chunks_a_block),
+                  (int)round_up((int64_t)lanes * row_lanes, WARP),
+                  (int)((int64_t)row_lanes * lane_bytes + (sums + inputs) * size)};
+}
+
+/* A rough time for a shape, in instructions, fitted to sweeps of all shapes on an H200. It weighs
+ * threads that have no particle, rows copied once for each group of particles, the fixed cost of a
+ * tile, too few warps to hide latencies or to share out evenly, row lanes that wait for each
+ * other, and the half-empty last wave of blocks. */
+static double scan_time(const Chip *chip, const Code *code, int registers, const StarlingView *view,
+                        Grid grid, int row_lanes)
+{
+    double row_bytes = (double)code->layout.row_bytes;
+    double rows = (double)view->strand_rows * (double)larger(view->chunk_strands / row_lanes, 1);
+    double computing = grid.threads * code->tuning.per_thread * term_work(&code->layout);
+    double copying = row_lanes * (2 + row_bytes / 2);
+    double overhead = grid.threads * (100.0 / segment_rows(code, view, row_lanes) + 200 / rows);
+    int64_t blocks_each = divide_up(grid.blocks, chip->multiprocessors);
+    int64_t most_warps = SCHEDULERS * (REGISTERS / SCHEDULERS / (round_up(registers, 8) * WARP));
+    int64_t resident = smaller(chip->shared_bytes / (grid.shared_bytes + SHARED_RESERVED),
+                               most_warps * WARP / grid.threads);
+    resident = smaller(larger(smaller(resident, MOST_BLOCKS), 1), blocks_each);
+    int64_t warps = resident * grid.threads / WARP;
+    double busy = fmin((double)(warps * WARP * code->tuning.per_thread) / BUSY_PARTICLES, 1);
+    double idling = busy < 0.5 ? 1.08 / sqrt(2 * busy) : 1.16 - 0.16 * busy;
+    double uneven = warps > SPARE_WARPS ? 1 : (double)round_up(warps, SCHEDULERS) / (double)warps;
+    double waiting = warps > SPARE_WARPS ? 0 : 0.02 * (row_lanes - 1);
+    double last_wave = blocks_each > resident ? (double)resident / 2 : 0;
+    return ((double)blocks_each + last_wave) * rows * (computing + copying + overhead) *
+           (fmax(idling, uneven) + waiting);
+}
+
+Grid plan_scan(const Chip *chip, const Code *code, int registers, StarlingRowLaunch *launch)
+{
+    const int64_t wanted = divide_up(launch->count, code->tuning.per_thread);
+    const int64_t most_row_lanes =
+        smaller(code->tuning.tile_rows / code->tuning.group_rows, STARLING_MOST_THREADS);
+    Grid best = {0};
+    double best_time = INFINITY;
+    for (int row_lanes = 1; row_lanes <= most_row_lanes; row_lanes *= 2) {
+        int lane_bytes = row_lane_bytes(code, segment_rows(code, &launch->view, row_lanes));
+        int lanes = (int)smaller(wanted, STARLING_MOST_THREADS / row_lanes);
+        for (int tried = 0; lanes > 0; tried++) {
+            lanes = (int)divide_up(wanted, divide_up(wanted, lanes));
+            Grid grid = scan_grid(code, launch, lanes, row_lanes, lane_bytes);
+            double time = scan_time(chip, code, registers, &launch->view, grid, row_lanes);
+            if (grid.shared_bytes <= chip->block_shared_bytes && time < best_time) {
+                best = grid, best_time = time;
+                launch->lanes = lanes, launch->row_lanes = row_lanes;
+            }
+            lanes -= tried < GROUP_COUNTS_TRIED && wanted < 64 * lanes ? 1 : (lanes + 1) / 2;
+        }
+    }
+    return best;
+}
+
+Grid plan_merge(const StarlingRowLaunch *launch)
+{
+    return (Grid){divide_up((int64_t)launch->count * launch->lanes, STARLING_MOST_THREADS),
+                  STARLING_MOST_THREADS, STARLING_MOST_THREADS * sizeof(double)};
+}
+
+Grid plan_jacobians(const StarlingRowLaunch *launch)
+{
+    const Bands bands = bands_of_chunks(&launch->view, launch->first, launch->last);
+    return (Grid){(int64_t)launch->count * (bands.end - bands.first), STARLING_MOST_THREADS, 0};
+}
+
+Grid plan_recount(StarlingRowLaunch *launch)
+{
+    launch->lanes = (int)divide_up(launch->tallies.capacity, STARLING_MOST_THREADS * KEPT_A_THREAD);
+    return (Grid){(int64_t)launch->count * launch->lanes, STARLING_MOST_THREADS, 0};
+}
+
+static int64_t stage_bytes(const Code *code, int64_t particles)
+{
+    int size = code->tuning.staged ? real_bytes(code->layout.precision) : 0;
+    return CONTEST_BYTES + round_up(particles, 4) * (code->layout.pitch | 1) * size;
+}
+
+/* Full blocks, unless smaller ones are needed to reach every multiprocessor. */
+Grid plan_points(const Chip *chip, const Code *code, int count, int *per_block)
+{
+    int64_t most = STARLING_SWARM_THREADS;
+    while (stage_bytes(code, most) > STAGE_BYTES)
+        most /= 2;
+    *per_block =
+        (int)smaller(most, power_of_two_above(divide_up(count, 4 * chip->multiprocessors)));
+    return (Grid){divide_up(count, *per_block), STARLING_SWARM_THREADS,
+                  (int)stage_bytes(code, *per_block)};
+}
+
+/* Fewer blocks meet sooner, so each takes at least enough particles to occupy its threads. */
+Grid plan_persistent(const Chip *chip, const Code *code, int count, int *per_block)
+{
+    int64_t bytes = point_bytes(&code->layout);
+    int64_t most_blocks = smaller(chip->multiprocessors, STARLING_SWARM_THREADS);
+    int64_t each = larger(STARLING_SWARM_THREADS / divide_up(bytes, 16), 1);
+    each = smaller(larger(each, divide_up(count, most_blocks)), count);
+    int64_t shared = stage_bytes(code, each) + bytes + each * (3 * bytes + 9);
+    if (!chip->can_cooperate || !code->tuning.staged || each > STARLING_SWARM_THREADS ||
+        shared + STATIC_BYTES > chip->block_shared_bytes)
+        return (Grid){0};
+    *per_block = (int)each;
+    return (Grid){divide_up(count, each), STARLING_SWARM_THREADS, (int)shared};
+}
+
+int64_t plan_slot_bytes(const Layout *layout)
+{
+    bool can_persist = tuning_for(layout, PROCESSOR_GPU).staged;
+    return can_persist ? 2 * STARLING_SWARM_THREADS * (16 + 2 * point_bytes(layout)) : 0;
+}

@@ -1,0 +1,73 @@
+/* A card's memory as NVML reports it, which needs no context on the card. The few functions are
+ * declared here, since only the driver's library is needed. */
+#include "backend/cuda/driver.h"
+#include "backend/device.h"
+
+#include <dlfcn.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { MOST_PROCESSES = 256 };
+
+typedef struct NvmlMemory {
+    unsigned long long total, free, used;
+} NvmlMemory;
+
+typedef struct NvmlProcess {
+    unsigned id;
+    unsigned long long used;
+    unsigned instances[2];
+} NvmlProcess;
+
+static struct {
+    int (*find)(const char *bus, void **card);
+    int (*memory)(void *card, NvmlMemory *memory);
+    int (*processes)(void *card, unsigned *count, NvmlProcess *list);
+} nvml;
+
+static void load(void)
+{
+    const char *chosen = getenv("STARLING_CUDA_DRIVER");
+    void *library = dlopen(chosen && *chosen ? chosen : "libnvidia-ml.so.1", RTLD_NOW);
+    int (*start)(void) = NULL;
+    *(void **)&start = library ? dlsym(library, "nvmlInit_v2") : NULL;
+    if (!start || start() != 0)
+        return;
+    *(void **)&nvml.find = dlsym(library, "nvmlDeviceGetHandleByPciBusId_v2");
+    *(void **)&nvml.memory = dlsym(library, "nvmlDeviceGetMemoryInfo");
+    *(void **)&nvml.processes = dlsym(library, "nvmlDeviceGetComputeRunningProcesses_v3");
+}
+
+/* NVML numbers the cards its own way. */
+static void *find_card(int ordinal)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, load);
+    CUdevice handle = 0;
+    char bus[32] = "";
+    void *card = NULL;
+    bool found = nvml.find && !DRIVER(DeviceGet, &handle, ordinal) &&
+                 !DRIVER(DeviceGetPCIBusId, bus, sizeof bus, handle) && !nvml.find(bus, &card);
+    return found ? card : NULL;
+}
+
+int64_t cuda_spare_bytes(int ordinal)
+{
+    void *card = find_card(ordinal);
+    NvmlMemory memory;
+    return card && nvml.memory && !nvml.memory(card, &memory) ? (int64_t)memory.free : -1;
+}
+
+int64_t cuda_process_bytes(int ordinal)
+{
+    void *card = find_card(ordinal);
+    NvmlProcess list[MOST_PROCESSES];
+    unsigned count = MOST_PROCESSES;
+    if (!card || !nvml.processes || nvml.processes(card, &count, list))
+        return -1;
+    for (unsigned i = 0; i < count; i++)
+        if (list[i].id == (unsigned)getpid())
+            return (int64_t)list[i].used;
+    return -1;
+}

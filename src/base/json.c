@@ -1,0 +1,296 @@
+#include "base/json.h"
+
+#include "base/hash.h"
+#include "base/number.h"
+#include "base/unicode.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <math.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* cJSON takes about 80 bytes for each value, and recurses. */
+enum { MOST_VALUES = 5000000, DEEPEST_NESTING = 32 };
+
+static int fail_at(const char *text, const char *at, const char *problem, starling_error *error)
+{
+    size_t line = 1, column = 1;
+    for (const char *c = text; c < at; c++) {
+        column += (*c & 0xC0) != 0x80;
+        if (*c == '\n' || (*c == '\r' && c[1] != '\n'))
+            line++, column = 1;
+    }
+    return BAD_INPUT(error, "line %zu, column %zu: %s", line, column, problem);
+}
+
+static bool is_unicode_escape(const char *digits)
+{
+    return strspn(digits, "0123456789abcdefABCDEF") >= 4 && strncmp(digits, "0000", 4) != 0;
+}
+
+/* No job has a use for a control character, so "data\table.csv" is a Windows path. */
+static int check_string(const char *text, const char **cursor, starling_error *error)
+{
+    const char *c = *cursor + 1;
+    for (; *c != '"'; c++) {
+        if (!*c || *c == '\n' || *c == '\r')
+            return fail_at(text, *cursor, "this string is not closed on its line", error);
+        if (*c != '\\')
+            continue;
+        c++;
+        if (*c == 'u' ? !is_unicode_escape(c + 1) : !*c || !strchr("\"\\/ntr", *c))
+            return fail_at(text, c - 1, "a backslash starts an escape. In a path, write /", error);
+    }
+    *cursor = c;
+    return 0;
+}
+
+/* What a slip outside strings starts with, and its hint. */
+static const struct {
+    const char *starts[6], *hint;
+} SLIPS[] = {
+    {{"NaN", "Inf"}, "JSON has no NaN or Infinity; write a finite number"},
+    {{"#", "%", "//", "/*"}, "JSON has no comments; remove this one"},
+    {{"/", "*", "^"}, "JSON has no arithmetic; write the number itself"},
+    {{"'", "\u201c", "\u201d", "\u201e", "\u2018"}, "JSON strings are in plain double quotes"},
+    {{"```"}, "this is a Markdown fence; remove the lines that start with ```"},
+    {{"\u00a0", "\u202f", "\u3000", "\u200b"},
+     "this is a special space, as copying from a page leaves; type a plain one"},
+    {{"\u2212", "\u2013"}, "this is not a plain minus; type -"},
+    {{";"}, "JSON has commas between items, and no semicolons"}};
+
+static const char *hint_at(const char *c)
+{
+    for (int i = 0; i < COUNT_OF(SLIPS); i++)
+        for (const char *const *start = SLIPS[i].starts; *start; start++)
+            if (**start == *c && strncmp(c, *start, strlen(*start)) == 0)
+                return SLIPS[i].hint;
+    return NULL;
+}
+
+static int check_text(const char *text, starling_error *error)
+{
+    int values = 1, depth = 0;
+    for (const char *c = text; *(c += strspn(c, " \t\r\n0123456789.-:")); c++) {
+        const bool opens = *c == '[' || *c == '{';
+        depth = (int)larger(depth + opens - (*c == ']' || *c == '}'), 0);
+        values += opens || *c == ',';
+        if (depth > DEEPEST_NESTING)
+            return fail_at(text, c, "lists and objects are nested more than 32 deep", error);
+        if (values > MOST_VALUES)
+            return fail_at(text, c,
+                           "the JSON has more than 5000000 values. Give data as \"rows\" or "
+                           "\"tables\", and equal bounds as one number",
+                           error);
+        if (*c == '"')
+            TRY(check_string(text, &c, error));
+        else if (*c != ',' && hint_at(c))
+            return fail_at(text, c, hint_at(c), error);
+        const char *next = *c == ',' ? c + 1 + strspn(c + 1, " \t\r\n") : "";
+        if (*next == '}' || *next == ']')
+            return fail_at(text, c, "JSON allows no comma after the last item", error);
+    }
+    return 0;
+}
+
+int json_parse(const char *text, cJSON **root, starling_error *error)
+{
+    /* cJSON writes its error position to a global. */
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    TRY(check_text(text, error));
+    const char *end = text;
+    locale_t previous = uselocale(number_locale());
+    pthread_mutex_lock(&lock);
+    errno = 0;
+    *root = cJSON_ParseWithLengthOpts(text, strlen(text) + 1, &end, true);
+    const bool lacks_memory = errno == ENOMEM;
+    pthread_mutex_unlock(&lock);
+    uselocale(previous);
+    if (*root)
+        return 0;
+    if (lacks_memory)
+        return NO_MEMORY(error);
+    return fail_at(text, end,
+                   !*end ? "the JSON ends too soon"
+                   : isalpha((unsigned char)*end) || *end == '.'
+                       ? "this is not JSON. Keys and text go in double quotes; write true, false, "
+                         "and numbers such as 0.5 or 1e30"
+                       : "this is not JSON. Look for a missing comma or colon, or a stray bracket",
+                   error);
+}
+
+const cJSON *json_at(const cJSON *node, const char *path)
+{
+    size_t length = strcspn(path, ".");
+    const cJSON *member = node && cJSON_IsObject(node) ? node->child : NULL;
+    while (member && (strncmp(member->string, path, length) != 0 || member->string[length]))
+        member = member->next;
+    return path[length] ? json_at(member, path + length + 1) : member;
+}
+
+double json_number(const cJSON *node, const char *path, double otherwise)
+{
+    node = json_at(node, path);
+    return node ? node->valuedouble : otherwise;
+}
+
+bool json_flag(const cJSON *node, const char *path, bool otherwise)
+{
+    node = json_at(node, path);
+    return node ? cJSON_IsTrue(node) : otherwise;
+}
+
+const char *json_string(const cJSON *node, const char *path)
+{
+    return cJSON_GetStringValue(json_at(node, path));
+}
+
+int json_choice(const cJSON *node, const char *path, const char *const *names)
+{
+    const char *value = json_string(node, path);
+    for (int choice = 0; value && names[choice]; choice++)
+        if (strcmp(names[choice], value) == 0)
+            return choice;
+    return 0;
+}
+
+/* A list or an object has no use for its `valueint`, which here says that an item is missing. */
+cJSON *json_add(cJSON *parent, const char *key, cJSON *item)
+{
+    if (key ? cJSON_AddItemToObject(parent, key, item) : cJSON_AddItemToArray(parent, item))
+        return item;
+    cJSON_Delete(item);
+    if (parent)
+        parent->valueint = true;
+    return NULL;
+}
+
+bool json_is_whole(const cJSON *node)
+{
+    bool whole = node && !((cJSON_IsArray(node) || cJSON_IsObject(node)) && node->valueint);
+    for (node = whole ? node->child : NULL; node && whole; node = node->next)
+        whole = json_is_whole(node);
+    return whole;
+}
+
+cJSON *json_add_object(cJSON *parent, const char *key)
+{
+    return json_add(parent, key, cJSON_CreateObject());
+}
+
+cJSON *json_add_list(cJSON *parent, const char *key)
+{
+    return json_add(parent, key, cJSON_CreateArray());
+}
+
+void json_add_text(cJSON *parent, const char *key, const char *text)
+{
+    json_add(parent, key, cJSON_CreateString(text));
+}
+
+void json_add_flag(cJSON *parent, const char *key, bool value)
+{
+    json_add(parent, key, cJSON_CreateBool(value));
+}
+
+void json_add_number(cJSON *parent, const char *key, double value)
+{
+    json_add(parent, key, cJSON_CreateRaw(isfinite(value) ? number_text(value).text : "null"));
+}
+
+void json_add_numbers(cJSON *parent, const char *key, const double *values, int64_t count)
+{
+    cJSON *list = json_add_list(parent, key);
+    for (int64_t i = 0; i < count; i++)
+        json_add_number(list, NULL, values[i]);
+}
+
+void json_add_lines(cJSON *parent, const char *key, const char *lines)
+{
+    cJSON *list = json_add_list(parent, key);
+    while (*lines) {
+        size_t length = strcspn(lines, "\n");
+        char *line = strndup(lines, length);
+        if (line)
+            unicode_make_printable(line);
+        json_add(list, NULL, cJSON_CreateString(line));
+        free(line);
+        lines += length + (lines[length] == '\n');
+    }
+}
+
+cJSON *json_append_object(cJSON *list)
+{
+    return json_add_object(list, NULL);
+}
+
+const char *json_nonfinite_word(double value)
+{
+    return isnan(value) ? "nan" : value > 0 ? "inf" : "-inf";
+}
+
+/* Deletes the node. json_parse takes \b and \f for slips in a path, so they are spelt out. */
+static void print(cJSON *node, Text *text)
+{
+    char *printed = json_is_whole(node) ? cJSON_PrintUnformatted(node) : NULL;
+    const char *rest = printed ? printed : "";
+    for (const char *slash; (slash = strchr(rest, '\\')); rest = slash + 2) {
+        const bool is_spelt = slash[1] == 'b' || slash[1] == 'f';
+        text_add_bytes(text, rest, (size_t)(slash - rest) + (is_spelt ? 1 : 2));
+        text_add(text, !is_spelt ? "" : slash[1] == 'b' ? "u0008" : "u000c");
+    }
+    text_add(text, rest);
+    text->failed |= !printed;
+    cJSON_free(printed);
+    cJSON_Delete(node);
+}
+
+void json_quote(Text *text, const char *string)
+{
+    print(cJSON_CreateString(string), text);
+}
+
+int json_finish(cJSON *root, char **text, starling_error *error)
+{
+    Text printed = {0};
+    print(root, &printed);
+    if (printed.failed)
+        text_free(&printed);
+    if (!(*text = printed.data))
+        return NO_MEMORY(error);
+    unicode_mend(*text);
+    return 0;
+}
+
+uint64_t json_hash(const cJSON *node, const char *ignored)
+{
+    if (!node || (node->string && strcmp(node->string, ignored) == 0))
+        return 0;
+    uint64_t hash =
+        cJSON_IsNumber(node)   ? hash_bytes(1, &node->valuedouble, sizeof node->valuedouble)
+        : cJSON_IsString(node) ? hash_bytes(2, node->valuestring, strlen(node->valuestring))
+                               : (uint64_t)cJSON_IsTrue(node);
+    for (const cJSON *child = node->child; child; child = child->next) {
+        const uint64_t own = json_hash(child, ignored);
+        hash = cJSON_IsArray(node)
+                   ? hash_step(hash + 1, own)
+                   : hash + (own ? hash_bytes(own, child->string, strlen(child->string)) : 0);
+    }
+    return hash;
+}
+
+void json_add_copy(cJSON *parent, const char *key, const cJSON *node)
+{
+    if (cJSON_IsNumber(node)) {
+        json_add_number(parent, key, node->valuedouble);
+    } else if (node) {
+        cJSON *copy = json_add(parent, key,
+                               cJSON_IsObject(node)  ? cJSON_CreateObject()
+                               : cJSON_IsArray(node) ? cJSON_CreateArray()
+                                                     : cJSON_Duplicate(node, false));
+        for (const cJSON *child = node->child; child; child = child->next)
+            json_add_copy(copy, child->string, child);
+    }
+}

@@ -1,0 +1,37 @@
+/* Measurements of one swarm size on the devices that a problem has at work. */
+#ifndef STARLING_COMMANDS_BENCH_TRIAL_H
+#define STARLING_COMMANDS_BENCH_TRIAL_H
+
+#include "search/search.h"
+
+typedef struct Mark {
+    double value, weight; /* seconds an iteration and their count, or a cost and its time */
+} Mark;
+
+typedef struct Marks {
+    Mark *list;
+    int64_t count, capacity;
+    bool failed;
+} Marks;
+
+typedef struct Timing {
+    double low, median, high; /* quartiles of the seconds an iteration */
+    int64_t iterations, peak_bytes;
+    double balance; /* the devices' mean busy time over the longest */
+    int64_t shares[MOST_DEVICES];
+} Timing;
+
+/* Grows a batch towards `size` until its time says how long an iteration would take. `*seconds` is
+ * 0 if batches stay too short to matter. */
+int trial_estimate(Problem *problem, int size, double *seconds, starling_error *error);
+
+/* Times whole iterations on all the rows, after warm-up, for about `options.stop.seconds`. The
+ * observer needs a progress function. */
+int trial_time(Problem *problem, SearchOptions options, const Observer *observer, Timing *timing,
+               starling_error *error);
+
+/* Searches, and marks each fall of the best cost with its time. Free `trace->list`. */
+int trial_search(Problem *problem, const SearchOptions *options, const Observer *observer,
+                 Marks *trace, starling_error *error);
+
+#endif

@@ -1,0 +1,187 @@
+/* All that can be known of a job without running it. */
+#include "commands/compare.h"
+#include "search/history.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+/* What a job is checked against where there is no card to ask. */
+static const Card USUAL_CARD = {"an H200", {PROCESSOR_GPU, 90, 0}, 132,
+                                2048,      INT64_C(139) << 30,     0};
+
+typedef struct Checking {
+    const starling_job *job;
+    Dataset *rows;
+    JobCost cost;
+    SearchOptions options;
+    GeneratedSource generated;
+    DeviceList devices;
+    int64_t stack_bytes;
+    Text warnings;
+    cJSON *root;
+} Checking;
+
+/* A compiler that is missing is only a warning, since the job may be meant for another machine. */
+static int try_compiler(Checking *checking, Target target, bool *compiled, starling_error *error)
+{
+    Text binary = {0};
+    int status = compile(&checking->generated, target, &binary, error);
+    if (target.processor == PROCESSOR_GPU)
+        checking->stack_bytes = cubin_stack_bytes(&binary);
+    text_free(&binary);
+    *compiled = !status;
+    if (status != STARLING_NO_RESOURCE)
+        return status;
+    text_format(&checking->warnings, "not compiled for the %s: %s\n",
+                target.processor == PROCESSOR_GPU ? "GPU" : "CPU", error->message);
+    return 0;
+}
+
+static int compile_both(Checking *checking, starling_error *error)
+{
+    Card card;
+    if (cuda_describe(0, &card, error))
+        card = USUAL_CARD;
+    bool for_cpu = false, for_gpu = false;
+    if (cost_runs_on_cpus(&checking->cost.cost))
+        TRY(try_compiler(checking, (Target){.processor = PROCESSOR_CPU}, &for_cpu, error));
+    TRY(try_compiler(checking, card.target, &for_gpu, error));
+    if (!for_cpu && !for_gpu)
+        return FAIL(error, STARLING_NO_RESOURCE, "%s", text_string(&checking->warnings));
+    cJSON *compiled = json_add_object(checking->root, "compiled");
+    json_add_flag(compiled, "cpu", for_cpu);
+    json_add_flag(compiled, "gpu", for_gpu);
+    return 0;
+}
+
+static Berth berth_for(Checking *checking, const DeviceName *name, int64_t limit, Card *card)
+{
+    starling_error absent;
+    if (name->processor == PROCESSOR_CPU)
+        return (Berth){name, card, .speed = 1};
+    if (cuda_describe(name->ordinal, card, &absent)) {
+        *card = USUAL_CARD;
+        text_format(&checking->warnings, "%s: %s. Its figures are for %s\n", name->text,
+                    absent.message, card->model);
+    }
+    return (Berth){name,
+                   card,
+                   checking->stack_bytes,
+                   smaller(limit, card->total_bytes),
+                   0,
+                   limit < card->total_bytes ? "memory.limit allows" : "the card has",
+                   .speed = name->size ? name->size : card->multiprocessors};
+}
+
+static int add_memory(Checking *checking, const MemoryRules *rules, starling_error *error)
+{
+    const Layout *layout = &checking->generated.layout;
+    Cluster alone = {.link = ALONE};
+    Card cards[MOST_DEVICES] = {0};
+    Plan plan = {&checking->cost.cost,
+                 layout,
+                 checking->rows ? dataset_rows(checking->rows) : 0,
+                 search_workload(&checking->cost.cost, layout, &checking->options, &alone),
+                 &alone,
+                 rules->placement,
+                 .count = checking->devices.count};
+    for (int i = 0; i < plan.count; i++)
+        plan.berths[i] = berth_for(checking, &checking->devices.names[i], rules->limit, &cards[i]);
+    TRY(plan_make(&plan, error));
+    TRY(plan_check(&plan, error));
+    if (checking->rows)
+        json_add_text(checking->root, "placement", PLACEMENT_NAMES[plan.placement]);
+    cJSON *list = json_add_list(checking->root, "devices");
+    for (const Berth *berth = plan.berths; berth < plan.berths + plan.count; berth++) {
+        cJSON *item = json_append_object(list);
+        json_add_text(item, "name", berth->name->text);
+        job_add_holding(item, &berth->holding);
+        json_add_number(item, "data_bytes", (double)berth->data.bytes);
+        json_add_number(item, "swarm_bytes", (double)berth->work.bytes);
+        json_add_number(item, "total_bytes", (double)(berth->data.bytes + berth->work.bytes));
+    }
+    job_add_cards(checking->root, &plan, false);
+    return 0;
+}
+
+static void describe(Checking *checking)
+{
+    const Layout *layout = &checking->generated.layout;
+    cJSON *root = checking->root;
+    json_add_number(root, "dimension", layout->dimension);
+    json_add_text(root, "algorithm", ALGORITHM_NAMES[checking->options.algorithm]);
+    json_add_number(root, "size", checking->options.size);
+    json_add_text(root, "precision", precision_name(layout->precision));
+    json_add_number(root, "rows", checking->rows ? (double)dataset_rows(checking->rows) : 0);
+    cJSON *columns = json_add_list(root, "columns");
+    for (int i = 0; i < layout->column_count; i++)
+        json_add_text(columns, NULL, dataset_column(checking->rows, layout->columns[i])->name);
+}
+
+static int check(Checking *checking, starling_error *error)
+{
+    const starling_job *job = checking->job;
+    TRY(job_search(job, true, &checking->options, error));
+    TRY(job_blame(job, job_check_size(&checking->options, error), error));
+    MemoryRules rules;
+    TRY(job_memory(job, &rules, error));
+    TRY(job_rows(job, &checking->rows, error));
+    const Precision precision = job_precision(job, checking->rows);
+    TRY(job_cost(job, checking->rows, precision, &checking->cost, error));
+    TRY(job_devices(job, checking->rows, &ALONE, &checking->devices, error));
+    if (source_generate(&checking->cost.cost, checking->rows, precision, &checking->generated,
+                        error) ||
+        compile_both(checking, error))
+        return job_blame(job, error->status, error);
+    TRY(search_spare_inputs(&checking->options, &checking->generated.paths, error));
+    const Layout *layout = &checking->generated.layout;
+    TRY(job_fit_search(job, &checking->cost.cost, layout, &checking->options, error));
+    if (checking->rows) {
+        TRY(dataset_prepare(checking->rows, layout->columns, layout->column_count, error));
+        TRY(dataset_verify(checking->rows, error));
+    }
+    describe(checking);
+    TRY(add_memory(checking, &rules, error));
+    json_add_lines(checking->root, "warnings", text_string(&checking->warnings));
+    return 0;
+}
+
+static int check_into(const starling_job *job, cJSON *root, starling_error *error)
+{
+    TRY(job_check(job, error));
+    Checking checking = {.job = job, .root = root};
+    const int status = check(&checking, error);
+    text_free(&checking.warnings);
+    source_free(&checking.generated);
+    job_cost_free(&checking.cost);
+    dataset_close(checking.rows);
+    job_search_free(&checking.options);
+    return status;
+}
+
+static int finish(cJSON *root, int status, char **json, starling_error *error)
+{
+    *json = NULL;
+    if (!status)
+        return json_finish(root, json, error);
+    cJSON_Delete(root);
+    return status;
+}
+
+int starling_check(const starling_job *job, char **json, starling_error *error)
+{
+    ACCEPT_NO_ERROR(error);
+    cJSON *root = cJSON_CreateObject();
+    return finish(root, check_into(job, root, error), json, error);
+}
+
+int starling_compare(const starling_job *job, int64_t count, starling_progress_function progress,
+                     void *context, char **json, starling_error *error)
+{
+    ACCEPT_NO_ERROR(error);
+    cJSON *root = cJSON_CreateObject();
+    int status = check_into(job, root, error);
+    if (!status)
+        status = compare_devices(job, count, (Listener){progress, context}, root, error);
+    return finish(root, status, json, error);
+}

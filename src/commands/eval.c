@@ -1,0 +1,90 @@
+/* The cost at one point. */
+#include "job/problem.h"
+#include "model/points.h"
+#include "search/feasibility.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+static int add_constraints(cJSON *root, const starling_job *job, Problem *problem,
+                           const double *point, const double *totals, starling_error *error)
+{
+    double values[2 * MOST_CONSTRAINTS];
+    void *packed = calloc(1, (size_t)point_bytes(&problem->layout));
+    if (!packed)
+        return NO_MEMORY(error);
+    point_pack(&problem->layout, problem->cost, point, packed);
+    const int status =
+        problem_constrain(problem, &(StarlingConstraintLaunch){packed, totals, values, 1}, error);
+    free(packed);
+    TRY(status);
+    json_add_number(root, "violation",
+                    feasibility_violation(
+                        problem, json_number(job->root, "swarm.equality_tolerance", 0), values));
+    json_add_numbers(root, "constraints", values, problem->layout.relation_count);
+    return 0;
+}
+
+static void describe(cJSON *root, const Problem *problem, double cost, const double *totals)
+{
+    json_add_number(root, "cost", cost + 0.0);
+    if (!isfinite(cost))
+        json_add_text(root, "nonfinite", json_nonfinite_word(cost));
+    cJSON *object = json_add_object(root, "totals");
+    for (int i = 0; i < problem->cost->total_count; i++) {
+        const Total *total = &problem->cost->totals[i];
+        if (total->bins)
+            json_add_numbers(object, total->name, totals + problem->layout.first_bins[i],
+                             total->bins);
+        else
+            json_add_number(object, total->name, totals[i]);
+    }
+    json_add_lines(root, "warnings", text_string(&problem->pool->warnings));
+}
+
+static int evaluate(const starling_job *job, Problem *problem, const double *point, char **json,
+                    starling_error *error)
+{
+    TRY(check_point(problem->cost, problem->layout.precision, point, error));
+    double cost = 0, *totals = calloc((size_t)problem->layout.given_count + 1, sizeof *totals);
+    int status = totals ? problem_evaluate_values(problem, point, 1, &cost, totals, error)
+                        : NO_MEMORY(error);
+    cJSON *root = cJSON_CreateObject();
+    if (!status)
+        describe(root, problem, cost, totals);
+    if (!status && problem->layout.relation_count)
+        status = add_constraints(root, job, problem, point, totals, error);
+    free(totals);
+    if (status)
+        cJSON_Delete(root);
+    return status ? status : json_finish(root, json, error);
+}
+
+int starling_eval_watched(const starling_job *job, const double *point, int64_t dimension,
+                          starling_progress_function progress, void *context, char **json,
+                          starling_error *error)
+{
+    ACCEPT_NO_ERROR(error);
+    *json = NULL;
+    TRY(job_check(job, error));
+    if (dimension != job_dimension(job))
+        return BAD_INPUT(error,
+                         "the point has %" PRId64 " numbers, and the variables need %" PRId64,
+                         dimension, job_dimension(job));
+    starling_problem problem;
+    Cluster alone = {.link = ALONE};
+    int status = problem_open_alone(job, NULL, &alone, &problem, error);
+    if (!status) {
+        problem.problem->pool->watcher = (Listener){progress, context};
+        status = evaluate(job, problem.problem, point, json, error);
+    }
+    problem_close_alone(&problem);
+    return status;
+}
+
+int starling_eval(const starling_job *job, const double *point, int64_t dimension, char **json,
+                  starling_error *error)
+{
+    return starling_eval_watched(job, point, dimension, NULL, NULL, json, error);
+}

@@ -1,0 +1,190 @@
+#include "commands/init_cost.h"
+
+#include "base/number.h"
+#include "compile/source.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+enum { BLOCK_ROWS = 256 };
+
+static const double UNSEEN_SIZE = 10, LARGEST_BOUND = 1e15;
+
+/* One number of each row. */
+typedef struct Operand {
+    const char *name;
+    const Column *column;
+    int64_t element;
+    double least, most;
+} Operand;
+
+static void add_variable(Draft *draft, const char *name, double size)
+{
+    const double power = ceil(log10(fmin(fmax(size, 1 / LARGEST_BOUND), LARGEST_BOUND)));
+    const NumberText bound = number_text(power < 0 ? 1 / pow(10, -power) : pow(10, power));
+    text_format(&draft->variables, "%s    {\"name\": \"%s\", \"min\": -%s, \"max\": %s}",
+                draft->variables.length ? ",\n" : "", name, bound.text, bound.text);
+}
+
+void init_plain_cost(Draft *draft)
+{
+    add_variable(draft, "a", 10);
+    add_variable(draft, "b", 10);
+    text_add(&draft->code,
+             "/* The cost to minimise. `x` holds the job's variables in order. This one is lowest\n"
+             " * at a = 3, b = -1. */\n"
+             "real cost(const real *x)\n"
+             "{\n"
+             "    const real a = x[0], b = x[1];\n"
+             "    return (a - 3) * (a - 3) + (b + 1) * (b + 1);\n"
+             "}\n");
+}
+
+/* Of a complex number, its magnitude. */
+static double value_at(const void *values, Element element, int64_t i)
+{
+    const double *reals = values;
+    switch (element) {
+    case ELEMENT_REAL:
+        return reals[i];
+    case ELEMENT_COMPLEX:
+        return hypot(reals[2 * i], reals[2 * i + 1]);
+    case ELEMENT_INT8:
+        return ((const int8_t *)values)[i];
+    case ELEMENT_UINT8:
+        return ((const uint8_t *)values)[i];
+    case ELEMENT_INT16:
+        return ((const int16_t *)values)[i];
+    case ELEMENT_UINT16:
+        return ((const uint16_t *)values)[i];
+    case ELEMENT_INT32:
+        return ((const int32_t *)values)[i];
+    case ELEMENT_UINT32:
+        return ((const uint32_t *)values)[i];
+    case ELEMENT_INT64:
+        return (double)((const int64_t *)values)[i];
+    default:
+        return (double)((const uint64_t *)values)[i];
+    }
+}
+
+static int find_range(const Dataset *rows, int index, Operand *operand, starling_error *error)
+{
+    const Column *column = operand->column;
+    void *block = malloc((size_t)(BLOCK_ROWS * column_row_bytes(column, FLOAT64)));
+    int status = block ? 0 : NO_MEMORY(error);
+    double least = INFINITY, most = -INFINITY;
+    for (int64_t first = 0; !status && first < dataset_rows(rows); first += BLOCK_ROWS) {
+        const int64_t count = smaller(BLOCK_ROWS, dataset_rows(rows) - first);
+        status = dataset_read(rows, index, FLOAT64, first, count, block, error);
+        for (int64_t row = 0; !status && row < count; row++) {
+            const double value = value_at(block, column->element,
+                                          row * column_row_elements(column) + operand->element);
+            least = isfinite(value) ? fmin(least, value) : least;
+            most = isfinite(value) ? fmax(most, value) : most;
+        }
+    }
+    free(block);
+    if (least <= most) {
+        operand->least = least;
+        operand->most = most;
+    }
+    return status;
+}
+
+/* Takes the first or the last number of a column, if the whole column can be read. */
+static int take(Dataset *rows, const Offer *offer, int place, bool is_last, Operand *operand,
+                starling_error *error)
+{
+    const int index = dataset_find(rows, offer->names[place]);
+    const Column *column = dataset_column(rows, index);
+    *operand = (Operand){offer->names[place], column, is_last ? column_row_elements(column) - 1 : 0,
+                         -UNSEEN_SIZE, UNSEEN_SIZE};
+    if (offer->is_slow)
+        return 0;
+    int status = dataset_prepare(rows, &index, 1, error);
+    if (!status)
+        status = find_range(rows, index, operand, error);
+    dataset_release(rows, index);
+    return status;
+}
+
+static void write_access(Text *code, const Operand *operand)
+{
+    text_format(code, "row->%s", operand->name);
+    for (int axis = 0; axis < operand->column->rank; axis++)
+        text_format(code, "[%" PRId64 "]", operand->element ? operand->column->shape[axis] - 1 : 0);
+}
+
+static void write_operand(Text *code, const char *name, const Operand *operand)
+{
+    const bool is_complex = operand->column->element == ELEMENT_COMPLEX;
+    text_format(code, "    const real %s = %s", name, is_complex ? "cabs(" : "");
+    write_access(code, operand);
+    text_add(code, is_complex ? ");\n" : ";\n");
+}
+
+static void write_heading(Text *code, const Dataset *rows, const Offer *offer)
+{
+    text_add(code,
+             "/* One row's misfit, which Starling squares and sums over the rows. Replace the\n"
+             " * model with your own. `x` holds the job's variables in order, and a Row has:\n"
+             " *\n");
+    for (int i = 0; i < offer->count; i++) {
+        const Column *column = dataset_column(rows, dataset_find(rows, offer->names[i]));
+        text_format(code, " *     %s %s", ELEMENT_TYPES[column->element], offer->names[i]);
+        for (int axis = 0; axis < column->rank; axis++)
+            text_format(code, "[%" PRId64 "]", column->shape[axis]);
+        text_add(code, ";\n");
+    }
+    text_add(code, " */\nreal term(const real *x, const Row *row)\n{\n");
+}
+
+static double size_of(const Operand *operand)
+{
+    const double size = fmax(fabs(operand->least), fabs(operand->most));
+    return size ? size : 1;
+}
+
+/* `input` may be NULL. */
+static void write_fit(Draft *draft, const Operand *input, const Operand *measured)
+{
+    Text *code = &draft->code;
+    const double span = input && input->most > input->least ? input->most - input->least : 1;
+    const double slope = 2 * size_of(measured) / span;
+    add_variable(draft, "offset", size_of(measured) + (input ? slope * size_of(input) : 0));
+    if (input)
+        add_variable(draft, "slope", slope);
+    text_format(code, "    const real offset = x[0]%s;\n", input ? ", slope = x[1]" : "");
+    if (input)
+        write_operand(code, "input", input);
+    write_operand(code, "measured", measured);
+    text_format(code,
+                "    if (%s!isfinite(measured))\n"
+                "        return 0; /* a row with a missing value is left out */\n"
+                "    return offset%s - measured;\n}\n",
+                input ? "!isfinite(input) || " : "", input ? " + slope * input" : "");
+}
+
+int init_fit_cost(Dataset *rows, const Offer *offer, Draft *draft, starling_error *error)
+{
+    Operand input, measured;
+    starling_error other;
+    int last = offer->count - 1, first = 0;
+    /* A text table is then parsed once, unless one of the two has a fault. */
+    const int both[] = {dataset_find(rows, offer->names[last]), dataset_find(rows, *offer->names)};
+    if (!offer->is_slow)
+        dataset_prepare(rows, both, 1 + (last > 0), &other);
+    int status = take(rows, offer, last, true, &measured, error);
+    while (status && last)
+        status = take(rows, offer, --last, true, &measured, &other) ? status : 0;
+    if (status)
+        return status;
+    while (first <= last && take(rows, offer, first, false, &input, &other))
+        first++;
+    write_heading(&draft->code, rows, offer);
+    write_fit(draft, first < last || (first == last && measured.element) ? &input : NULL,
+              &measured);
+    return 0;
+}

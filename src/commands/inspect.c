@@ -1,0 +1,138 @@
+/* What a data file holds, from its headers. */
+#include "base/unicode.h"
+#include "commands/data_file.h"
+#include "data/text/headers.h"
+#include "job/job.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum { LARGEST_COUNTED_TEXT = 1 << 20 };
+
+/* Names and paths come in any encoding, and JSON must be UTF-8. */
+static void add_text(cJSON *object, const char *key, const char *bytes)
+{
+    Text text = {0};
+    starling_error ignored;
+    text_add(&text, bytes);
+    const int status = unicode_normalise(&text, "", &ignored);
+    json_add(object, key,
+             status == STARLING_NO_RESOURCE ? NULL : cJSON_CreateString(status ? "?" : text.data));
+    text_free(&text);
+}
+
+static const char *format_name(Format format)
+{
+    switch (format) {
+    case FORMAT_NPY:
+        return "npy";
+    case FORMAT_ZIP:
+        return "npz";
+    case FORMAT_HDF5:
+        return "hdf5";
+    case FORMAT_MAT5:
+        return "mat";
+    case FORMAT_MAT73:
+        return "mat-v7.3";
+    default:
+        return "text";
+    }
+}
+
+/* As NumPy names it. */
+static void add_type(cJSON *item, const Grid *grid)
+{
+    const bool is_unsigned = grid->element >= ELEMENT_INT8 && (grid->element - ELEMENT_INT8) % 2;
+    char type[32] = "bool";
+    if (grid->stored.kind != STORED_BOOLEAN)
+        snprintf(type, sizeof type, "%s%d",
+                 grid->element == ELEMENT_REAL      ? "float"
+                 : grid->element == ELEMENT_COMPLEX ? "complex"
+                 : is_unsigned                      ? "uint"
+                                                    : "int",
+                 8 * grid->stored.bytes * grid->parts);
+    json_add_text(item, "type", type);
+}
+
+static void add_array(cJSON *item, const Grid *grid)
+{
+    if (grid->name)
+        add_text(item, "name", grid->name);
+    if (grid->refusal) {
+        const size_t length = strlen(grid->label);
+        const bool has_label = strncmp(grid->refusal, grid->label, length) == 0;
+        const char *reason = grid->refusal + (has_label ? length : 0);
+        add_text(item, "unreadable", reason + strspn(reason, ": "));
+        return;
+    }
+    add_type(item, grid);
+    cJSON *shape = json_add_list(item, "shape");
+    for (int axis = 0; axis < grid->rank; axis++)
+        json_add_number(shape, NULL, (double)grid->shape[axis]);
+    json_add_text(item, "order", grid->fortran ? "F" : "C");
+    json_add_number(item, "bytes", (double)grid->bytes);
+}
+
+static void add_warnings(cJSON *root, Table *table)
+{
+    Text lines = {0};
+    starling_error fault;
+    int column = 0;
+    if (table->doubt && headers_choose(table, &(Source){.column_number = 1}, &column, &fault))
+        text_format(&lines, "%s\n", fault.message);
+    if (table->input->size <= LARGEST_COUNTED_TEXT && table_load(table, NULL, 0, &fault))
+        text_format(&lines, "%s\n", fault.message);
+    if (lines.failed)
+        json_add(root, "warnings", NULL);
+    else
+        json_add_lines(root, "warnings", text_string(&lines));
+    text_free(&lines);
+}
+
+static void add_table(cJSON *root, Table *table)
+{
+    add_warnings(root, table);
+    json_add_number(root, "rows", (double)table->rows);
+    json_add_flag(root, "rows_counted", table->counted);
+    json_add_text(root, "delimiter", (char[]){table->delimiter, 0});
+    json_add_number(root, "header_line", (double)table->header_line);
+    cJSON *columns = json_add_list(root, "columns");
+    for (int i = 0; i < table->width; i++) {
+        cJSON *item = json_append_object(columns);
+        json_add_number(item, "column", i + 1);
+        json_add_text(item, "name", table->headers[i]);
+        json_add_text(item, "type",
+                      !table->holds_text[i]     ? "number"
+                      : i || *table->headers[i] ? "text"
+                                                : "index");
+        json_add_flag(item, "by_name", headers_is_usable(table, i));
+    }
+}
+
+static cJSON *describe(DataFile *file)
+{
+    cJSON *root = cJSON_CreateObject();
+    add_text(root, "file", file->input.path);
+    json_add_text(root, "format", format_name(file->input.format));
+    json_add_number(root, "bytes", (double)file->input.size);
+    if (file->table.width) {
+        add_table(root, &file->table);
+        return root;
+    }
+    cJSON *arrays = json_add_list(root, "arrays");
+    for (int i = 0; i < file->archive.count; i++)
+        add_array(json_append_object(arrays), &file->archive.grids[i]);
+    return root;
+}
+
+int starling_inspect(const char *path, char **json, starling_error *error)
+{
+    ACCEPT_NO_ERROR(error);
+    *json = NULL;
+    DataFile file;
+    int status = data_file_open(path, &file, error);
+    if (!status)
+        status = json_finish(describe(&file), json, error);
+    data_file_close(&file);
+    return status;
+}

@@ -1,0 +1,83 @@
+/* Joins a recipe and the embedded kernels into one source. */
+#include "base/embedded.h"
+#include "base/unicode.h"
+#include "compile/source.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#ifdef __GLIBC__
+#include <gnu/libc-version.h>
+#endif
+
+static const Embedded *find_embedded(const char *name)
+{
+    const Embedded *file = embedded_files;
+    while (file->name && strcmp(file->name, name) != 0)
+        file++;
+    return file->name ? file : NULL;
+}
+
+/* Puts included files in place. Those for the other processor are left out by their #if. */
+static void add_embedded(const Embedded *file, Text *source)
+{
+    text_format(source, "#line 1 \"starling/%s\"\n", file->name);
+    int number = 1;
+    for (const char *line = file->text; *line; number++) {
+        size_t length = strcspn(line, "\n");
+        char name[64] = "";
+        if (strncmp(line, "#include \"", 10) == 0)
+            snprintf(name, sizeof name, "%.*s", (int)strcspn(line + 10, "\""), line + 10);
+        const Embedded *included = find_embedded(name);
+        length += line[length] == '\n';
+        if (included)
+            add_embedded(included, source);
+        else
+            text_add_bytes(source, line, length);
+        /* The marks within a skipped #if are skipped too, so its end needs one of its own. */
+        if (included || strncmp(line, "#e", 2) == 0)
+            text_format(source, "#line %d \"starling/%s\"\n", number + 1, file->name);
+        line += length;
+    }
+}
+
+/* See kernels/cpu/math.h. */
+static int vector_maths(void)
+{
+#if defined(__GLIBC__) && defined(__x86_64__)
+    const char *version = gnu_get_libc_version();
+    return (strverscmp(version, "2.22") >= 0) + (strverscmp(version, "2.35") >= 0);
+#else
+    return 0;
+#endif
+}
+
+int source_assemble(const GeneratedSource *generated, Processor processor, Text *source,
+                    starling_error *error)
+{
+    Tuning tuning = tuning_for(&generated->layout, processor);
+    bool is_gpu = processor == PROCESSOR_GPU;
+    text_add(source, text_string(&generated->includes));
+    text_add(source, text_string(&generated->definitions));
+    text_format(source, "#define STARLING_STAGED %d\n#define STARLING_TILE_ROWS %d\n",
+                tuning.staged, tuning.tile_rows);
+    if (is_gpu)
+        text_format(source,
+                    "#define STARLING_GROUP_ROWS %d\n#define STARLING_PER_THREAD %d\n"
+                    "#define STARLING_INPUT_PLACE %d\n#define STARLING_SHARED_PITCH %d\n"
+                    "#define STARLING_STEP_BLOCKS %d\n"
+                    "#define STARLING_SCAN_BLOCKS %d\n#define STARLING_GPU\nnamespace starling {\n",
+                    tuning.group_rows, tuning.per_thread, tuning.input_place, tuning.shared_pitch,
+                    tuning.step_blocks, tuning.scan_blocks);
+    else
+        text_format(source, "#define STARLING_VECTOR_MATHS %d\n#define STARLING_CPU\n",
+                    vector_maths());
+    add_embedded(find_embedded("kernels/main.h"), source);
+    text_format(source, "%s#line 1 \"generated from the job\"\n%s%s",
+                is_gpu ? "namespace user {\n" : "", text_string(&generated->code),
+                is_gpu ? "}}\n" : "");
+    /* A path in a #line may be in any encoding, and NVRTC takes only UTF-8. */
+    if (is_gpu && source->data)
+        unicode_mend(source->data);
+    return text_status(source, error);
+}

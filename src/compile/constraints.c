@@ -1,0 +1,48 @@
+#include "compile/constraints.h"
+
+static int add_call(const CostFile *file, const Constraint *constraint, GeneratedSource *generated,
+                    starling_error *error)
+{
+    const bool has_totals = constraint->reads_totals;
+    int *count = &generated->layout.relation_count;
+    if (!cost_file_defines(file, constraint->function))
+        return BAD_INPUT(error, "the cost's file must define `void %s(const real *x, %sdouble *c)`",
+                         constraint->function, has_totals ? "const Totals *total, " : "");
+    if (constraint->count > MOST_CONSTRAINTS - *count)
+        return BAD_INPUT(error, "a job has at most %d constraints", MOST_CONSTRAINTS);
+    text_format(file->code, "%s(starling_x, %sstarling_c + %d);\n", constraint->function,
+                has_totals ? "(const Totals *)starling_named, " : "", *count);
+    for (int i = 0; i < constraint->count; i++)
+        generated->relations[(*count)++] = (Relation){constraint->is_equality, has_totals};
+    return 0;
+}
+
+int constraints_to_c(Scope scope, const CostFile *file, GeneratedSource *generated,
+                     starling_error *error)
+{
+    const Cost *cost = scope.cost;
+    if (!cost->constraint_count)
+        return 0;
+    scope.is_constraint = true;
+    text_add(&generated->code,
+             "STARLING_USER_INLINE void starling_relate(const real *x, const double "
+             "*total, double *c)\n{\n");
+    text_add(file->code,
+             "\n#line 1 \"generated from the job's constraints\"\nSTARLING_USER_INLINE void "
+             "starling_call_constraints(const real *starling_x, const void *starling_named, double "
+             "*starling_c)\n{\n");
+    for (int i = 0; i < cost->constraint_count; i++) {
+        const Constraint *constraint = &cost->constraints[i];
+        text_add(&generated->code, "{\n");
+        if (constraint->function
+                ? add_call(file, constraint, generated, error)
+                : expression_constraint_to_c(constraint->expression, &scope, &generated->code,
+                                             generated->relations,
+                                             &generated->layout.relation_count, error))
+            return error_prefix(error, "constraints[%d], ", i);
+        text_add(&generated->code, "}\n");
+    }
+    text_add(&generated->code, "}\n");
+    text_add(file->code, "}\n");
+    return 0;
+}

@@ -1,0 +1,352 @@
+#include "compile/cost_file.h"
+
+#include "base/file.h"
+#include "base/hash.h"
+#include "base/number.h"
+#include "base/unicode.h"
+#include "compile/subscripts.h"
+
+#include <ctype.h>
+#include <float.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { LARGEST_CODE = 16 << 20, DEEPEST_INCLUDE = 32 };
+
+static const char CPLUSPLUS_WORDS[] =
+    " and and_eq bitand bitor catch class compl concept const_cast constexpr decltype delete "
+    "explicit export friend mutable namespace new noexcept not not_eq nullptr operator or or_eq "
+    "private protected public requires template this throw try typeid typename using virtual xor "
+    "xor_eq ";
+static const char C_WORDS[] =
+    " auto bool break case char const continue default defined do double else enum extern false "
+    "float for goto if inline int long register restrict return short signed sizeof static struct "
+    "switch true typedef union unsigned void volatile while real cplx Row Terms Totals DIM NAN "
+    "INFINITY NULL ";
+static const char REPLACEABLE_MACROS[] =
+    " min max abs fmin fmax round PI M_PI M_E SHAPE linear bilinear trilinear interp1 cmake cpolar "
+    "cadd csub cmul cdiv cscale conj cabs cabs2 carg cexp clog csqrt ";
+static const char TYPES[] = " real cplx float double int long short unsigned char bool size_t "
+                            "int8_t uint8_t int16_t uint16_t int32_t uint32_t int64_t uint64_t ";
+static const char KERNEL_INDICES[] = " threadIdx blockIdx blockDim gridDim batch ";
+static const char STANDARD_HEADERS[] =
+    " math.h tgmath.h float.h limits.h stdbool.h stddef.h stdint.h stdio.h stdlib.h "
+    "starling/cost.h cmath cfloat cstdint cstdio cuda_runtime.h device_launch_parameters.h ";
+
+/* A file being read. */
+typedef struct Reading {
+    CostFile *file;
+    const char *path, *text;
+    const struct Reading *includer;
+    int nesting;
+    starling_error *error;
+} Reading;
+
+static int add_file(Reading reading);
+
+static int line_of(const Reading *reading, const char *at)
+{
+    int line = 1;
+    for (const char *c = reading->text; (c = memchr(c, '\n', (size_t)(at - c))); c++)
+        line++;
+    return line;
+}
+
+static void mark_line(const Reading *reading, const char *at)
+{
+    text_format(reading->file->code, "\n#line %d \"", line_of(reading, at));
+    for (const unsigned char *c = (const unsigned char *)reading->path; *c; c++) {
+        bool is_plain = *c >= ' ' && !strchr("\"\\?", *c);
+        text_format(reading->file->code, is_plain ? "%c" : "\\%03o", *c);
+    }
+    text_add(reading->file->code, "\"\n");
+}
+
+static bool was_read(const Reading *reading, const char *path)
+{
+    if (path_is_among(&reading->file->once, path))
+        return true;
+    for (; reading; reading = reading->includer)
+        if (path_same_file(reading->path, path))
+            return true;
+    return false;
+}
+
+/* A file that is absent is left to the compiler, since the line may be under an #if. */
+static int include_file(const Reading *reading, Token name, bool *handled)
+{
+    char *folder = path_folder(reading->path), *relative = strndup(name.start, name.length);
+    char *path = folder && relative ? path_join(folder, relative) : NULL;
+    int status = path ? 0 : NO_MEMORY(reading->error);
+    *handled = path && access(path, F_OK) == 0;
+    if (*handled && !was_read(reading, path)) {
+        status = add_file(
+            (Reading){reading->file, path, NULL, reading, reading->nesting + 1, reading->error});
+        mark_line(reading, name.start);
+    }
+    free(path);
+    free(relative);
+    free(folder);
+    return status;
+}
+
+/* Sets `*token` to the end of the line if the directive that starts there has been dealt with. */
+static int take_directive(const Reading *reading, Token *token)
+{
+    Token word = token_next_solid(*token, true), argument = token_next_solid(word, true);
+    bool handled = false;
+    if (token_is(word, "pragma") && token_is(argument, "once")) {
+        text_add_bytes(&reading->file->once, reading->path, strlen(reading->path) + 1);
+        handled = true;
+    } else if (token_is(word, "include") && strchr("<\"", *argument.start) && *argument.start) {
+        Token name = {TOKEN_NAME, argument.start + 1, strcspn(argument.start + 1, ">\"\n")};
+        handled = token_in(name, STANDARD_HEADERS);
+        if (!handled && argument.kind == TOKEN_QUOTED)
+            TRY(include_file(reading, name, &handled));
+        if (!handled && reading->file->includes)
+            text_format(reading->file->includes,
+                        "#if __has_include(<%.*s>)\n#include <%.*s>\n#endif\n", (int)name.length,
+                        name.start, (int)name.length, name.start);
+    }
+    if (handled)
+        *token = argument.kind == TOKEN_SYMBOL ? token_at(strchrnul(argument.start, '\n'))
+                                               : token_after(argument);
+    return 0;
+}
+
+/* Where the file-scope declaration, function or directive that starts at `token` ends. */
+static const char *declaration_end(Token token, bool *mentions_double)
+{
+    bool is_directive = token_is(token, "#");
+    *mentions_double = false;
+    for (int depth = 0; token.kind != TOKEN_END; token = token_after(token)) {
+        *mentions_double |= token_is(token, "double");
+        depth += token_is(token, "{") - token_is(token, "}");
+        if (is_directive ? token.kind == TOKEN_NEWLINE : depth <= 0 && token_in(token, " ; } "))
+            break;
+    }
+    return token.start + token.length;
+}
+
+static bool should_be_float(Token number)
+{
+    bool is_hexadecimal = number.length > 1 && strchr("xX", number.start[1]);
+    const char *marks = is_hexadecimal ? "pP" : ".eE";
+    while (*marks && !memchr(number.start, *marks, number.length))
+        marks++;
+    if (!*marks)
+        return false;
+    char *end = NULL;
+    double value = number_parse(number.start, &end);
+    return end == number.start + number.length &&
+           (value == 0 || (value >= FLT_MIN && value <= FLT_MAX));
+}
+
+/* A column whose name C reserves is written with an underscore after it. */
+static int use_member(const Reading *reading, Token member)
+{
+    Fields *fields = reading->file->fields;
+    if (!fields->rows || member.kind != TOKEN_NAME || member.length >= LONGEST_NAME)
+        return 0;
+    char name[LONGEST_NAME + 1], bare[LONGEST_NAME + 1];
+    snprintf(name, sizeof name, "%.*s%s", (int)member.length, member.start,
+             token_in(member, CPLUSPLUS_WORDS) ? "_" : "");
+    snprintf(bare, sizeof bare, "%.*s", (int)strlen(name) - 1, name);
+    int column = dataset_find(fields->rows, name);
+    if (column < 0 && name[strlen(bare)] == '_' && cost_file_reserves(bare))
+        column = dataset_find(fields->rows, bare);
+    const Field *field = NULL;
+    return column < 0 ? 0 : fields_use(fields, column, name, &field, reading->error);
+}
+
+/* A macro that pastes tokens could name any column. */
+static int use_every_column(const Reading *reading)
+{
+    const Dataset *rows = reading->file->fields->rows;
+    for (int i = 0; rows && i < dataset_column_count(rows); i++) {
+        const char *name = dataset_column(rows, i)->name;
+        if (!cost_file_reserves(name))
+            TRY(use_member(reading, token_at(name)));
+    }
+    return 0;
+}
+
+/* Whether `name` is a parameter of the macro that `declaration` defines. */
+static bool is_parameter(Token declaration, Token name)
+{
+    Token macro = token_next_solid(token_next_solid(declaration, true), true);
+    if (!token_is(declaration, "#") || macro.start[macro.length] != '(')
+        return false;
+    for (Token token = token_after(macro); token.start < name.start && !token_is(token, ")");
+         token = token_after(token))
+        if (token.length == name.length && memcmp(token.start, name.start, name.length) == 0)
+            return true;
+    return false;
+}
+
+/* For a macro that takes a field's name: any column that is a whole argument may be meant. */
+static int use_named_columns(const Reading *reading)
+{
+    for (Token token = token_at(reading->text); token.kind != TOKEN_END;
+         token = token_after(token)) {
+        Token argument = token_next_solid(token, false);
+        if (token_in(token, " ( , ") && token_in(token_next_solid(argument, false), " , ) "))
+            TRY(use_member(reading, argument));
+    }
+    return 0;
+}
+
+/* Makes way for the function or macro that the declaration at `token` defines. */
+static void make_way(const Reading *reading, Token token, const char *end)
+{
+    const char *start = token.start;
+    Token name = {TOKEN_END, start, 0};
+    if (token_is(token, "#")) {
+        token = token_next_solid(token, true);
+        if (token_is(token, "define"))
+            name = token_next_solid(token, true);
+    } else {
+        for (; token.start < end && !token_in(token, " = { ");
+             token = token_next_solid(token, false)) {
+            if (token.kind == TOKEN_NAME && token_is(token_next_solid(token, false), "(")) {
+                name = token;
+                text_format(&reading->file->functions, "%.*s ", (int)name.length, name.start);
+            }
+        }
+    }
+    if (name.kind == TOKEN_NAME && token_in(name, REPLACEABLE_MACROS)) {
+        text_format(reading->file->code, "\n#undef %.*s", (int)name.length, name.start);
+        mark_line(reading, start);
+    }
+}
+
+/* `before` is the token before it, spaces aside. */
+static int mark_table(const Reading *reading, Token before, Token name)
+{
+    if (!cost_find_table(reading->file->cost, name.start, name.length) ||
+        token_in(before, " -> . ") || token_is(token_next_solid(name, false), "("))
+        return 0;
+    if (token_is(before, "*")) {
+        const char *end = before.start, *start = NULL;
+        while (end > reading->text && end[-1] == ' ')
+            end--;
+        for (start = end;
+             start > reading->text && (isalnum((unsigned char)start[-1]) || start[-1] == '_');)
+            start--;
+        before = (Token){TOKEN_NAME, start, (size_t)(end - start)};
+    }
+    if (before.length && token_in(before, TYPES))
+        return BAD_INPUT(reading->error,
+                         "%s:%d: \"%.*s\" is a table, so it cannot be declared again",
+                         reading->path, line_of(reading, name.start), (int)name.length, name.start);
+    text_add(reading->file->code, TABLE_PREFIX);
+    return 0;
+}
+
+static int add_tokens(const Reading *reading)
+{
+    Text *code = reading->file->code;
+    const char *end = reading->text;
+    bool keeps_double = false;
+    Token declaration = token_at(end), before = {TOKEN_END, end, 0};
+    mark_line(reading, reading->text);
+    for (Token token = token_at(end); token.kind != TOKEN_END; token = token_after(token)) {
+        if (token.start >= end && token.kind != TOKEN_SPACE && token.kind != TOKEN_NEWLINE) {
+            end = declaration_end(token, &keeps_double);
+            make_way(reading, token, end);
+            const char *fault = NULL;
+            declaration = token;
+            if (subscripts_check(reading->file->cost, token, end, &fault, reading->error))
+                return error_prefix(reading->error, "%s:%d: ", reading->path,
+                                    line_of(reading, fault));
+        }
+        if (token_is(token, "/*"))
+            return BAD_INPUT(reading->error, "%s: a /* comment is never closed", reading->path);
+        if (token_is(token, "#"))
+            TRY(take_directive(reading, &token));
+        if (token_is(token, "##"))
+            TRY(use_every_column(reading));
+        if (token_in(token, " -> . ") && is_parameter(declaration, token_next_solid(token, false)))
+            TRY(use_named_columns(reading));
+        else if (token_in(token, " -> . ") &&
+                 !(reading->file->includes && token_in(before, KERNEL_INDICES)))
+            TRY(use_member(reading, token_next_solid(token, false)));
+        reading->file->mentions_of_prepare += token_is(token, "prepare");
+        TRY(mark_table(reading, before, token));
+        before = token.kind == TOKEN_SPACE || token.kind == TOKEN_NEWLINE ? before : token;
+        text_add_bytes(code, token.start, token.length);
+        if (reading->file->includes)
+            continue;
+        if (token.kind == TOKEN_NAME && token_in(token, CPLUSPLUS_WORDS))
+            text_add(code, "_");
+        if (token.kind == TOKEN_NUMBER && reading->file->precision == FLOAT32 && !keeps_double &&
+            should_be_float(token))
+            text_add(code, "f");
+    }
+    text_add(code, "\n");
+    TRY(text_status(&reading->file->functions, reading->error));
+    TRY(text_status(&reading->file->once, reading->error));
+    return text_status(code, reading->error);
+}
+
+void cost_file_note(CostFile *file, const char *path, const Text *content)
+{
+    const uint64_t hash = hash_bytes(0, content->data, content->length);
+    text_add_bytes(file->paths, path, strlen(path) + 1);
+    text_add_bytes(file->hashes, &hash, sizeof hash);
+}
+
+static int add_file(Reading reading)
+{
+    if (reading.nesting > DEEPEST_INCLUDE || reading.file->code->length > LARGEST_CODE)
+        return BAD_INPUT(reading.error, "%s: includes are nested more than %d deep or exceed %s",
+                         reading.path, DEEPEST_INCLUDE, number_bytes(LARGEST_CODE).text);
+    Text content = {0};
+    const Cost *cost = reading.file->cost;
+    const bool is_given = cost->source && reading.path == cost->file;
+    if (is_given)
+        text_add(&content, cost->source);
+    int status = is_given ? text_status(&content, reading.error)
+                          : file_read(reading.path, LARGEST_CODE, &content, reading.error);
+    cost_file_note(reading.file, reading.path, &content);
+    if (!status)
+        status = unicode_normalise(&content, reading.path, reading.error);
+    for (size_t i = 0; !status && i < content.length; i++)
+        if (content.data[i] == '\r' && content.data[i + 1] != '\n')
+            content.data[i] = '\n';
+    reading.text = text_string(&content);
+    if (!status)
+        status = add_tokens(&reading);
+    text_free(&content);
+    return status;
+}
+
+int cost_file_add(CostFile *file, const char *path, starling_error *error)
+{
+    text_add(&file->functions, " ");
+    return add_file((Reading){.file = file, .path = path, .error = error});
+}
+
+int cost_file_add_text(CostFile *file, const char *name, const char *text, starling_error *error)
+{
+    text_add(&file->functions, " ");
+    return add_tokens(&(Reading){.file = file, .path = name, .text = text, .error = error});
+}
+
+bool cost_file_defines(const CostFile *file, const char *function)
+{
+    return token_in(token_at(function), file->functions.data);
+}
+
+void cost_file_free(CostFile *file)
+{
+    text_free(&file->functions);
+    text_free(&file->once);
+}
+
+bool cost_file_reserves(const char *name)
+{
+    return token_in(token_at(name), C_WORDS) || token_in(token_at(name), CPLUSPLUS_WORDS);
+}

@@ -1,0 +1,47 @@
+/* Adapts a user's C so that one text compiles as C and as NVRTC's C++, with its lines unchanged:
+ *
+ * - Files included with quotes are put in place, so the text is all that the cache must compare.
+ *   Standard headers are dropped: NVRTC has none, and cost.h stands in for them.
+ * - In a float32 job a literal such as 0.5 becomes a float, since it would otherwise pull its whole
+ *   expression into double. A function or declaration that mentions `double` is left as it is.
+ * - A table's name becomes its macro, except where it names a member or a function.
+ * - A name that only C++ reserves gains an underscore.
+ * - A function or macro of the user's replaces a macro of cost.h with the same name.
+ *
+ * A kernel is C++ already, so its literals and words stay. */
+#ifndef STARLING_COMPILE_COST_FILE_H
+#define STARLING_COMPILE_COST_FILE_H
+
+#include "base/text.h"
+#include "compile/fields.h"
+#include "model/cost.h"
+
+typedef struct CostFile {
+    const Cost *cost;
+    Precision precision;
+    Fields *fields; /* gains each column that is named after -> or . */
+    Text *code;
+    Text *paths;    /* gains that of each file, ending in a NUL */
+    Text *includes; /* while CUDA C++ is read; gains its system headers. NULL for C */
+    Text functions; /* the names of those declared at file scope, as token_in wants them */
+    Text *hashes;   /* and a uint64_t of its bytes */
+    Text once;      /* the paths, each ending in a NUL, that said #pragma once */
+    int mentions_of_prepare;
+} CostFile;
+
+int cost_file_add(CostFile *file, const char *path, starling_error *error);
+
+/* The same for text that is not on disk. `name` is what messages call it. */
+int cost_file_add_text(CostFile *file, const char *name, const char *text, starling_error *error);
+
+bool cost_file_defines(const CostFile *file, const char *function);
+
+void cost_file_free(CostFile *file);
+
+/* Whether C, C++ or cost.h has a use for the name, so that a cost file cannot have it. */
+bool cost_file_reserves(const char *name);
+
+/* Adds a file that was read to the paths and hashes. */
+void cost_file_note(CostFile *file, const char *path, const Text *content);
+
+#endif

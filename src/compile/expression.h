@@ -1,0 +1,31 @@
+/* Expressions to C. The C is written from the parse, so no text of a job or a header becomes code
+ * and any name is allowed. */
+#ifndef STARLING_COMPILE_EXPRESSION_H
+#define STARLING_COMPILE_EXPRESSION_H
+
+#include "base/names.h"
+#include "base/text.h"
+#include "compile/fields.h"
+#include "model/cost.h"
+
+typedef struct Scope {
+    const Cost *cost;
+    Fields *fields; /* gains the columns that are used */
+    Precision precision;
+    bool is_condition;  /* a `where`: it has no variables, and gives 0 or 1 */
+    bool is_constraint; /* it has totals and no columns, and works in double */
+    Names names;        /* of the variables, and numbered on from them the constants */
+} Scope;
+
+/* Fills `names`, which the caller closes even if this fails. */
+int scope_index(Scope *scope, starling_error *error);
+
+/* Appends statements that return the value, in terms of `x` and `row`. */
+int expression_to_c(const char *expression, const Scope *scope, Text *code, starling_error *error);
+
+/* Appends statements that set `c[*count]` on, in terms of `x` and `total`, and adds to `list`. A
+ * chain such as 1 <= a <= 2 has two relations. */
+int expression_constraint_to_c(const char *expression, const Scope *scope, Text *code,
+                               Relation *list, int *count, starling_error *error);
+
+#endif

@@ -1,0 +1,28 @@
+#include "compile/fields.h"
+
+#include <stdio.h>
+#include <string.h>
+
+int fields_use(Fields *fields, int column, const char *name, const Field **field,
+               starling_error *error)
+{
+    for (int i = 0; i < fields->count; i++) {
+        *field = &fields->list[i];
+        if ((*field)->column == column && (!name || strcmp((*field)->name, name) == 0))
+            return 0;
+    }
+    if (fields->count == STARLING_MOST_COLUMNS)
+        return BAD_INPUT(error,
+                         "the cost uses more than %d columns; put them in one two-dimensional "
+                         ".npy array",
+                         STARLING_MOST_COLUMNS);
+    Field *added = &fields->list[fields->count];
+    added->column = column;
+    if (name)
+        snprintf(added->name, sizeof added->name, "%s", name);
+    else
+        snprintf(added->name, sizeof added->name, "starling_column%d", fields->count);
+    fields->count++;
+    *field = added;
+    return 0;
+}

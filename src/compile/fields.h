@@ -1,0 +1,25 @@
+/* The fields of a cost's Row: the columns that it uses, and no others. */
+#ifndef STARLING_COMPILE_FIELDS_H
+#define STARLING_COMPILE_FIELDS_H
+
+#include "data/dataset.h"
+#include "kernels/common/launch.h"
+
+enum { LONGEST_NAME = 127 };
+
+typedef struct Field {
+    char name[LONGEST_NAME + 1];
+    int column;
+} Field;
+
+typedef struct Fields {
+    const Dataset *rows; /* NULL for a job without them */
+    Field list[STARLING_MOST_COLUMNS];
+    int count;
+} Fields;
+
+/* Finds or adds the field of a column. With `name` NULL any name will do. */
+int fields_use(Fields *fields, int column, const char *name, const Field **field,
+               starling_error *error);
+
+#endif

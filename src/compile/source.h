@@ -1,0 +1,56 @@
+/* A cost turned into C, with everything about it that is fixed at compile time. */
+#ifndef STARLING_COMPILE_SOURCE_H
+#define STARLING_COMPILE_SOURCE_H
+
+#include "base/text.h"
+#include "compile/expression.h"
+#include "model/layout.h"
+
+typedef enum Processor { PROCESSOR_CPU, PROCESSOR_GPU } Processor;
+
+/* What a cost calls each Element. */
+extern const char *const ELEMENT_TYPES[];
+
+enum { MOST_PER_THREAD = 4 };
+
+/* The shape of the kernels on one kind of processor. It follows from the layout alone. */
+typedef struct Tuning {
+    /* With rows: on a GPU they pass through shared memory, on a CPU they are transposed. Without
+     * rows the same holds for points. */
+    bool staged;
+    int longest_strand, shortest_strand; /* in rows */
+    int tile_rows;                       /* staged at once */
+    int group_rows;                      /* unrolled together */
+    int per_thread;                      /* particles */
+    int input_place;                     /* STARLING_IN_REGISTERS and so on */
+    int shared_pitch;                    /* reals between inputs in shared memory */
+    int step_blocks;                     /* blocks to fit in starling_step */
+    int scan_blocks; /* blocks to fit in starling_scan; 0 leaves it to the compiler */
+} Tuning;
+
+typedef struct GeneratedSource {
+    Layout layout;
+    Text includes;    /* a kernel's system headers, which cannot be read inside a namespace */
+    Text definitions; /* the macros that kernels/ needs */
+    Text code;        /* the user's, and what was generated from expressions */
+    Text hint;        /* to follow a compiler's errors */
+    Text paths;       /* of the cost's files, each ending in a NUL */
+    Text hashes;      /* a uint64_t for each of those, as it was read */
+    Relation relations[MOST_CONSTRAINTS];
+} GeneratedSource;
+
+/* `rows` is NULL for a job without them. Free the recipe even on failure. */
+int source_generate(const Cost *cost, const Dataset *rows, Precision precision,
+                    GeneratedSource *generated, starling_error *error);
+void source_free(GeneratedSource *generated);
+
+/* Of all that decides the results, and not of where the files are. */
+uint64_t source_hash(const GeneratedSource *generated);
+
+/* The whole source of the kernels, which includes no other file. */
+int source_assemble(const GeneratedSource *generated, Processor processor, Text *source,
+                    starling_error *error);
+
+Tuning tuning_for(const Layout *layout, Processor processor);
+
+#endif

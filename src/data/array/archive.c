@@ -1,0 +1,149 @@
+#include "data/array/archive.h"
+
+#include "base/text.h"
+#include "config.h"
+#include "data/array/npy.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+int archive_add(Archive *archive, const char *name, Grid **grid, starling_error *error)
+{
+    if (archive->count == archive->capacity) {
+        int capacity = 2 * archive->capacity + 1;
+        Grid *grids = realloc(archive->grids, (size_t)capacity * sizeof *grids);
+        if (!grids)
+            return NO_MEMORY(error);
+        archive->grids = grids;
+        archive->capacity = capacity;
+    }
+    Text label = {0};
+    text_add(&label, archive->input->path);
+    if (name)
+        text_format(&label, ", variable \"%.200s\"", name);
+    *grid = &archive->grids[archive->count++];
+    **grid = (Grid){.input = archive->input,
+                    .name = name ? strdup(name) : NULL,
+                    .label = label.data,
+                    .library = archive->library};
+    return name && !(*grid)->name ? NO_MEMORY(error) : text_status(&label, error);
+}
+
+int archive_defer(Grid *grid, int status, starling_error *error)
+{
+    if (status != STARLING_BAD_INPUT)
+        return status;
+    grid->refusal = strdup(error->message);
+    return grid->refusal ? 0 : NO_MEMORY(error);
+}
+
+int archive_refuse_class(const Grid *grid, const char *what, starling_error *error)
+{
+    return BAD_INPUT(error,
+                     "%s: is %s. Save its numbers as a full numeric or logical array, with "
+                     "double, full, cell2mat, table2array or save -struct.",
+                     grid->label, what);
+}
+
+/* A build with every library has no use for this. */
+__attribute__((unused)) static int refuse_format(const Archive *archive, const char *format,
+                                                 const char *package, starling_error *error)
+{
+    return BAD_INPUT(error,
+                     "%s: is %s, which this build cannot read. Install %s and build again, or "
+                     "save each array with numpy.save.",
+                     archive->input->path, format, package);
+}
+
+static int list(Archive *archive, const RawLayout *raw, starling_error *error)
+{
+    Grid *grid;
+    switch (archive->input->format) {
+    case FORMAT_ZIP:
+#ifdef HAVE_LIBZIP
+        return npz_list(archive, error);
+#else
+        return refuse_format(archive, "a zip archive (such as .npz)", "libzip-dev", error);
+#endif
+    case FORMAT_HDF5:
+    case FORMAT_MAT73:
+#ifdef HAVE_HDF5
+        return hdf_list(archive, error);
+#else
+        return refuse_format(archive, "an HDF5 or v7.3 .mat file", "libhdf5-dev", error);
+#endif
+    case FORMAT_MAT5:
+#ifdef HAVE_MATIO
+        return mat_list(archive, error);
+#else
+        return refuse_format(archive, "a MATLAB .mat file", "libmatio-dev", error);
+#endif
+    case FORMAT_RAW:
+        TRY(archive_add(archive, NULL, &grid, error));
+        return raw_describe(grid, raw, error);
+    default:
+        TRY(archive_add(archive, NULL, &grid, error));
+        return npy_describe(grid, archive->input->size, error);
+    }
+}
+
+int archive_open(const Input *input, const RawLayout *raw, Archive *archive, starling_error *error)
+{
+    *archive = (Archive){.input = input};
+    grid_lock();
+    int status = list(archive, raw, error);
+    grid_unlock();
+    if (!status && !archive->count)
+        return BAD_INPUT(error, "%s: holds no arrays", input->path);
+    return status;
+}
+
+void archive_close(Archive *archive)
+{
+    for (int i = 0; i < archive->count; i++) {
+        Grid *grid = &archive->grids[i];
+        grid_release(grid);
+        free(grid->name);
+        free(grid->label);
+        free(grid->refusal);
+    }
+    free(archive->grids);
+    if (archive->library) {
+        grid_lock();
+        archive->close(archive->library);
+        grid_unlock();
+    }
+    *archive = (Archive){0};
+}
+
+static int refuse_name(const Archive *archive, const char *wanted, starling_error *error)
+{
+    const char **names = malloc((size_t)archive->count * sizeof *names);
+    if (!names)
+        return NO_MEMORY(error);
+    for (int i = 0; i < archive->count; i++)
+        names[i] = archive->grids[i].name;
+    Text advice = {0};
+    text_suggest(&advice, wanted, "It has", names, archive->count);
+    int status =
+        BAD_INPUT(error, "%s: has no variable \"%.200s\". Choose one with \"variable\". %s",
+                  archive->input->path, wanted, text_string(&advice));
+    text_free(&advice);
+    free(names);
+    return status;
+}
+
+int archive_choose(const Archive *archive, const Source *source, int *index, starling_error *error)
+{
+    *index = 0;
+    if (source->variable && !archive->grids->name)
+        return BAD_INPUT(error, "%s: holds one array without a name. Leave out \"variable\".",
+                         source->path);
+    if (!source->variable && archive->count == 1)
+        return 0;
+    const char *wanted = source->variable ? source->variable : source->name;
+    for (; *index < archive->count; ++*index)
+        if (strcmp(archive->grids[*index].name, wanted + (*wanted == '/')) == 0)
+            return 0;
+    return refuse_name(archive, wanted, error);
+}

@@ -1,0 +1,43 @@
+/* The arrays of one file, in any format. Opening reads their descriptions alone. */
+#ifndef STARLING_DATA_ARRAY_ARCHIVE_H
+#define STARLING_DATA_ARRAY_ARCHIVE_H
+
+#include "data/array/grid.h"
+#include "data/dataset.h"
+
+typedef struct Archive {
+    const Input *input;
+    Grid *grids;
+    int count, capacity;
+    void *library;                /* the format's open file */
+    void (*close)(void *library); /* called under grid_lock */
+} Archive;
+
+/* `input` must outlive the archive. Close it even after a failure. */
+int archive_open(const Input *input, const RawLayout *raw, Archive *archive, starling_error *error);
+void archive_close(Archive *archive);
+
+/* The array that a source means by its "variable" or its name. */
+int archive_choose(const Archive *archive, const Source *source, int *index, starling_error *error);
+
+/* ---- For the formats, which are called under grid_lock ---- */
+
+/* Adds a grid for the format to describe. The pointer lasts until the next call. */
+int archive_add(Archive *archive, const char *name, Grid **grid, starling_error *error);
+
+/* Keeps a STARLING_BAD_INPUT from describing a grid until the grid is used, so that one array
+ * does not spoil a file. Returns any other status. */
+int archive_defer(Grid *grid, int status, starling_error *error);
+
+/* Refuses a MATLAB variable that is `what`, such as "a struct". */
+int archive_refuse_class(const Grid *grid, const char *what, starling_error *error);
+
+int npz_list(Archive *archive, starling_error *error);
+int hdf_list(Archive *archive, starling_error *error); /* also MATLAB's v7.3 */
+int mat_list(Archive *archive, starling_error *error);
+int raw_describe(Grid *grid, const RawLayout *raw, starling_error *error);
+
+/* NumPy's code, as grid_set_type takes it, for a raw file's "type"; "" if there is none. */
+const char *raw_type_code(const char *type);
+
+#endif

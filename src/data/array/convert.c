@@ -1,0 +1,116 @@
+#include "data/array/convert.h"
+
+#include <math.h>
+#include <string.h>
+
+bool convert_is_copy(Stored stored, Precision precision)
+{
+    if (stored.swapped || stored.kind == STORED_BOOLEAN)
+        return false;
+    return stored.kind == STORED_INTEGER || stored.bytes == real_bytes(precision);
+}
+
+void convert_swap(void *numbers, int bytes, int64_t count)
+{
+    if (bytes == 2) {
+        uint16_t *words = numbers;
+#pragma omp simd
+        for (int64_t i = 0; i < count; i++)
+            words[i] = __builtin_bswap16(words[i]);
+    } else if (bytes == 4) {
+        uint32_t *words = numbers;
+#pragma omp simd
+        for (int64_t i = 0; i < count; i++)
+            words[i] = __builtin_bswap32(words[i]);
+    } else if (bytes == 8) {
+        uint64_t *words = numbers;
+#pragma omp simd
+        for (int64_t i = 0; i < count; i++)
+            words[i] = __builtin_bswap64(words[i]);
+    }
+}
+
+/* Masks in place of branches let the loops vectorise. No subnormal float is formed on the way,
+ * so a host program's flush-to-zero mode changes nothing. */
+static inline float from_half(uint16_t half)
+{
+    int32_t magnitude = half & 0x7FFF;
+    float small = (float)magnitude * 0x1p-24F;
+    uint32_t small_bits, is_small = -(uint32_t)(magnitude < 0x400);
+    memcpy(&small_bits, &small, sizeof small);
+    uint32_t bits = ((uint32_t)magnitude << 13) + ((127U - 15U) << 23);
+    bits |= -(uint32_t)(magnitude >= 0x7C00) & 0x7F800000U;
+    bits = (bits & ~is_small) | (small_bits & is_small) | (uint32_t)(half & 0x8000) << 16;
+    float value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+static void convert_halves(Precision precision, const uint16_t *source, int64_t count,
+                           void *destination)
+{
+    if (precision == FLOAT32) {
+        float *out = destination;
+#pragma omp simd
+        for (int64_t i = 0; i < count; i++)
+            out[i] = from_half(source[i]);
+    } else {
+        double *out = destination;
+#pragma omp simd
+        for (int64_t i = 0; i < count; i++)
+            out[i] = from_half(source[i]);
+    }
+}
+
+static void widen_floats(const float *source, int64_t count, double *out)
+{
+#pragma omp simd
+    for (int64_t i = 0; i < count; i++)
+        out[i] = source[i];
+}
+
+static void convert_booleans(const uint8_t *source, int64_t count, uint8_t *out)
+{
+#pragma omp simd
+    for (int64_t i = 0; i < count; i++)
+        out[i] = source[i] != 0;
+}
+
+int64_t convert_doubles(Precision precision, const double *source, int64_t count, void *destination)
+{
+    if (precision == FLOAT64) {
+        memcpy(destination, source, (size_t)count * sizeof *source);
+        return -1;
+    }
+    float *out = destination;
+    int infinite = 0;
+#pragma omp simd reduction(| : infinite)
+    for (int64_t i = 0; i < count; i++) {
+        float value = (float)source[i];
+        out[i] = value;
+        infinite |= fabsf(value) == INFINITY;
+    }
+    for (int64_t i = 0; infinite && i < count; i++)
+        if (isinf(out[i]) && !isinf(source[i]))
+            return i;
+    return -1;
+}
+
+int64_t convert_numbers(Stored stored, Precision precision, void *source, int64_t count,
+                        void *destination)
+{
+    if (stored.swapped)
+        convert_swap(source, stored.bytes, count);
+    stored.swapped = false;
+    if (convert_is_copy(stored, precision))
+        memcpy(destination, source, (size_t)(count * stored.bytes));
+    else if (stored.kind == STORED_BOOLEAN)
+        convert_booleans(source, count, destination);
+    else if (stored.bytes == 2)
+        convert_halves(precision, source, count, destination);
+    else if (stored.bytes == 4)
+        widen_floats(source, count, destination);
+    else
+        return convert_doubles(precision, source, count, destination);
+    return -1;
+}

@@ -1,0 +1,30 @@
+/* Numbers as a file stores them, to numbers as a cost sees them. Pointers must be aligned. */
+#ifndef STARLING_DATA_ARRAY_CONVERT_H
+#define STARLING_DATA_ARRAY_CONVERT_H
+
+#include "data/array.h"
+
+typedef enum StoredKind { STORED_FLOAT, STORED_INTEGER, STORED_BOOLEAN } StoredKind;
+
+/* One stored number. A complex element is two of them. */
+typedef struct Stored {
+    StoredKind kind;
+    int bytes;
+    bool swapped; /* in the other byte order than this machine's */
+} Stored;
+
+/* Whether the stored bytes are already what the cost sees. */
+bool convert_is_copy(Stored stored, Precision precision);
+
+void convert_swap(void *numbers, int bytes, int64_t count);
+
+/* Converts `count` numbers, and may overwrite `source` if they are swapped. Returns -1, or the
+ * index of the first finite number that is too large for float32. */
+int64_t convert_numbers(Stored stored, Precision precision, void *source, int64_t count,
+                        void *destination);
+
+/* The same for doubles in this machine's byte order. */
+int64_t convert_doubles(Precision precision, const double *source, int64_t count,
+                        void *destination);
+
+#endif

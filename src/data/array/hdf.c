@@ -1,0 +1,277 @@
+/* HDF5 datasets, and MATLAB's v7.3 variables, which are datasets with their axes reversed. */
+#include "data/array/hdf.h"
+
+#include "base/number.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+typedef struct Listing {
+    Archive *archive;
+    starling_error *error;
+    int status;
+} Listing;
+
+void hdf_silence(void)
+{
+    H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
+}
+
+int hdf_refuse_damage(const char *label, starling_error *error)
+{
+    return BAD_INPUT(error,
+                     "%s: cannot be read as HDF5: the file is truncated, damaged or open for "
+                     "writing. Close it, or copy or save it again.",
+                     label);
+}
+
+/* HDF5 converts any layout of bits, including one that damage has made up. */
+static bool is_known_float(hid_t type)
+{
+    const hid_t standard[] = {H5T_IEEE_F32LE, H5T_IEEE_F32BE, H5T_IEEE_F64LE, H5T_IEEE_F64BE};
+    for (int i = 0; i < COUNT_OF(standard); i++)
+        if (H5Tequal(type, standard[i]) > 0)
+            return true;
+    size_t sign = 0, exponent = 0, exponent_bits = 0, mantissa = 0, mantissa_bits = 0;
+    H5Tget_fields(type, &sign, &exponent, &exponent_bits, &mantissa, &mantissa_bits);
+    return H5Tget_size(type) == 2 && sign == 15 && exponent == mantissa_bits && !mantissa &&
+           exponent + exponent_bits == 15 &&
+           H5Tget_ebias(type) == (exponent_bits == 5 ? 15U : 127U);
+}
+
+static bool is_complex(hid_t type, char *names[2])
+{
+    static const char *const PAIRS[][2] = {{"r", "i"}, {"re", "im"}, {"real", "imag"}};
+    if (H5Tget_nmembers(type) != 2)
+        return false;
+    for (unsigned i = 0; i < 2; i++) {
+        names[i] = H5Tget_member_name(type, i);
+        if (!names[i] || H5Tget_member_class(type, i) != H5T_FLOAT)
+            return false;
+    }
+    for (int i = 0; i < COUNT_OF(PAIRS); i++)
+        if (strcasecmp(names[0], PAIRS[i][0]) == 0 && strcasecmp(names[1], PAIRS[i][1]) == 0)
+            return true;
+    return false;
+}
+
+static hid_t complex_type(Grid *grid, hid_t type)
+{
+    char *names[2] = {NULL, NULL};
+    hid_t result = H5I_INVALID_HID;
+    if (is_complex(type, names)) {
+        hid_t real = H5Tget_member_type(type, 0), imaginary = H5Tget_member_type(type, 1);
+        size_t bytes = H5Tget_size(real);
+        if (is_known_float(real) && H5Tequal(real, imaginary) > 0 && bytes >= 4 &&
+            H5Tget_size(type) == 2 * bytes && H5Tget_member_offset(type, 0) == 0 &&
+            H5Tget_member_offset(type, 1) == bytes) {
+            grid_set_type(grid, bytes == 4 ? "c8" : "c16", false);
+            result = H5Tcreate(H5T_COMPOUND, 2 * bytes);
+            for (size_t i = 0; i < 2; i++)
+                H5Tinsert(result, names[i], i * bytes,
+                          bytes == 4 ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE);
+        }
+        H5Tclose(real);
+        H5Tclose(imaginary);
+    }
+    H5free_memory(names[0]);
+    H5free_memory(names[1]);
+    return result;
+}
+
+hid_t hdf_memory_type(Grid *grid, hid_t type)
+{
+    const size_t bytes = H5Tget_size(type);
+    char code[32];
+    switch (H5Tget_class(type)) {
+    case H5T_FLOAT:
+        if (!is_known_float(type))
+            return H5I_INVALID_HID;
+        grid_set_type(grid, bytes <= 4 ? "f4" : "f8", false);
+        return H5Tcopy(bytes <= 4 ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE);
+    case H5T_COMPOUND:
+        return complex_type(grid, type);
+    case H5T_ENUM: /* h5py's bool */
+        if (bytes != 1 || H5Tget_nmembers(type) != 2 || H5Tget_member_index(type, "TRUE") < 0)
+            return H5I_INVALID_HID;
+        grid_set_type(grid, "b1", false);
+        return H5Tcopy(type);
+    case H5T_INTEGER: {
+        hid_t native = H5Tget_native_type(type, H5T_DIR_ASCEND);
+        snprintf(code, sizeof code, "%c%zu", H5Tget_sign(type) == H5T_SGN_NONE ? 'u' : 'i',
+                 H5Tget_size(native));
+        if (bytes <= 8 && grid_set_type(grid, code, false))
+            return native;
+        H5Tclose(native);
+        return H5I_INVALID_HID;
+    }
+    default:
+        return H5I_INVALID_HID;
+    }
+}
+
+static int check_matlab_class(const Grid *grid, hid_t object, starling_error *error)
+{
+    char name[64] = "", word[80], what[96];
+    hid_t attribute = H5Aopen(object, "MATLAB_class", H5P_DEFAULT), type = H5Aget_type(attribute);
+    hid_t space = H5Aget_space(attribute);
+    if (H5Tget_class(type) == H5T_STRING && H5Tis_variable_str(type) == 0 &&
+        H5Tget_size(type) < sizeof name && H5Sget_simple_extent_npoints(space) == 1)
+        H5Aread(attribute, type, name);
+    H5Sclose(space);
+    H5Tclose(type);
+    H5Aclose(attribute);
+    if (H5Aexists(object, "MATLAB_sparse") > 0)
+        return archive_refuse_class(grid, "sparse", error);
+    if (H5Aexists(object, "MATLAB_empty") > 0)
+        return BAD_INPUT(error, "%s: has no rows", grid->label);
+    snprintf(word, sizeof word, " %s ", name);
+    if (strstr(" double single logical int8 uint8 int16 uint16 int32 uint32 int64 uint64 ", word))
+        return 0;
+    snprintf(what, sizeof what, *name ? "of class %s" : "damaged, or has no class", name);
+    return archive_refuse_class(grid, what, error);
+}
+
+static int describe_shape(Grid *grid, hid_t dataset, starling_error *error)
+{
+    hsize_t lengths[H5S_MAX_RANK];
+    int64_t shape[H5S_MAX_RANK];
+    hid_t space = H5Dget_space(dataset);
+    const int rank = H5Sget_simple_extent_dims(space, lengths, NULL);
+    const bool is_empty = H5Sget_simple_extent_type(space) == H5S_NULL;
+    H5Sclose(space);
+    if (is_empty)
+        return BAD_INPUT(error, "%s: has no rows", grid->label);
+    if (rank < 0)
+        return hdf_refuse_damage(grid->label, error);
+    for (int axis = 0; axis < rank; axis++)
+        shape[axis] = (int64_t)lengths[grid->fortran ? rank - 1 - axis : axis];
+    return grid_set_shape(grid, rank, shape, error);
+}
+
+static int describe_storage(Grid *grid, hid_t creation, starling_error *error)
+{
+    /* HDF5 gives zeros for whatever those other files lack. */
+    if (H5Pget_layout(creation) == H5D_VIRTUAL || H5Pget_external_count(creation) > 0)
+        return BAD_INPUT(error, "%s: keeps its numbers in other files. Save it as a plain dataset.",
+                         grid->label);
+    if (H5Pall_filters_avail(creation) <= 0)
+        return BAD_INPUT(error,
+                         "%s: is compressed with a filter that HDF5 lacks here. Save it with gzip "
+                         "or without compression.",
+                         grid->label);
+    hsize_t chunk[MOST_AXES];
+    if (H5Pget_layout(creation) != H5D_CHUNKED)
+        return 0;
+    if (!grid->rank || H5Pget_chunk(creation, MOST_AXES, chunk) != grid->rank)
+        return hdf_refuse_damage(grid->label, error);
+    /* HDF5 limits a chunk to 4 GiB. */
+    hsize_t elements = 1;
+    for (int axis = 0; axis < grid->rank; axis++) {
+        if (!chunk[axis] || chunk[axis] > UINT32_MAX / elements)
+            return hdf_refuse_damage(grid->label, error);
+        elements *= chunk[axis];
+        grid->chunk[hdf_axis(grid, axis)] = (int64_t)chunk[axis];
+    }
+    return 0;
+}
+
+/* Numbers that lie in the file as they will in memory need no library, and so no lock. */
+static int bypass_library(Grid *grid, hid_t dataset, starling_error *error)
+{
+    const haddr_t offset = H5Dget_offset(dataset);
+    if (offset == HADDR_UNDEF || !H5Dget_storage_size(dataset))
+        return 0;
+    if (H5Dget_storage_size(dataset) != (hsize_t)grid->bytes || grid->bytes > grid->input->size ||
+        offset > (haddr_t)(grid->input->size - grid->bytes))
+        return hdf_refuse_damage(grid->label, error);
+    grid->offset = (int64_t)offset;
+    grid->reader = NULL;
+    return 0;
+}
+
+static int describe(Grid *grid, hid_t object, starling_error *error)
+{
+    if (grid->matlab)
+        TRY(check_matlab_class(grid, object, error));
+    hid_t type = H5Dget_type(object), in_memory = hdf_memory_type(grid, type);
+    const bool is_native = H5Tequal(type, in_memory) > 0;
+    H5Tclose(type);
+    H5Tclose(in_memory);
+    if (in_memory < 0)
+        return BAD_INPUT(
+            error,
+            "%s: is damaged, or has a type that is not read. Save it as floating, integer, logical "
+            "or floating complex numbers.",
+            grid->label);
+    TRY(describe_shape(grid, object, error));
+    hid_t creation = H5Dget_create_plist(object);
+    int status = describe_storage(grid, creation, error);
+    H5Pclose(creation);
+    return status || !is_native ? status : bypass_library(grid, object, error);
+}
+
+static int add_object(Archive *archive, const char *name, hid_t object, starling_error *error)
+{
+    const bool matlab = archive->input->format == FORMAT_MAT73;
+    if (matlab ? *name == '#' : H5Iget_type(object) != H5I_DATASET)
+        return 0;
+    Grid *grid;
+    TRY(archive_add(archive, name, &grid, error));
+    grid->reader = &hdf_reader;
+    grid->matlab = grid->fortran = matlab;
+    return archive_defer(grid, describe(grid, object, error), error);
+}
+
+static int add_link(Archive *archive, const char *name, starling_error *error)
+{
+    Grid *grid;
+    TRY(archive_add(archive, name, &grid, error));
+    int status = BAD_INPUT(error,
+                           "%s: is a link that leads out of the file or nowhere. Name the file "
+                           "that holds the numbers.",
+                           grid->label);
+    return archive_defer(grid, status, error);
+}
+
+static herr_t visit(hid_t group, const char *name, const H5L_info_t *link, void *context)
+{
+    Listing *listing = context;
+    const bool is_local = link->type == H5L_TYPE_HARD || link->type == H5L_TYPE_SOFT;
+    hid_t object = is_local ? H5Oopen(group, name, H5P_DEFAULT) : H5I_INVALID_HID;
+    if (object < 0 && link->type == H5L_TYPE_HARD)
+        return -1;
+    listing->status = object < 0 ? add_link(listing->archive, name, listing->error)
+                                 : add_object(listing->archive, name, object, listing->error);
+    H5Oclose(object);
+    return listing->status ? -1 : 0;
+}
+
+static void close_file(void *library)
+{
+    hdf_silence();
+    H5Fclose(*(hid_t *)library);
+    free(library);
+}
+
+int hdf_list(Archive *archive, starling_error *error)
+{
+    hid_t *file = archive->library = malloc(sizeof *file);
+    if (!file)
+        return NO_MEMORY(error);
+    archive->close = close_file;
+    hdf_silence();
+    hid_t access = H5Pcreate(H5P_FILE_ACCESS);
+    H5Pset_sieve_buf_size(access, 0); /* it would read 64 KiB for each short run */
+    *file = H5Fopen(archive->input->path, H5F_ACC_RDONLY, access);
+    H5Pclose(access);
+    Listing listing = {archive, error, 0};
+    herr_t result = archive->input->format == FORMAT_MAT73
+                        ? H5Literate(*file, H5_INDEX_NAME, H5_ITER_INC, NULL, visit, &listing)
+                        : H5Lvisit(*file, H5_INDEX_NAME, H5_ITER_INC, visit, &listing);
+    if (listing.status)
+        return listing.status;
+    return result < 0 ? hdf_refuse_damage(archive->input->path, error) : 0;
+}

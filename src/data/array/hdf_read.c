@@ -1,0 +1,289 @@
+/* The numbers of an HDF5 dataset. The library inflates on one thread, under our lock, so chunks
+ * with the usual filters are taken from it as they are stored and are inflated here. */
+#include "data/array/hdf.h"
+
+#include "base/number.h"
+
+#include <stdlib.h>
+#include <zlib.h>
+
+typedef struct Opened {
+    hid_t dataset, type; /* the type is the one in memory */
+    bool is_deflated;    /* and otherwise as in memory, but that it may be shuffled */
+    bool is_shuffled;
+} Opened;
+
+/* One thread's memory for chunks. */
+typedef struct Scratch {
+    int64_t bytes; /* of a whole chunk */
+    hsize_t packed_bytes, capacity;
+    unsigned char *packed, *unpacked;
+} Scratch;
+
+static void to_hdf(const Grid *grid, const int64_t *values, hsize_t *converted)
+{
+    for (int axis = 0; axis < grid->rank; axis++)
+        converted[axis] = (hsize_t)values[hdf_axis(grid, axis)];
+}
+
+static void close_dataset(Grid *grid)
+{
+    Opened *opened = grid->handle;
+    if (!opened)
+        return;
+    hdf_silence();
+    H5Tclose(opened->type);
+    H5Oclose(opened->dataset);
+    free(opened);
+    grid->handle = NULL;
+}
+
+/* The bytes that a chunk takes in the file, or 0 if it is not there. */
+static hsize_t stored_bytes(const Grid *grid, const Box *chunk)
+{
+    const Opened *opened = grid->handle;
+    hsize_t start[MOST_AXES], bytes = 0;
+    to_hdf(grid, chunk->start, start);
+    return H5Dget_chunk_storage_size(opened->dataset, start, &bytes) < 0 ? 0 : bytes;
+}
+
+static int64_t count_chunks(const Grid *grid, bool *is_written)
+{
+    Box whole = {{0}, {0}};
+    for (int axis = 0; axis < grid->rank; axis++)
+        whole.count[axis] = grid->shape[axis];
+    const int64_t chunks = box_tile_count(grid->rank, &whole, grid->chunk);
+    for (int64_t i = 0; *is_written && i < chunks; i++) {
+        const Box chunk = box_tile(grid->rank, &whole, grid->chunk, grid->fortran, i);
+        *is_written = stored_bytes(grid, &chunk) > 0;
+    }
+    return chunks;
+}
+
+/* HDF5 gives zeros for what a writer did not reach, or a damaged index has lost. If the list of
+ * filters is lost, it gives compressed bytes as numbers. */
+static int check_storage(const Grid *grid, hid_t type, hid_t creation, starling_error *error)
+{
+    const Opened *opened = grid->handle;
+    const hsize_t bytes = H5Dget_storage_size(opened->dataset);
+    bool is_written = bytes > 0;
+    if (grid->chunk[0]) {
+        const hsize_t chunks = (hsize_t)count_chunks(grid, &is_written);
+        const hsize_t each = (hsize_t)box_elements(grid->rank, grid->chunk) * H5Tget_size(type);
+        if (!H5Pget_nfilters(creation) && (is_written ? bytes != chunks * each : bytes % each))
+            return hdf_refuse_damage(grid->label, error);
+    }
+    H5D_fill_value_t fill = H5D_FILL_VALUE_ERROR;
+    H5Pfill_value_defined(creation, &fill);
+    if (is_written || fill == H5D_FILL_VALUE_USER_DEFINED)
+        return 0;
+    return BAD_INPUT(error,
+                     "%s: part of it was never written, or the file is damaged. If zeros are meant "
+                     "there, load the array and save it whole, or give it a fill value.",
+                     grid->label);
+}
+
+static H5Z_filter_t filter_at(hid_t creation, int position)
+{
+    return H5Pget_filter2(creation, (unsigned)position, NULL, NULL, NULL, 0, NULL, NULL);
+}
+
+static void note_filters(Opened *opened, hid_t creation)
+{
+    const int filters = H5Pget_nfilters(creation);
+    unsigned options = 0; /* its one option leaves the chunks at the edges unfiltered */
+    opened->is_shuffled = filters == 2 && filter_at(creation, 0) == H5Z_FILTER_SHUFFLE;
+    opened->is_deflated = filters == 1 + opened->is_shuffled &&
+                          filter_at(creation, filters - 1) == H5Z_FILTER_DEFLATE &&
+                          H5Pget_chunk_opts(creation, &options) >= 0 && !options;
+}
+
+static int open_dataset(Grid *grid, starling_error *error)
+{
+    if (grid->handle)
+        return 0;
+    Opened *opened = grid->handle = calloc(1, sizeof *opened);
+    if (!opened)
+        return NO_MEMORY(error);
+    hdf_silence();
+    opened->dataset = H5Dopen2(*(hid_t *)grid->library, grid->name, H5P_DEFAULT);
+    hid_t type = H5Dget_type(opened->dataset), creation = H5Dget_create_plist(opened->dataset);
+    opened->type = hdf_memory_type(grid, type);
+    if (H5Tequal(type, opened->type) > 0)
+        note_filters(opened, creation);
+    int status = opened->type < 0 ? hdf_refuse_damage(grid->label, error)
+                                  : check_storage(grid, type, creation, error);
+    H5Tclose(type);
+    H5Pclose(creation);
+    if (status)
+        close_dataset(grid);
+    return status;
+}
+
+/* Into the start of an array of `shape`. With the same shape on both sides HDF5 copies runs, and
+ * not single elements. */
+static bool read_slab(const Grid *grid, const hsize_t *start, const hsize_t *count,
+                      const hsize_t *shape, void *destination)
+{
+    const Opened *opened = grid->handle;
+    const hsize_t origin[MOST_AXES] = {0};
+    hdf_silence();
+    hid_t file = H5Dget_space(opened->dataset), memory = H5Screate_simple(grid->rank, shape, NULL);
+    const bool is_selected =
+        !grid->rank ||
+        (H5Sselect_hyperslab(file, H5S_SELECT_SET, start, NULL, count, NULL) >= 0 &&
+         H5Sselect_hyperslab(memory, H5S_SELECT_SET, origin, NULL, count, NULL) >= 0);
+    const bool is_read = is_selected && H5Dread(opened->dataset, opened->type, memory, file,
+                                                H5P_DEFAULT, destination) >= 0;
+    H5Sclose(memory);
+    H5Sclose(file);
+    return is_read;
+}
+
+/* The largest box of at most `most` elements that is one stretch of storage from element `at`.
+ * Returns its elements. */
+static int64_t next_box(const Grid *grid, int64_t at, int64_t most, hsize_t *start, hsize_t *count)
+{
+    int64_t elements = 1;
+    bool grows = true;
+    for (int axis = grid->rank - 1; axis >= 0; axis--) {
+        const int64_t length = grid->shape[hdf_axis(grid, axis)];
+        const int64_t index = at % length;
+        const int64_t taken = grows ? smaller(length - index, most / elements) : 1;
+        start[axis] = (hsize_t)index;
+        count[axis] = (hsize_t)taken;
+        elements *= taken;
+        grows &= taken == length;
+        at /= length;
+    }
+    return elements;
+}
+
+static int read_stretch(const Grid *grid, int64_t offset, int64_t length, void *destination,
+                        starling_error *error)
+{
+    const int64_t bytes = grid->stored.bytes * grid->parts;
+    for (int64_t done = 0; done < length;) {
+        hsize_t start[MOST_AXES], count[MOST_AXES];
+        const int64_t elements =
+            next_box(grid, (offset + done) / bytes, (length - done) / bytes, start, count);
+        if (!read_slab(grid, start, count, count, (char *)destination + done))
+            return hdf_refuse_damage(grid->label, error);
+        done += elements * bytes;
+    }
+    return 0;
+}
+
+static int read_by_library(const Grid *grid, const Box *box, const int64_t *shape,
+                           void *destination, starling_error *error)
+{
+    hsize_t start[MOST_AXES], count[MOST_AXES], lengths[MOST_AXES];
+    to_hdf(grid, box->start, start);
+    to_hdf(grid, box->count, count);
+    to_hdf(grid, shape, lengths);
+    grid_lock();
+    const bool is_read = read_slab(grid, start, count, lengths, destination);
+    grid_unlock();
+    return is_read ? 0 : hdf_refuse_damage(grid->label, error);
+}
+
+/* Leaves `packed_bytes` 0 for a chunk that is absent or has skipped a filter. Under grid_lock. */
+static int fetch_chunk(const Grid *grid, const Box *chunk, Scratch *scratch, starling_error *error)
+{
+    const Opened *opened = grid->handle;
+    hdf_silence();
+    scratch->packed_bytes = stored_bytes(grid, chunk);
+    if (!scratch->packed_bytes)
+        return 0;
+    if (scratch->packed_bytes > (hsize_t)grid->input->size)
+        return hdf_refuse_damage(grid->label, error);
+    if (scratch->packed_bytes > scratch->capacity) {
+        unsigned char *packed = realloc(scratch->packed, scratch->packed_bytes);
+        if (!packed)
+            return NO_MEMORY(error);
+        scratch->packed = packed;
+        scratch->capacity = scratch->packed_bytes;
+    }
+    hsize_t start[MOST_AXES];
+    uint32_t skipped = 0;
+    to_hdf(grid, chunk->start, start);
+    if (H5Dread_chunk(opened->dataset, H5P_DEFAULT, start, &skipped, scratch->packed) < 0 ||
+        (skipped >> opened->is_shuffled & 1 && scratch->packed_bytes != (hsize_t)scratch->bytes))
+        return hdf_refuse_damage(grid->label, error);
+    if (skipped)
+        scratch->packed_bytes = 0;
+    return 0;
+}
+
+/* The filter puts the first bytes of all the elements together, then the second, and so on. */
+static void unshuffle(const unsigned char *shuffled, int64_t count, int bytes, unsigned char *out)
+{
+    for (int64_t i = 0; i < count; i++)
+        for (int k = 0; k < bytes; k++)
+            *out++ = shuffled[k * count + i];
+}
+
+/* Points `*numbers` at the whole chunk, within the scratch memory. */
+static int read_chunk(const Grid *grid, const Box *chunk, Scratch *scratch,
+                      const unsigned char **numbers, starling_error *error)
+{
+    const Opened *opened = grid->handle;
+    grid_lock();
+    int status = fetch_chunk(grid, chunk, scratch, error);
+    grid_unlock();
+    *numbers = scratch->unpacked;
+    if (status || !scratch->packed_bytes)
+        return status ? status
+                      : read_by_library(grid, chunk, grid->chunk, scratch->unpacked, error);
+    uLongf length = (uLongf)scratch->bytes;
+    const int state =
+        uncompress(scratch->unpacked, &length, scratch->packed, scratch->packed_bytes);
+    if (state != Z_OK || length != (uLongf)scratch->bytes)
+        return state == Z_MEM_ERROR ? NO_MEMORY(error) : hdf_refuse_damage(grid->label, error);
+    if (opened->is_shuffled) {
+        const int bytes = grid->stored.bytes * grid->parts;
+        unshuffle(scratch->unpacked, scratch->bytes / bytes, bytes, scratch->packed);
+        *numbers = scratch->packed;
+    }
+    return 0;
+}
+
+static int gather_chunks(const Grid *grid, const Box *box, Scratch *scratch, char *destination,
+                         starling_error *error)
+{
+    const int rank = grid->rank, bytes = grid->stored.bytes * grid->parts;
+    BoxCopy copy = {.rank = rank,
+                    .from = box_strides(rank, grid->chunk, grid->fortran, bytes),
+                    .to = box_strides(rank, box->count, grid->fortran, bytes),
+                    .bytes = bytes,
+                    .limit = box_elements(rank, box->count) * bytes};
+    for (int64_t i = 0, chunks = box_tile_count(rank, box, grid->chunk); i < chunks; i++) {
+        const Box chunk = box_tile(rank, box, grid->chunk, grid->fortran, i);
+        const unsigned char *numbers;
+        TRY(read_chunk(grid, &chunk, scratch, &numbers, error));
+        BoxCopy own = copy;
+        own.count = chunk.count;
+        own.at = box_offset(rank, &copy.to, chunk.start) - box_offset(rank, &copy.to, box->start);
+        box_copy(&own, (const char *)numbers, destination);
+    }
+    return 0;
+}
+
+static int read_box(const Grid *grid, const Box *box, char *destination, starling_error *error)
+{
+    const Opened *opened = grid->handle;
+    if (!opened->is_deflated)
+        return read_by_library(grid, box, box->count, destination, error);
+    Scratch scratch = {.bytes = box_elements(grid->rank, grid->chunk) * grid->stored.bytes *
+                                grid->parts};
+    scratch.unpacked = malloc((size_t)scratch.bytes);
+    scratch.packed = malloc(scratch.capacity = (hsize_t)scratch.bytes);
+    int status = scratch.packed && scratch.unpacked
+                     ? gather_chunks(grid, box, &scratch, destination, error)
+                     : NO_MEMORY(error);
+    free(scratch.packed);
+    free(scratch.unpacked);
+    return status;
+}
+
+const GridReader hdf_reader = {open_dataset, read_stretch, close_dataset, .read_box = read_box};

@@ -1,0 +1,149 @@
+#include "data/array/loan.h"
+
+#include "base/number.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static int describe(const Loan *loan, Grid *grid, starling_error *error)
+{
+    grid_set_type(grid, loan->code, false);
+    return grid_set_shape(grid, loan->rank, loan->shape, error);
+}
+
+static int whole_bytes(const Grid *grid)
+{
+    return grid->stored.bytes * grid->parts;
+}
+
+static int read_type(const starling_loan *lent, const char *label, Loan *loan,
+                     starling_error *error)
+{
+    const char *type = lent->type ? lent->type : "";
+    if (!*raw_type_code(type))
+        return BAD_INPUT(error,
+                         "%s: the type is \"%.100s\"; it must be bool, float16, float32, float64, "
+                         "complex64, complex128, or one from int8_t to uint64_t",
+                         label, type);
+    loan->code = !lent->imaginary               ? raw_type_code(type)
+                 : strcmp(type, "float32") == 0 ? "c8"
+                 : strcmp(type, "float64") == 0 ? "c16"
+                                                : NULL;
+    return loan->code ? 0
+                      : BAD_INPUT(error,
+                                  "%s: the type is %s; with imaginary parts apart it must be "
+                                  "float32 or float64",
+                                  label, type);
+}
+
+int loan_make(const starling_loan *lent, const char *label, Loan *loan, starling_error *error)
+{
+    *loan = (Loan){lent->data, lent->imaginary, .rank = lent->rank, .row_axes = lent->row_axes};
+    TRY(read_type(lent, label, loan, error));
+    if (lent->rank < 0 || (lent->rank && !lent->shape))
+        return BAD_INPUT(error, "%s: the rank is %d; it must be 0 or more, with a shape to match",
+                         label, lent->rank);
+    if (lent->row_axes < 0 || lent->row_axes > lent->rank)
+        return BAD_INPUT(error, "%s: row_axes is %d; it must be from 0 to the rank, %d", label,
+                         lent->row_axes, lent->rank);
+    for (int axis = 0; axis < smaller(lent->rank, MOST_AXES); axis++)
+        loan->shape[axis] = lent->shape[axis];
+    Grid grid = {.label = (char *)label};
+    TRY(describe(loan, &grid, error));
+    if (!lent->data)
+        return BAD_INPUT(error, "%s: the array's address is NULL", label);
+    loan->strides = box_strides(loan->rank, loan->shape, false,
+                                lent->imaginary ? grid.stored.bytes : whole_bytes(&grid));
+    for (int axis = 0; lent->strides && axis < lent->rank; axis++)
+        loan->strides.of[axis] = lent->strides[axis];
+    return 0;
+}
+
+static bool is_in_c_order(const Grid *grid)
+{
+    const Loan *loan = grid->library;
+    const Strides plain = box_strides(grid->rank, grid->shape, false, whole_bytes(grid));
+    for (int axis = 0; axis < grid->rank; axis++)
+        if (grid->shape[axis] > 1 && loan->strides.of[axis] != plain.of[axis])
+            return false;
+    return !loan->imaginary;
+}
+
+/* The largest box that starts `offset` bytes into C order and is one run of at most `length`. */
+static Box next_box(const Grid *grid, const Strides *plain, int64_t offset, int64_t length)
+{
+    Box box = {{0}, {0}};
+    bool is_whole = false;
+    for (int axis = 0; axis < grid->rank; axis++) {
+        const int64_t step = plain->of[axis];
+        const bool fits = offset % step == 0 && step <= length;
+        box.start[axis] = offset / step % grid->shape[axis];
+        box.count[axis] = is_whole ? grid->shape[axis]
+                          : fits   ? smaller(length / step, grid->shape[axis] - box.start[axis])
+                                   : 1;
+        is_whole |= fits;
+    }
+    return box;
+}
+
+/* The offset and the length are those of whole elements. */
+static int gather(const Grid *grid, int64_t offset, int64_t length, void *destination,
+                  starling_error *error)
+{
+    (void)error;
+    const Loan *loan = grid->library;
+    if (is_in_c_order(grid)) {
+        memcpy(destination, loan->data + offset, (size_t)length);
+        return 0;
+    }
+    BoxCopy copy = {grid->rank, .from = loan->strides,
+                    .to = box_strides(grid->rank, grid->shape, false, whole_bytes(grid)),
+                    .bytes = loan->imaginary ? grid->stored.bytes : whole_bytes(grid),
+                    .limit = length};
+    while (copy.at < length) {
+        const Box box = next_box(grid, &copy.to, offset + copy.at, length - copy.at);
+        const int64_t start = box_offset(grid->rank, &loan->strides, box.start);
+        copy.count = box.count;
+        box_copy(&copy, loan->data + start, destination);
+        if (loan->imaginary)
+            box_copy(&copy, loan->imaginary + start, (char *)destination + copy.bytes);
+        copy.at += box_elements(grid->rank, box.count) * whole_bytes(grid);
+    }
+    return 0;
+}
+
+static int prepare(Grid *grid, starling_error *error)
+{
+    (void)grid, (void)error;
+    return 0;
+}
+
+static void release(Grid *grid)
+{
+    (void)grid;
+}
+
+static const GridReader READER = {prepare, gather, release, .reads_unlocked = true};
+
+int loan_open(const Loan *loan, const char *label, Input *input, Archive *archive,
+              starling_error *error)
+{
+    *input = (Input){.path = strdup(label), .descriptor = -1, .format = FORMAT_RAW};
+    *archive = (Archive){.input = input, .library = malloc(sizeof *loan), .close = free};
+    if (!input->path || !archive->library)
+        return NO_MEMORY(error);
+    *(Loan *)archive->library = *loan;
+    Grid *grid;
+    TRY(archive_add(archive, NULL, &grid, error));
+    grid->reader = &READER;
+    return describe(loan, grid, error);
+}
+
+const void *loan_in_place(const Grid *grid, Precision precision)
+{
+    if (grid->reader != &READER || !is_in_c_order(grid))
+        return NULL;
+    const Loan *loan = grid->library;
+    const bool is_aligned = (uintptr_t)loan->data % (uintptr_t)grid->stored.bytes == 0;
+    return is_aligned && convert_is_copy(grid->stored, precision) ? loan->data : NULL;
+}

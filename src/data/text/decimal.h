@@ -1,0 +1,25 @@
+/* The text of one cell as a number, rounded exactly as strtod would. Locale independent. */
+#ifndef STARLING_DATA_TEXT_DECIMAL_H
+#define STARLING_DATA_TEXT_DECIMAL_H
+
+/* What the way a number is written says about the table's decimal mark. */
+typedef enum Spelling {
+    SPELLING_WHOLE,         /* 12 or 1e5: nothing */
+    SPELLING_POINT,         /* 1.5 */
+    SPELLING_COMMA,         /* 1,5 */
+    SPELLING_GROUPED_POINT, /* 1,234.5 or 1,234,567 */
+    SPELLING_GROUPED_COMMA, /* 1.234,5 or 1.234.567 */
+    SPELLING_MAYBE_POINT,   /* 1.234 */
+    SPELLING_MAYBE_COMMA,   /* 1,234 */
+    SPELLING_NONE           /* not a number */
+} Spelling;
+
+/* Parses all of the text. A "maybe" is read as thousands if `mark` is the other mark, and as a
+ * fraction if it is the same or 0. A number beyond the range of a double becomes infinite. */
+Spelling decimal_parse(const char *start, const char *end, char mark, double *value);
+
+/* The same for a plain number at `*text`, which it moves past: a sign, digits with at most one
+ * mark that is not the delimiter, and an exponent. */
+Spelling decimal_scan(const char **text, const char *end, char delimiter, char mark, double *value);
+
+#endif

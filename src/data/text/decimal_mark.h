@@ -1,0 +1,25 @@
+/* Deciding a table's decimal mark from how its numbers are spelt. */
+#ifndef STARLING_DATA_TEXT_DECIMAL_MARK_H
+#define STARLING_DATA_TEXT_DECIMAL_MARK_H
+
+#include "data/text/decimal.h"
+#include "data/text/record.h"
+#include "data/text/table.h"
+
+typedef struct Sighting {
+    int64_t line;
+    int column;
+    Excerpt value;
+} Sighting;
+
+/* The spellings in the loaded columns, each with the first cell that has it. Start from {0}. */
+typedef struct Marks {
+    unsigned seen;
+    Sighting first[SPELLING_NONE];
+} Marks;
+
+/* Fails if the marks are mixed, ambiguous or not the job's. Sets `*again` to the decimal mark if
+ * numbers such as 1.234 were read as fractions and prove to be thousands, and else to 0. */
+int marks_settle(const Marks *marks, const Table *table, char *again, starling_error *error);
+
+#endif

@@ -1,0 +1,300 @@
+#include "data/text/table.h"
+
+#include "base/names.h"
+#include "base/number.h"
+#include "data/text/decimal.h"
+#include "data/text/dialect.h"
+#include "data/text/window.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+enum { FIRST_SAMPLE_BYTES = 64 * 1024, ENOUGH_ROWS = 4 };
+
+/* In order of preference. The semicolon leads so that a single column may hold decimal commas. */
+static const char delimiters[] = {';', '\t', ',', '|', ' '};
+enum { BY_SEMICOLON = 0, BY_COMMA = 2 };
+
+typedef struct Opening {
+    Table *table;
+    const char *expected;
+    Window window;
+    Cell *cells;
+    Survey survey;
+} Opening;
+
+/* Excel's first line, sep=; names the delimiter. Moves `start` past it. */
+static char take_declared_delimiter(Place *start, const char *end)
+{
+    const char *text = start->text + (*start->text == '"');
+    if (end - text < 6 || strncasecmp_l(text, "sep=", 4, number_locale()) != 0)
+        return 0;
+    char delimiter = text[4], after = text[5];
+    if (!delimiter || !strchr(";,\t|: ", delimiter) ||
+        (after != delimiter && after != '"' && after != '\r' && after != '\n'))
+        return 0;
+    *start = (Place){record_next_line(text, end), start->line + 1};
+    return delimiter;
+}
+
+/* Rows of nothing but numbers are the best sign of the right delimiter, and a header of the same
+ * width is the next. Spaces are in any text, so their header counts for less. */
+static int rank(const Survey *survey)
+{
+    if (survey->width < 2)
+        return 0;
+    int header = !survey->header.text ? 0 : survey->delimiter == ' ' ? 1 : 2;
+    return 4 * survey->pure + (survey->header_doubtful ? header / 2 : header);
+}
+
+static bool is_better(const Survey *a, const Survey *b)
+{
+    if (!a->width || !b->width)
+        return a->width > 0;
+    return rank(a) != rank(b) ? rank(a) > rank(b) : a->digits > b->digits;
+}
+
+static bool has_commas(const Survey *survey)
+{
+    return survey->spellings &
+           ~(1U << SPELLING_WHOLE | 1U << SPELLING_POINT | 1U << SPELLING_MAYBE_POINT);
+}
+
+static bool line_has_comma(const char *text)
+{
+    while (*text != ',' && *text != '\n' && *text != '\r')
+        text++;
+    return *text == ',';
+}
+
+/* Whether lines such as 1,5 are one number each: the job says so, or they have one name. */
+static bool is_one_column(const Survey *single, char decimal)
+{
+    if (decimal == ',')
+        return true;
+    if (decimal == '.' && (single->spellings & 1U << SPELLING_COMMA))
+        return false;
+    const char *header = single->header.text;
+    return header && !single->header_in_comment && !line_has_comma(header);
+}
+
+static int choose_delimiter(Opening *opening, starling_error *error)
+{
+    Place start = {opening->window.text, 1};
+    const char *end = start.text + opening->window.length;
+    char declared = take_declared_delimiter(&start, end);
+    if (declared)
+        return survey_text(start, end, declared, opening->expected, opening->cells,
+                           &opening->survey, error);
+
+    Survey surveys[COUNT_OF(delimiters)];
+    const Survey *best = surveys, *single = &surveys[BY_SEMICOLON], *comma = &surveys[BY_COMMA];
+    for (int i = 0; i < COUNT_OF(delimiters); i++) {
+        TRY(survey_text(start, end, delimiters[i], opening->expected, opening->cells, &surveys[i],
+                        error));
+        if (is_better(&surveys[i], best))
+            best = &surveys[i];
+    }
+    Table *table = opening->table;
+    table->doubt = DOUBT_NONE;
+    if ((best == single || best == comma) && single->width == 1 && has_commas(single) &&
+        comma->width) {
+        bool one = single->digits >= comma->digits && is_one_column(single, table->decimal);
+        best = one ? single : comma;
+        if (one && table->decimal != ',' && comma->width > 1)
+            table->doubt = DOUBT_COMMA;
+    }
+    opening->survey = *best;
+    return 0;
+}
+
+/* Reads more only while titles or long lines fill the sample. */
+static int survey_start(Opening *opening, starling_error *error)
+{
+    Window *window = &opening->window;
+    do {
+        TRY(window_advance(window, 0, larger(FIRST_SAMPLE_BYTES, 3 * window->offset), error));
+        if (window->length)
+            TRY(choose_delimiter(opening, error));
+    } while (opening->survey.rows_seen < ENOUGH_ROWS && !window->last && !opening->survey.is_cut &&
+             window->offset < LONGEST_RECORD);
+    return 0;
+}
+
+static Excerpt line_excerpt(const char *text, const Window *window)
+{
+    return cell_excerpt((Cell){text, record_next_line(text, window->text + window->length), false});
+}
+
+static int refuse_without_numbers(const Opening *opening, starling_error *error)
+{
+    const Window *window = &opening->window;
+    const char *path = window->input->path;
+    if (opening->survey.bad_quote.text)
+        return BAD_INPUT(error, "%s: line %" PRId64 ": a quote opens a cell and does not close it",
+                         path, opening->survey.bad_quote.line);
+    if (opening->survey.is_cut)
+        return BAD_INPUT(error, "%s: has no rows of numbers in its first %d lines", path,
+                         MOST_SAMPLED_LINES);
+    if (!window->last)
+        return BAD_INPUT(error, "%s: has no rows of numbers in its first %s", path,
+                         number_bytes(window->offset).text);
+    Place last = {window->text, 1};
+    const char *end = window->text + window->length;
+    for (Place at = last; at.text < end; at = (Place){record_next_line(at.text, end), at.line + 1})
+        if (*at.text != '\n' && *at.text != '\r')
+            last = at;
+    return BAD_INPUT(error,
+                     "%s: has no rows of numbers; it ends at line %" PRId64 " with \"%s\". Cells "
+                     "must be plain numbers between commas, semicolons, tabs or spaces.",
+                     path, last.line, line_excerpt(last.text, window).text);
+}
+
+static int check_survey(const Opening *opening, starling_error *error)
+{
+    const Survey *survey = &opening->survey;
+    const char *path = opening->table->input->path;
+    if (!survey->width)
+        return refuse_without_numbers(opening, error);
+    if (survey->width > MOST_TABLE_COLUMNS)
+        return BAD_INPUT(error, "%s: has %d columns, and the limit is %d. Save it as .npy.", path,
+                         survey->width, MOST_TABLE_COLUMNS);
+    if (!survey->misfit.text)
+        return 0;
+    bool split_numbers = survey->delimiter == ',' && survey->width > survey->misfit_width;
+    return BAD_INPUT(error,
+                     "%s: line %" PRId64 " (\"%s\") has %d cells, but the rows from line %" PRId64
+                     " have %d. Make them agree or, if it is a title, start it with \"# \".%s",
+                     path, survey->misfit.line,
+                     line_excerpt(survey->misfit.text, &opening->window).text, survey->misfit_width,
+                     survey->rows.line, survey->width,
+                     split_numbers ? " Numbers that hold commas need quotes around them, or "
+                                     "semicolons between them."
+                                   : "");
+}
+
+static char *numbered_header(int column)
+{
+    Text name = {0};
+    text_format(&name, "column%d", column + 1);
+    return name.data;
+}
+
+static int find_repeats(Table *table, starling_error *error)
+{
+    if (!(table->is_repeated = calloc((size_t)table->width, sizeof *table->is_repeated)))
+        return NO_MEMORY(error);
+    Names names = {0};
+    for (int column = 0; column < table->width; column++) {
+        const int first = names_add(&names, table->headers[column], column);
+        if (first >= 0)
+            table->is_repeated[first] = table->is_repeated[column] = true;
+    }
+    return names_close(&names, 0, error);
+}
+
+static int read_headers(const Opening *opening, starling_error *error)
+{
+    const Survey *survey = &opening->survey;
+    Table *table = opening->table;
+    table->headers = calloc((size_t)survey->width, sizeof *table->headers);
+    table->values = calloc((size_t)survey->width, sizeof *table->values);
+    table->holds_text = calloc((size_t)survey->width, sizeof *table->holds_text);
+    if (!table->headers || !table->values || !table->holds_text)
+        return NO_MEMORY(error);
+    table->width = survey->width;
+
+    Record record = {.cells = opening->cells, .capacity = MOST_TABLE_COLUMNS};
+    if (survey->header.text) {
+        record_split(survey->header.text, opening->window.text + opening->window.length,
+                     survey->header_delimiter, &record);
+        if (record_has_hash(&record) && record.cells[0].end - record.cells[0].start > 1)
+            record.cells[0].start++;
+    }
+    for (int column = 0; column < table->width; column++) {
+        int cell = column - survey->header_lacks_index;
+        if (!survey->header.text)
+            table->headers[column] = numbered_header(column);
+        else
+            table->headers[column] = cell < 0 ? strdup("") : cell_text(record.cells[cell]);
+        if (!table->headers[column])
+            return NO_MEMORY(error);
+        table->holds_text[column] = survey->text_columns[column / 8] >> column % 8 & 1;
+    }
+    table->holds_text[0] |= table->width > 1 && !*table->headers[0];
+    return find_repeats(table, error);
+}
+
+static int64_t estimate_rows(const Window *window, const char *rows, char delimiter)
+{
+    const char *end = window->text + window->length, *cursor = rows;
+    int64_t count = 0;
+    for (Record record = {0}; cursor < end; cursor = record.next) {
+        RecordKind kind = record_split(cursor, end, delimiter, &record);
+        if (kind == RECORD_OPEN_QUOTE || kind == RECORD_STRAY_QUOTE)
+            break;
+        count += kind == RECORD_CELLS;
+    }
+    if (window->last || !count)
+        return larger(count, 1);
+    double whole = (double)window->filled * (double)window->input->size / (double)window->offset;
+    return (int64_t)((double)count * (whole - (double)(rows - window->text)) /
+                     (double)(cursor - rows));
+}
+
+static int adopt_survey(Opening *opening, starling_error *error)
+{
+    TRY(survey_start(opening, error));
+    TRY(check_survey(opening, error));
+    const Survey *survey = &opening->survey;
+    Table *table = opening->table;
+    table->delimiter = survey->delimiter;
+    table->header_line = survey->header.line;
+    if (survey->header_doubtful)
+        table->doubt = DOUBT_HEADER;
+    table->start = survey->rows.text - opening->window.text;
+    table->start_line = survey->rows.line;
+    table->starts_with_numbers = survey->starts_with_numbers;
+    table->spellings = survey->spellings;
+    table->rows = estimate_rows(&opening->window, survey->rows.text, table->delimiter);
+    return read_headers(opening, error);
+}
+
+int table_open(const Input *input, char decimal, const char *expected, Table *table,
+               starling_error *error)
+{
+    *table = (Table){.input = input, .decimal = decimal};
+    Cell *cells = malloc(MOST_TABLE_COLUMNS * sizeof *cells);
+    if (!cells)
+        return NO_MEMORY(error);
+    Opening opening = {
+        .table = table, .expected = expected, .window = {.input = input}, .cells = cells};
+    int status = adopt_survey(&opening, error);
+    window_free(&opening.window);
+    free(cells);
+    return status;
+}
+
+void table_close(Table *table)
+{
+    for (int column = 0; column < table->width; column++) {
+        free(table->headers[column]);
+        free(table->values[column]);
+    }
+    free(table->headers);
+    free(table->holds_text);
+    free(table->is_repeated);
+    free(table->values);
+    *table = (Table){0};
+}
+
+int table_locate(const Table *table, int64_t line, int column, starling_error *error)
+{
+    const char *path = table->input->path;
+    if (!table->header_line || !*table->headers[column])
+        return error_prefix(error, "%s: line %" PRId64 ", column %d: ", path, line, column + 1);
+    return error_prefix(error, "%s: line %" PRId64 ", column %d (\"%.80s\"): ", path, line,
+                        column + 1, table->headers[column]);
+}

@@ -1,3 +1,0 @@
-typedef double real;
-#define HOST_MOVE host_move_float64
-#include "device/host_move_body.h"

@@ -1,0 +1,194 @@
+#include "eval/custom.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_ARRAYS = STARLING_MOST_COLUMNS + MOST_TABLES };
+
+struct OpenPlugin {
+    starling_plugin_device device; /* first, so that a lookup can find the rest */
+    const Cost *cost;
+    starling_array arrays[MOST_ARRAYS];
+    int64_t shapes[MOST_ARRAYS][MOST_ROW_AXES + 1];
+    int array_count;
+    void *state;
+    int64_t batches;
+    bool is_broken; /* a call was cut off, so its state cannot be trusted */
+};
+
+/* A call of `open`, or else of `evaluate`. */
+typedef struct Call {
+    OpenPlugin *plugin;
+    const starling_plugin_batch *batch;
+    int status;
+    char message[STARLING_MESSAGE_BYTES];
+} Call;
+
+static const starling_array *find_array(const starling_plugin_device *device, const char *name)
+{
+    const OpenPlugin *plugin = (const OpenPlugin *)device;
+    for (int i = 0; i < plugin->array_count; i++)
+        if (strcmp(plugin->arrays[i].name, name) == 0)
+            return &plugin->arrays[i];
+    return NULL;
+}
+
+static const double *find_constant(const starling_plugin_device *device, const char *name)
+{
+    const Cost *cost = ((const OpenPlugin *)device)->cost;
+    for (int i = 0; i < cost->constant_count; i++)
+        if (strcmp(cost->constants[i].name, name) == 0)
+            return &cost->constants[i].value;
+    return NULL;
+}
+
+static void add_array(OpenPlugin *plugin, const Dataset *data, int index, const void *address)
+{
+    const Column *column = dataset_column(data, index);
+    int64_t *shape = plugin->shapes[plugin->array_count];
+    shape[0] = dataset_rows(data);
+    memcpy(shape + 1, column->shape, sizeof column->shape);
+    plugin->arrays[plugin->array_count++] = (starling_array){
+        column->name, address, ELEMENT_TYPES[column->element], column->rank + 1, shape};
+}
+
+static void describe(const Program *program, const Dataset *rows, OpenPlugin *plugin)
+{
+    const Device *device = program->code->device;
+    const Layout *layout = &program->code->layout;
+    plugin->cost = program->cost;
+    plugin->device = (starling_plugin_device){
+        device->name.text,
+        device->name.processor == PROCESSOR_GPU ? device->name.ordinal : -1,
+        device->stream,
+        real_bytes(layout->precision),
+        layout->dimension,
+        layout->pitch,
+        program->cost->custom.scratch_bytes,
+        find_array,
+        find_constant};
+    for (int i = 0; i < layout->column_count; i++)
+        add_array(plugin, rows, layout->columns[i], program->origins[i].device);
+    for (int i = 0; i < layout->table_count; i++)
+        add_array(plugin, program->cost->tables[i].data, 0, program->tables[i]);
+}
+
+static void enter_plugin(void *context)
+{
+    Call *call = context;
+    OpenPlugin *plugin = call->plugin;
+    const starling_plugin *entry = plugin->cost->custom.entry;
+    call->status = call->batch ? entry->evaluate(plugin->state, call->batch, call->message)
+                               : entry->open(&plugin->device, &plugin->state, call->message);
+}
+
+static int call_plugin(Device *device, OpenPlugin *plugin, const starling_plugin_batch *batch,
+                       starling_error *error)
+{
+    Call call = {plugin, .batch = batch};
+    if (plugin->is_broken)
+        return FAIL(error, STARLING_DEVICE_FAILED, "%s has crashed or hung before",
+                    plugin->cost->plugin);
+    if (plugin->cost->custom.is_callers)
+        enter_plugin(&call);
+    else
+        guard_run(&device->guard, enter_plugin, &call);
+    plugin->is_broken = device->guard.fault;
+    TRY(guard_status(&device->guard, error));
+    call.message[STARLING_MESSAGE_BYTES - 1] = 0;
+    if (!call.status)
+        return 0;
+    return FAIL(error, batch ? STARLING_DEVICE_FAILED : STARLING_BAD_INPUT,
+                "the `%s` of %s failed: %s", batch ? "evaluate" : "open", plugin->cost->plugin,
+                *call.message ? call.message : "it gave no message");
+}
+
+/* What a plugin takes by itself can only be seen afterwards. */
+static int check_cap(const Program *program, starling_error *error)
+{
+    const Device *device = program->code->device;
+    if (device->name.processor == PROCESSOR_CPU || device->limit == INT64_MAX)
+        return 0;
+    const int64_t used = cuda_process_bytes(device->name.ordinal);
+    if (used <= device->limit)
+        return 0;
+    return FAIL(error, STARLING_NO_RESOURCE,
+                "with what the plugin took the process has %s, and memory.limit allows %s. Declare "
+                "the plugin's memory in cost.plugin.own_bytes",
+                number_bytes(used).text, number_bytes(device->limit).text);
+}
+
+int custom_open(Program *program, const Dataset *rows, starling_error *error)
+{
+    const starling_plugin *entry = program->cost->custom.entry;
+    Device *device = program->code->device;
+    if (!entry)
+        return 0;
+    OpenPlugin *plugin = calloc(1, sizeof *plugin);
+    if (!plugin)
+        return NO_MEMORY(error);
+    describe(program, rows, plugin);
+    if (call_plugin(device, plugin, NULL, error)) {
+        free(plugin);
+        return error->status;
+    }
+    program->plugin = plugin;
+    TRY(device->backend->wait(device, error));
+    return check_cap(program, error);
+}
+
+void custom_close(Program *program)
+{
+    if (program->plugin && !program->plugin->is_broken && program->cost->custom.entry->close)
+        program->cost->custom.entry->close(program->plugin->state);
+    free(program->plugin);
+    program->plugin = NULL;
+}
+
+/* Asking the driver is slow, so the cap is checked after batches 1, 2, 4 and so on. */
+static int run_plugin(Program *program, const Batch *wave, starling_error *error)
+{
+    OpenPlugin *plugin = program->plugin;
+    const starling_plugin_batch batch = {(int)wave->count, program->points, wave->points,
+                                         program->launch.results, program->custom_scratch};
+    TRY(call_plugin(program->code->device, plugin, &batch, error));
+    plugin->batches++;
+    return plugin->batches == power_of_two_below(plugin->batches) ? check_cap(program, error) : 0;
+}
+
+static int run_kernel(Program *program, const Batch *wave, starling_error *error)
+{
+    Code *code = program->code;
+    StarlingKernelLaunch launch = {program->points, program->launch.results,
+                                   program->custom_scratch, program->all.view.rows,
+                                   .count = (int)wave->count};
+    for (int i = 0; i < code->layout.column_count; i++)
+        launch.columns[i] = program->origins[i].device;
+    return code->device->backend->run_kernel(code, &program->cost->custom, &launch, error);
+}
+
+/* A cost that is never written is NaN, and a point's parts are added in their order. */
+int custom_evaluate(Program *program, const Batch *wave, starling_error *error)
+{
+    Device *device = program->code->device;
+    const Custom *custom = &program->cost->custom;
+    double *parts = program->launch.results;
+    for (int64_t i = 0; i < wave->count * custom->blocks; i++)
+        parts[i] = NAN;
+    if (custom->scratch_bytes)
+        TRY(device->backend->clear(device, program->custom_scratch,
+                                   wave->count * custom->scratch_bytes, error));
+    TRY((program->plugin ? run_plugin : run_kernel)(program, wave, error));
+    const int status = device->backend->wait(device, error);
+    if (program->plugin)
+        program->plugin->is_broken = device->guard.fault;
+    TRY(status);
+    program->rows_read += (double)wave->count * (double)program->all.view.rows;
+    for (int64_t point = 0; point < wave->count; point++) {
+        wave->costs[point] = 0;
+        for (int block = 0; block < custom->blocks; block++)
+            wave->costs[point] += *parts++;
+    }
+    return 0;
+}

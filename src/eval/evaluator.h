@@ -1,0 +1,65 @@
+/* All that a search knows of where its points are evaluated: on a pool's devices, or by the caller.
+ * With several ranks, each makes the same calls with the same points and gets all of every reply.
+ */
+#ifndef STARLING_EVAL_EVALUATOR_H
+#define STARLING_EVAL_EVALUATOR_H
+
+#include "eval/request.h"
+#include "eval/resident_swarm.h"
+
+typedef struct Capabilities {
+    bool normal_equations;
+    bool resident_swarm; /* plain PSO can run on the devices; see `open_swarm` */
+    bool row_sample;     /* known only after `begin`, since it depends on where the rows go */
+} Capabilities;
+
+typedef struct Evaluator Evaluator;
+
+/* Only `submit` and `wait` must be there; any other may be NULL. */
+typedef struct EvaluatorFunctions {
+    /* Starts a request. The evaluator has no other that is unfinished. */
+    int (*submit)(Evaluator *evaluator, const Request *request, starling_error *error);
+    /* Waits until some more points of that request are done. */
+    int (*wait)(Evaluator *evaluator, Reply *reply, starling_error *error);
+
+    /* Takes the devices and all the memory for a search's requests, and loads the data. */
+    int (*begin)(Evaluator *evaluator, Workload workload, starling_error *error);
+    /* With `row_sample`. `*fewest` is the least number of rows that a total selects there. */
+    int (*draw_sample)(Evaluator *evaluator, Sample sample, double *fewest, starling_error *error);
+    /* With `resident_swarm`, after a `begin` for one. Close the swarm even if this fails. */
+    int (*open_swarm)(Evaluator *evaluator, const SwarmPlan *plan, Resident **swarm,
+                      starling_error *error);
+
+    /* Hears how long an iteration took, and whether the next is like it, to set its deadline. */
+    void (*note_iteration)(Evaluator *evaluator, double seconds, bool next_is_alike);
+    /* Fills the fields of `progress` on devices. They last until the next call. */
+    void (*describe_devices)(Evaluator *evaluator, starling_progress *progress);
+
+    /* For checkpoints. Hashes the data, which reads all of it but takes no device. */
+    int (*digest_data)(Evaluator *evaluator, const Digests **digests, starling_error *error);
+    /* After `begin`. Fails if the data has changed since it was hashed, and otherwise gives
+     * compile_arithmetic of the first device. */
+    int (*identify_arithmetic)(Evaluator *evaluator, uint64_t *hash, starling_error *error);
+} EvaluatorFunctions;
+
+/* An implementation's own struct begins with this one. It borrows all that it points to. */
+struct Evaluator {
+    const EvaluatorFunctions *functions;
+    Capabilities can;
+    const Cost *cost;
+    const Layout *layout;
+    const Relation *relations;     /* layout->relation_count of them */
+    const GeneratedSource *source; /* NULL where the caller evaluates the cost */
+    const Dataset *rows;           /* NULL if there are none */
+    Cluster *cluster;
+};
+
+/* Submits a request and waits for all of it. */
+int evaluator_evaluate(Evaluator *evaluator, const Request *request, starling_error *error);
+
+static inline int64_t evaluator_rows(const Evaluator *evaluator)
+{
+    return evaluator->rows ? dataset_rows(evaluator->rows) : 0;
+}
+
+#endif

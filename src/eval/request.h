@@ -1,0 +1,41 @@
+/* What a search asks of whatever evaluates its points, and what it gets back. */
+#ifndef STARLING_EVAL_REQUEST_H
+#define STARLING_EVAL_REQUEST_H
+
+#include "eval/jacobian.h"
+
+typedef enum RowSet {
+    ALL_ROWS,
+    SAMPLED_ROWS /* those of the evaluator's latest `draw_sample` */
+} RowSet;
+
+/* The arrays are the asker's, and must last until every point has had its reply. As with Ceres's
+ * Evaluator, each output is optional: one that is NULL is not computed. */
+typedef struct Request {
+    int64_t first_id; /* point i has the id first_id + i */
+    int64_t count;
+    const void *points; /* in the layout's precision and pitch */
+    RowSet rows;
+    /* NULL, or a cost for each point. One that cannot beat it may get any cost that is no lower. */
+    const double *to_beat;
+    bool is_uncounted; /* left out of the devices' usage, as the work on standard errors is */
+    bool is_untimed;   /* unlike the usual requests, so its time must not move the split */
+
+    double *costs;
+    /* constraint_numbers for each point; see StarlingConstraintLaunch. Without `costs`, those that
+     * read totals mean nothing. */
+    double *constraints;
+    /* For each point, by how much it misses constraints that only the evaluator knows. An evaluator
+     * that has none leaves these as they are. */
+    double *violations;
+    /* Further points, around each of which J'J, J'r and r'r of the residuals are wanted. */
+    const Jacobians *normal_equations;
+} Request;
+
+/* Points whose outputs have been written. Replies may come in any order, and the one that completes
+ * a request also brings its normal equations. */
+typedef struct Reply {
+    int64_t first_id, count;
+} Reply;
+
+#endif

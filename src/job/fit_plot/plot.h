@@ -1,0 +1,23 @@
+/* The `fit` of a least-squares result: a sample of the rows with their residuals and the model, or
+ * else what is needed to work those out later. */
+#ifndef STARLING_JOB_FIT_PLOT_PLOT_H
+#define STARLING_JOB_FIT_PLOT_PLOT_H
+
+#include "job/problem.h"
+
+typedef enum FitEffort {
+    FIT_LATER,    /* the devices may have failed */
+    FIT_IF_CHEAP, /* no compiler, and no code of the user's on rows that it has not seen */
+    FIT_NOW
+} FitEffort;
+
+/* A reason why there is no sample is put in the fit. Only lack of memory is also returned. */
+int fit_add(cJSON *root, const starling_job *job, const starling_problem *problem,
+            const double *point, FitEffort effort, starling_error *error);
+
+/* Fills in a fit that was left for later, from the job's files, or says there why it cannot. The
+ * files are sought where they were, and then in `folder` unless that is NULL. The result has passed
+ * shape_check. */
+void fit_complete(cJSON *root, const char *folder);
+
+#endif

@@ -1,0 +1,187 @@
+#include "job/fit_plot/probe.h"
+
+#include "base/hash.h"
+#include "model/points.h"
+
+#include <dlfcn.h>
+#include <math.h>
+#include <stdlib.h>
+
+enum { SAMPLE_BYTES = 16 << 20, ALIGNMENT = 64 };
+
+static const double NUDGE = 0.05;
+
+static int cpu_seat(const Problem *problem)
+{
+    for (int seat = 0; seat < problem->seat_count; seat++)
+        if (problem_member(problem, seat)->name.processor == PROCESSOR_CPU)
+            return seat;
+    return -1;
+}
+
+bool probe_is_at_hand(const Problem *problem)
+{
+    return cpu_seat(problem) >= 0;
+}
+
+int probe_make_room(const Probe *probe, int count, Specimens *rows, starling_error *error)
+{
+    const Layout *layout = &probe->problem->layout;
+    const int64_t bytes = count * layout->row_bytes + (layout->column_count + 1) * ALIGNMENT;
+    *rows = (Specimens){.memory = calloc(1, (size_t)bytes), .count = count};
+    if (!rows->memory)
+        return NO_MEMORY(error);
+    char *next = rows->memory;
+    for (int field = 0; field < layout->column_count; field++) {
+        int first = 0;
+        while (layout->columns[first] != layout->columns[field])
+            first++;
+        rows->columns[field] = first < field ? rows->columns[first] : next;
+        next += round_up((int64_t)count * layout->column_bytes[field], ALIGNMENT);
+    }
+    return 0;
+}
+
+static bool has_row(const Problem *problem, int seat, int64_t row)
+{
+    const Holding *holding = &problem_member(problem, seat)->holding;
+    return row >= holding_first_row(holding) &&
+           row < (problem->layout.has_generated ? holding_held_end_row(holding)
+                                                : holding_end_row(holding));
+}
+
+/* The first seat that has the row, or -1. */
+static int holder_of(const Problem *problem, int64_t row)
+{
+    for (int seat = 0; seat < problem->seat_count; seat++)
+        if (has_row(problem, seat, row))
+            return seat;
+    return -1;
+}
+
+/* One row of each equal stretch. An even stride could fall in step with a period of the data. */
+static int choose_rows(Probe *probe)
+{
+    const Problem *problem = probe->problem;
+    const int64_t all = problem_rows(problem);
+    const int64_t wanted =
+        smaller(smaller(all, PROBED_ROWS), 1 + SAMPLE_BYTES / (problem->layout.row_bytes + 1));
+    int count = 0;
+    for (int64_t i = 0; i < wanted; i++) {
+        const int64_t first = all * i / wanted, length = all * (i + 1) / wanted - first;
+        const int64_t row = first + (int64_t)(hash_step(hash_step(1, i), 0) % (uint64_t)length);
+        if (holder_of(problem, row) >= 0)
+            probe->rows[count++] = (double)row;
+    }
+    probe->is_partial = count < wanted;
+    return count;
+}
+
+/* On a device's thread. Seat 0 also gives the tables that the probe has room for. */
+static int fetch(Problem *problem, int seat, void *context, starling_error *error)
+{
+    const Probe *probe = context;
+    const Layout *layout = &problem->layout;
+    const Program *program = problem_program(problem, seat);
+    Device *device = problem_device(problem, seat);
+    const int64_t held_end = holding_held_end_row(&problem_member(problem, seat)->holding);
+    for (int i = 0; i < probe->sample.count; i++) {
+        const int64_t row = (int64_t)probe->rows[i];
+        for (int field = 0; holder_of(problem, row) == seat && field < layout->column_count;
+             field++) {
+            const int64_t bytes = layout->column_bytes[field];
+            char *to = probe->sample.columns[field] + i * bytes;
+            const Origin origin = program->origins[field];
+            if (row < held_end)
+                TRY(device->backend->copy(device, to, origin.device + row * bytes, bytes, error));
+            else
+                memcpy(to, origin.host + row * bytes, (size_t)bytes);
+        }
+    }
+    for (int i = 0; seat == 0 && probe->library && i < layout->table_count; i++)
+        TRY(device->backend->copy(device, probe->tables[i], program->tables[i],
+                                  layout->table_bytes[i], error));
+    return device->backend->wait(device, error);
+}
+
+static int load_own_code(Probe *probe, starling_error *error)
+{
+    const Layout *layout = &probe->problem->layout;
+    Text binary = {0};
+    int status =
+        compile(&probe->problem->generated, (Target){.processor = PROCESSOR_CPU}, &binary, error);
+    if (!status)
+        status = system_compiler_load(&binary, &probe->library, error);
+    text_free(&binary);
+    TRY(status);
+    void **tables = dlsym(probe->library, "starling_tables");
+    for (int i = 0; tables && i < layout->table_count; i++)
+        if (!(tables[i] = probe->tables[i] = malloc((size_t)layout->table_bytes[i])))
+            return NO_MEMORY(error);
+    return 0;
+}
+
+static int find_kernel(const Probe *probe, const char *name, void **kernel, starling_error *error)
+{
+    if (probe->library)
+        return (*kernel = dlsym(probe->library, name))
+                   ? 0
+                   : FAIL(error, STARLING_DEVICE_FAILED, "the compiled cost has no %s", name);
+    Code *code = problem_program(probe->problem, cpu_seat(probe->problem))->code;
+    return code->device->backend->find_variable(code, name, kernel, error);
+}
+
+int probe_open(Probe *probe, Problem *problem, starling_error *error)
+{
+    const Layout *layout = &problem->layout;
+    *probe = (Probe){.problem = problem};
+    if (!probe_is_at_hand(problem))
+        TRY(load_own_code(probe, error));
+    TRY(find_kernel(probe, "starling_prepare", (void **)&probe->prepare, error));
+    TRY(find_kernel(probe, "starling_list_residuals", (void **)&probe->list_residuals, error));
+    probe->point = calloc(1, (size_t)point_bytes(layout));
+    probe->inputs = calloc((size_t)layout->input_pitch, sizeof(double));
+    probe->row = malloc((size_t)(layout->row_bytes + (layout->column_count + 1) * ALIGNMENT));
+    if (!probe->point || !probe->inputs || !probe->row)
+        return NO_MEMORY(error);
+    TRY(probe_make_room(probe, choose_rows(probe), &probe->sample, error));
+    return problem_run(problem, fetch, probe, error);
+}
+
+void probe_close(Probe *probe)
+{
+    for (int i = 0; i < MOST_TABLES; i++)
+        free(probe->tables[i]);
+    if (probe->library)
+        dlclose(probe->library);
+    free(probe->sample.memory);
+    free(probe->point);
+    free(probe->inputs);
+    free(probe->row);
+}
+
+void probe_residuals(const Probe *probe, const Specimens *rows, const double *point,
+                     double *residuals)
+{
+    const Layout *layout = &probe->problem->layout;
+    StarlingRowLaunch launch = {.points = probe->point,
+                                .inputs = layout->is_prepared ? probe->inputs : probe->point,
+                                .count = rows->count};
+    launch.results = residuals;
+    memcpy(launch.columns, rows->columns, sizeof rows->columns);
+    point_pack(layout, probe->problem->cost, point, probe->point);
+    probe->prepare(&launch, 0, 0, 1, NULL);
+    probe->list_residuals(&launch, probe->row);
+}
+
+void probe_nudge(const Cost *cost, const double *point, double *nudged)
+{
+    for (const Variable *v = cost->variables; v < cost->variables + cost->variable_count; v++) {
+        for (int d = v->offset; d < v->offset + v->count; d++) {
+            const double range = cost->upper[d] - cost->lower[d];
+            const double step = NUDGE * (point[d] ? fmin(fabs(point[d]), range) : range);
+            const bool goes_up = point[d] - cost->lower[d] < cost->upper[d] - point[d];
+            nudged[d] = variable_snap(v, point[d] + (goes_up ? step : -step));
+        }
+    }
+}

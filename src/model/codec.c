@@ -1,0 +1,97 @@
+#include "model/codec.h"
+
+#include <string.h>
+
+#if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
+#error "Checkpoints are little-endian, and this machine would have to swap their bytes"
+#endif
+
+void codec_require(Codec *codec, bool holds)
+{
+    codec->is_damaged |= codec->is_reading && !holds;
+}
+
+/* The next bytes of a reader, or NULL. */
+static const char *advance(Codec *codec, size_t length)
+{
+    codec_require(codec, length <= codec->bytes->length - codec->at);
+    if (codec->is_damaged)
+        return NULL;
+    codec->at += length;
+    return text_string(codec->bytes) + codec->at - length;
+}
+
+void codec_bytes(Codec *codec, void *bytes, size_t length)
+{
+    const char *stored = codec->is_reading ? advance(codec, length) : NULL;
+    if (stored)
+        memcpy(bytes, stored, length);
+    else if (!codec->is_reading)
+        text_add_bytes(codec->bytes, bytes, length);
+}
+
+void codec_count(Codec *codec, int64_t *value, int64_t most)
+{
+    uint64_t word = (uint64_t)*value;
+    codec_word(codec, &word);
+    codec_require(codec, word <= (uint64_t)most);
+    if (!codec->is_damaged)
+        *value = (int64_t)word;
+}
+
+void codec_int(Codec *codec, int *value, int most)
+{
+    int64_t wide = *value;
+    codec_count(codec, &wide, most);
+    *value = (int)wide;
+}
+
+void codec_flag(Codec *codec, bool *value)
+{
+    int64_t wide = *value;
+    codec_count(codec, &wide, 1);
+    *value = wide;
+}
+
+void codec_text(Codec *codec, Text *text)
+{
+    int64_t length = (int64_t)text->length;
+    codec_count(codec, &length, MOST_COUNTED);
+    const char *stored = codec->is_reading ? advance(codec, (size_t)length) : text_string(text);
+    if (stored)
+        text_add_bytes(codec->is_reading ? text : codec->bytes, stored, (size_t)length);
+    codec->bytes->failed |= text->failed;
+}
+
+void codec_units(Codec *codec, double *positions, size_t count)
+{
+    codec_doubles(codec, positions, count);
+    for (size_t i = 0; codec->is_reading && i < count; i++)
+        codec_require(codec, positions[i] >= 0 && positions[i] <= 1);
+}
+
+void codec_scores(Codec *codec, Score *scores, size_t count)
+{
+    for (Score *score = scores; score < scores + count; score++) {
+        codec_doubles(codec, &score->violation, 1);
+        codec_doubles(codec, &score->cost, 1);
+        codec_require(codec, score->violation >= 0 && score->cost > -INFINITY &&
+                                 isinf(score->violation) == isinf(score->cost));
+    }
+}
+
+void codec_stream(Codec *codec, Stream *stream)
+{
+    codec_word(codec, &stream->name);
+    codec_word(codec, &stream->drawn);
+    codec_bytes(codec, stream->words, sizeof stream->words);
+}
+
+int codec_status(const Codec *codec, starling_error *error)
+{
+    TRY(text_status(codec->bytes, error));
+    return codec->is_damaged
+               ? BAD_INPUT(error, "it is damaged: what it holds before byte %zu cannot be",
+                           codec->at)
+               : 0;
+}

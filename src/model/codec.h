@@ -1,0 +1,53 @@
+/* Values to and from the bytes of a checkpoint. Each call goes both ways, so one function describes
+ * a state's format to its writer and its reader. Counts and flags take 8 bytes, and all numbers are
+ * little-endian. After a failure calls do nothing, so one check at the end is enough, except before
+ * a value that was read is used as a size. */
+#ifndef STARLING_MODEL_CODEC_H
+#define STARLING_MODEL_CODEC_H
+
+#include "base/text.h"
+#include "model/space.h"
+
+/* Leaves room to go on counting, and to multiply by a small weight. */
+#define MOST_COUNTED (INT64_C(1) << 56)
+
+typedef struct Codec {
+    Text *bytes; /* that it reads, or appends to */
+    bool is_reading;
+    size_t at;                   /* of a reader */
+    bool is_damaged;             /* a reader ran out of bytes, or met a value that cannot be */
+    const double *lower, *upper; /* of each coordinate, for a reader of points */
+} Codec;
+
+void codec_bytes(Codec *codec, void *bytes, size_t length);
+
+/* A reader refuses a value outside 0 to `most`, and then leaves the old one. */
+void codec_count(Codec *codec, int64_t *value, int64_t most);
+void codec_int(Codec *codec, int *value, int most);
+void codec_flag(Codec *codec, bool *value);
+
+/* Free what a reader adds to `text`. */
+void codec_text(Codec *codec, Text *text);
+
+/* Marks what a reader has read as damaged unless the condition holds. */
+void codec_require(Codec *codec, bool holds);
+
+int codec_status(const Codec *codec, starling_error *error);
+
+static inline void codec_word(Codec *codec, uint64_t *value)
+{
+    codec_bytes(codec, value, sizeof *value);
+}
+
+static inline void codec_doubles(Codec *codec, double *values, size_t count)
+{
+    codec_bytes(codec, values, count * sizeof *values);
+}
+
+/* Positions in the unit box. */
+void codec_units(Codec *codec, double *positions, size_t count);
+
+void codec_scores(Codec *codec, Score *scores, size_t count);
+void codec_stream(Codec *codec, Stream *stream);
+
+#endif

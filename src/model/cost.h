@@ -1,0 +1,136 @@
+/* A cost as a job describes it. It borrows all that it points to. */
+#ifndef STARLING_MODEL_COST_H
+#define STARLING_MODEL_COST_H
+
+#include "data/dataset.h"
+#include "kernels/common/launch.h"
+#include "starling/plugin.h"
+
+#include <string.h>
+
+enum { MOST_TOTALS = 32, MOST_TABLES = 64, MOST_CONSTRAINTS = 256 };
+
+typedef enum VariableKind {
+    VARIABLE_REAL,
+    VARIABLE_LOG,
+    VARIABLE_INTEGER,
+    VARIABLE_PERIODIC,
+    VARIABLE_LISTED
+} VariableKind;
+
+typedef struct Variable {
+    const char *name;
+    int offset, count; /* its coordinates within a point */
+    bool is_vector;
+    VariableKind kind;
+    double *values; /* of a listed one, rising, as the job's precision holds them */
+    int value_count;
+} Variable;
+
+typedef struct Constant {
+    const char *name;
+    double value;
+} Constant;
+
+/* In the C, a table is a macro with this before its name. */
+#define TABLE_PREFIX "starling_table_"
+
+/* An array that the cost reads at will. */
+typedef struct CostTable {
+    const char *name;
+    Dataset *data; /* its one column, whose rows are the first axis */
+    uint64_t key;  /* the same for the same source, until its file changes */
+} CostTable;
+
+typedef struct Total {
+    const char *name;
+    int reduction;     /* STARLING_SUM and so on */
+    const char *where; /* NULL for every row */
+    bool rising;       /* the cost never falls when this total rises */
+    double fraction;   /* of a ranked total */
+    int bins;          /* of a histogram, as are the next two */
+    double lowest, highest;
+} Total;
+
+static inline bool total_is_tallied(const Total *total)
+{
+    return total->reduction >= STARLING_TOP_MEAN;
+}
+
+static inline bool total_is_ranked(const Total *total)
+{
+    return total_is_tallied(total) && total->reduction != STARLING_HISTOGRAM;
+}
+
+/* An expression, or else a function of the cost's file that gives `count` values. */
+typedef struct Constraint {
+    const char *expression, *function;
+    int count;
+    bool is_equality;  /* of a function: its values must be 0, and not just no more */
+    bool reads_totals; /* of a function: it takes them */
+} Constraint;
+
+/* One relation of a constraint. It holds if its value is 0 or, for an inequality, less. */
+typedef struct Relation {
+    bool is_equality, reads_totals;
+} Relation;
+
+/* A cost that evaluates whole batches itself. */
+typedef struct Custom {
+    int threads, blocks, points; /* a kernel's: in a block, for a point, and for a block */
+    int shared_bytes;
+    int64_t scratch_bytes; /* for each point */
+    int64_t own_bytes;     /* that a plugin takes by itself on each device */
+    const starling_plugin *entry;
+    bool is_callers; /* the entry is part of the calling program, which answers for its faults */
+} Custom;
+
+typedef struct Cost {
+    Variable *variables;
+    int variable_count, dimension;
+    double *lower, *upper; /* by coordinate */
+    Constant *constants;
+    int constant_count;
+    CostTable tables[MOST_TABLES];
+    int table_count;
+
+    const char *expression, *file, *builtin, *cuda, *plugin; /* one of them */
+    const char *source; /* the text of `file`, if that is not on disk; else NULL */
+    Custom custom;
+    bool least_squares, nonnegative, fast_math, prune, maximize;
+    double deadline_seconds; /* of a batch; 0 for the default */
+    int prepared;
+    const int *also_columns; /* of the dataset, to load though the cost does not use them */
+    int also_count;
+    Constraint *constraints;
+    int constraint_count;
+    Total totals[MOST_TOTALS];
+    int total_count; /* 0 for a plain `term` or `cost` */
+} Cost;
+
+/* Searches lower the cost times this. */
+static inline double cost_sign(const Cost *cost)
+{
+    return cost->maximize ? -1 : 1;
+}
+
+static inline bool cost_runs_on_cpus(const Cost *cost)
+{
+    return cost->plugin ? cost->custom.entry->processors & STARLING_ON_CPU : !cost->cuda;
+}
+
+static inline const Column *table_column(const CostTable *table)
+{
+    return dataset_column(table->data, 0);
+}
+
+/* The table named by the `length` characters at `name`, or NULL. */
+static inline const CostTable *cost_find_table(const Cost *cost, const char *name, size_t length)
+{
+    for (const CostTable *table = cost->tables; table < cost->tables + cost->table_count; table++)
+        if (strlen(table->name) == length && memcmp(table->name, name, length) == 0)
+            return table;
+    return NULL;
+}
+
+#endif

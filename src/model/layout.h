@@ -1,0 +1,55 @@
+/* The sizes of a cost's points, rows and totals, which its kernels and the host agree on. */
+#ifndef STARLING_MODEL_LAYOUT_H
+#define STARLING_MODEL_LAYOUT_H
+
+#include "model/cost.h"
+
+typedef struct Layout {
+    Precision precision;
+    int dimension;
+    int pitch; /* reals from one point to the next */
+    bool has_rows, has_generated, is_prepared, fast_math;
+    bool has_one_copy;          /* of the term, so a GPU thread has one particle */
+    bool is_custom, has_kernel; /* cost.cuda or cost.plugin, and the first of them */
+    int inputs, input_pitch; /* the same for what a term gets: the point, or its prepared values */
+    int total_count;         /* 1 for a plain term */
+    /* For each point, as in StarlingTallies. A total's words end where the next one's begin. */
+    int first_words[MOST_TOTALS + 1], first_bins[MOST_TOTALS];
+    int tally_words, ranked_count, given_count;
+    int column_count;
+    int columns[STARLING_MOST_COLUMNS]; /* of the dataset, for each field of Row */
+    int column_bytes[STARLING_MOST_COLUMNS];
+    int64_t row_bytes;
+    int relation_count; /* in the constraints */
+    bool has_residuals; /* whose Jacobian the devices can sum; see StarlingJacobians */
+    int table_count;
+    int64_t table_bytes[MOST_TABLES];
+} Layout;
+
+/* The sizes that follow from the cost alone. Generating its source fills in the others. */
+Layout layout_of(const Cost *cost, bool has_rows, Precision precision);
+
+/* Whether Starling's own kernels read the rows. */
+static inline bool is_scanned(const Layout *layout)
+{
+    return layout->has_rows && !layout->is_custom;
+}
+
+/* The numbers that a point's constraints give; see StarlingConstraintLaunch. */
+static inline int64_t constraint_numbers(const Layout *layout)
+{
+    return 2 * (int64_t)layout->relation_count;
+}
+
+/* A rough count of the instructions in a term. */
+static inline double term_work(const Layout *layout)
+{
+    return 16 + (double)layout->row_bytes / 3;
+}
+
+static inline int64_t point_bytes(const Layout *layout)
+{
+    return (int64_t)layout->pitch * real_bytes(layout->precision);
+}
+
+#endif

@@ -1,0 +1,58 @@
+#include "model/points.h"
+
+#include "kernels/common/random.h"
+
+#include <math.h>
+
+double variable_snap(const Variable *variable, double value)
+{
+    if (variable->kind != VARIABLE_LISTED)
+        return variable->kind == VARIABLE_INTEGER ? round(value) + 0.0 : value;
+    const double *low = variable->values, *high = low + variable->value_count - 1;
+    while (high - low > 1) {
+        const double *middle = low + (high - low) / 2;
+        *(*middle <= value ? &low : &high) = middle;
+    }
+    return value - *low <= *high - value ? *low : *high;
+}
+
+void point_pack(const Layout *layout, const Cost *cost, const double *values, void *point)
+{
+    for (const Variable *v = cost->variables; v < cost->variables + cost->variable_count; v++) {
+        for (int d = v->offset; d < v->offset + v->count; d++) {
+            const double lower = cost->lower[d], upper = cost->upper[d];
+            const double value = variable_snap(v, values ? values[d] : lower / 2 + upper / 2);
+            if (layout->precision == FLOAT32)
+                ((float *)point)[d] = (float)fmin(fmax(value, bound_inward(FLOAT32, lower, upper)),
+                                                  bound_inward(FLOAT32, upper, lower));
+            else
+                ((double *)point)[d] = value;
+        }
+    }
+}
+
+void point_draw(const Cost *cost, uint64_t seed, int index, double *values)
+{
+    const StarlingKeys keys = starling_keys(seed);
+    for (int d = 0; d < cost->dimension; d++) {
+        const double share = ldexp(starling_move_bits(&keys, 0, index, d).a + 0.5, -32);
+        values[d] = cost->lower[d] + share * (cost->upper[d] - cost->lower[d]);
+    }
+}
+
+void point_unpack(const Layout *layout, const void *point, double *values)
+{
+    for (int d = 0; d < layout->dimension; d++)
+        values[d] =
+            layout->precision == FLOAT32 ? ((const float *)point)[d] : ((const double *)point)[d];
+}
+
+double bound_inward(Precision precision, double bound, double other)
+{
+    if (precision == FLOAT64)
+        return bound;
+    float rounded = (float)bound;
+    if (bound < other && rounded < bound)
+        return nextafterf(rounded, INFINITY);
+    return bound > other && rounded > bound ? nextafterf(rounded, -INFINITY) : rounded;
+}

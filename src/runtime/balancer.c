@@ -1,0 +1,236 @@
+#include "runtime/balancer.h"
+
+#include "base/number.h"
+
+#include <math.h>
+#include <string.h>
+
+static const double LEAST_TOLERANCE = 0.04, MOST_TOLERANCE = 0.16, TOLERANCE_DECAY = 0.98;
+
+enum { LARGEST_GRAIN = 64 };
+
+/* What a rounder split may lose on paper, by the number of splits that have gained nothing. */
+enum { MISSES_BEFORE_HOLDING = 3 };
+static const double ROUNDING_LOSSES[MISSES_BEFORE_HOLDING + 1] = {0.035, 0.15, 0.15, 0.15};
+static const double LEAST_GAIN = 0.01, DRIFT = 0.1;
+
+/* Probes come after FIRST_PATIENCE idle rounds, then twice as many, and so on, but no later than
+ * when one would cost PROBE_SHARE of the time since the last. */
+enum { FIRST_PATIENCE = 2 };
+static const double PROBE_SHARE = 0.05;
+
+void balancer_start(Balancer *balancer, int devices)
+{
+    *balancer = (Balancer){.devices = devices, .tolerance = LEAST_TOLERANCE};
+    for (int i = 0; i < devices; i++)
+        balancer->gauges[i].patience = FIRST_PATIENCE;
+}
+
+/* A device not yet measured counts as an average one. */
+static void estimate_paces(const Balancer *balancer, double *paces)
+{
+    double known_rate = 0;
+    int known = 0;
+    for (int i = 0; i < balancer->devices; i++) {
+        known += balancer->gauges[i].pace > 0;
+        known_rate += balancer->gauges[i].pace > 0 ? 1 / balancer->gauges[i].pace : 0;
+    }
+    for (int i = 0; i < balancer->devices; i++) {
+        double pace = balancer->gauges[i].pace;
+        paces[i] = pace > 0 ? pace : known ? known / known_rate : 1;
+    }
+}
+
+/* The split in whole grains that finishes soonest, and when it does. */
+static double deal(const double *paces, int devices, int64_t total, int64_t grain, int64_t *shares)
+{
+    double rate = 0, slowest = 0;
+    for (int i = 0; i < devices; i++)
+        rate += 1 / paces[i];
+    int64_t left = total;
+    for (int i = 0; i < devices; i++) {
+        shares[i] = smaller((int64_t)((double)total / (paces[i] * rate)) / grain * grain, left);
+        left -= shares[i];
+    }
+    for (; left; left -= grain) {
+        grain = smaller(grain, left);
+        int soonest = 0;
+        for (int i = 1; i < devices; i++)
+            if ((double)(shares[i] + grain) * paces[i] <
+                (double)(shares[soonest] + grain) * paces[soonest])
+                soonest = i;
+        shares[soonest] += grain;
+    }
+    for (int i = 0; i < devices; i++)
+        slowest = fmax(slowest, (double)shares[i] * paces[i]);
+    return slowest;
+}
+
+/* Round shares fill warps and vectors, so the roundest split that is nearly the best is taken. */
+static void apportion(const Balancer *balancer, int64_t total, int64_t *shares)
+{
+    double paces[MOST_RANKS] = {0};
+    estimate_paces(balancer, paces);
+    const double allowed = deal(paces, balancer->devices, total, 1, shares) *
+                           (1 + ROUNDING_LOSSES[balancer->fastest.misses]);
+    int64_t grain = balancer->is_smooth ? 1 : LARGEST_GRAIN;
+    while (deal(paces, balancer->devices, total, grain, shares) > allowed)
+        grain /= 2;
+}
+
+static bool is_measured(const Balancer *balancer)
+{
+    for (int i = 0; i < balancer->devices; i++) {
+        const Gauge *gauge = &balancer->gauges[i];
+        if (balancer->steady[i] && gauge->recent_count < (gauge->change ? 2 : 1))
+            return false;
+    }
+    return true;
+}
+
+static double finishing_time(const Balancer *balancer)
+{
+    double slowest = 0;
+    for (int i = 0; i < balancer->devices; i++)
+        slowest = fmax(slowest, (double)balancer->steady[i] * balancer->gauges[i].pace);
+    return slowest;
+}
+
+/* Whether a device could take more and still finish early. */
+static bool is_unbalanced(const Balancer *balancer)
+{
+    double soonest = INFINITY;
+    for (int i = 0; i < balancer->devices; i++)
+        if (balancer->gauges[i].pace > 0)
+            soonest = fmin(soonest, (double)(balancer->steady[i] + 1) * balancer->gauges[i].pace);
+    return soonest < finishing_time(balancer) * (1 - balancer->tolerance);
+}
+
+/* Whether the devices' speeds, relative to each other, are no longer those of the fastest split. */
+static bool has_drifted(const Balancer *balancer)
+{
+    double least = INFINITY, most = 0;
+    for (int i = 0; i < balancer->devices; i++) {
+        double ratio = balancer->gauges[i].pace / balancer->fastest.paces[i];
+        least = fmin(least, ratio);
+        most = fmax(most, ratio);
+    }
+    return most > least * (1 + DRIFT);
+}
+
+static void adopt(Balancer *balancer, const int64_t *next)
+{
+    if (memcmp(next, balancer->steady, balancer->devices * sizeof *next) == 0)
+        return;
+    double agreement = 0;
+    for (int i = 0; i < balancer->devices; i++) {
+        Gauge *gauge = &balancer->gauges[i];
+        int64_t change = next[i] - balancer->steady[i];
+        agreement += (double)change * (double)gauge->change;
+        gauge->change = change;
+        if (change)
+            gauge->recent_count = 0;
+        balancer->steady[i] = next[i];
+    }
+    if (agreement < 0)
+        balancer->tolerance = fmin(2 * balancer->tolerance, MOST_TOLERANCE);
+}
+
+static void rebalance(Balancer *balancer)
+{
+    Fastest *fastest = &balancer->fastest;
+    const bool is_at_fastest =
+        memcmp(fastest->shares, balancer->steady, balancer->devices * sizeof *fastest->shares) == 0;
+    if (is_at_fastest && has_drifted(balancer))
+        *fastest = (Fastest){0};
+    if (fastest->misses >= MISSES_BEFORE_HOLDING)
+        return;
+    if (!is_unbalanced(balancer)) {
+        if (!is_at_fastest)
+            *fastest = (Fastest){0};
+        balancer->tolerance = fmax(balancer->tolerance * TOLERANCE_DECAY, LEAST_TOLERANCE);
+        return;
+    }
+    if (!fastest->seconds || finishing_time(balancer) < fastest->seconds * (1 - LEAST_GAIN)) {
+        fastest->seconds = finishing_time(balancer);
+        for (int i = 0; i < balancer->devices; i++) {
+            fastest->shares[i] = balancer->steady[i];
+            fastest->paces[i] = balancer->gauges[i].pace;
+        }
+    } else {
+        fastest->misses++;
+    }
+    int64_t next[MOST_RANKS] = {0};
+    apportion(balancer, balancer->total, next);
+    adopt(balancer, fastest->misses < MISSES_BEFORE_HOLDING ? next : fastest->shares);
+}
+
+static void add_probes(Balancer *balancer)
+{
+    int64_t *shares = balancer->shares;
+    for (int i = 0; i < balancer->devices; i++) {
+        const Gauge *gauge = &balancer->gauges[i];
+        bool is_due = gauge->idle_rounds >= gauge->patience ||
+                      (gauge->idle_rounds >= FIRST_PATIENCE &&
+                       gauge->idle_seconds * PROBE_SHARE >= gauge->pace);
+        if (balancer->steady[i] || !is_due)
+            continue;
+        int largest = 0;
+        for (int other = 1; other < balancer->devices; other++)
+            largest = shares[other] > shares[largest] ? other : largest;
+        shares[largest]--;
+        shares[i]++;
+    }
+}
+
+void balancer_split(Balancer *balancer, int64_t total)
+{
+    if (total != balancer->total) {
+        balancer->total = total;
+        balancer->fastest = (Fastest){0};
+        apportion(balancer, total, balancer->steady);
+        for (int i = 0; i < balancer->devices; i++)
+            balancer->gauges[i].recent_count = 0;
+    } else if (is_measured(balancer)) {
+        rebalance(balancer);
+    }
+    memcpy(balancer->shares, balancer->steady, balancer->devices * sizeof *balancer->shares);
+    if (total)
+        add_probes(balancer);
+}
+
+/* Disturbances only ever add time, so of two measurements the lower is the better guess. */
+static void measure(Gauge *gauge, double pace)
+{
+    double *recent = gauge->recent;
+    memmove(recent + 1, recent, 2 * sizeof *recent);
+    recent[0] = pace;
+    gauge->recent_count = (int)smaller(gauge->recent_count + 1, 3);
+    gauge->pace = gauge->recent_count == 1 ? pace : fmin(recent[0], recent[1]);
+    if (gauge->recent_count == 3)
+        gauge->pace = fmax(gauge->pace, fmin(fmax(recent[0], recent[1]), recent[2]));
+}
+
+void balancer_record(Balancer *balancer, const double *seconds)
+{
+    double round_seconds = 0;
+    for (int i = 0; i < balancer->devices; i++)
+        round_seconds = fmax(round_seconds, balancer->shares[i] ? seconds[i] : 0);
+    for (int i = 0; i < balancer->devices; i++) {
+        Gauge *gauge = &balancer->gauges[i];
+        if (!balancer->shares[i]) {
+            gauge->idle_rounds++;
+            gauge->idle_seconds += round_seconds;
+            continue;
+        }
+        bool was_probe = !balancer->steady[i];
+        gauge->patience = was_probe ? smaller(2 * gauge->patience, INT32_MAX) : FIRST_PATIENCE;
+        gauge->idle_rounds = 0;
+        gauge->idle_seconds = 0;
+        if (was_probe)
+            gauge->recent_count = 0;
+        if (gauge->is_warm)
+            measure(gauge, fmax(seconds[i], 1e-9) / (double)balancer->shares[i]);
+        gauge->is_warm = true;
+    }
+}
