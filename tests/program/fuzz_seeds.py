@@ -177,7 +177,12 @@ SEEDS = {
 SOURCES = {
     "job": ["job/key_table.c", "compile/cost_file.c"],
     "expression": ["compile/expression.c"],
-    "table": ["data/text/sample.c", "data/text/dialect.c", "data/text/decimal.c", "data/text/table_load.c"],
+    "table": [
+        "data/text/sample.c",
+        "data/text/dialect.c",
+        "data/text/decimal.c",
+        "data/text/table_load.c",
+    ],
     "array": ["data/array/npy.c", "data/array/grid.c"],
 }
 EXTREMES = ["2147483647", "4294967296", "9223372036854775807", "1e12", "1e308", "1e-320", "65536"]

@@ -4,10 +4,9 @@ import json
 
 import numpy as np
 import pytest
+from mpi_ranks import needs_mpi, ranks
 from project import ROOT, answer, scalars, vector
 from scipy.optimize import curve_fit
-from test_ranks import pytestmark as needs_mpi
-from test_ranks import ranks
 
 NIST = ROOT.parent / "shared" / "nist"
 DECAY = "a*exp(-k*t) + c - y"

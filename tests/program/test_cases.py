@@ -6,9 +6,9 @@ import time
 
 import numpy as np
 import pytest
+from plugins import plugin
 from project import TIME_LIMIT, answer, scalars, vector
-from test_custom import plugin
-from test_limits import measure
+from resource_usage import measure
 
 # The sum of squares, after a wait for each point. It is SLOW times as long on cpu/2.
 WAITING = """

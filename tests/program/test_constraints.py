@@ -4,9 +4,8 @@ import json
 
 import numpy as np
 import pytest
+from mpi_ranks import needs_mpi, ranks
 from project import answer, scalars, vector
-from test_ranks import pytestmark as needs_mpi
-from test_ranks import ranks
 
 
 @pytest.fixture(params=["auto", "classic", "matlab"])

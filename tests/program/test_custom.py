@@ -6,6 +6,7 @@ import subprocess
 
 import numpy as np
 import pytest
+from plugins import PLUGIN, plugin
 from project import ROOT, answer, vector
 
 KERNEL = """
@@ -33,46 +34,6 @@ __global__ void cost(Batch batch)
 }
 """
 SHAPE = {"threads": 48, "blocks": 3, "points": 2, "scratch_bytes": 48 * 3 * 8}
-PLUGIN = r"""
-#include <starling/plugin.h>
-#include <stdio.h>
-#include <string.h>
-
-static int open_device(const starling_plugin_device *device, void **state, char *message)
-{
-    const starling_array *a = device->array(device, "a");
-    fprintf(stderr, "opened %s %d %s[%d][%d]\n", device->name, device->cuda_ordinal, a->type,
-            (int)a->shape[0], (int)a->shape[a->rank - 1]);
-    *state = (void *)device;
-    strcpy(message, "no licence");
-    return device->array(device, "absent") || device->constant(device, "FAIL_OPEN");
-}
-
-static int evaluate(void *state, const starling_plugin_batch *batch, char *message)
-{
-    const starling_plugin_device *device = state;
-    const starling_array *a = device->array(device, "a");
-    const double *made = device->array(device, "made")->data;
-    const double *gain = device->array(device, "gain")->data;
-    for (int point = 0; point < batch->count; point++) {
-        const double *x = (const double *)batch->points + point * device->pitch;
-        const double *again = (const double *)batch->host_points + point * device->pitch;
-        double *sum = (double *)((char *)batch->scratch + point * device->scratch_bytes);
-        for (int i = 0; i < a->shape[0]; i++) {
-            double error = x[0] * ((double *)a->data)[2 * i + 1] + again[2] * gain[1] - made[i];
-            *sum += error * error;
-        }
-        batch->costs[point] = *sum + 3 * *device->constant(device, "OFFSET");
-    }
-    strcpy(message, "worn out");
-    return device->constant(device, "FAIL_EVALUATE") != NULL;
-}
-
-static void close_device(void *state) { fprintf(stderr, "closed\n"); }
-
-const starling_plugin starling_plugin_entry = {VERSION, PROCESSORS, open_device, evaluate,
-                                               close_device};
-"""
 A = np.random.default_rng(1).normal(size=(500, 2))
 POINTS = np.random.default_rng(2).uniform(-2, 2, (7, 3))
 WANTED = ((POINTS[:, :1] * A[:, 1] + POINTS[:, 2:] * 5 - np.arange(500) / 100) ** 2).sum(1) + 1.5
@@ -93,13 +54,6 @@ def write(backend, cost, **keys):
 
 def kernel(backend, code=KERNEL, **shape):
     return {"cuda": {"file": backend.write("cost.cu", code), **SHAPE, **shape}}
-
-
-def plugin(backend, version=1, processors=3, code=PLUGIN, **keys):
-    flags = [f"-DVERSION={version}", f"-DPROCESSORS={processors}", f"-I{ROOT / 'include'}"]
-    words = ["cc", "-shared", "-fPIC", *flags, backend.write("plugin.c", code), "-o", "plugin.so"]
-    subprocess.run(words, cwd=backend.folder, check=True)
-    return {"plugin": {"file": "plugin.so", "scratch_bytes": 8, **keys}}
 
 
 @pytest.fixture(params=["double", "gpu"])

@@ -2,8 +2,8 @@
 
 import numpy as np
 import pytest
+from array_files import FORMATS, h5py, numbers, save
 from project import vector
-from test_array_files import FORMATS, h5py, numbers, save
 
 CHECKSUMMED = ["stored.npz", "packed.npz", "packed.h5", "v7.mat", "packed73.mat"]
 ARRAY = numbers((40, 30, 4), "c16")

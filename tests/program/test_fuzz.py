@@ -4,9 +4,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from array_files import need
 from fuzz_seeds import SAMPLES, SEEDS, write_seeds
 from project import STARLING
-from test_array_files import need
 
 
 def replay(project, target, paths):

@@ -5,7 +5,7 @@ import os
 
 import numpy as np
 import pytest
-from test_array_files import FORMATS, save
+from array_files import FORMATS, save
 
 T = np.arange(20.0)
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from test_array_files import FORMATS, MATLAB, need, save
+from array_files import FORMATS, MATLAB, need, save
 
 ARRAYS = {
     "field": np.ones((3, 4, 5), np.complex64),

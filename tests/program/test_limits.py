@@ -5,36 +5,19 @@ With `pytest -s` every case prints its processor time and peak memory."""
 import json
 import os
 import re
-import sys
 import zipfile
 import zlib
 from typing import NamedTuple
 
 import numpy as np
 import pytest
-from project import PLAIN, ROOT, scalars, vector
-from test_array_files import h5py, need
+from array_files import h5py, need
+from project import ROOT, scalars, vector
+from resource_usage import measure
 
 MIB = 2**20
 GOOD = {"variables": scalars("a"), "cost": "a"}
 GENERATOR = "void g(long long index, real *out) { *out = 1; }"
-
-# A child's peak starts from its parent's size, so a small process stands in between.
-METER = """
-import os, sys
-_, status, used = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)
-open("used", "w").write(f"{used.ru_utime + used.ru_stime} {used.ru_maxrss * 1024}")
-sys.exit(os.waitstatus_to_exitcode(status))
-"""
-
-
-def measure(project, *words, status):
-    """Gives what was printed, the seconds, and the peak in bytes."""
-    project.program = PLAIN
-    project.wrapper = [sys.executable, "-S", "-c", METER]
-    done = project.call(*words, status=status)
-    seconds, peak = (project.folder / "used").read_text().split()
-    return done.stderr + done.stdout, float(seconds), int(peak)
 
 
 def job(project, **keys):

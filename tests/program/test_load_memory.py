@@ -4,8 +4,8 @@ import sys
 
 import numpy as np
 import pytest
+from array_files import FORMATS, save
 from project import vector
-from test_array_files import FORMATS, save
 
 pytestmark = pytest.mark.usefixtures("unsanitized")
 

@@ -5,9 +5,9 @@ import re
 
 import numpy as np
 import pytest
+from array_files import save
 from octave_session import SCRIPTS, octave, shared_octave  # noqa: F401
 from project import ROOT
-from test_array_files import save
 
 # ruff: noqa: F811
 

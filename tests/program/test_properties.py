@@ -6,8 +6,8 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
+from distributions import KINDS, exact_mean
 from project import answer, vector
-from test_tallies import KINDS, exact_mean
 
 COMPARISONS = {"<": operator.lt, ">=": operator.ge, "==": operator.eq, "!=": operator.ne}
 PLAIN = {"sum": math.fsum, "mean": exact_mean, "min": np.min, "max": np.max}

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from test_array_files import assert_tables_give, need, refusal, scipy_io
+from array_files import assert_tables_give, need, refusal, scipy_io
 
 SCIPY = Path(scipy_io.__file__).parents[1]
 MAT_FILES = SCIPY / "io" / "matlab" / "tests" / "data"

@@ -1,10 +1,8 @@
 """The sample of a fit, against NumPy."""
 
-import shutil
-
+import mpi_ranks
 import numpy as np
 import pytest
-import test_ranks
 from project import scalars
 from reports import draw, held_by
 
@@ -170,10 +168,10 @@ def test_after_a_fault_the_report_says_so_and_the_fit_can_follow(double):
     assert held_by(double.folder / "page.html")["fit"]["measured"] == "y"
 
 
-@pytest.mark.skipif(not shutil.which(test_ranks.PROGRAM), reason="no MPI")
+@mpi_ranks.needs_mpi
 def test_the_first_rank_draws_its_own_rows_and_says_so(project):
-    test_ranks.write_fit(project, memory={"placement": "shard"}, output={"report": "page.html"})
-    result = test_ranks.ranks(project, [], []).json
+    mpi_ranks.write_fit(project, memory={"placement": "shard"}, output={"report": "page.html"})
+    result = mpi_ranks.ranks(project, [], []).json
     assert result["fit"]["partial"]
     assert 0 < max(result["fit"]["rows"]) < result["devices"][0]["rows"]
     assert held_by(project.folder / "page.html") == result

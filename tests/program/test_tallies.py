@@ -5,10 +5,9 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from plain import philox
+from distributions import KINDS, exact_mean, misleading
+from mpi_ranks import needs_mpi, ranks
 from project import answer, scalars
-from test_ranks import pytestmark as needs_mpi
-from test_ranks import ranks
 
 TOTALS = {
     "top": {"reduce": "top_mean", "fraction": 0.01, "where": "!odd"},
@@ -29,12 +28,6 @@ double finish(const real *x, const Totals *total)
     return total->top - total->bottom + total->median + total->tail + total->bins[6] / total->count;
 }
 """
-
-
-def exact_mean(values):
-    if not np.isfinite(values).all():
-        return values.sum()
-    return float(sum(map(Fraction, values.tolist())) / len(values))
 
 
 def plain_totals(values, odd):
@@ -61,33 +54,6 @@ def assert_agree(found, wanted):
     for name, value in wanted.items():
         is_mean = name in ("top", "bottom")
         assert found[name] == (pytest.approx(value, rel=5e-16, abs=0) if is_mean else value), name
-
-
-def sampled_rows(count):
-    """The rows in the sample of a dataset of up to two million."""
-    strides = np.arange(count // 32, dtype=np.uint64)
-    return strides * 32 + philox((strides, 0 * strides, 0 * strides, 0 * strides), 0)[0] % 32
-
-
-def misleading(random, count):
-    values = random.normal(size=count)
-    values[sampled_rows(count)] = random.normal(size=count // 32) * 1e-3 + 50
-    return values
-
-
-KINDS = {
-    "normal": lambda random, count: random.normal(size=count),
-    "sorted": lambda random, count: np.sort(random.exponential(size=count)),
-    "constant": lambda random, count: np.full(count, 0.3),
-    "two values": lambda random, count: (np.arange(count) // 2 % 2).astype(float),
-    "mostly zero": lambda random, count: np.maximum(random.normal(size=count) - 2.33, 0),
-    "few whole": lambda random, count: random.integers(-3, 4, count) * 0.5,
-    "all sizes": lambda random, count: (
-        random.normal(size=count) * 10 ** random.uniform(-44, 36, count)
-    ),
-    "neighbours": lambda random, count: 1 + random.integers(0, 300, count) * 2.0**-23,
-    "misleading": misleading,
-}
 
 
 @pytest.mark.parametrize("precision", [np.float32, np.float64])

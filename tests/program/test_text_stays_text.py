@@ -5,8 +5,8 @@ import re
 
 import numpy as np
 import pytest
+from array_files import save
 from project import scalars
-from test_array_files import save
 
 COST = "real cost(const real *x) { return x[0] + HEIGHT; }"
 ESCAPES = "\x1b[2J\x07\x7f\x9b2J\x08\x0c"

@@ -1,0 +1,22 @@
+"""Measures the processor time and peak memory of a command."""
+
+import sys
+
+from project import PLAIN
+
+# A child's peak starts from its parent's size, so a small process stands in between.
+METER = """
+import os, sys
+_, status, used = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)
+open("used", "w").write(f"{used.ru_utime + used.ru_stime} {used.ru_maxrss * 1024}")
+sys.exit(os.waitstatus_to_exitcode(status))
+"""
+
+
+def measure(project, *words, status):
+    """Gives what was printed, the seconds, and the peak in bytes."""
+    project.program = PLAIN
+    project.wrapper = [sys.executable, "-S", "-c", METER]
+    done = project.call(*words, status=status)
+    seconds, peak = (project.folder / "used").read_text().split()
+    return done.stderr + done.stdout, float(seconds), int(peak)
