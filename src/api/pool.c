@@ -13,7 +13,7 @@ int starling_pool_open(const starling_job *job, starling_pool **pool, starling_e
     ACCEPT_NO_ERROR(error);
     Dataset *rows = NULL;
     *pool = NULL;
-    TRY(job_check(job, error));
+    TRY(job_check_parts(job, 0, error));
     starling_pool *made = calloc(1, sizeof *made);
     if (!made)
         return NO_MEMORY(error);

@@ -29,9 +29,14 @@ int job_blame(const starling_job *job, int status, starling_error *error)
                                                      : status;
 }
 
+int job_check_parts(const starling_job *job, int needs, starling_error *error)
+{
+    return job_blame(job, keys_check(job->root, needs, error), error);
+}
+
 int job_check(const starling_job *job, starling_error *error)
 {
-    return job_blame(job, keys_check(job->root, error), error);
+    return job_check_parts(job, NEEDS_VARIABLES | NEEDS_COST, error);
 }
 
 static bool is_on_windows(const char *path)

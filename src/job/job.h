@@ -2,7 +2,7 @@
 #ifndef STARLING_JOB_JOB_H
 #define STARLING_JOB_JOB_H
 
-#include "base/json.h"
+#include "job/keys.h"
 #include "search/search.h"
 
 typedef struct LentArray LentArray;
@@ -26,6 +26,8 @@ int job_blame(const starling_job *job, int status, starling_error *error);
 
 /* Checks the keys. Every function below expects that. */
 int job_check(const starling_job *job, starling_error *error);
+/* The same for a use that needs only some of NEEDS_VARIABLES and NEEDS_COST. */
+int job_check_parts(const starling_job *job, int needs, starling_error *error);
 
 /* The path that a value of the job stands for. Free it. */
 int job_path(const starling_job *job, const char *value, char **path, starling_error *error);

@@ -165,10 +165,11 @@ static int check_members(const cJSON *node, const Key *key, const char *path, st
 {
     Names seen = {0};
     TRY(names_close(&seen, check_each_member(node, key, path, &seen, error), error));
-    for (const Key *other = KEYS; other->path; other++) {
+    /* What the top of a job must have depends on its use, so keys_check sees to that. */
+    for (const Key *other = KEYS; *path && other->path; other++) {
         const char *name = member_name(key, other);
         if (name && other->kinds & KEY_REQUIRED && !json_at(node, name))
-            return BAD_INPUT(error, "%s needs \"%s\"", *path ? path : "the job", name);
+            return BAD_INPUT(error, "%s needs \"%s\"", path, name);
     }
     return 0;
 }
@@ -246,10 +247,14 @@ static int check_expressions(const cJSON *root, starling_error *error)
                      length, LONGEST_EXPRESSIONS);
 }
 
-int keys_check(const cJSON *root, starling_error *error)
+int keys_check(const cJSON *root, int needs, starling_error *error)
 {
     TRY(check_lengths(root, error));
     TRY(check(root, KEYS, "", error));
+    if (needs & NEEDS_VARIABLES && !json_at(root, "variables"))
+        return BAD_INPUT(error, "the job needs \"variables\"");
+    if (needs & NEEDS_COST && !json_at(root, "cost"))
+        return BAD_INPUT(error, "the job needs \"cost\"");
     return check_expressions(root, error);
 }
 

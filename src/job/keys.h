@@ -27,8 +27,11 @@ typedef struct Key {
 /* Ends with a NULL path. */
 extern const Key KEYS[];
 
-/* Checks every key, kind, range and length in a job. */
-int keys_check(const cJSON *root, starling_error *error);
+/* The keys at the top of a job that its use cannot do without. */
+enum { NEEDS_VARIABLES = 1, NEEDS_COST = 2 };
+
+/* Checks every key, kind, range and length in a job, and that it has the keys in `needs`. */
+int keys_check(const cJSON *root, int needs, starling_error *error);
 
 /* The most items of the list or members of the object at a key's path; 0 for any number. A list of
  * plain numbers is one item. */

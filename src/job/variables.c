@@ -13,7 +13,8 @@ enum { MOST_COORDINATES = 1000000 };
 int64_t job_dimension(const starling_job *job)
 {
     int64_t dimension = 0;
-    for (const cJSON *item = json_at(job->root, "variables")->child; item; item = item->next)
+    const cJSON *list = json_at(job->root, "variables");
+    for (const cJSON *item = list ? list->child : NULL; item; item = item->next)
         dimension += (int64_t)json_number(item, "count", 1);
     return dimension;
 }
