@@ -36,7 +36,7 @@ STARLING_USER_INLINE void starling_make_row(long long index, const unsigned char
 STARLING_INLINE void starling_generate_rows(const StarlingRowLaunch *launch, int chunk, int first,
                                             int step)
 {
-    const long long rows = (long long)launch->view.chunk_strands * launch->view.strand_rows;
+    const long long rows = (long long)launch->view.chunk_strips * launch->view.strip_rows;
     for (long long row = chunk * rows + first; row < (chunk + 1) * rows && row < launch->view.rows;
          row += step)
         STARLING_USER(starling_make_row)(row, launch->columns);

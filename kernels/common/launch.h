@@ -39,16 +39,16 @@ enum {
 
 /* ---- Costs with rows ----
  *
- * The order of summing depends on the data's shape alone. A strand is a run of rows, summed in
- * `real`. A chunk is a run of strands, whose sums are added in order in double and stored. A
+ * The order of summing depends on the data's shape alone. A strip is a run of rows, summed in
+ * `real`. A chunk is a run of strips, whose sums are added in order in double and stored. A
  * band is a run of chunks, added in order, and the bands are merged in a fixed tree. How threads
- * share strands, and how devices share bands, changes none of this. */
+ * share strips, and how devices share bands, changes none of this. */
 typedef struct StarlingView {
     long long rows;
-    long long sampled_from; /* the strands that a sample is drawn from; 0 for all the rows */
+    long long sampled_from; /* the strips that a sample is drawn from; 0 for all the rows */
     unsigned long long seed;
     double scale; /* from a sum over the view to an estimate for all rows */
-    int strand_rows, chunk_strands, chunks, band_chunks, bands;
+    int strip_rows, chunk_strips, chunks, band_chunks, bands;
 } StarlingView;
 
 /* See tally.h. Arrays are by particle, and then as noted. */
@@ -150,9 +150,9 @@ typedef struct StarlingPointLaunch {
 
 /* The keys of Philox's rounds. */
 #define STARLING_PHILOX_ROUNDS 10
-typedef struct StarlingKeys {
+typedef struct StarlingPhiloxKeys {
     unsigned low[STARLING_PHILOX_ROUNDS], high[STARLING_PHILOX_ROUNDS];
-} StarlingKeys;
+} StarlingPhiloxKeys;
 
 typedef struct StarlingRule {
     double inertia, cognitive, social;
@@ -209,20 +209,20 @@ STARLING_INLINE int starling_watch(StarlingWatch *watch, double best, long long 
 }
 
 /* What a burst reads and updates. The leader's point follows it in memory. */
-typedef struct StarlingControl {
+typedef struct StarlingBurstState {
     double best; /* the leader's cost; infinite while there is no leader */
     StarlingWatch watch;
     unsigned long long nonfinite;
     unsigned long long lowest_key; /* of this iteration's candidates */
     int candidates, steps_done, stopped, unused;
-} StarlingControl;
+} StarlingBurstState;
 
 typedef struct StarlingSwarmLaunch {
     StarlingRule rule;
-    StarlingKeys keys; /* of the rule's seed */
+    StarlingPhiloxKeys keys; /* of the rule's seed */
     StarlingParticles particles;
     const void *lower, *upper;
-    StarlingControl *control;
+    StarlingBurstState *control;
     int *candidates;           /* particles that may be the next leader */
     unsigned long long *slots; /* where the blocks of a persistent kernel meet */
     double *log_costs;         /* by step: the leader's cost */

@@ -57,8 +57,8 @@ STARLING_INLINE real starling_clip(real value, real lower, real upper)
 }
 
 /* A random position, and a velocity of half the way to a second one. */
-STARLING_INLINE StarlingCoordinate starling_scatter(real lower, real upper, unsigned first,
-                                                    unsigned second)
+STARLING_INLINE StarlingCoordinate starling_initial_position(real lower, real upper, unsigned first,
+                                                             unsigned second)
 {
     real here = lower + starling_times(starling_uniform(first), upper - lower);
     real there = lower + starling_times(starling_uniform(second), upper - lower);
@@ -69,9 +69,9 @@ STARLING_INLINE StarlingCoordinate starling_scatter(real lower, real upper, unsi
 
 /* The next position. A particle that hits a wall stays on it and loses that part of its velocity.
  */
-STARLING_INLINE real starling_fly(StarlingWeights weights, StarlingCoordinate now, real own,
-                                  real leader, real lower, real upper, unsigned first,
-                                  unsigned second)
+STARLING_INLINE real starling_next_position(StarlingWeights weights, StarlingCoordinate now,
+                                            real own, real leader, real lower, real upper,
+                                            unsigned first, unsigned second)
 {
     real own_pull = starling_times(weights.cognitive, starling_whole(first));
     real leader_pull = starling_times(weights.social, starling_whole(second));

@@ -18,9 +18,9 @@ typedef struct StarlingBits {
     unsigned a, b, c, d;
 } StarlingBits;
 
-STARLING_INLINE StarlingKeys starling_keys(unsigned long long seed)
+STARLING_INLINE StarlingPhiloxKeys starling_philox_keys(unsigned long long seed)
 {
-    StarlingKeys keys;
+    StarlingPhiloxKeys keys;
     STARLING_EACH_ROUND
     for (unsigned round = 0; round < STARLING_PHILOX_ROUNDS; round++) {
         keys.low[round] = (unsigned)seed + round * 0x9E3779B9U;
@@ -29,7 +29,7 @@ STARLING_INLINE StarlingKeys starling_keys(unsigned long long seed)
     return keys;
 }
 
-STARLING_INLINE StarlingBits starling_philox(StarlingBits counter, const StarlingKeys *keys)
+STARLING_INLINE StarlingBits starling_philox(StarlingBits counter, const StarlingPhiloxKeys *keys)
 {
     STARLING_EACH_ROUND
     for (int round = 0; round < STARLING_PHILOX_ROUNDS; round++) {
@@ -44,7 +44,7 @@ STARLING_INLINE StarlingBits starling_philox(StarlingBits counter, const Starlin
 }
 
 /* The numbers that move coordinates 2 * pair (a and b) and 2 * pair + 1 (c and d). */
-STARLING_INLINE StarlingBits starling_move_bits(const StarlingKeys *keys, long long iteration,
+STARLING_INLINE StarlingBits starling_move_bits(const StarlingPhiloxKeys *keys, long long iteration,
                                                 int particle, int pair)
 {
     StarlingBits counter = {(unsigned)pair, (unsigned)particle, (unsigned)iteration,
@@ -52,19 +52,19 @@ STARLING_INLINE StarlingBits starling_move_bits(const StarlingKeys *keys, long l
     return starling_philox(counter, keys);
 }
 
-/* The first row of a view's strand. A sample takes one strand at random from each of as many equal
+/* The first row of a view's strip. A sample takes one strip at random from each of as many equal
  * parts of the data, which suits sorted data better than free choice does. */
-STARLING_INLINE long long starling_strand_start(const StarlingView *view, long long strand)
+STARLING_INLINE long long starling_strip_start(const StarlingView *view, long long strip)
 {
     if (view->sampled_from) {
-        long long strands = view->rows / view->strand_rows;
-        long long begin = strand * view->sampled_from / strands;
-        long long end = (strand + 1) * view->sampled_from / strands;
-        StarlingBits counter = {(unsigned)strand, (unsigned)strands, 0, 0x80000000U};
-        StarlingKeys keys = starling_keys(view->seed);
-        strand = begin + starling_philox(counter, &keys).a % (unsigned)(end - begin);
+        long long strips = view->rows / view->strip_rows;
+        long long begin = strip * view->sampled_from / strips;
+        long long end = (strip + 1) * view->sampled_from / strips;
+        StarlingBits counter = {(unsigned)strip, (unsigned)strips, 0, 0x80000000U};
+        StarlingPhiloxKeys keys = starling_philox_keys(view->seed);
+        strip = begin + starling_philox(counter, &keys).a % (unsigned)(end - begin);
     }
-    return strand * view->strand_rows;
+    return strip * view->strip_rows;
 }
 
 #endif

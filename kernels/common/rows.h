@@ -87,11 +87,11 @@ STARLING_INLINE void starling_row_values(const real *input, const Row *row, real
 #endif
 }
 
-/* The rows of a strand; none for a strand past the end. */
-STARLING_INLINE int starling_strand_length(const StarlingView *view, long long strand)
+/* The rows of a strip; none for a strip past the end. */
+STARLING_INLINE int starling_strip_length(const StarlingView *view, long long strip)
 {
-    long long left = view->rows - strand * view->strand_rows;
-    return left >= view->strand_rows ? view->strand_rows : left > 0 ? (int)left : 0;
+    long long left = view->rows - strip * view->strip_rows;
+    return left >= view->strip_rows ? view->strip_rows : left > 0 ? (int)left : 0;
 }
 
 STARLING_INLINE int starling_particle(const StarlingRowLaunch *launch, int slot)

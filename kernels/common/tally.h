@@ -53,15 +53,15 @@ STARLING_INLINE int starling_part_count(int single)
 }
 
 /* What a value adds to the limbs from `limb` on. */
-typedef struct StarlingParts {
+typedef struct StarlingLimbParts {
     int limb, parts[4];
-} StarlingParts;
+} StarlingLimbParts;
 
-STARLING_INLINE StarlingParts starling_parts(long long key, int single)
+STARLING_INLINE StarlingLimbParts starling_limb_parts(long long key, int single)
 {
     const int fraction_bits = single ? 23 : 52;
     const unsigned long long size = (unsigned long long)(key < 0 ? -key : key);
-    StarlingParts split = {starling_limb_count(single) - 1 - (key > 0), {1, 0, 0, 0}};
+    StarlingLimbParts split = {starling_limb_count(single) - 1 - (key > 0), {1, 0, 0, 0}};
     if ((long long)size == starling_infinite_key(single))
         return split;
     const unsigned exponent = (unsigned)(size >> fraction_bits), place = exponent - (exponent > 0);

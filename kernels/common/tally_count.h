@@ -166,7 +166,7 @@ STARLING_INLINE void starling_put_down(StarlingCarry *carry, unsigned long long 
 STARLING_INLINE void starling_take_up(StarlingCarry *carry, unsigned long long *words,
                                       long long key)
 {
-    const StarlingParts split = starling_parts(key, STARLING_SINGLE);
+    const StarlingLimbParts split = starling_limb_parts(key, STARLING_SINGLE);
     if (split.limb != carry->limb)
         starling_put_down(carry, words);
     carry->limb = split.limb;
@@ -293,8 +293,8 @@ STARLING_INLINE void starling_gather_rows(const StarlingRowLaunch *launch, int c
                                           int step)
 {
     const StarlingTallies *tallies = &launch->tallies;
-    const StarlingKeys keys = starling_keys(0);
-    const long long rows = (long long)launch->view.chunk_strands * launch->view.strand_rows;
+    const StarlingPhiloxKeys keys = starling_philox_keys(0);
+    const long long rows = (long long)launch->view.chunk_strips * launch->view.strip_rows;
     const long long start = chunk * rows - tallies->first_row;
     for (long long i = start / tallies->stride;
          i < tallies->sample_rows && i * tallies->stride < start + rows; i++) {

@@ -38,8 +38,8 @@ __attribute__((noinline)) static double starling_dot(const double *restrict a,
     return sum;
 }
 
-static void starling_add_strand(const real *inputs, const int *table, StarlingJacobianScratch *work,
-                                int blocks, double *sums)
+static void starling_add_strip(const real *inputs, const int *table, StarlingJacobianScratch *work,
+                               int blocks, double *sums)
 {
     for (int point = 0; point < table[0]; point++)
         starling_residuals(inputs + (long long)point * STARLING_INPUT_PITCH, work->blocks, blocks,
@@ -65,11 +65,10 @@ void starling_jacobian(const StarlingRowLaunch *launch, int band, int first, int
     StarlingJacobianScratch *work = scratch;
     const long long start = max(launch->first, band * view->band_chunks);
     const long long end = min(launch->last, (band + 1) * view->band_chunks);
-    for (long long strand = start * view->chunk_strands; strand < end * view->chunk_strands;
-         strand++) {
-        const int blocks = starling_fill(launch, strand, work->blocks);
+    for (long long strip = start * view->chunk_strips; strip < end * view->chunk_strips; strip++) {
+        const int blocks = starling_fill(launch, strip, work->blocks);
         for (long long jacobian = first; blocks && jacobian < last; jacobian++)
-            starling_add_strand(
+            starling_add_strip(
                 (const real *)launch->inputs + jacobian * (2 * DIM + 1) * STARLING_INPUT_PITCH,
                 launch->jacobians.tables + jacobian * (2 * DIM + 1), work, blocks,
                 launch->jacobians.sums +

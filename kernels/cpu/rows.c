@@ -1,6 +1,6 @@
 /* The CPU kernels for costs with rows.
  *
- * A strand is copied once into a buffer that fits the first-level cache, and every particle reads
+ * A strip is copied once into a buffer that fits the first-level cache, and every particle reads
  * it there. Narrow rows are transposed on the way, so that the compiler can vectorise the user's
  * term across rows. Blocks of rows are padded to a fixed length, because vector and scalar maths
  * functions differ in the last bits and a loop with a tail would use both. */
@@ -93,11 +93,11 @@ STARLING_INLINE void starling_fill_block(const StarlingRowLaunch *launch, long l
 }
 
 /* Returns the number of blocks. */
-__attribute__((flatten)) static int starling_fill(const StarlingRowLaunch *launch, long long strand,
+__attribute__((flatten)) static int starling_fill(const StarlingRowLaunch *launch, long long strip,
                                                   StarlingBlock *blocks)
 {
-    int length = starling_strand_length(&launch->view, strand), count = 0;
-    long long start = length ? starling_strand_start(&launch->view, strand) : 0;
+    int length = starling_strip_length(&launch->view, strip), count = 0;
+    long long start = length ? starling_strip_start(&launch->view, strip) : 0;
     for (; length >= STARLING_LANES; length -= STARLING_LANES, start += STARLING_LANES)
         starling_fill_block(launch, start, STARLING_LANES, blocks + count++);
     if (length)
@@ -134,10 +134,10 @@ STARLING_INLINE real starling_choose(int holds, real chosen, real otherwise)
     return a.value;
 }
 
-/* One particle's sums over a strand. Returns whether a term was negative that must not be. */
+/* One particle's sums over a strip. Returns whether a term was negative that must not be. */
 __attribute__((flatten, noinline)) static int
-starling_sum_strand(const StarlingRowLaunch *launch, int particle, const real *restrict input,
-                    const StarlingBlock *restrict blocks, int count, real *restrict strand_sums)
+starling_sum_strip(const StarlingRowLaunch *launch, int particle, const real *restrict input,
+                   const StarlingBlock *restrict blocks, int count, real *restrict strip_sums)
 {
     StarlingCounter counters[STARLING_TOTAL_COUNT];
     real tallied[STARLING_TOTAL_COUNT][STARLING_LANES], held[STARLING_TOTAL_COUNT][STARLING_HELD];
@@ -181,7 +181,7 @@ starling_sum_strand(const StarlingRowLaunch *launch, int particle, const real *r
             for (int lane = 0; lane < half; lane++)
                 sums[total][lane] =
                     starling_combine(total, sums[total][lane], sums[total][lane + half]);
-        strand_sums[total] = sums[total][0];
+        strip_sums[total] = sums[total][0];
         if (starling_is_tallied(total))
             starling_close_counter(&launch->tallies, particle, total, counters + total, held[total],
                                    (long long)sums[total][0]);
@@ -197,8 +197,8 @@ starling_sum_strand(const StarlingRowLaunch *launch, int particle, const real *r
 void starling_scan(const StarlingRowLaunch *launch, int place, int first, int last, void *scratch)
 {
     const int chunk = starling_chunk(launch, place);
-    for (int i = 0; i < launch->view.chunk_strands; i++) {
-        int count = starling_fill(launch, (long long)chunk * launch->view.chunk_strands + i,
+    for (int i = 0; i < launch->view.chunk_strips; i++) {
+        int count = starling_fill(launch, (long long)chunk * launch->view.chunk_strips + i,
                                   (StarlingBlock *)scratch);
         if (!count)
             break;
@@ -207,8 +207,8 @@ void starling_scan(const StarlingRowLaunch *launch, int place, int first, int la
             const real *input =
                 (const real *)launch->inputs + (long long)particle * STARLING_INPUT_PITCH;
             real sums[STARLING_TOTAL_COUNT];
-            if (starling_sum_strand(launch, particle, input, (const StarlingBlock *)scratch, count,
-                                    sums))
+            if (starling_sum_strip(launch, particle, input, (const StarlingBlock *)scratch, count,
+                                   sums))
                 __atomic_store_n(launch->negative_seen, 1, __ATOMIC_RELAXED);
             for (int total = 0; starling_wants_sums(launch) && total < STARLING_TOTAL_COUNT;
                  total++) {
@@ -247,14 +247,15 @@ void starling_prepare(const StarlingRowLaunch *launch, int place, int first, int
 }
 
 /* Counts the rows of a chunk that each total selects. */
-void starling_census(const StarlingRowLaunch *launch, int place, int first, int last, void *scratch)
+void starling_count_selected(const StarlingRowLaunch *launch, int place, int first, int last,
+                             void *scratch)
 {
     (void)first, (void)last;
     double counts[STARLING_TOTAL_COUNT] = {0};
     const StarlingBlock *blocks = scratch;
-    for (int i = 0; i < launch->view.chunk_strands; i++) {
+    for (int i = 0; i < launch->view.chunk_strips; i++) {
         int count =
-            starling_fill(launch, (long long)place * launch->view.chunk_strands + i, scratch);
+            starling_fill(launch, (long long)place * launch->view.chunk_strips + i, scratch);
         for (int row = 0; row < count * STARLING_LANES; row++)
             for (int total = 0; total < STARLING_TOTAL_COUNT; total++)
                 counts[total] += blocks[row / STARLING_LANES].counts[total][row % STARLING_LANES];

@@ -81,12 +81,12 @@ extern "C" __global__ void __launch_bounds__(STARLING_MOST_THREADS)
         tile.running[i] = 0;
     const int last = min(launch.last, (band + 1) * view.band_chunks);
     for (int chunk = max(launch.first, band * view.band_chunks); chunk < last; chunk++) {
-        for (int i = 0; i < view.chunk_strands; i++) {
-            const long long strand = (long long)chunk * view.chunk_strands + i;
-            const int length = starling_strand_length(&view, strand);
+        for (int i = 0; i < view.chunk_strips; i++) {
+            const long long strip = (long long)chunk * view.chunk_strips + i;
+            const int length = starling_strip_length(&view, strip);
             for (int done = 0; done < length; done += JACOBIAN_ROWS) {
                 const Cursor cursor =
-                    global_cursor(launch, starling_strand_start(&view, strand) + done);
+                    global_cursor(launch, starling_strip_start(&view, strip) + done);
                 const int rows = min(length - done, JACOBIAN_ROWS);
 #pragma unroll 1
                 for (int index = first_row; first_row < row_step && index < rows;

@@ -1,7 +1,7 @@
 /* The GPU kernels for costs with rows.
  *
  * A block is `lanes` of particles by `row_lanes`. Each thread keeps STARLING_PER_THREAD particles
- * and walks one strand, so the inner loop has no reduction across threads. Tiles of rows arrive in
+ * and walks one strip, so the inner loop has no reduction across threads. Tiles of rows arrive in
  * shared memory while the previous tile is in use, and every lane of particles reads them there.
  * A large batch has one row lane and a batch of one has only row lanes, but it is the same machine
  * code and the same order of summing, so a point's cost never depends on its company. A thread's
@@ -45,7 +45,7 @@ __forceinline__ Cursor global_cursor(const StarlingRowLaunch &launch, long long 
 template <class Column> constexpr bool ALIGNED = sizeof(Column) * GROUP % 16 == 0;
 
 /* What a row lane reads in one pass. */
-struct __align__(16) Strand
+struct __align__(16) Strip
 {
     long long start;
     int length;
@@ -106,18 +106,18 @@ struct CopyRole {
 };
 
 __forceinline__ void start_tile(const StarlingRowLaunch &launch, Tile tile, CopyRole role,
-                                unsigned char *buffer, const Strand *strands, int skipped)
+                                unsigned char *buffer, const Strip *strips, int skipped)
 {
 #pragma unroll 1
     for (int lane = role.first; STARLING_STAGED && lane < tile.row_lanes; lane += role.step) {
-        Strand strand = strands[lane];
-        int count = min(strand.length - skipped, tile.rows);
+        Strip strip = strips[lane];
+        int count = min(strip.length - skipped, tile.rows);
         if (count <= 0)
             continue;
         unsigned char *region = buffer;
 #define COPY_COLUMN(column, ...)                                                                   \
-    tile.copy<StarlingColumn##column>(region, lane, launch.columns[column],                        \
-                                      strand.start + skipped, count, role.copier, role.copiers);
+    tile.copy<StarlingColumn##column>(region, lane, launch.columns[column], strip.start + skipped, \
+                                      count, role.copier, role.copiers);
         STARLING_COLUMNS(COPY_COLUMN)
     }
 }
@@ -202,7 +202,7 @@ struct Counters {
     }
 };
 
-/* A thread's particles, and their sums over the current strand. */
+/* A thread's particles, and their sums over the current strip. */
 struct Particles {
 #if STARLING_INPUT_PLACE == STARLING_IN_REGISTERS
     real input[PER_THREAD][STARLING_INPUTS];
@@ -297,7 +297,7 @@ struct Particles {
     }
 };
 
-/* Shared memory is two tables of strands, two tiles, the strands' sums, and perhaps the inputs.
+/* Shared memory is two tables of strips, two tiles, the strips' sums, and perhaps the inputs.
  * src/backend/cuda/launch_shape.c adds up the same sizes. */
 extern "C" __global__ void __launch_bounds__(STARLING_MOST_THREADS, STARLING_SCAN_BLOCKS)
     starling_scan(const __grid_constant__ StarlingRowLaunch launch)
@@ -310,28 +310,28 @@ extern "C" __global__ void __launch_bounds__(STARLING_MOST_THREADS, STARLING_SCA
     /* Neighbouring blocks take the same rows, so that all but one find them in the L2 cache. */
     const int groups = (launch.count + lanes * PER_THREAD - 1) / (lanes * PER_THREAD);
     const int first_slot = ((int)blockIdx.x % groups * lanes + lane) * PER_THREAD;
-    const int together = min(row_lanes, view.chunk_strands); /* row lanes in one chunk */
+    const int together = min(row_lanes, view.chunk_strips); /* row lanes in one chunk */
     const int place =
         launch.first + (int)blockIdx.x / groups * (row_lanes / together) + row_lane / together;
     const int chunk = working && place < launch.last ? starling_chunk(&launch, place) : -1;
     const bool keeps_chunk = chunk >= 0 && row_lane % together == 0;
 
-    const Tile tile = {row_lanes, min(view.strand_rows, STARLING_TILE_ROWS / row_lanes)};
+    const Tile tile = {row_lanes, min(view.strip_rows, STARLING_TILE_ROWS / row_lanes)};
     const CopyRole role(row_lanes);
     const int workers = lanes * row_lanes;
-    Strand *const tables = (Strand *)shared_memory();
+    Strip *const tables = (Strip *)shared_memory();
     unsigned char *const buffers = (unsigned char *)(tables + 2 * row_lanes);
-    real *const strand_sums = (real *)(buffers + 2 * tile.bytes());
-    real *const shared_inputs = strand_sums + (workers * PER_THREAD * TOTALS + 3) / 4 * 4;
+    real *const strip_sums = (real *)(buffers + 2 * tile.bytes());
+    real *const shared_inputs = strip_sums + (workers * PER_THREAD * TOTALS + 3) / 4 * 4;
 
     const auto plan_pass = [&](int pass) {
         if (lane || !working)
             return;
-        long long strand =
-            (long long)chunk * view.chunk_strands + pass * together + row_lane % together;
-        int length = chunk < 0 ? 0 : starling_strand_length(&view, strand);
+        long long strip =
+            (long long)chunk * view.chunk_strips + pass * together + row_lane % together;
+        int length = chunk < 0 ? 0 : starling_strip_length(&view, strip);
         tables[(pass & 1) * row_lanes + row_lane] = {
-            length ? starling_strand_start(&view, strand) : 0, length};
+            length ? starling_strip_start(&view, strip) : 0, length};
     };
 
     plan_pass(0);
@@ -348,18 +348,18 @@ extern "C" __global__ void __launch_bounds__(STARLING_MOST_THREADS, STARLING_SCA
     for (int i = 0; i < PER_THREAD * TOTALS; i++)
         chunk_sums[i] = starling_identity(i % TOTALS);
 
-    const int passes = view.chunk_strands / together;
+    const int passes = view.chunk_strips / together;
     int buffer = 0;
     for (int pass = 0; pass < passes; pass++) {
-        const Strand *table = tables + (pass & 1) * row_lanes;
-        const Strand mine = working ? table[row_lane] : Strand{0, 0};
+        const Strip *table = tables + (pass & 1) * row_lanes;
+        const Strip mine = working ? table[row_lane] : Strip{0, 0};
         if (pass + 1 < passes)
             plan_pass(pass + 1);
         particles.clear();
-        for (int done = 0; done < view.strand_rows; done += tile.rows, buffer ^= 1) {
+        for (int done = 0; done < view.strip_rows; done += tile.rows, buffer ^= 1) {
             finish_copies();
             __syncthreads();
-            const bool ends_pass = done + tile.rows == view.strand_rows;
+            const bool ends_pass = done + tile.rows == view.strip_rows;
             if (!ends_pass || pass + 1 < passes)
                 start_tile(launch, tile, role, buffers + (buffer ^ 1) * tile.bytes(),
                            ends_pass ? tables + (~pass & 1) * row_lanes : table,
@@ -377,11 +377,11 @@ extern "C" __global__ void __launch_bounds__(STARLING_MOST_THREADS, STARLING_SCA
                                                       particles.sums[i / TOTALS][i % TOTALS]);
             continue;
         }
-        /* The first row lane of each chunk adds the strands in their order. */
+        /* The first row lane of each chunk adds the strips in their order. */
 #pragma unroll
         for (int i = 0; i < PER_THREAD * TOTALS; i++) {
             if (working)
-                strand_sums[i * workers + threadIdx.x] = particles.sums[i / TOTALS][i % TOTALS];
+                strip_sums[i * workers + threadIdx.x] = particles.sums[i / TOTALS][i % TOTALS];
         }
         __syncthreads();
         for (int other = 0; keeps_chunk && other < together; other++) {
@@ -389,7 +389,7 @@ extern "C" __global__ void __launch_bounds__(STARLING_MOST_THREADS, STARLING_SCA
             for (int i = 0; i < PER_THREAD * TOTALS; i++)
                 chunk_sums[i] =
                     starling_combine_wide(i % TOTALS, chunk_sums[i],
-                                          strand_sums[i * workers + threadIdx.x + other * lanes]);
+                                          strip_sums[i * workers + threadIdx.x + other * lanes]);
         }
     }
 
@@ -436,7 +436,7 @@ extern "C" __global__ void starling_prepare(const __grid_constant__ StarlingRowL
 }
 
 /* Counts the rows that each total selects. A block a chunk. */
-extern "C" __global__ void starling_census(const __grid_constant__ StarlingRowLaunch launch)
+extern "C" __global__ void starling_count_selected(const __grid_constant__ StarlingRowLaunch launch)
 {
     const StarlingView &view = launch.view;
     const int chunk = launch.first + (int)blockIdx.x;
@@ -445,11 +445,11 @@ extern "C" __global__ void starling_census(const __grid_constant__ StarlingRowLa
         counts[threadIdx.x] = 0;
     __syncthreads();
     int mine[TOTALS] = {0};
-    for (int i = 0; i < view.chunk_strands; i++) {
-        long long strand = (long long)chunk * view.chunk_strands + i;
-        int length = starling_strand_length(&view, strand);
+    for (int i = 0; i < view.chunk_strips; i++) {
+        long long strip = (long long)chunk * view.chunk_strips + i;
+        int length = starling_strip_length(&view, strip);
         for (int index = (int)threadIdx.x; index < length; index += (int)blockDim.x) {
-            Row row = global_cursor(launch, starling_strand_start(&view, strand)).row(index);
+            Row row = global_cursor(launch, starling_strip_start(&view, strip)).row(index);
 #pragma unroll
             for (int total = 0; total < TOTALS; total++)
                 mine[total] += user::starling_where(total, &row);

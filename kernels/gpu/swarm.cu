@@ -4,8 +4,8 @@
  * whole lines and no thread holds a whole point. The new points are left in shared memory, where
  * one thread a particle evaluates them. Points too long for that are read back through the caches.
  * Register use therefore does not grow with the number of variables. */
+#include "kernels/common/cost_order.h"
 #include "kernels/common/pso_update.h"
-#include "kernels/common/rank.h"
 
 namespace user
 {
@@ -143,8 +143,9 @@ struct Flight {
         const Piece own = ((const Piece *)particles.memory)[item];
         const bool at_best = particles.at_best[item / PIECES];
         move_piece(item, [&](int i, real lower, real upper, unsigned a, unsigned b) {
-            return starling_fly(weights, {now.at[i], before.at[i]}, at_best ? now.at[i] : own.at[i],
-                                ahead.at[i], lower, upper, a, b);
+            return starling_next_position(weights, {now.at[i], before.at[i]},
+                                          at_best ? now.at[i] : own.at[i], ahead.at[i], lower,
+                                          upper, a, b);
         });
         if (at_best)
             ((Piece *)particles.memory)[item] = now;
@@ -158,7 +159,7 @@ struct Flight {
         for (; !leader && item < items; item += THREADS) {
             Piece previous;
             move_piece(item, [&](int i, real lower, real upper, unsigned a, unsigned b) {
-                StarlingCoordinate start = starling_scatter(lower, upper, a, b);
+                StarlingCoordinate start = starling_initial_position(lower, upper, a, b);
                 previous.at[i] = start.previous;
                 return start.position;
             });
@@ -181,7 +182,7 @@ struct Flight {
         if (particle >= count)
             return INFINITY;
         double cost = starling_rank(point_cost((const real *)particles.position, particle));
-        starling_remember(&particles, particle, previous, cost);
+        starling_update_personal_best(&particles, particle, previous, cost);
         if (cost == (double)INFINITY)
             atomicAdd(&launch.control->nonfinite, 1ULL);
         return cost;
@@ -201,11 +202,11 @@ extern "C" __global__ void __launch_bounds__(THREADS)
         launch.costs[first + threadIdx.x] = point_cost(points, (int)threadIdx.x);
 }
 
-/* One iteration of a swarm of any size. starling_elect follows it. */
+/* One iteration of a swarm of any size. starling_update_leader follows it. */
 extern "C" __global__ void __launch_bounds__(THREADS, STARLING_STEP_BLOCKS)
     starling_step(const __grid_constant__ StarlingSwarmLaunch launch)
 {
-    StarlingControl *control = launch.control;
+    StarlingBurstState *control = launch.control;
     const double best = control->best;
     if (control->stopped)
         return;
@@ -232,9 +233,9 @@ __forceinline__ void log_leader(const StarlingSwarmLaunch &launch, int step, con
 
 /* Chooses the leader among the candidates and applies the stop rules. One block. */
 extern "C" __global__ void __launch_bounds__(THREADS)
-    starling_elect(const __grid_constant__ StarlingSwarmLaunch launch)
+    starling_update_leader(const __grid_constant__ StarlingSwarmLaunch launch)
 {
-    StarlingControl state = *launch.control;
+    StarlingBurstState state = *launch.control;
     if (state.stopped)
         return;
     open_contest();

@@ -29,7 +29,7 @@ typedef enum RowKernel {
     ROWS_SCAN,
     ROWS_MERGE,
     ROWS_RECOUNT,
-    ROWS_CENSUS,
+    ROWS_COUNT_SELECTED,
     ROWS_GATHER,
     ROWS_GENERATE,
     ROWS_JACOBIAN,
@@ -39,7 +39,7 @@ typedef enum RowKernel {
 #define ROW_KERNEL_NAMES                                                                           \
     {                                                                                              \
         "starling_prepare", "starling_scan", "starling_merge", "starling_recount",                 \
-            "starling_census", "starling_gather", "starling_generate", "starling_jacobian"         \
+            "starling_count_selected", "starling_gather", "starling_generate", "starling_jacobian" \
     }
 
 typedef struct Transfer {

@@ -260,7 +260,7 @@ int json_finish(cJSON *root, char **text, starling_error *error)
         text_free(&printed);
     if (!(*text = printed.data))
         return NO_MEMORY(error);
-    unicode_mend(*text);
+    unicode_replace_invalid(*text);
     return 0;
 }
 

@@ -46,7 +46,7 @@ bool unicode_is_valid(const char *text)
     return is_utf8((const unsigned char *)text, strlen(text));
 }
 
-void unicode_mend(char *text)
+void unicode_replace_invalid(char *text)
 {
     for (unsigned char *c = (unsigned char *)text; *c; c += character_length(c))
         if (!character_length(c))
@@ -55,7 +55,7 @@ void unicode_mend(char *text)
 
 void unicode_make_printable(char *text)
 {
-    unicode_mend(text);
+    unicode_replace_invalid(text);
     for (unsigned char *c = (unsigned char *)text; *c; c++) {
         if (*c == 0xC2 && c[1] < 0xA0)
             c[0] = c[1] = '?';

@@ -13,7 +13,7 @@ bool unicode_is_valid(const char *text);
 
 /* These two put "?" for each byte that is not part of a UTF-8 character. The second does so too for
  * each character that a terminal would obey, but for line ends and tabs. */
-void unicode_mend(char *text);
+void unicode_replace_invalid(char *text);
 void unicode_make_printable(char *text);
 
 #endif

@@ -4,8 +4,8 @@
 #include "base/number.h"
 #include "base/unicode.h"
 #include "commands/data_file.h"
-#include "compile/cost_file.h"
-#include "compile/tokens.h"
+#include "compile/cost_file/cost_file.h"
+#include "compile/cost_file/tokens.h"
 #include "data/text/headers.h"
 
 #include <stdio.h>

@@ -78,6 +78,6 @@ int source_assemble(const GeneratedSource *generated, Processor processor, Text 
                 is_gpu ? "}}\n" : "");
     /* A path in a #line may be in any encoding, and NVRTC takes only UTF-8. */
     if (is_gpu && source->data)
-        unicode_mend(source->data);
+        unicode_replace_invalid(source->data);
     return text_status(source, error);
 }

@@ -1,7 +1,7 @@
 #include "compile/compile.h"
 
 #include "base/hash.h"
-#include "compile/cache.h"
+#include "compile/toolchain/cache.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #ifndef STARLING_COMPILE_CONSTRAINTS_H
 #define STARLING_COMPILE_CONSTRAINTS_H
 
-#include "compile/cost_file.h"
+#include "compile/cost_file/cost_file.h"
 #include "compile/source.h"
 
 /* The expressions go at the end of the recipe's code, ahead of the user's macros, and the calls of

@@ -1,7 +1,7 @@
 #include "compile/definitions.h"
 
 #include "base/number.h"
-#include "compile/cost_file.h"
+#include "compile/cost_file/cost_file.h"
 #include "kernels/common/tally.h"
 
 #include <inttypes.h>

@@ -6,7 +6,7 @@
 #include "base/number.h"
 #include "compile/constraints.h"
 #include "compile/definitions.h"
-#include "compile/expression.h"
+#include "compile/expression/expression.h"
 
 #include <inttypes.h>
 #include <limits.h>

@@ -3,7 +3,7 @@
 #define STARLING_COMPILE_SOURCE_H
 
 #include "base/text.h"
-#include "compile/expression.h"
+#include "compile/expression/expression.h"
 #include "model/layout.h"
 
 typedef enum Processor { PROCESSOR_CPU, PROCESSOR_GPU } Processor;
@@ -18,13 +18,13 @@ typedef struct Tuning {
     /* With rows: on a GPU they pass through shared memory, on a CPU they are transposed. Without
      * rows the same holds for points. */
     bool staged;
-    int longest_strand, shortest_strand; /* in rows */
-    int tile_rows;                       /* staged at once */
-    int group_rows;                      /* unrolled together */
-    int per_thread;                      /* particles */
-    int input_place;                     /* STARLING_IN_REGISTERS and so on */
-    int shared_pitch;                    /* reals between inputs in shared memory */
-    int step_blocks;                     /* blocks to fit in starling_step */
+    int longest_strip, shortest_strip; /* in rows */
+    int tile_rows;                     /* staged at once */
+    int group_rows;                    /* unrolled together */
+    int per_thread;                    /* particles */
+    int input_place;                   /* STARLING_IN_REGISTERS and so on */
+    int shared_pitch;                  /* reals between inputs in shared memory */
+    int step_blocks;                   /* blocks to fit in starling_step */
     int scan_blocks; /* blocks to fit in starling_scan; 0 leaves it to the compiler */
 } Tuning;
 

@@ -4,8 +4,8 @@
 
 enum {
     TILE_BYTES = 16 << 10, /* two fit a block's shared memory, one a core's first-level cache */
-    LONGEST_STRAND = 256,  /* these two bound the rounding of a float32 sum */
-    LONGEST_NARROW_STRAND = 512,
+    LONGEST_STRIP = 256,   /* these two bound the rounding of a float32 sum */
+    LONGEST_NARROW_STRIP = 512,
     WIDEST_STAGED_ROW = 4096,
     WIDEST_STAGED_POINT = 1024,
     WIDEST_TRANSPOSED_ROW = 1024,
@@ -34,14 +34,14 @@ static void tune_gpu_rows(const Layout *layout, Tuning *tuning)
     int input_bytes = layout->inputs * size;
     tuning->staged = layout->row_bytes <= WIDEST_STAGED_ROW;
     if (layout->row_bytes <= NARROW_ROW)
-        tuning->longest_strand = LONGEST_NARROW_STRAND;
+        tuning->longest_strip = LONGEST_NARROW_STRIP;
     tuning->group_rows = group_rows(layout);
-    tuning->shortest_strand = tuning->group_rows;
+    tuning->shortest_strip = tuning->group_rows;
     tuning->tile_rows = tuning->staged
                             ? (int)power_of_two_below(
                                   (layout->row_bytes > NARROW_ROW ? WIDE_TILE_BYTES : TILE_BYTES) /
                                   larger(layout->row_bytes, 4))
-                            : tuning->longest_strand * STARLING_MOST_THREADS;
+                            : tuning->longest_strip * STARLING_MOST_THREADS;
     tuning->input_place = input_bytes / 4 <= REGISTERS_FOR_INPUTS ? STARLING_IN_REGISTERS
                           : input_bytes <= LARGEST_SHARED_INPUT   ? STARLING_IN_SHARED
                                                                   : STARLING_IN_GLOBAL;
@@ -60,8 +60,8 @@ static void tune_gpu_rows(const Layout *layout, Tuning *tuning)
 Tuning tuning_for(const Layout *layout, Processor processor)
 {
     Tuning tuning = {.group_rows = 1, .per_thread = 1, .step_blocks = 8};
-    tuning.longest_strand =
-        (int)smaller(power_of_two_below(TILE_BYTES / larger(layout->row_bytes, 1)), LONGEST_STRAND);
+    tuning.longest_strip =
+        (int)smaller(power_of_two_below(TILE_BYTES / larger(layout->row_bytes, 1)), LONGEST_STRIP);
     if (!layout->has_rows) {
         tuning.staged = processor == PROCESSOR_GPU ? point_bytes(layout) <= WIDEST_STAGED_POINT
                                                    : layout->dimension <= LONGEST_TRANSPOSED_POINT;
@@ -69,8 +69,8 @@ Tuning tuning_for(const Layout *layout, Processor processor)
         tune_gpu_rows(layout, &tuning);
     } else {
         tuning.staged = layout->row_bytes <= WIDEST_TRANSPOSED_ROW;
-        tuning.tile_rows = tuning.longest_strand;
-        tuning.shortest_strand = (int)smaller(tuning.longest_strand, 64);
+        tuning.tile_rows = tuning.longest_strip;
+        tuning.shortest_strip = (int)smaller(tuning.longest_strip, 64);
     }
     return tuning;
 }

@@ -2,8 +2,8 @@
 
 #include "base/file.h"
 #include "base/number.h"
-#include "data/array/loan.h"
-#include "data/entries.h"
+#include "data/array/caller_array.h"
+#include "data/dataset_internal.h"
 #include "data/text/headers.h"
 #include "data/text/record.h"
 
@@ -80,7 +80,8 @@ static int open_file(Dataset *dataset, const Source *sources, int count, File **
     dataset->file_count++;
     (*file)->lock = (pthread_rwlock_t)PTHREAD_RWLOCK_INITIALIZER;
     if (sources->loan)
-        return loan_open(sources->loan, sources->path, &(*file)->input, &(*file)->archive, error);
+        return caller_array_open(sources->loan, sources->path, &(*file)->input, &(*file)->archive,
+                                 error);
     TRY(input_open(sources->path, sources->raw.type != NULL, &(*file)->input, error));
     if (is_array(*file))
         return archive_open(&(*file)->input, &sources->raw, &(*file)->archive, error);

@@ -5,7 +5,7 @@
 #define STARLING_DATA_DATASET_H
 
 #include "base/error.h"
-#include "data/array.h"
+#include "data/column.h"
 
 #include <stdatomic.h>
 
@@ -18,7 +18,7 @@ typedef struct RawLayout {
     bool fortran, big_endian;
 } RawLayout;
 
-typedef struct Loan Loan;
+typedef struct CallerArray CallerArray;
 
 typedef struct Source {
     const char *name; /* NULL: the file gives every column that it has, under its own names */
@@ -31,8 +31,8 @@ typedef struct Source {
     const char *variable; /* an array in a file of named arrays, or NULL */
     int row_axes;         /* the leading axes of an array that count its rows; 0 for the default */
     RawLayout raw;
-    bool is_table;    /* one of "tables": a single number is one row, and text may be a matrix */
-    const Loan *loan; /* or NULL. `path` is then what messages call it */
+    bool is_table; /* one of "tables": a single number is one row, and text may be a matrix */
+    const CallerArray *loan; /* or NULL. `path` is then what messages call it */
 } Source;
 
 typedef struct Dataset Dataset;

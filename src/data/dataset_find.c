@@ -1,5 +1,5 @@
 /* What an open Dataset tells of its columns and rows. */
-#include "data/entries.h"
+#include "data/dataset_internal.h"
 
 #include "data/text/headers.h"
 #include "data/text/record.h"

@@ -1,10 +1,10 @@
 /* Most arrays go from the file to the caller a block at a time. Text, and arrays whose rows are
  * spread over the file, pass through memory, which dataset_move gives back as it copies. */
-#include "data/entries.h"
+#include "data/dataset_internal.h"
 
 #include "base/number.h"
 #include "base/team.h"
-#include "data/array/loan.h"
+#include "data/array/caller_array.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -187,7 +187,7 @@ int dataset_read(const Dataset *dataset, int column, Precision precision, int64_
 const void *dataset_in_place(const Dataset *dataset, int column, Precision precision)
 {
     const Grid *grid = dataset->entries[column].rows.grid;
-    return grid ? loan_in_place(grid, precision) : NULL;
+    return grid ? caller_array_in_place(grid, precision) : NULL;
 }
 
 bool dataset_is_read_whole(const Dataset *dataset, int column)

@@ -19,7 +19,7 @@ double key_value(Precision precision, int64_t key)
 
 void exact_add_key(ExactSum *sum, int64_t key, int64_t times)
 {
-    const StarlingParts split = starling_parts(key, sum->precision == FLOAT32);
+    const StarlingLimbParts split = starling_limb_parts(key, sum->precision == FLOAT32);
     for (int i = 0; i < starling_part_count(sum->precision == FLOAT32); i++)
         if (split.parts[i])
             sum->limbs[split.limb + i] += split.parts[i] * times;

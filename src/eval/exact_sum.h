@@ -2,7 +2,7 @@
 #ifndef STARLING_EVAL_EXACT_SUM_H
 #define STARLING_EVAL_EXACT_SUM_H
 
-#include "data/array.h"
+#include "data/column.h"
 #include "kernels/common/tally.h"
 
 typedef struct ExactSum {

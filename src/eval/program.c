@@ -68,7 +68,7 @@ static int count_selected(Program *program, const Holding *holding, double *size
     for (int total = 0; total < cost->total_count; total++)
         selects |= cost->totals[total].where != NULL;
     if (selects)
-        TRY(pass_and_wait(program, view, ROWS_CENSUS, error));
+        TRY(pass_and_wait(program, view, ROWS_COUNT_SELECTED, error));
     for (int total = 0; total < program->code->layout.total_count; total++) {
         sizes[total] =
             selects ? 0 : (double)(holding_end_row(holding) - holding_first_row(holding));

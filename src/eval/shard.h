@@ -44,7 +44,7 @@ static inline Bands bands_of_chunks(const StarlingView *view, int first, int las
 
 static inline int64_t chunk_row(const StarlingView *view, int64_t chunk)
 {
-    return smaller(chunk * view->chunk_strands * view->strand_rows, view->rows);
+    return smaller(chunk * view->chunk_strips * view->strip_rows, view->rows);
 }
 
 static inline int64_t holding_first_row(const Holding *holding)

@@ -9,7 +9,7 @@ enum { LOG_BYTES = 1 << 20, MOST_STEPS = 4096 };
 
 static int64_t control_bytes(const Layout *layout)
 {
-    return (int64_t)sizeof(StarlingControl) + point_bytes(layout);
+    return (int64_t)sizeof(StarlingBurstState) + point_bytes(layout);
 }
 
 void share_take(Share *share, Code *code, int64_t size, Arena *arena)
@@ -39,7 +39,7 @@ int share_start(Share *share, const SwarmPlan *plan, starling_error *error)
 {
     Device *device = share->code->device;
     share->launch.rule = plan->rule;
-    share->launch.keys = starling_keys(plan->rule.seed);
+    share->launch.keys = starling_philox_keys(plan->rule.seed);
     share->launch.count = 0;
     const int64_t bytes = point_bytes(&share->code->layout);
     TRY(device->backend->copy(device, (void *)share->launch.lower, plan->lower, bytes, error));
@@ -50,9 +50,9 @@ int share_start(Share *share, const SwarmPlan *plan, starling_error *error)
 int share_advance(Share *share, starling_error *error)
 {
     Device *device = share->code->device;
-    StarlingControl *control = share->control;
+    StarlingBurstState *control = share->control;
     *control =
-        (StarlingControl){.best = control->best, .watch = control->watch, .lowest_key = ~0ULL};
+        (StarlingBurstState){.best = control->best, .watch = control->watch, .lowest_key = ~0ULL};
     TRY(device->backend->copy(device, share->launch.control, control,
                               control_bytes(&share->code->layout), error));
     TRY(device->backend->advance(share->code, &share->launch, error));

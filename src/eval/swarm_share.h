@@ -14,8 +14,8 @@ typedef struct SwarmPlan {
 
 typedef struct Share {
     Code *code;
-    StarlingSwarmLaunch launch; /* its logs can be read after share_advance */
-    StarlingControl *control;   /* on the host, with the leader's point after it */
+    StarlingSwarmLaunch launch;  /* its logs can be read after share_advance */
+    StarlingBurstState *control; /* on the host, with the leader's point after it */
     int most_steps;
 } Share;
 

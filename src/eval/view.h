@@ -1,4 +1,4 @@
-/* How the rows, or a sample of them, are cut into strands and chunks. */
+/* How the rows, or a sample of them, are cut into strips and chunks. */
 #ifndef STARLING_EVAL_VIEW_H
 #define STARLING_EVAL_VIEW_H
 

@@ -42,8 +42,8 @@ int starling_job_lend(starling_job *job, const char *key, const starling_loan *l
                          "tables.NAME, where NAME has letters, digits and underscores, and does "
                          "not start with a digit",
                          key);
-    Loan checked;
-    TRY(loan_make(loan, key, &checked, error));
+    CallerArray checked;
+    TRY(caller_array_make(loan, key, &checked, error));
     const char *name = strchr(key, '.') + 1;
     LentArray *known = find(job, is_table, name);
     LentArray *array = known ? known : malloc(sizeof *array + strlen(key) + 1);

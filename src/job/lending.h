@@ -2,14 +2,14 @@
 #ifndef STARLING_JOB_LENDING_H
 #define STARLING_JOB_LENDING_H
 
-#include "data/array/loan.h"
+#include "data/array/caller_array.h"
 #include "job/job.h"
 
 struct LentArray {
     LentArray *next;
     const char *name; /* within `key` */
     bool is_table;
-    Loan loan;
+    CallerArray loan;
     uint64_t serial; /* differs for every loan, since the numbers may have changed in between */
     char key[];
 };

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "kernels/common/rank.h"
+#include "kernels/common/cost_order.h"
 
 enum { COORDINATES_A_TASK = 1 << 13 };
 
@@ -108,7 +108,7 @@ void swarm_tell(Swarm *swarm, const Batch *batch)
     swarm->nonfinite = 0;
     for (int i = 0; i < swarm->plan.size; i++) {
         double cost = starling_rank(batch->costs[i]);
-        starling_remember(particles, i, particles->best_cost[i], cost);
+        starling_update_personal_best(particles, i, particles->best_cost[i], cost);
         if (batch->points == particles->memory)
             particles->at_best[i] = cost == INFINITY;
         swarm->nonfinite += cost == INFINITY;

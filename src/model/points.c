@@ -33,7 +33,7 @@ void point_pack(const Layout *layout, const Cost *cost, const double *values, vo
 
 void point_draw(const Cost *cost, uint64_t seed, int index, double *values)
 {
-    const StarlingKeys keys = starling_keys(seed);
+    const StarlingPhiloxKeys keys = starling_philox_keys(seed);
     for (int d = 0; d < cost->dimension; d++) {
         const double share = ldexp(starling_move_bits(&keys, 0, index, d).a + 0.5, -32);
         values[d] = cost->lower[d] + share * (cost->upper[d] - cost->lower[d]);

@@ -21,7 +21,7 @@ typedef struct Coordinate {
 typedef struct Space {
     int dimension;
     double noise; /* the relative rounding error of a cost */
-    StarlingKeys keys;
+    StarlingPhiloxKeys keys;
     Coordinate coordinates[];
 } Space;
 

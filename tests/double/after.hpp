@@ -27,12 +27,12 @@ DOUBLE_ENTRY(starling_prepare)
 DOUBLE_ENTRY(starling_scan)
 DOUBLE_ENTRY(starling_merge)
 DOUBLE_ENTRY(starling_recount)
-DOUBLE_ENTRY(starling_census)
+DOUBLE_ENTRY(starling_count_selected)
 DOUBLE_ENTRY(starling_gather)
 #else
 DOUBLE_ENTRY(starling_evaluate)
 DOUBLE_ENTRY(starling_step)
-DOUBLE_ENTRY(starling_elect)
+DOUBLE_ENTRY(starling_update_leader)
 #if STARLING_STAGED
 DOUBLE_ENTRY(starling_persist)
 #endif

@@ -2,8 +2,8 @@
  */
 #include "fuzz.h"
 
-#include "compile/expression.h"
-#include "compile/tokens.h"
+#include "compile/cost_file/tokens.h"
+#include "compile/expression/expression.h"
 #include "job/job.h"
 
 #include <stdlib.h>

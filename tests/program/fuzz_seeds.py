@@ -175,8 +175,8 @@ SEEDS = {
 
 # The sources whose short strings are the target's words.
 SOURCES = {
-    "job": ["job/key_table.c", "compile/cost_file.c"],
-    "expression": ["compile/expression.c"],
+    "job": ["job/key_table.c", "compile/cost_file/cost_file.c"],
+    "expression": ["compile/expression/parser.c"],
     "table": [
         "data/text/sample.c",
         "data/text/dialect.c",

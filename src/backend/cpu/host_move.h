@@ -2,7 +2,7 @@
 #ifndef STARLING_BACKEND_CPU_HOST_MOVE_H
 #define STARLING_BACKEND_CPU_HOST_MOVE_H
 
-#include "data/array.h"
+#include "data/column.h"
 #include "kernels/common/launch.h"
 
 typedef struct Move {

@@ -46,14 +46,15 @@ STARLING_INLINE void move_run(const Move *move, Run *restrict run, int particle,
     real *restrict memory = (real *)move->particles->memory + start;
     const StarlingWeights weights = starling_weights(move->rule);
     for (int i = 0; !move->leader && i < length; i++) {
-        StarlingCoordinate next = starling_scatter(run->lower[i], run->upper[i],
-                                                   run->draws.first[i], run->draws.second[i]);
+        StarlingCoordinate next = starling_initial_position(
+            run->lower[i], run->upper[i], run->draws.first[i], run->draws.second[i]);
         position[i] = next.position, previous[i] = next.previous, memory[i] = 0;
     }
 #pragma GCC ivdep
     for (int i = 0, end = move->leader ? length : 0; i < end; i++) {
         StarlingCoordinate now = {previous[i], position[i]};
-        position[i] = starling_fly(weights, now, memory[i], run->leader[i], run->lower[i],
+        position[i] =
+            starling_next_position(weights, now, memory[i], run->leader[i], run->lower[i],
                                    run->upper[i], run->draws.first[i], run->draws.second[i]);
     }
 }

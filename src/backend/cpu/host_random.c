@@ -10,8 +10,8 @@ enum { LANES = 4, VECTORS = 3 };
 /* The compiler's own vectors of Philox spend most of their time on shuffles. Here each 32-bit word
  * has a 64-bit lane, whose upper half the multiplication ignores. Returns the draws that it made.
  */
-__attribute__((target("avx2"))) static int draw_wide(const StarlingKeys *keys, int64_t iteration,
-                                                     int particle, int count, Draws *draws)
+__attribute__((target("avx2"))) static int
+draw_wide(const StarlingPhiloxKeys *keys, int64_t iteration, int particle, int count, Draws *draws)
 {
     const __m256i first_factor = _mm256_set1_epi64x(STARLING_PHILOX_FIRST);
     const __m256i second_factor = _mm256_set1_epi64x(STARLING_PHILOX_SECOND);
@@ -58,7 +58,7 @@ __attribute__((target("avx2"))) static int draw_wide(const StarlingKeys *keys, i
 
 void host_random(unsigned long long seed, int64_t iteration, int particle, int count, Draws *draws)
 {
-    const StarlingKeys keys = starling_keys(seed);
+    const StarlingPhiloxKeys keys = starling_philox_keys(seed);
     int done = 0;
 #ifdef __x86_64__
     if (__builtin_cpu_supports("avx2"))

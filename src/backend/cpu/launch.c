@@ -8,7 +8,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "kernels/common/rank.h"
+#include "kernels/common/cost_order.h"
 
 enum {
     TASKS_A_THREAD = 8,
@@ -159,8 +159,8 @@ static void step_range(void *context, int64_t first, int64_t last, int thread)
                              costs);
         for (int64_t i = first; i < first + count; i++) {
             double cost = starling_rank(costs[i - first]);
-            starling_remember(particles, i, work->move.leader ? particles->best_cost[i] : INFINITY,
-                              cost);
+            starling_update_personal_best(
+                particles, i, work->move.leader ? particles->best_cost[i] : INFINITY, cost);
             tally->nonfinite += cost == INFINITY;
             enter_contest(tally, cost, i);
         }
@@ -169,7 +169,7 @@ static void step_range(void *context, int64_t first, int64_t last, int thread)
 
 static void step(CpuCode *code, const StarlingSwarmLaunch *launch, int number)
 {
-    StarlingControl *control = launch->control;
+    StarlingBurstState *control = launch->control;
     const int threads = ((const CpuDevice *)code->code.device)->threads;
     const int64_t bytes = point_bytes(&code->code.layout);
     const StarlingParticles particles =

@@ -19,7 +19,7 @@ typedef struct CudaDevice {
 typedef enum SwarmKernel {
     SWARM_EVALUATE,
     SWARM_STEP,
-    SWARM_ELECT,
+    SWARM_UPDATE_LEADER,
     SWARM_PERSIST,
     SWARM_KERNELS
 } SwarmKernel;

@@ -16,8 +16,8 @@ static int find_kernel(CudaCode *code, const char *name, CUfunction *kernel, sta
 int cuda_load_code(Code *code, const Text *binary, starling_error *error)
 {
     static const char *const ROW_NAMES[] = ROW_KERNEL_NAMES;
-    static const char *const SWARM_NAMES[SWARM_KERNELS] = {"starling_evaluate", "starling_step",
-                                                           "starling_elect", "starling_persist"};
+    static const char *const SWARM_NAMES[SWARM_KERNELS] = {
+        "starling_evaluate", "starling_step", "starling_update_leader", "starling_persist"};
     CudaCode *cuda = (CudaCode *)code;
     TRY(CUDA(error, ModuleLoadData, &cuda->module, binary->data));
     if (code->layout.relation_count)
@@ -130,7 +130,7 @@ int cuda_advance(Code *code, StarlingSwarmLaunch *launch, starling_error *error)
     Grid one_block = {1, grid.threads, grid.shared_bytes};
     for (launch->step = 0; launch->step < launch->steps; launch->step++) {
         TRY(start(code, cuda->swarm_kernels[SWARM_STEP], grid, launch, error));
-        TRY(start(code, cuda->swarm_kernels[SWARM_ELECT], one_block, launch, error));
+        TRY(start(code, cuda->swarm_kernels[SWARM_UPDATE_LEADER], one_block, launch, error));
     }
     return 0;
 }

@@ -21,10 +21,10 @@ enum {
 
 static int segment_rows(const Code *code, const StarlingView *view, int row_lanes)
 {
-    return (int)smaller(view->strand_rows, code->tuning.tile_rows / row_lanes);
+    return (int)smaller(view->strip_rows, code->tuning.tile_rows / row_lanes);
 }
 
-/* One row lane's part of the two strand tables and the two tiles of starling_scan. */
+/* One row lane's part of the two strip tables and the two tiles of starling_scan. */
 static int row_lane_bytes(const Code *code, int rows)
 {
     int bytes = 16;
@@ -40,7 +40,7 @@ static Grid scan_grid(const Code *code, const StarlingRowLaunch *launch, int lan
     int size = real_bytes(code->layout.precision), per_thread = code->tuning.per_thread;
     int64_t sums = round_up((int64_t)lanes * row_lanes * per_thread * code->layout.total_count, 4);
     int64_t inputs = (int64_t)lanes * per_thread * code->tuning.shared_pitch;
-    int64_t chunks_a_block = larger(row_lanes / launch->view.chunk_strands, 1);
+    int64_t chunks_a_block = larger(row_lanes / launch->view.chunk_strips, 1);
     return (Grid){divide_up(launch->count, (int64_t)lanes * per_thread) *
                       divide_up(launch->last - launch->first, chunks_a_block),
                   (int)round_up((int64_t)lanes * row_lanes, WARP),
@@ -55,7 +55,7 @@ static double scan_time(const Chip *chip, const Code *code, int registers, const
                         Grid grid, int row_lanes)
 {
     double row_bytes = (double)code->layout.row_bytes;
-    double rows = (double)view->strand_rows * (double)larger(view->chunk_strands / row_lanes, 1);
+    double rows = (double)view->strip_rows * (double)larger(view->chunk_strips / row_lanes, 1);
     double computing = grid.threads * code->tuning.per_thread * term_work(&code->layout);
     double copying = row_lanes * (2 + row_bytes / 2);
     double overhead = grid.threads * (100.0 / segment_rows(code, view, row_lanes) + 200 / rows);

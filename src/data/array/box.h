@@ -2,7 +2,7 @@
 #ifndef STARLING_DATA_ARRAY_BOX_H
 #define STARLING_DATA_ARRAY_BOX_H
 
-#include "data/array.h"
+#include "data/column.h"
 
 enum { MOST_AXES = MOST_ROW_AXES + 1 };
 

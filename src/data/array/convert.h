@@ -2,7 +2,7 @@
 #ifndef STARLING_DATA_ARRAY_CONVERT_H
 #define STARLING_DATA_ARRAY_CONVERT_H
 
-#include "data/array.h"
+#include "data/column.h"
 
 typedef enum StoredKind { STORED_FLOAT, STORED_INTEGER, STORED_BOOLEAN } StoredKind;
 

@@ -39,7 +39,7 @@ Space *auto_new_space(const AutoOptions *options)
         return NULL;
     space->dimension = options->dimension;
     space->noise = fmax(options->noise, DBL_EPSILON);
-    space->keys = starling_keys(options->seed);
+    space->keys = starling_philox_keys(options->seed);
     if (options->coordinates)
         memcpy(space->coordinates, options->coordinates, bytes);
     return space;

@@ -1,10 +1,10 @@
-#include "compile/cost_file.h"
+#include "compile/cost_file/cost_file.h"
 
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/number.h"
 #include "base/unicode.h"
-#include "compile/subscripts.h"
+#include "compile/cost_file/subscripts.h"
 
 #include <ctype.h>
 #include <float.h>

@@ -1,4 +1,4 @@
-#include "compile/tokens.h"
+#include "compile/cost_file/tokens.h"
 
 #include "base/text.h"
 

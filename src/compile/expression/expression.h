@@ -1,7 +1,7 @@
 /* Expressions to C. The C is written from the parse, so no text of a job or a header becomes code
  * and any name is allowed. */
-#ifndef STARLING_COMPILE_EXPRESSION_H
-#define STARLING_COMPILE_EXPRESSION_H
+#ifndef STARLING_COMPILE_EXPRESSION_EXPRESSION_H
+#define STARLING_COMPILE_EXPRESSION_EXPRESSION_H
 
 #include "base/names.h"
 #include "base/text.h"

@@ -1,6 +1,6 @@
 /* What a name in an expression stands for. */
 #include "base/number.h"
-#include "compile/expression_parser.h"
+#include "compile/expression/parser.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,6 +1,6 @@
 /* How costs compare. The includer defines INFINITY. */
-#ifndef STARLING_KERNELS_COMMON_RANK_H
-#define STARLING_KERNELS_COMMON_RANK_H
+#ifndef STARLING_KERNELS_COMMON_COST_ORDER_H
+#define STARLING_KERNELS_COMMON_COST_ORDER_H
 
 #include "kernels/common/launch.h"
 
@@ -12,8 +12,9 @@ STARLING_INLINE double starling_rank(double cost)
 
 /* Records a ranked cost. A particle that has had no finite cost has no place to go back to, so its
  * memory follows its position. */
-STARLING_INLINE void starling_remember(const StarlingParticles *particles, long long particle,
-                                       double previous, double ranked)
+STARLING_INLINE void starling_update_personal_best(const StarlingParticles *particles,
+                                                   long long particle, double previous,
+                                                   double ranked)
 {
     particles->at_best[particle] = ranked < previous || previous == (double)INFINITY;
     if (ranked < previous || previous == (double)INFINITY)

@@ -1,6 +1,6 @@
 /* The type and shape of an array whose first axis is the row axis. */
-#ifndef STARLING_DATA_ARRAY_H
-#define STARLING_DATA_ARRAY_H
+#ifndef STARLING_DATA_COLUMN_H
+#define STARLING_DATA_COLUMN_H
 
 #include <stdbool.h>
 #include <stdint.h>

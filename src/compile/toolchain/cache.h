@@ -4,8 +4,8 @@
  * Entries appear by rename, so runs may share the folder. They are code, so a folder or an entry
  * that anyone else owns or can write to is not used, nor is another user's link to the folder.
  * Nothing here fails: without a cache, the kernel is compiled. */
-#ifndef STARLING_COMPILE_CACHE_H
-#define STARLING_COMPILE_CACHE_H
+#ifndef STARLING_COMPILE_TOOLCHAIN_CACHE_H
+#define STARLING_COMPILE_TOOLCHAIN_CACHE_H
 
 #include "base/text.h"
 

@@ -1,6 +1,6 @@
 /* Just enough of C's tokens to adapt a cost file. */
-#ifndef STARLING_COMPILE_TOKENS_H
-#define STARLING_COMPILE_TOKENS_H
+#ifndef STARLING_COMPILE_COST_FILE_TOKENS_H
+#define STARLING_COMPILE_COST_FILE_TOKENS_H
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,4 +1,4 @@
-#include "compile/cache.h"
+#include "compile/toolchain/cache.h"
 
 #include "base/hash.h"
 

@@ -1,11 +1,11 @@
-#include "data/array/loan.h"
+#include "data/array/caller_array.h"
 
 #include "base/number.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-static int describe(const Loan *loan, Grid *grid, starling_error *error)
+static int describe(const CallerArray *loan, Grid *grid, starling_error *error)
 {
     grid_set_type(grid, loan->code, false);
     return grid_set_shape(grid, loan->rank, loan->shape, error);
@@ -16,7 +16,7 @@ static int whole_bytes(const Grid *grid)
     return grid->stored.bytes * grid->parts;
 }
 
-static int read_type(const starling_loan *lent, const char *label, Loan *loan,
+static int read_type(const starling_loan *lent, const char *label, CallerArray *loan,
                      starling_error *error)
 {
     const char *type = lent->type ? lent->type : "";
@@ -36,9 +36,11 @@ static int read_type(const starling_loan *lent, const char *label, Loan *loan,
                                   label, type);
 }
 
-int loan_make(const starling_loan *lent, const char *label, Loan *loan, starling_error *error)
+int caller_array_make(const starling_loan *lent, const char *label, CallerArray *loan,
+                      starling_error *error)
 {
-    *loan = (Loan){lent->data, lent->imaginary, .rank = lent->rank, .row_axes = lent->row_axes};
+    *loan =
+        (CallerArray){lent->data, lent->imaginary, .rank = lent->rank, .row_axes = lent->row_axes};
     TRY(read_type(lent, label, loan, error));
     if (lent->rank < 0 || (lent->rank && !lent->shape))
         return BAD_INPUT(error, "%s: the rank is %d; it must be 0 or more, with a shape to match",
@@ -61,7 +63,7 @@ int loan_make(const starling_loan *lent, const char *label, Loan *loan, starling
 
 static bool is_in_c_order(const Grid *grid)
 {
-    const Loan *loan = grid->library;
+    const CallerArray *loan = grid->library;
     const Strides plain = box_strides(grid->rank, grid->shape, false, whole_bytes(grid));
     for (int axis = 0; axis < grid->rank; axis++)
         if (grid->shape[axis] > 1 && loan->strides.of[axis] != plain.of[axis])
@@ -91,7 +93,7 @@ static int gather(const Grid *grid, int64_t offset, int64_t length, void *destin
                   starling_error *error)
 {
     (void)error;
-    const Loan *loan = grid->library;
+    const CallerArray *loan = grid->library;
     if (is_in_c_order(grid)) {
         memcpy(destination, loan->data + offset, (size_t)length);
         return 0;
@@ -125,25 +127,25 @@ static void release(Grid *grid)
 
 static const GridReader READER = {prepare, gather, release, .reads_unlocked = true};
 
-int loan_open(const Loan *loan, const char *label, Input *input, Archive *archive,
-              starling_error *error)
+int caller_array_open(const CallerArray *loan, const char *label, Input *input, Archive *archive,
+                      starling_error *error)
 {
     *input = (Input){.path = strdup(label), .descriptor = -1, .format = FORMAT_RAW};
     *archive = (Archive){.input = input, .library = malloc(sizeof *loan), .close = free};
     if (!input->path || !archive->library)
         return NO_MEMORY(error);
-    *(Loan *)archive->library = *loan;
+    *(CallerArray *)archive->library = *loan;
     Grid *grid;
     TRY(archive_add(archive, NULL, &grid, error));
     grid->reader = &READER;
     return describe(loan, grid, error);
 }
 
-const void *loan_in_place(const Grid *grid, Precision precision)
+const void *caller_array_in_place(const Grid *grid, Precision precision)
 {
     if (grid->reader != &READER || !is_in_c_order(grid))
         return NULL;
-    const Loan *loan = grid->library;
+    const CallerArray *loan = grid->library;
     const bool is_aligned = (uintptr_t)loan->data % (uintptr_t)grid->stored.bytes == 0;
     return is_aligned && convert_is_copy(grid->stored, precision) ? loan->data : NULL;
 }

@@ -1,10 +1,10 @@
 /* An array in the caller's memory, which is read as if it were a file in C order. */
-#ifndef STARLING_DATA_ARRAY_LOAN_H
-#define STARLING_DATA_ARRAY_LOAN_H
+#ifndef STARLING_DATA_ARRAY_CALLER_ARRAY_H
+#define STARLING_DATA_ARRAY_CALLER_ARRAY_H
 
 #include "data/array/archive.h"
 
-struct Loan {
+struct CallerArray {
     const char *data, *imaginary;
     const char
         *code; /* as grid_set_type takes it; of a whole element, even if its parts are apart */
@@ -15,13 +15,14 @@ struct Loan {
 };
 
 /* Checks a caller's description and copies it. `label` is what messages call the array. */
-int loan_make(const starling_loan *lent, const char *label, Loan *loan, starling_error *error);
+int caller_array_make(const starling_loan *lent, const char *label, CallerArray *loan,
+                      starling_error *error);
 
 /* Makes an archive of the one array, with a copy of `loan`. Close both even after a failure. */
-int loan_open(const Loan *loan, const char *label, Input *input, Archive *archive,
-              starling_error *error);
+int caller_array_open(const CallerArray *loan, const char *label, Input *input, Archive *archive,
+                      starling_error *error);
 
 /* The caller's numbers if a cost can read them as they lie, else NULL. */
-const void *loan_in_place(const Grid *grid, Precision precision);
+const void *caller_array_in_place(const Grid *grid, Precision precision);
 
 #endif

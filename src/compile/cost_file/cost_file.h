@@ -9,8 +9,8 @@
  * - A function or macro of the user's replaces a macro of cost.h with the same name.
  *
  * A kernel is C++ already, so its literals and words stay. */
-#ifndef STARLING_COMPILE_COST_FILE_H
-#define STARLING_COMPILE_COST_FILE_H
+#ifndef STARLING_COMPILE_COST_FILE_COST_FILE_H
+#define STARLING_COMPILE_COST_FILE_COST_FILE_H
 
 #include "base/text.h"
 #include "compile/fields.h"

@@ -1,6 +1,6 @@
 /* The grammar of expressions, by precedence climbing. */
+#include "compile/expression/parser.h"
 #include "base/number.h"
-#include "compile/expression_parser.h"
 
 #include <float.h>
 #include <math.h>

@@ -1,4 +1,4 @@
-#include "compile/subscripts.h"
+#include "compile/cost_file/subscripts.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #ifndef STARLING_COMPILE_EXPRESSION_PARSER_H
 #define STARLING_COMPILE_EXPRESSION_PARSER_H
 
-#include "compile/expression.h"
+#include "compile/expression/expression.h"
 
 /* Each value becomes a statement of its own, so nesting costs the compiler nothing. */
 typedef struct Value {

@@ -1,7 +1,7 @@
 /* The inside of a Dataset. dataset.c opens it, dataset_find.c describes it, and dataset_read.c
  * reads from it. */
-#ifndef STARLING_DATA_ENTRIES_H
-#define STARLING_DATA_ENTRIES_H
+#ifndef STARLING_DATA_DATASET_INTERNAL_H
+#define STARLING_DATA_DATASET_INTERNAL_H
 
 #include "base/names.h"
 #include "data/array/archive.h"
