@@ -29,18 +29,19 @@ AS_IF([test "$with_mpi" = yes && test "$have_mpi" = no],
   [AC_MSG_ERROR([Open MPI was not found; set MPI_CFLAGS and MPI_LIBS])])
 AM_CONDITIONAL([HAVE_MPI], [test "$have_mpi" = yes])
 
-dnl STARLING_FORMAT(option, VARIABLE, pkg-config modules, the files that it reads)
+dnl STARLING_FORMAT(option, VARIABLE, pkg-config modules, the files that it reads, the library)
 AC_DEFUN([STARLING_FORMAT], [
   AC_ARG_WITH([$1], [AS_HELP_STRING([--without-$1], [do not read $4])], [], [with_$1=detect])
   have_$1=no
   AS_IF([test "$with_$1" != no], [PKG_CHECK_MODULES([$2], [$3], [have_$1=yes], [:])])
   AS_IF([test "$have_$1" = yes], [AC_DEFINE([HAVE_$2], [1], [Whether $4 are read.])],
-    [test "$with_$1" = yes], [AC_MSG_ERROR([$1 was not found; set $2_CFLAGS and $2_LIBS])],
-    [AC_MSG_NOTICE([without $1, this build refuses $4])])
+    [test "$with_$1" = yes], [AC_MSG_ERROR([$5 was not found; set $2_CFLAGS and $2_LIBS])],
+    [AC_MSG_NOTICE([without $5, this build refuses $4])])
   AM_CONDITIONAL([HAVE_$2], [test "$have_$1" = yes])])
-STARLING_FORMAT([libzip], [LIBZIP], [libzip >= 1.2], [.npz files])
-STARLING_FORMAT([hdf5], [HDF5], [hdf5 >= 1.10.3 zlib], [HDF5 and v7.3 .mat files])
-STARLING_FORMAT([matio], [MATIO], [matio >= 1.5.17 zlib], [.mat files before v7.3])
+STARLING_FORMAT([libzip], [LIBZIP], [libzip >= 1.2], [.npz files], [libzip])
+STARLING_FORMAT([hdf5], [HDF5], [hdf5 >= 1.10.3 zlib], [HDF5 and v7.3 .mat files], [hdf5])
+dnl These files need only zlib. The option keeps its released name.
+STARLING_FORMAT([matio], [MATIO], [zlib], [.mat files before v7.3], [zlib])
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
 AS_IF([test "$enable_werror" = yes], [WERROR=-Werror])

@@ -32,7 +32,6 @@ MODULES = {
     "libcjson": "libcjson-dev",
     "libzip": "libzip-dev",
     "hdf5": "libhdf5-dev",
-    "matio": "libmatio-dev",
     "zlib": "zlib1g-dev",
 }
 

@@ -95,7 +95,7 @@ def test_pip_builds_a_wheel_that_stands_alone(project, monkeypatch):
         " ", 1
     )
     assert version in project.call("--version").stdout
-    for library in ("libstarling", "libcjson", "libmatio", "libzip", "libhdf5"):
+    for library in ("libstarling", "libcjson", "libzip", "libhdf5"):
         assert re.search(rf"/venv/\S*/{library}", maps), library
     project.job(variables=scalars("a"), rows="line.h5", cost="(a - y)^2")
     found = project.call("eval", "job.json", "--at", "0", "--json", program=programs / "starling")

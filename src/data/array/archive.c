@@ -76,7 +76,7 @@ static int list(Archive *archive, const RawLayout *raw, starling_error *error)
 #ifdef HAVE_MATIO
         return mat_list(archive, error);
 #else
-        return refuse_format(archive, "a MATLAB .mat file", "libmatio-dev", error);
+        return refuse_format(archive, "a MATLAB .mat file", "zlib1g-dev", error);
 #endif
     case FORMAT_RAW:
         TRY(archive_add(archive, NULL, &grid, error));

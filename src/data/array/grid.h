@@ -55,7 +55,7 @@ typedef struct GridRows {
     bool is_unbroken; /* and a block cannot be read by itself at all */
 } GridRows;
 
-/* One lock for the whole process, since HDF5 and matio keep global state. */
+/* One lock for the whole process, since HDF5 keeps global state. */
 void grid_lock(void);
 void grid_unlock(void);
 
