@@ -1,20 +1,10 @@
+/* Text encodings. iconv does the decoding. UTF-8 is validated here, since every error message is
+ * checked, and that must work when no memory is left for a converter. */
 #include "base/unicode.h"
 
-#include <stdint.h>
+#include <errno.h>
+#include <iconv.h>
 #include <string.h>
-
-enum { REPLACEMENT = 0xFFFD };
-
-static void add_character(Text *text, uint32_t code)
-{
-    static const unsigned char lead[] = {0x00, 0xC0, 0xE0, 0xF0};
-    int extra = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-    unsigned char bytes[4];
-    for (int i = extra; i > 0; i--, code >>= 6)
-        bytes[i] = (unsigned char)(0x80 | (code & 0x3F));
-    bytes[0] = (unsigned char)(lead[extra] | code);
-    text_add_bytes(text, bytes, (size_t)extra + 1);
-}
 
 /* The bytes of the UTF-8 character there, or 0 if there is none. The text ends in a NUL. */
 static size_t character_length(const unsigned char *bytes)
@@ -64,66 +54,72 @@ void unicode_make_printable(char *text)
     }
 }
 
-static void add_windows_1252(Text *text, const unsigned char *bytes, size_t length)
+Encoding unicode_detect(const void *start, size_t length)
 {
-    /* The only bytes that differ from their code points. */
-    static const uint16_t from_0x80[32] = {
-        0x20AC, 0xFFFD, 0x201A, 0x0192, 0x201E, 0x2026, 0x2020, 0x2021, 0x02C6, 0x2030, 0x0160,
-        0x2039, 0x0152, 0xFFFD, 0x017D, 0xFFFD, 0xFFFD, 0x2018, 0x2019, 0x201C, 0x201D, 0x2022,
-        0x2013, 0x2014, 0x02DC, 0x2122, 0x0161, 0x203A, 0x0153, 0xFFFD, 0x017E, 0x0178};
-    for (size_t i = 0; i < length; i++)
-        add_character(text, (bytes[i] & 0xE0) == 0x80 ? from_0x80[bytes[i] - 0x80] : bytes[i]);
+    const unsigned char *bytes = start;
+    if (length >= 2 && ((bytes[0] == 0xFF && bytes[1] == 0xFE) || (bytes[0] && !bytes[1])))
+        return ENCODING_UTF16_LITTLE;
+    if (length >= 2 && ((bytes[0] == 0xFE && bytes[1] == 0xFF) || (!bytes[0] && bytes[1])))
+        return ENCODING_UTF16_BIG;
+    return ENCODING_8_BIT;
 }
 
-static uint32_t unit_at(const unsigned char *bytes, bool big_endian)
+/* Appends the bytes as UTF-8. A unit that iconv rejects becomes U+FFFD: a lone surrogate, or one of
+ * the five bytes that Windows-1252 leaves undefined. */
+static int convert(Text *text, Encoding encoding, char *bytes, size_t length, starling_error *error)
 {
-    return (uint32_t)bytes[!big_endian] << 8 | bytes[big_endian];
-}
-
-static void add_utf16(Text *text, const unsigned char *bytes, size_t length, bool big_endian)
-{
-    for (size_t i = unit_at(bytes, big_endian) == 0xFEFF ? 2 : 0; i + 2 <= length; i += 2) {
-        uint32_t code = unit_at(bytes + i, big_endian);
-        uint32_t next = i + 4 <= length ? unit_at(bytes + i + 2, big_endian) : 0;
-        if ((code & 0xFC00) == 0xD800 && (next & 0xFC00) == 0xDC00) {
-            code = 0x10000 + ((code & 0x3FF) << 10 | (next & 0x3FF));
-            i += 2;
-        } else if ((code & 0xF800) == 0xD800) {
-            code = REPLACEMENT;
+    static const char *const NAMES[] = {"CP1252", "UTF-16LE", "UTF-16BE"};
+    const size_t unit = encoding == ENCODING_8_BIT ? 1 : 2;
+    iconv_t converter = iconv_open("UTF-8", NAMES[encoding]);
+    if ((intptr_t)converter == -1)
+        return FAIL(error, STARLING_NO_RESOURCE, "iconv cannot read %s text: %s", NAMES[encoding],
+                    strerror(errno));
+    while (length >= unit) {
+        char block[16384], *end = block;
+        size_t room = sizeof block;
+        const bool is_rejected =
+            iconv(converter, &bytes, &length, &end, &room) == (size_t)-1 && errno != E2BIG;
+        text_add_bytes(text, block, (size_t)(end - block));
+        if (is_rejected && length >= unit) {
+            text_add(text, "\uFFFD");
+            bytes += unit;
+            length -= unit;
         }
-        add_character(text, code);
     }
+    iconv_close(converter);
+    return 0;
+}
+
+int unicode_decode(Text *text, Encoding encoding, const char *bytes, size_t length,
+                   const char *path, starling_error *error)
+{
+    const size_t start = text->length;
+    text_add(text, "");
+    if (encoding == ENCODING_8_BIT && is_utf8((const unsigned char *)bytes, length))
+        text_add_bytes(text, bytes, length);
+    else
+        TRY(convert(text, encoding, (char *)bytes, length, error));
+    TRY(text_status(text, error));
+    if (start + strlen(text->data + start) != text->length)
+        return BAD_INPUT(error, "%s: holds NUL characters, so it is not text. Save it as UTF-8.",
+                         path);
+    if (encoding != ENCODING_8_BIT && length % 2)
+        return BAD_INPUT(error, "%s: ends in the middle of a UTF-16 character", path);
+    return 0;
 }
 
 int unicode_normalise(Text *content, const char *path, starling_error *error)
 {
+    static const char *const MARKS[] = {"\xEF\xBB\xBF", "\xFF\xFE", "\xFE\xFF"};
     TRY(text_status(content, error));
-    const unsigned char *bytes = (const unsigned char *)text_string(content);
-    size_t length = content->length;
-    bool big = length >= 2 && (unit_at(bytes, true) == 0xFEFF || (!bytes[0] && bytes[1]));
-    bool little = length >= 2 && (unit_at(bytes, false) == 0xFEFF || (bytes[0] && !bytes[1]));
-    size_t mark = length >= 3 && memcmp(bytes, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
-
-    Text result = {0};
-    text_add(&result, "");
-    if (big || little)
-        add_utf16(&result, bytes, length, big);
-    else if (is_utf8(bytes + mark, length - mark))
-        text_add_bytes(&result, bytes + mark, length - mark);
-    else
-        add_windows_1252(&result, bytes + mark, length - mark);
-
-    int status = text_status(&result, error);
-    if (!status && strlen(text_string(&result)) != result.length)
-        status = BAD_INPUT(error, "%s: holds NUL characters, so it is not text. Save it as UTF-8.",
-                           path);
-    if (!status && (big || little) && length % 2)
-        status = BAD_INPUT(error, "%s: ends in the middle of a UTF-16 character", path);
-    if (status) {
-        text_free(&result);
-        return status;
-    }
-    text_free(content);
-    *content = result;
-    return 0;
+    Text saved = *content;
+    const char *bytes = text_string(&saved);
+    const Encoding encoding = unicode_detect(bytes, saved.length);
+    const size_t mark = strlen(MARKS[encoding]);
+    const size_t skipped = strncmp(bytes, MARKS[encoding], mark) == 0 ? mark : 0;
+    *content = (Text){0};
+    const int status =
+        unicode_decode(content, encoding, bytes + skipped, saved.length - skipped, path, error);
+    text_free(&saved);
+    return status;
 }

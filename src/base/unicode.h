@@ -4,9 +4,21 @@
 
 #include "base/text.h"
 
-/* Makes a whole file's content UTF-8 without a byte-order mark. UTF-16 is recognised by its mark
- * or its zero bytes, and what is not valid UTF-8 is taken as Windows-1252. Content with NUL
- * characters is refused. `path` is for messages. */
+/* 8-bit text is UTF-8 if it is valid as that, and otherwise Windows-1252. */
+typedef enum Encoding { ENCODING_8_BIT, ENCODING_UTF16_LITTLE, ENCODING_UTF16_BIG } Encoding;
+
+/* The encoding of a file that begins with the `length` bytes at `start`. UTF-16 shows by its
+ * byte-order mark, or by a zero byte in its first character. */
+Encoding unicode_detect(const void *start, size_t length);
+
+/* Appends `length` bytes in `encoding` to `text` as UTF-8. Call it for a part of a file. 8-bit text
+ * must be followed by a NUL. NUL characters and half a UTF-16 unit are refused, in a message that
+ * names `path`. */
+int unicode_decode(Text *text, Encoding encoding, const char *bytes, size_t length,
+                   const char *path, starling_error *error);
+
+/* Replaces `content`, a whole file as it was read, by UTF-8 without a byte-order mark. Fails as
+ * unicode_decode does; free `content` either way. */
 int unicode_normalise(Text *content, const char *path, starling_error *error);
 
 bool unicode_is_valid(const char *text);

@@ -1,8 +1,11 @@
 #include "cli/format.h"
 
+#include <iconv.h>
 #include <math.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 Words format_exact(double value)
 {
@@ -50,26 +53,29 @@ Words format_count(double count)
     return scaled(count, 1000, (const char *const[]){"", "k", "M", "G", "T"});
 }
 
-/* The length of the UTF-8 character at `text`, or 0 if there is none. */
-static size_t character_length(const unsigned char *text)
+/* Decodes the character at `text` into `code`. Returns its bytes, or 0 if it is not UTF-8. */
+static size_t decode(char *text, wchar_t *code)
 {
-    size_t length = *text < 0x80 ? 1 : *text < 0xC2 ? 0 : *text < 0xE0 ? 2 : *text < 0xF0 ? 3 : 4;
-    for (size_t i = 1; i < length; i++)
-        if ((text[i] & 0xC0) != 0x80)
-            return 0;
-    const int start = length > 2 ? text[0] << 8 | text[1] : 0;
-    const bool is_overlong =
-        (start >= 0xE080 && start < 0xE0A0) || (start >= 0xF080 && start < 0xF090);
-    return is_overlong || (start >= 0xEDA0 && start < 0xEE00) || start >= 0xF490 ? 0 : length;
+    char *in = text, *out = (char *)code;
+    size_t left = strnlen(text, 4), room = sizeof *code;
+    iconv_t converter = iconv_open("WCHAR_T", "UTF-8");
+    if ((intptr_t)converter == -1)
+        return 0;
+    iconv(converter, &in, &left, &out, &room);
+    iconv_close(converter);
+    return *code <= 0x10FFFF ? (size_t)(in - text) : 0;
 }
 
 void make_printable(char *text, bool keeps_lines)
 {
-    for (unsigned char *c = (unsigned char *)text; *c; c += character_length(c)) {
-        const bool is_space = *c == '\t' || (*c == '\n' && keeps_lines);
-        if (!character_length(c) || (*c < ' ' && !is_space) || *c == 0x7F ||
-            (*c == 0xC2 && c[1] < 0xA0))
-            *c = '?';
+    while (*text) {
+        wchar_t code = (unsigned char)*text;
+        const size_t length = code < 0x80 ? 1 : decode(text, &code);
+        const bool is_space = code == '\t' || (code == '\n' && keeps_lines);
+        if (!length || (code < ' ' && !is_space) || (code >= 0x7F && code < 0xA0))
+            *text++ = '?';
+        else
+            text += length;
     }
 }
 

@@ -59,25 +59,12 @@ int input_read(const Input *input, int64_t offset, int64_t length, void *destina
     return 0;
 }
 
-static Format text_format_of(const unsigned char *start, int length)
+static bool has_control_characters(const unsigned char *start, int length, Encoding encoding)
 {
-    if (length < 2)
-        return FORMAT_TEXT;
-    if ((start[0] == 0xFF && start[1] == 0xFE) || (start[0] && !start[1]))
-        return FORMAT_UTF16_LITTLE;
-    if ((start[0] == 0xFE && start[1] == 0xFF) || (!start[0] && start[1]))
-        return FORMAT_UTF16_BIG;
-    return FORMAT_TEXT;
-}
-
-static bool has_control_characters(const unsigned char *start, int length, Format format)
-{
-    int step = format == FORMAT_TEXT ? 1 : 2;
-    for (int i = 0; i + step <= length; i += step) {
-        int code = start[i];
-        if (step == 2)
-            code = format == FORMAT_UTF16_BIG ? code << 8 | start[i + 1] : code | start[i + 1] << 8;
-        if (code < '\t' || (code > '\r' && code < 0x1A))
+    const int unit = encoding == ENCODING_8_BIT ? 1 : 2, low = encoding == ENCODING_UTF16_BIG;
+    for (int i = 0; i + unit <= length; i += unit) {
+        const int code = start[i + low];
+        if ((unit == 1 || !start[i + !low]) && (code < '\t' || (code > '\r' && code < 0x1A)))
             return true;
     }
     return false;
@@ -112,12 +99,13 @@ static int recognise(Input *input, starling_error *error)
             memcmp(start + MAT_VERSION_AT, (char[]){(char)version, 0, 'M', 'I'}, 4) == 0)
             return 0;
     }
-    input->format = text_format_of(start, length);
+    input->format = FORMAT_TEXT;
+    input->encoding = unicode_detect(start, (size_t)length);
     TRY(find_late_hdf5(input, error));
     if (input->format == FORMAT_HDF5)
         return 0;
     const char *other =
-        has_control_characters(start, length, input->format) ? "a binary file" : NULL;
+        has_control_characters(start, length, input->encoding) ? "a binary file" : NULL;
     for (int i = 0; i < COUNT_OF(other_formats); i++)
         if (memcmp(start, other_formats[i].signature, strlen(other_formats[i].signature)) == 0)
             other = other_formats[i].description;

@@ -2,11 +2,9 @@
 #ifndef STARLING_DATA_INPUT_H
 #define STARLING_DATA_INPUT_H
 
-#include "base/error.h"
+#include "base/unicode.h"
 
 #include <stdatomic.h>
-#include <stdbool.h>
-#include <stdint.h>
 #include <time.h>
 
 typedef enum Format {
@@ -16,9 +14,7 @@ typedef enum Format {
     FORMAT_MAT5, /* also v6 and v7 */
     FORMAT_MAT73,
     FORMAT_RAW,
-    FORMAT_TEXT, /* UTF-8 or Windows-1252. The formats before this one hold arrays */
-    FORMAT_UTF16_LITTLE,
-    FORMAT_UTF16_BIG
+    FORMAT_TEXT /* a table. The formats before this one hold arrays */
 } Format;
 
 typedef struct Input {
@@ -27,6 +23,7 @@ typedef struct Input {
     int64_t size;
     struct timespec written; /* as it was on opening */
     Format format;
+    Encoding encoding;       /* of FORMAT_TEXT */
     const atomic_bool *stop; /* or NULL */
 } Input;
 

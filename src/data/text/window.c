@@ -23,13 +23,12 @@ static int reserve(Window *window, int64_t extra, starling_error *error)
     return 0;
 }
 
-/* Converts the `bytes` that were just read. A mark in front tells the byte order. */
+/* Converts the `bytes` that were just read. */
 static int keep_as_utf8(Window *window, int64_t bytes, starling_error *error)
 {
     Text text = {0};
-    text_add(&text, window->input->format == FORMAT_UTF16_BIG ? "\xFE\xFF" : "\xFF\xFE");
-    text_add_bytes(&text, window->text + window->filled, (size_t)bytes);
-    int status = unicode_normalise(&text, window->input->path, error);
+    int status = unicode_decode(&text, window->input->encoding, window->text + window->filled,
+                                (size_t)bytes, window->input->path, error);
     if (!status)
         status = reserve(window, (int64_t)text.length, error);
     if (!status) {
@@ -79,7 +78,7 @@ int window_advance(Window *window, int64_t consumed, int64_t bytes, starling_err
     TRY(reserve(window, bytes, error));
     TRY(input_read(input, window->offset, bytes, window->text + window->filled, error));
     TRY(check_for_holes(window, bytes, error));
-    if (input->format == FORMAT_TEXT)
+    if (input->encoding == ENCODING_8_BIT)
         window->filled += bytes;
     else
         TRY(keep_as_utf8(window, bytes, error));
