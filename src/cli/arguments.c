@@ -1,5 +1,6 @@
 #include "cli/arguments.h"
 
+#include <getopt.h>
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -61,6 +62,7 @@ static const char *const COMMANDS[] = {"run",     "eval",   "check",  "bench",
 
 enum { WITH_JOB = 1 << RUN | 1 << EVAL | 1 << CHECK | 1 << BENCH };
 
+/* In the order of OPTIONS. Those from SET on take a value. */
 typedef enum Option {
     JSON,
     QUIET,
@@ -79,6 +81,7 @@ typedef enum Option {
     OUTPUT
 } Option;
 
+/* Each option's spelling, and a bit for each command that takes it. */
 static const struct {
     const char *name;
     int commands;
@@ -98,8 +101,17 @@ static const struct {
                {"--points", 1 << CHECK},
                {"-o", 1 << INIT | 1 << REPORT}};
 
-enum { OPTION_COUNT = sizeof OPTIONS / sizeof *OPTIONS };
+/* The options that stand for a --set, with its KEY=VALUE around their own value. */
+static const char *const SETTINGS[OUTPUT + 1] = {
+    [RESUME] = "output.resume=true", [SET] = "%s",
+    [DEVICE_LIST] = "devices=%s",    [SIZES] = "bench.sizes=[%s]",
+    [SEEDS] = "bench.seeds=%s",      [SECONDS] = "bench.seconds=%s",
+    [TARGET] = "bench.target=%s",    [MEMORY_LIMIT] = "memory.limit=%s"};
 
+/* getopt_long returns this plus the Option for a long option, which no character can be. */
+enum { FIRST_LONG_CODE = 256 };
+
+/* An option as it was given. `value` is NULL if it takes none. */
 typedef struct Given {
     Option option;
     const char *value;
@@ -145,10 +157,11 @@ static int read_count(const char *text, int64_t *count, starling_error *error)
                : refuse(error, "--points takes a whole number from 1, not \"%.40s\"", text);
 }
 
-/* Takes over `text`, which has the form KEY=VALUE. */
-static int set(starling_job *job, char *text, starling_error *error)
+/* Changes the job by the KEY=VALUE that `format` makes of `argument`. */
+static int set(starling_job *job, const char *format, const char *argument, starling_error *error)
 {
-    if (!text)
+    char *text = NULL;
+    if (asprintf(&text, format, argument) < 0)
         return no_memory(error);
     char *value = strchr(text, '=');
     if (value)
@@ -157,13 +170,6 @@ static int set(starling_job *job, char *text, starling_error *error)
                        : refuse(error, "--set takes KEY=VALUE, not \"%.100s\"", text);
     free(text);
     return status;
-}
-
-static int set_as(starling_job *job, const char *before, const char *value, const char *after,
-                  starling_error *error)
-{
-    char *text = NULL;
-    return set(job, asprintf(&text, "%s%s%s", before, value, after) < 0 ? NULL : text, error);
 }
 
 /* Lists every --devices among the first `count` options. */
@@ -179,64 +185,45 @@ static int set_bench_devices(starling_job *job, const Given *given, int count,
             return refuse(error, "--devices: \"%.100s\" is not a list of devices", given[i].value);
         end += sprintf(end, "%s\"%s\"", sets++ ? "," : "", given[i].value);
     }
-    return set_as(job, list, "]", "", error);
+    return set(job, "%s]", list, error);
 }
 
+/* Applies the option `given[index]` to the job or to the arguments. */
 static int apply(const Given *given, int index, Arguments *arguments, starling_error *error)
 {
-    starling_job *job = arguments->job;
+    const Option option = given[index].option;
     const char *value = given[index].value;
-    switch (given[index].option) {
-    case SET:
-        return set_as(job, "", value, "", error);
-    case DEVICE_LIST:
-        return arguments->command == BENCH ? set_bench_devices(job, given, index + 1, error)
-                                           : set_as(job, "devices=", value, "", error);
-    case RESUME:
-        return set_as(job, "output.resume=", "true", "", error);
-    case AT:
-        return read_point(value, arguments, error);
-    case SIZES:
-        return set_as(job, "bench.sizes=[", value, "]", error);
-    case SEEDS:
-        return set_as(job, "bench.seeds=", value, "", error);
-    case SECONDS:
-        return set_as(job, "bench.seconds=", value, "", error);
-    case TARGET:
-        return set_as(job, "bench.target=", value, "", error);
-    case MEMORY_LIMIT:
-        unsetenv("STARLING_MEMORY_LIMIT");
-        return set_as(job, "memory.limit=", value, "", error);
-    case POINTS:
-        return read_count(value, &arguments->point_count, error);
-    case OUTPUT:
+    arguments->compare |= option == COMPARE;
+    arguments->csv |= option == CSV;
+    arguments->quiet |= option == QUIET;
+    if (option == OUTPUT)
         arguments->output = value;
-        return 0;
-    default:
-        arguments->compare |= given[index].option == COMPARE;
-        arguments->csv |= given[index].option == CSV;
-        arguments->quiet |= given[index].option == QUIET;
-        return 0;
-    }
+    if (option == MEMORY_LIMIT)
+        unsetenv("STARLING_MEMORY_LIMIT");
+    if (option == AT)
+        return read_point(value, arguments, error);
+    if (option == POINTS)
+        return read_count(value, &arguments->point_count, error);
+    if (option == DEVICE_LIST && arguments->command == BENCH)
+        return set_bench_devices(arguments->job, given, index + 1, error);
+    return SETTINGS[option] ? set(arguments->job, SETTINGS[option], value, error) : 0;
 }
 
-/* Reads the option at `*word`, and moves past its value. */
-static int read_option(char ***word, Given *given, starling_error *error)
+/* Interprets the `code` that getopt_long has just returned for `word`. It also accepts
+ * abbreviations and -oFILE, which are refused here: a new option must not change what a command
+ * line means. */
+static int read_option(int code, const char *word, Given *given, starling_error *error)
 {
-    const char *text = **word;
-    size_t length = strcspn(text, "=");
-    int option = 0;
-    while (option < OPTION_COUNT &&
-           (strncmp(OPTIONS[option].name, text, length) != 0 || OPTIONS[option].name[length]))
-        option++;
-    if (option == OPTION_COUNT)
-        return refuse(error, "there is no option %.100s; see starling --help", text);
-    *given = (Given){(Option)option, text[length] ? text + length + 1 : NULL};
-    if (option < SET)
-        return given->value ? refuse(error, "%s takes no value", OPTIONS[option].name) : 0;
-    if (!given->value)
-        given->value = *++*word;
-    return given->value ? 0 : refuse(error, "%s needs a value", text);
+    const int found = code == '?' || code == ':' ? optopt : code;
+    const int option = found == 'o' ? OUTPUT : found - FIRST_LONG_CODE;
+    const size_t length = strcspn(word, "=");
+    if (option < 0 || length != strlen(OPTIONS[option].name))
+        return refuse(error, "there is no option %.100s; see starling --help", word);
+    if (code != found)
+        return refuse(error, code == ':' ? "%s needs a value" : "%s takes no value",
+                      OPTIONS[option].name);
+    *given = (Given){(Option)option, word[length] ? word + length + 1 : optarg};
+    return 0;
 }
 
 static int read_command(const char *name, const char *path, Arguments *arguments,
@@ -260,17 +247,27 @@ static int read_command(const char *name, const char *path, Arguments *arguments
                 : refuse(error, "%s needs a job file", name);
 }
 
-static int read_words(char **words, Given *given, Arguments *arguments, starling_error *error)
+/* `given` has room for an option for each word. */
+static int read_words(int word_count, char **words, Given *given, Arguments *arguments,
+                      starling_error *error)
 {
+    struct option long_options[OUTPUT + 1] = {{0}};
+    for (int i = 0; i < OUTPUT; i++)
+        long_options[i] =
+            (struct option){OPTIONS[i].name + 2, i < SET ? no_argument : required_argument,
+                            .val = FIRST_LONG_CODE + i};
     const char *plain[2] = {NULL, NULL};
     int count = 0, status = 0;
-    for (char **word = words; !status && *word; word++) {
-        if (**word == '-')
-            status = read_option(&word, &given[count++], error);
+    optind = 0; /* restarts getopt_long, which MPI's library may have used */
+    for (int next = 1; !status && next < word_count; next = optind) {
+        /* "-" keeps the words in their order whatever POSIXLY_CORRECT says, and ":" is silence. */
+        const int code = getopt_long(word_count, words, "-:o:", long_options, NULL);
+        if (*words[next] == '-')
+            status = read_option(code, words[next], &given[count++], error);
         else if (plain[1])
-            status = refuse(error, "unexpected \"%.100s\"; see starling --help", *word);
+            status = refuse(error, "unexpected \"%.100s\"; see starling --help", words[next]);
         else
-            plain[plain[0] != NULL] = *word;
+            plain[plain[0] != NULL] = words[next];
     }
     if (!status)
         status = read_command(plain[0], plain[1], arguments, error);
@@ -300,7 +297,7 @@ int arguments_read(int count, char **words, Arguments *arguments, starling_error
     if (arguments->command)
         return 0;
     Given *given = calloc((size_t)count, sizeof *given);
-    int status = given ? read_words(words + 1, given, arguments, error) : no_memory(error);
+    int status = given ? read_words(count, words, given, arguments, error) : no_memory(error);
     free(given);
     return status;
 }
