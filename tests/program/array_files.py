@@ -1,10 +1,8 @@
 """Writes arrays in every file format, and checks what a cost reads from such a file."""
 
-from pathlib import Path
-
 import numpy as np
 import pytest
-from project import STARLING, vector
+from project import BUILD, vector
 
 h5py = pytest.importorskip("h5py")
 
@@ -68,7 +66,7 @@ MATLAB = [name for name in FORMATS if name.endswith(".mat")]
 
 
 def need(library):
-    if f"#define HAVE_{library} 1" not in (Path(STARLING).parent / "config.h").read_text():
+    if f"#define HAVE_{library} 1" not in (BUILD / "config.h").read_text():
         pytest.skip(f"built without {library}")
 
 

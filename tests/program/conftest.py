@@ -1,20 +1,15 @@
-"""Fixtures for the program's tests, and their report in TAP."""
+"""Fixtures for the program's tests."""
 
 import os
-from pathlib import Path
 
 import pytest
-from project import PLAIN, STARLING, Project
-
-reported = 0
+from kernel_cache import cpu_cache, double_cache, precompile_double_header
+from project import LIBRARIES, Project, skip_if_sanitized
 
 
 @pytest.fixture(scope="session")
-def environment(tmp_path_factory):
-    """Parallel workers share the kernel cache."""
-    folder = tmp_path_factory.getbasetemp()
-    folder = folder.parent if "PYTEST_XDIST_WORKER" in os.environ else folder
-    return {**os.environ, "STARLING_CACHE": str(folder / "cache"), "STARLING_TAP": ""}
+def environment():
+    return {**os.environ, "STARLING_CACHE": str(cpu_cache(is_slow=False))}
 
 
 @pytest.fixture(scope="session")
@@ -23,35 +18,47 @@ def has_gpu(environment, tmp_path_factory):
     return any(d["name"] == "cuda:0" and "unavailable" not in d for d in found["devices"])
 
 
+@pytest.fixture(scope="session")
+def double_environment(tmp_path_factory):
+    """The variables that put the test double in place of the CUDA driver and NVRTC."""
+    library = LIBRARIES / "libdouble.so"
+    if not library.exists():
+        pytest.skip("the double needs the CUDA headers")
+    folder = tmp_path_factory.mktemp("compiler")
+    precompile_double_header(folder)
+    return {
+        "STARLING_CUDA_DRIVER": str(library),
+        "STARLING_NVRTC": os.environ.get("STARLING_DOUBLE_NVRTC", str(library)),
+        "STARLING_CACHE": str(double_cache()),
+        "PATH": f"{folder}{os.pathsep}{os.environ['PATH']}",
+    }
+
+
 @pytest.fixture
-def project(tmp_path, environment):
-    """A folder to work in, on the CPU."""
-    return Project(tmp_path, environment)
+def project(request, tmp_path, environment):
+    """A folder to work in, whose jobs run on the CPU."""
+    cache = cpu_cache(is_slow=request.node.get_closest_marker("slow"))
+    return Project(tmp_path, environment | {"STARLING_CACHE": str(cache)})
 
 
 @pytest.fixture
 def unsanitized(project):
-    """The same for a test that measures the program, or loads another library into it."""
-    project.program = PLAIN
+    """A project for a test that measures the program, or loads another library into it."""
+    skip_if_sanitized()
     return project
 
 
 @pytest.fixture
-def double(project):
-    """The same on the test double of the driver."""
-    library = os.environ.get("STARLING_DOUBLE", "")
-    if project.program != STARLING:
-        library = str(Path(project.program).parent / ".libs" / "libdouble.so")
-    if not os.path.exists(library):
-        pytest.skip("the double needs the CUDA headers")
-    project.environment.update(STARLING_CUDA_DRIVER=library, STARLING_NVRTC=library)
+def double(project, double_environment):
+    """A project whose jobs run on the test double of the driver."""
+    project.environment.update(double_environment)
     project.devices = ["cuda:0", "cuda:1/2", "cuda:1/4"]
     return project
 
 
 @pytest.fixture
 def gpu(project, has_gpu):
-    """The same on a real card."""
+    """A project whose jobs run on a real GPU."""
     if not has_gpu:
         pytest.skip("no GPU")
     project.devices = ["cuda:0", "cuda:0/16", "cuda:0/32"]
@@ -60,31 +67,5 @@ def gpu(project, has_gpu):
 
 @pytest.fixture(params=["cpu", "double", "gpu"])
 def backend(request):
-    """Each of the three."""
+    """Runs the test on the CPU, on the double and on a real GPU."""
     return request.getfixturevalue("project" if request.param == "cpu" else request.param)
-
-
-def write_tap(text):
-    if os.environ.get("STARLING_TAP") and "PYTEST_XDIST_WORKER" not in os.environ:
-        os.write(int(os.environ["STARLING_TAP"]), f"{text}\n".encode(errors="replace"))
-
-
-def pytest_runtest_logreport(report):
-    global reported
-    if report.passed and report.when != "call":
-        return
-    reported += 1
-    skip = f" # SKIP {report.longrepr[2]}" if report.skipped else ""
-    name = report.nodeid.replace("#", "")
-    write_tap(f"{'not ok' if report.failed else 'ok'} {reported} - {name}{skip}")
-    for line in str(report.longrepr if report.failed else report.capstdout).splitlines():
-        write_tap(f"# {line}")
-
-
-def pytest_collectreport(report):
-    if report.failed:
-        write_tap(f"Bail out! {report.nodeid}: {str(report.longrepr).splitlines()[-1]}")
-
-
-def pytest_sessionfinish():
-    write_tap(f"1..{reported}")

@@ -12,7 +12,7 @@ from functools import cache
 from pathlib import Path
 
 import pytest
-from project import ROOT, STARLING, TIME_LIMIT
+from project import BUILD, ROOT, TIME_LIMIT
 
 FOLDER = "bindings/matlab"
 BINDING = ROOT / FOLDER
@@ -157,7 +157,7 @@ def built_checkout():
     root = Path(checkout.name)
     copy_binding(root / FOLDER)
     (root / "include").symlink_to(ROOT / "include")
-    (root / "build").symlink_to(Path(STARLING).parent)
+    (root / "build").symlink_to(BUILD)
     flags = os.environ.get("CFLAGS", "-O1") + " -Wall -Wextra -Werror"
     builder = Octave(dict(os.environ, CFLAGS=flags))
     builder(f"cd('{root}')\n{SCRIPTS[0]}")

@@ -3,17 +3,57 @@
 import csv
 import json
 import os
+import re
 import signal
 import subprocess
+from functools import cache
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 STARLING = os.environ.get("STARLING", str(ROOT / "build" / "starling"))
-PLAIN = os.environ.get("STARLING_PLAIN", STARLING)  # without sanitizers
-EVALUATE = str(Path(STARLING).parent / "tests" / "program" / "evaluate")
+BUILD = Path(STARLING).parent
+LIBRARIES = BUILD / ".libs"
+EVALUATE = str(BUILD / "tests" / "program" / "evaluate")
+IS_SANITIZED = "STARLING_PRELOAD" in os.environ
 TIME_LIMIT = 90
+
+
+def slow(*values):
+    """A case of a parametrised test that `./bootstrap test` leaves to `.ci/run`."""
+    return pytest.param(*values, marks=pytest.mark.slow)
+
+
+def slow_except(cases, *quick):
+    """The cases of a sweep, of which `./bootstrap test` runs only those in `quick`."""
+    assert all(case in cases for case in quick)
+    return [
+        case if case in quick else slow(*case) if isinstance(case, tuple) else slow(case)
+        for case in cases
+    ]
+
+
+def skip_if_sanitized():
+    if IS_SANITIZED:
+        pytest.skip("needs a build without sanitizers")
+
+
+@cache
+def unwrap(program):
+    """Gives the binary behind one of libtool's wrapper scripts, and the folder of its library.
+
+    The script takes twice as long as most commands. Any other program comes back with None."""
+    path = Path(program)
+    binary = path.parent / ".libs" / path.name
+    if not path.is_absolute() or not binary.exists():
+        return program, None
+    script = path.read_text()
+    libraries = re.search(r'LD_LIBRARY_PATH="(.+):\$LD_LIBRARY_PATH"', script)
+    if not libraries or 'relink_command=""' not in script:
+        return program, None
+    return binary, libraries[1]
 
 
 def vector(count, low=-2, high=2):
@@ -75,12 +115,24 @@ class Project:
             cost["file"] = self.write("cost.c", cost.pop("code"))
         self.write("job.json", json.dumps({k: v for k, v in keys.items() if v is not None}))
 
+    def launcher(self, program):
+        """Gives the file to execute for a program, and the environment to give it."""
+        binary, libraries = unwrap(program)
+        environment = dict(self.environment)
+        if libraries:
+            folders = [libraries, environment.get("LD_LIBRARY_PATH")]
+            environment["LD_LIBRARY_PATH"] = os.pathsep.join(filter(None, folders))
+        if "mpi" in Path(program).name:  # Open MPI never frees some of its memory
+            environment["ASAN_OPTIONS"] = "detect_leaks=0"
+        return binary, environment
+
     def call(self, *words, status=0, program=None):
-        has_mpi = "mpi" in Path(program or "").name  # which keeps memory until the process ends
+        """Runs the program to its end, which must have that status, or one of a list."""
+        binary, environment = self.launcher(program or self.program)
         done = subprocess.run(
-            [*self.wrapper, program or self.program, *map(str, words)],
+            [*self.wrapper, binary, *map(str, words)],
             cwd=self.folder,
-            env={**self.environment, **({"ASAN_OPTIONS": "detect_leaks=0"} if has_mpi else {})},
+            env=environment,
             capture_output=True,
             text=True,
             errors="replace",
@@ -93,10 +145,11 @@ class Project:
 
     def start(self, *words, **options):
         """Starts the job, for a test that acts while it runs."""
+        binary, environment = self.launcher(self.program)
         return subprocess.Popen(
-            [self.program, "run", "job.json", "--json", *words],
+            [binary, "run", "job.json", "--json", *words],
             cwd=self.folder,
-            env=self.environment,
+            env=environment,
             stdout=subprocess.PIPE,
             text=True,
             **{"stderr": subprocess.PIPE, "preexec_fn": heed_interrupts, **options},

@@ -2,7 +2,7 @@
 
 import sys
 
-from project import PLAIN
+from project import skip_if_sanitized
 
 # A child's peak starts from its parent's size, so a small process stands in between.
 METER = """
@@ -15,7 +15,7 @@ sys.exit(os.waitstatus_to_exitcode(status))
 
 def measure(project, *words, status):
     """Gives what was printed, the seconds, and the peak in bytes."""
-    project.program = PLAIN
+    skip_if_sanitized()
     project.wrapper = [sys.executable, "-S", "-c", METER]
     done = project.call(*words, status=status)
     seconds, peak = (project.folder / "used").read_text().split()

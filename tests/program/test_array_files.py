@@ -16,7 +16,7 @@ from array_files import (
     save_hdf5,
     save_v73,
 )
-from project import vector
+from project import slow, vector
 
 scipy_sparse = pytest.importorskip("scipy.sparse")
 
@@ -39,7 +39,7 @@ def assert_gives(project, source, expected):
 
 
 @pytest.mark.parametrize("order", "CF")
-@pytest.mark.parametrize("axes", [1, 2, 3, 4])
+@pytest.mark.parametrize("axes", [1, slow(2), 3, slow(4)])
 def test_row_axes_count_rows_in_c_order(project, order, axes):
     a = numbers((31, 170, 41, 7))
     np.save(project.folder / "a.npy", np.array(a, order=order))

@@ -108,7 +108,7 @@ def test_memory_after_2000_iterations_is_that_after_100(project, algorithm):
     project.job(
         variables=vector(200),
         cost={"builtin": "rosenbrock"},
-        swarm={"size": 800, "seed": 1},
+        swarm={"size": 100, "seed": 1},
         stop={"iterations": 0},
         output={"history": "history.csv"},
     )

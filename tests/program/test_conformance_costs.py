@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from plain import BUILTINS
-from project import ROOT, vector
+from project import ROOT, slow, slow_except, vector
 
 WORKLOADS = ROOT / "bench" / "workloads"
 TOLERANCE = {np.float32: 2e-6, np.float64: 1e-12}
@@ -46,11 +46,11 @@ def test_narrow_rows(backend, rows, real):
 @pytest.mark.parametrize(
     ("width", "dimension", "real"),
     [
-        (3, 3, np.float32),
+        slow(3, 3, np.float32),
         (31, 32, np.float32),
-        (31, 32, np.float64),
-        (101, 101, np.float32),
-        (300, 300, np.float32),
+        slow(31, 32, np.float64),
+        slow(101, 101, np.float32),
+        slow(300, 300, np.float32),
         (257, 600, np.float64),
         (1501, 5, np.float32),
     ],
@@ -156,7 +156,7 @@ def test_each_reduction_and_where(backend, real):
     assert (spoilt["cost"], spoilt["totals"]["most"]) == (None, None), "a maximum must keep a NaN"
 
 
-@pytest.mark.parametrize("name", BUILTINS)
+@pytest.mark.parametrize("name", slow_except(BUILTINS, "ackley", "levy", "rosenbrock"))
 def test_builtin(backend, name):
     backend.job(variables=vector(7), cost={"builtin": name})
     x = points(37, 7)
@@ -165,7 +165,7 @@ def test_builtin(backend, name):
     assert (costs == costs[0]).all()
 
 
-@pytest.mark.parametrize("dimension", [1, 2, 32, 65, 257, 10000])
+@pytest.mark.parametrize("dimension", [1, slow(2), 32, slow(65), slow(257), 10000])
 def test_points_of_any_length(backend, dimension):
     backend.job(variables=vector(dimension), cost={"builtin": "rastrigin"}, precision="float32")
     x = points(150, dimension)

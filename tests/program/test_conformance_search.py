@@ -3,7 +3,7 @@
 import numpy as np
 import plain
 import pytest
-from project import answer, scalars, vector
+from project import answer, scalars, slow, vector
 
 # No rounding in this cost can differ between processors, and its plateaus make ties.
 STEPPED = """
@@ -34,11 +34,11 @@ def test_philox_known_answer():
     [
         (1, 1, np.float64, False),
         (37, 3, np.float64, False),
-        (300, 32, np.float32, False),
+        slow(300, 32, np.float32, False),
         (1100, 6, np.float32, False),
         (19, 301, np.float32, False),
         (37, 3, np.float32, True),
-        (250, 301, np.float64, True),
+        slow(250, 301, np.float64, True),
     ],
 )
 def test_same_steps_as_the_plain_swarm(backend, size, dimension, real, rows):

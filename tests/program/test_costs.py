@@ -4,10 +4,11 @@ import math
 
 import numpy as np
 import pytest
-from project import ROOT, scalars, vector
+from project import ROOT, scalars, slow, slow_except, vector
 
 EXAMPLES = sorted((ROOT / "configs").glob("*.json"))
 WORKLOADS = sorted((ROOT / "bench" / "workloads").glob("*.json"))
+QUICK_JOBS = [job for job in WORKLOADS if job.stem in ("hotspot", "peaks", "rastrigin-small")]
 
 
 @pytest.mark.parametrize(
@@ -129,8 +130,10 @@ def test_nvrtc_errors_name_the_line_too(project):
     assert "cost.c(3)" in project.refusal(command="check")
 
 
-@pytest.mark.parametrize("job", EXAMPLES + WORKLOADS, ids=lambda path: path.stem)
-@pytest.mark.parametrize("precision", ["float32", "float64"])
+@pytest.mark.parametrize(
+    "job", slow_except(EXAMPLES + WORKLOADS, *QUICK_JOBS), ids=lambda path: path.stem
+)
+@pytest.mark.parametrize("precision", ["float32", slow("float64")])
 def test_nvrtc_compiles_every_example(project, job, precision):
     shapes = {
         "peaks": {"t": np.ones(2), "y": np.ones(2)},
@@ -144,6 +147,7 @@ def test_nvrtc_compiles_every_example(project, job, precision):
     check_with_nvrtc(project, *words)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "path", sorted((ROOT / "kernels" / "builtin").iterdir()), ids=lambda p: p.stem
 )
@@ -152,7 +156,7 @@ def test_nvrtc_compiles_every_builtin(project, path):
     check_with_nvrtc(project, "job.json")
 
 
-@pytest.mark.parametrize(("width", "dimension"), [(300, 300), (2000, 2000)])
+@pytest.mark.parametrize(("width", "dimension"), [(300, 300), slow(2000, 2000)])
 def test_nvrtc_compiles_wide_rows_and_long_points(project, width, dimension):
     rows = project.rows(a=np.ones((2, width), np.float32))
     project.job(variables=vector(dimension), rows=rows, cost="x[7]*a[9]")

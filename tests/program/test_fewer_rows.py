@@ -71,6 +71,7 @@ def test_a_falling_cost_disproves_its_declaration(pruner):
     assert "cost.totals.worst.rising declares" in backend.refusal()
 
 
+@pytest.mark.slow
 def test_coarse_to_fine_ends_at_the_optimum_of_all_rows(pruner):
     backend, _ = pruner
     cost = {"expression": RESIDUAL, "least_squares": True, "prune": False}

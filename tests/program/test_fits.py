@@ -30,6 +30,7 @@ def test_example_recovers_its_parameters(project, name):
     assert done.json["best"]["variables"] == pytest.approx(planted, rel=0.05)
 
 
+@pytest.mark.slow
 def test_huber_recovers_its_parameters(project):
     subprocess.run(
         [sys.executable, WORKLOADS / "make_data.py", "huber", project.folder, "0.0005"], check=True
@@ -41,6 +42,7 @@ def test_huber_recovers_its_parameters(project):
     assert best["x"] == pytest.approx([*np.cos(np.arange(31)), 0.5], abs=0.02)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("device", ["project", "gpu"])
 def test_the_last_row_of_four_gibibytes_counts(request, device):
     backend = request.getfixturevalue(device)

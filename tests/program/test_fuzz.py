@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 from array_files import need
 from fuzz_seeds import SAMPLES, SEEDS, write_seeds
-from project import STARLING
+from project import BUILD
 
 
 def replay(project, target, paths):
     """Gives the inputs that the target accepts. It aborts if one breaks a promise."""
     project.environment["FUZZ_SAMPLES"] = str(SAMPLES)
-    program = Path(STARLING).parent / "tests" / "fuzz" / target
+    program = BUILD / "tests" / "fuzz" / target
     return set(map(Path, project.call(*paths, program=program).stdout.splitlines()))
 
 

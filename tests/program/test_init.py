@@ -6,6 +6,7 @@ import os
 import numpy as np
 import pytest
 from array_files import FORMATS, save
+from project import slow
 
 T = np.arange(20.0)
 
@@ -39,14 +40,14 @@ def test_a_table_keeps_its_own_names(backend):
     ("header", "names"),
     [
         ("Time (s),Signal */ (V)", ["Time_s", "Signal_V"]),
-        ("class,PI", ["class_", "PI_"]),
-        ("M_PI,unix", ["M_PI_", "unix_"]),
+        slow("class,PI", ["class_", "PI_"]),
+        slow("M_PI,unix", ["M_PI_", "unix_"]),
         ("y,y", ["y", "y_2"]),
-        ("x,offset", ["x", "offset"]),
-        ("max,exp", ["max", "exp"]),
+        slow("x,offset", ["x", "offset"]),
+        slow("max,exp", ["max", "exp"]),
         ('µ,"2 ""b"" \\"', ["column", "column2_b"]),
-        ("t," + "y" * 200, ["t", "y" * 56]),
-        ("", ["column1", "column2"]),
+        slow("t," + "y" * 200, ["t", "y" * 56]),
+        slow("", ["column1", "column2"]),
     ],
     ids=range(9),
 )

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from project import EVALUATE, TIME_LIMIT, answer, scalars
+from project import EVALUATE, TIME_LIMIT, answer, scalars, slow
 from searches import record, write_search
 
 FAILING = str(Path(EVALUATE).with_name("failing"))
@@ -83,7 +83,7 @@ class Failing:
 
 
 @pytest.mark.parametrize("kind", ["allocation", "write"])
-@pytest.mark.parametrize("name", ["fit", "classic"])
+@pytest.mark.parametrize("name", [slow("fit"), "classic"])
 def test_a_resumed_run_is_right_or_fails_cleanly_and_loses_nothing(project, kind, name):
     if name == "fit":
         write_fit(project, output={**OUTPUT, "report": "r.html"})

@@ -10,9 +10,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 from octave_session import BINDING, Octave
-from project import ROOT, STARLING, TIME_LIMIT
+from project import BUILD, ROOT, TIME_LIMIT
 
-BUILD = Path(STARLING).parent
 HEADER = ROOT / "include" / "starling" / "starling.h"
 STRICT = ["-Wall", "-Wextra", "-pedantic", "-Werror"]
 UPTAKE = ROOT / "configs" / "uptake.json"

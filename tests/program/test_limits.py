@@ -228,6 +228,7 @@ def try_limit(project, name, size, status):
     return text, peak
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", LIMITS)
 def test_at_the_limit_it_passes(project, name):
     limit = LIMITS[name]

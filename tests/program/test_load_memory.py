@@ -5,7 +5,7 @@ import sys
 import numpy as np
 import pytest
 from array_files import FORMATS, save
-from project import vector
+from project import slow_except, vector
 
 pytestmark = pytest.mark.usefixtures("unsanitized")
 
@@ -37,14 +37,22 @@ def array_peak(project, name, depth, axes, **keys):
 
 
 @pytest.mark.parametrize(
-    ("name", "axes"), [*((name, 3) for name in FORMATS), ("v7.mat", 1), ("packed73.mat", 1)]
+    ("name", "axes"),
+    slow_except(
+        [*((name, 3) for name in FORMATS), ("v7.mat", 1), ("packed73.mat", 1)],
+        ("packed.npz", 3),
+        ("v7.mat", 3),
+        ("packed73.mat", 1),
+    ),
 )
 def test_the_replica_of_a_cpu_is_the_only_copy(project, name, axes):
     small, large = (array_peak(project, name, depth, axes) for depth in (1, 1 + (BYTES >> 20)))
     assert 0.9 * BYTES < large - small < 1.25 * BYTES
 
 
-@pytest.mark.parametrize("name", ["packed.npz", "v7.mat", "packed73.mat"])
+@pytest.mark.parametrize(
+    "name", slow_except(["packed.npz", "v7.mat", "packed73.mat"], "packed.npz")
+)
 def test_a_gpu_needs_one_copy_on_the_host(double, name):
     """The double's device memory is the host's too."""
     small, large = (array_peak(double, name, depth, 3) for depth in (1, 1 + (BYTES >> 20)))

@@ -4,11 +4,10 @@ import os
 import pty
 import re
 import subprocess
-from pathlib import Path
 
 import numpy as np
 import pytest
-from project import PLAIN, ROOT, scalars
+from project import LIBRARIES, ROOT, STARLING, scalars
 
 pytestmark = pytest.mark.usefixtures("unsanitized")
 
@@ -130,7 +129,7 @@ def test_a_live_line_on_a_terminal_is_cleared(project, slow_disk):
     slow_disk(project, 12 * MIB)
     ours, theirs = pty.openpty()
     environment = {**project.environment, "TERM": "xterm"}
-    words = [PLAIN, "eval", "job.json", "--at", "1"]
+    words = [STARLING, "eval", "job.json", "--at", "1"]
     subprocess.run(words, cwd=project.folder, env=environment, stderr=theirs, check=True)
     assert re.fullmatch(rb"(\rloading [^\r\n]*)+\r\x1b\[K", os.read(ours, 4096))
 
@@ -144,9 +143,8 @@ def test_short_and_quiet_loads_show_nothing(project, slow_disk):
 
 def test_a_caller_hears_on_its_own_thread_and_can_stop_a_load(project, slow_disk):
     write_job(project)
-    libraries = Path(PLAIN).parent / ".libs"
-    words = ["cc", project.write("caller.c", CALLER), f"-I{ROOT}/include", f"-L{libraries}"]
-    words += [f"-Wl,-rpath,{libraries}", "-lstarling", "-pthread", "-o", "caller"]
+    words = ["cc", project.write("caller.c", CALLER), f"-I{ROOT}/include", f"-L{LIBRARIES}"]
+    words += [f"-Wl,-rpath,{LIBRARIES}", "-lstarling", "-pthread", "-o", "caller"]
     subprocess.run(words, cwd=project.folder, check=True)
     slow_disk(project, 12 * MIB)
     heard, stopped, cost = project.call(program="./caller").stdout.splitlines()

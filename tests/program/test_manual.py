@@ -5,11 +5,10 @@ import os
 import re
 import shutil
 import subprocess
-from pathlib import Path
 
 import numpy as np
 import pytest
-from project import ROOT, STARLING, scalars, vector
+from project import BUILD, ROOT, scalars, vector
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"(?:`([\w.]+)`:\n\n)?```(\w*)\n(.*?)```", re.DOTALL)
@@ -37,7 +36,7 @@ def blocks(page, language):
 
 
 def shell(project, text):
-    project.environment["PATH"] = f"{Path(STARLING).parent}{os.pathsep}{os.environ['PATH']}"
+    project.environment["PATH"] = f"{BUILD}{os.pathsep}{os.environ['PATH']}"
     return project.call("-ec", text, program="sh").stdout
 
 

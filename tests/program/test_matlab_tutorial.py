@@ -51,6 +51,7 @@ def test_the_cost_is_the_scripts(backend):
     assert cost == pytest.approx(hotspot(x), rel=1e-5)
 
 
+@pytest.mark.slow
 def test_the_commands_work(project):
     hotspot = follow_tutorial(project)
     lines = [line.split(">")[0].split()[1:] for line in printed("sh").splitlines()]

@@ -136,6 +136,7 @@ def test_generated_rows_beside_a_file(backend, placement):
     assert backend.command("check")["precision"] == "float32"
 
 
+@pytest.mark.slow
 def test_the_generated_example_uploads_nothing(project):
     result = project.call(
         "run", ROOT / "configs" / "wave.json", "--json", "--set", "swarm.seed=1"

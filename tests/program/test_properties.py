@@ -87,6 +87,7 @@ def seeds(backend, on_cpus):
     return [on_cpus] if "STARLING_CUDA_DRIVER" in backend.environment else range(on_cpus)
 
 
+@pytest.mark.slow
 def test_random_totals_equal_numpys_on_any_split(backend):
     for seed in seeds(backend, 2):
         random = np.random.default_rng(seed)

@@ -1,13 +1,12 @@
-"""The Python package, against the library that was just built, and as a wheel."""
+"""The Python package's manual and its wheel. Its other tests are in bindings/python/tests."""
 
 import os
 import re
 import sys
 import zipfile
-from pathlib import Path
 
 import pytest
-from project import ROOT, STARLING, scalars
+from project import LIBRARIES, ROOT, scalars, skip_if_sanitized
 
 PYTHON = ROOT / "bindings" / "python"
 
@@ -16,7 +15,7 @@ def use_the_tree(project):
     project.environment.update(
         PYTHONPATH=str(PYTHON),
         PYTHONDONTWRITEBYTECODE="1",
-        STARLING_LIBRARY=str(Path(STARLING).parent / ".libs" / "libstarling.so"),
+        STARLING_LIBRARY=str(LIBRARIES / "libstarling.so"),
     )
     if preload := os.environ.get("STARLING_PRELOAD"):
         project.environment.update(LD_PRELOAD=preload, ASAN_OPTIONS="detect_leaks=0")
@@ -24,16 +23,6 @@ def use_the_tree(project):
 
 def python(project, *words):
     return project.call(*words, program=sys.executable)
-
-
-@pytest.mark.parametrize("name", ["minimize", "stopping", "data", "double"])
-def test_the_package(name, request):
-    pytest.importorskip({"minimize": "scipy", "data": "pandas"}.get(name, "numpy"))
-    project = request.getfixturevalue("double" if name == "double" else "project")
-    use_the_tree(project)
-    project.environment["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
-    options = ("-q", "-p", "no:cacheprovider", f"--basetemp={project.folder / 'inner'}")
-    python(project, "-m", "pytest", *options, PYTHON / "tests" / f"test_{name}.py")
 
 
 def test_the_examples_in_the_manual_run(project):
@@ -75,7 +64,9 @@ print(starling.__version__, open("/proc/self/maps").read())
 """
 
 
-def test_pip_builds_a_wheel_that_stands_alone(project, monkeypatch):
+@pytest.mark.slow
+def test_pip_builds_a_self_contained_wheel(project, monkeypatch):
+    skip_if_sanitized()  # pip makes a build of its own, so once is enough
     pytest.importorskip("pip")
     pytest.importorskip("h5py")
     monkeypatch.setattr("project.TIME_LIMIT", 600)

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from project import ROOT, STARLING
+from project import LIBRARIES, ROOT
 
 SLICES = ["cuda:0/32", "cuda:0/32"]
 BOUNDS = [(-4, 4)] * 3
@@ -25,7 +25,7 @@ def starling(gpu, monkeypatch):
     monkeypatch.setenv("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
     monkeypatch.setenv("STARLING_CACHE", gpu.environment["STARLING_CACHE"])
     if not importlib.util.find_spec("starling"):
-        library = Path(STARLING).parent / ".libs" / "libstarling.so"
+        library = LIBRARIES / "libstarling.so"
         os.environ.update(STARLING_LIBRARY=str(library), PYTHONPATH=str(ROOT / "bindings/python"))
         sys.path.append(os.environ["PYTHONPATH"])
     return importlib.import_module("starling")

@@ -18,7 +18,7 @@ TOTALS = {
     "mid": {"reduce": "quantile", "fraction": 0.5},
 }
 
-pytestmark = pytest.mark.skipif(not RACES, reason="tests/run makes the build that checks for races")
+pytestmark = [pytest.mark.races, pytest.mark.skipif(not RACES, reason="run by tests/run races")]
 
 
 def blind_spots(project):

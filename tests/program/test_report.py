@@ -3,10 +3,9 @@
 import json
 import os
 import signal
-from pathlib import Path
 
 import pytest
-from project import ROOT, STARLING, TIME_LIMIT, scalars, vector
+from project import LIBRARIES, ROOT, TIME_LIMIT, scalars, vector
 from reports import STORED, draw, held_by, stored
 
 
@@ -99,10 +98,9 @@ int main(void)
 
 def test_a_caller_that_evaluates_the_points_gets_reports_too(project):
     project.job(variables=scalars("a"), output={"report": "page.html"})
-    libraries = Path(STARLING).parent / ".libs"
     compiler, *flags = f"{os.environ.get('CC', 'cc')} {os.environ.get('CFLAGS', '')}".split()
-    flags += [project.write("asker.c", ASKER), f"-I{ROOT}/include", libraries / "libstarling.so"]
-    project.call(*flags, f"-Wl,-rpath,{libraries}", program=compiler)
+    flags += [project.write("asker.c", ASKER), f"-I{ROOT}/include", LIBRARIES / "libstarling.so"]
+    project.call(*flags, f"-Wl,-rpath,{LIBRARIES}", program=compiler)
     project.call(program="./a.out", status=2)
     result = held_by(project.folder / "page.html")
     assert result == held_by(project.folder / "own.html")

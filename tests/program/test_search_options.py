@@ -2,11 +2,10 @@
 
 import ctypes
 import json
-from pathlib import Path
 
 import numpy as np
 import pytest
-from project import PLAIN, answer, scalars, vector
+from project import LIBRARIES, answer, scalars, skip_if_sanitized, vector
 
 
 @pytest.fixture(params=["auto", "classic", "matlab"])
@@ -17,7 +16,8 @@ def any_search(request, project):
 
 def batches(count, cost, **job):
     """The points of `count` iterations, through the library's ask and tell."""
-    library = ctypes.CDLL(str(Path(PLAIN).parent / ".libs" / "libstarling.so"))
+    skip_if_sanitized()  # the library is loaded into this process
+    library = ctypes.CDLL(str(LIBRARIES / "libstarling.so"))
     parsed, asker, size = ctypes.c_void_p(), ctypes.c_void_p(), ctypes.c_int64()
     points = ctypes.POINTER(ctypes.c_double)()
     job["swarm"] = {"seed": 1, **job["swarm"]}

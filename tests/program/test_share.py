@@ -8,12 +8,11 @@ import re
 import select
 import shutil
 import subprocess
-from pathlib import Path
 
 import pytest
-from project import ROOT, STARLING
+from project import BUILD, ROOT, STARLING
 
-SHARE = Path(STARLING).parent / "share"
+SHARE = BUILD / "share"
 PARSER = ROOT / "src/cli/arguments.c"
 JOBS = [*ROOT.glob("configs/*.json"), *ROOT.glob("configs/[kp]*/*.json")]
 JOBS += [*ROOT.glob("configs/gallery/*/job.json"), *ROOT.glob("bench/workloads/*.json")]

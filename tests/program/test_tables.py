@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from project import scalars, vector
+from project import scalars, slow, vector
 from scipy.ndimage import map_coordinates
 
 RANDOM = np.random.default_rng(5)
@@ -32,7 +32,7 @@ def test_a_table_is_an_array_of_its_shape(backend):
     assert backend.eval(1.5)["cost"] == pytest.approx(wanted, rel=1e-14)
 
 
-@pytest.mark.parametrize("kind", [np.float32, np.uint8, np.complex128])
+@pytest.mark.parametrize("kind", [np.float32, slow(np.uint8), slow(np.complex128)])
 def test_interpolation_agrees_with_scipy_inside_and_beyond_the_edges(backend, kind):
     volume = RANDOM.uniform(0, 200, (5, 2, 7)).astype(kind)
     part = ""

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from distributions import KINDS, exact_mean, misleading
 from mpi_ranks import needs_mpi, ranks
-from project import answer, scalars
+from project import answer, scalars, slow
 
 TOTALS = {
     "top": {"reduce": "top_mean", "fraction": 0.01, "where": "!odd"},
@@ -56,7 +56,7 @@ def assert_agree(found, wanted):
         assert found[name] == (pytest.approx(value, rel=5e-16, abs=0) if is_mean else value), name
 
 
-@pytest.mark.parametrize("precision", [np.float32, np.float64])
+@pytest.mark.parametrize("precision", [np.float32, slow(np.float64)])
 def test_every_kind_of_data_gives_the_exact_totals(backend, precision):
     for seed, make in enumerate(KINDS.values()):
         values = make(np.random.default_rng(seed), 12_000 + seed).astype(precision)
@@ -144,6 +144,7 @@ def test_ranks_add_their_tallies(project, placement):
     assert answer(ranks(project, words, words, words).json) == answer(project.run())
 
 
+@pytest.mark.slow
 def test_the_rows_are_read_once_unless_the_sample_misleads(project):
     for kind, is_once in (("normal", True), ("sorted", True), ("misleading", False)):
         values = KINDS[kind](np.random.default_rng(9), 400_000).astype(np.float32)
@@ -151,6 +152,7 @@ def test_the_rows_are_read_once_unless_the_sample_misleads(project):
         assert (project.run()["rows"]["share_read"] == 1) == is_once
 
 
+@pytest.mark.slow
 def test_scratch_is_far_less_than_a_value_for_each_particle_and_row(project):
     project.write("make.c", "void v(long long i, real *out) { *out = i; }")
     project.job(

@@ -1,18 +1,17 @@
 """The example that uses the CUDA runtime on a pool's threads."""
 
 import shutil
-from pathlib import Path
 
 import numpy as np
 import pytest
-from project import PLAIN, ROOT, scalars
+from project import LIBRARIES, ROOT, scalars, skip_if_sanitized
 
 
 def build_example(project):
     if not shutil.which("nvcc"):
         pytest.skip("no nvcc")
-    libraries = Path(PLAIN).parent / ".libs"
-    links = [f"-L{libraries}", "-lstarling", "-Xlinker", f"-rpath={libraries}"]
+    skip_if_sanitized()
+    links = [f"-L{LIBRARIES}", "-lstarling", "-Xlinker", f"-rpath={LIBRARIES}"]
     project.call(
         ROOT / "configs" / "workers.cu",
         f"-I{ROOT / 'include'}",

@@ -1,9 +1,25 @@
-"""These tests load the library, so tests/program/test_python.py gives them a process each."""
+"""These tests load the package from the tree, and the library from the build folder."""
+
+import os
+import sys
+from pathlib import Path
 
 import pytest
 
+PACKAGE_FOLDER = Path(__file__).resolve().parents[1]
+BUILD = Path(os.environ.get("STARLING", PACKAGE_FOLDER.parents[1] / "build" / "starling")).parent
+
+sys.path.insert(0, str(PACKAGE_FOLDER))
+os.environ["STARLING_LIBRARY"] = str(BUILD / ".libs" / "libstarling.so")
+
+
+@pytest.fixture(scope="session")
+def kernel_cache(tmp_path_factory):
+    return tmp_path_factory.mktemp("cache")
+
 
 @pytest.fixture(autouse=True)
-def folder(tmp_path, monkeypatch):
+def folder(tmp_path, monkeypatch, kernel_cache):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("STARLING_CACHE", str(kernel_cache))
     monkeypatch.delenv("LD_PRELOAD", raising=False)  # a sanitizer would slow the compilers

@@ -8,9 +8,10 @@ import weakref
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 import pytest
 import starling
+
+pd = pytest.importorskip("pandas")
 
 T = np.linspace(0, 3, 50)
 Y = 2 * T + 1

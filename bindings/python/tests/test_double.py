@@ -1,9 +1,19 @@
 """GPUs, on the double of the driver. Its device memory can be read from the host."""
 
+import os
+from pathlib import Path
+
 import numpy as np
 import pytest
 import starling
 from starling._resident import TensorStart, capsule_pointer, view_at
+
+# A process loads one driver, so tests/program/run gives this file a process of its own.
+DRIVER = Path(os.environ.get("STARLING_CUDA_DRIVER", ""))
+pytestmark = pytest.mark.skipif(
+    DRIVER.name != "libdouble.so" or not DRIVER.exists(),
+    reason="STARLING_CUDA_DRIVER and STARLING_NVRTC must name the double",
+)
 
 T = np.linspace(0, 3, 3000)
 ROWS = {"t": T, "y": 2 * T + 1}

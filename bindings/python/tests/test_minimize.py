@@ -7,8 +7,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import scipy.optimize as so
 import starling
+
+so = pytest.importorskip("scipy.optimize")
 
 BOX = [(-5, 5)] * 2
 QUICK = {"seed": 1, "maxiter": 40, "swarm": {"size": 32}}

@@ -1,0 +1,40 @@
+"""Keeps the tests from compiling anything twice. Compiling is their largest cost."""
+
+import hashlib
+import os
+import shlex
+import shutil
+import subprocess
+from pathlib import Path
+
+from project import BUILD, ROOT
+
+# Workers, runs and the sanitized build all share it. `make clean` removes it.
+CACHE = Path(os.environ.get("STARLING_TEST_CACHE", BUILD / "test-cache"))
+DOUBLE = ROOT / "tests" / "double"
+
+# Those of tests/double/nvrtc.c. With others, g++ would ignore the precompiled header.
+DOUBLE_OPTIONS = ["-std=c++20", "-O1", "-w", "-ffp-contract=off", "-fPIC", "-fno-strict-aliasing"]
+
+
+def cpu_cache(is_slow):
+    """A folder holds 500 kernels, which is too few for the whole suite."""
+    return CACHE / ("slow" if is_slow else "cpu")
+
+
+def double_cache():
+    """The library's key for a kernel lacks the double's own sources, so the name has their hash."""
+    sources = b"".join(path.read_bytes() for path in sorted(DOUBLE.iterdir()))
+    return CACHE / f"double-{hashlib.sha256(sources).hexdigest()[:12]}"
+
+
+def precompile_double_header(folder):
+    """Writes a `c++` that uses a precompiled before.hpp, for the double to find on its PATH.
+
+    Parsing that header takes a third of the time of each kernel."""
+    compiler = shutil.which("c++")
+    header = [DOUBLE / "before.hpp", "-o", folder / "before.hpp.gch"]
+    subprocess.run([compiler, *DOUBLE_OPTIONS, "-xc++-header", *header], check=True)
+    script = folder / "c++"
+    script.write_text(f'#!/bin/sh\nexec {shlex.join([compiler, "-I", str(folder)])} "$@"\n')
+    script.chmod(0o755)
