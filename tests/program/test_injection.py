@@ -1,18 +1,139 @@
-"""The Nth allocation, write and driver call fails, for every N of a small job."""
+"""The Nth allocation, write and driver call fails, for every N of a small job.
+
+The command must then give the right answer, or report the very failure that was injected."""
 
 import itertools
 import json
+import re
 import subprocess
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pytest
-from project import EVALUATE, TIME_LIMIT, answer, scalars, slow
+from project import BUILD, TIME_LIMIT, answer, scalars, slow
+from reports import held_by
 from searches import record, write_search
 
-FAILING = str(Path(EVALUATE).with_name("failing"))
+FAILING = BUILD / "tests" / "program" / "failing"
 LINE = "real term(const real *x, const Row *r) { return x[0] * r->t + x[1] * W[1] - r->y; }"
 OUTPUT = {"checkpoint": "run.ckpt", "history": "history.csv", "checkpoint_seconds": 0}
+
+# What may come before a message's reason: the job's file, a key, an iteration or a device.
+CONTEXT = r"(?:(?:in iteration \d+|[\w.:/\[\]]+)[:,] )*"
+SIZE = r"[\d.]+ \w*B"
+ALLOCATION_REASONS = {
+    "pthread_create": "cannot start a thread: Resource temporarily unavailable",
+    "mmap": f"out of memory: {SIZE} more is needed beside {SIZE}, and this machine has {SIZE}",
+}
+# How a message names a function of the double that serves several of the driver's.
+DRIVER_NAMES = {
+    "launch": "cuLaunch(Cooperative)?Kernel",
+    "MemcpyAsync": "cuMemcpy(Peer)?Async",
+    "StreamSynchronize": "(cuStreamSynchronize|a kernel or copy)",
+}
+
+
+class Outcome(NamedTuple):
+    """One performance of a command, with its `number`th call failing."""
+
+    number: int
+    call: str  # the function that failed, or "none"
+    file: str  # what a failed write went to
+    status: int
+    document: dict
+
+    def __str__(self):
+        return f"call {self.number}, {self.call} {self.file}: status {self.status}, {self.message}"
+
+    @property
+    def message(self):
+        return self.document.get("error", {}).get("message", "")
+
+
+class Injector:
+    """Runs failing.c, which stays alive between commands so that the sanitizer sees every leak."""
+
+    def __init__(self, project, kind, *words):
+        self.log = project.folder / "errors"
+        self.log_read = 0
+        self.open_files = None
+        with open(self.log, "w") as log:
+            self.process = subprocess.Popen(
+                ["timeout", str(10 * TIME_LIMIT), FAILING, kind, *words, "--json", "--quiet"],
+                cwd=project.folder,
+                env=project.environment,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=log,
+                text=True,
+            )
+
+    def new_stderr(self):
+        with open(self.log, "rb") as log:
+            log.seek(self.log_read)
+            text = log.read()
+        self.log_read += len(text)
+        return text.decode(errors="replace")
+
+    def perform(self, number):
+        """Performs the command once. With a number of 0 nothing fails."""
+        print(number, file=self.process.stdin, flush=True)
+        lines = [self.process.stdout.readline()]
+        while lines[-1] and not lines[-1].startswith("ended "):
+            lines.append(self.process.stdout.readline())
+        stderr = self.new_stderr()
+        assert lines[-1], f"the program ended at call {number}: {stderr}"
+        _, status, call, open_files, file = lines.pop().rstrip("\n").split(" ", 4)
+        if injected := re.search(r"injected in (\w+)", stderr):
+            call = injected[1]
+        outcome = Outcome(number, call, file, int(status), json.loads("".join(lines)))
+
+        self.open_files = self.open_files or open_files
+        assert open_files == self.open_files, f"a file is left open by {outcome}"
+        assert outcome.status == outcome.document.get("error", {"status": 0})["status"], outcome
+        assert not outcome.status or f"starling: {outcome.message}\n" in stderr, outcome
+        assert "double:" not in stderr, outcome
+        return outcome
+
+    def sweep(self, before=lambda: None):
+        """Gives the outcome of each call's failure in turn. `before` prepares each command."""
+        before()
+        assert self.perform(0).status == 0
+        for number in itertools.count(1):
+            before()
+            outcome = self.perform(number)
+            if outcome.call == "none":
+                break
+            yield outcome
+        self.process.communicate()
+        stderr = self.new_stderr()
+        assert self.process.returncode == 0 and "double:" not in stderr, stderr
+        print(f"{number - 1} calls were failed")
+
+
+def assert_reports_allocation(outcome):
+    reason = ALLOCATION_REASONS.get(outcome.call, "out of host memory")
+    assert outcome.status == 3, outcome
+    assert re.fullmatch(CONTEXT + reason, outcome.message), outcome
+
+
+def assert_reports_write(outcome):
+    found = re.fullmatch(CONTEXT + "cannot write (.+): No space left on device", outcome.message)
+    assert outcome.status == 2 and found, outcome
+    # A file is replaced by writing a draft with a longer name, and then syncing its folder.
+    named, failed = Path(found[1]), Path(outcome.file)
+    assert failed.name.startswith(named.name) or (failed / named.name).exists(), outcome
+
+
+def assert_warnings_name_the_failure(outcome, kind):
+    """A checkpoint or history that cannot be written does not end the search at once."""
+    reason = {"write": "No space left on device"}.get(kind, "out of host memory|Cannot allocate")
+    for warning in outcome.document.get("warnings", []):
+        if outcome.call == "fopen" and "another kind of device or compiler" in warning:
+            continue  # /proc/cpuinfo could not be read, so the processor is not recognised
+        pattern = rf"output\.(checkpoint|history)\b.*({reason}).*\. The search goes on.*"
+        assert re.fullmatch(pattern, warning), outcome
 
 
 def write_fit(project, **keys):
@@ -31,125 +152,88 @@ def write_fit(project, **keys):
     )
 
 
-class Failing:
-    """The program, which stays running between commands so that the sanitizer sees every leak."""
-
-    def __init__(self, project, kind, *words):
-        self.errors = open(project.folder / "errors", "w+")  # noqa: SIM115
-        self.reader = open(self.errors.name)  # noqa: SIM115
-        self.process = subprocess.Popen(
-            ["timeout", str(4 * TIME_LIMIT), FAILING, kind, *words, "--json", "--quiet"],
-            cwd=project.folder,
-            env=project.environment,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=self.errors,
-            text=True,
-        )
-        self.files = None
-
-    def said(self):
-        return Path(self.errors.name).read_text()[-6000:]
-
-    def perform(self, number):
-        """Gives the status, the call that failed, and the document."""
-        print(number, file=self.process.stdin, flush=True)
-        lines = [self.process.stdout.readline()]
-        while lines[-1] and not lines[-1].startswith("ended "):
-            lines.append(self.process.stdout.readline())
-        assert lines[-1], f"at {number}: {self.said()}"
-        _, status, call, files = lines.pop().split()
-        if "injected" in self.reader.read():
-            call = "driver"
-        self.files = self.files or files
-        assert files == self.files, f"{call} {number} leaves a file open"
-        return int(status), call, json.loads("".join(lines))
-
-    def each(self, before=lambda: None):
-        """Every failure in turn, after a run with none."""
-        for number in itertools.count():
-            before()
-            status, call, document = self.perform(number)
-            if number and call == "none":
-                break
-            assert status == document.get("error", {"status": 0})["status"], f"{call} {number}"
-            yield f"{call} {number}", status, document
-        self.process.communicate()
-        assert self.process.returncode == 0, self.said()
-        assert "double:" not in Path(self.errors.name).read_text()
-        self.errors.close()
-        self.reader.close()
-        print(f"{number - 1} calls were failed")
-
-
-@pytest.mark.parametrize("kind", ["allocation", "write"])
-@pytest.mark.parametrize("name", [slow("fit"), "classic"])
-def test_a_resumed_run_is_right_or_fails_cleanly_and_loses_nothing(project, kind, name):
+@pytest.mark.parametrize(
+    ("name", "kind"),
+    [slow("fit", "allocation"), ("fit", "write"), ("classic", "allocation"), ("classic", "write")],
+)
+def test_a_resumed_run_is_right_or_reports_the_failure_and_loses_nothing(project, name, kind):
     if name == "fit":
         write_fit(project, output={**OUTPUT, "report": "r.html"})
     else:
         write_search(project, name, stop={"iterations": 3}, output=OUTPUT, devices="cpu/1,cpu/1")
     project.run(stop__iterations=1)
-    paths = [project.folder / "run.ckpt", project.folder / "history.csv"]
-    saved = [path.read_bytes() for path in paths]
-    whole = record(project, project.run("--resume"))
+    checkpoint, report = project.folder / "run.ckpt", project.folder / "r.html"
+    saved = {path: path.read_bytes() for path in (checkpoint, project.folder / "history.csv")}
+    expected = record(project, project.run("--resume"))
 
-    def put_back():
-        for path, content in zip(paths, saved, strict=True):
+    def restore_files():
+        report.unlink(missing_ok=True)
+        for path, content in saved.items():
             path.write_bytes(content)
 
-    failing, statuses = Failing(project, kind, "run", "job.json", "--resume"), set()
-    for case, status, result in failing.each(put_back):
-        statuses.add(status)
-        if status:
-            reason = "space" if kind == "write" else ("memory", "thread")
-            assert any(word in result["error"]["message"] for word in np.ravel(reason)), case
-            assert "best" not in result or result["best"]["cost"] >= whole[0]["best"]["cost"], case
+    injector, reported = Injector(project, kind, "run", "job.json", "--resume"), set()
+    for outcome in injector.sweep(restore_files):
+        result = outcome.document
+        assert_warnings_name_the_failure(outcome, kind)
+        if outcome.status:
+            reported.add(outcome.call)
+            (assert_reports_write if kind == "write" else assert_reports_allocation)(outcome)
+            lowest = expected[0]["best"]["cost"]
+            assert "best" not in result or result["best"]["cost"] >= lowest, outcome
+            if checkpoint.read_bytes() != saved[checkpoint]:
+                assert record(project, injector.perform(0).document)[0] == expected[0], outcome
         else:
-            assert record(project, result) == whole, case
-        if status and paths[0].read_bytes() != saved[0]:
-            assert record(project, failing.perform(0)[2])[0] == whole[0], case
-        assert [path.name for path in project.folder.glob("run.ckpt*")] == ["run.ckpt"], case
-    assert statuses <= {0, 2, 3}
-    assert len(statuses) > 1
+            assert record(project, result) == expected, outcome
+            assert name != "fit" or held_by(report)["best"] == result["best"], outcome
+        assert list(project.folder.glob("run.ckpt*")) == [checkpoint], outcome
+    essential = {"write", "fflush"} if kind == "write" else {"malloc", "mmap", "pthread_create"}
+    assert reported >= essential
 
 
-@pytest.mark.parametrize("words", [("eval", "--at", "1,2"), ("inspect",)], ids=lambda w: w[0])
-def test_other_commands_are_right_or_fail_cleanly(project, words):
+@pytest.mark.parametrize("command", [slow("eval job.json --at 1,2"), "inspect d.csv"])
+def test_other_commands_are_right_or_report_the_failed_allocation(project, command):
     write_fit(project, output=None)
-    words = (words[0], "d.csv" if words[0] == "inspect" else "job.json", *words[1:])
-    right = project.call(*words, "--json").json
-    for case, status, document in Failing(project, "allocation", *words).each():
-        assert "memory" in str(document) or "thread" in str(document) or not status, case
-        assert status or document == right or "memory" in str(document["warnings"]), case
+    expected, errors = project.call(*command.split(), "--json").json, 0
+    for outcome in Injector(project, "allocation", *command.split()).sweep():
+        if outcome.status:
+            errors += 1
+            assert_reports_allocation(outcome)
+        elif command.startswith("inspect") and outcome.document != expected:
+            # Counting the rows is optional, so a failure there is only a warning.
+            assert outcome.document["warnings"] == ["out of host memory"], outcome
+            assert outcome.document["columns"] == expected["columns"], outcome
+        else:
+            assert outcome.document == expected, outcome
+    assert errors > 50
 
 
-def check_driver_failure(case, document, whole):
-    message = document.get("error", {}).get("message")
-    if message:
-        assert document["error"]["status"] in (3, 4), case
-        assert "a fault of the double" in message or "memory" in message, case
-    else:
-        assert answer(document) == whole, case
-
-
-@pytest.mark.parametrize(("name", "result"), [("fit", 999), ("classic", 2)])
-def test_a_driver_call_that_fails_gives_the_answer_or_a_clean_error(double, name, result):
-    """999 is an unknown error, and 2 a lack of memory. The double reports leaks."""
+@pytest.mark.parametrize(("name", "code", "status"), [slow("fit", 999, 4), ("classic", 2, 3)])
+def test_a_failed_driver_call_is_harmless_or_is_reported_by_name(double, name, code, status):
+    """The driver's code 999 is an unknown error, and 2 a lack of memory."""
     if name == "fit":
         write_fit(double, output=None, devices=["cuda:0", "cuda:1/2"])
     else:
         write_search(double, name, stop={"iterations": 1}, output={"checkpoint": "run.ckpt"})
-    whole, checkpoint = answer(double.run()), double.folder / "run.ckpt"
-    double.environment["DOUBLE_FAIL_WITH"] = str(result)
-    cases = list(
-        Failing(double, "driver", "run", "job.json").each(
-            lambda: checkpoint.unlink(missing_ok=True)
-        )
-    )
-    assert len(cases) > 40
-    for case, _, document in cases:
-        check_driver_failure(case, document, whole)
-    for number in (1, 2, 3):  # which a process makes only once
-        double.environment["DOUBLE_FAIL_CALL"] = str(number)
-        assert "CUDA is unavailable" in double.refusal(status=3)
+    expected, checkpoint, errors = answer(double.run()), double.folder / "run.ckpt", 0
+    double.environment["DOUBLE_FAIL_WITH"] = str(code)
+    injector = Injector(double, "driver", "run", "job.json")
+    for outcome in injector.sweep(lambda: checkpoint.unlink(missing_ok=True)):
+        if outcome.status:
+            errors += 1
+            call = DRIVER_NAMES.get(outcome.call, f"cu{outcome.call}")
+            reason = rf"cuda:[\d/]+: a fault of the double \(error {code} in {call}\)"
+            assert outcome.status == status, outcome
+            assert re.fullmatch(CONTEXT + reason, outcome.message), outcome
+        else:
+            assert answer(outcome.document) == expected, outcome
+    assert errors > 20
+
+
+@pytest.mark.parametrize("number", [1, 2, 3])
+def test_a_driver_that_fails_to_start_is_reported_by_name(double, number):
+    """A process makes these calls only once, so a sweep within one process does not reach them."""
+    double.job(variables=scalars("a"), cost="a")
+    double.environment.update(DOUBLE_FAIL_CALL=str(number), DOUBLE_FAIL_WITH="999")
+    injected, message = double.refusal(status=3).splitlines()
+    reason = f"a fault of the double (error 999 in cu{injected.removeprefix('injected in ')})"
+    assert message == f"starling: cuda:0: CUDA is unavailable: {reason}"
