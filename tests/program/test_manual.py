@@ -8,7 +8,9 @@ import subprocess
 
 import numpy as np
 import pytest
+from array_files import h5py, need, save_v73
 from project import BUILD, ROOT, scalars, vector
+from reports import held_by
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"(?:`([\w.]+)`:\n\n)?```(\w*)\n(.*?)```", re.DOTALL)
@@ -35,30 +37,153 @@ def blocks(page, language):
     return [text for _, kind, text in BLOCK.findall(page.read_text()) if kind == language]
 
 
-def shell(project, text):
-    project.environment["PATH"] = f"{BUILD}{os.pathsep}{os.environ['PATH']}"
-    return project.call("-ec", text, program="sh").stdout
+def page_text(name):
+    return (ROOT / "docs" / f"{name}.md").read_text()
 
 
-def test_the_tutorial_runs_and_prints_what_it_shows(project):
+def run_commands(project, block):
+    """Runs a block of shell commands one by one. Gives each command with its stdout."""
+    project.environment["PATH"] = f"{BUILD}{os.pathsep}{project.environment['PATH']}"
+    commands = block.replace("\\\n", "").splitlines()
+    return {line: project.call("-ec", line, program="sh").stdout for line in commands}
+
+
+def printed_by(outputs, words):
+    """The stdout of the only command that has these words."""
+    (text,) = (text for command, text in outputs.items() if words in command)
+    return text
+
+
+def assert_shows(printed, shown):
+    """The lines shown must be whole, consecutive lines of the output.
+
+    An ellipsis stands for further digits after a digit, and otherwise for the rest of the line."""
+    pattern = re.sub(r"(?<=\d)…", r"\\d*", re.escape(shown)).replace("…", ".*")
+    assert re.search("^" + pattern.replace(r"\.\.\.", ".*"), printed, re.MULTILINE), printed
+
+
+def best_of(printed):
+    """The best cost and point in the text that `run` prints."""
+    point = re.findall(r"^  \S+ = (\S+)", printed, re.MULTILINE)
+    return float(re.match(r"best cost +(\S+)", printed)[1]), [*map(float, point)]
+
+
+def bench_rows(printed):
+    """The devices and the swarm size of each row in the table that `bench` prints."""
+    header, *rows = printed.split("\n\n")[0].splitlines()
+    assert header.split()[:3] == ["devices", "size", "iteration"]
+    return [tuple(row.split()[:2]) for row in rows]
+
+
+def test_the_tutorial_prints_what_it_shows_and_does_what_it_says(project):
     project.environment["STARLING_SOURCE"] = str(ROOT)
-    printed, shown = "", []
-    for name, language, text in BLOCK.findall((ROOT / "docs" / "tutorial.md").read_text()):
+    outputs, latest, shown = {}, {}, 0
+    for name, language, text in BLOCK.findall(page_text("tutorial")):
         if name:
             project.write(name, text)
         elif language == "sh":
-            printed += shell(project, text)
+            outputs |= (latest := run_commands(project, text))
         else:
-            shown += text.splitlines()
-    assert len(shown) == 4
-    for line in shown:
-        assert re.search(re.escape(line).replace("…", r"\d*"), printed), line
-    assert (project.folder / "fit.html").stat().st_size
+            assert_shows("".join(latest.values()), text)
+            shown += 1
+    assert shown
+
+    columns = re.findall(r"^ +\d+ +(\w+) +number", printed_by(outputs, "inspect"), re.MULTILINE)
+    assert columns == ["t", "y"]
+    t, y = np.loadtxt(project.folder / "measured.csv", delimiter=",", skiprows=2, unpack=True)
+
+    def misses(height, rate, offset):
+        return abs(height * (1 - np.exp(-rate * t)) + offset - y)
+
+    def robust(*point):
+        return np.where(misses(*point) < 3, misses(*point) ** 2, 6 * misses(*point) - 9).sum()
+
+    cost, point = best_of(printed_by(outputs, "output.report"))
+    assert cost == pytest.approx((misses(*point) ** 2).sum(), rel=1e-12)
+    assert held_by(project.folder / "fit.html")["best"]["x"] == point
+    assert "8 of 8 agree with the best" in printed_by(outputs, "swarm.runs=8")
+
+    evaluated = float(printed_by(outputs, "--at 240,0.035,12").removeprefix("cost = "))
+    assert evaluated == pytest.approx(robust(240, 0.035, 12), rel=1e-12)
+    robust_cost, robust_point = best_of(printed_by(outputs, "run job.json --set 'cost="))
+    assert robust_cost == pytest.approx(robust(*robust_point), rel=1e-12)
+    assert robust_cost < robust(*point)
+
+    assert re.search(r"^cpu +\d+ thread", printed_by(outputs, "starling devices"), re.MULTILINE)
+    assert printed_by(outputs, "starling check").startswith("The job is valid")
+    resumed = printed_by(outputs, "stop.iterations=200")
+    assert_shows(resumed, "stopped by   iterations, at iteration 200\n")
+    assert_shows(resumed, "resumed      from iteration 20\n")
+    assert {size for _, size in bench_rows(printed_by(outputs, "starling bench"))} == {"32", "256"}
+
+
+def test_inspect_prints_the_listing_that_the_manual_shows(project):
+    need("HDF5")
+    path = project.folder / "scan.mat"
+    save_v73(path, {"notes": "text"})
+    # The arrays' space is reserved but never written, so the 4 GiB take no room on disk.
+    reserved = h5py.h5p.create(h5py.h5p.DATASET_CREATE)
+    reserved.set_alloc_time(h5py.h5d.ALLOC_TIME_EARLY)
+    with h5py.File(path, "r+") as file:
+        for name, shape, kind, matlab_class in [
+            ("E", (256, 256, 128, 4, 16), [("real", "f4"), ("imag", "f4")], "single"),
+            ("mask", (256, 256, 128), "u1", "logical"),
+        ]:
+            array = file.create_dataset(name, shape[::-1], kind, dcpl=reserved)
+            array.attrs["MATLAB_class"] = np.bytes_(matlab_class)
+    command, shown = re.search(r"```\w*\n\$ (.*?\n)(.*?)```", page_text("commands"), re.S).groups()
+    (printed,) = run_commands(project, command).values()
+    path.unlink()
+    assert_shows(printed, shown)
+    assert printed.count("\n") == shown.count("\n")
+
+
+def run_page(project, name):
+    page = ROOT / "docs" / f"{name}.md"
+    return run_commands(project, "".join(b for b in blocks(page, "sh") if "starling " in b))
+
+
+def test_the_bench_example_has_a_row_for_each_set_of_devices_and_size(double):
+    double.job(**BASE, stop={"iterations": 3, "target": 2}, bench={"seeds": 1, "seconds": 0.02})
+    rows = bench_rows(printed_by(run_page(double, "commands"), "starling bench"))
+    sets = ("cpu", "cuda:0", "cuda:0,cuda:1")
+    assert rows == [(devices, size) for devices in sets for size in ("64", "1024")]
+
+
+def test_the_resume_example_starts_and_then_goes_further(project):
+    keys = blocks(ROOT / "docs" / "reliability.md", "json")[0]
+    stop = {"iterations": 3, "stall_iterations": 20}
+    project.job(**BASE, **json.loads(f"{{{keys}}}"), stop=stop)
+    first, second = run_page(project, "reliability").values()
+    assert_shows(first, "stopped by   iterations, at iteration 3\n")
+    assert "resumed" not in first
+    assert_shows(second, "resumed      from iteration 3\n")
+    iterations = [int(row["iteration"]) for row in project.history("fit.csv")]
+    assert iterations == list(range(len(iterations))) and len(iterations) > 20
+
+
+def test_a_crash_is_reported_as_the_manual_shows(project):
+    """The manual's cost reads address 0x10 on its 8th line, in iteration 37."""
+    code = "static int calls;" + "\n" * 7
+    code += "real cost(const real *x) { return ++calls > 2 * 37 ? *(volatile real *)16 : *x; }"
+    swarm = {"size": 2, "seed": 1, "topology": "ring"}  # which evaluates one batch at a time
+    project.environment["OMP_NUM_THREADS"] = "1"
+    project.job(variables=scalars("a"), cost={"code": code}, swarm=swarm, devices="cpu")
+    (shown,) = (b for b in blocks(ROOT / "docs" / "reliability.md", "text") if "crashed" in b)
+    assert_shows(project.refusal(status=4), shown)
+
+
+def test_the_report_example_draws_the_result_that_it_saved(project):
+    project.job(**BASE, stop={"iterations": 3})
+    assert printed_by(run_page(project, "report"), "starling report") == "Wrote fit.html\n"
+    result = json.loads((project.folder / "result.json").read_text())
+    assert result["iterations"] == 3
+    assert held_by(project.folder / "fit.html")["best"] == result["best"]
 
 
 @pytest.fixture(scope="module")
 def named_files(tmp_path_factory):
-    """Those that the fragments mention."""
+    """A folder with the files that the manual's fragments of jobs name."""
     folder = tmp_path_factory.mktemp("named")
     shutil.copy(ROOT / "configs" / "uptake.csv", folder / "measured.csv")
     np.savez(folder / "fit.npz", t=np.ones(4), y=np.ones(4), z=np.ones((4, 3), complex))
@@ -100,18 +225,12 @@ def test_each_piece_of_a_job_is_valid_and_compiles(double, named_files, fragment
     devices = "cuda:0" if '"cuda"' in fragment else "cpu"
     double.environment.pop("STARLING_NVRTC")
     double.job(**{**BASE, **needs, **json.loads(fragment)}, devices=devices)
-    assert any(double.command("check")["compiled"].values())
-
-
-@pytest.mark.parametrize("name", ["commands", "reliability", "report"])
-def test_the_commands_of_a_page_run(double, name):
-    output = {"checkpoint": "fit.ckpt"} if name == "reliability" else None
-    stop = {"iterations": 3, "target": 2}
-    bench = {"seeds": 1, "seconds": 0.02} if name == "commands" else None
-    double.job(**BASE, output=output, stop=stop, bench=bench, devices="cpu")
-    lines = [block for block in blocks(ROOT / "docs" / f"{name}.md", "sh") if "starling " in block]
-    assert shell(double, "".join(lines)) or (double.folder / "fit.html").exists()
-    assert lines
+    checked = double.command("check")
+    has_nvrtc = not any(re.search("NVRTC.* was not found", text) for text in checked["warnings"])
+    if devices != "cpu" and not has_nvrtc:
+        pytest.skip("no NVRTC")
+    assert checked["compiled"] == {"cpu": devices == "cpu", "gpu": has_nvrtc}
+    assert len(checked["warnings"]) == (0 if has_nvrtc else 1)
 
 
 def anchors(page):
@@ -120,7 +239,7 @@ def anchors(page):
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_somewhere(page):
+def test_every_link_has_its_file_and_heading(page):
     for target, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", page.read_text()):
         path = page.parent / target if target else page
         assert path.exists(), target
