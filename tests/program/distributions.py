@@ -3,7 +3,7 @@
 from fractions import Fraction
 
 import numpy as np
-from plain import philox
+from reference import philox
 
 
 def exact_mean(values):

@@ -173,7 +173,7 @@ SEEDS = {
     "checkpoint": checkpoint_seeds,
 }
 
-# The sources whose short strings are the target's words.
+# The sources whose short string literals make up each target's libFuzzer dictionary.
 SOURCES = {
     "job": ["job/key_table.c", "compile/cost_file/cost_file.c"],
     "expression": ["compile/expression/parser.c"],

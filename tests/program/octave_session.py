@@ -41,7 +41,7 @@ end
 
 
 class Octave:
-    """It is interactive, so that Ctrl-C returns to the prompt."""
+    """An Octave process. It is interactive, so that Ctrl-C returns to the prompt."""
 
     def __init__(self, environment, *paths):
         if not (shutil.which("octave-cli") and shutil.which("mkoctfile")):
@@ -128,7 +128,7 @@ class Octave:
         return self
 
     def leave(self):
-        """Every test must leave nothing behind in the library."""
+        """Checks that the test has left no handle of the library open."""
         self("clear -variables; assert(handles(), 0)")
 
     def close(self):
@@ -142,7 +142,7 @@ class Octave:
 
 
 def copy_binding(folder):
-    """Without a MEX file that may have been built there, and writable even if the source is not."""
+    """Makes a writable copy of the binding's sources, without any MEX file that was built there."""
     for path in BINDING.rglob("*.[chm]"):
         copy = folder / path.relative_to(BINDING)
         copy.parent.mkdir(parents=True, exist_ok=True)
@@ -178,6 +178,6 @@ def shared_octave(environment):
 
 @pytest.fixture
 def octave(shared_octave, project):
-    """At work in the project's folder."""
+    """The module's Octave, with the project's folder as its working folder."""
     yield shared_octave.enter(project)
     shared_octave.leave()

@@ -65,7 +65,7 @@ def scalars(*names, low=-6, high=6):
 
 
 def answer(result):
-    """What must not depend on the devices."""
+    """The parts of a result that must not depend on the devices."""
     return {key: result[key] for key in ("best", "stop", "iterations", "evaluations", "nonfinite")}
 
 
@@ -73,8 +73,8 @@ def refuse_constant(word):
     raise ValueError(f"{word} is not JSON")
 
 
-def heed_interrupts():
-    """A suite that runs in the background hands down an ignored SIGINT."""
+def restore_sigint():
+    """For a child process, which inherits an ignored SIGINT if the suite is in the background."""
     signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
@@ -91,7 +91,7 @@ class Project:
         self.devices = ["cpu/2", "cpu/1", "cpu/1"]
         self.program = STARLING
         self.wrapper = []
-        self.may_abandon = False  # what the double has given out
+        self.may_abandon = False  # whether the double may report leaked allocations
         self.algorithm = "classic"  # for jobs that name none; None leaves it to the program
 
     def write(self, name, text):
@@ -152,7 +152,7 @@ class Project:
             env=environment,
             stdout=subprocess.PIPE,
             text=True,
-            **{"stderr": subprocess.PIPE, "preexec_fn": heed_interrupts, **options},
+            **{"stderr": subprocess.PIPE, "preexec_fn": restore_sigint, **options},
         )
 
     def command(self, name, *words, **settings):

@@ -12,8 +12,8 @@ def stored(name):
     return json.loads((STORED / f"{name}.json").read_text())
 
 
-def held_by(page):
-    """The result that a page draws."""
+def embedded_result(page):
+    """The result that is embedded in a report's page."""
     return json.loads(re.search(r'id="result">\n(.*)\n</script>', page.read_bytes().decode())[1])
 
 

@@ -4,7 +4,7 @@ import sys
 
 from project import skip_if_sanitized
 
-# A child's peak starts from its parent's size, so a small process stands in between.
+# A child's peak memory starts at its parent's size, so a small process starts the program.
 METER = """
 import os, sys
 _, status, used = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)

@@ -28,7 +28,7 @@ def mixed(_):
     return {"variables": MIXED, "cost": cost, "constraints": ["n + v >= 9", "k*a == 2"]}
 
 
-# The job's keys but for `swarm`, and that.
+# For each search: a function that gives the job's other keys, and the keys of `swarm`.
 SEARCHES = {
     "classic": (free(), {"algorithm": "classic"}),
     "classic-float32": (free(precision="float32"), {"algorithm": "classic"}),
@@ -67,14 +67,14 @@ def without_times(value):
 
 
 def record(project, result):
-    """All that a break in the run must not change."""
+    """The parts of the result and the history that stopping and resuming must not change."""
     changing = ("devices", "cards", "warnings", "resumed_from", "job", "rows", "ranks")
     kept = {key: value for key, value in result.items() if key not in changing}
     return without_times([kept, project.history()])
 
 
 def unbroken(project, **settings):
-    """The record of a run from the start, which leaves no files."""
+    """Runs the job without a stop, gives its record, and removes its checkpoint and history."""
     whole = record(project, project.run(**settings))
     (project.folder / "run.ckpt").unlink()
     (project.folder / "history.csv").unlink()

@@ -1,4 +1,4 @@
-"""Every array format gives a cost the numbers that its owner sees, or is refused."""
+"""A cost reads the same numbers from each array format as NumPy or MATLAB, or it is refused."""
 
 import zipfile
 
@@ -47,7 +47,7 @@ def test_row_axes_count_rows_in_c_order(project, order, axes):
 
 
 @pytest.mark.parametrize("name", FORMATS)
-def test_types_and_indices_are_the_owners(project, name):
+def test_types_and_indices_are_those_of_the_writing_library(project, name):
     kinds = ["f8", "f4", "c16", "c8", "i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "?"]
     arrays = {f"v{k}": numbers((3, 4, 5), kind) for k, kind in enumerate(kinds)}
     arrays |= {"deep": numbers((2, 3, 1, 2, 2, 3, 1, 2, 2)), "tiny": numbers((2, 2), "u1")}

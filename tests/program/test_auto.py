@@ -34,7 +34,7 @@ def write_decay(backend, rows=3001, real=np.float64, **keys):
     return best, np.sqrt(np.diag(covariance))
 
 
-def test_it_is_the_default_and_stops_by_itself(project):
+def test_auto_is_the_default_and_stops_by_itself(project):
     write(project, variables=vector(6), cost={"builtin": "rosenbrock"})
     result = project.run()
     assert (result["algorithm"], result["stop"]) == ("auto", "settled")
@@ -43,7 +43,7 @@ def test_it_is_the_default_and_stops_by_itself(project):
 
 @pytest.mark.parametrize("budget", [1, 127, 1000])
 @pytest.mark.parametrize("runs", [1, 3])
-def test_it_uses_its_budget_exactly(project, budget, runs):
+def test_auto_uses_its_budget_exactly(project, budget, runs):
     write(project, variables=vector(3), cost={"builtin": "ackley"}, stop={"evaluations": budget})
     result = project.run(swarm__runs=runs)
     assert (result["evaluations"], result["stop"]) == (budget, "evaluations")
@@ -71,14 +71,14 @@ def test_units_and_offsets_do_not_matter(project):
     ids=["plateaus", "kinks", "nan"],
 )
 @pytest.mark.parametrize("precision", ["float32", "float64"])
-def test_awkward_costs(project, cost, most, precision):
+def test_auto_minimises_awkward_costs(project, cost, most, precision):
     write(project, variables=scalars("a", "b"), cost=cost, precision=precision)
     best = project.run()["best"]
     assert best["cost"] <= most
     assert project.eval(*best["x"])["cost"] == best["cost"]
 
 
-def test_two_thousand_variables(project):
+def test_auto_handles_two_thousand_variables(project):
     write(project, variables=vector(2000, -2, 3), cost={"builtin": "sphere"})
     assert project.run(stop__evaluations=30_000)["best"]["cost"] < 1e-6
 
@@ -164,7 +164,7 @@ def test_a_fit_has_the_same_bits_on_any_devices_and_in_any_placement(backend):
 
 @needs_mpi
 @pytest.mark.parametrize("placement", ["replicate", "shard"])
-def test_and_on_three_ranks(project, placement):
+def test_a_fit_has_the_same_bits_on_three_ranks(project, placement):
     write_decay(project)
     words = ["--set", f"memory.placement={placement}"]
     assert answer(ranks(project, words, words, words).json) == answer(project.run())

@@ -41,7 +41,7 @@ def test_quality_is_that_of_runs_with_the_following_seeds(fit):
     assert cell["reached"] == sum(cost <= report["target"] for cost in costs)
 
 
-def test_it_recommends_the_size_that_reaches_the_target(project):
+def test_bench_recommends_the_size_that_reaches_the_target(project):
     project.job(variables=vector(8), cost={"builtin": "sphere"}, stop={"iterations": 150})
     report = project.command("bench", "--sizes", "1,40", "--target", "1e-5")
     assert [cell["reached"] for cell in report["results"]] == [0, 5]

@@ -80,12 +80,12 @@ def make_pipe(path):
 
 
 @pytest.mark.parametrize(
-    "spoil", [lambda p: p.chmod(0o664), give_away, move_behind_link, make_pipe]
+    "tamper", [lambda p: p.chmod(0o664), give_away, move_behind_link, make_pipe]
 )
-def test_an_entry_that_another_could_have_written_is_replaced(cached, spoil):
+def test_an_entry_that_another_could_have_written_is_replaced(cached, tamper):
     cached.eval(1)
     (entry,) = (cached.folder / "cache").iterdir()
-    spoil(entry)
+    tamper(entry)
     assert [cached.eval(1)["cost"], cached.eval(1)["cost"], compilations(cached)] == [2, 2, 2]
     assert entry.lstat().st_mode == 0o100600
 

@@ -1,4 +1,4 @@
-"""What guards a checkpoint's file, and what the file guards."""
+"""The checkpoint file: its layout, its lock, and the changes to a job that it detects."""
 
 import os
 import resource
@@ -25,7 +25,7 @@ def wait_for(condition):
 
 
 def checksum(content):
-    """As docs/reliability.md gives it."""
+    """The checkpoint's checksum, as docs/reliability.md defines it."""
 
     def step(state, word):
         state = (state ^ word) * 0x9E3779B97F4A7C15 % 2**64
@@ -55,7 +55,7 @@ def saved(project):
     return project
 
 
-def refusal_that_spares_the_files(project, *words):
+def refusal_that_keeps_the_files(project, *words):
     paths = [project.folder / "run.ckpt", project.folder / "history.csv"]
     before = [path.read_bytes() for path in paths]
     message = project.refusal(*words)
@@ -63,7 +63,7 @@ def refusal_that_spares_the_files(project, *words):
     return message
 
 
-def test_the_frame_is_as_documented(saved):
+def test_the_file_layout_is_as_documented(saved):
     data = (saved.folder / "run.ckpt").read_bytes()
     frame = (b"STARCKPT", 1, len(data) - 32, checksum(data[32:]), 5)
     assert struct.unpack_from("<8sQQQQ", data) == frame
@@ -86,7 +86,7 @@ def test_the_frame_is_as_documented(saved):
     ],
 )
 def test_a_changed_job_is_refused_by_name(saved, setting, named):
-    message = refusal_that_spares_the_files(saved, "--resume", "--set", setting)
+    message = refusal_that_keeps_the_files(saved, "--resume", "--set", setting)
     assert f"has changed since it was written: {named}. " in message
 
 
@@ -94,20 +94,20 @@ def test_changed_files_are_refused_by_name(saved):
     t = np.arange(40000.0)
     t[-1] = np.nextafter(t[-1], 0)
     saved.rows(t=t)
-    assert "written: the data in rows.t. " in refusal_that_spares_the_files(saved, "--resume")
+    assert "written: the data in rows.t. " in refusal_that_keeps_the_files(saved, "--resume")
     saved.rows(t=np.roll(np.arange(40000.0), 8192))
-    assert "written: the data in rows.t. " in refusal_that_spares_the_files(saved, "--resume")
+    assert "written: the data in rows.t. " in refusal_that_keeps_the_files(saved, "--resume")
     saved.rows(t=np.arange(40000.0), W=np.ones((3, 1))[:, 0] * 2)
-    assert "written: the data in tables.W. " in refusal_that_spares_the_files(saved, "--resume")
+    assert "written: the data in tables.W. " in refusal_that_keeps_the_files(saved, "--resume")
     saved.rows(W=np.ones(3))
     saved.write("scale.h", "#define SCALE 3\n")
-    assert "the cost's file scale.h. " in refusal_that_spares_the_files(saved, "--resume")
+    assert "the cost's file scale.h. " in refusal_that_keeps_the_files(saved, "--resume")
     saved.write("scale.h", "#define SCALE 2\n")
     assert saved.run("--resume", swarm__social=1.49618, cost__prune=False)["resumed_from"] == 3
 
 
 def test_a_run_without_resume_does_not_overwrite(saved):
-    assert "holds an earlier run" in refusal_that_spares_the_files(saved)
+    assert "holds an earlier run" in refusal_that_keeps_the_files(saved)
 
 
 def test_a_damaged_or_foreign_file_is_refused_and_kept(saved):
@@ -124,7 +124,7 @@ def test_a_damaged_or_foreign_file_is_refused_and_kept(saved):
         (b"my notes\n", "not a checkpoint"),
     ]:
         path.write_bytes(data)
-        assert reason in refusal_that_spares_the_files(saved, "--resume")
+        assert reason in refusal_that_keeps_the_files(saved, "--resume")
 
 
 def test_resuming_with_no_checkpoint_starts_fresh_and_says_so(project):
@@ -212,8 +212,8 @@ def test_a_history_that_ran_ahead_is_cut_back_and_a_lost_one_is_warned_of(projec
     assert project.history()[0]["iteration"] == "11"
 
 
-def test_a_full_disk_spares_the_last_checkpoint_and_the_result(project):
-    """A limit on the size of files stands in for it. The kernel's own file is smaller."""
+def test_a_full_disk_keeps_the_last_checkpoint_and_the_result(project):
+    """A limit on file size simulates the full disk. The compiled kernel is within that limit."""
     swarm = {"algorithm": "classic", "seed": 1, "size": 9000}
     output = {"checkpoint": "run.ckpt", "checkpoint_seconds": 0}
     write_search(project, "classic", swarm=swarm, stop={"iterations": 9}, output=output)
@@ -248,9 +248,9 @@ def test_a_link_to_a_checkpoint_that_is_yet_to_be_made_is_followed(project):
 
 def test_the_history_of_another_run_is_not_continued(saved):
     saved.run(swarm__seed=6, output={"history": "history.csv"})
-    assert "is not that of the checkpoint's run" in refusal_that_spares_the_files(saved, "--resume")
+    assert "is not that of the checkpoint's run" in refusal_that_keeps_the_files(saved, "--resume")
     saved.write("history.csv", "my,notes\n")
-    assert "is not that of the checkpoint's run" in refusal_that_spares_the_files(saved, "--resume")
+    assert "is not that of the checkpoint's run" in refusal_that_keeps_the_files(saved, "--resume")
 
 
 def use_compiler(project, before=""):
@@ -263,7 +263,7 @@ def test_data_that_changes_after_it_was_compared_is_refused(saved):
     """The cost is compiled between the comparison and the load."""
     saved.rows(other=np.ones(40000))
     use_compiler(saved, before=f"cat {saved.folder}/other.npy >{saved.folder}/t.npy")
-    assert "t.npy has changed since it was opened" in refusal_that_spares_the_files(
+    assert "t.npy has changed since it was opened" in refusal_that_keeps_the_files(
         saved, "--resume"
     )
 

@@ -1,4 +1,4 @@
-"""Flags, and what people read."""
+"""Command-line options, and the text that the program prints."""
 
 import os
 import pty
@@ -51,7 +51,7 @@ def test_help_and_version(project):
         ("bench job.json --sizes 0", "bench.sizes[0] is 0"),
     ],
 )
-def test_bad_words(bowl, words, message):
+def test_bad_arguments_are_refused(bowl, words, message):
     done = bowl.call(*words.split(), status=2)
     assert message in done.stderr
     assert not done.stdout

@@ -25,7 +25,7 @@ def compare(project, *words, **settings):
     return project.command("check", "--compare", *words, **settings)["compare"]
 
 
-def test_a_sound_cost_agrees(card):
+def test_a_well_conditioned_cost_agrees_on_cpu_and_gpu(card):
     rows = card.rows(t=np.linspace(0, 1, 300, dtype=np.float32))
     card.job(variables=scalars("a", "k"), rows=rows, cost="exp(k*t) + a^2", devices=None)
     found = compare(card)

@@ -2,8 +2,8 @@
 
 import numpy as np
 import pytest
-from plain import BUILTINS
 from project import ROOT, slow, slow_except, vector
+from reference import BUILTINS
 
 WORKLOADS = ROOT / "bench" / "workloads"
 TOLERANCE = {np.float32: 2e-6, np.float64: 1e-12}
@@ -152,8 +152,10 @@ def test_each_reduction_and_where(backend, real):
     found = backend.eval(-2)
     assert found["totals"] == pytest.approx(expected, rel=TOLERANCE[real])
     assert found["cost"] == -2 + expected["least"]
-    spoilt = backend.eval(-2, cost__totals__most__where="group >= 3")
-    assert (spoilt["cost"], spoilt["totals"]["most"]) == (None, None), "a maximum must keep a NaN"
+    with_nan = backend.eval(-2, cost__totals__most__where="group >= 3")
+    assert (with_nan["cost"], with_nan["totals"]["most"]) == (None, None), (
+        "a maximum must keep a NaN"
+    )
 
 
 @pytest.mark.parametrize("name", slow_except(BUILTINS, "ackley", "levy", "rosenbrock"))
@@ -222,15 +224,15 @@ def test_fast_math_keeps_its_documented_error(backend, name, low, high, relative
 
 
 @pytest.mark.parametrize("placement", ["replicate", "shard"])
-def test_copies_of_a_term_that_disagree_give_way_to_one(double, placement):
+def test_copies_of_a_term_that_round_differently_are_replaced_by_one(double, placement):
     """On the double, the address of `x` tells a thread's particles apart."""
     code = """real term(const real *x, const Row *row)
-              { return x[0] * row->a[3] + SLIP * ((size_t)x / sizeof *x % 2); }"""
+              { return x[0] * row->a[3] + BIAS * ((size_t)x / sizeof *x % 2); }"""
     double.job(
         variables=vector(1),
         rows=double.rows(a=np.ones((40, 4))),
         cost={"code": code},
-        constants={"SLIP": 1e-9},
+        constants={"BIAS": 1e-9},
         devices=double.devices[:2],
         memory={"placement": placement},
     )

@@ -1,11 +1,11 @@
-"""Every backend takes the steps of a plain swarm, however the work is split."""
+"""Every backend takes the steps of the reference PSO, however the work is split."""
 
 import numpy as np
-import plain
 import pytest
+import reference
 from project import answer, scalars, slow, vector
 
-# No rounding in this cost can differ between processors, and its plateaus make ties.
+# This cost rounds alike on every processor, and its flat steps test how ties are broken.
 STEPPED = """
 real height(const real *x)
 {
@@ -25,7 +25,7 @@ def stepped(x):
 
 
 def test_philox_known_answer():
-    words = [int(word) for word in plain.philox((0, 0, 0, 0), 0)]
+    words = [int(word) for word in reference.philox((0, 0, 0, 0), 0)]
     assert words == [0x6627E8D5, 0xE169C58D, 0xBC57AC4C, 0x9B00DBD8]
 
 
@@ -41,7 +41,7 @@ def test_philox_known_answer():
         slow(250, 301, np.float64, True),
     ],
 )
-def test_same_steps_as_the_plain_swarm(backend, size, dimension, real, rows):
+def test_same_steps_as_the_reference_pso(backend, size, dimension, real, rows):
     backend.job(
         variables=vector(dimension, -2, 1),
         rows=backend.rows(y=np.zeros(1)) if rows else None,
@@ -51,7 +51,7 @@ def test_same_steps_as_the_plain_swarm(backend, size, dimension, real, rows):
         stop={"iterations": 25},
         output={"history": "history.csv"},
     )
-    trace, point = plain.classic(stepped, -2, 1, (size, dimension), LARGE_SEED, 25, real)
+    trace, point = reference.classic(stepped, -2, 1, (size, dimension), LARGE_SEED, 25, real)
     for devices in (backend.devices[:1], backend.devices):
         assert backend.run(devices=devices)["best"]["x"] == point
         assert [float(row["cost"]) for row in backend.history()] == trace
@@ -128,7 +128,7 @@ def test_nothing_finite_is_status_5(backend, rows):
     assert (done.json["best"]["cost"], done.json["nonfinite"]) == (None, 1300)
 
 
-def test_a_swarm_with_no_finite_cost_looks_elsewhere(backend):
+def test_a_swarm_with_no_finite_cost_goes_on_exploring(backend):
     backend.job(
         variables=scalars("x"),
         cost="sqrt(0.0001 - (x - 1)^2)",
@@ -140,7 +140,7 @@ def test_a_swarm_with_no_finite_cost_looks_elsewhere(backend):
     assert result["iterations"] > 0
 
 
-def test_an_optimum_on_the_wall_is_reached(backend):
+def test_an_optimum_on_a_bound_is_reached(backend):
     backend.job(variables=vector(10, 0, 1), cost="+".join(f"x[{i}]" for i in range(10)))
     assert backend.run()["best"]["cost"] == 0
 

@@ -144,7 +144,7 @@ def test_an_equality_beside_totals_is_met_and_one_on_a_total_is_warned_of(projec
     assert "reads a total" in project.run(constraints=["worst == 1"])["warnings"][0]
 
 
-def test_two_equalities_with_walls_and_an_integer(project):
+def test_two_equalities_with_active_bounds_and_an_integer(project):
     project.algorithm = "auto"
     write(
         project,

@@ -177,12 +177,12 @@ def test_an_undefined_point_does_not_win_through_min_or_max(backend):
     ],
     ids=range(3),
 )
-def test_slips_that_c_would_let_through(project, code, words):
+def test_mistakes_that_c_would_accept_are_refused(project, code, words):
     project.job(variables=vector(2), constants={"N": 100000}, cost={"code": code})
     assert words in project.refusal()
 
 
-def test_prepared_values_have_an_end_too(project):
+def test_an_index_beyond_the_prepared_values_is_refused(project):
     code = """
         #define COLUMN(name) row->name
         void prepare(const real *x, real *p) { p[0] = x[0]; p[2] = DIM > 5 ? x[5] : 3; }
@@ -210,7 +210,7 @@ def test_eval_at_a_bound_stays_inside_it(project):
     assert 0.0999999 < project.eval(0.1)["cost"] <= 0.1
 
 
-def test_the_history_spares_an_included_file(project):
+def test_the_history_does_not_overwrite_an_included_file(project):
     project.write("h.h", "#define H 1\n")
     cost = {"code": '#include "h.h"\nreal cost(const real *x) { return H; }'}
     project.job(variables=scalars("a"), cost=cost, output={"history": "h.h"})

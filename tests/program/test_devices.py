@@ -88,7 +88,7 @@ def test_a_slow_device_gets_fewer_particles(double):
 
 AUTO = {"algorithm": "auto", "size": 37, "seed": 1}
 FIT = {"cost": {"expression": "x[0]*a[3] + x[31] - y", "least_squares": True}, "swarm": AUTO}
-TALLIES = {
+RANKED_TOTALS = {
     "cost": {
         "code": """void terms(const real *x, const Row *row, Terms *out)
                    { out->top = out->half = out->bins = linear(row->a, x[0]) * table[1]; }
@@ -107,8 +107,8 @@ TALLIES = {
 @pytest.mark.parametrize("tool", ["memcheck", "racecheck", "synccheck", "initcheck"])
 @pytest.mark.parametrize(
     ("rows", "keys"),
-    [(0, {}), (1, {}), (2049, {}), (2049, FIT), (8193, TALLIES)],
-    ids=["0", "1", "2049", "fit", "tallies"],
+    [(0, {}), (1, {}), (2049, {}), (2049, FIT), (8193, RANKED_TOTALS)],
+    ids=["0", "1", "2049", "fit", "ranked"],
 )
 def test_the_sanitizer_finds_nothing(gpu, tool, rows, keys):
     if not shutil.which("compute-sanitizer"):

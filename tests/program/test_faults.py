@@ -9,14 +9,14 @@ import pytest
 from project import ROOT, Finished, answer, scalars
 from searches import record, unbroken, write_search
 
-# Fails near the optimum, which the first iterations do not reach, if TROUBLE is in the environment.
+# If FAULT_ON is set, this fails near the optimum, which the first iterations do not reach.
 COST = """char *getenv(const char *); void abort(void);
-static real dive(real at) { volatile real room[99] = {at}; return dive(*room) + room[1]; }
+static real recurse(real at) { volatile real room[99] = {at}; return recurse(*room) + room[1]; }
 real %s
 {
     volatile long zero = 0;
     const real miss = fabs(x[0] - 1) + fabs(x[1] + 2);
-    if (miss < 1e-3 && getenv("TROUBLE"))
+    if (miss < 1e-3 && getenv("FAULT_ON"))
         %s;
     return miss;
 }
@@ -25,7 +25,7 @@ FAULTS = {
     "access": ("return ((volatile real *)zero)[2]", "bad access to address 0x10, at cost.c:8."),
     "division": ("return (long)x[0] * 99 / zero", "division of integers, as by zero, at cost.c:8"),
     "abort": ("abort()", "aborted, at cost.c:8"),
-    "recursion": ("return dive(miss)", "at cost.c:2. Look for an index"),
+    "recursion": ("return recurse(miss)", "at cost.c:2. Look for an index"),
     "array": ("{ volatile char a[zero + (1L << 28)]; return *a = 1; }", "a huge local array"),
     "loop": ("while (!zero) ", "hung for over 0.5 s, at cost.c:8. "),
 }
@@ -81,11 +81,11 @@ def fail(project, *words):
 def test_a_faulty_cost_leaves_the_best_so_far_and_a_checkpoint(project, fault, name, has_rows):
     write_faulty(project, name, fault, has_rows, devices=project.devices)
     whole = unbroken(project, cost__deadline_seconds=60)
-    project.environment["TROUBLE"] = "1"
+    project.environment["FAULT_ON"] = "1"
     failed = fail(project)
     assert FAULTS[fault][1] in failed["error"]["message"]
     assert f"in iteration {failed['iterations'] + 1}" in failed["error"]["message"]
-    del project.environment["TROUBLE"]
+    del project.environment["FAULT_ON"]
     resumed = project.run("--resume", cost__deadline_seconds=60)
     assert resumed["resumed_from"] <= failed["iterations"]
     assert record(project, resumed) == whole
@@ -94,7 +94,7 @@ def test_a_faulty_cost_leaves_the_best_so_far_and_a_checkpoint(project, fault, n
 @pytest.mark.parametrize("fault", ["access", "loop"])
 def test_a_fault_in_eval_or_in_the_first_batch_is_status_4(project, fault):
     write_faulty(project, "auto", fault)
-    project.environment["TROUBLE"] = "1"
+    project.environment["FAULT_ON"] = "1"
     assert FAULTS[fault][1] in project.refusal("--at", "1,-2,0", command="eval", status=4)
     assert FAULTS[fault][1] in project.refusal("--set", "swarm.start=[1,-2,0]", status=4)
     assert not (project.folder / "run.ckpt").exists()
@@ -133,7 +133,7 @@ def test_a_cost_that_writes_past_its_array_is_caught_there(project):
         ),
         ("double", "abort()", "aborted"),
         ("double", "for (;;) pause()", "hung"),
-        # These leave a lock of the C library's held.
+        # These crash while they hold a lock of the C library.
         ("unsanitized", 'fprintf(stderr, "%s.", (char *)16)', "bad access"),
         ("unsanitized", 'printf("%s.", (char *)16)', "bad access"),
     ],
@@ -157,7 +157,7 @@ def test_a_faulty_plugin_is_located_and_not_closed(request, fixture, act, said):
     ],
     ids=["exit", "thread", "heap"],
 )
-def test_a_fault_beyond_the_librarys_reach_still_gives_the_best_so_far(unsanitized, act):
+def test_a_fault_that_the_library_cannot_catch_still_gives_the_best_so_far(unsanitized, act):
     write_plugin(unsanitized, act)
     best = fail(unsanitized, "--set", "output.checkpoint_seconds=0")["best"]
     assert best["x"] == [best["cost"]]
@@ -165,7 +165,7 @@ def test_a_fault_beyond_the_librarys_reach_still_gives_the_best_so_far(unsanitiz
 
 
 @pytest.mark.parametrize(
-    ("name", "count", "trouble"),
+    ("name", "count", "fault"),
     [
         ("classic", 3, "DOUBLE_HANG_AFTER"),
         ("auto-fit", 1, "DOUBLE_HANG_AFTER"),
@@ -173,19 +173,19 @@ def test_a_fault_beyond_the_librarys_reach_still_gives_the_best_so_far(unsanitiz
         ("auto-fit", 2, "DOUBLE_FAIL_AFTER"),
     ],
 )
-def test_a_gpu_that_hangs_or_faults_leaves_a_checkpoint(double, name, count, trouble):
+def test_a_gpu_that_hangs_or_faults_leaves_a_checkpoint(double, name, count, fault):
     write_search(double, name, devices=double.devices[:count], stop={"iterations": 30})
     whole = unbroken(double)
-    double.environment[trouble] = "40"
+    double.environment[fault] = "40"
     message = fail(double, "--set", "cost.deadline_seconds=1")["error"]["message"]
-    assert ("hung for over 1 s" if "HANG" in trouble else "out of its bounds") in message
-    del double.environment[trouble]
+    assert ("hung for over 1 s" if "HANG" in fault else "out of its bounds") in message
+    del double.environment[fault]
     resumed = double.run("--resume")
     assert resumed["resumed_from"] >= 0
     assert record(double, resumed) == whole
 
 
-def test_a_driver_call_that_never_returns_is_left(double):
+def test_a_driver_call_that_never_returns_is_abandoned(double):
     """The double runs a kernel within the call that launches it."""
     code = "real cost(const real *x) { for (volatile int i = 1; i;); return 0; }"
     double.job(variables=scalars("a"), cost={"code": code, "deadline_seconds": 0.1})

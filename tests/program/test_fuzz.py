@@ -24,7 +24,7 @@ def damage(random, seed):
 
 
 @pytest.mark.parametrize("target", SEEDS)
-def test_a_target_accepts_its_seeds_and_bears_their_damage(project, target):
+def test_a_target_accepts_its_seeds_and_survives_damaged_copies(project, target):
     if target == "array":
         need("LIBZIP")
         need("MATIO")

@@ -116,7 +116,7 @@ def test_every_example_is_tested_and_listed():
 
 
 @pytest.mark.parametrize("name", COSTS)
-def test_the_cost_is_the_plain_one(backend, install, name):
+def test_the_cost_equals_its_numpy_reference(backend, install, name):
     reference, point, tolerance = COSTS[name]
     wanted = reference(np.array(point), **install(backend, name))
     assert backend.eval(*point, devices=backend.devices)["cost"] == pytest.approx(wanted, tolerance)

@@ -92,7 +92,7 @@ def test_one_array(project):
 
 
 def test_a_large_array_is_not_read(project):
-    """Its first number would have widened the bounds."""
+    """If the array were read, its first number would widen the bounds."""
     array = np.lib.format.open_memmap(project.folder / "big.npy", "w+", "f8", (9000, 1024))
     array[0, -1] = 1e6
     array.flush()

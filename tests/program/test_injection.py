@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 from project import BUILD, TIME_LIMIT, answer, scalars, slow
-from reports import held_by
+from reports import embedded_result
 from searches import record, write_search
 
 FAILING = BUILD / "tests" / "program" / "failing"
@@ -184,7 +184,7 @@ def test_a_resumed_run_is_right_or_reports_the_failure_and_loses_nothing(project
                 assert record(project, injector.perform(0).document)[0] == expected[0], outcome
         else:
             assert record(project, result) == expected, outcome
-            assert name != "fit" or held_by(report)["best"] == result["best"], outcome
+            assert name != "fit" or embedded_result(report)["best"] == result["best"], outcome
         assert list(project.folder.glob("run.ckpt*")) == [checkpoint], outcome
     essential = {"write", "fflush"} if kind == "write" else {"malloc", "mmap", "pthread_create"}
     assert reported >= essential

@@ -18,7 +18,7 @@ def inspect(project, name):
 
 
 @pytest.mark.parametrize("name", FORMATS)
-def test_arrays_have_their_owners_types_and_shapes(project, name):
+def test_arrays_are_listed_with_the_types_and_shapes_they_were_saved_with(project, name):
     save(project, name, **ARRAYS)
     found = {
         a["name"]: (a["type"], a["shape"], a["bytes"]) for a in inspect(project, name)["arrays"]

@@ -331,7 +331,7 @@ def test_what_a_mat_file_claims_of_its_cells_costs_nothing(project):
     assert peak - idle < 16 * MIB
 
 
-def test_repeated_openings_are_passed_over_once(project):
+def test_repeated_comment_openers_and_byte_order_marks_are_scanned_once(project):
     job(project, cost={"code": "int n = 1 " + "/* " * 2_000_000})
     assert "never closed" in project.refusal()
     project.write("y.csv", "\ufeff" * 20_000 + "y\n1\n2\n")

@@ -11,7 +11,7 @@ pytestmark = pytest.mark.usefixtures("unsanitized")
 
 BYTES = 48 << 20
 
-# A child's peak starts from its parent's size, so a small process stands in between.
+# A child's peak memory starts at its parent's size, so a small process starts the program.
 WITH_PEAK = """
 import resource, subprocess, sys
 subprocess.run(sys.argv[1:], check=True)
@@ -21,13 +21,13 @@ print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss, file=sys.stderr)
 
 def peak_bytes(project, expected):
     project.wrapper = []
-    assert project.eval(1)["cost"] == expected  # and the compiler has run
+    assert project.eval(1)["cost"] == expected  # which also fills the kernel cache
     project.wrapper = [sys.executable, "-S", "-c", WITH_PEAK]
     return 1024 * int(project.call("eval", "job.json", "--at", 1, "--quiet").stderr)
 
 
 def array_peak(project, name, depth, axes, **keys):
-    """Of an array of 1 MiB times `depth`, which is quick to compress."""
+    """The peak memory of loading an array of `depth` MiB, whose values are quick to compress."""
     a = np.full((128, 128, depth, 4), 1 + 2j)
     a = a if axes == 3 else a.reshape(-1, 4)
     source = {"file": save(project, name, a=a), "row_axes": axes}

@@ -141,7 +141,7 @@ def test_short_and_quiet_loads_show_nothing(project, slow_disk):
     assert not project.call("eval", "job.json", "--at", 1, "--quiet").stderr
 
 
-def test_a_caller_hears_on_its_own_thread_and_can_stop_a_load(project, slow_disk):
+def test_a_callback_runs_on_the_callers_thread_and_can_stop_a_load(project, slow_disk):
     write_job(project)
     words = ["cc", project.write("caller.c", CALLER), f"-I{ROOT}/include", f"-L{LIBRARIES}"]
     words += [f"-Wl,-rpath,{LIBRARIES}", "-lstarling", "-pthread", "-o", "caller"]

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from array_files import h5py, need, save_v73
 from project import BUILD, ROOT, scalars, vector
-from reports import held_by
+from reports import embedded_result
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"(?:`([\w.]+)`:\n\n)?```(\w*)\n(.*?)```", re.DOTALL)
@@ -100,7 +100,7 @@ def test_the_tutorial_prints_what_it_shows_and_does_what_it_says(project):
 
     cost, point = best_of(printed_by(outputs, "output.report"))
     assert cost == pytest.approx((misses(*point) ** 2).sum(), rel=1e-12)
-    assert held_by(project.folder / "fit.html")["best"]["x"] == point
+    assert embedded_result(project.folder / "fit.html")["best"]["x"] == point
     assert "8 of 8 agree with the best" in printed_by(outputs, "swarm.runs=8")
 
     evaluated = float(printed_by(outputs, "--at 240,0.035,12").removeprefix("cost = "))
@@ -180,7 +180,7 @@ def test_the_report_example_draws_the_result_that_it_saved(project):
     assert printed_by(run_page(project, "report"), "starling report") == "Wrote fit.html\n"
     result = json.loads((project.folder / "result.json").read_text())
     assert result["iterations"] == 3
-    assert held_by(project.folder / "fit.html")["best"] == result["best"]
+    assert embedded_result(project.folder / "fit.html")["best"] == result["best"]
 
 
 @pytest.fixture(scope="module")

@@ -63,7 +63,7 @@ def test_the_options_give_the_bits_of_the_same_job(octave, project, options, swa
         (BOWL, "'MaxTime', 0", -5, 0, "MaxTime"),
     ],
 )
-def test_each_ending_has_its_flag(octave, problem, options, flag, iterations, named):
+def test_each_stop_reason_has_its_exit_flag(octave, problem, options, flag, iterations, named):
     call = f"{ALL} = search({problem}, quiet({options}))"
     found = octave.numbers(call, "[flag, output.iterations, isempty(x), isempty(fval)]")
     assert found == [flag, iterations, flag == -2, flag == -2]
@@ -389,7 +389,7 @@ def test_a_cost_may_search_and_clear_functions(octave):
 
 
 def test_the_functions_use_no_syntax_that_only_octave_has(octave):
-    """Octave's parser knows its own operators, but takes its keywords and quotes in silence."""
+    """Octave warns of its own operators, but not of its own keywords and quotes."""
     for file in BINDING.rglob("*.m"):
         octave(f"""
             warning('on', 'Octave:language-extension');

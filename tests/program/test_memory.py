@@ -29,7 +29,7 @@ def names(result):
 
 
 def occupy(double, *mebibytes):
-    """Others hold so much of each card, which has 1,024 MiB."""
+    """Simulates other processes that hold part of each card's 1,024 MiB."""
     double.write("others.new", "".join(f"{size * MIB}\n" for size in mebibytes))
     (double.folder / "others.new").replace(double.folder / "others")
     double.environment["DOUBLE_OTHERS"] = "others"
@@ -117,7 +117,7 @@ def test_a_full_card_is_skipped_unless_it_was_named(double, lacks_nvml):
     assert "has run out" in double.refusal("--set", "memory.wait_seconds=0.3", status=3)
 
 
-def test_a_crowded_card_streams_what_does_not_fit(double):
+def test_a_partly_occupied_card_streams_what_does_not_fit(double):
     write_wide(double, 100)
     occupy(double, 890)
     assert double.run()["placement"] == "stream"

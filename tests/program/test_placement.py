@@ -63,7 +63,7 @@ def test_like_devices_load_each_row_once_and_share_them_evenly(backend):
     assert result["devices"][0]["rows"] == pytest.approx(35000, rel=0.02)
 
 
-def test_a_large_batch_passes_spread_rows_in_waves(backend):
+def test_a_large_batch_over_shards_is_split_into_sub_batches(backend):
     y = np.arange(3000.0)
     keys = {"devices": backend.devices[:2], "memory": {"placement": "shard"}}
     backend.job(variables=vector(1), rows=backend.rows(y=y), cost="x[0]*y", **keys)

@@ -15,7 +15,7 @@ RANKED = ["top_mean", "bottom_mean", "quantile"]
 
 
 def random_condition(random, columns, depth):
-    """Its text, and the rows that it selects."""
+    """Gives a random condition's text, and the rows that it selects."""
     if not depth:
         name, symbol = random.choice(list(columns)), random.choice(list(COMPARISONS))
         value = float(random.choice(columns[name]))
@@ -30,7 +30,7 @@ def random_condition(random, columns, depth):
 
 
 def random_total(random, reduction, values, columns):
-    """Its keys, its value, and the size by which it is rounded."""
+    """Gives a random total's keys, its exact value, and the scale of its rounding error."""
     keys, chosen = {"reduce": reduction}, np.zeros(1, bool)
     while not chosen.any():
         keys["where"], chosen = random_condition(random, columns, random.integers(3))
@@ -78,12 +78,12 @@ def random_split(random, backend, has_rows=True):
 
 
 def most_rows(backend):
-    """The double is slow."""
+    """The double runs kernels slowly, so it gets fewer rows."""
     return 3000 if "STARLING_CUDA_DRIVER" in backend.environment else 100_000
 
 
 def seeds(backend, on_cpus):
-    """The double is slow to compile for, too."""
+    """The double compiles slowly, so it gets one seed."""
     return [on_cpus] if "STARLING_CUDA_DRIVER" in backend.environment else range(on_cpus)
 
 

@@ -42,7 +42,7 @@ def squares(x, a, y):
 
 
 def check_a_pool_of_slices(starling, rows, cost, per_device):
-    """Twice, so that the library outlives the slices and streams that it first saw."""
+    """Opens two pools in turn, so that the array library outlives the streams it first saw."""
     points = np.random.default_rng(2).uniform(-4, 4, (37, 3))
     for _ in range(2):
         with starling.Pool(rows, devices=SLICES) as pool:
@@ -103,7 +103,7 @@ def test_jax_reads_the_arrays(starling, rows):
 
 
 @pytest.mark.parametrize("per_device", ["torch", True])
-def test_costs_that_are_slow_to_come_belong_to_their_points(starling, per_device):
+def test_costs_computed_asynchronously_belong_to_their_points(starling, per_device):
     torch = pytest.importorskip("torch")
 
     def cost(x, data):
@@ -149,7 +149,7 @@ def test_leaving_a_pool_gives_all_memory_back(starling, per_device):
             pool.minimize(cost, BOUNDS, per_device=per_device, maxiter=2)
             return torch.cuda.mem_get_info()[0]
 
-    use()  # which loads the libraries' own kernels for good
+    use()  # the array libraries load their kernels once, and keep them
     before = torch.cuda.mem_get_info()[0]
     assert use() <= before - 2 * y.nbytes
     assert torch.cuda.mem_get_info()[0] >= before - 8 * MEBIBYTE

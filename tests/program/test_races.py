@@ -9,7 +9,7 @@ from project import TIME_LIMIT, answer
 from searches import write_search
 
 RACES = os.environ.get("STARLING_RACES")
-TALLIED = """
+RANKED_COST = """
 void terms(const real *x, const Row *r, Terms *out) { out->top = out->mid = x[0] * r->t - r->y; }
 double finish(const real *x, const Totals *total) { return fabs(total->top) + fabs(total->mid); }
 """
@@ -21,8 +21,8 @@ TOTALS = {
 pytestmark = [pytest.mark.races, pytest.mark.skipif(not RACES, reason="run by tests/run races")]
 
 
-def blind_spots(project):
-    """The sanitizer cannot see the dynamic loader's own lock."""
+def suppressions(project):
+    """ThreadSanitizer cannot see the dynamic loader's lock, and would report a false race."""
     path = project.folder / project.write("suppressions", "race:_dl_close_worker\n")
     return {"TSAN_OPTIONS": f"suppressions={path}"}
 
@@ -35,7 +35,7 @@ def blind_spots(project):
         ("classic-sampled", {}),
         ("auto-sampled", {"swarm": {"seed": 1}, "memory": {"placement": "shard"}}),
         ("auto-sampled", {"swarm": {"seed": 1}, "memory": {"placement": "stream"}}),
-        ("classic-rows", {"cost": {"code": TALLIED, "totals": TOTALS}}),
+        ("classic-rows", {"cost": {"code": RANKED_COST, "totals": TOTALS}}),
         ("classic-rows", {"rows": "d.csv", "stop": {"iterations": 1}}),
     ],
 )
@@ -45,7 +45,7 @@ def test_a_search_on_three_devices_has_no_race(project, name, keys):
     write_search(project, name, **{"stop": {"iterations": 12}, "devices": project.devices, **keys})
     plain = project.run(output=None)
     project.program = RACES
-    project.environment.update(OMP_NUM_THREADS="3", **blind_spots(project))
+    project.environment.update(OMP_NUM_THREADS="3", **suppressions(project))
     assert answer(project.run(output__checkpoint_seconds=0)) == answer(plain)
 
 
@@ -53,7 +53,7 @@ def test_queued_tasks_have_no_race(project):
     program = Path(RACES).parent / "tests" / "unit" / "test_workers"
     environment = {
         **project.environment,
-        **blind_spots(project),
+        **suppressions(project),
         "CK_TAP_LOG_FILE_NAME": os.devnull,
         "CK_FORK": "no",
     }

@@ -6,7 +6,7 @@ import signal
 
 import pytest
 from project import LIBRARIES, ROOT, TIME_LIMIT, scalars, vector
-from reports import STORED, draw, held_by, stored
+from reports import STORED, draw, embedded_result, stored
 
 
 @pytest.fixture
@@ -31,10 +31,10 @@ def test_the_trace_follows_the_history(bowl, maximize):
 
 
 def test_a_run_and_a_benchmark_write_what_they_print(bowl):
-    assert bowl.run(output__report="run.html") == held_by(bowl.folder / "run.html")
+    assert bowl.run(output__report="run.html") == embedded_result(bowl.folder / "run.html")
     bench = {"sizes": [8], "seeds": 1, "seconds": 0.01}
     printed = bowl.command("bench", bench=bench, output={"report": "b.html", "history": "h.csv"})
-    assert printed == held_by(bowl.folder / "b.html")
+    assert printed == embedded_result(bowl.folder / "b.html")
     assert not (bowl.folder / "h.csv").exists()
 
 
@@ -42,14 +42,14 @@ def test_a_run_and_a_benchmark_write_what_they_print(bowl):
 def test_every_stored_result_opens_without_data_or_a_compiler(project, name):
     project.environment["STARLING_CC"] = "absent"
     assert draw(project, stored(name)).json == {"report": "page.html", "warnings": []}
-    assert held_by(project.folder / "page.html") == stored(name)
+    assert embedded_result(project.folder / "page.html") == stored(name)
 
 
 def test_the_page_goes_beside_the_result_however_that_was_saved(project):
     text = json.dumps(stored("1-fit"), indent=2).replace("\n", "\r\n")
     (project.folder / "saved.json").write_text(text, encoding="utf-16")
     assert project.call("report", "saved.json").stdout == "Wrote saved.html\n"
-    assert held_by(project.folder / "saved.html") == stored("1-fit")
+    assert embedded_result(project.folder / "saved.html") == stored("1-fit")
 
 
 def test_a_resumed_run_says_so(bowl):
@@ -70,7 +70,7 @@ def test_an_interrupted_run_writes_its_report(bowl):
     process.send_signal(signal.SIGINT)
     result = json.loads(process.communicate(timeout=TIME_LIMIT)[0])
     assert result["stop"] == "interrupted"
-    assert held_by(bowl.folder / "page.html") == result
+    assert embedded_result(bowl.folder / "page.html") == result
 
 
 ASKER = r"""
@@ -102,8 +102,8 @@ def test_a_caller_that_evaluates_the_points_gets_reports_too(project):
     flags += [project.write("asker.c", ASKER), f"-I{ROOT}/include", LIBRARIES / "libstarling.so"]
     project.call(*flags, f"-Wl,-rpath,{LIBRARIES}", program=compiler)
     project.call(program="./a.out", status=2)
-    result = held_by(project.folder / "page.html")
-    assert result == held_by(project.folder / "own.html")
+    result = embedded_result(project.folder / "page.html")
+    assert result == embedded_result(project.folder / "own.html")
     assert result["trace"]["cost"] == result["best"]["x"]
     assert "cost" not in result["problem"]
 
@@ -118,7 +118,7 @@ def test_a_report_that_cannot_be_written_does_not_withhold_the_result(bowl, comm
 
 @pytest.mark.parametrize("command", ["run", "bench"])
 @pytest.mark.parametrize("target", ["job.json", "cost.c"])
-def test_output_report_spares_the_files_of_the_job(project, command, target):
+def test_output_report_does_not_overwrite_the_files_of_the_job(project, command, target):
     project.job(variables=scalars("a"), cost={"code": "real cost(const real *x) { return *x; }"})
     before = (project.folder / target).read_text()
     assert "would overwrite" in project.refusal("--set", f"output.report={target}", command=command)

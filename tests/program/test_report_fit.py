@@ -4,7 +4,7 @@ import mpi_ranks
 import numpy as np
 import pytest
 from project import scalars
-from reports import draw, held_by
+from reports import draw, embedded_result
 
 POINT = [3, 2]
 TERM = """
@@ -102,7 +102,7 @@ def test_a_cost_file_is_drawn_later_as_it_is_at_once(project):
     result = project.run(cost__prepared=2)
     assert "rows" not in result["fit"]
     draw(project, result)
-    assert held_by(project.folder / "page.html")["fit"] == at_once
+    assert embedded_result(project.folder / "page.html")["fit"] == at_once
 
     result["fit"]["folder"] = "/where/it/ran"
     assert draw(project, result).json["warnings"] == []
@@ -112,7 +112,7 @@ def test_a_cost_file_is_drawn_later_as_it_is_at_once(project):
     project.rows(**columns)
     result["fit"]["folder"] = str(project.folder)
     assert "has changed since the run" in draw(project, result).json["warnings"][0]
-    assert set(held_by(project.folder / "page.html")["fit"]) == {"missing"}
+    assert set(embedded_result(project.folder / "page.html")["fit"]) == {"missing"}
 
     (project.folder / "y.npy").unlink()
     assert "y.npy" in draw(project, result).json["warnings"][0]
@@ -152,10 +152,10 @@ def test_a_gpu_gives_its_rows_and_tables_and_needs_no_compiler(request, kind):
     project.environment["STARLING_CC"] = "absent-compiler"
     assert set(project.run(**keys)["fit"]) == {"job", "folder"}
     result = project.run(output__report="now.html", **keys)
-    assert "absent-compiler" in held_by(project.folder / "now.html")["fit"]["missing"]
+    assert "absent-compiler" in embedded_result(project.folder / "now.html")["fit"]["missing"]
     del project.environment["STARLING_CC"]
     draw(project, result)
-    assert held_by(project.folder / "page.html")["fit"] == fit
+    assert embedded_result(project.folder / "page.html")["fit"] == fit
 
 
 def test_after_a_fault_the_report_says_so_and_the_fit_can_follow(double):
@@ -163,9 +163,9 @@ def test_after_a_fault_the_report_says_so_and_the_fit_can_follow(double):
     double.environment["DOUBLE_FAIL_AFTER"] = "40"
     keys = ["cost.prepared=2", "stop.iterations=1000", "output.report=now.html"]
     result = double.call("run", "job.json", "--json", *(f"--set={k}" for k in keys), status=4).json
-    assert held_by(double.folder / "now.html") == {**result, "fit": {}}
+    assert embedded_result(double.folder / "now.html") == {**result, "fit": {}}
     assert draw(double, result).json["warnings"] == []
-    assert held_by(double.folder / "page.html")["fit"]["measured"] == "y"
+    assert embedded_result(double.folder / "page.html")["fit"]["measured"] == "y"
 
 
 @mpi_ranks.needs_mpi
@@ -174,4 +174,4 @@ def test_the_first_rank_draws_its_own_rows_and_says_so(project):
     result = mpi_ranks.ranks(project, [], []).json
     assert result["fit"]["partial"]
     assert 0 < max(result["fit"]["rows"]) < result["devices"][0]["rows"]
-    assert held_by(project.folder / "page.html") == result
+    assert embedded_result(project.folder / "page.html") == result

@@ -22,7 +22,7 @@ def test_90_iterations_equal_35_and_55_more(project, name):
 
 
 @pytest.mark.parametrize("name", SEARCHES)
-def test_budgets_that_cut_batches_leave_no_mark(project, name):
+def test_budgets_that_end_within_a_batch_do_not_change_the_search(project, name):
     write_search(project, name, stop={"evaluations": 3001})
     whole = unbroken(project)
     for budget in (70, 71, 400, 1111, 1130, 2990):
@@ -43,7 +43,7 @@ def test_a_search_moves_between_any_like_devices(request, fixture, name):
 
 
 @pytest.mark.parametrize("fixture", ["project", "gpu"])
-def test_a_swarm_of_many_parcels_is_resumed(request, fixture):
+def test_a_swarm_too_large_for_one_transfer_is_resumed(request, fixture):
     backend = request.getfixturevalue(fixture)
     keys = {"variables": vector(33), "cost": {"builtin": "sphere"}, "stop": {"iterations": 6}}
     write_search(
@@ -56,7 +56,7 @@ def test_a_swarm_of_many_parcels_is_resumed(request, fixture):
 
 @pytest.mark.parametrize("name", ["classic", "matlab", "auto", "auto-runs"])
 @pytest.mark.parametrize("stop", [None, {"stall_iterations": 25}, {"target": 1.5}])
-def test_stop_rules_span_a_break_and_an_ended_search_stays_ended(project, name, stop):
+def test_stop_rules_count_across_a_resume_and_an_ended_search_stays_ended(project, name, stop):
     if name == "auto-runs" and stop != {"stall_iterations": 25}:
         stop = {"target": 1.5, "iterations": 60}
     write_search(project, name, stop=stop)
@@ -69,7 +69,7 @@ def test_stop_rules_span_a_break_and_an_ended_search_stays_ended(project, name, 
 
 
 @pytest.mark.parametrize("algorithm", ["classic", "auto"])
-def test_runs_that_dropped_out_go_on_under_a_longer_stall_rule(project, algorithm):
+def test_runs_that_stalled_go_on_under_a_longer_stall_rule(project, algorithm):
     swarm = {"algorithm": algorithm, "seed": 1, "runs": 4}
     keys = {"cost": {"builtin": "rastrigin"}, "swarm": swarm, "stop": {"stall_iterations": 40}}
     write_search(project, "classic", **keys)

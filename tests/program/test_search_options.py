@@ -85,7 +85,7 @@ def test_every_variable_may_be_fixed(any_search):
     assert any_search.run()["best"]["cost"] == 3
 
 
-def test_an_optimum_on_the_wall_is_reached(any_search):
+def test_an_optimum_on_a_bound_is_reached(any_search):
     any_search.job(variables=vector(10, 0, 1), cost="+".join(f"x[{i}]" for i in range(10)))
     assert any_search.run(stop={"evaluations": 30_000})["best"]["cost"] == 0
 
@@ -157,7 +157,7 @@ def test_runs_are_the_searches_of_their_seeds(any_search):
     )
     settings = {"swarm__size": 6}
     if any_search.algorithm == "classic":
-        settings["swarm__topology"] = "ring"  # the plain swarm has random numbers of its own
+        settings["swarm__topology"] = "ring"  # plain PSO draws other random numbers
     result = any_search.run(swarm__runs=9, devices=any_search.devices, **settings)
     runs = result["runs"]
     for run in runs["each"][:4]:
@@ -251,7 +251,7 @@ def test_the_velocity_limit():
 
 
 def test_what_a_bound_does():
-    """A lone particle coasts at one speed until it meets a wall."""
+    """A single particle moves at constant velocity until it meets a bound."""
     paths = {}
     for boundary in ("clip", "reflect", "random"):
         swarm = {"cognitive": 0, "social": 0, "inertia": 1, "size": 1, "boundary": boundary}

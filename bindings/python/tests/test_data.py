@@ -78,7 +78,7 @@ def test_a_device_has_each_array_as_numpy_indexes_it():
     assert costs.tolist() == [0, 1]
 
 
-def test_an_array_that_fits_is_used_where_it_lies():
+def test_an_array_of_the_right_layout_is_not_copied():
     fitting, others = {"t": T, "n": np.arange(50)}, {"s": T.astype("f4"), "r": T[::-1]}
     arrays = {**fitting, **others, "w": Y}
     shared = []
@@ -93,7 +93,7 @@ def test_an_array_that_fits_is_used_where_it_lies():
 
 
 def peak_growth(action):
-    """In bytes of resident memory."""
+    """By how many bytes the action raises the peak of resident memory."""
 
     def read(name):
         return 1024 * int(re.search(rf"{name}:\s*(\d+)", Path("/proc/self/status").read_text())[1])
@@ -108,7 +108,7 @@ def peak_growth(action):
 
 
 @pytest.mark.parametrize("placement", ["replicate", "shard"])
-def test_memory_grows_only_for_an_array_that_does_not_fit(placement):
+def test_memory_grows_only_for_an_array_that_must_be_copied(placement):
     y = np.ones(12 << 20)
     keys = {"devices": ["cpu/1"] * 2, "memory": {"placement": placement}, "swarm": {"size": 1}}
 

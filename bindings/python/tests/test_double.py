@@ -66,7 +66,7 @@ def test_a_function_reads_resident_arrays_by_either_protocol(take):
 
 
 @pytest.mark.parametrize("placement", ["replicate", "shard", "stream"])
-def test_lent_rows_give_the_bits_of_files_in_every_placement(placement):
+def test_rows_from_arrays_give_the_bits_of_files_in_every_placement(placement):
     for name, array in ROWS.items():
         np.save(name, array)
     keys = {"devices": SLICES, "memory": {"placement": placement}, **KEYS}

@@ -55,13 +55,13 @@ def test_a_cost_may_keep_or_change_its_point():
         kept.append((x, x.tolist()))
         return np.array([bowl(x)])
 
-    def spoil(x):
+    def tamper(x):
         value, x[:] = bowl(x), 99
         return value
 
     result = starling.minimize(cost, BOX, **QUICK)
     assert len(kept) == result.nfev and all(x.tolist() == then for x, then in kept)
-    assert starling.minimize(spoil, BOX, **QUICK).x.tolist() == result.x.tolist()
+    assert starling.minimize(tamper, BOX, **QUICK).x.tolist() == result.x.tolist()
 
 
 def test_named_variables_take_the_kinds_of_a_job():
@@ -138,7 +138,7 @@ def test_constraints_end_at_the_known_point(cost, constraints):
     assert result.fun == pytest.approx(norm(result.x))
 
 
-def test_an_equality_is_met_along_a_wall():
+def test_an_equality_is_met_along_a_bound():
     seen = []
     result = starling.minimize(
         lambda x: seen.append(x) or x @ [1, 2, 3],

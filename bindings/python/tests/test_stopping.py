@@ -70,14 +70,14 @@ def test_ctrl_c_ends_the_search_and_leaves_its_best_point_and_a_checkpoint(searc
         os.kill(os.getpid(), signal.SIGINT)
 
     done, before = threading.Event(), signal.signal(signal.SIGINT, signal.default_int_handler)
-    finger = threading.Thread(target=press_once_it_runs)
-    finger.start()
+    interrupter = threading.Thread(target=press_once_it_runs)
+    interrupter.start()
     try:
         with pytest.raises(KeyboardInterrupt) as caught:
             search(history="h.csv", checkpoint="saved")
     finally:
         done.set()
-        finger.join()
+        interrupter.join()
         signal.signal(signal.SIGINT, before)
     best = caught.value.result
     assert best.details["stop"] == "interrupted" and best.fun == pytest.approx(best.x @ best.x)

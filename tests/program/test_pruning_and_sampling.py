@@ -31,8 +31,8 @@ def write_decay(backend, cost, rows=200_003, **keys):
 
 
 @pytest.fixture(params=["cpu", "gpu"])
-def pruner(request):
-    """A backend, with a job large enough for stages to pay on it."""
+def backend_and_size(request):
+    """A backend, and a job size at which pruning saves work on it."""
     if request.param == "cpu":
         return request.getfixturevalue("project"), {}
     return request.getfixturevalue("gpu"), {"rows": 8_000_003, "swarm": {"size": 250, "seed": 1}}
@@ -47,8 +47,8 @@ def pruner(request):
     ],
     ids=["least_squares", "nonnegative", "rising"],
 )
-def test_pruning_reads_less_and_changes_no_bit(pruner, cost):
-    backend, size = pruner
+def test_pruning_reads_less_and_changes_no_bit(backend_and_size, cost):
+    backend, size = backend_and_size
     write_decay(backend, cost, constants={"SIGN": 1}, output={"history": "history.csv"}, **size)
     whole = backend.run(cost__prune=False)
     trace = [row["cost"] for row in backend.history()]
@@ -65,15 +65,15 @@ def test_a_negative_term_disproves_its_declaration(backend):
     assert "cost.nonnegative declares" in backend.refusal()
 
 
-def test_a_falling_cost_disproves_its_declaration(pruner):
-    backend, size = pruner
+def test_a_falling_cost_disproves_its_declaration(backend_and_size):
+    backend, size = backend_and_size
     write_decay(backend, {"code": PEAK, "totals": PEAK_TOTALS}, constants={"SIGN": -1}, **size)
     assert "cost.totals.worst.rising declares" in backend.refusal()
 
 
 @pytest.mark.slow
-def test_coarse_to_fine_ends_at_the_optimum_of_all_rows(pruner):
-    backend, _ = pruner
+def test_coarse_to_fine_ends_at_the_optimum_of_all_rows(backend_and_size):
+    backend, _ = backend_and_size
     cost = {"expression": RESIDUAL, "least_squares": True, "prune": False}
     write_decay(backend, cost, rows=1_000_003, stop={"iterations": 120})
     whole = backend.run()
@@ -117,8 +117,8 @@ def test_coarse_to_fine_refuses_a_maximum(project):
 
 
 @pytest.mark.parametrize("prune", [False, True])
-def test_a_small_batch_is_split_by_rows_to_the_same_bits(pruner, prune):
-    backend, large = pruner
+def test_a_small_batch_is_split_by_rows_to_the_same_bits(backend_and_size, prune):
+    backend, large = backend_and_size
     if not large:
         write_decay(backend, {"expression": RESIDUAL, "least_squares": True, "prune": prune})
     else:

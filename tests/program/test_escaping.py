@@ -100,7 +100,7 @@ def test_init_writes_a_working_job_whatever_the_names(project):
     assert project.call("eval", job, "--at", "0,0", "--json").json["cost"] == 5
 
 
-def test_messages_and_listings_do_not_steer_the_terminal(project):
+def test_messages_and_listings_have_no_terminal_control_codes(project):
     save(project, "v5.mat", **{ESCAPES: np.ones(2), "b": np.ones(3)})
     table = project.write(f"{ESCAPES}.csv", f"t,h{ESCAPES[:4]}\x7f\x9b\n1,2\n4,5\n3,\x9b\n6\n")
     texts = [project.call("inspect", name) for name in (table, "v5.mat")]

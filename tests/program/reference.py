@@ -31,7 +31,7 @@ def uniforms(seed, iteration, shape, real):
 
 
 def classic(cost, low, high, shape, seed, iterations, real):
-    """The textbook swarm. Gives the best cost after each iteration, and the best point."""
+    """Textbook PSO. Gives the best cost after each iteration, and the best point."""
     low, high = real(low), real(high)
     here, there = (low + u * (high - low) for u in uniforms(seed, 0, shape, real))
     position, previous = np.clip(here, low, high), here - (there - here) * real(0.5)

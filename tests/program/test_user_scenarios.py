@@ -85,7 +85,7 @@ def test_37_particles_on_three_devices_of_which_one_is_four_times_slower(project
         ({"swarm": {"sise": 5}}, 'unknown key "swarm.sise". Did you mean "size"?'),
     ],
 )
-def test_a_slip_in_the_job_is_named_before_the_data_is_loaded(project, change, words):
+def test_a_mistake_in_the_job_is_named_before_the_data_is_loaded(project, change, words):
     project.write("y.csv", "y\n" + "1\n" * 100000 + "oops\n")
     good = {"variables": vector(5), "rows": "y.csv", "cost": "x[0]*y"}
     project.job(**good)
@@ -112,7 +112,7 @@ def test_memory_after_2000_iterations_is_that_after_100(project, algorithm):
         stop={"iterations": 0},
         output={"history": "history.csv"},
     )
-    project.run()  # so that no compiler counts
+    project.run()  # fills the cache, so that the compiler's memory is not measured
     early, late = (
         measure(project, "run", "job.json", "--set", f"stop.iterations={count}", status=0)[2]
         for count in (100, 2000)

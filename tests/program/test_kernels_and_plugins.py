@@ -102,7 +102,7 @@ def test_even_a_small_job_goes_where_its_cost_can_run(double, processors, name):
     assert "runs only on" in double.refusal("--devices", other, status=3)
 
 
-def test_scratch_goes_in_waves_under_the_cap(double):
+def test_scratch_is_split_into_sub_batches_under_the_cap(double):
     double.environment["DOUBLE_CAP"] = str(80 << 20)
     write(double, kernel(double, scratch_bytes=4 << 20), memory={"limit": "80MiB"})
     capped = double.run()
@@ -117,8 +117,10 @@ def test_what_a_plugin_declares_counts_against_the_cap(double):
 
 
 def test_what_a_plugin_takes_undeclared_ends_a_capped_run(double):
-    greedy = PLUGIN.replace("*state = (", 'setenv("DOUBLE_CONTEXT", "99000000", 1); *state = (')
-    write(double, plugin(double, code="#include <stdlib.h>\n" + greedy), memory={"limit": "80MiB"})
+    allocating = PLUGIN.replace("*state = (", 'setenv("DOUBLE_CONTEXT", "99000000", 1); *state = (')
+    write(
+        double, plugin(double, code="#include <stdlib.h>\n" + allocating), memory={"limit": "80MiB"}
+    )
     assert "cost.plugin.own_bytes" in double.refusal(status=3)
 
 

@@ -30,7 +30,7 @@ double finish(const real *x, const Totals *total)
 """
 
 
-def plain_totals(values, odd):
+def reference_totals(values, odd):
     values, odd = values.astype(np.float64), odd.astype(bool)
     return {
         "top": exact_mean(np.sort(values[~odd])[-math.ceil(Fraction(1, 100) * (~odd).sum()) :]),
@@ -62,14 +62,14 @@ def test_every_kind_of_data_gives_the_exact_totals(backend, precision):
         values = make(np.random.default_rng(seed), 12_000 + seed).astype(precision)
         odd = write(backend, values)
         for factor in (1, -2):
-            assert_agree(backend.eval(factor)["totals"], plain_totals(factor * values, odd))
+            assert_agree(backend.eval(factor)["totals"], reference_totals(factor * values, odd))
 
 
 @pytest.mark.parametrize("count", [2, 3, 257, 514, 1400, 8192, 8193])
 def test_awkward_counts(backend, count):
     values = np.random.default_rng(count).normal(size=count).astype(np.float32)
     odd = write(backend, values)
-    assert_agree(backend.eval(0.5)["totals"], plain_totals(0.5 * values, odd))
+    assert_agree(backend.eval(0.5)["totals"], reference_totals(0.5 * values, odd))
 
 
 def test_more_ties_than_can_be_kept_and_doubles_at_their_limits(project):
@@ -78,7 +78,7 @@ def test_more_ties_than_can_be_kept_and_doubles_at_their_limits(project):
     values[:3000:2], values[1::5] = 1.7e308, -5e-324 * random.integers(1, 9, 60_000)
     values[values < -1e-300] = 0
     odd = write(project, values)
-    assert_agree(project.eval(1)["totals"], plain_totals(values, odd))
+    assert_agree(project.eval(1)["totals"], reference_totals(values, odd))
 
 
 ENDS = {
@@ -101,11 +101,11 @@ def test_fractions_at_their_ends_and_bins_by_index(project):
     assert f"bins = {' '.join(map(str, wanted['bins']))}\n" in printed
 
 
-def test_infinities_rank_and_a_selected_nan_spoils_its_total(backend):
+def test_infinities_rank_and_a_selected_nan_makes_its_total_nan(backend):
     values = np.random.default_rng(5).normal(size=9001).astype(np.float32)
     values[[1, 3]] = np.inf
     odd = write(backend, values)
-    assert_agree(backend.eval(1)["totals"], plain_totals(values, odd))
+    assert_agree(backend.eval(1)["totals"], reference_totals(values, odd))
     assert backend.eval(-1)["nonfinite"] == "inf"
     values[[1, 3]] = 0, np.nan
     write(backend, values)
@@ -124,7 +124,7 @@ def test_infinities_rank_and_a_selected_nan_spoils_its_total(backend):
 
 
 @pytest.mark.parametrize("kind", ["normal", "misleading"])
-def test_the_same_bits_in_any_company_and_placement(backend, kind):
+def test_totals_have_the_same_bits_in_any_batch_and_placement(backend, kind):
     values = KINDS[kind](np.random.default_rng(6), 10_001).astype(np.float32)
     points = np.random.default_rng(7).uniform(-2, 2, (11, 1))
     write(backend, values)
@@ -137,7 +137,7 @@ def test_the_same_bits_in_any_company_and_placement(backend, kind):
 
 @needs_mpi
 @pytest.mark.parametrize("placement", ["replicate", "shard"])
-def test_ranks_add_their_tallies(project, placement):
+def test_mpi_ranks_add_up_their_counts(project, placement):
     values = np.random.default_rng(8).normal(size=30_001)
     write(project, values, swarm={"size": 9, "seed": 1}, stop={"iterations": 4})
     words = ["--set", f"memory.placement={placement}"]
