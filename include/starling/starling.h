@@ -84,6 +84,24 @@ struct starling_plugin;
 STARLING_API int starling_job_plugin(starling_job *job, const struct starling_plugin *plugin,
                                      starling_error *error);
 
+/* Stop rules as MATLAB's particleswarm has them, on the best point of all runs. */
+typedef struct starling_limits {
+    double target; /* the best feasible cost is below this; -INFINITY for none */
+    /* In the last `stall_iterations`, it has fallen by less than tolerance * max(1, |cost|). A
+     * tolerance of 0 turns this rule off. */
+    int64_t stall_iterations;
+    double tolerance;
+    int64_t iterations;   /* INT64_MAX for none */
+    double seconds;       /* INFINITY for none */
+    double stall_seconds; /* without any fall of the cost; INFINITY for none */
+} starling_limits;
+
+/* Makes the job's searches apply these rules besides its `stop` or its default rules, or with NULL
+ * no longer. They are copied. A checkpoint does not hold them: stalls and seconds count from the
+ * resume. With cost.maximize they apply to the negated cost. */
+STARLING_API int starling_job_limit(starling_job *job, const starling_limits *limits,
+                                    starling_error *error);
+
 STARLING_API void starling_job_free(starling_job *job);
 
 /* Every job key with its meaning, as a Markdown table. */
@@ -117,6 +135,8 @@ typedef struct starling_progress {
     int64_t dimension;                /* of that point */
     int is_wrecked; /* with a notice: a cost has failed within the C library, and may have left it
                        so that the call never returns */
+    int64_t stalled_iterations; /* since the best point last improved, or since a resume */
+    const char *stop;           /* the result's `stop` if a rule holds, or else NULL */
 } starling_progress;
 
 /* Called on the caller's thread after each iteration, or after each burst of iterations when the
@@ -153,9 +173,32 @@ STARLING_API void starling_result_free(starling_result *result);
 typedef struct starling_asker starling_asker;
 
 /* Reads the job's `variables`, `precision`, `swarm`, `stop`, `output` and `cost.maximize`. The job
- * needs no other part of a cost. */
+ * needs no other part of a cost. Its `constraints`, if it has any, are compiled for the CPU with
+ * its `constants`, its `tables` and, for those that are functions, its `cost.file` or
+ * `cost.source`. */
 STARLING_API int starling_asker_open(const starling_job *job, starling_asker **asker,
                                      starling_error *error);
+
+/* Constraints that the caller evaluates: `count` values of a point, each of which must be from its
+ * `lower` to its `upper`. Either may be infinite. Where they are equal, points are moved onto that
+ * equality before they are given out, which takes many calls, and it holds within
+ * swarm.equality_tolerance times max(1, |lower|). */
+typedef struct starling_constraints {
+    int count; /* at most a million */
+    const double *lower, *upper;
+    /* Writes the values of each of `point_count` points in turn. It is called within
+     * starling_asker_open_constrained and starling_ask, on their thread, with points in the bounds.
+     * A return other than 0 ends the search as "interrupted", and fails that call with
+     * STARLING_BAD_INPUT. */
+    int (*evaluate)(const double *points, int64_t point_count, double *values, void *context);
+    void *context;
+} starling_constraints;
+
+/* As starling_asker_open, with those constraints besides the job's. The description is copied.
+ * `constraints` may be NULL. */
+STARLING_API int starling_asker_open_constrained(const starling_job *job,
+                                                 const starling_constraints *constraints,
+                                                 starling_asker **asker, starling_error *error);
 
 STARLING_API void starling_asker_close(starling_asker *asker);
 
@@ -164,9 +207,20 @@ STARLING_API void starling_asker_close(starling_asker *asker);
 STARLING_API int starling_ask(starling_asker *asker, const double **points, int64_t *count,
                               starling_error *error);
 
-/* Takes their costs and, unless that is NULL, by how much each misses the caller's constraints. */
+/* Takes their costs and, unless that is NULL, by how much each misses constraints that the asker
+ * does not know of. */
 STARLING_API int starling_tell(starling_asker *asker, const double *costs, const double *violations,
                                starling_error *error);
+
+/* The state after the latest tell, owned by the asker and valid until its next call. */
+STARLING_API const starling_progress *starling_asker_progress(starling_asker *asker);
+
+/* Between a tell and the next ask, writes each particle's best point and its cost, and their
+ * number, which is at most swarm.size times swarm.runs. The points are as they were before they
+ * were moved onto any constraint. `auto` has no lasting particles, and gives the best point of each
+ * run. */
+STARLING_API int starling_asker_bests(starling_asker *asker, double *points, double *costs,
+                                      int64_t *count, starling_error *error);
 
 /* The result so far. As with starling_run, free it in any case. */
 STARLING_API int starling_asker_result(const starling_asker *asker, starling_result **result,

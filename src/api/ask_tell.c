@@ -1,83 +1,121 @@
-/* A search whose caller evaluates the points. */
-#include "base/clock.h"
-#include "job/result.h"
-#include "model/points.h"
-#include "search/checkpoint.h"
+/* Ask and tell: the driver's loop, with the caller evaluating the points between its two halves. */
+#include "api/result.h"
+#include "eval/external_evaluator.h"
+#include "eval/pool_evaluator.h"
+#include "search/solvers/multistart.h"
 
 #include <stdlib.h>
 
+enum { MOST_CALLERS_CONSTRAINTS = 1000000 };
+
 struct starling_asker {
-    JobCost cost;
+    starling_problem problem; /* has a pool only if the job has constraints to compile */
+    Cluster alone;
+    PoolEvaluator compiled;
     Layout layout;
+    ExternalEvaluator external;
     SearchOptions options;
+    starling_limits limits;
+    Search search;
     Outcome outcome;
-    Course course;
-    Checkpoint checkpoint;
-    Multistart multistart;
-    double *points; /* of the latest ask */
-    bool has_begun, has_asked;
-    double start;
+    starling_progress progress;
+    bool is_open, has_asked;
 };
 
-static int serialize(void *multistart, Codec *codec, starling_error *error)
+static bool has_constraint_function(const starling_job *job)
 {
-    return multistart_serialize(multistart, true, codec, error);
+    const cJSON *constraint = NULL;
+    cJSON_ArrayForEach(
+        constraint,
+        json_at(job->root, "constraints")) if (json_at(constraint, "function")) return true;
+    return false;
 }
 
-static int begin(starling_asker *asker, starling_error *error)
+/* Removes from a copy of the job what only the cost needs, since the caller evaluates that. */
+static void keep_search_keys(starling_job *job)
 {
-    const Cost *cost = &asker->cost.cost;
-    SearchOptions *options = &asker->options;
-    Course *course = &asker->course;
-    asker->checkpoint =
-        (Checkpoint){cost, NULL, options, course, serialize, .context = &asker->multistart};
-    TRY(checkpoint_open(&asker->checkpoint, error));
-    TRY(multistart_open(&asker->multistart, cost, &asker->layout, options, false, error));
-    TRY(checkpoint_restore(&asker->checkpoint, error));
-    if (asker->outcome.resumed_at >= 0) {
-        Burst burst = course_burst(course, asker->outcome.iteration, 0);
-        burst_before_multistart(&burst, &asker->multistart);
-        course_take(course, &burst, asker->outcome.seconds);
+    cJSON_DeleteItemFromObjectCaseSensitive(job->root, "rows");
+    if (!cJSON_GetArraySize(json_at(job->root, "constraints"))) {
+        cJSON_DeleteItemFromObjectCaseSensitive(job->root, "constraints");
+        cJSON_DeleteItemFromObjectCaseSensitive(job->root, "constants");
+        cJSON_DeleteItemFromObjectCaseSensitive(job->root, "tables");
     }
-    asker->start = clock_seconds() - asker->outcome.seconds;
-    return history_open(&course->history, options->history, cost, &asker->outcome, error);
+    cJSON *given = cJSON_DetachItemFromObjectCaseSensitive(job->root, "cost");
+    cJSON *cost = json_add_object(job->root, "cost");
+    json_add_flag(cost, "maximize", cJSON_IsTrue(json_at(given, "maximize")));
+    if (has_constraint_function(job)) {
+        json_add_copy(cost, "file", json_at(given, "file"));
+        json_add_copy(cost, "source", json_at(given, "source"));
+    }
+    cJSON_Delete(given);
+    job->has_external_cost = true;
 }
 
-/* `job` is the asker's own copy. A stand-in takes the place of the cost, which keeps only its
- * direction. */
-static int set_up(starling_asker *asker, starling_job *job, starling_error *error)
+/* Compiles the job's constraints for one CPU thread. */
+static int open_constraints(starling_asker *asker, const starling_job *job, starling_error *error)
 {
-    static const char *const IGNORED[] = {"rows", "tables", "constants", "constraints"};
-    for (int i = 0; i < COUNT_OF(IGNORED); i++)
-        cJSON_DeleteItemFromObjectCaseSensitive(job->root, IGNORED[i]);
-    TRY(starling_job_set(job, "cost",
-                         cJSON_IsTrue(json_at(job->root, "cost.maximize"))
-                             ? "{\"expression\": \"0\", \"maximize\": true}"
-                             : "{\"expression\": \"0\"}",
-                         error));
-    TRY(job_check(job, error));
-    const Cost *cost = &asker->cost.cost;
+    DeviceList devices = {0};
+    asker->alone.link = ALONE;
+    TRY(device_list_add(&devices, "cpu/1", error));
+    TRY(problem_open_alone(job, &devices, &asker->alone, &asker->problem, error));
+    pool_evaluator_open(&asker->compiled, asker->problem.problem, (Listener){0});
+    Evaluator *compiled = &asker->compiled.evaluator;
+    TRY(search_check_outputs(&asker->options, &compiled->source->paths, error));
+    return compiled->functions->begin(compiled, (Workload){batch_size(&asker->options), false},
+                                      error);
+}
+
+/* `job` is a copy that has only the search's keys. */
+static int open_asker(starling_asker *asker, const starling_job *job, bool has_rows,
+                      const starling_constraints *constraints, starling_error *error)
+{
+    const Cost *cost = &asker->problem.cost.cost;
     SearchOptions *options = &asker->options;
+    const bool compiles = json_at(job->root, "constraints");
+    if (!json_is_whole(job->root))
+        return NO_MEMORY(error);
+    TRY(job_check_parts(job, NEEDS_VARIABLES, error));
     TRY(job_search(job, true, options, error));
     TRY(job_blame(job, job_check_size(options, error), error));
-    TRY(job_cost(job, NULL, job_precision(job, NULL), &asker->cost, error));
+    asker->limits = job->limits;
+    options->limits = options->limits ? &asker->limits : NULL;
+    if (!compiles)
+        TRY(job_cost(job, NULL, job_precision(job, NULL), &asker->problem.cost, error));
+    else if (open_constraints(asker, job, error))
+        return has_rows && error->status == STARLING_BAD_INPUT
+                   ? error_prefix(error, "ask and tell compiles the constraints without the job's "
+                                         "rows and totals. ")
+                   : error->status;
     asker->layout = layout_of(cost, false, job_precision(job, NULL));
     TRY(job_fit_search(job, cost, &asker->layout, options, error));
-    TRY(course_open(&asker->course, &asker->layout, options, &asker->outcome, error));
-    if (!(asker->points = calloc((size_t)batch_size(options), cost->dimension * sizeof(double))))
-        return NO_MEMORY(error);
-    TRY(begin(asker, error));
-    asker->has_begun = true;
+    TRY(external_evaluator_open(&asker->external, cost, &asker->layout,
+                                compiles ? &asker->compiled.evaluator : NULL, constraints,
+                                batch_size(options), error));
+    TRY(search_open(&asker->search, &asker->external.evaluator, options, (Observer){0},
+                    &asker->outcome, error));
+    asker->is_open = true;
     return 0;
 }
 
-int starling_asker_open(const starling_job *job, starling_asker **asker, starling_error *error)
+int starling_asker_open_constrained(const starling_job *job,
+                                    const starling_constraints *constraints, starling_asker **asker,
+                                    starling_error *error)
 {
     ACCEPT_NO_ERROR(error);
+    *asker = NULL;
+    if (constraints && constraints->count &&
+        (constraints->count < 0 || constraints->count > MOST_CALLERS_CONSTRAINTS ||
+         !constraints->lower || !constraints->upper || !constraints->evaluate))
+        return BAD_INPUT(error, "constraints need a count from 0 to %d, both limits and a function",
+                         MOST_CALLERS_CONSTRAINTS);
     starling_job copy = *job;
     copy.root = cJSON_Duplicate(job->root, true);
     *asker = calloc(1, sizeof **asker);
-    const int status = *asker && copy.root ? set_up(*asker, &copy, error) : NO_MEMORY(error);
+    int status = *asker && copy.root ? 0 : NO_MEMORY(error);
+    if (!status) {
+        keep_search_keys(&copy);
+        status = open_asker(*asker, &copy, json_at(job->root, "rows"), constraints, error);
+    }
     cJSON_Delete(copy.root);
     if (status) {
         starling_asker_close(*asker);
@@ -86,73 +124,78 @@ int starling_asker_open(const starling_job *job, starling_asker **asker, starlin
     return status;
 }
 
+int starling_asker_open(const starling_job *job, starling_asker **asker, starling_error *error)
+{
+    return starling_asker_open_constrained(job, NULL, asker, error);
+}
+
+/* Between an ask and its tell the solver cannot be saved, so the latest snapshot is. */
 void starling_asker_close(starling_asker *asker)
 {
     starling_error ignored;
     if (!asker)
         return;
-    if (asker->has_begun && !asker->outcome.stop && asker->outcome.evaluations && !asker->has_asked)
-        checkpoint_take_last(&asker->checkpoint, &ignored);
-    checkpoint_save(&asker->checkpoint, &ignored);
-    checkpoint_close(&asker->checkpoint);
-    multistart_close(&asker->multistart);
-    course_close(&asker->course);
+    if (asker->is_open && !asker->outcome.stop && asker->outcome.evaluations && !asker->has_asked)
+        checkpoint_take_last(&asker->search.checkpoint, &ignored);
+    checkpoint_save(&asker->search.checkpoint, &ignored);
+    search_close(&asker->search);
     outcome_free(&asker->outcome);
+    external_evaluator_close(&asker->external);
+    problem_close_alone(&asker->problem);
     job_search_free(&asker->options);
-    job_cost_free(&asker->cost);
-    free(asker->points);
     free(asker);
 }
 
-static int ask(starling_asker *asker, starling_error *error)
+/* Takes the reply to the latest ask, and ends the search if it has stopped or failed. */
+static int collect(starling_asker *asker, starling_error *error)
 {
-    const int64_t left = asker->options.stop.evaluations - asker->outcome.evaluations;
-    if (left < multistart_most(&asker->multistart))
-        TRY(checkpoint_take_last(&asker->checkpoint, error));
-    return multistart_ask(&asker->multistart, left, error);
+    const int status = search_collect(&asker->search, error);
+    asker->has_asked = false;
+    return status || asker->outcome.stop ? search_finish(&asker->search, status, error) : 0;
 }
 
 int starling_ask(starling_asker *asker, const double **points, int64_t *count,
                  starling_error *error)
 {
     ACCEPT_NO_ERROR(error);
-    const Layout *layout = &asker->layout;
-    const Batch *batch = &asker->multistart.batch;
-    *points = asker->points;
+    *points = asker->external.points;
     *count = 0;
     if (asker->outcome.stop)
         return 0;
-    if (!asker->has_asked && ask(asker, error)) {
-        asker->outcome.stop = "error";
+    if (!asker->has_asked && search_submit(&asker->search, error)) {
+        asker->outcome.stop = asker->external.is_interrupted ? "interrupted" : "error";
         return error->status;
     }
     asker->has_asked = true;
-    for (; *count < batch->count; ++*count)
-        point_unpack(layout, (const char *)batch->points + *count * point_bytes(layout),
-                     asker->points + *count * layout->dimension);
-    return 0;
+    *count = asker->search.request.count;
+    return *count ? 0 : collect(asker, error);
 }
 
 int starling_tell(starling_asker *asker, const double *costs, const double *violations,
                   starling_error *error)
 {
     ACCEPT_NO_ERROR(error);
-    Multistart *multistart = &asker->multistart;
     if (!asker->has_asked)
         return BAD_INPUT(error, "starling_tell must follow a starling_ask that gave points");
-    for (int64_t i = 0; i < multistart->batch.count; i++) {
-        multistart->batch.costs[i] = costs[i];
-        multistart->violations[i] = violations ? violations[i] : 0;
-    }
-    Burst burst = course_burst(&asker->course, multistart->iteration, 1);
-    multistart_tell(multistart, true);
-    burst_of_multistart(&burst, multistart);
-    course_take(&asker->course, &burst, clock_seconds() - asker->start);
-    asker->has_asked = false;
-    if (!asker->outcome.stop)
-        return checkpoint_tend(&asker->checkpoint, error);
-    return checkpoint_end(&asker->checkpoint, checkpoint_take_last(&asker->checkpoint, error),
-                          error);
+    external_evaluator_answer(&asker->external, costs, violations);
+    return collect(asker, error);
+}
+
+const starling_progress *starling_asker_progress(starling_asker *asker)
+{
+    asker->progress = search_progress(&asker->search);
+    return &asker->progress;
+}
+
+int starling_asker_bests(starling_asker *asker, double *points, double *costs, int64_t *count,
+                         starling_error *error)
+{
+    ACCEPT_NO_ERROR(error);
+    *count = 0;
+    if (asker->has_asked || !asker->outcome.evaluations)
+        return BAD_INPUT(error, "starling_asker_bests must follow a starling_tell");
+    *count = multistart_personal_bests(asker->search.solver, points, costs);
+    return 0;
 }
 
 int starling_asker_result(const starling_asker *asker, starling_result **result,
@@ -164,13 +207,12 @@ int starling_asker_result(const starling_asker *asker, starling_result **result,
         return BAD_INPUT(error, "there is no result before the first starling_tell");
     Outcome outcome = asker->outcome;
     outcome.stop = outcome.stop ? outcome.stop : "interrupted";
-    int status = outcome_add_runs(&outcome, &asker->multistart, error);
+    outcome.runs = NULL;
+    int status = search_summarize(&asker->search, &outcome, error);
     if (!status)
-        status = result_make(&asker->cost.cost, &asker->layout, &asker->options, &outcome, result,
-                             error);
-    outcome.point = NULL;
-    outcome.trace.milestones = NULL;
-    outcome.warnings = (Text){0};
-    outcome_free(&outcome);
+        status = result_make(&(Ending){NULL, &asker->problem.cost.cost, &asker->layout,
+                                       &asker->options, .outcome = &outcome},
+                             result, error);
+    free(outcome.runs);
     return status;
 }

@@ -1,7 +1,7 @@
 /* Searching for a job, alone or as a rank of a cluster. */
+#include "api/result.h"
 #include "base/hash.h"
 #include "job/problem.h"
-#include "job/result.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -21,12 +21,13 @@ static int search(const starling_job *job, const starling_problem *handle, Searc
     TRY(job_fit_search(job, problem->cost, &problem->layout, options, error));
     Outcome outcome;
     const Observer observer = {.progress = progress, .progress_context = context};
-    int status = search_run(problem, options, &observer, &outcome, error);
+    int status = problem_search(problem, options, observer, &outcome, error);
     status = cluster_agree(problem->pool->cluster, status, error);
-    const Ending ending = {job, handle, options, &outcome, status ? error : NULL};
+    const Ending ending = {job,      problem->cost, &problem->layout,     options,
+                           &outcome, handle,        status ? error : NULL};
     starling_error later;
     const int made =
-        outcome.evaluations ? result_of_search(&ending, result, status ? &later : error) : 0;
+        outcome.evaluations ? result_make(&ending, result, status ? &later : error) : 0;
     outcome_free(&outcome);
     return status ? status : made;
 }
@@ -58,7 +59,7 @@ static int align_ranks(const starling_job *job, const Problem *problem, SearchOp
 {
     static const char *const KEYS[] = {"variables", "swarm", "stop", "cost.maximize", "cost.prune"};
     Cluster *cluster = problem->pool->cluster;
-    unsigned long long *seed = &options->rule.seed;
+    unsigned long long *seed = &options->seed;
     if (cluster->link.size == 1)
         return 0;
     TRY(cluster_gather(cluster, 0, seed, cluster->link.rank ? 0 : sizeof *seed, seed, error));

@@ -132,7 +132,7 @@ static int measure(Sweep *sweep, Problem *problem, Cell *cell, starling_error *e
     SearchOptions options = sweep->options;
     options.size = cell->size;
     options.runs = 1;
-    if (options.algorithm != ALGORITHM_AUTO)
+    if (!options.method->splits_batches)
         options.start_count = (int)smaller(options.start_count, cell->size);
     problem->pool->progress = pass_on;
     problem->pool->progress_context = sweep;
@@ -152,8 +152,7 @@ static int measure(Sweep *sweep, Problem *problem, Cell *cell, starling_error *e
         return NO_MEMORY(error);
     options.stop.seconds = fmin(sweep->seconds, sweep->options.stop.seconds);
     bool can_search = !job_check_size(&options, error);
-    for (; can_search && cell->seeds < sweep->seeds && !sweep->bench.interrupted;
-         options.rule.seed++)
+    for (; can_search && cell->seeds < sweep->seeds && !sweep->bench.interrupted; options.seed++)
         TRY(trial_search(problem, &options, &observer, &cell->traces[cell->seeds++], error));
     return 0;
 }
@@ -201,8 +200,8 @@ static int describe(const starling_job *job, const Sweep *sweep, const Problem *
         json_add_text(item, "description", device->description);
         json_add_number(item, "uploaded_bytes", (double)device->uploaded_bytes);
     }
-    result_add_seed(root, sweep->options.rule.seed);
-    json_add_text(root, "algorithm", ALGORITHM_NAMES[sweep->options.algorithm]);
+    result_add_seed(root, sweep->options.seed);
+    json_add_text(root, "algorithm", sweep->options.method->name);
     cJSON *seconds = json_add_object(root, "seconds");
     json_add_number(seconds, "load", problem->load_seconds);
     json_add_number(seconds, "compile", problem->compile_seconds);
@@ -227,15 +226,15 @@ int starling_bench(const starling_job *job, starling_progress_function progress,
         status = job_fit_search(job, &problem.cost.cost, &problem.problem->layout, &sweep.options,
                                 error);
     if (!status)
-        status = search_spare_inputs(&sweep.outputs, &problem.problem->generated.paths, error);
+        status = search_check_outputs(&sweep.outputs, &problem.problem->generated.paths, error);
     sweep.bench.target = sweep.options.stop.target;
     sweep.bench.sign = cost_sign(&problem.cost.cost);
     if (!status)
         status = run_sweep(&sweep, problem.problem, error);
     if (!status)
         status = describe(job, &sweep, problem.problem, json, error);
-    if (!status && sweep.outputs.report)
-        status = report_write(*json, NULL, sweep.outputs.report, error);
+    if (!status && sweep.outputs.outputs[OUTPUT_REPORT])
+        status = report_write(*json, NULL, sweep.outputs.outputs[OUTPUT_REPORT], error);
     problem_close_alone(&problem);
     for (int i = 0; i < sweep.bench.cell_count; i++)
         free_cell(&sweep.bench.cells[i]);

@@ -125,10 +125,11 @@ int trial_time(Problem *problem, SearchOptions options, const Observer *observer
     Stopwatch watch = {observer, options.stop.seconds,
                        .warm_up = problem->seat_count > 1 ? WARM_UP_TOGETHER : WARM_UP_ALONE};
     options.stop = stop_never();
+    options.limits = NULL;
     options.prune = options.coarse_to_fine = options.stops_itself = false;
     Outcome outcome;
-    int status = search_run(problem, &options, &(Observer){has_enough, &watch, time_burst, &watch},
-                            &outcome, error);
+    int status = problem_search(
+        problem, &options, (Observer){has_enough, &watch, time_burst, &watch}, &outcome, error);
     if (!status && watch.paces.failed)
         status = NO_MEMORY(error);
     if (!status)
@@ -154,7 +155,7 @@ int trial_search(Problem *problem, const SearchOptions *options, const Observer 
     Observer tracing = {observer->progress, observer->progress_context, trace_burst, trace};
     Outcome outcome;
     SearchOptions own = *options;
-    int status = search_run(problem, &own, &tracing, &outcome, error);
+    int status = problem_search(problem, &own, tracing, &outcome, error);
     outcome_free(&outcome);
     return !status && trace->failed ? NO_MEMORY(error) : status;
 }

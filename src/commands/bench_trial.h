@@ -2,7 +2,7 @@
 #ifndef STARLING_COMMANDS_BENCH_TRIAL_H
 #define STARLING_COMMANDS_BENCH_TRIAL_H
 
-#include "search/search.h"
+#include "job/problem.h"
 
 typedef struct Mark {
     double value, weight; /* seconds an iteration and their count, or a cost and its time */

@@ -1,6 +1,6 @@
 /* All that can be known of a job without running it. */
 #include "commands/compare.h"
-#include "search/history.h"
+#include "eval/pool_evaluator.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -81,7 +81,7 @@ static int add_memory(Checking *checking, const MemoryRules *rules, starling_err
     Plan plan = {&checking->cost.cost,
                  layout,
                  checking->rows ? dataset_rows(checking->rows) : 0,
-                 search_workload(&checking->cost.cost, layout, &checking->options, &alone),
+                 solver_workload(&checking->options, &checking->cost.cost, pool_capabilities(&checking->cost.cost, layout, &alone)),
                  &alone,
                  rules->placement,
                  .count = checking->devices.count};
@@ -109,7 +109,7 @@ static void describe(Checking *checking)
     const Layout *layout = &checking->generated.layout;
     cJSON *root = checking->root;
     json_add_number(root, "dimension", layout->dimension);
-    json_add_text(root, "algorithm", ALGORITHM_NAMES[checking->options.algorithm]);
+    json_add_text(root, "algorithm", checking->options.method->name);
     json_add_number(root, "size", checking->options.size);
     json_add_text(root, "precision", precision_name(layout->precision));
     json_add_number(root, "rows", checking->rows ? (double)dataset_rows(checking->rows) : 0);
@@ -133,7 +133,7 @@ static int check(Checking *checking, starling_error *error)
                         error) ||
         compile_both(checking, error))
         return job_blame(job, error->status, error);
-    TRY(search_spare_inputs(&checking->options, &checking->generated.paths, error));
+    TRY(search_check_outputs(&checking->options, &checking->generated.paths, error));
     const Layout *layout = &checking->generated.layout;
     TRY(job_fit_search(job, &checking->cost.cost, layout, &checking->options, error));
     if (checking->rows) {

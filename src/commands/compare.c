@@ -51,7 +51,7 @@ static int choose_seed(Comparison *comparison, starling_error *error)
     SearchOptions options;
     const int status = job_search(job, false, &options, error);
     comparison->seed =
-        !status && json_at(job->root, "swarm.seed") ? options.rule.seed : DEFAULT_SEED;
+        !status && json_at(job->root, "swarm.seed") ? options.seed : DEFAULT_SEED;
     job_search_free(&options);
     return status;
 }

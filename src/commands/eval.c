@@ -1,7 +1,8 @@
 /* The cost at one point. */
+#include "eval/pool_evaluator.h"
 #include "job/problem.h"
 #include "model/points.h"
-#include "search/feasibility.h"
+#include "search/constraints/violation.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -15,13 +16,13 @@ static int add_constraints(cJSON *root, const starling_job *job, Problem *proble
     if (!packed)
         return NO_MEMORY(error);
     point_pack(&problem->layout, problem->cost, point, packed);
-    const int status =
-        problem_constrain(problem, &(StarlingConstraintLaunch){packed, totals, values, 1}, error);
+    PoolEvaluator pooled;
+    pool_evaluator_open(&pooled, problem, (Listener){0});
+    const int status = evaluator_evaluate(&pooled.evaluator, &(Request){.count = 1, .points = packed, .totals = (double *)totals, .constraints = values}, error);
+    pool_evaluator_close(&pooled);
     free(packed);
     TRY(status);
-    json_add_number(root, "violation",
-                    feasibility_violation(
-                        problem, json_number(job->root, "swarm.equality_tolerance", 0), values));
+    json_add_number(root, "violation", point_violation(&pooled.evaluator, json_number(job->root, "swarm.equality_tolerance", 0), values));
     json_add_numbers(root, "constraints", values, problem->layout.relation_count);
     return 0;
 }

@@ -208,10 +208,14 @@ static int add_cost(const Scope *scope, CostFile *file, GeneratedSource *generat
         return add_builtin(cost->builtin, file, error);
     if (cost->plugin)
         return add_plugin(file, error);
+    if (cost->is_external && !cost->file)
+        return 0;
     TRY(add_constants(cost, file->code, error));
     if (cost->cuda)
         return add_kernel(file, generated, error);
     TRY(cost_file_add(file, cost->file, error));
+    if (cost->is_external)
+        return 0;
     TRY(check_functions(cost, file, error));
     return check_prepare_is_run(cost, file, error);
 }

@@ -9,6 +9,7 @@
 
 typedef struct Capabilities {
     bool normal_equations;
+    bool violations;     /* it may write Request.violations */
     bool resident_swarm; /* plain PSO can run on the devices; see `open_swarm` */
     bool row_sample;     /* known only after `begin`, since it depends on where the rows go */
 } Capabilities;
@@ -32,6 +33,9 @@ typedef struct EvaluatorFunctions {
 
     /* Hears how long an iteration took, and whether the next is like it, to set its deadline. */
     void (*note_iteration)(Evaluator *evaluator, double seconds, bool next_is_alike);
+    /* Tells the caller something that cannot wait for the result. Returns whether it asks to stop.
+     */
+    bool (*announce)(Evaluator *evaluator, const char *notice);
     /* Fills the fields of `progress` on devices. They last until the next call. */
     void (*describe_devices)(Evaluator *evaluator, starling_progress *progress);
 
@@ -48,7 +52,8 @@ struct Evaluator {
     Capabilities can;
     const Cost *cost;
     const Layout *layout;
-    const Relation *relations;     /* layout->relation_count of them */
+    const Relation *relations; /* of all the constraints, in the order of Request.constraints */
+    int relation_count;
     const GeneratedSource *source; /* NULL where the caller evaluates the cost */
     const Dataset *rows;           /* NULL if there are none */
     Cluster *cluster;
@@ -56,6 +61,9 @@ struct Evaluator {
 
 /* Submits a request and waits for all of it. */
 int evaluator_evaluate(Evaluator *evaluator, const Request *request, starling_error *error);
+
+/* The second half of that: waits until every point of the submitted request has had its reply. */
+int evaluator_collect(Evaluator *evaluator, const Request *request, starling_error *error);
 
 static inline int64_t evaluator_rows(const Evaluator *evaluator)
 {

@@ -38,11 +38,11 @@ static int evaluate_points(Problem *problem, const Request *request, double *tot
 static int evaluate(Problem *problem, const Request *request, starling_error *error)
 {
     const size_t total_count =
-        request->costs && request->constraints ? request->count * problem->layout.given_count : 0;
+        request->costs && request->constraints && !request->totals ? request->count * problem->layout.given_count : 0;
     double *totals = total_count ? calloc(total_count, sizeof *totals) : NULL;
     if (total_count && !totals)
         return NO_MEMORY(error);
-    const int status = request->count ? evaluate_points(problem, request, totals, error) : 0;
+    const int status = request->count ? evaluate_points(problem, request, totals ? totals : request->totals, error) : 0;
     free(totals);
     if (status || !request->normal_equations)
         return status;
@@ -94,6 +94,11 @@ static void note_iteration(Evaluator *evaluator, double seconds, bool next_is_al
     problem->has_usual_batches = next_is_alike;
 }
 
+static bool announce(Evaluator *evaluator, const char *notice)
+{
+    return pool_announce(problem_of(evaluator)->pool, notice);
+}
+
 static void describe_devices(Evaluator *evaluator, starling_progress *progress)
 {
     PoolEvaluator *pooled = (PoolEvaluator *)evaluator;
@@ -123,9 +128,9 @@ static int identify_arithmetic(Evaluator *evaluator, uint64_t *hash, starling_er
                               error);
 }
 
-static const EvaluatorFunctions FUNCTIONS = {submit,           wait_for_reply, begin,
-                                             draw_sample,      open_swarm,     note_iteration,
-                                             describe_devices, digest_data,    identify_arithmetic};
+static const EvaluatorFunctions FUNCTIONS = {
+    submit,   wait_for_reply,   begin,       draw_sample,        open_swarm, note_iteration,
+    announce, describe_devices, digest_data, identify_arithmetic};
 
 Capabilities pool_capabilities(const Cost *cost, const Layout *layout, const Cluster *cluster)
 {
@@ -138,11 +143,11 @@ Capabilities pool_capabilities(const Cost *cost, const Layout *layout, const Clu
 void pool_evaluator_open(PoolEvaluator *pooled, Problem *problem, Listener listener)
 {
     Pool *pool = problem->pool;
-    *pooled = (PoolEvaluator){{&FUNCTIONS,
-                               pool_capabilities(problem->cost, &problem->layout, pool->cluster),
-                               problem->cost, &problem->layout, problem->generated.relations,
-                               &problem->generated, pool->rows, pool->cluster},
-                              .problem = problem};
+    *pooled = (PoolEvaluator){
+        {&FUNCTIONS, pool_capabilities(problem->cost, &problem->layout, pool->cluster),
+         problem->cost, &problem->layout, problem->generated.relations,
+         problem->layout.relation_count, &problem->generated, pool->rows, pool->cluster},
+        .problem = problem};
     pool->progress = listener.function;
     pool->progress_context = listener.context;
     pool->is_searching = true;

@@ -22,8 +22,10 @@ typedef struct Request {
     bool is_untimed;   /* unlike the usual requests, so its time must not move the split */
 
     double *costs;
-    /* constraint_numbers for each point; see StarlingConstraintLaunch. Without `costs`, those that
-     * read totals mean nothing. */
+    double *totals; /* with the costs; for each point as in StarlingTallies.given */
+    /* For each point, the value of each of the evaluator's relations, and then the size of each, of
+     * which an equality's tolerance is a share. Without `costs`, those that read totals mean
+     * nothing. */
     double *constraints;
     /* For each point, by how much it misses constraints that only the evaluator knows. An evaluator
      * that has none leaves these as they are. */

@@ -4,21 +4,12 @@
 #include "base/number.h"
 #include "compile/plugin.h"
 #include "job/lending.h"
+#include "model/features.h"
 
 #include <float.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-const char *const REDUCTION_NAMES[] = {[STARLING_SUM] = "sum",
-                                       [STARLING_MEAN] = "mean",
-                                       [STARLING_MIN] = "min",
-                                       [STARLING_MAX] = "max",
-                                       [STARLING_TOP_MEAN] = "top_mean",
-                                       [STARLING_BOTTOM_MEAN] = "bottom_mean",
-                                       [STARLING_QUANTILE] = "quantile",
-                                       [STARLING_HISTOGRAM] = "histogram",
-                                       NULL};
 
 static int read_constants(const cJSON *object, Precision precision, Cost *cost,
                           starling_error *error)
@@ -136,36 +127,6 @@ static int read_constraints(const cJSON *list, Cost *cost, starling_error *error
     return 0;
 }
 
-static int check_combination(const Cost *cost, bool has_rows, starling_error *error)
-{
-    if (cost->builtin && has_rows)
-        return BAD_INPUT(error, "cost.builtin does not read \"rows\"; remove one of them");
-    const struct {
-        const char *name;
-        bool is_set, needs_file;
-    } options[] = {{"least_squares", cost->least_squares, false},
-                   {"nonnegative", cost->nonnegative, false},
-                   {"prepared", cost->prepared > 0, true},
-                   {"totals", cost->total_count > 0, true}};
-    for (int i = 0; i < COUNT_OF(options); i++) {
-        if (!options[i].is_set)
-            continue;
-        if (cost->cuda || cost->plugin)
-            return BAD_INPUT(
-                error,
-                "cost.%s cannot go with a kernel or a plugin, which gives the whole cost itself",
-                options[i].name);
-        if (!has_rows)
-            return BAD_INPUT(error, "cost.%s needs \"rows\"", options[i].name);
-        if (options[i].needs_file && !cost->file)
-            return BAD_INPUT(error, "cost.%s needs cost.file", options[i].name);
-        if (!options[i].needs_file && cost->total_count)
-            return BAD_INPUT(error, "cost.%s is for a single term, and cannot go with cost.totals",
-                             options[i].name);
-    }
-    return 0;
-}
-
 static int check_kind(const cJSON *node, starling_error *error)
 {
     static const char *const KINDS[] = {"expression", "file", "source",
@@ -220,6 +181,7 @@ static int read_cost(const starling_job *job, const Dataset *rows, Precision pre
     Cost *cost = &result->cost;
     *cost = (Cost){.expression = json_string(node, "expression"),
                    .source = json_string(node, "source"),
+                   .is_external = job->has_external_cost,
                    .builtin = json_string(node, "builtin"),
                    .least_squares = json_flag(node, "least_squares", false),
                    .nonnegative = json_flag(node, "nonnegative", false),
@@ -246,8 +208,9 @@ static int read_cost(const starling_job *job, const Dataset *rows, Precision pre
     TRY(check_names(cost, error));
     if (json_at(node, "totals"))
         TRY(read_totals(json_at(node, "totals"), cost, error));
-    TRY(check_kind(node, error));
-    TRY(check_combination(cost, rows, error));
+    if (!cost->is_external)
+        TRY(check_kind(node, error));
+    TRY(features_check(&(Features){cost, .has_rows = rows}, error));
     TRY(read_constraints(json_at(root, "constraints"), cost, error));
     return cost->cuda || cost->plugin ? read_custom(job, cost, error) : 0;
 }

@@ -7,6 +7,7 @@
 #include "job/keys.h"
 #include "job/lending.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -121,6 +122,19 @@ void starling_job_free(starling_job *job)
     free(job->path);
     free(job->folder);
     free(job);
+}
+
+int starling_job_limit(starling_job *job, const starling_limits *limits, starling_error *error)
+{
+    ACCEPT_NO_ERROR(error);
+    if (limits &&
+        !(limits->iterations >= 0 && limits->stall_iterations >= 0 && limits->tolerance >= 0 &&
+          limits->seconds >= 0 && limits->stall_seconds >= 0 && !isnan(limits->target)))
+        return BAD_INPUT(error, "no limit may be NaN, and only the target may be negative");
+    job->has_limits = limits;
+    if (limits)
+        job->limits = *limits;
+    return 0;
 }
 
 /* A long seed stays text, which keeps its digits. */

@@ -3,7 +3,7 @@
 #define STARLING_JOB_JOB_H
 
 #include "job/keys.h"
-#include "search/search.h"
+#include "search/driver.h"
 
 typedef struct LentArray LentArray;
 
@@ -13,6 +13,9 @@ struct starling_job {
     char *folder;
     LentArray *arrays;             /* see lending.h */
     const starling_plugin *plugin; /* the same */
+    starling_limits limits;
+    bool has_limits;
+    bool has_external_cost; /* in the copy that ask and tell reads */
 };
 
 /* Makes a public function's `error` usable inside the library. */
@@ -89,8 +92,6 @@ int job_check_size(const SearchOptions *options, starling_error *error);
  */
 int job_fit_search(const starling_job *job, const Cost *cost, const Layout *layout,
                    SearchOptions *options, starling_error *error);
-
-extern const char *const ALGORITHM_NAMES[], *const REDUCTION_NAMES[];
 
 int64_t job_batch_size(const starling_job *job);
 int64_t job_dimension(const starling_job *job);

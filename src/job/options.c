@@ -2,17 +2,13 @@
 #include "base/file.h"
 #include "base/number.h"
 #include "job/job.h"
+#include "model/features.h"
 
 #include <inttypes.h>
 #include <limits.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-
-/* The rules of a job that gives none. `auto` and `matlab` also stop by their own. */
-enum { FEWEST_ITERATIONS = 1000, CLASSIC_STALL = 100 };
-static const int ITERATIONS_A_VARIABLE[] = {
-    [ALGORITHM_AUTO] = 2000, [ALGORITHM_CLASSIC] = 200, [ALGORITHM_MATLAB] = 200};
 
 enum { CHECKPOINT_SECONDS = 60 };
 
@@ -34,9 +30,10 @@ static int read_stop(const starling_job *job, SearchOptions *options, starling_e
                          .target = json_number(node, "target", never.target),
                          .tolerance = json_number(node, "tolerance", 1e-9)};
     if (!node) {
-        rules->iterations = larger(options->algorithm == ALGORITHM_MATLAB ? 0 : FEWEST_ITERATIONS,
-                                   ITERATIONS_A_VARIABLE[options->algorithm] * job_dimension(job));
-        rules->stall_iterations = options->algorithm == ALGORITHM_CLASSIC ? CLASSIC_STALL : 0;
+        const MethodDefaults *usual = &options->method->defaults;
+        rules->iterations =
+            larger(usual->fewest_iterations, usual->iterations_a_coordinate * job_dimension(job));
+        rules->stall_iterations = usual->stall_iterations;
         options->stops_itself = true;
     } else if (!node->child) {
         return BAD_INPUT(error, "stop has no rule; give one, or leave it out for the default");
@@ -57,7 +54,7 @@ static bool names_file(const starling_job *job, const cJSON *node, const char *p
     return is_same;
 }
 
-static int read_output(const starling_job *job, const char *key, const char **output,
+static int read_output(const starling_job *job, const char *key, char **output,
                        starling_error *error)
 {
     const char *value = json_string(job->root, key);
@@ -76,7 +73,7 @@ static int read_output(const starling_job *job, const char *key, const char **ou
                : 0;
 }
 
-/* With the files that a write goes through, and a checkpoint's lock. */
+/* Whether `path` is the output `owner`, the file that a write of it goes through, or its lock. */
 static bool is_taken_by(const char *owner, const char *path)
 {
     static const char *const ENDINGS[] = {"", ".new", ".lock"};
@@ -89,42 +86,42 @@ static bool is_taken_by(const char *owner, const char *path)
     return is_taken;
 }
 
-static int check_apart(const char *const *keys, const char **const *paths, int count,
-                       starling_error *error)
+static int check_apart(char *const *paths, starling_error *error)
 {
-    for (int i = 0; i < count; i++)
-        for (int other = 0; *paths[i] && other < count; other++)
-            if (other != i && *paths[other] && is_taken_by(*paths[other], *paths[i]))
-                return BAD_INPUT(error, "%s and %s both need %s", keys[other], keys[i], *paths[i]);
+    for (int i = 0; i < OUTPUTS; i++)
+        for (int other = 0; paths[i] && other < OUTPUTS; other++)
+            if (other != i && paths[other] && is_taken_by(paths[other], paths[i]))
+                return BAD_INPUT(error, "%s and %s both need %s", OUTPUT_KEYS[other],
+                                 OUTPUT_KEYS[i], paths[i]);
     return 0;
 }
 
 static int read_outputs(const starling_job *job, SearchOptions *options, starling_error *error)
 {
-    static const char *const KEYS[] = {"output.history", "output.checkpoint", "output.report"};
-    const char **const paths[] = {&options->history, &options->checkpoint, &options->report};
     const cJSON *output = json_at(job->root, "output");
-    for (int i = 0; i < COUNT_OF(KEYS); i++)
-        TRY(read_output(job, KEYS[i], paths[i], error));
+    for (int i = 0; i < OUTPUTS; i++)
+        TRY(read_output(job, OUTPUT_KEYS[i], &options->outputs[i], error));
     options->checkpoint_seconds = json_number(output, "checkpoint_seconds", CHECKPOINT_SECONDS);
     options->resumes = json_flag(output, "resume", false);
-    if (!options->checkpoint && (options->resumes || json_at(output, "checkpoint_seconds")))
+    if (!options->outputs[OUTPUT_CHECKPOINT] &&
+        (options->resumes || json_at(output, "checkpoint_seconds")))
         return BAD_INPUT(error, "%s needs output.checkpoint, the path of a file",
                          options->resumes ? "resuming" : "output.checkpoint_seconds");
-    return check_apart(KEYS, paths, COUNT_OF(KEYS), error);
+    return check_apart(options->outputs, error);
 }
 
+/* An inertia schedule without a length of its own lasts as long as the search may. */
 static int fit_schedule(SearchOptions *options, starling_error *error)
 {
     const StopRules *rules = &options->stop;
-    CrowdRules *crowd = &options->crowd;
-    if (options->algorithm != ALGORITHM_CLASSIC || crowd->other_inertia == options->rule.inertia ||
-        crowd->inertia_iterations)
+    PsoParameters *pso = &options->pso;
+    if (options->method != &CLASSIC_METHOD || pso->other_inertia == pso->inertia ||
+        pso->inertia_iterations)
         return 0;
     if (rules->iterations == INT64_MAX && rules->evaluations == INT64_MAX)
         return BAD_INPUT(error, "a schedule of swarm.inertia needs swarm.inertia_iterations, "
                                 "stop.iterations or stop.evaluations");
-    crowd->inertia_iterations =
+    pso->inertia_iterations =
         larger(smaller(rules->iterations, rules->evaluations / batch_size(options) - 1), 1);
     return 0;
 }
@@ -145,15 +142,14 @@ int job_search(const starling_job *job, bool writes, SearchOptions *options, sta
 
 void job_search_free(SearchOptions *options)
 {
-    free((char *)options->history);
-    free((char *)options->report);
-    free((char *)options->checkpoint);
+    for (int i = 0; i < OUTPUTS; i++)
+        free(options->outputs[i]);
     free(options->starts);
 }
 
 int job_check_size(const SearchOptions *options, starling_error *error)
 {
-    if (options->algorithm == ALGORITHM_AUTO)
+    if (options->method->splits_batches)
         return 0;
     if (options->stop.evaluations < batch_size(options))
         return BAD_INPUT(
@@ -163,25 +159,6 @@ int job_check_size(const SearchOptions *options, starling_error *error)
                ? 0
                : BAD_INPUT(error, "swarm.start has %d points, more than swarm.size %d",
                            options->start_count, options->size);
-}
-
-static int check_sampling(const SearchOptions *options, const Cost *cost, bool has_rows,
-                          starling_error *error)
-{
-    if (!has_rows)
-        return BAD_INPUT(error, "swarm.coarse_to_fine needs \"rows\"");
-    if (options->runs > 1)
-        return BAD_INPUT(error, "swarm.coarse_to_fine cannot go with several swarm.runs");
-    if (cost->cuda || cost->plugin)
-        return BAD_INPUT(error,
-                         "swarm.coarse_to_fine is for sums and means, not a kernel or a plugin");
-    for (const Total *total = cost->totals; total < cost->totals + cost->total_count; total++)
-        if (total->reduction > STARLING_MEAN)
-            return BAD_INPUT(error,
-                             "swarm.coarse_to_fine is for sums and means, and a sample would miss "
-                             "the %s of cost.totals.%s",
-                             REDUCTION_NAMES[total->reduction], total->name);
-    return 0;
 }
 
 static int check_fit(const SearchOptions *options, const Cost *cost, const Layout *layout,
@@ -194,7 +171,9 @@ static int check_fit(const SearchOptions *options, const Cost *cost, const Layou
         if (check_point(cost, layout->precision, options->starts + (int64_t)i * cost->dimension,
                         error))
             return error_prefix(error, "swarm.start[%d]: ", i);
-    return options->coarse_to_fine ? check_sampling(options, cost, layout->has_rows, error) : 0;
+    return features_check(
+        &(Features){cost, layout->has_rows, options->coarse_to_fine, .has_runs = options->runs > 1},
+        error);
 }
 
 int job_fit_search(const starling_job *job, const Cost *cost, const Layout *layout,

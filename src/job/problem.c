@@ -1,6 +1,7 @@
 #include "job/problem.h"
 
 #include "base/number.h"
+#include "eval/pool_evaluator.h"
 #include "model/points.h"
 
 #include <inttypes.h>
@@ -77,5 +78,15 @@ int problem_evaluate_values(Problem *problem, const double *points, int64_t coun
     batch.totals = totals;
     int status = problem_evaluate(problem, &batch, error);
     free(packed);
+    return status;
+}
+
+int problem_search(Problem *problem, SearchOptions *options, Observer observer, Outcome *outcome,
+                   starling_error *error)
+{
+    PoolEvaluator pooled;
+    pool_evaluator_open(&pooled, problem, (Listener){observer.progress, observer.progress_context});
+    const int status = search_run(&pooled.evaluator, options, observer, outcome, error);
+    pool_evaluator_close(&pooled);
     return status;
 }

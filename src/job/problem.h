@@ -31,6 +31,11 @@ int problem_open_alone(const starling_job *job, const DeviceList *devices, Clust
                        starling_problem *problem, starling_error *error);
 void problem_close_alone(starling_problem *problem);
 
+/* As search_run, on the problem's devices. The observer's progress function also hears of waits and
+ * loads. */
+int problem_search(Problem *problem, SearchOptions *options, Observer observer, Outcome *outcome,
+                   starling_error *error);
+
 /* As starling_evaluate. `totals` is as in Batch. */
 int problem_evaluate_values(Problem *problem, const double *points, int64_t count, double *costs,
                             double *totals, starling_error *error);

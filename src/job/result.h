@@ -1,28 +1,32 @@
+/* The JSON of a search's result. Its parts are in result.c, result_work.c and result_trace.c. */
 #ifndef STARLING_JOB_RESULT_H
 #define STARLING_JOB_RESULT_H
 
 #include "job/problem.h"
 
-/* A search that has evaluated something. */
+/* A search that has evaluated something, and has ended or been paused. */
 typedef struct Ending {
-    const starling_job *job;
-    const starling_problem *problem;
+    const starling_job *job; /* NULL where the caller evaluated the points, as is `problem` */
+    const Cost *cost;
+    const Layout *layout;
     const SearchOptions *options;
     const Outcome *outcome;
+    const starling_problem *problem;
     const starling_error *failure; /* NULL if there was none */
 } Ending;
 
-/* Makes the result and writes `output.report`. Every rank takes part. It may give a result and
- * still fail: with STARLING_NO_SOLUTION, or for the report. */
-int result_of_search(const Ending *ending, starling_result **result, starling_error *error);
+/* Adds the whole result to `root`. Every rank takes part. If only the sample of a fit is left out,
+ * for lack of memory, it sets `*lacks_fit` and succeeds. */
+int result_describe(const Ending *ending, cJSON *root, bool *lacks_fit, starling_error *error);
 
-/* The same where the caller evaluated the points. */
-int result_make(const Cost *cost, const Layout *layout, const SearchOptions *options,
-                const Outcome *outcome, starling_result **result, starling_error *error);
-
+/* Adds what the devices did: times, placement, and each device's share. Every rank takes part. */
 int result_add_work(const Problem *problem, const Outcome *outcome, cJSON *root,
                     starling_error *error);
+
+/* Adds the outcome's warnings to those that `root` has. */
 void result_add_warnings(cJSON *root, const Outcome *outcome);
+
+/* Adds `trace`, the convergence that the report draws. */
 int result_add_trace(cJSON *root, const Cost *cost, const Outcome *outcome, starling_error *error);
 
 #endif

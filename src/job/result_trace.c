@@ -7,53 +7,53 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Adds the field at `offset` of each milestone. `room` has a place for each. */
+/* Adds the field at `offset` of each entry. `room` has a place for each. */
 static void add_field(cJSON *parent, const char *key, const Trace *trace, size_t offset,
                       double *room)
 {
     for (int i = 0; i < trace->count; i++)
-        memcpy(&room[i], (const char *)&trace->milestones[i] + offset, sizeof *room);
+        memcpy(&room[i], (const char *)&trace->entries[i] + offset, sizeof *room);
     result_add_series(parent, key, room, trace->count);
 }
 
 static void add_lists(cJSON *object, const Cost *cost, const Trace *trace)
 {
-    double room[MOST_MILESTONES + 1];
+    double room[MOST_TRACE_ENTRIES + 1];
     cJSON *iterations = json_add_list(object, "iteration");
     cJSON *evaluations = json_add_list(object, "evaluations");
     cJSON *costs = json_add_list(object, "cost");
     bool was_infeasible = false;
-    for (const Milestone *m = trace->milestones; m < trace->milestones + trace->count; m++) {
+    for (const TraceEntry *m = trace->entries; m < trace->entries + trace->count; m++) {
         json_add_number(iterations, NULL, (double)m->iteration);
         json_add_number(evaluations, NULL, (double)m->evaluations);
         json_add_number(costs, NULL, cost_sign(cost) * m->cost + 0.0);
         was_infeasible |= m->violation > 0;
     }
-    add_field(object, "seconds", trace, offsetof(Milestone, seconds), room);
+    add_field(object, "seconds", trace, offsetof(TraceEntry, seconds), room);
     if (was_infeasible)
-        add_field(object, "violation", trace, offsetof(Milestone, violation), room);
+        add_field(object, "violation", trace, offsetof(TraceEntry, violation), room);
     cJSON *paths = json_add_list(object, "x");
     for (int d = 0; d < smaller(cost->dimension, TRACED_COORDINATES); d++)
-        add_field(paths, NULL, trace, offsetof(Milestone, point) + d * sizeof(double), room);
+        add_field(paths, NULL, trace, offsetof(TraceEntry, point) + d * sizeof(double), room);
 }
 
 /* The search's own trace may end before its best point and its last iteration. */
 int result_add_trace(cJSON *root, const Cost *cost, const Outcome *outcome, starling_error *error)
 {
-    Trace whole = {calloc((size_t)outcome->trace.count + 1, sizeof(Milestone)), 0};
-    if (!whole.milestones)
+    Trace whole = {calloc((size_t)outcome->trace.count + 1, sizeof(TraceEntry)), 0};
+    if (!whole.entries)
         return NO_MEMORY(error);
     for (int i = 0; i < outcome->trace.count; i++)
-        if (outcome->trace.milestones[i].evaluations < outcome->evaluations)
-            whole.milestones[whole.count++] = outcome->trace.milestones[i];
+        if (outcome->trace.entries[i].evaluations < outcome->evaluations)
+            whole.entries[whole.count++] = outcome->trace.entries[i];
     if (outcome->best.cost < INFINITY) {
-        Milestone *last = &whole.milestones[whole.count++];
-        *last = (Milestone){outcome->iteration, outcome->evaluations, outcome->seconds,
-                            outcome->best.cost, .violation = outcome->best.violation};
+        TraceEntry *last = &whole.entries[whole.count++];
+        *last = (TraceEntry){outcome->iteration, outcome->evaluations, outcome->seconds,
+                             outcome->best.cost, .violation = outcome->best.violation};
         memcpy(last->point, outcome->point,
                (size_t)smaller(cost->dimension, TRACED_COORDINATES) * sizeof(double));
     }
     add_lists(json_add_object(root, "trace"), cost, &whole);
-    free(whole.milestones);
+    free(whole.entries);
     return 0;
 }

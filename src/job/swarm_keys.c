@@ -3,42 +3,45 @@
 #include "job/job.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
 
-enum { CLASSIC_SIZE = 100, MATLAB_SIZE_A_VARIABLE = 10, MOST_IN_A_BATCH = 1000000000 };
+enum { MOST_IN_A_BATCH = 1000000000 };
 
-const char *const ALGORITHM_NAMES[] = {"auto", "classic", "matlab", NULL};
+/* The first method that has a key of `swarm` for its own, or NULL if every method takes that key.
+ */
+static const Method *owner_of(const char *key, const Method *const *methods)
+{
+    char word[64];
+    snprintf(word, sizeof word, " %s ", key);
+    while (*methods && !strstr((*methods)->keys, word))
+        methods++;
+    return *methods;
+}
 
-/* The keys that not every algorithm has. */
-static const struct {
-    const char *name;
-    bool is_classic, is_matlab;
-} OWN_KEYS[] = {{"inertia", true, true},
-                {"cognitive", true, true},
-                {"social", true, true},
-                {"scatter", true, true},
-                {"topology", true, false},
-                {"boundary", true, false},
-                {"velocity_limit", true, false},
-                {"neighbors", false, true},
-                {"inertia_iterations", true, false}};
-
-static Algorithm algorithm_of(const starling_job *job)
+/* A job that names no method but sets a key of one of the PSO methods gets `classic`. */
+static const Method *method_of(const starling_job *job)
 {
     const cJSON *swarm = json_at(job->root, "swarm");
-    for (int i = 0; !json_at(swarm, "algorithm") && i < COUNT_OF(OWN_KEYS); i++)
-        if (json_at(swarm, OWN_KEYS[i].name))
-            return ALGORITHM_CLASSIC;
-    return (Algorithm)json_choice(swarm, "algorithm", ALGORITHM_NAMES);
+    const char *name = json_string(swarm, "algorithm");
+    for (const Method *const *method = METHODS; name && *method; method++)
+        if (strcmp((*method)->name, name) == 0)
+            return *method;
+    for (const cJSON *key = swarm ? swarm->child : NULL; key; key = key->next)
+        if (owner_of(key->string, METHODS))
+            return &CLASSIC_METHOD;
+    return &AUTO_METHOD;
 }
 
 static int size_of(const starling_job *job)
 {
-    const int64_t usual[] = {AUTO_DEFAULT_SIZE, CLASSIC_SIZE,
-                             smaller(CLASSIC_SIZE, MATLAB_SIZE_A_VARIABLE * job_dimension(job))};
-    return (int)json_number(job->root, "swarm.size", (double)usual[algorithm_of(job)]);
+    const MethodDefaults *usual = &method_of(job)->defaults;
+    const int64_t size = usual->size_a_coordinate
+                             ? smaller(usual->size, usual->size_a_coordinate * job_dimension(job))
+                             : usual->size;
+    return (int)json_number(job->root, "swarm.size", (double)size);
 }
 
 int64_t job_batch_size(const starling_job *job)
@@ -67,18 +70,15 @@ static int read_seed(const cJSON *node, unsigned long long *seed, starling_error
     return 0;
 }
 
-static int check_own_keys(const cJSON *swarm, Algorithm algorithm, starling_error *error)
+static int check_own_keys(const cJSON *swarm, const Method *method, starling_error *error)
 {
-    for (int i = 0; i < COUNT_OF(OWN_KEYS); i++) {
-        const bool has_it = algorithm == ALGORITHM_CLASSIC
-                                ? OWN_KEYS[i].is_classic
-                                : algorithm == ALGORITHM_MATLAB && OWN_KEYS[i].is_matlab;
-        if (json_at(swarm, OWN_KEYS[i].name) && !has_it)
+    for (const cJSON *key = swarm ? swarm->child : NULL; key; key = key->next) {
+        const Method *owner = owner_of(key->string, METHODS);
+        if (owner && !owner_of(key->string, (const Method *[]){method, NULL}))
             return BAD_INPUT(
                 error,
                 "swarm.%s is not a setting of \"%s\"; remove it, or set swarm.algorithm to \"%s\"",
-                OWN_KEYS[i].name, ALGORITHM_NAMES[algorithm],
-                OWN_KEYS[i].is_classic ? "classic" : "matlab");
+                key->string, method->name, owner->name);
     }
     return 0;
 }
@@ -87,7 +87,7 @@ static int check_own_keys(const cJSON *swarm, Algorithm algorithm, starling_erro
 static int read_inertia(const cJSON *swarm, SearchOptions *options, starling_error *error)
 {
     const cJSON *node = json_at(swarm, "inertia");
-    const bool is_matlab = options->algorithm == ALGORITHM_MATLAB;
+    const bool is_matlab = options->method == &MATLAB_METHOD;
     if (cJSON_IsArray(node) && cJSON_GetArraySize(node) != 2)
         return BAD_INPUT(error,
                          "swarm.inertia lists %d numbers; it must be one number or a list of two",
@@ -100,9 +100,9 @@ static int read_inertia(const cJSON *swarm, SearchOptions *options, starling_err
     const double last = !node && is_matlab    ? 1.1
                         : node && node->child ? node->child->next->valuedouble
                                               : first;
-    options->rule.inertia = is_matlab ? fmax(first, last) : first;
-    options->crowd.other_inertia = is_matlab ? fmin(first, last) : last;
-    options->crowd.inertia_iterations = (int64_t)json_number(swarm, "inertia_iterations", 0);
+    options->pso.inertia = is_matlab ? fmax(first, last) : first;
+    options->pso.other_inertia = is_matlab ? fmin(first, last) : last;
+    options->pso.inertia_iterations = (int64_t)json_number(swarm, "inertia_iterations", 0);
     return 0;
 }
 
@@ -137,28 +137,29 @@ int job_swarm(const starling_job *job, SearchOptions *options, starling_error *e
     static const char *const BOUNDARIES[] = {"clip", "reflect", "random", NULL},
                              *const SCATTERS[] = {"random", "latin", NULL};
     const cJSON *swarm = json_at(job->root, "swarm");
-    const double pull = algorithm_of(job) == ALGORITHM_MATLAB ? 1.49 : 1.49618;
-    *options = (SearchOptions){algorithm_of(job),
+    const double pull = method_of(job) == &MATLAB_METHOD ? 1.49 : 1.49618;
+    *options = (SearchOptions){method_of(job),
                                size_of(job),
                                (int)json_number(swarm, "runs", 1),
-                               {.cognitive = json_number(swarm, "cognitive", pull),
-                                .social = json_number(swarm, "social", pull)},
-                               {(Topology)json_choice(swarm, "topology", TOPOLOGIES),
-                                (Boundary)json_choice(swarm, "boundary", BOUNDARIES),
-                                .velocity_limit = json_number(swarm, "velocity_limit", 1),
-                                .neighbour_share = json_number(swarm, "neighbors", 0.25),
-                                .is_latin = json_choice(swarm, "scatter", SCATTERS)},
+                               .pso = {.cognitive = json_number(swarm, "cognitive", pull),
+                                       .social = json_number(swarm, "social", pull),
+                                       .topology = json_choice(swarm, "topology", TOPOLOGIES),
+                                       .boundary = json_choice(swarm, "boundary", BOUNDARIES),
+                                       .velocity_limit = json_number(swarm, "velocity_limit", 1),
+                                       .neighbour_share = json_number(swarm, "neighbors", 0.25),
+                                       .is_latin = json_choice(swarm, "scatter", SCATTERS)},
                                .equality_tolerance = json_number(swarm, "equality_tolerance", 0),
                                .prune = true,
-                               .coarse_to_fine = json_flag(swarm, "coarse_to_fine", false)};
+                               .coarse_to_fine = json_flag(swarm, "coarse_to_fine", false),
+                               .limits = job->has_limits ? &job->limits : NULL};
     if (batch_size(options) > MOST_IN_A_BATCH)
         return BAD_INPUT(error, "swarm.size times swarm.runs is over the limit of %d",
                          MOST_IN_A_BATCH);
-    TRY(check_own_keys(swarm, options->algorithm, error));
+    TRY(check_own_keys(swarm, options->method, error));
     TRY(read_inertia(swarm, options, error));
     if (json_at(swarm, "start"))
         TRY(read_starts(json_at(swarm, "start"), options, error));
     options->has_seed = json_at(swarm, "seed");
     options->has_schedule_length = json_at(swarm, "inertia_iterations");
-    return read_seed(json_at(swarm, "seed"), &options->rule.seed, error);
+    return read_seed(json_at(swarm, "seed"), &options->seed, error);
 }

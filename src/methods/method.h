@@ -1,27 +1,94 @@
-/* An algorithm in the unit box, which is asked for points and told their scores. */
+/* An optimisation algorithm, and the registry of them.
+ *
+ * A method works in the unit box. It is asked for a batch of points and told their costs, and knows
+ * nothing of variables, devices, stop rules or files. Its points must follow from its setup and from
+ * what it has been told, so that a seed gives one result. One thread at a time uses it. */
 #ifndef STARLING_METHODS_METHOD_H
 #define STARLING_METHODS_METHOD_H
 
-#include "methods/auto/auto.h"
-#include "search/options.h"
+#include "methods/finite_differences.h"
+#include "methods/pso/parameters.h"
+#include "model/codec.h"
+
+/* What one run of a method starts from. What it points to outlives the run. */
+typedef struct MethodSetup {
+    int dimension;                 /* at least 1 */
+    const Coordinate *coordinates; /* NULL if all are real */
+    double noise;                  /* the relative rounding error of a cost; 0 is DBL_EPSILON */
+    uint64_t seed;
+    int size;           /* the evaluations in a batch */
+    bool least_squares; /* the run may ask for normal equations */
+    bool is_constrained;
+    int start_count;
+    const double *starts; /* points to evaluate first, one after another */
+    const PsoParameters *pso;
+} MethodSetup;
+
+/* The arrays are the method's, and valid until it is told. The caller fills those that are not
+ * const. */
+typedef struct MethodBatch {
+    int count;
+    const double *points;  /* one after another */
+    const double *to_beat; /* a point that cannot beat this may be given any cost no lower */
+    double *costs;
+    double *violations; /* zero unless the caller sets them */
+
+    int jacobian_count; /* see finite_differences.h for the next two */
+    const double *differences;
+    double *sums;
+
+    int64_t evaluations; /* of points and Jacobians; over the size only if one Jacobian alone is */
+} MethodBatch;
+
+/* The size and the stop rules of a job that does not give them. */
+typedef struct MethodDefaults {
+    int size;
+    int size_a_coordinate; /* if not 0, and it makes a smaller size */
+    int iterations_a_coordinate, fewest_iterations, stall_iterations;
+} MethodDefaults;
 
 typedef struct Method {
-    /* Borrows what the options point to. Close the state even if this fails. */
-    int (*open)(const AutoOptions *box, const SearchOptions *options, void **state,
-                starling_error *error);
+    const char *name; /* in swarm.algorithm */
+    const char *keys; /* those of `swarm` that not every method has, each between spaces */
+    MethodDefaults defaults;
+    bool splits_batches;       /* it can give less than a whole batch, to fit a budget */
+    bool uses_least_squares;   /* it asks for normal equations where it may */
+    bool repairs_inequalities; /* its points are moved onto broken inequalities; see repair.h */
+
+    /* The least particles that it keeps whatever the size of a batch. May be NULL. */
+    int (*fewest_particles)(int dimension);
+
+    /* Starts a run. Close the state even if this fails. */
+    int (*open)(const MethodSetup *setup, void **state, starling_error *error);
     void (*close)(void *state);
-    /* As auto_ask and auto_tell, but only `auto` can cut a batch short. */
-    int (*ask)(void *state, int64_t most, AutoBatch *batch, starling_error *error);
-    void (*tell)(void *state, const AutoBatch *batch);
-    /* The cost has changed a little, so the scores so far no longer hold. `best` was the best
-     * point. */
+
+    /* Gives a batch of at most `most` evaluations, or of none if that is too few to go on. */
+    int (*ask)(void *state, int64_t most, MethodBatch *batch, starling_error *error);
+    /* Takes the latest batch back with its costs, violations and sums. */
+    void (*tell)(void *state, const MethodBatch *batch);
+
+    /* Called between a tell and an ask when the cost has changed a little, so that the scores so far
+     * no longer hold. `best` was the best point. */
     int (*forget)(void *state, const double *best, starling_error *error);
-    /* The name of its own stop rule if that holds, or NULL. */
+    /* The result's `stop` if the method's own stop rule holds, or NULL. It can still go on. */
     const char *(*settled)(const void *state);
-    /* As auto_serialize. */
+    /* Points to each particle's best point and its score, `size` of each. May be NULL. */
+    void (*personal_bests)(const void *state, const double **points, const Score **scores);
+
+    /* Writes or reads the whole state between a tell and an ask. A reader's state was just opened
+     * with the same setup. */
     int (*serialize)(void *state, Codec *codec, starling_error *error);
 } Method;
 
-extern const Method AUTO_METHOD, CROWD_METHOD;
+extern const Method AUTO_METHOD, CLASSIC_METHOD, MATLAB_METHOD;
+
+/* Ends with NULL. Checkpoints store a method's place here, so a new one goes last. */
+extern const Method *const METHODS[];
+
+/* The method's place in METHODS. */
+int method_number(const Method *method);
+
+/* The unit box of a run with this setup. The caller frees it. NULL if there is no memory. */
+UnitBox *method_new_box(const MethodSetup *setup);
 
 #endif

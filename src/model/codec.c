@@ -1,5 +1,7 @@
 #include "model/codec.h"
 
+#include "model/points.h"
+
 #include <string.h>
 
 #if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
@@ -63,7 +65,7 @@ void codec_text(Codec *codec, Text *text)
     codec->bytes->failed |= text->failed;
 }
 
-void codec_units(Codec *codec, double *positions, size_t count)
+void codec_positions(Codec *codec, double *positions, size_t count)
 {
     codec_doubles(codec, positions, count);
     for (size_t i = 0; codec->is_reading && i < count; i++)
@@ -80,7 +82,7 @@ void codec_scores(Codec *codec, Score *scores, size_t count)
     }
 }
 
-void codec_stream(Codec *codec, Stream *stream)
+void codec_stream(Codec *codec, RandomStream *stream)
 {
     codec_word(codec, &stream->name);
     codec_word(codec, &stream->drawn);
@@ -94,4 +96,16 @@ int codec_status(const Codec *codec, starling_error *error)
                ? BAD_INPUT(error, "it is damaged: what it holds before byte %zu cannot be",
                            codec->at)
                : 0;
+}
+
+void codec_point(Codec *codec, const Layout *layout, void *point, bool is_used)
+{
+    const Precision precision = layout->precision;
+    codec_bytes(codec, point, (size_t)layout->dimension * real_bytes(precision));
+    for (int d = 0; is_used && codec->is_reading && d < layout->dimension; d++) {
+        const double value = precision == FLOAT32 ? ((float *)point)[d] : ((double *)point)[d];
+        codec_require(codec,
+                      value >= bound_inward(precision, codec->lower[d], codec->upper[d]) &&
+                          value <= bound_inward(precision, codec->upper[d], codec->lower[d]));
+    }
 }

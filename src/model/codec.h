@@ -6,7 +6,9 @@
 #define STARLING_MODEL_CODEC_H
 
 #include "base/text.h"
-#include "model/space.h"
+#include "model/layout.h"
+#include "model/random_stream.h"
+#include "model/score.h"
 
 /* Leaves room to go on counting, and to multiply by a small weight. */
 #define MOST_COUNTED (INT64_C(1) << 56)
@@ -19,19 +21,22 @@ typedef struct Codec {
     const double *lower, *upper; /* of each coordinate, for a reader of points */
 } Codec;
 
+/* Writes or reads `length` bytes as they are. */
 void codec_bytes(Codec *codec, void *bytes, size_t length);
 
-/* A reader refuses a value outside 0 to `most`, and then leaves the old one. */
+/* A count or a flag, as 8 bytes. A reader refuses a value outside 0 to `most`, and then leaves the
+ * old one. */
 void codec_count(Codec *codec, int64_t *value, int64_t most);
 void codec_int(Codec *codec, int *value, int most);
 void codec_flag(Codec *codec, bool *value);
 
-/* Free what a reader adds to `text`. */
+/* A length and that many bytes. A reader appends them to `text`, which the caller frees. */
 void codec_text(Codec *codec, Text *text);
 
 /* Marks what a reader has read as damaged unless the condition holds. */
 void codec_require(Codec *codec, bool holds);
 
+/* Fails if a writer ran out of memory, or a reader found damage. */
 int codec_status(const Codec *codec, starling_error *error);
 
 static inline void codec_word(Codec *codec, uint64_t *value)
@@ -44,10 +49,14 @@ static inline void codec_doubles(Codec *codec, double *values, size_t count)
     codec_bytes(codec, values, count * sizeof *values);
 }
 
-/* Positions in the unit box. */
-void codec_units(Codec *codec, double *positions, size_t count);
+/* Positions in the unit box. A reader refuses one outside it. */
+void codec_positions(Codec *codec, double *positions, size_t count);
 
 void codec_scores(Codec *codec, Score *scores, size_t count);
-void codec_stream(Codec *codec, Stream *stream);
+void codec_stream(Codec *codec, RandomStream *stream);
+
+/* A point's coordinates in the layout's precision, without the padding. If the search will evaluate
+ * or report the point as it stands, it `is_used`, and a reader refuses one outside the bounds. */
+void codec_point(Codec *codec, const Layout *layout, void *point, bool is_used);
 
 #endif

@@ -10,12 +10,13 @@
 
 enum { MOST_TOTALS = 32, MOST_TABLES = 64, MOST_CONSTRAINTS = 256 };
 
+/* Checkpoints store a hash of these numbers, so they must not change. */
 typedef enum VariableKind {
-    VARIABLE_REAL,
-    VARIABLE_LOG,
-    VARIABLE_INTEGER,
-    VARIABLE_PERIODIC,
-    VARIABLE_LISTED
+    VARIABLE_REAL = 0,
+    VARIABLE_LOG = 1,
+    VARIABLE_INTEGER = 2,
+    VARIABLE_PERIODIC = 3,
+    VARIABLE_LISTED = 4
 } VariableKind;
 
 typedef struct Variable {
@@ -52,6 +53,9 @@ typedef struct Total {
     double lowest, highest;
 } Total;
 
+/* The values of `reduce`, by reduction. Ends with NULL. */
+extern const char *const REDUCTION_NAMES[];
+
 static inline bool total_is_tallied(const Total *total)
 {
     return total->reduction >= STARLING_TOP_MEAN;
@@ -73,6 +77,7 @@ typedef struct Constraint {
 /* One relation of a constraint. It holds if its value is 0 or, for an inequality, less. */
 typedef struct Relation {
     bool is_equality, reads_totals;
+    bool is_external; /* the caller evaluates it */
 } Relation;
 
 /* A cost that evaluates whole batches itself. */
@@ -96,6 +101,7 @@ typedef struct Cost {
 
     const char *expression, *file, *builtin, *cuda, *plugin; /* one of them */
     const char *source; /* the text of `file`, if that is not on disk; else NULL */
+    bool is_external;   /* the caller evaluates it, so it has none of those but perhaps a `file` */
     Custom custom;
     bool least_squares, nonnegative, fast_math, prune, maximize;
     double deadline_seconds; /* of a batch; 0 for the default */

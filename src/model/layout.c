@@ -11,7 +11,7 @@ Layout layout_of(const Cost *cost, bool has_rows, Precision precision)
                     .pitch = pitch,
                     .has_rows = has_rows,
                     .fast_math = cost->fast_math,
-                    .is_custom = cost->cuda || cost->plugin,
+                    .is_custom = cost->cuda || cost->plugin || cost->is_external,
                     .has_residuals = cost->least_squares && cost->dimension <= STARLING_MOST_FITTED,
                     .has_kernel = cost->cuda,
                     .is_prepared = cost->prepared > 0,

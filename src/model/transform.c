@@ -108,7 +108,7 @@ static double value_at(const Axis *axis, double position)
                  axis->lower, axis->upper);
 }
 
-double transform_move(const Transform *transform, int axis, double position, void *point)
+double transform_set_axis(const Transform *transform, int axis, double position, void *point)
 {
     const Axis *own = &transform->axes[axis];
     const double value = value_at(own, position);
@@ -117,11 +117,11 @@ double transform_move(const Transform *transform, int axis, double position, voi
                : (((double *)point)[own->coordinate] = value);
 }
 
-void transform_place(const Transform *transform, const double *unit, void *point)
+void transform_from_box(const Transform *transform, const double *unit, void *point)
 {
     memcpy(point, transform->blank, (size_t)point_bytes(transform->layout));
     for (int axis = 0; axis < transform->dimension; axis++)
-        transform_move(transform, axis, unit[axis], point);
+        transform_set_axis(transform, axis, unit[axis], point);
 }
 
 static double level_of(const Axis *axis, double value)
@@ -133,7 +133,7 @@ static double level_of(const Axis *axis, double value)
     return axis->variable->values ? level : value - axis->lower;
 }
 
-void transform_locate(const Transform *transform, const double *values, double *unit)
+void transform_to_box(const Transform *transform, const double *values, double *unit)
 {
     for (const Axis *axis = transform->axes; axis < transform->axes + transform->dimension;
          axis++) {
@@ -156,16 +156,4 @@ double transform_slope(const Transform *transform, int axis, double value)
     return own->span * (own->scale == SCALE_LOG    ? value
                         : own->scale == SCALE_WIDE ? hypot(1, value)
                                                    : 1);
-}
-
-void point_serialize(const Layout *layout, void *point, bool is_used, Codec *codec)
-{
-    const Precision precision = layout->precision;
-    codec_bytes(codec, point, (size_t)layout->dimension * real_bytes(precision));
-    for (int d = 0; is_used && codec->is_reading && d < layout->dimension; d++) {
-        const double value = precision == FLOAT32 ? ((float *)point)[d] : ((double *)point)[d];
-        codec_require(codec,
-                      value >= bound_inward(precision, codec->lower[d], codec->upper[d]) &&
-                          value <= bound_inward(precision, codec->upper[d], codec->lower[d]));
-    }
 }

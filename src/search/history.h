@@ -2,6 +2,7 @@
 #ifndef STARLING_SEARCH_HISTORY_H
 #define STARLING_SEARCH_HISTORY_H
 
+#include "model/cost.h"
 #include "search/outcome.h"
 
 #include <stdio.h>
@@ -21,10 +22,16 @@ typedef struct History {
 int history_open(History *history, const char *path, const Cost *cost, Outcome *outcome,
                  starling_error *error);
 
-/* A write that fails does not end the search. It gives a warning, and an error on closing. */
+/* Adds the row of the outcome's iteration. */
 void history_add(History *history, const Outcome *outcome);
+
+/* Hands the rows to the system. A write that fails does not end the search: it adds a line to
+ * `warnings` here, and makes history_close fail. */
 void history_flush(History *history, Text *warnings);
-void history_sync(History *history); /* to the disk */
+
+/* Waits until the rows are on the disk. */
+void history_sync(History *history);
+
 int history_close(History *history, starling_error *error);
 
 #endif

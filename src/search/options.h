@@ -1,48 +1,36 @@
-/* How a job wants to search. */
+/* How a job wants to search: its `swarm`, `stop` and `output`. */
 #ifndef STARLING_SEARCH_OPTIONS_H
 #define STARLING_SEARCH_OPTIONS_H
 
+#include "methods/method.h"
 #include "search/stop.h"
 
-typedef enum Algorithm { ALGORITHM_AUTO, ALGORITHM_CLASSIC, ALGORITHM_MATLAB } Algorithm;
+typedef enum Output { OUTPUT_HISTORY, OUTPUT_CHECKPOINT, OUTPUT_REPORT, OUTPUTS } Output;
 
-typedef enum Topology {
-    TOPOLOGY_GLOBAL,
-    TOPOLOGY_RING,
-    TOPOLOGY_VON_NEUMANN,
-    TOPOLOGY_RANDOM
-} Topology;
-
-typedef enum Boundary { BOUNDARY_CLIP, BOUNDARY_REFLECT, BOUNDARY_RANDOM } Boundary;
-
-/* What `classic` and `matlab` have besides a StarlingRule. */
-typedef struct CrowdRules {
-    Topology topology;
-    Boundary boundary;
-    double other_inertia;       /* where a schedule ends, or the low end of matlab's range */
-    int64_t inertia_iterations; /* of a schedule */
-    double velocity_limit;      /* as a share of the range */
-    double neighbour_share;     /* matlab's least */
-    bool is_latin;
-} CrowdRules;
+/* "output.history" and so on. */
+extern const char *const OUTPUT_KEYS[OUTPUTS];
 
 typedef struct SearchOptions {
-    Algorithm algorithm;
+    const Method *method;
     int size, runs; /* the size is that of each run */
-    StarlingRule rule;
-    CrowdRules crowd;
-    double *starts; /* rows of `start_dimension` values */
+    unsigned long long seed;
+    PsoParameters pso;
+    double *starts; /* points of `start_dimension` values, one after another */
     int start_count, start_dimension;
     double equality_tolerance; /* 0 for the precision's own */
-    StopRules stop;
-    bool stops_itself; /* by the algorithm's own rule, as the job gives none */
     bool prune, coarse_to_fine;
-    const char *history, *report, *checkpoint; /* paths, or NULL */
+
+    StopRules stop;
+    bool stops_itself;             /* the job has no `stop`, so the method's own rule applies too */
+    const starling_limits *limits; /* the caller's further rules, or NULL */
+
+    char *outputs[OUTPUTS]; /* paths, or NULL */
     double checkpoint_seconds;
     bool resumes;
     bool has_seed, has_schedule_length; /* from the job; otherwise a checkpoint's are taken */
 } SearchOptions;
 
+/* The evaluations in an iteration of all the runs. */
 static inline int64_t batch_size(const SearchOptions *options)
 {
     return (int64_t)options->size * options->runs;

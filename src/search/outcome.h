@@ -1,10 +1,10 @@
-/* What a search has found. Costs are those that it lowers: see cost_sign. */
+/* What a search has found. Its costs are those that it lowers: see cost_sign. */
 #ifndef STARLING_SEARCH_OUTCOME_H
 #define STARLING_SEARCH_OUTCOME_H
 
-#include "search/multistart.h"
 #include "search/trace.h"
 
+/* The end of one of several runs. */
 typedef struct RunOutcome {
     Score score;
     double *point;
@@ -13,28 +13,26 @@ typedef struct RunOutcome {
     bool agrees; /* with the best run */
 } RunOutcome;
 
-/* The state after an iteration. */
 typedef struct Outcome {
-    Score best; /* infinite while no cost has been finite */
-    double *point;
+    Score best;       /* infinite while no cost has been finite */
+    double *point;    /* the one with that score */
     const char *stop; /* the reason, once there is one */
     int64_t iteration, evaluations, nonfinite;
     double seconds;
-    Trace trace;                 /* may end before the best point */
-    int64_t resumed_at;          /* the iteration of the checkpoint that it went on from, or -1 */
-    int64_t earlier_evaluations; /* up to that checkpoint, as is the next */
-    double earlier_seconds;
+    Trace trace;   /* may end before the best point */
     Text warnings; /* a line each */
 
-    /* At the end, where they apply; else NULL. */
-    double *standard_errors;
-    RunOutcome *runs;
+    int64_t resumed_at;          /* the iteration of the checkpoint that it went on from, or -1 */
+    int64_t earlier_evaluations; /* up to that checkpoint */
+    double earlier_seconds;
+
+    /* Filled by search_summarize, where they apply, and otherwise NULL. */
+    double *standard_errors; /* by coordinate */
+    RunOutcome *runs;        /* one allocation with their points */
     int run_count;
 } Outcome;
 
-/* Adds the multistart's runs, if it has several. The outcome has its `stop`. */
-int outcome_add_runs(Outcome *outcome, const Multistart *multistart, starling_error *error);
-
+/* Frees what the outcome holds. */
 void outcome_free(Outcome *outcome);
 
 #endif

@@ -1,43 +1,34 @@
-/* The course of a search, whoever evaluates its points: the best so far, the history and the stop
- * rules. */
+/* The part of a search's state that is the same for every solver: the best point, the counts, the
+ * history and what the stop rules have seen. */
 #ifndef STARLING_SEARCH_STATE_H
 #define STARLING_SEARCH_STATE_H
 
-#include "eval/resident_swarm.h"
+#include "eval/burst.h"
 #include "search/history.h"
+#include "search/options.h"
 
-typedef struct Course {
+typedef struct SearchState {
     const Layout *layout;
-    const SearchOptions *options;
     Outcome *outcome;
+    void *leader; /* the best point, in the layout's precision and pitch */
     History history;
-    Vigil vigil;
-    const char *watched; /* what the vigil said last */
-    void *leader;        /* the best point, in the layout's precision and pitch */
-    double progress_seconds;
-} Course;
+    StallDetector stall;
+    const char *stall_verdict; /* what the detector said last */
+    double progress_seconds;   /* when it last saw progress */
+    int64_t improved_at;       /* the iteration of the latest improvement, however small */
+} SearchState;
 
-/* Close the course and free the outcome even if this fails. The history is not opened yet. */
-int course_open(Course *course, const Layout *layout, const SearchOptions *options,
-                Outcome *outcome, starling_error *error);
+/* Starts `outcome`, which the caller frees, and closes the state, even if this fails. The history
+ * is not opened yet. */
+int state_open(SearchState *state, const Layout *layout, const SearchOptions *options,
+               Outcome *outcome, starling_error *error);
+void state_close(SearchState *state);
 
-void course_close(Course *course);
+/* Takes the steps of a burst that ended `seconds` after the search began. If they were made on a
+ * sample of the rows, they are `provisional`, and no stall is counted. */
+void state_take(SearchState *state, const Burst *burst, double seconds, bool is_provisional);
 
-/* What a burst from `iteration` on is given. */
-Burst course_burst(const Course *course, int64_t iteration, int64_t most_steps);
-
-/* Takes a burst that ended `seconds` after the search began, and sets the outcome's `stop`. */
-void course_take(Course *course, const Burst *burst, double seconds);
-
-Standing course_standing(const Course *course, const Burst *burst);
-
-/* Between two bursts. After reading, course_take with an empty burst applies the stop rules. */
-void course_serialize(Course *course, Codec *codec);
-
-/* Fills what a burst says of the next iteration. */
-void burst_before_multistart(Burst *burst, const Multistart *multistart);
-
-/* Fills what a burst finds from a multistart that has been told. */
-void burst_of_multistart(Burst *burst, const Multistart *multistart);
+/* Writes or reads the state between two bursts. */
+void state_serialize(SearchState *state, Codec *codec);
 
 #endif

@@ -1,30 +1,31 @@
-/* The best point over a search's course, for the report. It holds the iterations that improved on
- * it, at least 5% apart, so it stays within a few hundred entries. */
+/* The convergence trace that the report draws: the best point at iterations that improved on it.
+ * Those are at least 5% apart, so a trace stays within a few hundred entries. */
 #ifndef STARLING_SEARCH_TRACE_H
 #define STARLING_SEARCH_TRACE_H
 
 #include "model/codec.h"
 
 /* Steps of 5% pass 2^63 iterations before the room runs out. */
-enum { TRACED_COORDINATES = 48, MOST_MILESTONES = 1024 };
+enum { TRACED_COORDINATES = 48, MOST_TRACE_ENTRIES = 1024 };
 
-typedef struct Milestone {
+typedef struct TraceEntry {
     int64_t iteration, evaluations;
     double seconds, cost, violation;  /* the cost is the one that the search lowers */
     double point[TRACED_COORDINATES]; /* its first coordinates */
-} Milestone;
+} TraceEntry;
 
 typedef struct Trace {
-    Milestone *milestones;
+    TraceEntry *entries;
     int count;
 } Trace;
 
-/* Makes all the room that a trace can need. Free the milestones. */
+/* Makes all the room that a trace can need. Free the entries. */
 int trace_open(Trace *trace, starling_error *error);
 
 /* The entry to fill for an improvement at `iteration`, or NULL if it is too soon for one. */
-Milestone *trace_next(Trace *trace, int64_t iteration);
+TraceEntry *trace_next(Trace *trace, int64_t iteration);
 
+/* Writes or reads the entries, for points of `dimension` coordinates. */
 void trace_serialize(Trace *trace, int dimension, Codec *codec);
 
 #endif

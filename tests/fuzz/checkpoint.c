@@ -6,7 +6,7 @@
 #include "base/number.h"
 #include "job/problem.h"
 #include "model/points.h"
-#include "search/checkpoint_file.h"
+#include "search/checkpoint/file.h"
 
 #include <float.h>
 #include <glob.h>

@@ -1,9 +1,8 @@
 /* The `auto` search, asked and told directly. */
 #include "harness.h"
 
-#include "methods/auto/algebra.h"
+#include "methods/linear_algebra.h"
 #include "methods/auto/auto.h"
-#include "methods/auto/levenberg_marquardt.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -12,7 +11,7 @@ enum { MOST = 2000, ROWS = 12 };
 
 /* A search and what it has been seen to do. */
 typedef struct Trial {
-    AutoOptions options;
+    MethodSetup options;
     double (*cost)(const double *u);
     double (*violation)(const double *u);
     double (*residual)(const double *u, int row);
@@ -36,15 +35,15 @@ static void begin(Trial *trial)
     assert_ok(auto_open(&trial->options, &trial->search, &failure));
 }
 
-static void form_sums(const Trial *trial, const double *jacobian, double *sums)
+static void form_sums(const Trial *trial, const double *differences, double *sums)
 {
     const int n = dimension;
-    memset(sums, 0, fit_sums_length(n) * sizeof *sums);
+    memset(sums, 0, normal_equations_length(n) * sizeof *sums);
     for (int row = 0; row < ROWS; row++) {
-        double u[MOST], slopes[MOST], residual = trial->residual(jacobian, row);
+        double u[MOST], slopes[MOST], residual = trial->residual(differences, row);
         for (int i = 0; i < n; i++) {
-            memcpy(u, jacobian, (size_t)n * sizeof *u);
-            const double below = jacobian[n + i], above = u[i] = jacobian[2 * n + i];
+            memcpy(u, differences, (size_t)n * sizeof *u);
+            const double below = differences[n + i], above = u[i] = differences[2 * n + i];
             const double high = trial->residual(u, row);
             u[i] = below;
             slopes[i] = above > below ? (high - trial->residual(u, row)) / (above - below) : 0;
@@ -89,7 +88,7 @@ static void keep_best(Trial *trial, const double *point, Score score)
 static Score spend(Trial *trial, int64_t budget)
 {
     bool sound = true;
-    for (AutoBatch batch; sound && budget - trial->evaluations >= trial->least;
+    for (MethodBatch batch; sound && budget - trial->evaluations >= trial->least;
          auto_tell(trial->search, &batch)) {
         const int64_t left = budget - trial->evaluations;
         sound = !auto_ask(trial->search, left, &batch, &failure);
@@ -97,7 +96,7 @@ static Score spend(Trial *trial, int64_t budget)
             break;
         trial->evaluations += batch.evaluations;
         sound = trial->evaluations <= budget && allowed(trial, batch.points, batch.count) &&
-                allowed(trial, batch.jacobians, 3 * batch.jacobian_count) &&
+                allowed(trial, batch.differences, 3 * batch.jacobian_count) &&
                 (!trial->options.size || batch.evaluations <= trial->options.size);
         for (ptrdiff_t i = 0; i < batch.count; i++) {
             const double *u = batch.points + i * dimension;
@@ -111,8 +110,8 @@ static Score spend(Trial *trial, int64_t budget)
                 trial->digest = trial->digest * 1099511628211U + (uint64_t)(u[j] * 0x1p62);
         }
         for (size_t i = 0; i < (size_t)batch.jacobian_count; i++)
-            form_sums(trial, batch.jacobians + i * fit_jacobian_length(dimension),
-                      batch.sums + i * fit_sums_length(dimension));
+            form_sums(trial, batch.differences + i * differences_length(dimension),
+                      batch.sums + i * normal_equations_length(dimension));
     }
     ck_assert_msg(sound, "a batch failed, was too large or left the box");
     return trial->score;
@@ -324,7 +323,7 @@ START_TEST(start_points_come_first_and_the_rest_fill_the_box)
 {
     const double starts[] = {0.3, 0.3, 0.9, 0.1};
     Trial trial = {.options = {.dimension = 2, .start_count = 2, .starts = starts}};
-    AutoBatch batch;
+    MethodBatch batch;
     begin(&trial);
     assert_ok(auto_ask(trial.search, INT64_MAX, &batch, &failure));
     ck_assert_mem_eq(batch.points, starts, sizeof starts);
@@ -429,19 +428,19 @@ START_TEST(a_line_has_the_textbook_standard_errors)
     Trial trial = {.options = {.dimension = 3}, .residual = line};
     begin(&trial);
     ck_assert_double_eq_tol(spend(&trial, 2000).cost, 0.12, 1e-12);
-    double jacobian[9], sums[13], errors[3];
-    Space *space = auto_new_space(&trial.options);
-    fit_jacobian(space, trial.best, NULL, true, jacobian);
-    free(space);
-    form_sums(&trial, jacobian, sums);
-    fit_standard_errors(3, sums, ROWS, errors);
+    double differences[9], sums[13], errors[3];
+    UnitBox *box = method_new_box(&trial.options);
+    differences_around(box, trial.best, NULL, true, differences);
+    free(box);
+    form_sums(&trial, differences, sums);
+    normal_equations_errors(3, sums, ROWS, errors);
     const double variance = 0.12 / (ROWS - 2), scatter = 143, mean = 5.5;
     ck_assert_double_eq_tol(errors[0], sqrt(variance * (1.0 / ROWS + mean * mean / scatter)), 1e-9);
     ck_assert_double_eq_tol(errors[1], sqrt(variance / scatter), 1e-9);
     ck_assert_double_nan(errors[2]);
 
     double twins[] = {2, 2, 2, 2, 0, 0, 1};
-    fit_standard_errors(2, twins, ROWS, errors);
+    normal_equations_errors(2, twins, ROWS, errors);
     ck_assert(isnan(errors[0]) && isnan(errors[1]));
     auto_close(trial.search);
 }

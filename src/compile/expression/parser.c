@@ -366,7 +366,7 @@ static int add_relation(Parser *parser, const char *symbol, Value left, Value ri
         text_format(parser->code,
                     "    c[STARLING_RELATION_COUNT + %d] = fmax(fabs(v%d), fabs(v%d));\n", *count,
                     left.id, right.id);
-    list[(*count)++] = (Relation){*symbol == '=', parser->reads_totals};
+    list[(*count)++] = (Relation){*symbol == '=', .reads_totals = parser->reads_totals};
     return 0;
 }
 

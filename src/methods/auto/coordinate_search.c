@@ -7,11 +7,11 @@
 
 enum { LEAST_STEP = 24, JUMPS_A_CHECK = 200 /* for each coordinate */ };
 
-typedef struct Jumps {
+typedef struct CoordinateSearch {
     Task task;
-    Stream stream;
+    RandomStream stream;
     Score score, checked; /* now, and when progress was last checked */
-} Jumps;
+} CoordinateSearch;
 
 typedef struct Jump {
     int64_t coordinate;
@@ -26,85 +26,85 @@ typedef struct Arrays {
     size_t bytes;
 } Arrays;
 
-static int step_size(const Space *space)
+static int step_size(const UnitBox *box)
 {
-    return (int)larger(LEAST_STEP, space->dimension);
+    return (int)larger(LEAST_STEP, box->dimension);
 }
 
-static Arrays arrays_of(Task *task, const Space *space)
+static Arrays arrays_of(Task *task, const UnitBox *box)
 {
-    const size_t n = (size_t)space->dimension;
-    Carver carver = {task, sizeof(Jumps)};
+    const size_t n = (size_t)box->dimension;
+    ArrayPacker packer = {task, sizeof(CoordinateSearch)};
     Arrays arrays;
-    arrays.centre = CARVE(&carver, n, double);
-    arrays.merged = CARVE(&carver, n, double);
-    arrays.leading = CARVE(&carver, n, Score);
-    arrays.jumps = CARVE(&carver, (size_t)step_size(space), Jump);
-    arrays.bytes = carver.bytes;
+    arrays.centre = PACK_ARRAY(&packer, n, double);
+    arrays.merged = PACK_ARRAY(&packer, n, double);
+    arrays.leading = PACK_ARRAY(&packer, n, Score);
+    arrays.jumps = PACK_ARRAY(&packer, (size_t)step_size(box), Jump);
+    arrays.bytes = packer.bytes;
     return arrays;
 }
 
 /* A jump's reach is the box halved a random number of times. One that would leave the box is
  * reflected, so that the walls are not tried again and again. */
-static Jump draw(Jumps *jumps, const Arrays *arrays, const Space *space)
+static Jump draw(CoordinateSearch *jumps, const Arrays *arrays, const UnitBox *box)
 {
-    Stream *stream = &jumps->stream;
-    const int i = stream_below(stream, space, space->dimension);
-    const Coordinate *coordinate = &space->coordinates[i];
+    RandomStream *stream = &jumps->stream;
+    const int i = stream_below(stream, box, box->dimension);
+    const Coordinate *coordinate = &box->coordinates[i];
     double reach = 1;
-    while (stream_uniform(stream, space) < 0.75)
+    while (stream_uniform(stream, box) < 0.75)
         reach /= 2;
-    double way = reach * (2 * stream_uniform(stream, space) - 1);
+    double offset = reach * (2 * stream_uniform(stream, box) - 1);
     if (coordinate->levels)
-        way += copysign(0.5 / (double)coordinate->levels, way);
-    double position = arrays->merged[i] + way;
+        offset += copysign(0.5 / (double)coordinate->levels, offset);
+    double position = arrays->merged[i] + offset;
     if (!coordinate->periodic)
         position = position > 1 ? 2 - position : fabs(position);
-    return (Jump){i, space_snap(coordinate, space_confine(coordinate, position)), NO_SCORE};
+    return (Jump){i, unit_snap(coordinate, unit_confine(coordinate, position)), NO_SCORE};
 }
 
-Task *jumps_new(const Space *space, const double *start, uint64_t name)
+Task *coordinate_search_new(const UnitBox *box, const double *start, uint64_t name)
 {
-    const size_t bytes = arrays_of(NULL, space).bytes;
-    Jumps *jumps = calloc(1, bytes);
+    const size_t bytes = arrays_of(NULL, box).bytes;
+    CoordinateSearch *jumps = calloc(1, bytes);
     if (!jumps)
         return NULL;
-    jumps->task = (Task){.kind = TASK_JUMPS, .count = step_size(space)};
+    jumps->task = (Task){.kind = TASK_COORDINATE_SEARCH, .count = step_size(box)};
     jumps->stream.name = name;
     jumps->score = jumps->checked = NO_SCORE;
-    const Arrays arrays = arrays_of(&jumps->task, space);
-    memcpy(arrays.centre, start, (size_t)space->dimension * sizeof *start);
-    memcpy(arrays.merged, start, (size_t)space->dimension * sizeof *start);
+    const Arrays arrays = arrays_of(&jumps->task, box);
+    memcpy(arrays.centre, start, (size_t)box->dimension * sizeof *start);
+    memcpy(arrays.merged, start, (size_t)box->dimension * sizeof *start);
     for (int i = 1; i < jumps->task.count; i++)
-        arrays.jumps[i] = draw(jumps, &arrays, space);
+        arrays.jumps[i] = draw(jumps, &arrays, box);
     return &jumps->task;
 }
 
-double jumps_point(Task *task, const Space *space, int index, double *point)
+static double give_point(Task *task, const UnitBox *box, int index, double *point)
 {
-    const Arrays arrays = arrays_of(task, space);
-    memcpy(point, index ? arrays.centre : arrays.merged, (size_t)space->dimension * sizeof *point);
+    const Arrays arrays = arrays_of(task, box);
+    memcpy(point, index ? arrays.centre : arrays.merged, (size_t)box->dimension * sizeof *point);
     if (index)
         point[arrays.jumps[index].coordinate] = arrays.jumps[index].position;
-    return score_to_beat(((Jumps *)task)->score);
+    return score_to_beat(((CoordinateSearch *)task)->score);
 }
 
-void jumps_take(Task *task, const Space *space, int index, Score score)
+static void take_score(Task *task, const UnitBox *box, int index, Score score)
 {
-    arrays_of(task, space).jumps[index].score = score;
+    arrays_of(task, box).jumps[index].score = score;
 }
 
-Score jumps_best(Task *task, const Space *space, double *point)
+static Score give_best(Task *task, const UnitBox *box, double *point)
 {
-    memcpy(point, arrays_of(task, space).centre, (size_t)space->dimension * sizeof *point);
-    return ((Jumps *)task)->score;
+    memcpy(point, arrays_of(task, box).centre, (size_t)box->dimension * sizeof *point);
+    return ((CoordinateSearch *)task)->score;
 }
 
 /* The centre moves to the best point of the step, and the merged point gets every jump that beat
  * the old centre. */
-static void gather(Jumps *jumps, const Arrays *arrays, const Space *space)
+static void gather(CoordinateSearch *jumps, const Arrays *arrays, const UnitBox *box)
 {
-    const size_t bytes = (size_t)space->dimension * sizeof(double);
+    const size_t bytes = (size_t)box->dimension * sizeof(double);
     const Score before = jumps->score;
     const Jump *best = arrays->jumps;
     for (int i = 1; i < jumps->task.count; i++)
@@ -119,7 +119,7 @@ static void gather(Jumps *jumps, const Arrays *arrays, const Space *space)
     }
     if (!score_better(arrays->jumps[0].score, before))
         memcpy(arrays->merged, arrays->centre, bytes);
-    for (int i = 0; i < space->dimension; i++)
+    for (int i = 0; i < box->dimension; i++)
         arrays->leading[i] = before;
     for (const Jump *jump = arrays->jumps + 1; jump < arrays->jumps + jumps->task.count; jump++)
         if (score_better(jump->score, arrays->leading[jump->coordinate])) {
@@ -128,35 +128,37 @@ static void gather(Jumps *jumps, const Arrays *arrays, const Space *space)
         }
 }
 
-void jumps_advance(Task *task, const Space *space, Score record)
+static void advance(Task *task, const UnitBox *box, Score incumbent)
 {
-    Jumps *jumps = (Jumps *)task;
-    const Arrays arrays = arrays_of(task, space);
+    CoordinateSearch *jumps = (CoordinateSearch *)task;
+    const Arrays arrays = arrays_of(task, box);
     if (task->steps == 0)
         jumps->score = arrays.jumps[0].score;
-    gather(jumps, &arrays, space);
+    gather(jumps, &arrays, box);
     for (int i = 1; i < task->count; i++)
-        arrays.jumps[i] = draw(jumps, &arrays, space);
-    if (task->steps % divide_up((int64_t)JUMPS_A_CHECK * space->dimension, task->count) == 0) {
+        arrays.jumps[i] = draw(jumps, &arrays, box);
+    if (task->steps % divide_up((int64_t)JUMPS_A_CHECK * box->dimension, task->count) == 0) {
         const double gain = score_gap(jumps->checked, jumps->score);
-        task->ended = gain == 0 || task_hopeless(gain, jumps->score, record);
+        task->ended = gain == 0 || task_is_hopeless(gain, jumps->score, incumbent);
         jumps->checked = jumps->score;
     }
 }
 
-void jumps_serialize(Task *task, const Space *space, Codec *codec)
+static void serialize(Task *task, const UnitBox *box, Codec *codec)
 {
-    Jumps *jumps = (Jumps *)task;
-    const Arrays arrays = arrays_of(task, space);
-    codec_require(codec, task->count == step_size(space));
+    CoordinateSearch *jumps = (CoordinateSearch *)task;
+    const Arrays arrays = arrays_of(task, box);
+    codec_require(codec, task->count == step_size(box));
     codec_stream(codec, &jumps->stream);
     codec_scores(codec, &jumps->score, 1);
     codec_scores(codec, &jumps->checked, 1);
-    codec_units(codec, arrays.centre, (size_t)space->dimension);
-    codec_units(codec, arrays.merged, (size_t)space->dimension);
-    for (Jump *jump = arrays.jumps; jump < arrays.jumps + step_size(space); jump++) {
-        codec_count(codec, &jump->coordinate, space->dimension - 1);
-        codec_units(codec, &jump->position, 1);
+    codec_positions(codec, arrays.centre, (size_t)box->dimension);
+    codec_positions(codec, arrays.merged, (size_t)box->dimension);
+    for (Jump *jump = arrays.jumps; jump < arrays.jumps + step_size(box); jump++) {
+        codec_count(codec, &jump->coordinate, box->dimension - 1);
+        codec_positions(codec, &jump->position, 1);
         codec_scores(codec, &jump->score, 1);
     }
 }
+
+const TaskFunctions COORDINATE_SEARCH = {give_point, take_score, advance, serialize, give_best};

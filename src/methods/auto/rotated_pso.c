@@ -1,7 +1,7 @@
 #include "methods/auto/rotated_pso.h"
 
 #include "base/number.h"
-#include "methods/auto/algebra.h"
+#include "methods/linear_algebra.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -10,14 +10,14 @@
  * its value, and the social one within its range each way. The leader is GUIDE of the way from the
  * elite's centre to a random one of them. */
 static const double INERTIA = 0.3, COGNITIVE = 0.5, SOCIAL = 1.12, SOCIAL_RANGE = 0.66;
-static const double GUIDE = 0.12, DRIFT = 0.65, STIR = 0.6, SHAPE_RATE = 0.1;
+static const double GUIDE = 0.12, DRIFT = 0.65, DIFFERENCE = 0.6, COVARIANCE_RATE = 0.1;
 
-typedef struct Flock {
+typedef struct RotatedPso {
     Task task;
-    Stream stream;
-    Score marked; /* the median when it last fell */
-    int64_t marked_step;
-} Flock;
+    RandomStream stream;
+    Score reference; /* the median when it last fell */
+    int64_t reference_step;
+} RotatedPso;
 
 typedef struct Ranked {
     Score score;
@@ -26,75 +26,75 @@ typedef struct Ranked {
 
 typedef struct Arrays {
     double *positions, *velocities, *bests; /* a row for each particle */
-    Score *scores, *told;
+    Score *scores, *evaluated;
     bool *failed; /* to beat its best, in the latest step */
     Ranked *ranking;
-    double *centre, *drift, *own_way, *leader_way;
-    double *shape, *axes, *work; /* square, if the swarm turns */
+    double *centre, *drift, *to_own_best, *to_leader;
+    double *covariance, *axes, *work; /* square, if the swarm rotates */
     size_t bytes;
 } Arrays;
 
-static bool turns(const Space *space)
+static bool rotates(const UnitBox *box)
 {
-    return space->dimension <= FLOCK_MOST_TURNED;
+    return box->dimension <= MOST_ROTATED_COORDINATES;
 }
 
-static Arrays carve_arrays(Task *task, const Space *space, size_t size)
+static Arrays lay_out_arrays(Task *task, const UnitBox *box, size_t size)
 {
-    const size_t n = (size_t)space->dimension, side = turns(space) ? n : 0;
-    Carver carver = {task, sizeof(Flock)};
+    const size_t n = (size_t)box->dimension, side = rotates(box) ? n : 0;
+    ArrayPacker packer = {task, sizeof(RotatedPso)};
     Arrays arrays;
-    arrays.positions = CARVE(&carver, size * n, double);
-    arrays.velocities = CARVE(&carver, size * n, double);
-    arrays.bests = CARVE(&carver, size * n, double);
-    arrays.scores = CARVE(&carver, size, Score);
-    arrays.told = CARVE(&carver, size, Score);
-    arrays.failed = CARVE(&carver, size, bool);
-    arrays.ranking = CARVE(&carver, size, Ranked);
-    arrays.centre = CARVE(&carver, n, double);
-    arrays.drift = CARVE(&carver, n, double);
-    arrays.own_way = CARVE(&carver, n, double);
-    arrays.leader_way = CARVE(&carver, n, double);
-    arrays.shape = CARVE(&carver, side * side, double);
-    arrays.axes = CARVE(&carver, side * side, double);
-    arrays.work = CARVE(&carver, side * (side + 1), double);
-    arrays.bytes = carver.bytes;
+    arrays.positions = PACK_ARRAY(&packer, size * n, double);
+    arrays.velocities = PACK_ARRAY(&packer, size * n, double);
+    arrays.bests = PACK_ARRAY(&packer, size * n, double);
+    arrays.scores = PACK_ARRAY(&packer, size, Score);
+    arrays.evaluated = PACK_ARRAY(&packer, size, Score);
+    arrays.failed = PACK_ARRAY(&packer, size, bool);
+    arrays.ranking = PACK_ARRAY(&packer, size, Ranked);
+    arrays.centre = PACK_ARRAY(&packer, n, double);
+    arrays.drift = PACK_ARRAY(&packer, n, double);
+    arrays.to_own_best = PACK_ARRAY(&packer, n, double);
+    arrays.to_leader = PACK_ARRAY(&packer, n, double);
+    arrays.covariance = PACK_ARRAY(&packer, side * side, double);
+    arrays.axes = PACK_ARRAY(&packer, side * side, double);
+    arrays.work = PACK_ARRAY(&packer, side * (side + 1), double);
+    arrays.bytes = packer.bytes;
     return arrays;
 }
 
-static Arrays arrays_of(Task *task, const Space *space)
+static Arrays arrays_of(Task *task, const UnitBox *box)
 {
-    return carve_arrays(task, space, (size_t)task->count);
+    return lay_out_arrays(task, box, (size_t)task->count);
 }
 
-Task *flock_new(const Space *space, int size, uint64_t name)
+Task *rotated_pso_new(const UnitBox *box, int size, uint64_t name)
 {
-    const size_t bytes = carve_arrays(NULL, space, (size_t)size).bytes;
-    Flock *flock = calloc(1, bytes);
-    if (!flock)
+    const size_t bytes = lay_out_arrays(NULL, box, (size_t)size).bytes;
+    RotatedPso *pso = calloc(1, bytes);
+    if (!pso)
         return NULL;
-    flock->task = (Task){.kind = TASK_FLOCK, .count = size};
-    flock->stream.name = name;
-    flock->marked = NO_SCORE;
-    const Arrays arrays = arrays_of(&flock->task, space);
+    pso->task = (Task){.kind = TASK_ROTATED_PSO, .count = size};
+    pso->stream.name = name;
+    pso->reference = NO_SCORE;
+    const Arrays arrays = arrays_of(&pso->task, box);
     for (int particle = 0; particle < size; particle++)
         arrays.scores[particle] = NO_SCORE;
-    for (ptrdiff_t i = 0; turns(space) && i < space->dimension; i++)
-        arrays.axes[i * space->dimension + i] = 1;
-    space_fill(space, &flock->stream, flock->task.count, arrays.positions);
-    return &flock->task;
+    for (ptrdiff_t i = 0; rotates(box) && i < box->dimension; i++)
+        arrays.axes[i * box->dimension + i] = 1;
+    latin_hypercube(box, &pso->stream, pso->task.count, arrays.positions);
+    return &pso->task;
 }
 
-void flock_place(Task *task, const Space *space, int index, const double *point)
+void rotated_pso_place(Task *task, const UnitBox *box, int index, const double *point)
 {
-    const size_t n = (size_t)space->dimension;
-    memcpy(arrays_of(task, space).positions + (size_t)index * n, point, n * sizeof *point);
+    const size_t n = (size_t)box->dimension;
+    memcpy(arrays_of(task, box).positions + (size_t)index * n, point, n * sizeof *point);
 }
 
-static void snap(const Space *space, const double *rows, ptrdiff_t row, double *point)
+static void snap(const UnitBox *box, const double *rows, ptrdiff_t row, double *point)
 {
-    for (int i = 0; i < space->dimension; i++)
-        point[i] = space_snap(&space->coordinates[i], rows[row * space->dimension + i]);
+    for (int i = 0; i < box->dimension; i++)
+        point[i] = unit_snap(&box->coordinates[i], rows[row * box->dimension + i]);
 }
 
 /* Whether the particle's next position becomes its best, whatever it costs. */
@@ -103,22 +103,22 @@ static bool forgets(const Arrays *arrays, int particle)
     return arrays->scores[particle].cost == INFINITY || arrays->failed[particle];
 }
 
-double flock_point(Task *task, const Space *space, int index, double *point)
+static double give_point(Task *task, const UnitBox *box, int index, double *point)
 {
-    const Arrays arrays = arrays_of(task, space);
-    snap(space, arrays.positions, index, point);
+    const Arrays arrays = arrays_of(task, box);
+    snap(box, arrays.positions, index, point);
     return forgets(&arrays, index) ? INFINITY : score_to_beat(arrays.scores[index]);
 }
 
-void flock_take(Task *task, const Space *space, int index, Score score)
+static void take_score(Task *task, const UnitBox *box, int index, Score score)
 {
-    arrays_of(task, space).told[index] = score;
+    arrays_of(task, box).evaluated[index] = score;
 }
 
-Score flock_best(Task *task, const Space *space, double *point)
+static Score give_best(Task *task, const UnitBox *box, double *point)
 {
-    const Arrays arrays = arrays_of(task, space);
-    snap(space, arrays.bests, arrays.ranking[0].particle, point);
+    const Arrays arrays = arrays_of(task, box);
+    snap(box, arrays.bests, arrays.ranking[0].particle, point);
     return arrays.ranking[0].score;
 }
 
@@ -130,13 +130,13 @@ static int compare_ranked(const void *first, const void *second)
     return score_better(b->score, a->score) || a->particle > b->particle ? 1 : -1;
 }
 
-static void remember(const Task *task, const Arrays *arrays, const Space *space)
+static void remember(const Task *task, const Arrays *arrays, const UnitBox *box)
 {
-    const ptrdiff_t n = space->dimension;
+    const ptrdiff_t n = box->dimension;
     for (int i = 0; i < task->count; i++) {
-        if (forgets(arrays, i) || score_better(arrays->told[i], arrays->scores[i])) {
+        if (forgets(arrays, i) || score_better(arrays->evaluated[i], arrays->scores[i])) {
             memcpy(arrays->bests + i * n, arrays->positions + i * n, (size_t)n * sizeof(double));
-            arrays->scores[i] = arrays->told[i];
+            arrays->scores[i] = arrays->evaluated[i];
             arrays->failed[i] = false;
         } else {
             arrays->failed[i] = true;
@@ -146,153 +146,155 @@ static void remember(const Task *task, const Arrays *arrays, const Space *space)
     qsort(arrays->ranking, (size_t)task->count, sizeof(Ranked), compare_ranked);
 }
 
-static const double *best_at(const Arrays *arrays, const Space *space, int rank)
+static const double *best_at(const Arrays *arrays, const UnitBox *box, int rank)
 {
-    return arrays->bests + arrays->ranking[rank].particle * space->dimension;
+    return arrays->bests + arrays->ranking[rank].particle * box->dimension;
 }
 
-/* Converged, hopeless or stalled. */
-static bool is_over(Flock *flock, const Arrays *arrays, const Space *space, Score record)
+/* Whether the swarm has converged, has stalled, or is too far behind the incumbent. */
+static bool is_over(RotatedPso *pso, const Arrays *arrays, const UnitBox *box, Score incumbent)
 {
-    const Task *task = &flock->task;
+    const Task *task = &pso->task;
     const Score best = arrays->ranking[0].score, median = arrays->ranking[task->count / 2].score;
     const double spread = score_gap(median, best);
-    if (score_better(median, flock->marked) && score_gap(flock->marked, median) > 0.1 * spread) {
-        flock->marked = median;
-        flock->marked_step = task->steps;
+    if (score_better(median, pso->reference) && score_gap(pso->reference, median) > 0.1 * spread) {
+        pso->reference = median;
+        pso->reference_step = task->steps;
     }
-    if (task->steps - flock->marked_step > 50 + 2 * smaller(space->dimension, FLOCK_MOST_TURNED))
+    if (task->steps - pso->reference_step > 50 + 2 * smaller(box->dimension, MOST_ROTATED_COORDINATES))
         return true;
-    const double *first = best_at(arrays, space, 0),
-                 *middle = best_at(arrays, space, task->count / 2);
+    const double *first = best_at(arrays, box, 0),
+                 *middle = best_at(arrays, box, task->count / 2);
     bool apart = false;
-    for (int i = 0; i < space->dimension && !apart; i++)
+    for (int i = 0; i < box->dimension && !apart; i++)
         apart = fabs(first[i] - middle[i]) >
-                DBL_EPSILON + space_grain(&space->coordinates[i], first[i]);
+                DBL_EPSILON + unit_resolution(&box->coordinates[i], first[i]);
     /* On a plateau at the start there is still everything to find. */
-    const bool level = spread <= 16 * space->noise * score_size(best) && flock->marked_step > 0;
-    return !apart || level || (spread > 0 && task_hopeless(spread, best, record));
+    const bool level = spread <= 16 * box->noise * score_size(best) && pso->reference_step > 0;
+    return !apart || level || (spread > 0 && task_is_hopeless(spread, best, incumbent));
 }
 
-/* The weights fall in a straight line with the rank. */
-static void find_centre(const Task *task, const Arrays *arrays, const Space *space, int elite)
+/* The weighted mean of the elite's bests. The weights fall linearly with the rank. */
+static void find_centre(const Task *task, const Arrays *arrays, const UnitBox *box, int elite)
 {
-    const double *top = best_at(arrays, space, 0);
-    double *sum = arrays->own_way;
-    memset(sum, 0, (size_t)space->dimension * sizeof *sum);
+    const double *top = best_at(arrays, box, 0);
+    double *sum = arrays->to_own_best;
+    memset(sum, 0, (size_t)box->dimension * sizeof *sum);
     for (int rank = 1; rank < elite; rank++) {
-        const double *best = best_at(arrays, space, rank);
+        const double *best = best_at(arrays, box, rank);
         const double weight = 2.0 * (elite - rank) / (elite * (elite + 1.0));
-        for (int i = 0; i < space->dimension; i++)
-            sum[i] += weight * space_way(&space->coordinates[i], top[i], best[i]);
+        for (int i = 0; i < box->dimension; i++)
+            sum[i] += weight * unit_offset(&box->coordinates[i], top[i], best[i]);
     }
-    for (int i = 0; i < space->dimension; i++) {
-        const Coordinate *coordinate = &space->coordinates[i];
-        const double centre = space_confine(coordinate, top[i] + sum[i]);
-        arrays->drift[i] = task->steps ? space_way(coordinate, arrays->centre[i], centre) : 0;
+    for (int i = 0; i < box->dimension; i++) {
+        const Coordinate *coordinate = &box->coordinates[i];
+        const double centre = unit_confine(coordinate, top[i] + sum[i]);
+        arrays->drift[i] = task->steps ? unit_offset(coordinate, arrays->centre[i], centre) : 0;
         arrays->centre[i] = centre;
     }
 }
 
-/* The scatter is taken about the previous centre, so it stretches along the way of the swarm. */
-static void learn_shape(const Task *task, const Arrays *arrays, const Space *space)
+/* The covariance is taken about the previous centre, so it stretches in the direction of travel. */
+static void learn_covariance(const Task *task, const Arrays *arrays, const UnitBox *box)
 {
-    const int n = space->dimension;
+    const int n = box->dimension;
     const size_t cells = (size_t)n * (size_t)n;
-    double *way = arrays->own_way, trace = 0;
+    double *offset = arrays->to_own_best, trace = 0;
     memset(arrays->work, 0, cells * sizeof(double));
     for (int rank = 0; rank < task->count / 2; rank++) {
-        const double *best = best_at(arrays, space, rank);
+        const double *best = best_at(arrays, box, rank);
         for (int i = 0; i < n; i++)
-            way[i] =
-                space_way(&space->coordinates[i], arrays->centre[i], best[i]) + arrays->drift[i];
+            offset[i] =
+                unit_offset(&box->coordinates[i], arrays->centre[i], best[i]) + arrays->drift[i];
         for (ptrdiff_t i = 0; i < n; i++)
-            algebra_add(n, arrays->work + i * n, way[i], way);
-        trace += algebra_dot(n, way, way);
+            algebra_add(n, arrays->work + i * n, offset[i], offset);
+        trace += algebra_dot(n, offset, offset);
     }
     for (size_t i = 0; trace > DBL_MIN && i < cells; i++)
-        arrays->shape[i] += SHAPE_RATE * (arrays->work[i] / trace - arrays->shape[i]);
+        arrays->covariance[i] += COVARIANCE_RATE * (arrays->work[i] / trace - arrays->covariance[i]);
     if (task->steps % (2 + n / 16) == 0)
-        algebra_align(n, arrays->shape, arrays->axes, arrays->work);
+        algebra_align(n, arrays->covariance, arrays->axes, arrays->work);
 }
 
-static void fly(Flock *flock, const Arrays *arrays, const Space *space, ptrdiff_t particle,
+static void move_particle(RotatedPso *pso, const Arrays *arrays, const UnitBox *box, ptrdiff_t particle,
                 int elite)
 {
-    const int n = space->dimension;
-    Stream *stream = &flock->stream;
+    const int n = box->dimension;
+    RandomStream *stream = &pso->stream;
     double *position = arrays->positions + particle * n,
            *velocity = arrays->velocities + particle * n;
     const double *own = arrays->bests + particle * n;
-    const double *guide = best_at(arrays, space, stream_below(stream, space, elite));
-    const double *from = best_at(arrays, space, stream_below(stream, space, elite));
-    const double *to = best_at(arrays, space, stream_below(stream, space, elite));
+    const double *guide = best_at(arrays, box, stream_below(stream, box, elite));
+    const double *from = best_at(arrays, box, stream_below(stream, box, elite));
+    const double *to = best_at(arrays, box, stream_below(stream, box, elite));
     for (int i = 0; i < n; i++) {
-        const Coordinate *coordinate = &space->coordinates[i];
-        arrays->own_way[i] = space_way(coordinate, position[i], own[i]);
-        arrays->leader_way[i] = space_way(coordinate, position[i], arrays->centre[i]) +
-                                GUIDE * space_way(coordinate, arrays->centre[i], guide[i]);
+        const Coordinate *coordinate = &box->coordinates[i];
+        arrays->to_own_best[i] = unit_offset(coordinate, position[i], own[i]);
+        arrays->to_leader[i] = unit_offset(coordinate, position[i], arrays->centre[i]) +
+                                GUIDE * unit_offset(coordinate, arrays->centre[i], guide[i]);
         velocity[i] = INERTIA * velocity[i] + DRIFT * arrays->drift[i] +
-                      STIR * space_way(coordinate, from[i], to[i]);
+                      DIFFERENCE * unit_offset(coordinate, from[i], to[i]);
     }
-    const bool turn = turns(space);
+    const bool turn = rotates(box);
     for (ptrdiff_t i = 0; i < n; i++) {
-        const double cognitive = COGNITIVE * stream_uniform(stream, space);
-        const double social = SOCIAL + SOCIAL_RANGE * (2 * stream_uniform(stream, space) - 1);
+        const double cognitive = COGNITIVE * stream_uniform(stream, box);
+        const double social = SOCIAL + SOCIAL_RANGE * (2 * stream_uniform(stream, box) - 1);
         if (turn) {
             const double *axis = arrays->axes + i * n;
-            const double pull = cognitive * algebra_dot(n, axis, arrays->own_way) +
-                                social * algebra_dot(n, axis, arrays->leader_way);
+            const double pull = cognitive * algebra_dot(n, axis, arrays->to_own_best) +
+                                social * algebra_dot(n, axis, arrays->to_leader);
             algebra_add(n, velocity, pull, axis);
         } else {
-            velocity[i] += cognitive * arrays->own_way[i] + social * arrays->leader_way[i];
+            velocity[i] += cognitive * arrays->to_own_best[i] + social * arrays->to_leader[i];
         }
     }
     for (int i = 0; i < n; i++) {
         const double unbounded = position[i] + velocity[i];
-        position[i] = space_confine(&space->coordinates[i], unbounded);
-        if (position[i] != unbounded && !space->coordinates[i].periodic)
+        position[i] = unit_confine(&box->coordinates[i], unbounded);
+        if (position[i] != unbounded && !box->coordinates[i].periodic)
             velocity[i] = 0;
     }
 }
 
-void flock_advance(Task *task, const Space *space, Score record)
+static void advance(Task *task, const UnitBox *box, Score incumbent)
 {
-    Flock *flock = (Flock *)task;
-    const Arrays arrays = arrays_of(task, space);
-    remember(task, &arrays, space);
+    RotatedPso *pso = (RotatedPso *)task;
+    const Arrays arrays = arrays_of(task, box);
+    remember(task, &arrays, box);
     if (arrays.ranking[0].score.cost == INFINITY) {
-        space_fill(space, &flock->stream, flock->task.count, arrays.positions);
+        latin_hypercube(box, &pso->stream, pso->task.count, arrays.positions);
         return;
     }
-    task->ended = is_over(flock, &arrays, space, record);
+    task->ended = is_over(pso, &arrays, box, incumbent);
     int elite = task->count / 3;
     while (arrays.ranking[elite - 1].score.cost == INFINITY)
         elite--;
-    find_centre(task, &arrays, space, elite);
-    if (turns(space))
-        learn_shape(task, &arrays, space);
+    find_centre(task, &arrays, box, elite);
+    if (rotates(box))
+        learn_covariance(task, &arrays, box);
     for (int particle = 0; particle < task->count; particle++)
-        fly(flock, &arrays, space, particle, elite);
+        move_particle(pso, &arrays, box, particle, elite);
 }
 
 /* The ranking and the drift are worked out anew in every step. */
-void flock_serialize(Task *task, const Space *space, Codec *codec)
+static void serialize(Task *task, const UnitBox *box, Codec *codec)
 {
-    Flock *flock = (Flock *)task;
-    const Arrays arrays = arrays_of(task, space);
-    const size_t n = (size_t)space->dimension, size = (size_t)task->count;
-    codec_stream(codec, &flock->stream);
-    codec_scores(codec, &flock->marked, 1);
-    codec_count(codec, &flock->marked_step, MOST_COUNTED);
-    codec_units(codec, arrays.positions, size * n);
+    RotatedPso *pso = (RotatedPso *)task;
+    const Arrays arrays = arrays_of(task, box);
+    const size_t n = (size_t)box->dimension, size = (size_t)task->count;
+    codec_stream(codec, &pso->stream);
+    codec_scores(codec, &pso->reference, 1);
+    codec_count(codec, &pso->reference_step, MOST_COUNTED);
+    codec_positions(codec, arrays.positions, size * n);
     codec_doubles(codec, arrays.velocities, size * n);
-    codec_units(codec, arrays.bests, size * n);
+    codec_positions(codec, arrays.bests, size * n);
     codec_scores(codec, arrays.scores, size);
-    codec_scores(codec, arrays.told, (size_t)task->given);
+    codec_scores(codec, arrays.evaluated, (size_t)task->given);
     for (size_t i = 0; i < size; i++)
         codec_flag(codec, &arrays.failed[i]);
-    codec_units(codec, arrays.centre, n);
-    codec_doubles(codec, arrays.shape, turns(space) ? n * n : 0);
-    codec_doubles(codec, arrays.axes, turns(space) ? n * n : 0);
+    codec_positions(codec, arrays.centre, n);
+    codec_doubles(codec, arrays.covariance, rotates(box) ? n * n : 0);
+    codec_doubles(codec, arrays.axes, rotates(box) ? n * n : 0);
 }
+
+const TaskFunctions ROTATED_PSO = {give_point, take_score, advance, serialize, give_best};

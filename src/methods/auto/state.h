@@ -1,4 +1,4 @@
-/* The state of an `auto` search, shared by the files that implement auto.h. */
+/* The state of an `auto` search, shared by auto.c and schedule.c. */
 #ifndef STARLING_METHODS_AUTO_STATE_H
 #define STARLING_METHODS_AUTO_STATE_H
 
@@ -6,44 +6,45 @@
 #include "methods/auto/task.h"
 
 /* The kinds of work that share the evaluations. */
-typedef enum Strand { STRAND_FLOCK, STRAND_JUMPS, STRAND_POLISH, STRANDS } Strand;
+typedef enum Activity { ACTIVITY_PSO, ACTIVITY_COORDINATES, ACTIVITY_POLISH, ACTIVITIES } Activity;
 
-/* Where a point or a jacobian of the batch comes from. */
-typedef struct Source {
+/* Which task gave a point or a Jacobian of the batch, and its index in that task's step. */
+typedef struct Provenance {
     int task, index;
-} Source;
+} Provenance;
 
 /* Like a task, this is one allocation with no pointers, and its arrays follow it. */
-typedef struct Ledger {
+typedef struct AutoState {
     int size, start_count, most_jacobians;
     bool least_squares, is_constrained;
 
     int task_count;
-    int64_t polishes;           /* begun so far, if they take turns */
-    uint64_t streams;           /* named so far */
+    int64_t polishes; /* begun so far, counted only where the two kinds take turns */
+    uint64_t streams; /* random streams handed to tasks so far */
     int next_size, starts_used; /* of the swarms */
-    int64_t spent[STRANDS];
-    Stream stream;
+    int64_t spent[ACTIVITIES];  /* evaluations */
+    RandomStream stream;
 
     int count, jacobian_count;      /* in the whole batch */
-    int count_told, jacobians_told; /* fewer if a budget has cut it */
+    int count_told, jacobians_told; /* fewer while a budget has cut it short */
 
-    Score record, waiting; /* the best point, and the best that a swarm has offered for polish */
+    Score incumbent; /* of the best point so far */
+    Score candidate; /* of the best point that waits to be polished */
     int64_t evaluations, batches;
-    Score marked; /* the record when it last fell by more than noise */
-    int64_t marked_evaluations, marked_batches;
-} Ledger;
+    Score reference; /* the incumbent when it last improved by more than rounding */
+    int64_t reference_evaluations, reference_batches; /* at that time */
+} AutoState;
 
-typedef struct LedgerArrays {
-    double *record, *waiting, *scratch, *starts;
-    double *points, *to_beat, *costs, *violations, *jacobians, *sums;
-    Source *point_sources, *jacobian_sources;
-} LedgerArrays;
+typedef struct AutoArrays {
+    double *incumbent, *candidate, *scratch, *starts;
+    double *points, *to_beat, *costs, *violations, *differences, *sums; /* as in MethodBatch */
+    Provenance *point_provenance, *jacobian_provenance;
+} AutoArrays;
 
 struct Auto {
-    Space *space;
-    Ledger *ledger;
-    LedgerArrays arrays;
+    UnitBox *box;
+    AutoState *state;
+    AutoArrays arrays;
     Task **tasks; /* oldest first */
 };
 

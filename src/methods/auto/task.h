@@ -1,5 +1,5 @@
-/* A task is one swarm, one polish or one search by jumps. It works in steps: all of a step's points
- * are known when the step begins, so they can be spread over any number of batches.
+/* A task is one swarm, one coordinate search or one polish within `auto`. It works in steps. All of
+ * a step's points are known when the step begins, so they can be spread over any number of batches.
  *
  * A task is a single allocation with no pointers in it. Its own struct begins with a Task, and its
  * arrays follow the struct. */
@@ -10,36 +10,59 @@
 
 #include <stddef.h>
 
-typedef enum TaskKind { TASK_FLOCK, TASK_JUMPS, TASK_DESCENT, TASK_FIT } TaskKind;
+/* Checkpoints store these numbers, so they must not change. */
+typedef enum TaskKind {
+    TASK_ROTATED_PSO = 0,
+    TASK_COORDINATE_SEARCH = 1,
+    TASK_LBFGS = 2,
+    TASK_LEVENBERG_MARQUARDT = 3
+} TaskKind;
 
 typedef struct Task {
     TaskKind kind;
-    int count;     /* of the points in this step; 0 if the step is a request for sums */
-    int given;     /* of those points, or 1 if the request is */
+    int count;     /* the points in this step; 0 if the step asks for normal equations */
+    int given;     /* how many of those are in a batch already, or 1 if the normal equations are */
     int64_t steps; /* that are complete */
     bool ended;
 } Task;
 
+/* What each kind of task provides. */
+typedef struct TaskFunctions {
+    /* Writes point `index` of the present step, and returns its cost to beat. */
+    double (*point)(Task *task, const UnitBox *box, int index, double *point);
+    /* Takes the score of that point. */
+    void (*take)(Task *task, const UnitBox *box, int index, Score score);
+    /* Ends a step whose scores are all taken, and plans the next. `incumbent` is the best score of
+     * the whole search. */
+    void (*advance)(Task *task, const UnitBox *box, Score incumbent);
+    /* Writes or reads all that follows the Task, between two batches. A reader's task is a new one
+     * of the same kind and size. */
+    void (*serialize)(Task *task, const UnitBox *box, Codec *codec);
+    /* After a step, writes the best point that is worth a polish. NULL for a polish itself. */
+    Score (*best)(Task *task, const UnitBox *box, double *point);
+} TaskFunctions;
+
 /* Hands out the arrays that follow a struct. With no task it only adds up their sizes, and what it
  * hands out is not to be used. */
-typedef struct Carver {
+typedef struct ArrayPacker {
     void *task;
     size_t bytes;
-} Carver;
+} ArrayPacker;
 
-static inline void *carve(Carver *carver, size_t count, size_t each)
+static inline void *pack_array(ArrayPacker *packer, size_t count, size_t each)
 {
-    const size_t begin = carver->bytes;
-    carver->bytes += (count * each + sizeof(double) - 1) / sizeof(double) * sizeof(double);
-    return carver->task ? (char *)carver->task + begin : (void *)carver;
+    const size_t begin = packer->bytes;
+    packer->bytes += (count * each + sizeof(double) - 1) / sizeof(double) * sizeof(double);
+    return packer->task ? (char *)packer->task + begin : (void *)packer;
 }
 
-#define CARVE(carver, count, type) ((type *)carve(carver, count, sizeof(type)))
+#define PACK_ARRAY(packer, count, type) ((type *)pack_array(packer, count, sizeof(type)))
 
-/* Whether a task that gains this much is too far behind the record to catch up. */
-static inline bool task_hopeless(double gain, Score own, Score record)
+/* Whether a task with the score `own`, which lately improved by `gain`, is too far behind the
+ * incumbent to catch up. */
+static inline bool task_is_hopeless(double gain, Score own, Score incumbent)
 {
-    return own.violation == record.violation && gain < 0.01 * score_gap(own, record);
+    return own.violation == incumbent.violation && gain < 0.01 * score_gap(own, incumbent);
 }
 
 #endif

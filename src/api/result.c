@@ -1,0 +1,86 @@
+/* The public result of a search, and the report that output.report asks for. */
+#include "api/result.h"
+
+#include "report/page.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct starling_result {
+    double cost, violation;
+    double *point; /* NULL if no cost was finite */
+    int64_t dimension;
+    char *json;
+};
+
+static int check_solution(const Outcome *outcome, starling_error *error)
+{
+    if (outcome->best.cost == INFINITY)
+        return FAIL(error, STARLING_NO_SOLUTION,
+                    "no finite cost was found in %lld evaluations: all were NaN or infinite. Try "
+                    "`starling eval` at a point, and look for NaN in the data",
+                    (long long)outcome->evaluations);
+    return outcome->best.violation == 0
+               ? 0
+               : FAIL(error, STARLING_NO_SOLUTION,
+                      "no feasible point was found in %lld evaluations. The nearest misses the "
+                      "constraints by %s",
+                      (long long)outcome->evaluations, number_text(outcome->best.violation).text);
+}
+
+int result_make(const Ending *ending, starling_result **result, starling_error *error)
+{
+    const Cost *cost = ending->cost;
+    const Outcome *outcome = ending->outcome;
+    const char *report = ending->options->outputs[OUTPUT_REPORT];
+    const bool has_point = outcome->best.cost < INFINITY;
+    const size_t bytes = cost->dimension * sizeof(double);
+    cJSON *root = cJSON_CreateObject();
+    char *json = NULL;
+    bool lacks_fit = false;
+    if (result_describe(ending, root, &lacks_fit, error)) {
+        cJSON_Delete(root);
+        return error->status;
+    }
+    TRY(json_finish(root, &json, error));
+    if (!(*result = malloc(sizeof **result + bytes))) {
+        free(json);
+        return NO_MEMORY(error);
+    }
+    **result = (starling_result){
+        cost_sign(cost) * outcome->best.cost + 0.0, has_point ? outcome->best.violation : 0,
+        has_point ? memcpy(*result + 1, outcome->point, bytes) : NULL, cost->dimension, json};
+    const int written = report ? report_write(json, ending->failure, report, error) : 0;
+    TRY(check_solution(outcome, error));
+    return written ? written : lacks_fit ? NO_MEMORY(error) : 0;
+}
+
+double starling_result_cost(const starling_result *result)
+{
+    return result->cost;
+}
+
+double starling_result_violation(const starling_result *result)
+{
+    return result->violation;
+}
+
+const double *starling_result_point(const starling_result *result, int64_t *dimension)
+{
+    if (dimension)
+        *dimension = result->dimension;
+    return result->point;
+}
+
+const char *starling_result_json(const starling_result *result)
+{
+    return result->json;
+}
+
+void starling_result_free(starling_result *result)
+{
+    if (!result)
+        return;
+    free(result->json);
+    free(result);
+}

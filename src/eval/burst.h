@@ -1,0 +1,26 @@
+/* A burst is the iterations that a search makes before its driver looks at the stop rules again. On
+ * the host that is one iteration. A swarm that lives on one device makes many. */
+#ifndef STARLING_EVAL_BURST_H
+#define STARLING_EVAL_BURST_H
+
+#include "kernels/common/launch.h"
+
+#include <stdint.h>
+
+typedef struct Burst {
+    /* Given by the driver. */
+    int64_t iteration; /* the number of the first */
+    int64_t most_steps;
+    StarlingWatch watch; /* the stop rules that a device can apply by itself */
+    double best;         /* the cost of `leader` */
+    const void *leader;  /* the best point so far, in the layout's precision and pitch */
+
+    /* Found by the solver. The arrays last until the next burst. */
+    int steps;           /* the iterations made; 0 if the budget allowed none */
+    const double *costs; /* by step: the best cost after it */
+    const void *points;  /* by step: the point with that cost, but only where the cost fell */
+    double violation;    /* of those points */
+    int64_t evaluations, nonfinite;
+} Burst;
+
+#endif

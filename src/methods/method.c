@@ -1,0 +1,28 @@
+#include "methods/method.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+const Method *const METHODS[] = {&AUTO_METHOD, &CLASSIC_METHOD, &MATLAB_METHOD, NULL};
+
+int method_number(const Method *method)
+{
+    int number = 0;
+    while (METHODS[number] != method)
+        number++;
+    return number;
+}
+
+UnitBox *method_new_box(const MethodSetup *setup)
+{
+    const size_t bytes = (size_t)setup->dimension * sizeof(Coordinate);
+    UnitBox *box = calloc(1, sizeof *box + bytes);
+    if (!box)
+        return NULL;
+    box->dimension = setup->dimension;
+    box->noise = fmax(setup->noise, DBL_EPSILON);
+    box->keys = starling_philox_keys(setup->seed);
+    if (setup->coordinates)
+        memcpy(box->coordinates, setup->coordinates, bytes);
+    return box;
+}

@@ -1,0 +1,47 @@
+/* The random numbers of the methods that run on the host, from the counter-based Philox generator. */
+#ifndef STARLING_MODEL_RANDOM_STREAM_H
+#define STARLING_MODEL_RANDOM_STREAM_H
+
+#include "model/unit_box.h"
+
+/* One of a seed's independent sequences of random numbers. Start it with all but `name` zero. */
+typedef struct RandomStream {
+    uint64_t name, drawn;
+    unsigned words[4];
+} RandomStream;
+
+/* The next number of the stream, between 0 and 1 and never either. The box holds the seed. */
+static inline double stream_uniform(RandomStream *stream, const UnitBox *box)
+{
+    if (stream->drawn % 4 == 0) {
+        StarlingBits counter = {(unsigned)stream->drawn, (unsigned)(stream->drawn >> 32),
+                                (unsigned)stream->name, (unsigned)(stream->name >> 32)};
+        StarlingBits bits = starling_philox(counter, &box->keys);
+        stream->words[0] = bits.a;
+        stream->words[1] = bits.b;
+        stream->words[2] = bits.c;
+        stream->words[3] = bits.d;
+    }
+    return (stream->words[stream->drawn++ % 4] + 0.5) * 0x1p-32;
+}
+
+/* The next number of the stream as a whole one from 0 to limit - 1. */
+static inline int stream_below(RandomStream *stream, const UnitBox *box, int limit)
+{
+    return (int)(stream_uniform(stream, box) * limit);
+}
+
+/* Writes `count` points on a Latin hypercube: along every coordinate, one in each of `count` parts.
+ */
+static inline void latin_hypercube(const UnitBox *box, RandomStream *stream, int count, double *points)
+{
+    const int64_t n = box->dimension;
+    for (int64_t i = 0; i < n; i++)
+        for (int point = 0; point < count; point++) {
+            const int other = stream_below(stream, box, point + 1);
+            points[point * n + i] = points[other * n + i];
+            points[other * n + i] = (point + stream_uniform(stream, box)) / count;
+        }
+}
+
+#endif

@@ -1,0 +1,68 @@
+/* The unit box that a method searches: a position from 0 to 1 for each free coordinate. transform.h
+ * maps it to a cost's variables. */
+#ifndef STARLING_MODEL_UNIT_BOX_H
+#define STARLING_MODEL_UNIT_BOX_H
+
+#include <float.h>
+#include <math.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "kernels/common/random.h"
+
+/* All zeros describe a real variable that is kept in float64. */
+typedef struct Coordinate {
+    /* Two positions differ to the cost if they are resolution + relative * |position - origin|
+     * apart. `origin` is where the variable is zero, which may be outside the box. */
+    double resolution, relative, origin;
+    int64_t levels; /* if not 0, the only positions are (k + 1/2) / levels */
+    bool periodic;  /* 1 is the same as 0 */
+} Coordinate;
+
+typedef struct UnitBox {
+    int dimension;
+    double noise; /* the relative rounding error of a cost */
+    StarlingPhiloxKeys keys;
+    Coordinate coordinates[];
+} UnitBox;
+
+/* Limits a value to a range. NaN becomes `least`. */
+static inline double clamp(double value, double least, double most)
+{
+    return value > least ? (value < most ? value : most) : least;
+}
+
+/* Brings a position into the box: by wrapping if the coordinate is periodic, else by clipping. */
+static inline double unit_confine(const Coordinate *coordinate, double position)
+{
+    return clamp(coordinate->periodic ? position - floor(position) : position, 0, 1);
+}
+
+/* Rounds a position in the box to the middle of its level, if the coordinate has levels. */
+static inline double unit_snap(const Coordinate *coordinate, double position)
+{
+    const double levels = (double)coordinate->levels;
+    return levels > 0 ? (fmin(floor(position * levels), levels - 1) + 0.5) / levels : position;
+}
+
+/* `to` less `from`, by the shorter way round if the coordinate is periodic. */
+static inline double unit_offset(const Coordinate *coordinate, double from, double to)
+{
+    const double way = to - from;
+    return coordinate->periodic && fabs(way) > 0.5 ? way - copysign(1, way) : way;
+}
+
+/* The least move from `position` that the cost can tell from none. */
+static inline double unit_resolution(const Coordinate *coordinate, double position)
+{
+    return DBL_EPSILON * fmax(position, DBL_EPSILON) + coordinate->resolution +
+           coordinate->relative * fabs(position - coordinate->origin);
+}
+
+/* Whether the position is on a bound that a step against `slope` would cross. */
+static inline bool unit_blocks_descent(const Coordinate *coordinate, double position, double slope)
+{
+    return !coordinate->periodic && (slope > 0 ? position == 0 : position == 1);
+}
+
+#endif

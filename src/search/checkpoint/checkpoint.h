@@ -1,0 +1,48 @@
+/* Saves a search, and resumes it.
+ *
+ * A snapshot is the file's bytes in memory. One is taken for each write, and in between as often as
+ * a hundredth of the time allows, so that a fault in the middle of a batch leaves a recent one. The
+ * last snapshot is taken before any iteration that a larger stop.evaluations would change, so that
+ * a resume with a larger budget goes as an unbroken run would. */
+#ifndef STARLING_SEARCH_CHECKPOINT_CHECKPOINT_H
+#define STARLING_SEARCH_CHECKPOINT_CHECKPOINT_H
+
+#include "search/checkpoint/file.h"
+#include "search/solvers/solver.h"
+
+typedef struct Checkpoint {
+    Evaluator *evaluator;
+    SearchOptions *options;
+    SearchState *state;
+    Solver *solver;
+    const char *path; /* NULL if nothing is to be saved, as on every rank but the first */
+
+    CheckpointFile file;
+    Text facts, snapshot; /* see identity.h for the first */
+    Codec stored;         /* reads the snapshot from the file, until it is restored */
+    uint64_t arithmetic;  /* see compile_arithmetic; 0 where the caller evaluates the cost */
+    bool is_last, is_unsaved, has_failed;
+    double saved_at, next_snapshot; /* on the search's clock */
+} Checkpoint;
+
+/* Locks and reads the file, and compares it with the job. The options take its seed unless they
+ * have one. Every rank takes part. Close the checkpoint even if this fails. */
+int checkpoint_open(Checkpoint *checkpoint, Evaluator *evaluator, SearchOptions *options,
+                    SearchState *state, starling_error *error);
+void checkpoint_close(Checkpoint *checkpoint);
+
+/* Takes the solver, which was just opened. If there is something to resume, it fills that and the
+ * state. */
+int checkpoint_restore(Checkpoint *checkpoint, Solver *solver, starling_error *error);
+
+/* Between two iterations: takes the snapshot that no later one replaces. */
+int checkpoint_take_last(Checkpoint *checkpoint, starling_error *error);
+
+/* Between two iterations: takes a snapshot, and saves it, if either is due. A write that fails
+ * gives a warning, and the search goes on. */
+int checkpoint_update(Checkpoint *checkpoint, starling_error *error);
+
+/* Writes the latest snapshot, unless the file has it. It may be called at any time. */
+int checkpoint_save(Checkpoint *checkpoint, starling_error *error);
+
+#endif

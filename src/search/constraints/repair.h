@@ -1,0 +1,26 @@
+/* Repair moves points onto the constraints that they break, before they are evaluated. Chance would
+ * never put a point on an equality, and seldom where several inequalities meet. The method is not
+ * told of the move, so it sees a cost that is continuous in the whole box.
+ *
+ * Only constraints are evaluated here, so those that read totals take no part. Inequalities take
+ * part only if the method asks for that, and never the caller's own, whose calls may be slow. */
+#ifndef STARLING_SEARCH_CONSTRAINTS_REPAIR_H
+#define STARLING_SEARCH_CONSTRAINTS_REPAIR_H
+
+#include "eval/evaluator.h"
+#include "model/transform.h"
+#include "search/options.h"
+
+typedef struct RepairBatch {
+    Evaluator *evaluator;
+    const SearchOptions *options;
+    const Transform *transform;
+    const UnitBox *box;
+    int64_t count;
+    const double *positions; /* of the points in the box, one after another */
+    char *points;            /* the same in the layout's precision and pitch; these are moved */
+} RepairBatch;
+
+int repair_batch(const RepairBatch *batch, starling_error *error);
+
+#endif

@@ -1,0 +1,320 @@
+#include "search/driver.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "search/constraints/violation.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Long enough to hide a round trip to the device, and short enough for progress and signals. */
+static const double BURST_SECONDS = 0.02;
+enum { BURST_GROWTH = 8 };
+
+const char *const OUTPUT_KEYS[OUTPUTS] = {"output.history", "output.checkpoint", "output.report"};
+
+static Forecast forecast(const Search *search)
+{
+    return search->solver->functions->forecast(search->solver);
+}
+
+static Spent spent(const Search *search, Forecast next)
+{
+    const Outcome *outcome = search->state.outcome;
+    return (Spent){outcome->iteration, outcome->evaluations + next.reserved, outcome->seconds,
+                   outcome->seconds - search->state.progress_seconds};
+}
+
+static void plan_burst(Search *search, int64_t iteration, int64_t most_steps)
+{
+    const SearchState *state = &search->state;
+    search->burst = (Burst){iteration, most_steps, state->stall.watch, state->outcome->best.cost,
+                            .leader = state->leader};
+}
+
+/* The caller's limits come first, then the rules on the best point, the solver's own, and the job's
+ * limits. */
+static int apply_stop_rules(Search *search, starling_error *error)
+{
+    const SearchOptions *options = search->options;
+    Outcome *outcome = search->state.outcome;
+    const Forecast next = forecast(search);
+    const char *const reasons[] = {
+        options->limits ? limits_observe(&search->limits, options->limits, outcome, next.rows)
+                        : NULL,
+        search->state.stall_verdict, next.stop,
+        stop_reason(&options->stop, spent(search, next), next.least)};
+    for (int i = 0; !outcome->stop && i < COUNT_OF(reasons); i++)
+        outcome->stop = reasons[i];
+    return text_status(&search->limits.gains, error);
+}
+
+/* Books a finished burst. All ranks go by the clock of rank 0, so that they stop together. */
+static int take_burst(Search *search, starling_error *error)
+{
+    static const double NONE = INFINITY;
+    Evaluator *evaluator = search->evaluator;
+    const Burst *burst = &search->burst;
+    const Outcome *outcome = search->state.outcome;
+    const bool is_on_sample = forecast(search).rows;
+    TRY(cluster_tell(evaluator->cluster, clock_seconds() - search->start, error));
+    const double now = evaluator->cluster->notes[0].value, seconds = now - outcome->seconds;
+    state_take(&search->state, burst, now, is_on_sample);
+    if (!burst->steps)
+        return 0;
+    search->pace = fmax(seconds / burst->steps, 1e-9);
+    if (evaluator->functions->note_iteration)
+        evaluator->functions->note_iteration(evaluator, seconds, !is_on_sample);
+    if (search->observer.burst)
+        search->observer.burst(search->observer.context, outcome,
+                               burst->violation > 0 ? &NONE : burst->costs, burst->steps, seconds);
+    return 0;
+}
+
+starling_progress search_progress(const Search *search)
+{
+    Evaluator *evaluator = search->evaluator;
+    const Outcome *outcome = search->state.outcome;
+    const Forecast next = forecast(search);
+    const bool has_point = outcome->best.cost < INFINITY;
+    starling_progress progress = {
+        .iteration = outcome->iteration,
+        .evaluations = outcome->evaluations,
+        .best_cost = cost_sign(evaluator->cost) * outcome->best.cost,
+        .seconds = outcome->seconds,
+        .seconds_left = stop_seconds_left(&search->options->stop, spent(search, next),
+                                          batch_size(search->options), search->pace),
+        .row_fraction = next.rows ? (double)next.rows / (double)evaluator_rows(evaluator) : 1,
+        .violation = has_point ? outcome->best.violation : 0,
+        .best_point = has_point ? outcome->point : NULL,
+        .dimension = evaluator->layout->dimension,
+        .stalled_iterations = outcome->iteration - search->state.improved_at,
+        .stop = outcome->stop};
+    if (evaluator->functions->describe_devices)
+        evaluator->functions->describe_devices(evaluator, &progress);
+    return progress;
+}
+
+/* Passes on the warnings that are new, since the result may be days away. */
+static void announce_warnings(Search *search)
+{
+    Evaluator *evaluator = search->evaluator;
+    const Text *warnings = &search->state.outcome->warnings;
+    while (evaluator->functions->announce && search->announced < warnings->length) {
+        const char *line = warnings->data + search->announced;
+        const int length = (int)strcspn(line, "\n");
+        char notice[1024];
+        snprintf(notice, sizeof notice, "%.*s", length, line);
+        search->is_told_to_stop |= evaluator->functions->announce(evaluator, notice);
+        search->announced += (size_t)length + 1;
+    }
+}
+
+/* Stops the search if the observer on any rank asks for that. */
+static int report_progress(Search *search, starling_error *error)
+{
+    Outcome *outcome = search->state.outcome;
+    announce_warnings(search);
+    bool must_stop = search->is_told_to_stop;
+    if (search->burst.steps && search->observer.progress) {
+        const starling_progress progress = search_progress(search);
+        must_stop |= search->observer.progress(&progress, search->observer.progress_context) != 0;
+    }
+    TRY(cluster_any(search->evaluator->cluster, &must_stop, error));
+    if (must_stop && !outcome->stop)
+        outcome->stop = "interrupted";
+    return 0;
+}
+
+/* Says when a device failed. A failure that came from another rank says so already. */
+static int blame_iteration(const Search *search, starling_error *error)
+{
+    const bool is_one = search->solver->functions->tell || search->burst.most_steps == 1;
+    return error->status == STARLING_DEVICE_FAILED && !search->evaluator->cluster->has_failed
+               ? error_prefix(error, "in iteration %" PRId64 "%s: ", search->burst.iteration,
+                              is_one ? "" : " or soon after")
+               : error->status;
+}
+
+int search_submit(Search *search, starling_error *error)
+{
+    Solver *solver = search->solver;
+    Request *request = &search->request;
+    if (solver_budget(solver, &search->burst) < forecast(search).most)
+        TRY(checkpoint_take_last(&search->checkpoint, error));
+    *request = (Request){0};
+    if (solver->functions->ask(solver, &search->burst, request, error))
+        return blame_iteration(search, error);
+    if (!search->options->prune)
+        request->to_beat = NULL;
+    return search->evaluator->functions->submit(search->evaluator, request, error)
+               ? blame_iteration(search, error)
+               : 0;
+}
+
+int search_collect(Search *search, starling_error *error)
+{
+    Solver *solver = search->solver;
+    const SearchOptions *options = search->options;
+    const Outcome *outcome = search->state.outcome;
+    if (evaluator_collect(search->evaluator, &search->request, error) ||
+        (solver->functions->tell &&
+         solver->functions->tell(solver, &search->burst, &search->request, error)))
+        return blame_iteration(search, error);
+    TRY(take_burst(search, error));
+    TRY(apply_stop_rules(search, error));
+    if (!outcome->stop)
+        TRY(checkpoint_update(&search->checkpoint, error));
+    TRY(report_progress(search, error));
+    if (outcome->stop)
+        return 0;
+    const int64_t steps = smaller(BURST_GROWTH * (int64_t)search->burst.steps,
+                                  (int64_t)ceil(BURST_SECONDS / search->pace));
+    plan_burst(search, outcome->iteration + 1,
+               smaller(steps, stop_steps_left(&options->stop, spent(search, forecast(search)),
+                                              options->size, search->pace)));
+    return 0;
+}
+
+int search_summarize(const Search *search, Outcome *outcome, starling_error *error)
+{
+    Solver *solver = search->solver;
+    return solver->functions->summarize ? solver->functions->summarize(solver, outcome, error) : 0;
+}
+
+/* The checkpoint is saved first, as the rest may take long and a batch system's limit may be near.
+ * If that fails, search_finish tries again. */
+static int conclude(Search *search, starling_error *error)
+{
+    Solver *solver = search->solver;
+    Outcome *outcome = search->state.outcome;
+    TRY(checkpoint_take_last(&search->checkpoint, error));
+    checkpoint_save(&search->checkpoint, &(starling_error){0});
+    if (forecast(search).rows && !search->state.stall_verdict) {
+        plan_burst(search, outcome->iteration, 1);
+        TRY(solver->functions->refine(solver, &search->burst, error));
+        TRY(take_burst(search, error));
+    }
+    return search_summarize(search, outcome, error);
+}
+
+static int keep_first(Search *search, int status, int later, const starling_error *failure,
+                      starling_error *error)
+{
+    if (later && status)
+        text_format(&search->state.outcome->warnings, "%s\n", failure->message);
+    else if (later)
+        *error = *failure;
+    return status ? status : later;
+}
+
+int search_finish(Search *search, int status, starling_error *error)
+{
+    starling_error failure;
+    if (status || (status = conclude(search, error)))
+        search->state.outcome->stop = "error";
+    status =
+        keep_first(search, status, checkpoint_save(&search->checkpoint, &failure), &failure, error);
+    return keep_first(search, status, history_close(&search->state.history, &failure), &failure,
+                      error);
+}
+
+/* A checkpoint cannot know the constraints of a cost that the caller evaluates. If the stored best
+ * point breaks them more than its score says, they have changed, and no stored score can be
+ * trusted. The search then goes on from the stored points, and evaluates them again. */
+static int check_stored_best(Search *search, bool *holds, starling_error *error)
+{
+    Evaluator *evaluator = search->evaluator;
+    SearchState *state = &search->state;
+    Outcome *outcome = state->outcome;
+    if (!evaluator->cost->is_external || !evaluator->relation_count ||
+        outcome->best.cost == INFINITY)
+        return 0;
+    double *values = calloc((size_t)evaluator->relation_count, 2 * sizeof *values);
+    const int status =
+        values ? evaluator_evaluate(
+                     evaluator,
+                     &(Request){.count = 1, .points = state->leader, .constraints = values}, error)
+               : NO_MEMORY(error);
+    *holds = status || point_violation(evaluator, search->options->equality_tolerance, values) <=
+                           outcome->best.violation * (1 + 1e-9);
+    free(values);
+    if (*holds)
+        return status;
+    text_add(&outcome->warnings, "the checkpoint's best point breaks the present constraints, so "
+                                 "its points are evaluated again\n");
+    outcome->best = NO_SCORE;
+    outcome->trace.count = 0;
+    stall_restart(&state->stall, outcome->iteration);
+    return search->solver->functions->forget(search->solver, &search->burst, error);
+}
+
+/* The checkpoint's search may have ended already, by the present rules. */
+static int resume(Search *search, starling_error *error)
+{
+    bool holds = true;
+    TRY(check_stored_best(search, &holds, error));
+    plan_burst(search, search->state.outcome->iteration + 1, 1);
+    return holds ? apply_stop_rules(search, error) : 0;
+}
+
+int search_check_outputs(const SearchOptions *options, const Text *inputs, starling_error *error)
+{
+    for (int i = 0; i < OUTPUTS; i++)
+        if (options->outputs[i] && path_is_among(inputs, options->outputs[i]))
+            return BAD_INPUT(error, "%s would overwrite %s, which the cost reads", OUTPUT_KEYS[i],
+                             options->outputs[i]);
+    return 0;
+}
+
+int search_open(Search *search, Evaluator *evaluator, SearchOptions *options, Observer observer,
+                Outcome *outcome, starling_error *error)
+{
+    *search = (Search){evaluator, options, .observer = observer};
+    SearchState *state = &search->state;
+    TRY(state_open(state, evaluator->layout, options, outcome, error));
+    if (evaluator->source)
+        TRY(search_check_outputs(options, &evaluator->source->paths, error));
+    TRY(checkpoint_open(&search->checkpoint, evaluator, options, state, error));
+    announce_warnings(search);
+    if (evaluator->functions->begin)
+        TRY(evaluator->functions->begin(
+            evaluator, solver_workload(options, evaluator->cost, evaluator->can), error));
+    TRY(solver_open((Solver){.evaluator = evaluator, .options = options, .state = state},
+                    &search->solver, error));
+    if (has_equality(evaluator, true) && !options->equality_tolerance)
+        text_add(&outcome->warnings,
+                 "points cannot be moved onto an equality that reads a total, so the search may "
+                 "end at a feasible point that is not the best. Set a wide "
+                 "swarm.equality_tolerance, or use an inequality\n");
+    TRY(checkpoint_restore(&search->checkpoint, search->solver, error));
+    TRY(history_open(&state->history, options->outputs[OUTPUT_HISTORY], evaluator->cost, outcome,
+                     error));
+    search->start = clock_seconds() - outcome->seconds;
+    plan_burst(search, 0, 1);
+    return outcome->resumed_at < 0 ? 0 : resume(search, error);
+}
+
+void search_close(Search *search)
+{
+    checkpoint_close(&search->checkpoint);
+    state_close(&search->state);
+    if (search->solver)
+        search->solver->functions->close(search->solver);
+    text_free(&search->limits.gains);
+}
+
+int search_run(Evaluator *evaluator, SearchOptions *options, Observer observer, Outcome *outcome,
+               starling_error *error)
+{
+    Search search;
+    int status = search_open(&search, evaluator, options, observer, outcome, error);
+    while (!status && !outcome->stop)
+        if (!(status = search_submit(&search, error)))
+            status = search_collect(&search, error);
+    status = search_finish(&search, status, error);
+    search_close(&search);
+    return status;
+}

@@ -1,0 +1,74 @@
+#include "search/least_squares/jacobian_batch.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+int jacobian_batch_open(JacobianBatch *batch, const Transform *transform, int capacity,
+                        starling_error *error)
+{
+    const Layout *layout = transform->layout;
+    const size_t count = (size_t)capacity, points = count * jacobian_points(layout);
+    *batch = (JacobianBatch){transform,
+                             capacity,
+                             {0, calloc(points, (size_t)point_bytes(layout)),
+                              calloc(points, sizeof(int)), false,
+                              calloc(count, jacobian_products(layout) * sizeof(double))},
+                             calloc(count, transform->dimension * sizeof(double))};
+    const Jacobians *jacobians = &batch->jacobians;
+    return jacobians->points && jacobians->tables && jacobians->sums && batch->steps
+               ? 0
+               : NO_MEMORY(error);
+}
+
+void jacobian_batch_close(JacobianBatch *batch)
+{
+    free((void *)batch->jacobians.points);
+    free((void *)batch->jacobians.tables);
+    free(batch->jacobians.sums);
+    free(batch->steps);
+}
+
+void jacobian_batch_add(JacobianBatch *batch, const double *differences)
+{
+    const Transform *transform = batch->transform;
+    const Layout *layout = transform->layout;
+    const int64_t n = transform->dimension, bytes = point_bytes(layout);
+    double *steps = batch->steps + batch->jacobians.count * n;
+    const Jacobians own = jacobians_part(&batch->jacobians, layout, batch->jacobians.count++, 1);
+    char *points = (char *)own.points;
+    int *table = memset((int *)own.tables, 0, jacobian_points(layout) * sizeof *table);
+    transform_from_box(transform, differences, points);
+    for (int point = 1; point < jacobian_points(layout); point++)
+        memcpy(points + point * bytes, points, (size_t)bytes);
+    table[0] = 1;
+    for (int axis = 0; axis < n; axis++) {
+        double ends[2];
+        for (int side = 0; side < 2; side++) {
+            const double position = differences[(1 + side) * n + axis];
+            const int point = position == differences[axis] ? 0 : table[0]++;
+            table[1 + 2 * transform_coordinate(transform, axis) + side] = point;
+            ends[side] = transform_set_axis(transform, axis, position, points + point * bytes);
+        }
+        steps[axis] =
+            (ends[1] - ends[0]) / transform_slope(transform, axis, ends[0] / 2 + ends[1] / 2);
+    }
+}
+
+void jacobian_batch_read(const JacobianBatch *batch, int index, double *sums)
+{
+    const Transform *transform = batch->transform;
+    const int64_t n = transform->dimension;
+    const double *products = jacobians_part(&batch->jacobians, transform->layout, index, 1).sums;
+    const double *steps = batch->steps + index * n;
+    const double *with_residual = products + starling_triangle(transform->layout->dimension);
+    for (int i = 0; i < n; i++) {
+        const double *row = products + starling_triangle(transform_coordinate(transform, i));
+        for (int j = 0; j <= i; j++)
+            sums[i * n + j] = steps[i] && steps[j]
+                                  ? row[transform_coordinate(transform, j)] / steps[i] / steps[j]
+                                  : 0;
+        sums[n * n + i] =
+            steps[i] ? with_residual[transform_coordinate(transform, i)] / steps[i] : 0;
+    }
+    sums[n * n + n] = with_residual[transform->layout->dimension];
+}

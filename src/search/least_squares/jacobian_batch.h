@@ -1,0 +1,27 @@
+/* Turns the finite differences that a method asks for, in the unit box, into the points that the
+ * devices evaluate, and their sums back into normal equations in the box. */
+#ifndef STARLING_SEARCH_LEAST_SQUARES_JACOBIAN_BATCH_H
+#define STARLING_SEARCH_LEAST_SQUARES_JACOBIAN_BATCH_H
+
+#include "eval/jacobian.h"
+#include "model/transform.h"
+
+typedef struct JacobianBatch {
+    const Transform *transform;
+    int capacity;        /* 0 if it is not open */
+    Jacobians jacobians; /* those added since their count was set to 0 */
+    double *steps; /* by Jacobian and axis: from below to above, as the precision holds them */
+} JacobianBatch;
+
+/* Takes the memory for `capacity` Jacobians. Close the batch even if this fails. */
+int jacobian_batch_open(JacobianBatch *batch, const Transform *transform, int capacity,
+                        starling_error *error);
+void jacobian_batch_close(JacobianBatch *batch);
+
+/* Adds one Jacobian by its `differences`; see methods/finite_differences.h. */
+void jacobian_batch_add(JacobianBatch *batch, const double *differences);
+
+/* Once the batch has been evaluated, writes the normal equations of Jacobian `index`. */
+void jacobian_batch_read(const JacobianBatch *batch, int index, double *sums);
+
+#endif

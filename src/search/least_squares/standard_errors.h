@@ -1,0 +1,13 @@
+/* The standard errors of a least-squares fit, from the normal equations at its best point. */
+#ifndef STARLING_SEARCH_LEAST_SQUARES_STANDARD_ERRORS_H
+#define STARLING_SEARCH_LEAST_SQUARES_STANDARD_ERRORS_H
+
+#include "eval/evaluator.h"
+#include "search/least_squares/jacobian_batch.h"
+
+/* Writes one for each coordinate of `point`, or NaN where there is none. `batch` is open, and is
+ * used as scratch. The passes over the rows count as no evaluations. */
+int standard_errors(Evaluator *evaluator, JacobianBatch *batch, const UnitBox *box,
+                    const double *point, double *errors, starling_error *error);
+
+#endif

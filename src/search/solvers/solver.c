@@ -1,0 +1,32 @@
+#include "search/solvers/solver.h"
+
+#include "search/solvers/multistart.h"
+#include "search/solvers/plain_pso.h"
+#include "search/solvers/row_sampling.h"
+
+static bool is_plain_pso(const SearchOptions *options, const Cost *cost, Capabilities can)
+{
+    const PsoParameters *pso = &options->pso;
+    for (int i = 0; i < cost->variable_count; i++)
+        if (cost->variables[i].kind != VARIABLE_REAL)
+            return false;
+    return options->method == &CLASSIC_METHOD && options->runs == 1 && !options->start_count &&
+           pso->topology == TOPOLOGY_GLOBAL && pso->boundary == BOUNDARY_CLIP &&
+           !pso->inertia_iterations && pso->velocity_limit == 1 && !pso->is_latin &&
+           !cost->constraint_count && !can.violations && !cost->maximize;
+}
+
+Workload solver_workload(const SearchOptions *options, const Cost *cost, Capabilities can)
+{
+    return (Workload){batch_size(options), can.resident_swarm && is_plain_pso(options, cost, can)};
+}
+
+int solver_open(Solver base, Solver **solver, starling_error *error)
+{
+    const Evaluator *evaluator = base.evaluator;
+    const bool is_plain = is_plain_pso(base.options, evaluator->cost, evaluator->can);
+    TRY(!is_plain                       ? multistart_open(base, solver, error)
+        : evaluator->can.resident_swarm ? plain_pso_open_on_devices(base, solver, error)
+                                        : plain_pso_open_on_host(base, solver, error));
+    return base.options->coarse_to_fine ? row_sampling_wrap(solver, error) : 0;
+}

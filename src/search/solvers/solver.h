@@ -1,0 +1,86 @@
+/* What the driver iterates. A solver turns an algorithm into requests for an Evaluator, in the
+ * cost's own variables.
+ *
+ *   multistart     the independent runs of any Method, with repair and normal equations
+ *   plain_pso      `classic` with no options, on the host or living on the devices
+ *   row_sampling   wraps either, and lets it search on a sample of the rows */
+#ifndef STARLING_SEARCH_SOLVERS_SOLVER_H
+#define STARLING_SEARCH_SOLVERS_SOLVER_H
+
+#include "eval/evaluator.h"
+#include "search/state.h"
+
+/* What a solver foresees of its next iteration. */
+typedef struct Forecast {
+    int64_t least;    /* the fewest evaluations that it can do with */
+    int64_t most;     /* with this many left, it goes as it would with any more */
+    int64_t reserved; /* evaluations that `refine` will need */
+    int64_t rows;     /* in the sample that it searches on, or 0 for all the rows */
+    const char *stop; /* the result's `stop`, if it has ended by a rule of its own */
+} Forecast;
+
+typedef struct Solver Solver;
+
+typedef struct SolverFunctions {
+    /* Starts a burst, and fills in the request that it needs, which arrives empty. A solver that
+     * lives on the devices makes the whole burst here, leaves the request empty, and has no `tell`.
+     */
+    int (*ask)(Solver *solver, Burst *burst, Request *request, starling_error *error);
+    /* Takes that request once it has been evaluated, and fills in what the burst has found. */
+    int (*tell)(Solver *solver, Burst *burst, const Request *request, starling_error *error);
+    Forecast (*forecast)(const Solver *solver);
+    /* Writes or reads the solver between two bursts. A reader was just opened, and the search's
+     * state has been read. */
+    int (*serialize)(Solver *solver, Codec *codec, starling_error *error);
+    /* Frees the solver. */
+    void (*close)(Solver *solver);
+
+    /* The others may be NULL. */
+
+    /* The cost has changed, so the scores so far no longer hold. A solver may evaluate its personal
+     * bests again here, and then adds that to the burst. */
+    int (*forget)(Solver *solver, Burst *burst, starling_error *error);
+    /* Gives the best score, and points to the best point. */
+    Score (*best)(const Solver *solver, const void **point);
+    /* After the last iteration on a sample: one more burst that evaluates the best on all the rows.
+     */
+    int (*refine)(Solver *solver, Burst *burst, starling_error *error);
+    /* Adds the runs and the standard errors to the outcome, where there are any. */
+    int (*summarize)(Solver *solver, Outcome *outcome, starling_error *error);
+} SolverFunctions;
+
+/* An implementation's own struct begins with this one. */
+struct Solver {
+    const SolverFunctions *functions;
+    Evaluator *evaluator;
+    const SearchOptions *options;
+    const SearchState *state;
+    RowSet rows;      /* that its requests are for */
+    int64_t reserved; /* evaluations that it must leave for the solver that wraps it */
+    bool reevaluates; /* its `forget` evaluates every personal best again */
+};
+
+/* The memory that the devices must take for the solver that these options get. */
+Workload solver_workload(const SearchOptions *options, const Cost *cost, Capabilities can);
+
+/* Chooses a solver and opens it. `base` has its evaluator, options and state. If `*solver` is not
+ * NULL afterwards, close it, even if this fails. */
+int solver_open(Solver base, Solver **solver, starling_error *error);
+
+/* What stop.evaluations leaves, after those that `burst` has made so far. */
+static inline int64_t solver_budget(const Solver *solver, const Burst *burst)
+{
+    return solver->options->stop.evaluations - solver->state->outcome->evaluations -
+           burst->evaluations - solver->reserved;
+}
+
+/* A request for `count` points on the solver's rows, whose ids go on from the evaluations so far.
+ */
+static inline Request solver_request(const Solver *solver, const Burst *burst, const void *points,
+                                     int64_t count)
+{
+    return (Request){solver->state->outcome->evaluations + burst->evaluations, count, points,
+                     .rows = solver->rows};
+}
+
+#endif
