@@ -93,7 +93,8 @@ static int distance(const char *a, int a_length, const char *b, int b_length)
     return table[a_length][b_length];
 }
 
-const char *text_nearest(const char *word, const char *const *candidates, int count)
+/* The candidate that `word` is most likely a misspelling of, or NULL if none is close. */
+static const char *find_nearest(const char *word, const char *const *candidates, int count)
 {
     int length = (int)strnlen(word, LONGEST_COMPARED);
     const char *nearest = NULL;
@@ -115,7 +116,7 @@ const char *text_nearest(const char *word, const char *const *candidates, int co
 void text_suggest(Text *text, const char *word, const char *heading, const char *const *candidates,
                   int count)
 {
-    const char *nearest = text_nearest(word, candidates, count);
+    const char *nearest = find_nearest(word, candidates, count);
     if (nearest) {
         text_format(text, "Did you mean \"%s\"?", nearest);
         return;

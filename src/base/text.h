@@ -26,9 +26,6 @@ int text_status(const Text *text, starling_error *error);
 
 void text_free(Text *text);
 
-/* The candidate that `word` is most likely a misspelling of, or NULL if none is close. */
-const char *text_nearest(const char *word, const char *const *candidates, int count);
-
 /* Adds `Did you mean "x"?` if a candidate is close, and else "`heading`: a, b, c." */
 void text_suggest(Text *text, const char *word, const char *heading, const char *const *candidates,
                   int count);

@@ -1,7 +1,7 @@
 /* Writes a job and a cost file to start from. */
 #include "base/file.h"
 #include "base/unicode.h"
-#include "commands/init_cost.h"
+#include "commands/init_rows.h"
 #include "job/job.h"
 
 #include <errno.h>

@@ -1,4 +1,4 @@
-#include "commands/init_cost.h"
+#include "commands/init_rows.h"
 
 #include "base/number.h"
 #include "compile/source.h"
@@ -44,29 +44,9 @@ void init_plain_cost(Draft *draft)
 /* Of a complex number, its magnitude. */
 static double value_at(const void *values, Element element, int64_t i)
 {
-    const double *reals = values;
-    switch (element) {
-    case ELEMENT_REAL:
-        return reals[i];
-    case ELEMENT_COMPLEX:
-        return hypot(reals[2 * i], reals[2 * i + 1]);
-    case ELEMENT_INT8:
-        return ((const int8_t *)values)[i];
-    case ELEMENT_UINT8:
-        return ((const uint8_t *)values)[i];
-    case ELEMENT_INT16:
-        return ((const int16_t *)values)[i];
-    case ELEMENT_UINT16:
-        return ((const uint16_t *)values)[i];
-    case ELEMENT_INT32:
-        return ((const int32_t *)values)[i];
-    case ELEMENT_UINT32:
-        return ((const uint32_t *)values)[i];
-    case ELEMENT_INT64:
-        return (double)((const int64_t *)values)[i];
-    default:
-        return (double)((const uint64_t *)values)[i];
-    }
+    const void *at = (const char *)values + i * element_bytes(element, FLOAT64);
+    const double value = element_value(at, element, FLOAT64);
+    return element == ELEMENT_COMPLEX ? hypot(value, ((const double *)at)[1]) : value;
 }
 
 static int find_range(const Dataset *rows, int index, Operand *operand, starling_error *error)
@@ -134,8 +114,7 @@ static void write_heading(Text *code, const Dataset *rows, const Offer *offer)
     for (int i = 0; i < offer->count; i++) {
         const Column *column = dataset_column(rows, dataset_find(rows, offer->names[i]));
         text_format(code, " *     %s %s", ELEMENT_TYPES[column->element], offer->names[i]);
-        for (int axis = 0; axis < column->rank; axis++)
-            text_format(code, "[%" PRId64 "]", column->shape[axis]);
+        source_add_extents(column, code);
         text_add(code, ";\n");
     }
     text_add(code, " */\nreal term(const real *x, const Row *row)\n{\n");

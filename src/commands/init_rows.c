@@ -62,11 +62,6 @@ static void start_source(Offer *offer, const char *name, const char *written)
     json_quote(&offer->json, written);
 }
 
-static void end_sources(Offer *offer)
-{
-    text_add(&offer->json, "}\n  }");
-}
-
 /* Of a wide table, the first columns and the last. */
 static int offer_table(const Table *table, const char *written, Offer *offer, starling_error *error)
 {
@@ -88,7 +83,7 @@ static int offer_table(const Table *table, const char *written, Offer *offer, st
         else
             text_format(&offer->json, "%d", i + 1);
     }
-    end_sources(offer);
+    text_add(&offer->json, "}\n  }");
     if (has_own_names) {
         text_free(&offer->json);
         json_quote(&offer->json, written);
@@ -96,16 +91,10 @@ static int offer_table(const Table *table, const char *written, Offer *offer, st
     return 0;
 }
 
-static bool is_vector(const Grid *grid)
-{
-    return grid->rank == 1 ||
-           (grid->matlab && grid->rank == 2 && (grid->shape[0] == 1 || grid->shape[1] == 1));
-}
-
 /* A job is read as UTF-8, so it can name no array in another encoding. */
 static bool has_rows(const Grid *grid)
 {
-    return !grid->refusal && grid->bytes > (int64_t)grid->stored.bytes * grid->parts &&
+    return !grid->refusal && grid->bytes > grid_element_bytes(grid) &&
            (!grid->name || unicode_is_valid(grid->name));
 }
 
@@ -120,7 +109,7 @@ static int shared_axes(const Grid *a, const Grid *b)
 /* A volume that has a mask beside it is a row for each voxel, and no row is very long. */
 static int choose_row_axes(const Archive *archive, const Grid *chief)
 {
-    if (is_vector(chief))
+    if (chief->rank == 1 || grid_is_matlab_vector(chief))
         return 1;
     int axes = 1;
     for (const Grid *grid = archive->grids; grid < archive->grids + archive->count; grid++)
@@ -174,7 +163,7 @@ static int offer_arrays(const Archive *archive, const char *written, Offer *offe
     for (Grid *grid = archive->grids; grid < end; grid++)
         if (offer->count + (grid < chief) < MOST_OFFERED && lines_up(grid, chief, axes))
             offer_grid(grid, axes, written, offer);
-    end_sources(offer);
+    text_add(&offer->json, "}\n  }");
     return 0;
 }
 

@@ -3,6 +3,7 @@
 #define STARLING_COMMANDS_INIT_ROWS_H
 
 #include "base/text.h"
+#include "data/dataset.h"
 
 enum { MOST_OFFERED = 32, OFFERED_NAME_BYTES = 64 };
 
@@ -16,5 +17,16 @@ typedef struct Offer {
 
 /* Opens `path`, which the job is to call `written`. */
 int init_rows(const char *path, const char *written, Offer *offer, starling_error *error);
+
+/* Start from {0}, and free both. */
+typedef struct Draft {
+    Text variables; /* the items of the JSON list */
+    Text code;
+} Draft;
+
+void init_plain_cost(Draft *draft);
+
+/* A straight line through two of the offered columns, as a cost for `least_squares`. */
+int init_fit_cost(Dataset *rows, const Offer *offer, Draft *draft, starling_error *error);
 
 #endif

@@ -21,38 +21,9 @@ static void add_text(cJSON *object, const char *key, const char *bytes)
     text_free(&text);
 }
 
-static const char *format_name(Format format)
-{
-    switch (format) {
-    case FORMAT_NPY:
-        return "npy";
-    case FORMAT_ZIP:
-        return "npz";
-    case FORMAT_HDF5:
-        return "hdf5";
-    case FORMAT_MAT5:
-        return "mat";
-    case FORMAT_MAT73:
-        return "mat-v7.3";
-    default:
-        return "text";
-    }
-}
-
-/* As NumPy names it. */
-static void add_type(cJSON *item, const Grid *grid)
-{
-    const bool is_unsigned = grid->element >= ELEMENT_INT8 && (grid->element - ELEMENT_INT8) % 2;
-    char type[32] = "bool";
-    if (grid->stored.kind != STORED_BOOLEAN)
-        snprintf(type, sizeof type, "%s%d",
-                 grid->element == ELEMENT_REAL      ? "float"
-                 : grid->element == ELEMENT_COMPLEX ? "complex"
-                 : is_unsigned                      ? "uint"
-                                                    : "int",
-                 8 * grid->stored.bytes * grid->parts);
-    json_add_text(item, "type", type);
-}
+static const char *const FORMAT_NAMES[] = {
+    [FORMAT_NPY] = "npy",  [FORMAT_ZIP] = "npz",        [FORMAT_HDF5] = "hdf5",
+    [FORMAT_MAT5] = "mat", [FORMAT_MAT73] = "mat-v7.3", [FORMAT_TEXT] = "text"};
 
 static void add_array(cJSON *item, const Grid *grid)
 {
@@ -65,7 +36,9 @@ static void add_array(cJSON *item, const Grid *grid)
         add_text(item, "unreadable", reason + strspn(reason, ": "));
         return;
     }
-    add_type(item, grid);
+    char type[16]; /* as NumPy names it, without C's "_t" */
+    snprintf(type, sizeof type, "%.*s", (int)strcspn(grid->type_name, "_"), grid->type_name);
+    json_add_text(item, "type", type);
     cJSON *shape = json_add_list(item, "shape");
     for (int axis = 0; axis < grid->rank; axis++)
         json_add_number(shape, NULL, (double)grid->shape[axis]);
@@ -113,7 +86,7 @@ static cJSON *describe(DataFile *file)
 {
     cJSON *root = cJSON_CreateObject();
     add_text(root, "file", file->input.path);
-    json_add_text(root, "format", format_name(file->input.format));
+    json_add_text(root, "format", FORMAT_NAMES[file->input.format]);
     json_add_number(root, "bytes", (double)file->input.size);
     if (file->table.width) {
         add_table(root, &file->table);

@@ -3,7 +3,6 @@
 #include "base/unicode.h"
 #include "job/fit_plot/plot.h"
 #include "report/page.h"
-#include "report/shape.h"
 
 #include <stdlib.h>
 #include <string.h>

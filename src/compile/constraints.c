@@ -1,4 +1,4 @@
-#include "compile/constraints.h"
+#include "compile/definitions.h"
 
 static int add_call(const CostFile *file, const Constraint *constraint, GeneratedSource *generated,
                     starling_error *error)

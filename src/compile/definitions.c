@@ -1,7 +1,6 @@
 #include "compile/definitions.h"
 
 #include "base/number.h"
-#include "compile/cost_file/cost_file.h"
 #include "kernels/common/tally.h"
 
 #include <inttypes.h>
@@ -10,7 +9,7 @@
 enum { WIDEST_ROW = 1 << 28 };
 static const int64_t MOST_ROWS = 1000000000000, MOST_DATA_BYTES = INT64_C(1) << 50;
 
-static void add_extents(const Column *column, Text *text)
+void source_add_extents(const Column *column, Text *text)
 {
     for (int axis = 0; axis < column->rank; axis++)
         text_format(text, "[%" PRId64 "]", column->shape[axis]);
@@ -29,7 +28,7 @@ static void define_tables(const Cost *cost, GeneratedSource *generated)
         text_format(&generated->definitions,
                     "#define " TABLE_PREFIX "%s (*(const %s (*)[%" PRId64 "]", table->name,
                     ELEMENT_TYPES[column->element], rows);
-        add_extents(column, &generated->definitions);
+        source_add_extents(column, &generated->definitions);
         text_format(&generated->definitions, ")STARLING_TABLE(%d))\n", i);
     }
 }
@@ -50,7 +49,7 @@ static int define_columns(const Fields *fields, GeneratedSource *generated, star
         layout->has_generated |= column->function != NULL;
         text_format(&generated->definitions, " STARLING_EACH(%d, %s, %s, ", i,
                     ELEMENT_TYPES[column->element], fields->list[i].name);
-        add_extents(column, &generated->definitions);
+        source_add_extents(column, &generated->definitions);
         text_add(&generated->definitions, ")");
     }
     layout->column_count = fields->count;

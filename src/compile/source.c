@@ -4,9 +4,7 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/number.h"
-#include "compile/constraints.h"
 #include "compile/definitions.h"
-#include "compile/expression/expression.h"
 
 #include <inttypes.h>
 #include <limits.h>

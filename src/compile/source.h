@@ -51,6 +51,8 @@ uint64_t source_hash(const GeneratedSource *generated);
 int source_assemble(const GeneratedSource *generated, Processor processor, Text *source,
                     starling_error *error);
 
+void source_add_extents(const Column *column, Text *text);
+
 Tuning tuning_for(const Layout *layout, Processor processor);
 
 #endif

@@ -50,12 +50,42 @@ static inline int element_bytes(Element element, Precision precision)
     return 1 << ((element - ELEMENT_INT8) / 2);
 }
 
-static inline int64_t column_row_elements(const Column *column)
+/* The element at `at` as a double. Of a complex one, the real part. */
+static inline double element_value(const void *at, Element element, Precision precision)
+{
+    switch (element) {
+    case ELEMENT_INT8:
+        return *(const int8_t *)at;
+    case ELEMENT_UINT8:
+        return *(const uint8_t *)at;
+    case ELEMENT_INT16:
+        return *(const int16_t *)at;
+    case ELEMENT_UINT16:
+        return *(const uint16_t *)at;
+    case ELEMENT_INT32:
+        return *(const int32_t *)at;
+    case ELEMENT_UINT32:
+        return *(const uint32_t *)at;
+    case ELEMENT_INT64:
+        return (double)*(const int64_t *)at;
+    case ELEMENT_UINT64:
+        return (double)*(const uint64_t *)at;
+    default:
+        return precision == FLOAT32 ? *(const float *)at : *(const double *)at;
+    }
+}
+
+static inline int64_t shape_elements(int rank, const int64_t *shape)
 {
     int64_t elements = 1;
-    for (int axis = 0; axis < column->rank; axis++)
-        elements *= column->shape[axis];
+    for (int axis = 0; axis < rank; axis++)
+        elements *= shape[axis];
     return elements;
+}
+
+static inline int64_t column_row_elements(const Column *column)
+{
+    return shape_elements(column->rank, column->shape);
 }
 
 static inline int64_t column_row_bytes(const Column *column, Precision precision)

@@ -1,22 +1,17 @@
 #include "data/dataset.h"
 
 #include "base/file.h"
+#include "base/list.h"
 #include "base/number.h"
 #include "data/array/caller_array.h"
 #include "data/dataset_internal.h"
 #include "data/text/headers.h"
-#include "data/text/record.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { MOST_LISTED = 24, MOST_EXPLAINED = 4 };
-
-static const char *key_of(const Dataset *dataset)
-{
-    return dataset->is_table ? "tables" : "rows";
-}
 
 static const char *label_of(const File *file)
 {
@@ -88,66 +83,41 @@ static int open_file(Dataset *dataset, const Source *sources, int count, File **
     return open_table(*file, sources, count, error);
 }
 
-static int make_room(Dataset *dataset, starling_error *error)
-{
-    if (dataset->count == dataset->capacity) {
-        int capacity = 2 * dataset->capacity + 8;
-        Entry *entries = realloc(dataset->entries, (size_t)capacity * sizeof *entries);
-        if (!entries)
-            return NO_MEMORY(error);
-        dataset->entries = entries;
-        dataset->capacity = capacity;
-    }
-    return 0;
-}
-
 static const char *path_of(const Entry *entry)
 {
     return entry->file ? entry->file->input.path : entry->column.code_path;
 }
 
-static int index_last(Dataset *dataset, starling_error *error)
+/* Adds `entry` under a copy of `name`, which must be new unless it is "". */
+static int add_entry(Dataset *dataset, const char *name, Entry entry, starling_error *error)
 {
-    const Entry *entry = &dataset->entries[dataset->count - 1];
+    if (!list_reserve(&dataset->entries, &dataset->capacity, dataset->count + 1,
+                      sizeof *dataset->entries))
+        return NO_MEMORY(error);
+    const bool is_generated = !entry.file;
+    entry.column.name = strdup(name);
+    entry.column.function = is_generated ? strdup(entry.column.function) : NULL;
+    entry.column.code_path = is_generated ? strdup(entry.column.code_path) : NULL;
+    dataset->entries[dataset->count++] = entry;
+    if (!entry.column.name || (is_generated && !(entry.column.function && entry.column.code_path)))
+        return NO_MEMORY(error);
     const int other =
-        *entry->name ? names_add(&dataset->names, entry->name, dataset->count - 1) : -1;
+        *name ? names_add(&dataset->names, entry.column.name, dataset->count - 1) : -1;
     if (other >= 0)
         return BAD_INPUT(error, "%s and %s both give a column \"%s\". Rename one of them.",
-                         path_of(&dataset->entries[other]), path_of(entry), entry->name);
+                         path_of(&dataset->entries[other]), path_of(&entry), name);
     return dataset->names.failed ? NO_MEMORY(error) : 0;
 }
 
 static int add_generated(Dataset *dataset, const Source *source, starling_error *error)
 {
     if (source->rows && dataset->stated_rows && source->rows != dataset->stated_rows)
-        return BAD_INPUT(error, "%s.%s.count is %" PRId64 ", but another source's is %" PRId64,
-                         key_of(dataset), source->name, source->rows, dataset->stated_rows);
+        return BAD_INPUT(error, "rows.%s.count is %" PRId64 ", but another source's is %" PRId64,
+                         source->name, source->rows, dataset->stated_rows);
     dataset->stated_rows = larger(dataset->stated_rows, source->rows);
-    TRY(make_room(dataset, error));
-    Entry *entry = &dataset->entries[dataset->count++];
-    *entry = (Entry){source->generated, .name = strdup(source->name)};
-    entry->column.name = entry->name;
-    entry->column.function = strdup(source->generated.function);
-    entry->column.code_path = strdup(source->path);
-    return entry->name && entry->column.function && entry->column.code_path
-               ? index_last(dataset, error)
-               : NO_MEMORY(error);
-}
-
-static int add_entry(Dataset *dataset, File *file, int index, const char *name, bool from_header,
-                     starling_error *error)
-{
-    TRY(make_room(dataset, error));
-    Entry entry = {.column = {.element = ELEMENT_REAL},
-                   .name = strdup(name),
-                   .file = file,
-                   .index = index,
-                   .header = from_header ? file->table.headers[index] : NULL};
-    if (!entry.name)
-        return NO_MEMORY(error);
-    entry.column.name = entry.name;
-    dataset->entries[dataset->count++] = entry;
-    return index_last(dataset, error);
+    Entry entry = {.column = source->generated};
+    entry.column.code_path = source->path;
+    return add_entry(dataset, source->name, entry, error);
 }
 
 static int add_grid(Dataset *dataset, File *file, int index, const char *name, int row_axes,
@@ -172,12 +142,7 @@ static int add_grid(Dataset *dataset, File *file, int index, const char *name, i
                          file->input.path)
                    : status;
     }
-    TRY(add_entry(dataset, file, index, name, false, error));
-    Entry *entry = &dataset->entries[dataset->count - 1];
-    entry->rows = rows;
-    entry->column = rows.column;
-    entry->column.name = entry->name;
-    return 0;
+    return add_entry(dataset, name, (Entry){rows.column, file, index, .rows = rows}, error);
 }
 
 /* Saved workspaces have settings and text beside the data. The hint tells what was left out. */
@@ -187,7 +152,7 @@ static int add_every_grid(Dataset *dataset, File *file, int row_axes, starling_e
     file->whole = true;
     for (int i = 0, left_out = 0; i < file->archive.count; i++) {
         const Grid *grid = &file->archive.grids[i];
-        const bool is_single = grid->bytes == grid->stored.bytes * grid->parts;
+        const bool is_single = grid->bytes == grid_element_bytes(grid);
         if (!grid->refusal && !is_single && text_is_name(grid->name))
             TRY(add_grid(dataset, file, i, grid->name, row_axes, error));
         else if (left_out++ >= MOST_EXPLAINED)
@@ -218,8 +183,7 @@ static int add_array(Dataset *dataset, File *file, const Source *source, starlin
     }
     if (file->archive.grids->name)
         return add_every_grid(dataset, file, source->row_axes, error);
-    const char *slash = strrchr(source->path, '/'), *base = slash ? slash + 1 : source->path;
-    const char *dot = strrchr(base, '.');
+    const char *base = basename(source->path), *dot = strrchr(base, '.');
     char *stem = strndup(base, dot ? (size_t)(dot - base) : strlen(base));
     if (!stem)
         return NO_MEMORY(error);
@@ -235,8 +199,9 @@ static int add_array(Dataset *dataset, File *file, const Source *source, starlin
 
 static int add_table_column(Dataset *dataset, File *file, int index, starling_error *error)
 {
-    const char *name = headers_is_usable(&file->table, index) ? file->table.headers[index] : "";
-    return add_entry(dataset, file, index, name, true, error);
+    const Entry entry = {.file = file, .index = index, .header = file->table.headers[index]};
+    return add_entry(dataset, headers_is_usable(&file->table, index) ? entry.header : "", entry,
+                     error);
 }
 
 static int add_matrix(Dataset *dataset, File *file, const char *name, starling_error *error)
@@ -249,11 +214,8 @@ static int add_matrix(Dataset *dataset, File *file, const char *name, starling_e
     if (!width)
         return BAD_INPUT(error, "%s: has no column of numbers. Choose one with \"column\".",
                          file->input.path);
-    TRY(add_entry(dataset, file, first, name, false, error));
-    Entry *entry = &dataset->entries[dataset->count - 1];
-    entry->column.rank = entry->is_matrix = width > 1;
-    entry->column.shape[0] = width;
-    return 0;
+    const Column column = {.rank = width > 1, .shape = {width}};
+    return add_entry(dataset, name, (Entry){column, file, first, .is_matrix = width > 1}, error);
 }
 
 static int add_source(Dataset *dataset, File *file, const Source *source, starling_error *error)
@@ -275,7 +237,7 @@ static int add_source(Dataset *dataset, File *file, const Source *source, starli
             return add_table_column(dataset, file, index, error);
         return index == EVERY_NUMERIC_COLUMN
                    ? add_matrix(dataset, file, source->name, error)
-                   : add_entry(dataset, file, index, source->name, false, error);
+                   : add_entry(dataset, source->name, (Entry){.file = file, .index = index}, error);
     }
     file->whole = true;
     for (int index = 0; index < file->table.width; index++)
@@ -288,7 +250,7 @@ static int write_hint(Dataset *dataset, starling_error *error)
     Text *hint = &dataset->hint;
     int named = 0;
     for (int i = 0; i < dataset->count; i++) {
-        const char *name = dataset->entries[i].name;
+        const char *name = dataset->entries[i].column.name;
         if (*name && named++ < MOST_LISTED)
             text_format(hint, "%s%.80s", named > 1 ? ", " : "The columns are: ", name);
     }
@@ -318,8 +280,8 @@ static int open_sources(Dataset *dataset, const Source *sources, int count, star
         TRY(add_source(dataset, file, &sources[i], error));
     }
     if (!dataset->file_count && !dataset->stated_rows)
-        return BAD_INPUT(error, "%s.%s needs \"count\", since no file gives the number of rows",
-                         key_of(dataset), sources->name);
+        return BAD_INPUT(error, "rows.%s needs \"count\", since no file gives the number of rows",
+                         sources->name);
     TRY(dataset_check_row_counts(dataset, error));
     return write_hint(dataset, error);
 }
@@ -344,7 +306,7 @@ void dataset_close(Dataset *dataset)
     starling_error ignored;
     names_close(&dataset->names, 0, &ignored);
     for (int i = 0; i < dataset->count; i++) {
-        free(dataset->entries[i].name);
+        free((char *)dataset->entries[i].column.name);
         free((char *)dataset->entries[i].column.function);
         free((char *)dataset->entries[i].column.code_path);
     }

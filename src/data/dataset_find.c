@@ -1,7 +1,6 @@
 /* What an open Dataset tells of its columns and rows. */
 #include "data/dataset_internal.h"
 
-#include "data/text/headers.h"
 #include "data/text/record.h"
 
 int dataset_column_count(const Dataset *dataset)

@@ -3,7 +3,6 @@
 #ifndef STARLING_DATA_DATASET_INTERNAL_H
 #define STARLING_DATA_DATASET_INTERNAL_H
 
-#include "base/names.h"
 #include "data/array/archive.h"
 #include "data/text/table.h"
 
@@ -24,7 +23,6 @@ typedef struct File {
 
 typedef struct Entry {
     Column column;
-    char *name;
     File *file;         /* NULL for a generated column */
     int index;          /* of the column in a table, or the array in an archive */
     bool is_matrix;     /* of every numeric column of a table, from `index` on */
@@ -37,7 +35,8 @@ struct Dataset {
     File *files;
     int file_count;
     Entry *entries;
-    int count, capacity;
+    int count;
+    int64_t capacity;
     Names names;         /* of the entries */
     Text hint, notes;    /* the notes are on arrays that were left out */
     int64_t stated_rows; /* by generated columns, or 0 */

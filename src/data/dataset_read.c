@@ -94,7 +94,7 @@ static int refuse_size(const Entry *entry, int64_t row, double value, starling_e
     return BAD_INPUT(error,
                      "%s: data row %" PRId64 " of column \"%s\" holds %s, which is too large "
                      "for float32. Set \"precision\": \"float64\".",
-                     entry->file->input.path, row + 1, entry->name, number_text(value).text);
+                     entry->file->input.path, row + 1, entry->column.name, number_text(value).text);
 }
 
 static int read_matrix(const Entry *entry, Precision precision, int64_t first, int64_t count,
@@ -156,7 +156,7 @@ static int check_request(const Entry *entry, int64_t first, int64_t count, starl
     const File *file = entry->file;
     if (!entry->prepared)
         return BAD_INPUT(error, "%s: column \"%s\" was read before it was prepared",
-                         file->input.path, entry->name);
+                         file->input.path, entry->column.name);
     if (first < 0 || count < 0 || count > rows_of(file) - first)
         return BAD_INPUT(error, "%s: cannot read %" PRId64 " rows from row %" PRId64 " of %" PRId64,
                          file->input.path, count, first, rows_of(file));

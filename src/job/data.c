@@ -4,7 +4,6 @@
 #include "base/number.h"
 #include "job/lending.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -180,18 +179,18 @@ int job_tables(const starling_job *job, const cJSON *object, Cost *cost, starlin
     return 0;
 }
 
-typedef struct Floating {
-    bool has_single, has_double;
-} Floating;
+enum { HAS_SINGLE = 1, HAS_DOUBLE = 2 };
 
-static void find_floating(const Dataset *data, Floating *found)
+/* The widths in which the floating columns of `data`, which may be NULL, are stored. */
+static int floating_widths(const Dataset *data)
 {
+    int widths = 0;
     for (int i = 0; data && i < dataset_column_count(data); i++) {
         const Column *column = dataset_column(data, i);
-        found->has_double |=
-            column->element <= ELEMENT_COMPLEX && !column->single && !column->function;
-        found->has_single |= column->single;
+        if (column->element <= ELEMENT_COMPLEX && !column->function)
+            widths |= column->single ? HAS_SINGLE : HAS_DOUBLE;
     }
+    return widths;
 }
 
 /* A table that cannot be opened is reported when the cost is read. */
@@ -200,15 +199,14 @@ Precision job_precision(const starling_job *job, const Dataset *rows)
     const char *chosen = json_string(job->root, "precision");
     if (chosen)
         return strcmp(chosen, "float32") == 0 ? FLOAT32 : FLOAT64;
-    Floating found = {0};
-    find_floating(rows, &found);
+    int widths = floating_widths(rows);
     const cJSON *tables = json_at(job->root, "tables");
     for (const cJSON *item = tables ? tables->child : NULL; item; item = item->next) {
         CostTable table;
         starling_error later;
         if (!open_table(job, item, &table, &later))
-            find_floating(table.data, &found);
+            widths |= floating_widths(table.data);
         dataset_close(table.data);
     }
-    return found.has_single && !found.has_double ? FLOAT32 : FLOAT64;
+    return widths == HAS_SINGLE ? FLOAT32 : FLOAT64;
 }

@@ -4,6 +4,8 @@
 
 #include "base/json.h"
 
+int shape_check(const cJSON *root, starling_error *error);
+
 /* Writes the page of a result that has passed shape_check, or that the library made. */
 int report_write_page(const cJSON *root, const char *path, starling_error *error);
 

@@ -1,10 +1,8 @@
-#include "report/shape.h"
+#include "report/page.h"
 
-#include "base/number.h"
 #include "model/result_format.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <string.h>
 
 enum {

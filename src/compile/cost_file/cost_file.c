@@ -4,7 +4,6 @@
 #include "base/hash.h"
 #include "base/number.h"
 #include "base/unicode.h"
-#include "compile/cost_file/subscripts.h"
 
 #include <ctype.h>
 #include <float.h>
@@ -181,7 +180,7 @@ static bool is_parameter(Token declaration, Token name)
         return false;
     for (Token token = token_after(macro); token.start < name.start && !token_is(token, ")");
          token = token_after(token))
-        if (token.length == name.length && memcmp(token.start, name.start, name.length) == 0)
+        if (token_equals(token, name))
             return true;
     return false;
 }

@@ -13,6 +13,7 @@
 #define STARLING_COMPILE_COST_FILE_COST_FILE_H
 
 #include "base/text.h"
+#include "compile/cost_file/tokens.h"
 #include "compile/fields.h"
 #include "model/cost.h"
 
@@ -43,5 +44,8 @@ bool cost_file_reserves(const char *name);
 
 /* Adds a file that was read to the paths and hashes. */
 void cost_file_note(CostFile *file, const char *path, const Text *content);
+
+int subscripts_check(const Cost *cost, Token token, const char *end, const char **fault,
+                     starling_error *error);
 
 #endif

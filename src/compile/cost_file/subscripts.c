@@ -1,16 +1,10 @@
-#include "compile/cost_file/subscripts.h"
+#include "compile/cost_file/cost_file.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 static Token next(Token token)
 {
     return token_next_solid(token, false);
-}
-
-static bool are_same(Token a, Token b)
-{
-    return a.length == b.length && memcmp(a.start, b.start, a.length) == 0;
 }
 
 /* The name of the parameter after `token`, which is left at the comma or bracket that ends it. */
@@ -27,7 +21,7 @@ static bool is_plain(Token token, const char *end, Token name)
 {
     for (; token.start < end; token = next(token))
         if (token_in(token, " DIM # ") ||
-            (token_in(token, " real double float int cplx ") && are_same(next(token), name)))
+            (token_in(token, " real double float int cplx ") && token_equals(next(token), name)))
             return false;
     return true;
 }
@@ -39,9 +33,9 @@ static int check_array(Token body, const char *end, Token name, int length, cons
         return 0;
     for (Token before = body; before.start < end; before = next(before)) {
         Token array = next(before), index = next(next(array));
-        if (token_in(before, " -> . & ") || !are_same(array, name) || !token_is(next(array), "[") ||
-            index.kind != TOKEN_NUMBER || !token_is(next(index), "]") ||
-            strtoll(index.start, NULL, 0) < length)
+        if (token_in(before, " -> . & ") || !token_equals(array, name) ||
+            !token_is(next(array), "[") || index.kind != TOKEN_NUMBER ||
+            !token_is(next(index), "]") || strtoll(index.start, NULL, 0) < length)
             continue;
         *fault = index.start;
         return BAD_INPUT(error, "%.*s[%.*s] is past the end: %s it indices 0 to %d",

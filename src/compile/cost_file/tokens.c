@@ -2,12 +2,8 @@
 
 #include "base/text.h"
 
+#include <ctype.h>
 #include <string.h>
-
-static bool is_digit(char c)
-{
-    return c >= '0' && c <= '9';
-}
 
 static size_t number_length(const char *cursor)
 {
@@ -16,7 +12,7 @@ static size_t number_length(const char *cursor)
         char c = cursor[length];
         bool is_exponent_sign = (c == '+' || c == '-') && strchr("eEpP", cursor[length - 1]);
         size_t letters = text_name_length(cursor + length);
-        if (!letters && !is_exponent_sign && !is_digit(c) && c != '.')
+        if (!letters && !is_exponent_sign && !isdigit((unsigned char)c) && c != '.')
             return length;
         length += letters ? letters : 1;
     }
@@ -53,7 +49,7 @@ Token token_at(const char *cursor)
     length = text_name_length(cursor);
     if (length)
         return (Token){TOKEN_NAME, cursor, length};
-    if (is_digit(*cursor) || (*cursor == '.' && is_digit(cursor[1])))
+    if (isdigit((unsigned char)*cursor) || (*cursor == '.' && isdigit((unsigned char)cursor[1])))
         return (Token){TOKEN_NUMBER, cursor, number_length(cursor)};
     if (*cursor == '"' || *cursor == '\'')
         return (Token){TOKEN_QUOTED, cursor, quoted_length(cursor)};
@@ -77,9 +73,14 @@ Token token_next_solid(Token token, bool in_line)
     return token;
 }
 
+bool token_equals(Token a, Token b)
+{
+    return a.length == b.length && memcmp(a.start, b.start, a.length) == 0;
+}
+
 bool token_is(Token token, const char *text)
 {
-    return token.length == strlen(text) && memcmp(token.start, text, token.length) == 0;
+    return token_equals(token, (Token){.start = text, .length = strlen(text)});
 }
 
 bool token_in(Token token, const char *list)

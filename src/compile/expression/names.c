@@ -1,5 +1,4 @@
 /* What a name in an expression stands for. */
-#include "base/number.h"
 #include "compile/expression/parser.h"
 
 #include <inttypes.h>
@@ -128,17 +127,13 @@ static int unknown_name(Parser *parser, const char *name, const char *where)
     return status;
 }
 
-/* Sets `*found` if a constraint means a total by the name. */
-static void read_total(Parser *parser, const char *name, Value *value, bool *found)
+/* `number` is the total's place among the cost's. */
+static int read_total(Parser *parser, int number, Value *value)
 {
-    const Cost *cost = parser->scope->cost;
-    for (int i = 0; parser->scope->is_constraint && i < cost->total_count; i++) {
-        if (strcmp(cost->totals[i].name, name) != 0)
-            continue;
-        *value = parser_declare(parser, true);
-        text_format(parser->code, "total[%d];\n", i);
-        *found = parser->reads_totals = true;
-    }
+    *value = parser_declare(parser, true);
+    text_format(parser->code, "total[%d];\n", number);
+    parser->reads_totals = true;
+    return 0;
 }
 
 int scope_index(Scope *scope, starling_error *error)
@@ -169,11 +164,10 @@ static int resolve(Parser *parser, const char *name, const char *where, Value *v
                            variable ? "variable"
                            : table  ? "table"
                                     : "constant");
-    bool is_total = false;
-    if (!variable && !constant && !table)
-        read_total(parser, name, value, &is_total);
-    if (is_total)
-        return 0;
+    const bool may_be_total = parser->scope->is_constraint && number < 0 && !table;
+    for (int i = 0; may_be_total && i < cost->total_count; i++)
+        if (strcmp(cost->totals[i].name, name) == 0)
+            return read_total(parser, i, value);
     if (table)
         return read_table(parser, table, value);
     if (variable && !is_column)

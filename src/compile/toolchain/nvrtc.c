@@ -2,7 +2,6 @@
  * Its few functions are declared here, so that this file builds without the toolkit. */
 #include "config.h"
 
-#include "base/number.h"
 #include "compile/compile.h"
 
 #include <dlfcn.h>

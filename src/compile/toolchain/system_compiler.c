@@ -75,25 +75,25 @@ static void close_workplace(const Workplace *place)
     rmdir(place->folder);
 }
 
-static bool find_program(const char *name, char path[PATH_MAX], struct stat *status)
+static bool find_program(const char *name, char path[PATH_MAX])
 {
     const char *folders = getenv("PATH");
     folders = strchr(name, '/') ? "" : folders ? folders : "/usr/bin:/bin";
     do {
         int length = (int)strcspn(folders, ":");
         snprintf(path, PATH_MAX, "%.*s%s%s", length, folders, length ? "/" : "", name);
-        if ((length || strchr(name, '/')) && access(path, X_OK) == 0 && stat(path, status) == 0)
+        if ((length || strchr(name, '/')) && access(path, X_OK) == 0)
             return true;
         folders += length;
     } while (*folders++);
     return false;
 }
 
-static int find_compiler(char path[PATH_MAX], struct stat *status, starling_error *error)
+static int find_compiler(char path[PATH_MAX], starling_error *error)
 {
     const char *name = getenv("STARLING_CC");
     name = name && *name ? name : "cc";
-    if (find_program(name, path, status))
+    if (find_program(name, path))
         return 0;
     return FAIL(error, STARLING_NO_RESOURCE,
                 "the C compiler \"%s\" was not found. Costs are compiled when a job runs on a "
@@ -104,9 +104,8 @@ static int find_compiler(char path[PATH_MAX], struct stat *status, starling_erro
 bool system_compiler_exists(void)
 {
     char path[PATH_MAX];
-    struct stat status;
     starling_error ignored;
-    return !find_compiler(path, &status, &ignored);
+    return !find_compiler(path, &ignored);
 }
 
 /* The code is for this very processor, and a cluster's nodes may share the cache. */
@@ -128,8 +127,9 @@ static int identify(const GeneratedSource *generated, Target target, Text *ident
 {
     (void)generated, (void)target;
     char path[PATH_MAX];
-    struct stat status;
-    TRY(find_compiler(path, &status, error));
+    struct stat status = {0};
+    TRY(find_compiler(path, error));
+    stat(path, &status);
     text_format(identity, "%s %lld %lld\n", path, (long long)status.st_size,
                 (long long)status.st_mtime);
     for (int i = 0; i < COUNT_OF(OPTIONS); i++)
@@ -191,8 +191,7 @@ static int run(const Workplace *place, const char *const *arguments, bool *succe
 static int run_compiler(const Workplace *place, bool *succeeded, starling_error *error)
 {
     char path[PATH_MAX];
-    struct stat file_status;
-    TRY(find_compiler(path, &file_status, error));
+    TRY(find_compiler(path, error));
     const char *arguments[COUNT_OF(OPTIONS) + 6] = {path, place->source, "-o", place->library,
                                                     "-lm"};
     memcpy(arguments + 5, OPTIONS, sizeof OPTIONS);
@@ -262,8 +261,7 @@ void system_compiler_locate(const Text *binary, uint64_t offset, Text *place)
     Workplace workplace;
     starling_error ignored;
     char path[PATH_MAX], address[24];
-    struct stat file_status;
-    if (!find_program("addr2line", path, &file_status) || open_workplace(&workplace, &ignored))
+    if (!find_program("addr2line", path) || open_workplace(&workplace, &ignored))
         return;
     snprintf(address, sizeof address, "0x%" PRIx64, offset);
     const char *const arguments[] = {path, "-i", "-e", workplace.library, address, NULL};

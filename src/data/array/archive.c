@@ -1,22 +1,17 @@
 #include "data/array/archive.h"
 
+#include "base/list.h"
 #include "base/text.h"
 #include "config.h"
-#include "data/array/npy.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 int archive_add(Archive *archive, const char *name, Grid **grid, starling_error *error)
 {
-    if (archive->count == archive->capacity) {
-        int capacity = 2 * archive->capacity + 1;
-        Grid *grids = realloc(archive->grids, (size_t)capacity * sizeof *grids);
-        if (!grids)
-            return NO_MEMORY(error);
-        archive->grids = grids;
-        archive->capacity = capacity;
-    }
+    if (!list_reserve(&archive->grids, &archive->capacity, archive->count + 1,
+                      sizeof *archive->grids))
+        return NO_MEMORY(error);
     Text label = {0};
     text_add(&label, archive->input->path);
     if (name)
@@ -27,6 +22,13 @@ int archive_add(Archive *archive, const char *name, Grid **grid, starling_error 
                     .label = label.data,
                     .library = archive->library};
     return name && !(*grid)->name ? NO_MEMORY(error) : text_status(&label, error);
+}
+
+int archive_check_unique(Archive *archive, const Grid *grid, starling_error *error)
+{
+    if (names_add(&archive->names, grid->name, 0) >= 0)
+        return BAD_INPUT(error, "%s: is in the file twice. Save the file again.", grid->label);
+    return 0;
 }
 
 int archive_defer(Grid *grid, int status, starling_error *error)
@@ -91,7 +93,7 @@ int archive_open(const Input *input, const RawLayout *raw, Archive *archive, sta
 {
     *archive = (Archive){.input = input};
     grid_lock();
-    int status = list(archive, raw, error);
+    int status = names_close(&archive->names, list(archive, raw, error), error);
     grid_unlock();
     if (!status && !archive->count)
         return BAD_INPUT(error, "%s: holds no arrays", input->path);

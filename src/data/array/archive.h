@@ -2,13 +2,16 @@
 #ifndef STARLING_DATA_ARRAY_ARCHIVE_H
 #define STARLING_DATA_ARRAY_ARCHIVE_H
 
+#include "base/names.h"
 #include "data/array/grid.h"
 #include "data/dataset.h"
 
 typedef struct Archive {
     const Input *input;
     Grid *grids;
-    int count, capacity;
+    int count;
+    int64_t capacity;
+    Names names;                  /* for archive_check_unique, while the file is being opened */
     void *library;                /* the format's open file */
     void (*close)(void *library); /* called under grid_lock */
 } Archive;
@@ -25,6 +28,8 @@ int archive_choose(const Archive *archive, const Source *source, int *index, sta
 /* Adds a grid for the format to describe. The pointer lasts until the next call. */
 int archive_add(Archive *archive, const char *name, Grid **grid, starling_error *error);
 
+int archive_check_unique(Archive *archive, const Grid *grid, starling_error *error);
+
 /* Keeps a STARLING_BAD_INPUT from describing a grid until the grid is used, so that one array
  * does not spoil a file. Returns any other status. */
 int archive_defer(Grid *grid, int status, starling_error *error);
@@ -37,7 +42,6 @@ int hdf_list(Archive *archive, starling_error *error); /* also MATLAB's v7.3 */
 int mat_list(Archive *archive, starling_error *error);
 int raw_describe(Grid *grid, const RawLayout *raw, starling_error *error);
 
-/* NumPy's code, as grid_set_type takes it, for a raw file's "type"; "" if there is none. */
-const char *raw_type_code(const char *type);
+int npy_describe(Grid *grid, int64_t size, starling_error *error);
 
 #endif

@@ -33,14 +33,6 @@ int64_t box_offset(int rank, const Strides *strides, const int64_t *index)
     return offset;
 }
 
-int64_t box_elements(int rank, const int64_t *shape)
-{
-    int64_t elements = 1;
-    for (int axis = 0; axis < rank; axis++)
-        elements *= shape[axis];
-    return elements;
-}
-
 int64_t box_tile_count(int rank, const Box *region, const int64_t *shape)
 {
     int64_t tiles = 1;
@@ -61,6 +53,21 @@ Box box_tile(int rank, const Box *region, const int64_t *shape, bool fortran, in
         number /= tiles;
     }
     return tile;
+}
+
+Box box_run(int rank, const int64_t *shape, bool fortran, int64_t first, int64_t most)
+{
+    Box run = {{0}, {0}};
+    bool grows = true;
+    for (int i = 0; i < rank; i++) {
+        const int axis = fortran ? i : rank - 1 - i;
+        run.start[axis] = first % shape[axis];
+        run.count[axis] = grows ? smaller(shape[axis] - run.start[axis], most) : 1;
+        grows &= run.count[axis] == shape[axis];
+        first /= shape[axis];
+        most /= shape[axis];
+    }
+    return run;
 }
 
 /* The axis with the smallest stride among those that are longer than 1, or -1. */

@@ -18,12 +18,13 @@ typedef struct Strides {
 /* Of an array without gaps whose elements take `unit`. */
 Strides box_strides(int rank, const int64_t *shape, bool fortran, int64_t unit);
 int64_t box_offset(int rank, const Strides *strides, const int64_t *index);
-int64_t box_elements(int rank, const int64_t *shape);
 
 /* A region is cut from its start into tiles of one shape, but for those at its far edges. They are
  * numbered in Fortran or C order. */
 int64_t box_tile_count(int rank, const Box *region, const int64_t *shape);
 Box box_tile(int rank, const Box *region, const int64_t *shape, bool fortran, int64_t number);
+
+Box box_run(int rank, const int64_t *shape, bool fortran, int64_t first, int64_t most);
 
 /* All sizes are in bytes. */
 typedef struct BoxCopy {

@@ -11,21 +11,16 @@ static int describe(const CallerArray *loan, Grid *grid, starling_error *error)
     return grid_set_shape(grid, loan->rank, loan->shape, error);
 }
 
-static int whole_bytes(const Grid *grid)
-{
-    return grid->stored.bytes * grid->parts;
-}
-
 static int read_type(const starling_loan *lent, const char *label, CallerArray *loan,
                      starling_error *error)
 {
     const char *type = lent->type ? lent->type : "";
-    if (!*raw_type_code(type))
+    if (!*grid_type_code(type))
         return BAD_INPUT(error,
                          "%s: the type is \"%.100s\"; it must be bool, float16, float32, float64, "
                          "complex64, complex128, or one from int8_t to uint64_t",
                          label, type);
-    loan->code = !lent->imaginary               ? raw_type_code(type)
+    loan->code = !lent->imaginary               ? grid_type_code(type)
                  : strcmp(type, "float32") == 0 ? "c8"
                  : strcmp(type, "float64") == 0 ? "c16"
                                                 : NULL;
@@ -55,7 +50,7 @@ int caller_array_make(const starling_loan *lent, const char *label, CallerArray 
     if (!lent->data)
         return BAD_INPUT(error, "%s: the array's address is NULL", label);
     loan->strides = box_strides(loan->rank, loan->shape, false,
-                                lent->imaginary ? grid.stored.bytes : whole_bytes(&grid));
+                                lent->imaginary ? grid.stored.bytes : grid_element_bytes(&grid));
     for (int axis = 0; lent->strides && axis < lent->rank; axis++)
         loan->strides.of[axis] = lent->strides[axis];
     return 0;
@@ -64,28 +59,11 @@ int caller_array_make(const starling_loan *lent, const char *label, CallerArray 
 static bool is_in_c_order(const Grid *grid)
 {
     const CallerArray *loan = grid->library;
-    const Strides plain = box_strides(grid->rank, grid->shape, false, whole_bytes(grid));
+    const Strides plain = box_strides(grid->rank, grid->shape, false, grid_element_bytes(grid));
     for (int axis = 0; axis < grid->rank; axis++)
         if (grid->shape[axis] > 1 && loan->strides.of[axis] != plain.of[axis])
             return false;
     return !loan->imaginary;
-}
-
-/* The largest box that starts `offset` bytes into C order and is one run of at most `length`. */
-static Box next_box(const Grid *grid, const Strides *plain, int64_t offset, int64_t length)
-{
-    Box box = {{0}, {0}};
-    bool is_whole = false;
-    for (int axis = 0; axis < grid->rank; axis++) {
-        const int64_t step = plain->of[axis];
-        const bool fits = offset % step == 0 && step <= length;
-        box.start[axis] = offset / step % grid->shape[axis];
-        box.count[axis] = is_whole ? grid->shape[axis]
-                          : fits   ? smaller(length / step, grid->shape[axis] - box.start[axis])
-                                   : 1;
-        is_whole |= fits;
-    }
-    return box;
 }
 
 /* The offset and the length are those of whole elements. */
@@ -98,34 +76,24 @@ static int gather(const Grid *grid, int64_t offset, int64_t length, void *destin
         memcpy(destination, loan->data + offset, (size_t)length);
         return 0;
     }
+    const int bytes = grid_element_bytes(grid);
     BoxCopy copy = {grid->rank, .from = loan->strides,
-                    .to = box_strides(grid->rank, grid->shape, false, whole_bytes(grid)),
-                    .bytes = loan->imaginary ? grid->stored.bytes : whole_bytes(grid),
-                    .limit = length};
+                    .to = box_strides(grid->rank, grid->shape, false, bytes),
+                    .bytes = loan->imaginary ? grid->stored.bytes : bytes, .limit = length};
     while (copy.at < length) {
-        const Box box = next_box(grid, &copy.to, offset + copy.at, length - copy.at);
+        const Box box = box_run(grid->rank, grid->shape, false, (offset + copy.at) / bytes,
+                                (length - copy.at) / bytes);
         const int64_t start = box_offset(grid->rank, &loan->strides, box.start);
         copy.count = box.count;
         box_copy(&copy, loan->data + start, destination);
         if (loan->imaginary)
             box_copy(&copy, loan->imaginary + start, (char *)destination + copy.bytes);
-        copy.at += box_elements(grid->rank, box.count) * whole_bytes(grid);
+        copy.at += shape_elements(grid->rank, box.count) * bytes;
     }
     return 0;
 }
 
-static int prepare(Grid *grid, starling_error *error)
-{
-    (void)grid, (void)error;
-    return 0;
-}
-
-static void release(Grid *grid)
-{
-    (void)grid;
-}
-
-static const GridReader READER = {prepare, gather, release, .reads_unlocked = true};
+static const GridReader READER = {.read = gather};
 
 int caller_array_open(const CallerArray *loan, const char *label, Input *input, Archive *archive,
                       starling_error *error)

@@ -14,22 +14,38 @@
  * all the chunks that its rows cross, and of a larger band of them it would use too little. */
 enum { MOST_BLOCK_ELEMENTS = 2048, MOST_BAND_BYTES = 512 * 1024, HUGE_PAGE = 2 << 20 };
 
-static pthread_mutex_t libraries = PTHREAD_MUTEX_INITIALIZER;
+static pthread_mutex_t libraries = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 
+/* Each type's NumPy code, and its name in a job. */
 static const struct {
-    const char *code;
+    const char *code, *name;
     Element element;
     StoredKind kind;
-    int bytes;
+    int bytes; /* of a number */
 } types[] = {
-    {"f2", ELEMENT_REAL, STORED_FLOAT, 2},     {"f4", ELEMENT_REAL, STORED_FLOAT, 4},
-    {"f8", ELEMENT_REAL, STORED_FLOAT, 8},     {"c8", ELEMENT_COMPLEX, STORED_FLOAT, 4},
-    {"c16", ELEMENT_COMPLEX, STORED_FLOAT, 8}, {"b1", ELEMENT_UINT8, STORED_BOOLEAN, 1},
-    {"i1", ELEMENT_INT8, STORED_INTEGER, 1},   {"u1", ELEMENT_UINT8, STORED_INTEGER, 1},
-    {"i2", ELEMENT_INT16, STORED_INTEGER, 2},  {"u2", ELEMENT_UINT16, STORED_INTEGER, 2},
-    {"i4", ELEMENT_INT32, STORED_INTEGER, 4},  {"u4", ELEMENT_UINT32, STORED_INTEGER, 4},
-    {"i8", ELEMENT_INT64, STORED_INTEGER, 8},  {"u8", ELEMENT_UINT64, STORED_INTEGER, 8},
+    {"f2", "float16", ELEMENT_REAL, STORED_FLOAT, 2},
+    {"f4", "float32", ELEMENT_REAL, STORED_FLOAT, 4},
+    {"f8", "float64", ELEMENT_REAL, STORED_FLOAT, 8},
+    {"c8", "complex64", ELEMENT_COMPLEX, STORED_FLOAT, 4},
+    {"c16", "complex128", ELEMENT_COMPLEX, STORED_FLOAT, 8},
+    {"b1", "bool", ELEMENT_UINT8, STORED_BOOLEAN, 1},
+    {"i1", "int8_t", ELEMENT_INT8, STORED_INTEGER, 1},
+    {"u1", "uint8_t", ELEMENT_UINT8, STORED_INTEGER, 1},
+    {"i2", "int16_t", ELEMENT_INT16, STORED_INTEGER, 2},
+    {"u2", "uint16_t", ELEMENT_UINT16, STORED_INTEGER, 2},
+    {"i4", "int32_t", ELEMENT_INT32, STORED_INTEGER, 4},
+    {"u4", "uint32_t", ELEMENT_UINT32, STORED_INTEGER, 4},
+    {"i8", "int64_t", ELEMENT_INT64, STORED_INTEGER, 8},
+    {"u8", "uint64_t", ELEMENT_UINT64, STORED_INTEGER, 8},
 };
+
+const char *grid_type_code(const char *name)
+{
+    for (int i = 0; i < COUNT_OF(types); i++)
+        if (strcmp(name, types[i].name) == 0)
+            return types[i].code;
+    return "";
+}
 
 void grid_lock(void)
 {
@@ -47,6 +63,7 @@ bool grid_set_type(Grid *grid, const char *code, bool swapped)
         if (strcmp(code, types[i].code) != 0)
             continue;
         grid->stored = (Stored){types[i].kind, types[i].bytes, swapped && types[i].bytes > 1};
+        grid->type_name = types[i].name;
         grid->element = types[i].element;
         grid->parts = grid->element == ELEMENT_COMPLEX ? 2 : 1;
         return true;
@@ -62,7 +79,7 @@ int grid_set_shape(Grid *grid, int rank, const int64_t *shape, starling_error *e
                          MOST_AXES);
     bool overflows = false;
     grid->rank = rank;
-    grid->bytes = grid->stored.bytes * grid->parts;
+    grid->bytes = grid_element_bytes(grid);
     for (int axis = 0; axis < rank; axis++) {
         if (shape[axis] == 0)
             return axis ? BAD_INPUT(error, "%s: axis %d has length 0, so its rows are empty", label,
@@ -100,15 +117,15 @@ int grid_rows(Grid *grid, int axes, GridRows *rows, starling_error *error)
     if (axes > grid->rank)
         return BAD_INPUT(error, "%s: \"row_axes\" is %d, but the array has only %d ax%cs",
                          grid->label, axes, grid->rank, grid->rank == 1 ? 'i' : 'e');
-    if (grid->matlab && grid->rank == 2 && (grid->shape[0] == 1 || grid->shape[1] == 1))
+    if (grid_is_matlab_vector(grid))
         axes = 2;
-    *rows = (GridRows){.grid = grid, .count = 1, .axes = axes ? axes : grid->rank > 0};
+    *rows = (GridRows){.grid = grid, .count = 1};
     rows->column.element = grid->element;
     rows->column.single = grid->stored.kind == STORED_FLOAT && grid->stored.bytes <= 4;
     int long_axes = 0, long_row_axes = 0;
     for (int axis = 0; axis < grid->rank; axis++) {
         long_axes += grid->shape[axis] > 1;
-        if (axis < rows->axes) {
+        if (axis < larger(axes, 1)) {
             rows->count *= grid->shape[axis];
             long_row_axes = long_axes;
         } else {
@@ -134,14 +151,8 @@ int grid_fetch(const Grid *grid, int64_t start, int64_t length, void *destinatio
         memcpy(destination, grid->held + start, (size_t)length);
         return 0;
     }
-    if (!grid->reader)
-        return input_read(grid->input, grid->offset + start, length, destination, error);
-    if (grid->reader->reads_unlocked)
-        return grid->reader->read(grid, grid->offset + start, length, destination, error);
-    grid_lock();
-    int status = grid->reader->read(grid, grid->offset + start, length, destination, error);
-    grid_unlock();
-    return status;
+    return grid->reader ? grid->reader->read(grid, grid->offset + start, length, destination, error)
+                        : input_read(grid->input, grid->offset + start, length, destination, error);
 }
 
 int grid_refuse_size(const Grid *grid, int64_t row, double value, starling_error *error)
@@ -191,10 +202,12 @@ void grid_drop(Grid *grid)
 
 int grid_prepare(Grid *grid, starling_error *error)
 {
-    if (!grid->reader)
+    if (!grid->reader || !grid->reader->prepare || grid->handle)
         return 0;
     grid_lock();
     int status = grid->reader->prepare(grid, error);
+    if (status)
+        grid->reader->release(grid);
     grid_unlock();
     return status;
 }
@@ -202,7 +215,7 @@ int grid_prepare(Grid *grid, starling_error *error)
 void grid_release(Grid *grid)
 {
     grid_drop(grid);
-    if (!grid->reader)
+    if (!grid->reader || !grid->reader->release)
         return;
     grid_lock();
     grid->reader->release(grid);

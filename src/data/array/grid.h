@@ -19,14 +19,14 @@ typedef struct GridReader {
     void (*release)(Grid *grid);
     /* For an array in chunks: a box of whole chunks, in the order of storage. Thread safe. */
     int (*read_box)(const Grid *grid, const Box *box, char *destination, starling_error *error);
-    bool reads_unlocked; /* `read` uses no library with shared state */
 } GridReader;
 
 struct Grid {
     const Input *input;
-    char *name;    /* in a file of named arrays; else NULL */
-    char *label;   /* the file and that name, for messages */
-    char *refusal; /* why the array cannot be used, or NULL */
+    char *name;            /* in a file of named arrays; else NULL */
+    char *label;           /* the file and that name, for messages */
+    char *refusal;         /* why the array cannot be used, or NULL */
+    const char *type_name; /* such as "float32" or "int8_t" */
     Element element;
     Stored stored;
     int parts; /* numbers in an element: 2 if complex */
@@ -49,15 +49,26 @@ typedef struct GridRows {
     Grid *grid;
     Column column; /* without a name */
     int64_t count;
-    int axes;
     bool transposed;  /* the order in storage differs from C order */
     bool is_swept;    /* a block of rows is spread over the file, so all are best read at once */
     bool is_unbroken; /* and a block cannot be read by itself at all */
 } GridRows;
 
+static inline int grid_element_bytes(const Grid *grid)
+{
+    return grid->stored.bytes * grid->parts;
+}
+
+static inline bool grid_is_matlab_vector(const Grid *grid)
+{
+    return grid->matlab && grid->rank == 2 && (grid->shape[0] == 1 || grid->shape[1] == 1);
+}
+
 /* One lock for the whole process, since HDF5 keeps global state. */
 void grid_lock(void);
 void grid_unlock(void);
+
+const char *grid_type_code(const char *name);
 
 /* Sets the type from a NumPy code such as "f8" or "c16". False if there is no such type. */
 bool grid_set_type(Grid *grid, const char *code, bool swapped);

@@ -5,7 +5,6 @@
 #include "base/number.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 enum {
     BUFFER_BYTES = 256 * 1024, /* stays in the second-level cache */
@@ -22,7 +21,7 @@ typedef struct Request {
     int64_t row_elements;
     int stored_bytes, result_bytes; /* of an element */
     char *destination;
-    char *buffer, *runs;
+    char *buffer; /* BUFFER_BYTES in C order, and then room for a tile's runs */
 } Request;
 
 /* Converts elements from the buffer to position `at` of the destination, both in elements. */
@@ -58,86 +57,39 @@ static int read_c_order(const Request *request, starling_error *error)
     return 0;
 }
 
-/* Steps through some of the axes in C order, and knows the places in Fortran order. */
-typedef struct Walk {
-    int rank;
-    const int64_t *shape;
-    int64_t index[MOST_AXES], stride[MOST_AXES];
-    int64_t place;
-} Walk;
-
-static Walk walk_start(int rank, const int64_t *shape, int64_t stride)
+/* Fills the buffer, in C order, with `width` elements from `element` on of `rows` rows. */
+static int gather_tile(const Request *request, int64_t element, int width, int64_t row,
+                       int64_t rows, starling_error *error)
 {
-    Walk walk = {.rank = rank, .shape = shape};
-    for (int axis = 0; axis < rank; axis++) {
-        walk.stride[axis] = stride;
-        stride *= shape[axis];
+    const Column *column = &request->rows->column;
+    const int bytes = request->stored_bytes;
+    const int64_t pitch = rows * bytes + RUN_PADDING;
+    char *const runs = request->buffer + BUFFER_BYTES;
+    const Strides stored = box_strides(column->rank, column->shape, true, request->rows->count);
+    for (int k = 0; k < width; k++) {
+        const Box place = box_run(column->rank, column->shape, false, element + k, 1);
+        const int64_t start = box_offset(column->rank, &stored, place.start) + request->first + row;
+        TRY(grid_fetch(request->grid, start * bytes, rows * bytes, runs + k * pitch, error));
     }
-    return walk;
-}
-
-static void walk_step(Walk *walk)
-{
-    for (int axis = walk->rank - 1; axis >= 0; axis--) {
-        walk->place += walk->stride[axis];
-        if (++walk->index[axis] < walk->shape[axis])
-            return;
-        walk->place -= walk->stride[axis] * walk->shape[axis];
-        walk->index[axis] = 0;
-    }
-}
-
-static inline void transpose_sized(const char *const *runs, int width, int64_t rows, size_t bytes,
-                                   char *out)
-{
-    for (int64_t row = 0; row < rows; row++)
-        for (int k = 0; k < width; k++, out += bytes)
-            memcpy(out, runs[k] + (size_t)row * bytes, bytes);
-}
-
-/* A constant size turns each memcpy into one move. */
-static void transpose(const char *const *runs, int width, int64_t rows, int bytes, char *out)
-{
-    if (bytes == 1)
-        transpose_sized(runs, width, rows, 1, out);
-    else if (bytes == 2)
-        transpose_sized(runs, width, rows, 2, out);
-    else if (bytes == 4)
-        transpose_sized(runs, width, rows, 4, out);
-    else if (bytes == 8)
-        transpose_sized(runs, width, rows, 8, out);
-    else
-        transpose_sized(runs, width, rows, 16, out);
-}
-
-/* Fills the buffer with the next `width` elements of some rows, in C order. */
-static int gather_tile(const Request *request, Walk *walk, int width, int64_t row, int64_t rows,
-                       starling_error *error)
-{
-    const Grid *grid = request->grid;
-    int64_t run_bytes = rows * request->stored_bytes;
-    const char *runs[TILE_ELEMENTS];
-    for (int k = 0; k < width; k++, walk_step(walk)) {
-        int64_t start = (walk->place + request->first + row) * request->stored_bytes;
-        char *run = request->runs + k * (run_bytes + RUN_PADDING);
-        TRY(grid_fetch(grid, start, run_bytes, run, error));
-        runs[k] = run;
-    }
-    transpose(runs, width, rows, request->stored_bytes, request->buffer);
+    const BoxCopy transpose = {2,
+                               (int64_t[]){rows, width},
+                               .from = {{bytes, pitch}},
+                               .to = {{(int64_t)width * bytes, bytes}},
+                               .bytes = bytes,
+                               .limit = BUFFER_BYTES};
+    box_copy(&transpose, runs, request->buffer);
     return 0;
 }
 
 static int read_fortran_order(const Request *request, starling_error *error)
 {
-    const Column *column = &request->rows->column;
     int64_t elements = request->row_elements;
     int64_t step = BUFFER_BYTES / (smaller(elements, TILE_ELEMENTS) * request->stored_bytes);
     for (int64_t row = 0; row < request->count; row += step) {
         int64_t rows = smaller(step, request->count - row);
-        Walk walk = walk_start(column->rank, column->shape, request->rows->count);
         for (int64_t element = 0; element < elements; element += TILE_ELEMENTS) {
             int width = (int)smaller(TILE_ELEMENTS, elements - element);
-            TRY(gather_tile(request, &walk, width, row, rows, error));
+            TRY(gather_tile(request, element, width, row, rows, error));
             int64_t together = width == elements ? rows : 1;
             for (int64_t r = 0; r < rows; r += together)
                 TRY(deliver(request, r * width, together * width, (row + r) * elements + element,
@@ -161,7 +113,7 @@ int grid_read(const GridRows *rows, Precision precision, int64_t first, int64_t 
                        .first = first,
                        .count = count,
                        .row_elements = column_row_elements(&rows->column),
-                       .stored_bytes = grid->stored.bytes * grid->parts,
+                       .stored_bytes = grid_element_bytes(grid),
                        .result_bytes = element_bytes(rows->column.element, precision),
                        .destination = destination};
     if (!transposed && convert_is_copy(grid->stored, precision))
@@ -172,7 +124,6 @@ int grid_read(const GridRows *rows, Precision precision, int64_t first, int64_t 
     if (!buffer)
         return NO_MEMORY(error);
     request.buffer = buffer;
-    request.runs = buffer + BUFFER_BYTES;
     int status = transposed ? read_fortran_order(&request, error) : read_c_order(&request, error);
     free(buffer);
     return status;

@@ -58,7 +58,7 @@ static void grow_box(Pass *pass, bool from_first, int64_t bytes)
     for (int i = 0; i < rank; i++) {
         const int axis = from_first ? i : rank - 1 - i;
         const int64_t times =
-            larger(bytes / pass->stored_bytes / box_elements(rank, pass->shape), 1);
+            larger(bytes / pass->stored_bytes / shape_elements(rank, pass->shape), 1);
         pass->shape[axis] = smaller(pass->shape[axis] * times, pass->region.count[axis]);
         if (pass->shape[axis] < pass->region.count[axis])
             return;
@@ -96,7 +96,7 @@ static int fetch_box(const Pass *pass, const Box *box, int plane, char *buffer,
         is_unbroken &= run[axis] == grid->shape[axis];
     }
     const Strides strides = box_strides(rank, grid->shape, grid->fortran, pass->stored_bytes);
-    const int64_t bytes = box_elements(rank, run) * pass->stored_bytes;
+    const int64_t bytes = shape_elements(rank, run) * pass->stored_bytes;
     for (int64_t i = 0, runs = box_tile_count(rank, box, run); i < runs; i++) {
         const Box part = box_tile(rank, box, run, grid->fortran, i);
         TRY(grid_fetch(grid, plane * (grid->bytes / 2) + box_offset(rank, &strides, part.start),
@@ -111,7 +111,7 @@ static int convert_box(const Pass *pass, const Box *box, char *stored, char *con
     const Grid *grid = pass->grid;
     const int parts = grid->parts / pass->planes;
     const int64_t bad = convert_numbers(grid->stored, pass->sweep->precision, stored,
-                                        box_elements(grid->rank, box->count) * parts, converted);
+                                        shape_elements(grid->rank, box->count) * parts, converted);
     if (bad < 0)
         return 0;
     const int64_t one[MOST_AXES] = {1, 1, 1, 1, 1, 1, 1, 1, 1};
@@ -177,7 +177,7 @@ static void take_boxes(void *context, int64_t index, int member)
 {
     (void)index, (void)member;
     Pass *pass = context;
-    const size_t elements = (size_t)box_elements(pass->grid->rank, pass->shape);
+    const size_t elements = (size_t)shape_elements(pass->grid->rank, pass->shape);
     char *stored = malloc(elements * (size_t)pass->stored_bytes);
     char *converted = pass->converts ? malloc(elements * (size_t)pass->result_bytes) : NULL;
     pthread_mutex_lock(&pass->lock);
@@ -195,9 +195,9 @@ static void take_boxes(void *context, int64_t index, int member)
 static int count_threads(const Pass *pass, int64_t region_bytes)
 {
     const Grid *grid = pass->grid;
-    const int64_t box_bytes = box_elements(grid->rank, pass->shape) *
+    const int64_t box_bytes = shape_elements(grid->rank, pass->shape) *
                               (pass->stored_bytes + pass->converts * pass->result_bytes);
-    const int64_t chunk_bytes = box_elements(grid->rank, grid->chunk) * pass->stored_bytes;
+    const int64_t chunk_bytes = shape_elements(grid->rank, grid->chunk) * pass->stored_bytes;
     const int64_t each = larger(SCRATCH_SHARE * (box_bytes + 2 * chunk_bytes), BYTES_A_THREAD);
     return (int)larger(smaller(smaller(pass->sweep->threads, MOST_THREADS), region_bytes / each),
                        1);
@@ -213,12 +213,12 @@ int grid_sweep(const Sweep *sweep, starling_error *error)
                  .lock = PTHREAD_MUTEX_INITIALIZER,
                  .failed = INT64_MAX,
                  .error = error};
-    pass.stored_bytes = grid->stored.bytes * grid->parts / pass.planes;
+    pass.stored_bytes = grid_element_bytes(grid) / pass.planes;
     pass.result_bytes = pass.converts ? element_bytes(grid->element, sweep->precision) / pass.planes
                                       : pass.stored_bytes;
     choose_region(&pass);
     const int64_t bytes =
-        box_elements(grid->rank, pass.region.count) * pass.stored_bytes * pass.planes;
+        shape_elements(grid->rank, pass.region.count) * pass.stored_bytes * pass.planes;
     choose_box(&pass, bytes);
     pass.box_count = box_tile_count(grid->rank, &pass.region, pass.shape);
 

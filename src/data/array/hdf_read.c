@@ -2,7 +2,7 @@
  * with the usual filters are taken from it as they are stored and are inflated here. */
 #include "data/array/hdf.h"
 
-#include "base/number.h"
+#include "base/list.h"
 
 #include <stdlib.h>
 #include <zlib.h>
@@ -15,8 +15,8 @@ typedef struct Opened {
 
 /* One thread's memory for chunks. */
 typedef struct Scratch {
-    int64_t bytes; /* of a whole chunk */
-    hsize_t packed_bytes, capacity;
+    int64_t bytes, capacity; /* of a whole chunk, and of `packed` */
+    hsize_t packed_bytes;
     unsigned char *packed, *unpacked;
 } Scratch;
 
@@ -69,7 +69,7 @@ static int check_storage(const Grid *grid, hid_t type, hid_t creation, starling_
     bool is_written = bytes > 0;
     if (grid->chunk[0]) {
         const hsize_t chunks = (hsize_t)count_chunks(grid, &is_written);
-        const hsize_t each = (hsize_t)box_elements(grid->rank, grid->chunk) * H5Tget_size(type);
+        const hsize_t each = (hsize_t)shape_elements(grid->rank, grid->chunk) * H5Tget_size(type);
         if (!H5Pget_nfilters(creation) && (is_written ? bytes != chunks * each : bytes % each))
             return hdf_refuse_damage(grid->label, error);
     }
@@ -100,8 +100,6 @@ static void note_filters(Opened *opened, hid_t creation)
 
 static int open_dataset(Grid *grid, starling_error *error)
 {
-    if (grid->handle)
-        return 0;
     Opened *opened = grid->handle = calloc(1, sizeof *opened);
     if (!opened)
         return NO_MEMORY(error);
@@ -115,20 +113,23 @@ static int open_dataset(Grid *grid, starling_error *error)
                                   : check_storage(grid, type, creation, error);
     H5Tclose(type);
     H5Pclose(creation);
-    if (status)
-        close_dataset(grid);
     return status;
 }
 
 /* Into the start of an array of `shape`. With the same shape on both sides HDF5 copies runs, and
  * not single elements. */
-static bool read_slab(const Grid *grid, const hsize_t *start, const hsize_t *count,
-                      const hsize_t *shape, void *destination)
+static int read_slab(const Grid *grid, const Box *box, const int64_t *shape, void *destination,
+                     starling_error *error)
 {
     const Opened *opened = grid->handle;
-    const hsize_t origin[MOST_AXES] = {0};
+    hsize_t origin[MOST_AXES] = {0}, start[MOST_AXES], count[MOST_AXES], lengths[MOST_AXES];
+    to_hdf(grid, box->start, start);
+    to_hdf(grid, box->count, count);
+    to_hdf(grid, shape, lengths);
+    grid_lock();
     hdf_silence();
-    hid_t file = H5Dget_space(opened->dataset), memory = H5Screate_simple(grid->rank, shape, NULL);
+    hid_t file = H5Dget_space(opened->dataset),
+          memory = H5Screate_simple(grid->rank, lengths, NULL);
     const bool is_selected =
         !grid->rank ||
         (H5Sselect_hyperslab(file, H5S_SELECT_SET, start, NULL, count, NULL) >= 0 &&
@@ -137,54 +138,21 @@ static bool read_slab(const Grid *grid, const hsize_t *start, const hsize_t *cou
                                                 H5P_DEFAULT, destination) >= 0;
     H5Sclose(memory);
     H5Sclose(file);
-    return is_read;
-}
-
-/* The largest box of at most `most` elements that is one stretch of storage from element `at`.
- * Returns its elements. */
-static int64_t next_box(const Grid *grid, int64_t at, int64_t most, hsize_t *start, hsize_t *count)
-{
-    int64_t elements = 1;
-    bool grows = true;
-    for (int axis = grid->rank - 1; axis >= 0; axis--) {
-        const int64_t length = grid->shape[hdf_axis(grid, axis)];
-        const int64_t index = at % length;
-        const int64_t taken = grows ? smaller(length - index, most / elements) : 1;
-        start[axis] = (hsize_t)index;
-        count[axis] = (hsize_t)taken;
-        elements *= taken;
-        grows &= taken == length;
-        at /= length;
-    }
-    return elements;
+    grid_unlock();
+    return is_read ? 0 : hdf_refuse_damage(grid->label, error);
 }
 
 static int read_stretch(const Grid *grid, int64_t offset, int64_t length, void *destination,
                         starling_error *error)
 {
-    const int64_t bytes = grid->stored.bytes * grid->parts;
+    const int64_t bytes = grid_element_bytes(grid);
     for (int64_t done = 0; done < length;) {
-        hsize_t start[MOST_AXES], count[MOST_AXES];
-        const int64_t elements =
-            next_box(grid, (offset + done) / bytes, (length - done) / bytes, start, count);
-        if (!read_slab(grid, start, count, count, (char *)destination + done))
-            return hdf_refuse_damage(grid->label, error);
-        done += elements * bytes;
+        const Box run = box_run(grid->rank, grid->shape, grid->fortran, (offset + done) / bytes,
+                                (length - done) / bytes);
+        TRY(read_slab(grid, &run, run.count, (char *)destination + done, error));
+        done += shape_elements(grid->rank, run.count) * bytes;
     }
     return 0;
-}
-
-static int read_by_library(const Grid *grid, const Box *box, const int64_t *shape,
-                           void *destination, starling_error *error)
-{
-    hsize_t start[MOST_AXES], count[MOST_AXES], lengths[MOST_AXES];
-    to_hdf(grid, box->start, start);
-    to_hdf(grid, box->count, count);
-    to_hdf(grid, shape, lengths);
-    grid_lock();
-    const bool is_read = read_slab(grid, start, count, lengths, destination);
-    grid_unlock();
-    return is_read ? 0 : hdf_refuse_damage(grid->label, error);
 }
 
 /* Leaves `packed_bytes` 0 for a chunk that is absent or has skipped a filter. Under grid_lock. */
@@ -197,13 +165,8 @@ static int fetch_chunk(const Grid *grid, const Box *chunk, Scratch *scratch, sta
         return 0;
     if (scratch->packed_bytes > (hsize_t)grid->input->size)
         return hdf_refuse_damage(grid->label, error);
-    if (scratch->packed_bytes > scratch->capacity) {
-        unsigned char *packed = realloc(scratch->packed, scratch->packed_bytes);
-        if (!packed)
-            return NO_MEMORY(error);
-        scratch->packed = packed;
-        scratch->capacity = scratch->packed_bytes;
-    }
+    if (!list_reserve(&scratch->packed, &scratch->capacity, (int64_t)scratch->packed_bytes, 1))
+        return NO_MEMORY(error);
     hsize_t start[MOST_AXES];
     uint32_t skipped = 0;
     to_hdf(grid, chunk->start, start);
@@ -233,15 +196,14 @@ static int read_chunk(const Grid *grid, const Box *chunk, Scratch *scratch,
     grid_unlock();
     *numbers = scratch->unpacked;
     if (status || !scratch->packed_bytes)
-        return status ? status
-                      : read_by_library(grid, chunk, grid->chunk, scratch->unpacked, error);
+        return status ? status : read_slab(grid, chunk, grid->chunk, scratch->unpacked, error);
     uLongf length = (uLongf)scratch->bytes;
     const int state =
         uncompress(scratch->unpacked, &length, scratch->packed, scratch->packed_bytes);
     if (state != Z_OK || length != (uLongf)scratch->bytes)
         return state == Z_MEM_ERROR ? NO_MEMORY(error) : hdf_refuse_damage(grid->label, error);
     if (opened->is_shuffled) {
-        const int bytes = grid->stored.bytes * grid->parts;
+        const int bytes = grid_element_bytes(grid);
         unshuffle(scratch->unpacked, scratch->bytes / bytes, bytes, scratch->packed);
         *numbers = scratch->packed;
     }
@@ -251,12 +213,12 @@ static int read_chunk(const Grid *grid, const Box *chunk, Scratch *scratch,
 static int gather_chunks(const Grid *grid, const Box *box, Scratch *scratch, char *destination,
                          starling_error *error)
 {
-    const int rank = grid->rank, bytes = grid->stored.bytes * grid->parts;
+    const int rank = grid->rank, bytes = grid_element_bytes(grid);
     BoxCopy copy = {.rank = rank,
                     .from = box_strides(rank, grid->chunk, grid->fortran, bytes),
                     .to = box_strides(rank, box->count, grid->fortran, bytes),
                     .bytes = bytes,
-                    .limit = box_elements(rank, box->count) * bytes};
+                    .limit = shape_elements(rank, box->count) * bytes};
     for (int64_t i = 0, chunks = box_tile_count(rank, box, grid->chunk); i < chunks; i++) {
         const Box chunk = box_tile(rank, box, grid->chunk, grid->fortran, i);
         const unsigned char *numbers;
@@ -273,11 +235,10 @@ static int read_box(const Grid *grid, const Box *box, char *destination, starlin
 {
     const Opened *opened = grid->handle;
     if (!opened->is_deflated)
-        return read_by_library(grid, box, box->count, destination, error);
-    Scratch scratch = {.bytes = box_elements(grid->rank, grid->chunk) * grid->stored.bytes *
-                                grid->parts};
+        return read_slab(grid, box, box->count, destination, error);
+    Scratch scratch = {.bytes = shape_elements(grid->rank, grid->chunk) * grid_element_bytes(grid)};
     scratch.unpacked = malloc((size_t)scratch.bytes);
-    scratch.packed = malloc(scratch.capacity = (hsize_t)scratch.bytes);
+    scratch.packed = malloc((size_t)(scratch.capacity = scratch.bytes));
     int status = scratch.packed && scratch.unpacked
                      ? gather_chunks(grid, box, &scratch, destination, error)
                      : NO_MEMORY(error);

@@ -6,11 +6,9 @@
  * lies within its tag. Every length is checked against the file before it is used. */
 #include "data/array/archive.h"
 
-#include "base/names.h"
 #include "base/number.h"
 
 #include <stdlib.h>
-#include <string.h>
 #include <zlib.h>
 
 enum { MAT_HEADER_BYTES = 128, MAT_TAG_BYTES = 8, MAT_LONGEST_NAME = 4096 };
@@ -177,7 +175,7 @@ static int find_part(const Grid *grid, Field previous, Field *part, starling_err
     const bool suits = grid->stored.kind == STORED_FLOAT ||
                        (!is_floating(field.type) && width <= grid->stored.bytes);
     if (!width || !suits || field.start + field.bytes > variable->end ||
-        field.bytes != grid->bytes / (grid->stored.bytes * grid->parts) * width)
+        field.bytes != grid->bytes / (grid_element_bytes(grid)) * width)
         return refuse_damage(grid->label, error);
     *part = field;
     return 0;
@@ -282,57 +280,31 @@ static int mat_read_heading(const Input *input, int64_t position, MatHeading *he
 
 static int open_variable(Grid *grid, starling_error *error)
 {
-    if (grid->handle)
-        return 0;
-    int status = start_variable(grid, error);
-    if (!status)
-        status = find_parts(grid, error);
-    if (status)
-        close_variable(grid);
-    return status;
+    TRY(start_variable(grid, error));
+    return find_parts(grid, error);
 }
 
-static int64_t integer_at(int type, const void *numbers, int64_t i)
+/* Converts numbers of a field's `type` to their variable's class. Integers that go to an integer
+ * class have at most 32 bits here, so a double holds them exactly. */
+static void widen(int type, const char *numbers, int64_t count, Stored as, void *out)
 {
-    switch (type) {
-    case MAT_T_INT8:
-        return ((const int8_t *)numbers)[i];
-    case MAT_T_UINT8:
-        return ((const uint8_t *)numbers)[i];
-    case MAT_T_INT16:
-        return ((const int16_t *)numbers)[i];
-    case MAT_T_UINT16:
-        return ((const uint16_t *)numbers)[i];
-    case MAT_T_INT32:
-        return ((const int32_t *)numbers)[i];
-    case MAT_T_UINT32:
-        return ((const uint32_t *)numbers)[i];
-    default:
-        return ((const int64_t *)numbers)[i];
-    }
-}
-
-static double real_at(int type, const void *numbers, int64_t i)
-{
-    return type == MAT_T_DOUBLE   ? ((const double *)numbers)[i]
-           : type == MAT_T_SINGLE ? ((const float *)numbers)[i]
-           : type == MAT_T_UINT64 ? (double)((const uint64_t *)numbers)[i]
-                                  : (double)integer_at(type, numbers, i);
-}
-
-static void widen(int type, const void *numbers, int64_t count, Stored as, void *out)
-{
+    const Element element = is_floating(type)      ? ELEMENT_REAL
+                            : type < MAT_T_SINGLE  ? (Element)(ELEMENT_INT8 + type - MAT_T_INT8)
+                            : type == MAT_T_UINT64 ? ELEMENT_UINT64
+                                                   : ELEMENT_INT64;
+    const Precision precision = type == MAT_T_SINGLE ? FLOAT32 : FLOAT64;
     for (int64_t i = 0; i < count; i++) {
+        const double value = element_value(numbers + i * TYPE_BYTES[type], element, precision);
         if (as.kind == STORED_FLOAT && as.bytes == 8)
-            ((double *)out)[i] = real_at(type, numbers, i);
+            ((double *)out)[i] = value;
         else if (as.kind == STORED_FLOAT)
-            ((float *)out)[i] = (float)real_at(type, numbers, i);
+            ((float *)out)[i] = (float)value;
         else if (as.bytes == 2)
-            ((uint16_t *)out)[i] = (uint16_t)integer_at(type, numbers, i);
+            ((uint16_t *)out)[i] = (uint16_t)(int64_t)value;
         else if (as.bytes == 4)
-            ((uint32_t *)out)[i] = (uint32_t)integer_at(type, numbers, i);
+            ((uint32_t *)out)[i] = (uint32_t)(int64_t)value;
         else
-            ((int64_t *)out)[i] = integer_at(type, numbers, i);
+            ((int64_t *)out)[i] = (int64_t)value;
     }
 }
 
@@ -351,7 +323,7 @@ static int read_numbers(const Grid *grid, const Field *part, int64_t first, int6
         const int64_t batch = smaller(count - done, BATCH);
         TRY(take(grid, part->start + (first + done) * width, batch * width, narrow, error));
         convert_swap(narrow, width, variable->swapped ? batch : 0);
-        widen(part->type, narrow, batch, grid->stored, destination + done * bytes);
+        widen(part->type, (const char *)narrow, batch, grid->stored, destination + done * bytes);
     }
     return 0;
 }
@@ -370,8 +342,7 @@ static int read_variable(const Grid *grid, int64_t offset, int64_t length, void 
     return grid->sequential && offset + length == grid->bytes ? skip_to(grid, INT64_MAX, error) : 0;
 }
 
-static const GridReader mat_reader = {open_variable, read_variable, close_variable,
-                                      .reads_unlocked = true};
+static const GridReader mat_reader = {open_variable, read_variable, .release = close_variable};
 
 static const char *class_name(int kind)
 {
@@ -394,7 +365,7 @@ static int describe(Grid *grid, const MatHeading *heading, starling_error *error
     return grid_set_shape(grid, heading->rank, heading->shape, error);
 }
 
-static int add_variable(Archive *archive, const MatHeading *heading, int64_t position, Names *names,
+static int add_variable(Archive *archive, const MatHeading *heading, int64_t position,
                         starling_error *error)
 {
     /* The workspace that MATLAB saves with an object has no name. */
@@ -406,8 +377,7 @@ static int add_variable(Archive *archive, const MatHeading *heading, int64_t pos
         return archive_defer(grid, archive_refuse_class(grid, "an object", error), error);
     }
     TRY(archive_add(archive, heading->name, &grid, error));
-    if (names_add(names, grid->name, 0) >= 0)
-        return BAD_INPUT(error, "%s: is in the file twice. Save the file again.", grid->label);
+    TRY(archive_check_unique(archive, grid, error));
     grid->reader = &mat_reader;
     grid->position = position;
     grid->matlab = grid->fortran = true;
@@ -416,19 +386,13 @@ static int add_variable(Archive *archive, const MatHeading *heading, int64_t pos
     return archive_defer(grid, describe(grid, heading, error), error);
 }
 
-static int add_variables(Archive *archive, Names *names, starling_error *error)
+int mat_list(Archive *archive, starling_error *error)
 {
     const Input *input = archive->input;
     MatHeading heading;
     for (int64_t at = MAT_HEADER_BYTES; at != input->size; at += heading.stored_bytes) {
         TRY(mat_read_heading(input, at, &heading, error));
-        TRY(add_variable(archive, &heading, at, names, error));
+        TRY(add_variable(archive, &heading, at, error));
     }
     return 0;
-}
-
-int mat_list(Archive *archive, starling_error *error)
-{
-    Names names = {0};
-    return names_close(&names, add_variables(archive, &names, error), error);
 }

@@ -1,5 +1,5 @@
 /* The header is a Python dictionary: {'descr': '<f8', 'fortran_order': False, 'shape': (3, 4)} */
-#include "data/array/npy.h"
+#include "data/array/archive.h"
 
 #include "base/number.h"
 
@@ -91,17 +91,10 @@ static bool parse_header(const char *cursor, Header *header)
     return header->has_type && header->has_order && header->has_shape;
 }
 
-static int fetch(const Grid *grid, int64_t offset, int64_t length, void *destination,
-                 starling_error *error)
-{
-    return grid->reader ? grid->reader->read(grid, offset, length, destination, error)
-                        : input_read(grid->input, offset, length, destination, error);
-}
-
 static int locate_header(Grid *grid, int64_t size, int64_t *length, starling_error *error)
 {
     unsigned char start[12] = {0};
-    TRY(fetch(grid, 0, smaller(size, 10), start, error));
+    TRY(grid_fetch(grid, 0, smaller(size, 10), start, error));
     if (memcmp(start, "\x93NUMPY", MAGIC_BYTES) != 0)
         return BAD_INPUT(error, "%s: is not in the .npy format", grid->label);
     int version = start[MAGIC_BYTES];
@@ -109,7 +102,7 @@ static int locate_header(Grid *grid, int64_t size, int64_t *length, starling_err
         return BAD_INPUT(error, "%s: has .npy format version %d; versions 1, 2 and 3 are read",
                          grid->label, version);
     if (version > 1 && size >= 12)
-        TRY(fetch(grid, 10, 2, start + 10, error));
+        TRY(grid_fetch(grid, 10, 2, start + 10, error));
     *length = start[8] | start[9] << 8;
     if (version > 1)
         *length |= (int64_t)start[10] << 16 | (int64_t)start[11] << 24;
@@ -130,7 +123,7 @@ static int read_header(Grid *grid, int64_t size, Header *header, starling_error 
     if (!text)
         return NO_MEMORY(error);
     const char *path = grid->label;
-    int status = fetch(grid, grid->offset - length, length, text, error);
+    int status = grid_fetch(grid, -length, length, text, error);
     if (!status && !parse_header(text, header)) {
         if (header->structured)
             status = BAD_INPUT(error,
@@ -189,8 +182,7 @@ static int check_length(const Grid *grid, int64_t size, starling_error *error)
     if (grid->reader)
         return 0;
     char after[MAGIC_BYTES] = {0};
-    TRY(fetch(grid, grid->offset + grid->bytes, smaller(present - grid->bytes, MAGIC_BYTES), after,
-              error));
+    TRY(grid_fetch(grid, grid->bytes, smaller(present - grid->bytes, MAGIC_BYTES), after, error));
     if (memcmp(after, "\x93NUMPY", MAGIC_BYTES) == 0)
         return BAD_INPUT(error,
                          "%s: holds several arrays, one after another. Join them with "

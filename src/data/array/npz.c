@@ -1,8 +1,6 @@
 /* NumPy's .npz files: a zip archive of .npy files, through libzip. */
-#include "base/names.h"
 #include "base/number.h"
 #include "data/array/archive.h"
-#include "data/array/npy.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -82,10 +80,14 @@ static int read_member(const Grid *grid, int64_t offset, int64_t length, void *d
                        starling_error *error)
 {
     const Member *member = grid->handle;
-    TRY(move_to(grid, offset, error));
-    TRY(take(grid, length, destination, error));
-    const bool is_last = grid->bytes && member->at == grid->offset + grid->bytes;
-    return is_last && !member->checked ? check_rest(grid, error) : 0;
+    grid_lock();
+    int status = move_to(grid, offset, error);
+    if (!status)
+        status = take(grid, length, destination, error);
+    if (!status && grid->bytes && member->at == grid->offset + grid->bytes && !member->checked)
+        status = check_rest(grid, error);
+    grid_unlock();
+    return status;
 }
 
 static void close_member(Grid *grid)
@@ -106,20 +108,13 @@ static int open_member(Grid *grid, starling_error *error)
 /* Blocks are read in any order, so a stored member's checksum takes a pass of its own. */
 static int prepare_member(Grid *grid, starling_error *error)
 {
-    if (grid->handle)
-        return 0;
-    int status = open_member(grid, error);
-    if (!status && !grid->sequential)
-        status = check_rest(grid, error);
-    if (status)
-        close_member(grid);
-    return status;
+    TRY(open_member(grid, error));
+    return grid->sequential ? 0 : check_rest(grid, error);
 }
 
 static const GridReader reader = {prepare_member, read_member, .release = close_member};
 
-static int add_member(Archive *archive, const zip_stat_t *entry, Names *names,
-                      starling_error *error)
+static int add_member(Archive *archive, const zip_stat_t *entry, starling_error *error)
 {
     const char *dot = strrchr(entry->name, '.');
     if (!dot || strcmp(dot, ".npy") != 0)
@@ -137,8 +132,7 @@ static int add_member(Archive *archive, const zip_stat_t *entry, Names *names,
     if (!status)
         status = npy_describe(grid, (int64_t)entry->size, error);
     close_member(grid);
-    if (names_add(names, grid->name, 0) >= 0)
-        return BAD_INPUT(error, "%s: is in the file twice. Save the file again.", grid->label);
+    TRY(archive_check_unique(archive, grid, error));
     return archive_defer(grid, status, error);
 }
 
@@ -156,15 +150,12 @@ int npz_list(Archive *archive, starling_error *error)
         return BAD_INPUT(error,
                          "%s: is a truncated or damaged zip archive (.npz). Copy or save it again.",
                          path);
-    Names names = {0};
-    int status = 0;
-    for (int64_t i = 0; !status && i < zip_get_num_entries(zip, 0); i++) {
+    for (int64_t i = 0; i < zip_get_num_entries(zip, 0); i++) {
         zip_stat_t entry;
-        status = zip_stat_index(zip, (zip_uint64_t)i, 0, &entry) == 0
-                     ? add_member(archive, &entry, &names, error)
-                     : BAD_INPUT(error, "%s: is damaged (%s)", path, zip_strerror(zip));
+        if (zip_stat_index(zip, (zip_uint64_t)i, 0, &entry) != 0)
+            return BAD_INPUT(error, "%s: is damaged (%s)", path, zip_strerror(zip));
+        TRY(add_member(archive, &entry, error));
     }
-    TRY(names_close(&names, status, error));
     if (!archive->count)
         return BAD_INPUT(error,
                          "%s: is a zip archive without .npy arrays, such as an .xlsx. Unpack it, "

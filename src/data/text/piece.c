@@ -1,24 +1,12 @@
 #include "data/text/piece.h"
 
+#include "base/list.h"
 #include "base/number.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-static bool reserve_row(Piece *piece, int count)
-{
-    if ((piece->rows + 1) * count <= piece->capacity)
-        return true;
-    int64_t capacity = 2 * piece->capacity + count + 1024;
-    double *values = realloc(piece->values, (size_t)capacity * sizeof *values);
-    if (values) {
-        piece->values = values;
-        piece->capacity = capacity;
-    }
-    return values != NULL;
-}
 
 static Problem parse_row(Piece *piece, const Selection *selection)
 {
@@ -133,7 +121,8 @@ void piece_parse(Piece *piece, const Selection *selection, const char *end)
     if (!own.record.cells)
         own.problem = PROBLEM_MEMORY;
     while (!own.problem && own.stop < own.limit) {
-        if (!reserve_row(&own, selection->count))
+        if (!list_reserve(&own.values, &own.capacity, (own.rows + 1) * selection->count,
+                          sizeof *own.values))
             own.problem = PROBLEM_MEMORY;
         else if (!parse_plain_row(&own, selection, end))
             own.problem = parse_record(&own, selection, end);

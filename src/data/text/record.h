@@ -4,8 +4,6 @@
 
 #include "base/text.h"
 
-#include <stdint.h>
-
 /* A stretch of the text, without the spaces and quotes around it. */
 typedef struct Cell {
     const char *start, *end;

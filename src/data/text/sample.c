@@ -1,5 +1,6 @@
 #include "data/text/sample.h"
 
+#include "base/list.h"
 #include "base/number.h"
 #include "data/text/decimal.h"
 #include "data/text/table.h"
@@ -33,14 +34,8 @@ CellKind sample_classify(Cell cell, Line *line)
 
 static int add_line(Sample *sample, Place place, Place comment, starling_error *error)
 {
-    if (sample->count == sample->capacity) {
-        int capacity = 2 * sample->capacity + 64;
-        Line *lines = realloc(sample->lines, (size_t)capacity * sizeof *lines);
-        if (!lines)
-            return NO_MEMORY(error);
-        sample->lines = lines;
-        sample->capacity = capacity;
-    }
+    if (!list_reserve(&sample->lines, &sample->capacity, sample->count + 1, sizeof *sample->lines))
+        return NO_MEMORY(error);
     const Record *record = &sample->record;
     Line *line = &sample->lines[sample->count++];
     *line = (Line){.place = place,

@@ -36,7 +36,8 @@ typedef struct Sample {
     char delimiter;
     Record record;
     Line *lines;
-    int count, capacity;
+    int count;
+    int64_t capacity;
     Place bad_quote;           /* the record that ended the sample */
     int *chosen, chosen_count; /* has room for every line */
     Text kinds;                /* a CellKind in each byte */

@@ -7,6 +7,7 @@
 #include "data/text/window.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -175,13 +176,6 @@ static int check_survey(const Opening *opening, starling_error *error)
                                    : "");
 }
 
-static char *numbered_header(int column)
-{
-    Text name = {0};
-    text_format(&name, "column%d", column + 1);
-    return name.data;
-}
-
 static int find_repeats(Table *table, starling_error *error)
 {
     if (!(table->is_repeated = calloc((size_t)table->width, sizeof *table->is_repeated)))
@@ -215,10 +209,11 @@ static int read_headers(const Opening *opening, starling_error *error)
     }
     for (int column = 0; column < table->width; column++) {
         int cell = column - survey->header_lacks_index;
-        if (!survey->header.text)
-            table->headers[column] = numbered_header(column);
-        else
-            table->headers[column] = cell < 0 ? strdup("") : cell_text(record.cells[cell]);
+        char numbered[32];
+        snprintf(numbered, sizeof numbered, "column%d", column + 1);
+        table->headers[column] = !survey->header.text ? strdup(numbered)
+                                 : cell < 0           ? strdup("")
+                                                      : cell_text(record.cells[cell]);
         if (!table->headers[column])
             return NO_MEMORY(error);
         table->holds_text[column] = survey->text_columns[column / 8] >> column % 8 & 1;

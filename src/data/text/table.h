@@ -3,7 +3,6 @@
 #ifndef STARLING_DATA_TEXT_TABLE_H
 #define STARLING_DATA_TEXT_TABLE_H
 
-#include "base/text.h"
 #include "data/input.h"
 
 enum { MOST_TABLE_COLUMNS = 16384, LONGEST_RECORD = 16 << 20, MOST_SAMPLED_LINES = 250000 };

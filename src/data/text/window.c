@@ -1,7 +1,7 @@
 #include "data/text/window.h"
 
+#include "base/list.h"
 #include "base/number.h"
-#include "base/unicode.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -12,15 +12,9 @@ enum { DOS_END_OF_FILE = 0x1A, HOLE_BYTES = 8 };
 /* Leaves room for the line end that a last line may lack, and for a NUL. */
 static int reserve(Window *window, int64_t extra, starling_error *error)
 {
-    int64_t needed = window->filled + extra + 2;
-    if (window->text && needed <= window->capacity)
-        return 0;
-    char *text = realloc(window->text, (size_t)needed);
-    if (!text)
-        return NO_MEMORY(error);
-    window->text = text;
-    window->capacity = needed;
-    return 0;
+    return list_reserve(&window->text, &window->capacity, window->filled + extra + 2, 1)
+               ? 0
+               : NO_MEMORY(error);
 }
 
 /* Converts the `bytes` that were just read. */

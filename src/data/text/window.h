@@ -3,7 +3,6 @@
 #ifndef STARLING_DATA_TEXT_WINDOW_H
 #define STARLING_DATA_TEXT_WINDOW_H
 
-#include "base/text.h"
 #include "data/input.h"
 
 /* Start from {.input = input}. */

@@ -55,37 +55,13 @@ static char *place_of(const Inquiry *inquiry, const Specimens *rows, const Quant
            (int64_t)row * inquiry->layout->column_bytes[quantity->field];
 }
 
-static double read_element(const void *at, Element element, Precision precision)
-{
-    switch (element) {
-    case ELEMENT_REAL:
-        return precision == FLOAT32 ? *(const float *)at : *(const double *)at;
-    case ELEMENT_INT8:
-        return *(const int8_t *)at;
-    case ELEMENT_UINT8:
-        return *(const uint8_t *)at;
-    case ELEMENT_INT16:
-        return *(const int16_t *)at;
-    case ELEMENT_UINT16:
-        return *(const uint16_t *)at;
-    case ELEMENT_INT32:
-        return *(const int32_t *)at;
-    case ELEMENT_UINT32:
-        return *(const uint32_t *)at;
-    case ELEMENT_INT64:
-        return (double)*(const int64_t *)at;
-    default:
-        return (double)*(const uint64_t *)at;
-    }
-}
-
 static void read_quantity(const Inquiry *inquiry, Quantity *quantity)
 {
     const Specimens *sample = &inquiry->probe->sample;
     double *values = quantity->values;
     for (int i = 0; i < sample->count; i++) {
-        values[i] = read_element(place_of(inquiry, sample, quantity, i), quantity->element,
-                                 inquiry->layout->precision);
+        values[i] = element_value(place_of(inquiry, sample, quantity, i), quantity->element,
+                                  inquiry->layout->precision);
         if (values[i] < values[quantity->lowest] || isnan(values[quantity->lowest]))
             quantity->lowest = i;
         if (values[i] > values[quantity->highest] || isnan(values[quantity->highest]))
