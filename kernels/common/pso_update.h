@@ -31,14 +31,14 @@ typedef struct StarlingWeights {
 /* A whole number with as many of the bits as `real` and a signed conversion hold. Times
  * STARLING_UNIT it is uniform on [0, 1). */
 #define STARLING_UNIT (sizeof(real) == sizeof(float) ? 1.0 / 16777216 : 1.0 / 2147483648.0)
-STARLING_INLINE real starling_whole(unsigned bits)
+STARLING_INLINE real starling_random_integer(unsigned bits)
 {
     return (real)(int)(bits >> (sizeof(real) == sizeof(float) ? 8 : 1));
 }
 
 STARLING_INLINE real starling_uniform(unsigned bits)
 {
-    return starling_times(starling_whole(bits), (real)STARLING_UNIT);
+    return starling_times(starling_random_integer(bits), (real)STARLING_UNIT);
 }
 
 /* The pulls come scaled by STARLING_UNIT, which is exact. */
@@ -73,8 +73,8 @@ STARLING_INLINE real starling_next_position(StarlingWeights weights, StarlingCoo
                                             real own, real leader, real lower, real upper,
                                             unsigned first, unsigned second)
 {
-    real own_pull = starling_times(weights.cognitive, starling_whole(first));
-    real leader_pull = starling_times(weights.social, starling_whole(second));
+    real own_pull = starling_times(weights.cognitive, starling_random_integer(first));
+    real leader_pull = starling_times(weights.social, starling_random_integer(second));
     real step = (now.position > lower) & (now.position < upper) ? now.position - now.previous : 0;
     real velocity = starling_times(weights.inertia, step) +
                     starling_times(own_pull, own - now.position) +

@@ -79,7 +79,7 @@ STARLING_INLINE void starling_row_values(const real *input, const Row *row, real
 #if STARLING_HAS_TOTALS
     Terms out = {0};
     STARLING_USER(terms)(input, row, &out);
-#define STARLING_TAKE_TERM(index, field, ...) values[index] = starling_upright(index, out.field);
+#define STARLING_TAKE_TERM(index, field, ...) values[index] = starling_oriented(index, out.field);
     STARLING_TOTALS(STARLING_TAKE_TERM)
 #else
     real value = STARLING_USER(term)(input, row);
@@ -176,8 +176,8 @@ STARLING_INLINE Totals starling_name_totals(const double *values, const double *
 }
 
 /* Turns a particle's merged chunks into its totals and its cost. */
-STARLING_INLINE void starling_conclude(const StarlingRowLaunch *launch, int slot,
-                                       const double *merged)
+STARLING_INLINE void starling_finish_cost(const StarlingRowLaunch *launch, int slot,
+                                          const double *merged)
 {
     double *result =
         launch->results + (long long)slot * (1 + STARLING_HAS_TOTALS * STARLING_TOTAL_COUNT);

@@ -91,7 +91,7 @@ typedef struct StarlingCounter {
 
 /* A ranked total's notable values wait in a buffer of this many. The loop over the rows then has no
  * branch, and the round trips to the tally are shared. */
-enum { STARLING_HELD = 32 };
+enum { STARLING_BUFFERED = 32 };
 
 STARLING_INLINE StarlingCounter starling_counter(const StarlingTallies *tallies, int particle,
                                                  int total)
@@ -103,7 +103,7 @@ STARLING_INLINE StarlingCounter starling_counter(const StarlingTallies *tallies,
 }
 
 /* The smallest values are sought as the largest of their negatives. */
-STARLING_INLINE real starling_upright(int total, real value)
+STARLING_INLINE real starling_oriented(int total, real value)
 {
     return starling_reduction(total) == STARLING_BOTTOM_MEAN ? -value : value;
 }
@@ -120,7 +120,7 @@ STARLING_INLINE int starling_wants_sums(const StarlingRowLaunch *launch)
 }
 
 /* Whether a ranked total needs more of the value than its summand. It does of a NaN. */
-STARLING_INLINE int starling_is_notable(int total, const StarlingCounter *counter, real value)
+STARLING_INLINE int starling_needs_tally(int total, const StarlingCounter *counter, real value)
 {
     return !(value < counter->low) &
            !((starling_reduction(total) == STARLING_QUANTILE) & (value > counter->high));
@@ -154,7 +154,7 @@ typedef struct StarlingCarry {
     long long parts[4];
 } StarlingCarry;
 
-STARLING_INLINE void starling_put_down(StarlingCarry *carry, unsigned long long *words)
+STARLING_INLINE void starling_flush_carry(StarlingCarry *carry, unsigned long long *words)
 {
     for (int i = 0; i < starling_part_count(STARLING_SINGLE); i++) {
         if (carry->parts[i])
@@ -163,12 +163,12 @@ STARLING_INLINE void starling_put_down(StarlingCarry *carry, unsigned long long 
     }
 }
 
-STARLING_INLINE void starling_take_up(StarlingCarry *carry, unsigned long long *words,
-                                      long long key)
+STARLING_INLINE void starling_add_to_carry(StarlingCarry *carry, unsigned long long *words,
+                                           long long key)
 {
     const StarlingLimbParts split = starling_limb_parts(key, STARLING_SINGLE);
     if (split.limb != carry->limb)
-        starling_put_down(carry, words);
+        starling_flush_carry(carry, words);
     carry->limb = split.limb;
     for (int i = 0; i < starling_part_count(STARLING_SINGLE); i++)
         carry->parts[i] += split.parts[i];
@@ -187,10 +187,11 @@ STARLING_INLINE void starling_bin(const StarlingWindow *window, unsigned long lo
         words[STARLING_FIRST_BIN + place] = (unsigned long long)key;
 }
 
-STARLING_OUTLINE void starling_tally_held(const real *held, int count,
-                                          const StarlingWindow *own_window,
-                                          unsigned long long *words, unsigned long long *kept_count,
-                                          real *kept, int capacity)
+STARLING_OUTLINE void starling_tally_buffer(const real *buffered, int count,
+                                            const StarlingWindow *own_window,
+                                            unsigned long long *words,
+                                            unsigned long long *kept_count, real *kept,
+                                            int capacity)
 {
     const StarlingWindow window = *own_window;
     StarlingCarry carry = {0, {0, 0, 0, 0}};
@@ -198,8 +199,9 @@ STARLING_OUTLINE void starling_tally_held(const real *held, int count,
     /* These reads overlap, and bring a GPU's buffer into its cache for those below. */
 #pragma unroll 8
     for (int i = 0; i < count; i++) {
-        nans += held[i] != held[i];
-        keeping += (starling_key(held[i]) >= window.keep) & (starling_key(held[i]) <= window.high);
+        nans += buffered[i] != buffered[i];
+        keeping +=
+            (starling_key(buffered[i]) >= window.keep) & (starling_key(buffered[i]) <= window.high);
     }
     if (nans)
         starling_count(words + STARLING_NANS, nans);
@@ -207,40 +209,40 @@ STARLING_OUTLINE void starling_tally_held(const real *held, int count,
         return;
     long long place = keeping ? (long long)starling_count(kept_count, keeping) : 0;
     for (int i = 0; i < count; i++) {
-        const long long key = starling_key(held[i]);
+        const long long key = starling_key(buffered[i]);
         if (key > window.high) {
-            starling_take_up(&carry, words, key);
+            starling_add_to_carry(&carry, words, key);
             continue;
         }
         starling_bin(&window, words, key);
         if (key >= window.keep && place++ < capacity)
-            kept[place - 1] = held[i];
+            kept[place - 1] = buffered[i];
     }
-    starling_put_down(&carry, words);
+    starling_flush_carry(&carry, words);
     if (place > capacity)
         starling_count(words + STARLING_LOST, 1);
 }
 
 /* Passes on what a counter holds. */
-STARLING_INLINE void starling_empty(const StarlingTallies *tallies, int particle, int total,
-                                    StarlingCounter *counter, real *held)
+STARLING_INLINE void starling_flush_counter(const StarlingTallies *tallies, int particle, int total,
+                                            StarlingCounter *counter, real *buffered)
 {
     const long long place = starling_total_place(particle, total);
     unsigned long long *const words = starling_words(tallies, particle, total);
     if (counter->count && starling_reduction(total) == STARLING_HISTOGRAM)
         starling_count(words + counter->word, counter->count);
     else if (counter->count)
-        starling_tally_held(held, counter->count, tallies->windows + place, words,
-                            tallies->kept_counts + place, starling_kept(tallies, particle, total),
-                            tallies->capacity);
+        starling_tally_buffer(buffered, counter->count, tallies->windows + place, words,
+                              tallies->kept_counts + place, starling_kept(tallies, particle, total),
+                              tallies->capacity);
     counter->count = 0;
 }
 
-STARLING_INLINE void starling_hold(int total, StarlingCounter *counter, real *held, real value,
-                                   int is_selected)
+STARLING_INLINE void starling_buffer_value(int total, StarlingCounter *counter, real *buffered,
+                                           real value, int is_selected)
 {
-    if (is_selected & starling_is_notable(total, counter, value))
-        held[counter->count++] = value;
+    if (is_selected & starling_needs_tally(total, counter, value))
+        buffered[counter->count++] = value;
 }
 
 /* Neighbouring rows often share a bin. An idle window has no width. */
@@ -251,15 +253,16 @@ STARLING_INLINE void starling_add_to_histogram(const StarlingTallies *tallies, i
         return;
     const int word = starling_histogram_word(starling_tally(total), value);
     if (word != counter->word)
-        starling_empty(tallies, particle, total, counter, 0);
+        starling_flush_counter(tallies, particle, total, counter, 0);
     counter->word = word;
     counter->count++;
 }
 
 STARLING_INLINE void starling_close_counter(const StarlingTallies *tallies, int particle, int total,
-                                            StarlingCounter *counter, real *held, long long above)
+                                            StarlingCounter *counter, real *buffered,
+                                            long long above)
 {
-    starling_empty(tallies, particle, total, counter, held);
+    starling_flush_counter(tallies, particle, total, counter, buffered);
     if (above)
         starling_count(starling_words(tallies, particle, total) + STARLING_ABOVE, above);
 }
@@ -273,17 +276,17 @@ STARLING_INLINE void starling_recount_kept(const StarlingTallies *tallies, int p
         if (!starling_is_ranked(total) || tallies->windows[place].mode == STARLING_IDLE)
             continue;
         StarlingCounter counter = starling_counter(tallies, particle, total);
-        real held[STARLING_HELD];
+        real buffered[STARLING_BUFFERED];
         const real *kept = starling_kept(tallies, particle, total);
         const int count = (int)tallies->kept_counts[place];
         int above = 0;
         for (int i = first; i < count; i += step) {
             above += kept[i] > counter.high;
-            starling_hold(total, &counter, held, kept[i], 1);
-            if (counter.count == STARLING_HELD)
-                starling_empty(tallies, particle, total, &counter, held);
+            starling_buffer_value(total, &counter, buffered, kept[i], 1);
+            if (counter.count == STARLING_BUFFERED)
+                starling_flush_counter(tallies, particle, total, &counter, buffered);
         }
-        starling_close_counter(tallies, particle, total, &counter, held, above);
+        starling_close_counter(tallies, particle, total, &counter, buffered, above);
     }
 }
 

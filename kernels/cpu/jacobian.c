@@ -21,7 +21,7 @@ starling_residuals(const real *restrict input, const StarlingBlock *restrict blo
             STARLING_SPARE_ROW(spare);
             const real residual = term(input, starling_lane_row(blocks + i, lane, spare));
             residuals[i * STARLING_LANES + lane] =
-                starling_choose(blocks[i].counts[0][lane] != 0, residual, 0);
+                starling_select(blocks[i].counts[0][lane] != 0, residual, 0);
         }
     }
 }

@@ -105,26 +105,26 @@ __attribute__((flatten)) static int starling_fill(const StarlingRowLaunch *launc
     return count;
 }
 
-STARLING_INLINE void starling_note_block(const StarlingTallies *tallies, int particle, int total,
-                                         StarlingCounter *counter, real *held, const real *counts,
-                                         const real *values)
+STARLING_INLINE void starling_tally_block(const StarlingTallies *tallies, int particle, int total,
+                                          StarlingCounter *counter, real *buffered,
+                                          const real *counts, const real *values)
 {
     int any = !starling_is_ranked(total);
     for (int lane = 0; lane < STARLING_LANES; lane++)
-        any |= (counts[lane] != 0) & starling_is_notable(total, counter, values[lane]);
+        any |= (counts[lane] != 0) & starling_needs_tally(total, counter, values[lane]);
 #pragma GCC unroll 1
     for (int lane = 0; any && lane < STARLING_LANES; lane++) {
         if (starling_is_ranked(total))
-            starling_hold(total, counter, held, values[lane], counts[lane] != 0);
+            starling_buffer_value(total, counter, buffered, values[lane], counts[lane] != 0);
         else if (counts[lane] != 0)
             starling_add_to_histogram(tallies, particle, total, counter, values[lane]);
     }
-    if (starling_is_ranked(total) && counter->count > STARLING_HELD - STARLING_LANES)
-        starling_empty(tallies, particle, total, counter, held);
+    if (starling_is_ranked(total) && counter->count > STARLING_BUFFERED - STARLING_LANES)
+        starling_flush_counter(tallies, particle, total, counter, buffered);
 }
 
 /* With `?:` gcc would move the term into a branch, where it cannot vectorise sin or cos. */
-STARLING_INLINE real starling_choose(int holds, real chosen, real otherwise)
+STARLING_INLINE real starling_select(int holds, real chosen, real otherwise)
 {
     union {
         real value;
@@ -140,7 +140,8 @@ starling_sum_strip(const StarlingRowLaunch *launch, int particle, const real *re
                    const StarlingBlock *restrict blocks, int count, real *restrict strip_sums)
 {
     StarlingCounter counters[STARLING_TOTAL_COUNT];
-    real tallied[STARLING_TOTAL_COUNT][STARLING_LANES], held[STARLING_TOTAL_COUNT][STARLING_HELD];
+    real tallied[STARLING_TOTAL_COUNT][STARLING_LANES],
+        buffered[STARLING_TOTAL_COUNT][STARLING_BUFFERED];
 #pragma GCC unroll 64
     for (int total = 0; total < STARLING_TOTAL_COUNT; total++)
         if (starling_is_tallied(total))
@@ -164,7 +165,7 @@ starling_sum_strip(const StarlingRowLaunch *launch, int particle, const real *re
                 if (starling_is_tallied(total))
                     tallied[total][lane] = values[total];
                 real value = starling_summand(total, counters + total, values[total]);
-                value = starling_choose(block->counts[total][lane] != 0, value,
+                value = starling_select(block->counts[total][lane] != 0, value,
                                         starling_identity(total));
                 sums[total][lane] = starling_combine(total, sums[total][lane], value);
             }
@@ -172,8 +173,8 @@ starling_sum_strip(const StarlingRowLaunch *launch, int particle, const real *re
 #pragma GCC unroll 64
         for (int total = 0; total < STARLING_TOTAL_COUNT; total++)
             if (starling_is_tallied(total))
-                starling_note_block(&launch->tallies, particle, total, counters + total,
-                                    held[total], block->counts[total], tallied[total]);
+                starling_tally_block(&launch->tallies, particle, total, counters + total,
+                                     buffered[total], block->counts[total], tallied[total]);
     }
 
     for (int total = 0; total < STARLING_TOTAL_COUNT; total++) {
@@ -183,8 +184,8 @@ starling_sum_strip(const StarlingRowLaunch *launch, int particle, const real *re
                     starling_combine(total, sums[total][lane], sums[total][lane + half]);
         strip_sums[total] = sums[total][0];
         if (starling_is_tallied(total))
-            starling_close_counter(&launch->tallies, particle, total, counters + total, held[total],
-                                   (long long)sums[total][0]);
+            starling_close_counter(&launch->tallies, particle, total, counters + total,
+                                   buffered[total], (long long)sums[total][0]);
     }
     int negative = 0;
     for (int lane = 0; STARLING_NONNEGATIVE && lane < STARLING_LANES; lane++)
@@ -234,7 +235,7 @@ void starling_merge(const StarlingRowLaunch *launch, int place, int first, int l
             merged[total] = sums[0];
         }
         if (launch->merge != STARLING_MERGE_TO_BANDS)
-            starling_conclude(launch, slot, merged);
+            starling_finish_cost(launch, slot, merged);
     }
 }
 

@@ -35,16 +35,16 @@ STARLING_DEFINE_ORDER(template <class Whole>, Whole, b<a ? b : a, b> a ? b : a, 
  * triples the time of a lone warp. So a cost without rows first runs hurried: it notes its largest
  * angle, and is run again if that was huge. The compiler sees what was stored in
  * `hurried`, and makes one copy of the cost for each way. */
-#define STARLING_HURRIES                                                                           \
+#define STARLING_SPECULATES                                                                        \
     (STARLING_CALLS_SINE && STARLING_SINGLE && !STARLING_FAST_MATH && !STARLING_HAS_ROWS &&        \
      !STARLING_IS_CUSTOM)
-__shared__ int hurried[STARLING_SWARM_THREADS];
+__shared__ int speculating[STARLING_SWARM_THREADS];
 __shared__ float largest_angle[STARLING_SWARM_THREADS];
 constexpr float STARLING_HUGE_ANGLE = 32768;
 
-__forceinline__ bool is_hurried()
+__forceinline__ bool is_speculating()
 {
-    return STARLING_HURRIES && hurried[threadIdx.x];
+    return STARLING_SPECULATES && speculating[threadIdx.x];
 }
 
 #if STARLING_FAST_MATH
@@ -76,7 +76,7 @@ template <bool COSINE> __noinline__ float sine_of_huge(float x)
 
 template <bool COSINE> __forceinline__ float sine(float x)
 {
-    if (is_hurried())
+    if (is_speculating())
         largest_angle[threadIdx.x] = fmaxf(largest_angle[threadIdx.x], fabsf(x));
     else if (__builtin_expect(fabsf(x) > STARLING_HUGE_ANGLE, 0))
         return sine_of_huge<COSINE>(x);

@@ -64,10 +64,10 @@ struct Exchange {
 __forceinline__ void copy_particles(const StarlingParticles &to, const StarlingParticles &from,
                                     int count)
 {
-    for (int item = (int)threadIdx.x; item < count * PIECES; item += THREADS) {
-        ((Piece *)to.position)[item] = ((const Piece *)from.position)[item];
-        ((Piece *)to.previous)[item] = ((const Piece *)from.previous)[item];
-        ((Piece *)to.memory)[item] = ((const Piece *)from.memory)[item];
+    for (int item = (int)threadIdx.x; item < count * VECTORS; item += THREADS) {
+        ((RealVector *)to.position)[item] = ((const RealVector *)from.position)[item];
+        ((RealVector *)to.previous)[item] = ((const RealVector *)from.previous)[item];
+        ((RealVector *)to.memory)[item] = ((const RealVector *)from.memory)[item];
     }
     if ((int)threadIdx.x < count) {
         to.best_cost[threadIdx.x] = from.best_cost[threadIdx.x];
@@ -88,35 +88,36 @@ extern "C" __global__ void __launch_bounds__(THREADS)
     double *const costs = (double *)(arrays + 3 * size);
     const StarlingParticles kept = {arrays, arrays + size, arrays + 2 * size, costs,
                                     (unsigned char *)(costs + launch.per_block)};
-    const StarlingParticles home = particles_from(launch.particles, first);
+    const StarlingParticles in_global = particles_from(launch.particles, first);
 
     double best = launch.control->best;
     StarlingWatch watch = launch.control->watch;
-    open_contest();
+    reset_block_minimum();
     if (best < (double)INFINITY)
-        copy_particles(kept, home, count);
+        copy_particles(kept, in_global, count);
     for (int d = (int)threadIdx.x; d < PITCH; d += THREADS)
         leader[d] = ((const real *)(launch.control + 1))[d];
     __syncthreads();
 
     int step = 0, stopped = 0;
     for (; step < launch.steps && !stopped; step++) {
-        const Flight flight = {launch,
-                               starling_particles_at(kept, launch.iteration + step),
-                               first,
-                               count,
-                               launch.iteration + step,
-                               best < (double)INFINITY ? (const Piece *)leader : nullptr};
-        double cost = flight.run();
+        const BlockStep block_step = {launch,
+                                      starling_particles_at(kept, launch.iteration + step),
+                                      first,
+                                      count,
+                                      launch.iteration + step,
+                                      best < (double)INFINITY ? (const RealVector *)leader
+                                                              : nullptr};
+        double cost = block_step.run();
 
         const Exchange exchange = {launch.slots, (unsigned)step + 1};
-        const int particle = hold_contest(cost < best, &cost, (int)threadIdx.x);
+        const int particle = block_argmin(cost < best, &cost, (int)threadIdx.x);
         if (particle >= 0)
             exchange.post_point(stage(particle));
         exchange.post_cost(particle >= 0 ? cost : best);
 
         cost = threadIdx.x < gridDim.x ? exchange.await_cost((int)threadIdx.x) : best;
-        const int block = hold_contest(cost < best, &cost, (int)threadIdx.x);
+        const int block = block_argmin(cost < best, &cost, (int)threadIdx.x);
         if (block >= 0) {
             best = cost;
             exchange.await_point(block, leader);
@@ -129,7 +130,7 @@ extern "C" __global__ void __launch_bounds__(THREADS)
         stopped = starling_watch(&watch, best, launch.iteration + step);
     }
 
-    copy_particles(home, kept, count);
+    copy_particles(in_global, kept, count);
     if (blockIdx.x == 0 && threadIdx.x == 0) {
         launch.control->steps_done = step;
         launch.control->stopped = stopped;

@@ -134,12 +134,13 @@ __forceinline__ Cursor tile_cursor(Tile tile, const unsigned char *buffer, int l
 
 /* The buffers of a thread's counters. They are in local memory, so they must not be part of a
  * struct that is to stay in registers. */
-typedef real Held[STARLING_RANKED_COUNT ? STARLING_RANKED_COUNT : 1][PER_THREAD][STARLING_HELD];
+typedef real Buffers[STARLING_RANKED_COUNT ? STARLING_RANKED_COUNT : 1][PER_THREAD]
+                    [STARLING_BUFFERED];
 
 /* A thread's part in its particles' tallies, by particle and total. */
 struct Counters {
     const StarlingRowLaunch &launch;
-    Held &held;
+    Buffers &buffered;
     const int first_slot;
     StarlingCounter all[PER_THREAD * TOTALS];
 
@@ -157,8 +158,8 @@ struct Counters {
 
     __forceinline__ real *buffer(int i)
     {
-        return held[starling_is_ranked(i % TOTALS) ? starling_tally(i % TOTALS).kept : 0]
-                   [i / TOTALS];
+        return buffered[starling_is_ranked(i % TOTALS) ? starling_tally(i % TOTALS).kept : 0]
+                       [i / TOTALS];
     }
 
     __forceinline__ void open()
@@ -168,11 +169,11 @@ struct Counters {
         });
     }
 
-    __forceinline__ void note(int i, real value, int is_selected)
+    __forceinline__ void tally_value(int i, real value, int is_selected)
     {
         const int total = i % TOTALS, slot = first_slot + i / TOTALS;
         if (starling_is_ranked(total))
-            starling_hold(total, all + i, buffer(i), value, is_selected);
+            starling_buffer_value(total, all + i, buffer(i), value, is_selected);
         else if (starling_is_tallied(total) && is_selected && slot < launch.count)
             starling_add_to_histogram(&launch.tallies, starling_particle(&launch, slot), total,
                                       all + i, value);
@@ -184,11 +185,11 @@ struct Counters {
         bool is_full = false;
 #pragma unroll
         for (int i = 0; i < PER_THREAD * TOTALS; i++)
-            is_full |= starling_is_ranked(i % TOTALS) && all[i].count > STARLING_HELD - GROUP;
+            is_full |= starling_is_ranked(i % TOTALS) && all[i].count > STARLING_BUFFERED - GROUP;
         if (STARLING_RANKED_COUNT)
             act_as_warp(is_full, [&] {
                 each([&](int i, int particle, real *values) {
-                    starling_empty(&launch.tallies, particle, i % TOTALS, all + i, values);
+                    starling_flush_counter(&launch.tallies, particle, i % TOTALS, all + i, values);
                 });
             });
     }
@@ -272,7 +273,7 @@ struct Particles {
         }
 #pragma unroll
         for (int i = 0; i < PER_THREAD * TOTALS; i++)
-            counters.note(i, all_values[i], user::starling_where(i % TOTALS, &row));
+            counters.tally_value(i, all_values[i], user::starling_where(i % TOTALS, &row));
     }
 
     /* Whole groups start on 16 bytes, which lets the compiler use the widest loads. */
@@ -338,8 +339,8 @@ extern "C" __global__ void __launch_bounds__(STARLING_MOST_THREADS, STARLING_SCA
     __syncthreads();
     start_tile(launch, tile, role, buffers, tables, 0);
 
-    Held held;
-    Counters counters = {launch, held, first_slot, {}};
+    Buffers buffered;
+    Counters counters = {launch, buffered, first_slot, {}};
     counters.open();
     Particles particles = {.counters = counters};
     particles.load(launch, first_slot, shared_inputs + lane * STARLING_SHARED_PITCH, row_lane);
@@ -425,7 +426,7 @@ extern "C" __global__ void __launch_bounds__(STARLING_MOST_THREADS)
         __syncthreads();
     }
     if (lane == 0 && slot < launch.count && launch.merge != STARLING_MERGE_TO_BANDS)
-        starling_conclude(&launch, slot, merged);
+        starling_finish_cost(&launch, slot, merged);
 }
 
 extern "C" __global__ void starling_prepare(const __grid_constant__ StarlingRowLaunch launch)

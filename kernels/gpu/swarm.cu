@@ -16,44 +16,45 @@ enum {
     PITCH = STARLING_PITCH,
     THREADS = STARLING_SWARM_THREADS,
     WIDTH = sizeof(real) == 4 && PITCH % 4 == 0 ? 4 : 2, /* coordinates a thread moves at once */
-    PIECES = PITCH / WIDTH,
+    VECTORS = PITCH / WIDTH,
     STAGE_PITCH = PITCH | 1, /* odd, so that threads with a point each use different banks */
     POINT_WORDS = PITCH * sizeof(real) / 4
 };
 
-struct alignas(WIDTH * sizeof(real)) Piece {
+struct alignas(WIDTH * sizeof(real)) RealVector {
     real at[WIDTH];
 };
 
 /* Finds the lowest cost among a block's threads. It is first in shared memory, then the stage. */
-struct Contest {
+struct BlockMinimum {
     unsigned long long key;
     int index, unused;
 };
 
-__forceinline__ Contest *contest()
+__forceinline__ BlockMinimum *block_minimum()
 {
-    return (Contest *)shared_memory();
+    return (BlockMinimum *)shared_memory();
 }
 
 __forceinline__ real *stage(int particle)
 {
-    return (real *)(contest() + 1) + particle * STAGE_PITCH;
+    return (real *)(block_minimum() + 1) + particle * STAGE_PITCH;
 }
 
 /* Never inlined: every kernel must run the same instructions on a point, and the compiler is free
  * to fuse different operations in each copy. */
-template <bool HURRIED> __noinline__ real run_cost(const real *points, int particle)
+template <bool SPECULATIVE> __noinline__ real run_cost(const real *points, int particle)
 {
-    if (STARLING_HURRIES)
-        hurried[threadIdx.x] = HURRIED;
-    return user::cost(STARLING_STAGED ? stage(particle)
-                                      : (const real *)((const Piece *)points + particle * PIECES));
+    if (STARLING_SPECULATES)
+        speculating[threadIdx.x] = SPECULATIVE;
+    return user::cost(STARLING_STAGED
+                          ? stage(particle)
+                          : (const real *)((const RealVector *)points + particle * VECTORS));
 }
 
 __forceinline__ real point_cost(const real *points, int particle)
 {
-#if STARLING_HURRIES
+#if STARLING_SPECULATES
     largest_angle[threadIdx.x] = 0;
     real cost = run_cost<true>(points, particle);
     if (largest_angle[threadIdx.x] <= STARLING_HUGE_ANGLE)
@@ -74,30 +75,30 @@ __forceinline__ double key_cost(unsigned long long key)
     return __longlong_as_double((long long)(key >> 63 ? key ^ 1ULL << 63 : ~key));
 }
 
-__forceinline__ void open_contest()
+__forceinline__ void reset_block_minimum()
 {
     if (threadIdx.x == 0)
-        *contest() = {~0ULL, INT_MAX, 0};
+        *block_minimum() = {~0ULL, INT_MAX, 0};
 }
 
 /* The lowest index with the lowest cost among the threads that enter, or -1 if none does. All
  * threads call it and all get the answer. */
-__forceinline__ int hold_contest(bool enters, double *cost, int index)
+__forceinline__ int block_argmin(bool enters, double *cost, int index)
 {
     if (!__syncthreads_or(enters))
         return -1;
     unsigned long long key = cost_key(*cost);
     if (enters)
-        atomicMin(&contest()->key, key);
+        atomicMin(&block_minimum()->key, key);
     __syncthreads();
-    unsigned long long lowest = contest()->key;
+    unsigned long long lowest = block_minimum()->key;
     if (enters && key == lowest)
-        atomicMin(&contest()->index, index);
+        atomicMin(&block_minimum()->index, index);
     __syncthreads();
-    int winner = contest()->index;
+    int winner = block_minimum()->index;
     *cost = key_cost(lowest);
     __syncthreads();
-    open_contest();
+    reset_block_minimum();
     return winner;
 }
 
@@ -108,67 +109,67 @@ __forceinline__ StarlingParticles particles_from(const StarlingParticles &all, l
 }
 
 /* A block's particles in one iteration. */
-struct Flight {
+struct BlockStep {
     const StarlingSwarmLaunch &launch;
     StarlingParticles particles;
     int first, count;
     long long iteration;
-    const Piece *leader; /* NULL while no cost has been finite: the swarm is then scattered */
+    const RealVector *leader; /* NULL while no cost has been finite: the swarm is then scattered */
 
-    template <class Step> __forceinline__ void move_piece(unsigned item, Step step) const
+    template <class Step> __forceinline__ void move_vector(unsigned item, Step step) const
     {
-        const int particle = (int)(item / PIECES), piece = (int)(item % PIECES);
-        const Piece lower = ((const Piece *)launch.lower)[piece];
-        const Piece upper = ((const Piece *)launch.upper)[piece];
-        Piece position;
+        const int particle = (int)(item / VECTORS), vector = (int)(item % VECTORS);
+        const RealVector lower = ((const RealVector *)launch.lower)[vector];
+        const RealVector upper = ((const RealVector *)launch.upper)[vector];
+        RealVector position;
 #pragma unroll
         for (int i = 0; i < WIDTH; i += 2) {
             StarlingBits bits = starling_move_bits(&launch.keys, iteration, first + particle,
-                                                   piece * (WIDTH / 2) + i / 2);
+                                                   vector * (WIDTH / 2) + i / 2);
             position.at[i] = step(i, lower.at[i], upper.at[i], bits.a, bits.b);
             position.at[i + 1] = step(i + 1, lower.at[i + 1], upper.at[i + 1], bits.c, bits.d);
         }
-        ((Piece *)particles.position)[item] = position;
+        ((RealVector *)particles.position)[item] = position;
 #pragma unroll
         for (int i = 0; STARLING_STAGED && i < WIDTH; i++)
-            stage(particle)[piece * WIDTH + i] = position.at[i];
+            stage(particle)[vector * WIDTH + i] = position.at[i];
     }
 
-    __forceinline__ void fly(unsigned item) const
+    __forceinline__ void update(unsigned item) const
     {
         const StarlingWeights weights = starling_weights(&launch.rule);
-        const Piece now = ((const Piece *)particles.previous)[item];
-        const Piece before = ((const Piece *)particles.position)[item];
-        const Piece ahead = leader[item % PIECES];
-        const Piece own = ((const Piece *)particles.memory)[item];
-        const bool at_best = particles.at_best[item / PIECES];
-        move_piece(item, [&](int i, real lower, real upper, unsigned a, unsigned b) {
+        const RealVector now = ((const RealVector *)particles.previous)[item];
+        const RealVector before = ((const RealVector *)particles.position)[item];
+        const RealVector leader_part = leader[item % VECTORS];
+        const RealVector own = ((const RealVector *)particles.memory)[item];
+        const bool at_best = particles.at_best[item / VECTORS];
+        move_vector(item, [&](int i, real lower, real upper, unsigned a, unsigned b) {
             return starling_next_position(weights, {now.at[i], before.at[i]},
-                                          at_best ? now.at[i] : own.at[i], ahead.at[i], lower,
+                                          at_best ? now.at[i] : own.at[i], leader_part.at[i], lower,
                                           upper, a, b);
         });
         if (at_best)
-            ((Piece *)particles.memory)[item] = now;
+            ((RealVector *)particles.memory)[item] = now;
     }
 
     __forceinline__ void move() const
     {
-        const unsigned items = count * PIECES;
+        const unsigned items = count * VECTORS;
         unsigned item = threadIdx.x;
 #pragma unroll 1
         for (; !leader && item < items; item += THREADS) {
-            Piece previous;
-            move_piece(item, [&](int i, real lower, real upper, unsigned a, unsigned b) {
+            RealVector previous;
+            move_vector(item, [&](int i, real lower, real upper, unsigned a, unsigned b) {
                 StarlingCoordinate start = starling_initial_position(lower, upper, a, b);
                 previous.at[i] = start.previous;
                 return start.position;
             });
-            ((Piece *)particles.previous)[item] = previous;
-            ((Piece *)particles.memory)[item] = Piece{};
+            ((RealVector *)particles.previous)[item] = previous;
+            ((RealVector *)particles.memory)[item] = RealVector{};
         }
 #pragma unroll 1
         for (; item < items; item += THREADS)
-            fly(item);
+            update(item);
     }
 
     /* Moves, evaluates and remembers. Returns the ranked cost of this thread's particle. */
@@ -214,11 +215,11 @@ extern "C" __global__ void __launch_bounds__(THREADS, STARLING_STEP_BLOCKS)
     const long long iteration = launch.iteration + launch.step;
     const int block = (int)(iteration & 1 ? gridDim.x - 1 - blockIdx.x : blockIdx.x);
     const int first = launch.first + block * launch.per_block;
-    const Flight flight = {
+    const BlockStep block_step = {
         launch,    particles_from(starling_particles_at(launch.particles, iteration), first),
         first,     min(launch.per_block, launch.first + launch.count - first),
-        iteration, best < (double)INFINITY ? (const Piece *)(control + 1) : nullptr};
-    const double cost = flight.run();
+        iteration, best < (double)INFINITY ? (const RealVector *)(control + 1) : nullptr};
+    const double cost = block_step.run();
     const unsigned long long key = cost_key(cost);
     if (cost < best && key <= read_fresh(&control->lowest_key) &&
         key <= atomicMin(&control->lowest_key, key))
@@ -238,7 +239,7 @@ extern "C" __global__ void __launch_bounds__(THREADS)
     StarlingBurstState state = *launch.control;
     if (state.stopped)
         return;
-    open_contest();
+    reset_block_minimum();
     double cost = key_cost(state.lowest_key);
     int mine = INT_MAX;
     for (int i = (int)threadIdx.x; i < state.candidates; i += THREADS) {
@@ -246,7 +247,7 @@ extern "C" __global__ void __launch_bounds__(THREADS)
         if (launch.particles.best_cost[particle] == cost)
             mine = min(mine, particle);
     }
-    const int winner = hold_contest(mine != INT_MAX, &cost, mine);
+    const int winner = block_argmin(mine != INT_MAX, &cost, mine);
     if (winner >= 0) {
         const StarlingParticles moved =
             starling_particles_at(launch.particles, launch.iteration + launch.step);

@@ -102,18 +102,18 @@ int file_check_replaceable(const char *path, starling_error *error)
 }
 
 /* Returns 0 or an errno. The new name is on the disk once its folder is. */
-static int replace(const char *path, const char *draft, const char *folder, const void *bytes,
+static int replace(const char *path, const char *temporary, const char *folder, const void *bytes,
                    size_t length)
 {
     struct stat before;
     const mode_t mode = stat(path, &before) == 0 ? before.st_mode & ACCESSPERMS : DEFFILEMODE;
-    unlink(draft);
-    int reason = write_and_close(open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode), bytes,
-                                 length, true);
-    if (!reason && rename(draft, path) != 0)
+    unlink(temporary);
+    int reason = write_and_close(open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode),
+                                 bytes, length, true);
+    if (!reason && rename(temporary, path) != 0)
         reason = errno;
     if (reason) {
-        unlink(draft);
+        unlink(temporary);
         return reason;
     }
     const int holder = open(*folder ? folder : ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -129,11 +129,11 @@ int file_replace(const char *path, const void *bytes, size_t length, starling_er
         reason = write_and_close(open(path, O_WRONLY | O_CLOEXEC), bytes, length, false);
     } else {
         char *target = path_resolve(path), *folder = target ? path_folder(target) : NULL;
-        Text draft = {0};
-        text_format(&draft, "%s.new", folder ? target : "");
-        if (folder && !draft.failed)
-            reason = replace(target, draft.data, folder, bytes, length);
-        text_free(&draft);
+        Text temporary = {0};
+        text_format(&temporary, "%s.new", folder ? target : "");
+        if (folder && !temporary.failed)
+            reason = replace(target, temporary.data, folder, bytes, length);
+        text_free(&temporary);
         free(folder);
         free(target);
     }

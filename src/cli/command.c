@@ -1,10 +1,11 @@
 #include "cli/command.h"
 
 #include "cli/arguments.h"
+#include "cli/crash_report.h"
 #include "cli/format.h"
-#include "cli/last_words.h"
 #include "cli/print.h"
 #include "cli/progress.h"
+#include "cli/signals.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -28,11 +29,11 @@ static int make_text(const char *key, const char *text, char **json, starling_er
     return (*json = json_of_text(key, text)) ? 0 : no_memory(error);
 }
 
-static int run(const starling_job *job, const starling_cluster *cluster, Display *display,
+static int run(const starling_job *job, const starling_cluster *cluster, ProgressDisplay *display,
                char **json, starling_error *error)
 {
     starling_result *result = NULL;
-    progress_begin();
+    signals_catch();
     int status = starling_run_cluster(job, cluster, progress_show, display, &result, error);
     if (result && !(*json = strdup(starling_result_json(result))) && !status)
         status = no_memory(error);
@@ -55,7 +56,8 @@ static int report(const Arguments *arguments, char **json, starling_error *error
 }
 
 /* Leaves the command's document in `json`, which a failed search does too. */
-static int perform(const Arguments *arguments, Display *display, char **json, starling_error *error)
+static int perform(const Arguments *arguments, ProgressDisplay *display, char **json,
+                   starling_error *error)
 {
     char *table = NULL;
     int status = 0;
@@ -170,23 +172,24 @@ int command_perform(int count, char **words, const starling_cluster *cluster)
     starling_error error = {0};
     char *json = NULL;
     int status = arguments_read(count, words, &arguments, &error);
-    const bool speaks = !cluster || cluster->rank == 0;
-    Display display = {.quiet = arguments.quiet || !speaks};
+    const bool prints = !cluster || cluster->rank == 0;
+    ProgressDisplay display = {.quiet = arguments.quiet || !prints};
     if (arguments.command == RUN || arguments.command == EVAL)
-        last_words_begin(speaks, arguments.json);
+        crash_report_begin(prints, arguments.json);
     /* A rank that could not read its job still has to tell the others. */
     if (cluster && arguments.command == RUN)
         status = run(status ? NULL : arguments.job, cluster, &display, &json, &error);
-    else if (!status && speaks)
+    else if (!status && prints)
         status = perform(&arguments, &display, &json, &error);
-    last_words_end();
+    crash_report_end();
     /* A cost that crashed or hung while it printed still holds the stream's lock. */
     if (status == STARLING_DEVICE_FAILED) {
         __fsetlocking(stdout, FSETLOCKING_BYCALLER);
         __fsetlocking(stderr, FSETLOCKING_BYCALLER);
     }
-    const int signal_number = progress_end(&display);
-    if (speaks)
+    progress_clear(&display);
+    const int signal_number = signals_caught();
+    if (prints)
         status = print_all(&arguments, json, status, &error);
     if (fflush(stdout) != 0 || ferror(stdout)) {
         fprintf(stderr, "starling: cannot write the output: %s\n%s\n", strerror(errno),

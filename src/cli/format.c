@@ -7,26 +7,27 @@
 #include <stdlib.h>
 #include <string.h>
 
-Words format_exact(double value)
+Formatted format_exact(double value)
 {
-    Words words = {"-"};
+    Formatted formatted = {"-"};
     for (int digits = 15; digits <= 17 && !isnan(value); digits++) {
-        snprintf(words.text, sizeof words.text, "%.*g", digits, value);
-        if (strtod(words.text, NULL) == value)
+        snprintf(formatted.text, sizeof formatted.text, "%.*g", digits, value);
+        if (strtod(formatted.text, NULL) == value)
             break;
     }
-    return words;
+    return formatted;
 }
 
-static Words with_unit(double value, const char *unit)
+static Formatted with_unit(double value, const char *unit)
 {
-    Words words = {"-"};
+    Formatted formatted = {"-"};
     if (!isnan(value))
-        snprintf(words.text, sizeof words.text, value >= 999.5 ? "%.0f%s" : "%.3g%s", value, unit);
-    return words;
+        snprintf(formatted.text, sizeof formatted.text, value >= 999.5 ? "%.0f%s" : "%.3g%s", value,
+                 unit);
+    return formatted;
 }
 
-Words format_seconds(double seconds)
+Formatted format_seconds(double seconds)
 {
     return seconds < 1e-3   ? with_unit(1e6 * seconds, " us")
            : seconds < 1    ? with_unit(1e3 * seconds, " ms")
@@ -35,7 +36,7 @@ Words format_seconds(double seconds)
                             : with_unit(seconds / 3600, " h");
 }
 
-static Words scaled(double value, double step, const char *const units[5])
+static Formatted scaled(double value, double step, const char *const units[5])
 {
     int unit = 0;
     for (; value >= step && unit < 4; unit++)
@@ -43,12 +44,12 @@ static Words scaled(double value, double step, const char *const units[5])
     return with_unit(value, units[unit]);
 }
 
-Words format_bytes(double bytes)
+Formatted format_bytes(double bytes)
 {
     return scaled(bytes, 1024, (const char *const[]){" B", " KiB", " MiB", " GiB", " TiB"});
 }
 
-Words format_count(double count)
+Formatted format_count(double count)
 {
     return scaled(count, 1000, (const char *const[]){"", "k", "M", "G", "T"});
 }

@@ -5,15 +5,15 @@
 #include <cJSON.h>
 #include <stdbool.h>
 
-typedef struct Words {
+typedef struct Formatted {
     char text[40];
-} Words;
+} Formatted;
 
 /* Each gives "-" for NaN. */
-Words format_exact(double value); /* the shortest that reads back the same */
-Words format_seconds(double seconds);
-Words format_bytes(double bytes);
-Words format_count(double count); /* such as 1.25M */
+Formatted format_exact(double value); /* the shortest that reads back the same */
+Formatted format_seconds(double seconds);
+Formatted format_bytes(double bytes);
+Formatted format_count(double count); /* such as 1.25M */
 
 /* Puts "?" for bytes that are not UTF-8, and for characters that could steer a terminal. */
 void make_printable(char *text, bool keeps_lines);

@@ -1,9 +1,9 @@
 #include "cli/command.h"
-#include "cli/progress.h"
+#include "cli/signals.h"
 
 #include <stddef.h>
 
 int main(int count, char **words)
 {
-    return progress_leave(command_perform(count, words, NULL));
+    return signals_bound_exit(command_perform(count, words, NULL));
 }

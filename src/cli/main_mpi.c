@@ -1,6 +1,6 @@
 /* starling-mpi: the same program, with MPI to carry a cluster's exchanges. */
 #include "cli/command.h"
-#include "cli/progress.h"
+#include "cli/signals.h"
 
 #include <mpi.h>
 #include <stdio.h>
@@ -58,5 +58,5 @@ int main(int count, char **words)
     MPI_Barrier(MPI_COMM_WORLD);
     MPI_Finalize();
     free(cluster.context);
-    return progress_leave(status);
+    return signals_bound_exit(status);
 }

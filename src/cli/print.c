@@ -43,7 +43,7 @@ static void print_placement(const cJSON *root)
 }
 
 /* Ends a device's line. */
-static void print_holding(const cJSON *root, const cJSON *device)
+static void print_rows_and_rank(const cJSON *root, const cJSON *device)
 {
     if (member(root, "placement") && strcmp(text_at(root, "placement"), "replicate") != 0)
         printf("; %.0f rows, %.0f of them streamed", number_at(device, "rows"),
@@ -96,7 +96,7 @@ void print_result(const cJSON *root)
                text_at(device, "description"), number_at(device, "evaluations"),
                format_seconds(number_at(device, "busy_seconds")).text,
                format_bytes(number_at(device, "peak_bytes")).text);
-        print_holding(root, device);
+        print_rows_and_rank(root, device);
     }
 }
 
@@ -124,13 +124,13 @@ static void print_names(const char *heading, const cJSON *name)
 }
 
 /* The list is in the form that `eval --at` takes. */
-static void print_finding(const cJSON *finding)
+static void print_difference(const cJSON *difference)
 {
     for (const char *const *side = (const char *const[]){"cpu", "gpu", NULL}; *side; side++)
         printf(", %s %s", *side,
-               *text_at(finding, *side) ? text_at(finding, *side)
-                                        : format_exact(number_at(finding, *side)).text);
-    const cJSON *first = first_of(finding, "x");
+               *text_at(difference, *side) ? text_at(difference, *side)
+                                           : format_exact(number_at(difference, *side)).text);
+    const cJSON *first = first_of(difference, "x");
     for (const cJSON *value = first; value; value = value->next)
         printf("%s%s", value == first ? "\n             at " : ",",
                format_exact(value->valuedouble).text);
@@ -146,14 +146,14 @@ static void print_comparison(const cJSON *compare)
     printf("; %.0f have a finite cost on both\n", number_at(compare, "finite"));
     for (const char *const *key = (const char *const[]){"absolute", "relative", NULL}; *key;
          key++) {
-        const cJSON *finding = member(compare, *key);
-        if (cJSON_IsNull(finding))
+        const cJSON *difference = member(compare, *key);
+        if (cJSON_IsNull(difference))
             continue;
-        printf("%-12s largest difference %.3g", *key, number_at(finding, "difference"));
-        if (number_at(finding, "difference") == 0)
+        printf("%-12s largest difference %.3g", *key, number_at(difference, "difference"));
+        if (number_at(difference, "difference") == 0)
             putchar('\n');
         else
-            print_finding(finding);
+            print_difference(difference);
     }
     const cJSON *mismatched = member(compare, "mismatched");
     if (cJSON_IsNull(mismatched)) {
@@ -162,7 +162,7 @@ static void print_comparison(const cJSON *compare)
     }
     printf("mismatched   NaN or infinity at %.0f points; at the first",
            number_at(mismatched, "count"));
-    print_finding(mismatched);
+    print_difference(mismatched);
 }
 
 void print_check(const cJSON *root)
@@ -186,7 +186,7 @@ void print_check(const cJSON *root)
                format_bytes(number_at(device, "total_bytes")).text,
                format_bytes(number_at(device, "data_bytes")).text,
                format_bytes(number_at(device, "swarm_bytes")).text);
-        print_holding(root, device);
+        print_rows_and_rank(root, device);
     }
     for (const cJSON *card = first_of(root, "cards"); card; card = card->next)
         print_card(card);

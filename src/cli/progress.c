@@ -1,61 +1,22 @@
 #include "cli/progress.h"
 
+#include "cli/crash_report.h"
 #include "cli/format.h"
-#include "cli/last_words.h"
+#include "cli/signals.h"
 
 #include <math.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
-#include <time.h>
 #include <unistd.h>
 
 static const double LIVE_SECONDS = 0.1, FIRST_LINE_SECONDS = 1, LAST_LINE_SECONDS = 60;
 
-static const double SAME_SIGNAL_SECONDS = 0.05, NOTICE_SECONDS = 30;
+static const double NOTICE_SECONDS = 30;
 
 /* Less than this is headers, as when the rows are generated. */
 enum { FEWEST_SHOWN_BYTES = 1 << 20 };
-
-enum { EXIT_SECONDS = 3 };
-
-static volatile sig_atomic_t caught;
-
-static double now_seconds(void)
-{
-    struct timespec clock;
-    clock_gettime(CLOCK_MONOTONIC, &clock);
-    return (double)clock.tv_sec + 1e-9 * (double)clock.tv_nsec;
-}
-
-/* `timeout` and batch systems send a signal to the process and again to its group, so only a
- * repeat that comes later counts as impatience. The kernel repeats SIGXCPU every second. */
-static void note_signal(int number)
-{
-    static _Atomic double first_at;
-    if (!first_at)
-        first_at = now_seconds();
-    caught = number;
-    if (number != SIGXCPU && now_seconds() - first_at > SAME_SIGNAL_SECONDS)
-        _exit(SIGNALLED + number);
-}
-
-/* A signal that the caller ignores, as nohup does, stays ignored. A closed pipe or a limit on the
- * size of files makes a write fail, and must not end the search. */
-void progress_begin(void)
-{
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN);
-    const int numbers[] = {SIGINT, SIGTERM, SIGHUP, SIGXCPU, SIGUSR1, SIGUSR2};
-    struct sigaction action = {.sa_handler = note_signal, .sa_flags = SA_RESTART};
-    for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) {
-        struct sigaction before;
-        if (sigaction(numbers[i], NULL, &before) == 0 && before.sa_handler != SIG_IGN)
-            sigaction(numbers[i], &action, NULL);
-    }
-}
 
 static void describe(const starling_progress *progress, FILE *line)
 {
@@ -93,14 +54,14 @@ static bool is_terminal(void)
     return isatty(STDERR_FILENO) && !(terminal && strcmp(terminal, "dumb") == 0);
 }
 
-static void clear_line(Display *display)
+void progress_clear(ProgressDisplay *display)
 {
     if (display->has_live_line)
         fputs("\r\033[K", stderr);
     display->has_live_line = false;
 }
 
-static void show(const starling_progress *progress, Display *display)
+static void show(const starling_progress *progress, ProgressDisplay *display)
 {
     char text[2048] = "";
     FILE *line = fmemopen(text, sizeof text - 1, "w");
@@ -117,30 +78,30 @@ static void show(const starling_progress *progress, Display *display)
         fprintf(stderr, "%s\n", text);
 }
 
-static void show_notice(const char *notice, Display *display, double now)
+static void show_notice(const char *notice, ProgressDisplay *display, double now)
 {
     const bool is_repeat = strncmp(notice, display->notice, sizeof display->notice - 1) == 0;
     if (is_repeat && now - display->noticed_at < NOTICE_SECONDS)
         return;
     snprintf(display->notice, sizeof display->notice, "%s", notice);
-    clear_line(display);
+    progress_clear(display);
     fprintf(stderr, "starling: %s\n", notice);
     display->noticed_at = now;
 }
 
 int progress_show(const starling_progress *progress, void *context)
 {
-    Display *display = context;
-    last_words_note(progress);
+    ProgressDisplay *display = context;
+    crash_report_note(progress);
     if (progress->is_wrecked)
-        return caught;
+        return signals_caught();
     const double now = now_seconds();
     const bool is_first = !progress->notice && !display->has_begun;
     if (is_first)
-        progress_begin();
+        signals_catch();
     display->has_begun |= is_first;
     if (display->quiet)
-        return caught;
+        return signals_caught();
     /* Lines in a log thin out as a run grows long. */
     const double interval =
         display->has_live_line
@@ -152,29 +113,5 @@ int progress_show(const starling_progress *progress, void *context)
         show(progress, display);
         display->shown_at = now;
     }
-    return caught;
-}
-
-int progress_end(Display *display)
-{
-    clear_line(display);
-    return caught;
-}
-
-static volatile sig_atomic_t exit_status;
-
-static void leave_now(int number)
-{
-    (void)number;
-    _exit(exit_status);
-}
-
-int progress_leave(int status)
-{
-    exit_status = status;
-    if (status == STARLING_DEVICE_FAILED || status > SIGNALLED) {
-        signal(SIGALRM, leave_now);
-        alarm(EXIT_SECONDS);
-    }
-    return status;
+    return signals_caught();
 }

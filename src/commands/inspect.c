@@ -25,25 +25,25 @@ static const char *const FORMAT_NAMES[] = {
     [FORMAT_NPY] = "npy",  [FORMAT_ZIP] = "npz",        [FORMAT_HDF5] = "hdf5",
     [FORMAT_MAT5] = "mat", [FORMAT_MAT73] = "mat-v7.3", [FORMAT_TEXT] = "text"};
 
-static void add_array(cJSON *item, const Grid *grid)
+static void add_array(cJSON *item, const Array *array)
 {
-    if (grid->name)
-        add_text(item, "name", grid->name);
-    if (grid->refusal) {
-        const size_t length = strlen(grid->label);
-        const bool has_label = strncmp(grid->refusal, grid->label, length) == 0;
-        const char *reason = grid->refusal + (has_label ? length : 0);
+    if (array->name)
+        add_text(item, "name", array->name);
+    if (array->refusal) {
+        const size_t length = strlen(array->label);
+        const bool has_label = strncmp(array->refusal, array->label, length) == 0;
+        const char *reason = array->refusal + (has_label ? length : 0);
         add_text(item, "unreadable", reason + strspn(reason, ": "));
         return;
     }
     char type[16]; /* as NumPy names it, without C's "_t" */
-    snprintf(type, sizeof type, "%.*s", (int)strcspn(grid->type_name, "_"), grid->type_name);
+    snprintf(type, sizeof type, "%.*s", (int)strcspn(array->type_name, "_"), array->type_name);
     json_add_text(item, "type", type);
     cJSON *shape = json_add_list(item, "shape");
-    for (int axis = 0; axis < grid->rank; axis++)
-        json_add_number(shape, NULL, (double)grid->shape[axis]);
-    json_add_text(item, "order", grid->fortran ? "F" : "C");
-    json_add_number(item, "bytes", (double)grid->bytes);
+    for (int axis = 0; axis < array->rank; axis++)
+        json_add_number(shape, NULL, (double)array->shape[axis]);
+    json_add_text(item, "order", array->fortran ? "F" : "C");
+    json_add_number(item, "bytes", (double)array->bytes);
 }
 
 static void add_warnings(cJSON *root, Table *table)
@@ -51,7 +51,7 @@ static void add_warnings(cJSON *root, Table *table)
     Text lines = {0};
     starling_error fault;
     int column = 0;
-    if (table->doubt && headers_choose(table, &(Source){.column_number = 1}, &column, &fault))
+    if (table->ambiguity && headers_choose(table, &(Source){.column_number = 1}, &column, &fault))
         text_format(&lines, "%s\n", fault.message);
     if (table->input->size <= LARGEST_COUNTED_TEXT && table_load(table, NULL, 0, &fault))
         text_format(&lines, "%s\n", fault.message);
@@ -94,7 +94,7 @@ static cJSON *describe(DataFile *file)
     }
     cJSON *arrays = json_add_list(root, "arrays");
     for (int i = 0; i < file->archive.count; i++)
-        add_array(json_append_object(arrays), &file->archive.grids[i]);
+        add_array(json_append_object(arrays), &file->archive.arrays[i]);
     return root;
 }
 

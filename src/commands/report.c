@@ -36,7 +36,7 @@ static int parse_result(const char *text, cJSON **root, starling_error *error)
                          "without the progress on stderr",
                          first ? "not a JSON object" : "empty");
     TRY(json_parse(text, root, error));
-    return shape_check(*root, error);
+    return report_validate(*root, error);
 }
 
 static int read_result(const char *path, cJSON **root, starling_error *error)

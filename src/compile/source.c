@@ -191,7 +191,7 @@ static int add_plugin(CostFile *file, starling_error *error)
         return 0;
     Text library = {0};
     const int status = file_read(file->cost->plugin, LARGEST_PLUGIN, &library, error);
-    cost_file_note(file, file->cost->plugin, &library);
+    cost_file_record(file, file->cost->plugin, &library);
     text_free(&library);
     return status;
 }

@@ -32,7 +32,7 @@ typedef struct Source {
     int row_axes;         /* the leading axes of an array that count its rows; 0 for the default */
     RawLayout raw;
     bool is_table; /* one of "tables": a single number is one row, and text may be a matrix */
-    const CallerArray *loan; /* or NULL. `path` is then what messages call it */
+    const CallerArray *caller_array; /* or NULL. `path` is then what messages call it */
 } Source;
 
 typedef struct Dataset Dataset;

@@ -9,32 +9,32 @@
 #include <pthread.h>
 
 /* A file is opened once, however many sources name it. */
-typedef struct File {
+typedef struct DatasetFile {
     Input input;
     Archive archive;
-    GridRows first; /* the first array taken from it, whose row count the others share */
+    ArrayRows first; /* the first array taken from it, whose row count the others share */
     Table table;
-    bool whole; /* it gives all its columns */
+    bool gives_all_columns; /* it gives all its columns */
 
     pthread_rwlock_t lock;  /* written while numbers come into memory or leave it */
     bool is_read_again;     /* text was parsed again after a move, so now its numbers are kept */
     starling_error failure; /* of a load that several readers waited for */
-} File;
+} DatasetFile;
 
-typedef struct Entry {
-    Column column;
-    File *file;         /* NULL for a generated column */
+typedef struct DatasetColumn {
+    Column type;
+    DatasetFile *file;  /* NULL for a generated column */
     int index;          /* of the column in a table, or the array in an archive */
     bool is_matrix;     /* of every numeric column of a table, from `index` on */
-    GridRows rows;      /* of an array */
+    ArrayRows rows;     /* of an array */
     const char *header; /* if the name comes from the table, else NULL */
     bool prepared;
-} Entry;
+} DatasetColumn;
 
 struct Dataset {
-    File *files;
+    DatasetFile *files;
     int file_count;
-    Entry *entries;
+    DatasetColumn *columns;
     int count;
     int64_t capacity;
     Names names;         /* of the entries */
@@ -43,23 +43,23 @@ struct Dataset {
     bool is_table;
 };
 
-static inline bool is_array(const File *file)
+static inline bool is_array(const DatasetFile *file)
 {
     return file->input.format < FORMAT_TEXT;
 }
 
-static inline bool is_counted(const File *file)
+static inline bool is_counted(const DatasetFile *file)
 {
     return is_array(file) || file->table.counted;
 }
 
-static inline int64_t rows_of(const File *file)
+static inline int64_t rows_of(const DatasetFile *file)
 {
     return is_array(file) ? file->first.count : file->table.rows;
 }
 
 /* The file whose row count is best known. */
-static inline const File *reference_file(const Dataset *dataset)
+static inline const DatasetFile *reference_file(const Dataset *dataset)
 {
     for (int i = 0; i < dataset->file_count; i++)
         if (is_counted(&dataset->files[i]))

@@ -99,8 +99,8 @@ static int read_source(const starling_job *job, const cJSON *node, Source *sourc
     const char *decimal = json_string(node, "decimal"), *code = json_string(node, "generate");
     const LentArray *lent = name ? job_lent_array(job, source->is_table, node) : NULL;
     if (lent) {
-        source->loan = &lent->loan;
-        source->row_axes = lent->loan.row_axes;
+        source->caller_array = &lent->checked;
+        source->row_axes = lent->checked.row_axes;
         source->path = strdup(lent->key);
         return source->path ? 0 : NO_MEMORY(error);
     }

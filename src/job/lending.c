@@ -58,7 +58,7 @@ int starling_job_lend(starling_job *job, const char *key, const starling_loan *l
         memcpy(array->key, key, strlen(key) + 1);
         job->arrays = array;
     }
-    array->loan = checked;
+    array->checked = checked;
     array->serial = ++serials;
     return 0;
 }

@@ -9,7 +9,7 @@ struct LentArray {
     LentArray *next;
     const char *name; /* within `key` */
     bool is_table;
-    CallerArray loan;
+    CallerArray checked;
     uint64_t serial; /* differs for every loan, since the numbers may have changed in between */
     char key[];
 };

@@ -4,9 +4,9 @@
 
 #include "base/json.h"
 
-int shape_check(const cJSON *root, starling_error *error);
+int report_validate(const cJSON *root, starling_error *error);
 
-/* Writes the page of a result that has passed shape_check, or that the library made. */
+/* Writes the page of a result that has passed report_validate, or that the library made. */
 int report_write_page(const cJSON *root, const char *path, starling_error *error);
 
 /* Refuses a path that cannot be written, or that holds a file other than a web page. */

@@ -183,7 +183,7 @@ SOURCES = {
         "data/text/decimal.c",
         "data/text/table_load.c",
     ],
-    "array": ["data/array/npy.c", "data/array/grid.c"],
+    "array": ["data/array/npy.c", "data/array/array.c"],
 }
 EXTREMES = ["2147483647", "4294967296", "9223372036854775807", "1e12", "1e308", "1e-320", "65536"]
 

@@ -35,55 +35,55 @@ static const char STANDARD_HEADERS[] =
     "starling/cost.h cmath cfloat cstdint cstdio cuda_runtime.h device_launch_parameters.h ";
 
 /* A file being read. */
-typedef struct Reading {
+typedef struct SourceFile {
     CostFile *file;
     const char *path, *text;
-    const struct Reading *includer;
+    const struct SourceFile *includer;
     int nesting;
     starling_error *error;
-} Reading;
+} SourceFile;
 
-static int add_file(Reading reading);
+static int add_file(SourceFile source);
 
-static int line_of(const Reading *reading, const char *at)
+static int line_of(const SourceFile *source, const char *at)
 {
     int line = 1;
-    for (const char *c = reading->text; (c = memchr(c, '\n', (size_t)(at - c))); c++)
+    for (const char *c = source->text; (c = memchr(c, '\n', (size_t)(at - c))); c++)
         line++;
     return line;
 }
 
-static void mark_line(const Reading *reading, const char *at)
+static void add_line_directive(const SourceFile *source, const char *at)
 {
-    text_format(reading->file->code, "\n#line %d \"", line_of(reading, at));
-    for (const unsigned char *c = (const unsigned char *)reading->path; *c; c++) {
+    text_format(source->file->code, "\n#line %d \"", line_of(source, at));
+    for (const unsigned char *c = (const unsigned char *)source->path; *c; c++) {
         bool is_plain = *c >= ' ' && !strchr("\"\\?", *c);
-        text_format(reading->file->code, is_plain ? "%c" : "\\%03o", *c);
+        text_format(source->file->code, is_plain ? "%c" : "\\%03o", *c);
     }
-    text_add(reading->file->code, "\"\n");
+    text_add(source->file->code, "\"\n");
 }
 
-static bool was_read(const Reading *reading, const char *path)
+static bool was_read(const SourceFile *source, const char *path)
 {
-    if (path_is_among(&reading->file->once, path))
+    if (path_is_among(&source->file->once, path))
         return true;
-    for (; reading; reading = reading->includer)
-        if (path_same_file(reading->path, path))
+    for (; source; source = source->includer)
+        if (path_same_file(source->path, path))
             return true;
     return false;
 }
 
 /* A file that is absent is left to the compiler, since the line may be under an #if. */
-static int include_file(const Reading *reading, Token name, bool *handled)
+static int include_file(const SourceFile *source, Token name, bool *handled)
 {
-    char *folder = path_folder(reading->path), *relative = strndup(name.start, name.length);
+    char *folder = path_folder(source->path), *relative = strndup(name.start, name.length);
     char *path = folder && relative ? path_join(folder, relative) : NULL;
-    int status = path ? 0 : NO_MEMORY(reading->error);
+    int status = path ? 0 : NO_MEMORY(source->error);
     *handled = path && access(path, F_OK) == 0;
-    if (*handled && !was_read(reading, path)) {
+    if (*handled && !was_read(source, path)) {
         status = add_file(
-            (Reading){reading->file, path, NULL, reading, reading->nesting + 1, reading->error});
-        mark_line(reading, name.start);
+            (SourceFile){source->file, path, NULL, source, source->nesting + 1, source->error});
+        add_line_directive(source, name.start);
     }
     free(path);
     free(relative);
@@ -92,20 +92,20 @@ static int include_file(const Reading *reading, Token name, bool *handled)
 }
 
 /* Sets `*token` to the end of the line if the directive that starts there has been dealt with. */
-static int take_directive(const Reading *reading, Token *token)
+static int take_directive(const SourceFile *source, Token *token)
 {
-    Token word = token_next_solid(*token, true), argument = token_next_solid(word, true);
+    Token word = token_next_code(*token, true), argument = token_next_code(word, true);
     bool handled = false;
     if (token_is(word, "pragma") && token_is(argument, "once")) {
-        text_add_bytes(&reading->file->once, reading->path, strlen(reading->path) + 1);
+        text_add_bytes(&source->file->once, source->path, strlen(source->path) + 1);
         handled = true;
     } else if (token_is(word, "include") && strchr("<\"", *argument.start) && *argument.start) {
         Token name = {TOKEN_NAME, argument.start + 1, strcspn(argument.start + 1, ">\"\n")};
         handled = token_in(name, STANDARD_HEADERS);
         if (!handled && argument.kind == TOKEN_QUOTED)
-            TRY(include_file(reading, name, &handled));
-        if (!handled && reading->file->includes)
-            text_format(reading->file->includes,
+            TRY(include_file(source, name, &handled));
+        if (!handled && source->file->includes)
+            text_format(source->file->includes,
                         "#if __has_include(<%.*s>)\n#include <%.*s>\n#endif\n", (int)name.length,
                         name.start, (int)name.length, name.start);
     }
@@ -144,9 +144,9 @@ static bool should_be_float(Token number)
 }
 
 /* A column whose name C reserves is written with an underscore after it. */
-static int use_member(const Reading *reading, Token member)
+static int use_member(const SourceFile *source, Token member)
 {
-    Fields *fields = reading->file->fields;
+    Fields *fields = source->file->fields;
     if (!fields->rows || member.kind != TOKEN_NAME || member.length >= LONGEST_NAME)
         return 0;
     char name[LONGEST_NAME + 1], bare[LONGEST_NAME + 1];
@@ -157,17 +157,17 @@ static int use_member(const Reading *reading, Token member)
     if (column < 0 && name[strlen(bare)] == '_' && cost_file_reserves(bare))
         column = dataset_find(fields->rows, bare);
     const Field *field = NULL;
-    return column < 0 ? 0 : fields_use(fields, column, name, &field, reading->error);
+    return column < 0 ? 0 : fields_use(fields, column, name, &field, source->error);
 }
 
 /* A macro that pastes tokens could name any column. */
-static int use_every_column(const Reading *reading)
+static int use_every_column(const SourceFile *source)
 {
-    const Dataset *rows = reading->file->fields->rows;
+    const Dataset *rows = source->file->fields->rows;
     for (int i = 0; rows && i < dataset_column_count(rows); i++) {
         const char *name = dataset_column(rows, i)->name;
         if (!cost_file_reserves(name))
-            TRY(use_member(reading, token_at(name)));
+            TRY(use_member(source, token_at(name)));
     }
     return 0;
 }
@@ -175,7 +175,7 @@ static int use_every_column(const Reading *reading)
 /* Whether `name` is a parameter of the macro that `declaration` defines. */
 static bool is_parameter(Token declaration, Token name)
 {
-    Token macro = token_next_solid(token_next_solid(declaration, true), true);
+    Token macro = token_next_code(token_next_code(declaration, true), true);
     if (!token_is(declaration, "#") || macro.start[macro.length] != '(')
         return false;
     for (Token token = token_after(macro); token.start < name.start && !token_is(token, ")");
@@ -186,138 +186,137 @@ static bool is_parameter(Token declaration, Token name)
 }
 
 /* For a macro that takes a field's name: any column that is a whole argument may be meant. */
-static int use_named_columns(const Reading *reading)
+static int use_named_columns(const SourceFile *source)
 {
-    for (Token token = token_at(reading->text); token.kind != TOKEN_END;
+    for (Token token = token_at(source->text); token.kind != TOKEN_END;
          token = token_after(token)) {
-        Token argument = token_next_solid(token, false);
-        if (token_in(token, " ( , ") && token_in(token_next_solid(argument, false), " , ) "))
-            TRY(use_member(reading, argument));
+        Token argument = token_next_code(token, false);
+        if (token_in(token, " ( , ") && token_in(token_next_code(argument, false), " , ) "))
+            TRY(use_member(source, argument));
     }
     return 0;
 }
 
 /* Makes way for the function or macro that the declaration at `token` defines. */
-static void make_way(const Reading *reading, Token token, const char *end)
+static void undefine_replaced_macro(const SourceFile *source, Token token, const char *end)
 {
     const char *start = token.start;
     Token name = {TOKEN_END, start, 0};
     if (token_is(token, "#")) {
-        token = token_next_solid(token, true);
+        token = token_next_code(token, true);
         if (token_is(token, "define"))
-            name = token_next_solid(token, true);
+            name = token_next_code(token, true);
     } else {
         for (; token.start < end && !token_in(token, " = { ");
-             token = token_next_solid(token, false)) {
-            if (token.kind == TOKEN_NAME && token_is(token_next_solid(token, false), "(")) {
+             token = token_next_code(token, false)) {
+            if (token.kind == TOKEN_NAME && token_is(token_next_code(token, false), "(")) {
                 name = token;
-                text_format(&reading->file->functions, "%.*s ", (int)name.length, name.start);
+                text_format(&source->file->functions, "%.*s ", (int)name.length, name.start);
             }
         }
     }
     if (name.kind == TOKEN_NAME && token_in(name, REPLACEABLE_MACROS)) {
-        text_format(reading->file->code, "\n#undef %.*s", (int)name.length, name.start);
-        mark_line(reading, start);
+        text_format(source->file->code, "\n#undef %.*s", (int)name.length, name.start);
+        add_line_directive(source, start);
     }
 }
 
 /* `before` is the token before it, spaces aside. */
-static int mark_table(const Reading *reading, Token before, Token name)
+static int prefix_table_name(const SourceFile *source, Token before, Token name)
 {
-    if (!cost_find_table(reading->file->cost, name.start, name.length) ||
-        token_in(before, " -> . ") || token_is(token_next_solid(name, false), "("))
+    if (!cost_find_table(source->file->cost, name.start, name.length) ||
+        token_in(before, " -> . ") || token_is(token_next_code(name, false), "("))
         return 0;
     if (token_is(before, "*")) {
         const char *end = before.start, *start = NULL;
-        while (end > reading->text && end[-1] == ' ')
+        while (end > source->text && end[-1] == ' ')
             end--;
         for (start = end;
-             start > reading->text && (isalnum((unsigned char)start[-1]) || start[-1] == '_');)
+             start > source->text && (isalnum((unsigned char)start[-1]) || start[-1] == '_');)
             start--;
         before = (Token){TOKEN_NAME, start, (size_t)(end - start)};
     }
     if (before.length && token_in(before, TYPES))
-        return BAD_INPUT(reading->error,
-                         "%s:%d: \"%.*s\" is a table, so it cannot be declared again",
-                         reading->path, line_of(reading, name.start), (int)name.length, name.start);
-    text_add(reading->file->code, TABLE_PREFIX);
+        return BAD_INPUT(source->error,
+                         "%s:%d: \"%.*s\" is a table, so it cannot be declared again", source->path,
+                         line_of(source, name.start), (int)name.length, name.start);
+    text_add(source->file->code, TABLE_PREFIX);
     return 0;
 }
 
-static int add_tokens(const Reading *reading)
+static int add_tokens(const SourceFile *source)
 {
-    Text *code = reading->file->code;
-    const char *end = reading->text;
+    Text *code = source->file->code;
+    const char *end = source->text;
     bool keeps_double = false;
     Token declaration = token_at(end), before = {TOKEN_END, end, 0};
-    mark_line(reading, reading->text);
+    add_line_directive(source, source->text);
     for (Token token = token_at(end); token.kind != TOKEN_END; token = token_after(token)) {
         if (token.start >= end && token.kind != TOKEN_SPACE && token.kind != TOKEN_NEWLINE) {
             end = declaration_end(token, &keeps_double);
-            make_way(reading, token, end);
+            undefine_replaced_macro(source, token, end);
             const char *fault = NULL;
             declaration = token;
-            if (subscripts_check(reading->file->cost, token, end, &fault, reading->error))
-                return error_prefix(reading->error, "%s:%d: ", reading->path,
-                                    line_of(reading, fault));
+            if (subscripts_check(source->file->cost, token, end, &fault, source->error))
+                return error_prefix(source->error, "%s:%d: ", source->path, line_of(source, fault));
         }
         if (token_is(token, "/*"))
-            return BAD_INPUT(reading->error, "%s: a /* comment is never closed", reading->path);
+            return BAD_INPUT(source->error, "%s: a /* comment is never closed", source->path);
         if (token_is(token, "#"))
-            TRY(take_directive(reading, &token));
+            TRY(take_directive(source, &token));
         if (token_is(token, "##"))
-            TRY(use_every_column(reading));
-        if (token_in(token, " -> . ") && is_parameter(declaration, token_next_solid(token, false)))
-            TRY(use_named_columns(reading));
+            TRY(use_every_column(source));
+        if (token_in(token, " -> . ") && is_parameter(declaration, token_next_code(token, false)))
+            TRY(use_named_columns(source));
         else if (token_in(token, " -> . ") &&
-                 !(reading->file->includes && token_in(before, KERNEL_INDICES)))
-            TRY(use_member(reading, token_next_solid(token, false)));
-        reading->file->mentions_of_prepare += token_is(token, "prepare");
-        TRY(mark_table(reading, before, token));
+                 !(source->file->includes && token_in(before, KERNEL_INDICES)))
+            TRY(use_member(source, token_next_code(token, false)));
+        source->file->mentions_of_prepare += token_is(token, "prepare");
+        TRY(prefix_table_name(source, before, token));
         before = token.kind == TOKEN_SPACE || token.kind == TOKEN_NEWLINE ? before : token;
         text_add_bytes(code, token.start, token.length);
-        if (reading->file->includes)
+        if (source->file->includes)
             continue;
         if (token.kind == TOKEN_NAME && token_in(token, CPLUSPLUS_WORDS))
             text_add(code, "_");
-        if (token.kind == TOKEN_NUMBER && reading->file->precision == FLOAT32 && !keeps_double &&
+        if (token.kind == TOKEN_NUMBER && source->file->precision == FLOAT32 && !keeps_double &&
             should_be_float(token))
             text_add(code, "f");
     }
     text_add(code, "\n");
-    TRY(text_status(&reading->file->functions, reading->error));
-    TRY(text_status(&reading->file->once, reading->error));
-    return text_status(code, reading->error);
+    TRY(text_status(&source->file->functions, source->error));
+    TRY(text_status(&source->file->once, source->error));
+    return text_status(code, source->error);
 }
 
-void cost_file_note(CostFile *file, const char *path, const Text *content)
+void cost_file_record(CostFile *file, const char *path, const Text *content)
 {
     const uint64_t hash = hash_bytes(0, content->data, content->length);
     text_add_bytes(file->paths, path, strlen(path) + 1);
     text_add_bytes(file->hashes, &hash, sizeof hash);
 }
 
-static int add_file(Reading reading)
+static int add_file(SourceFile source)
 {
-    if (reading.nesting > DEEPEST_INCLUDE || reading.file->code->length > LARGEST_CODE)
-        return BAD_INPUT(reading.error, "%s: includes are nested more than %d deep or exceed %s",
-                         reading.path, DEEPEST_INCLUDE, number_bytes(LARGEST_CODE).text);
+    if (source.nesting > DEEPEST_INCLUDE || source.file->code->length > LARGEST_CODE)
+        return BAD_INPUT(source.error, "%s: includes are nested more than %d deep or exceed %s",
+                         source.path, DEEPEST_INCLUDE, number_bytes(LARGEST_CODE).text);
     Text content = {0};
-    const Cost *cost = reading.file->cost;
-    const bool is_given = cost->source && reading.path == cost->file;
+    const Cost *cost = source.file->cost;
+    const bool is_given = cost->source && source.path == cost->file;
     if (is_given)
         text_add(&content, cost->source);
-    int status = is_given ? text_status(&content, reading.error)
-                          : file_read(reading.path, LARGEST_CODE, &content, reading.error);
-    cost_file_note(reading.file, reading.path, &content);
+    int status = is_given ? text_status(&content, source.error)
+                          : file_read(source.path, LARGEST_CODE, &content, source.error);
+    cost_file_record(source.file, source.path, &content);
     if (!status)
-        status = unicode_normalise(&content, reading.path, reading.error);
+        status = unicode_normalise(&content, source.path, source.error);
     for (size_t i = 0; !status && i < content.length; i++)
         if (content.data[i] == '\r' && content.data[i + 1] != '\n')
             content.data[i] = '\n';
-    reading.text = text_string(&content);
+    source.text = text_string(&content);
     if (!status)
-        status = add_tokens(&reading);
+        status = add_tokens(&source);
     text_free(&content);
     return status;
 }
@@ -325,13 +324,13 @@ static int add_file(Reading reading)
 int cost_file_add(CostFile *file, const char *path, starling_error *error)
 {
     text_add(&file->functions, " ");
-    return add_file((Reading){.file = file, .path = path, .error = error});
+    return add_file((SourceFile){.file = file, .path = path, .error = error});
 }
 
 int cost_file_add_text(CostFile *file, const char *name, const char *text, starling_error *error)
 {
     text_add(&file->functions, " ");
-    return add_tokens(&(Reading){.file = file, .path = name, .text = text, .error = error});
+    return add_tokens(&(SourceFile){.file = file, .path = name, .text = text, .error = error});
 }
 
 bool cost_file_defines(const CostFile *file, const char *function)

@@ -43,7 +43,7 @@ void cost_file_free(CostFile *file);
 bool cost_file_reserves(const char *name);
 
 /* Adds a file that was read to the paths and hashes. */
-void cost_file_note(CostFile *file, const char *path, const Text *content);
+void cost_file_record(CostFile *file, const char *path, const Text *content);
 
 int subscripts_check(const Cost *cost, Token token, const char *end, const char **fault,
                      starling_error *error);

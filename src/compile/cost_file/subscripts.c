@@ -4,7 +4,7 @@
 
 static Token next(Token token)
 {
-    return token_next_solid(token, false);
+    return token_next_code(token, false);
 }
 
 /* The name of the parameter after `token`, which is left at the comma or bracket that ends it. */

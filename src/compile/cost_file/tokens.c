@@ -65,7 +65,7 @@ Token token_after(Token token)
     return token_at(token.start + (is_open ? strlen(token.start) : token.length));
 }
 
-Token token_next_solid(Token token, bool in_line)
+Token token_next_code(Token token, bool in_line)
 {
     do
         token = token_after(token);

@@ -26,7 +26,7 @@ Token token_at(const char *cursor);
 Token token_after(Token token);
 
 /* The next token that is not space; newlines count as space unless `in_line`. */
-Token token_next_solid(Token token, bool in_line);
+Token token_next_code(Token token, bool in_line);
 
 bool token_equals(Token a, Token b);
 bool token_is(Token token, const char *text);

@@ -49,7 +49,7 @@ static const Function FUNCTIONS[] = {
     {"interp1", "interp1", 1, 2}};
 /* clang-format on */
 
-static int parse_choice(Parser *parser, Value *value);
+static int parse_conditional(Parser *parser, Value *value);
 static int parse_unary(Parser *parser, Value *value);
 
 int parser_fail(const Parser *parser, const char *where, const char *format, ...)
@@ -199,7 +199,7 @@ static int parse_call(Parser *parser, const char *name, const char *where, Value
     int count = 0;
     TRY(parse_tables(parser, function, tables));
     do
-        TRY(parse_choice(parser, &arguments[count++]));
+        TRY(parse_conditional(parser, &arguments[count++]));
     while (count < MOST_ARGUMENTS && parser_accept(parser, ","));
     TRY(expect(parser, ")"));
     if (function->arguments ? count != function->arguments : count < 2)
@@ -221,7 +221,7 @@ static int parse_call(Parser *parser, const char *name, const char *where, Value
 static int parse_primary(Parser *parser, Value *value)
 {
     if (parser_accept(parser, "(")) {
-        TRY(parse_choice(parser, value));
+        TRY(parse_conditional(parser, value));
         return expect(parser, ")");
     }
     const char *where = parser->cursor;
@@ -307,15 +307,15 @@ static int parse_binary(Parser *parser, int weakest, Value *value)
 }
 
 /* Both branches are computed. They have no side effects, and the unused one's NaN goes nowhere. */
-static int parse_choice(Parser *parser, Value *value)
+static int parse_conditional(Parser *parser, Value *value)
 {
     TRY(parse_binary(parser, 1, value));
     if (!parser_accept(parser, "?"))
         return 0;
     Value condition = *value, yes = {0}, no = {0};
-    TRY(parse_deeper(parser, parse_choice, &yes));
+    TRY(parse_deeper(parser, parse_conditional, &yes));
     TRY(expect(parser, ":"));
-    TRY(parse_deeper(parser, parse_choice, &no));
+    TRY(parse_deeper(parser, parse_conditional, &no));
     *value = parser_declare(parser, yes.is_double || no.is_double);
     text_format(parser->code, "v%d != 0 ? v%d : v%d;\n", condition.id, yes.id, no.id);
     return 0;
@@ -338,7 +338,7 @@ int expression_to_c(const char *expression, const Scope *scope, Text *code, star
 {
     Parser parser = {expression, expression, scope, code, .error = error};
     Value value = {0};
-    TRY(parse_choice(&parser, &value));
+    TRY(parse_conditional(&parser, &value));
     if (*parser.cursor)
         return parser_fail(&parser, parser.cursor, "expected an operator%s",
                            advice_for(parser.cursor));

@@ -167,8 +167,8 @@ static void write_entry(int folder, const Text *key, const Text *binary)
     if (getrandom(&random, sizeof random, GRND_NONBLOCK) != sizeof random)
         return;
     snprintf(suffix, sizeof suffix, ".%" PRIx64, random);
-    const EntryName draft = name_entry(key, suffix);
-    const int file = openat(folder, draft.text, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    const EntryName temporary = name_entry(key, suffix);
+    const int file = openat(folder, temporary.text, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (file < 0)
         return;
     const Header header = {key->length, binary->length,
@@ -177,8 +177,8 @@ static void write_entry(int folder, const Text *key, const Text *binary)
                             write_all(file, key->data, key->length) &&
                             write_all(file, binary->data, binary->length);
     if (close(file) != 0 || !is_written ||
-        renameat(folder, draft.text, folder, name_entry(key, "").text) != 0)
-        unlinkat(folder, draft.text, 0);
+        renameat(folder, temporary.text, folder, name_entry(key, "").text) != 0)
+        unlinkat(folder, temporary.text, 0);
 }
 
 void cache_store(const Text *key, const Text *binary)

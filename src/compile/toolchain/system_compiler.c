@@ -45,11 +45,11 @@ static const char *const OPTIONS[] = {
     "-Wl,-Bsymbolic,-z,defs"};
 
 /* A private folder for the files of one compilation. */
-typedef struct Workplace {
+typedef struct TempFolder {
     char folder[PATH_MAX - 64], source[PATH_MAX], library[PATH_MAX], log[PATH_MAX];
-} Workplace;
+} TempFolder;
 
-static int open_workplace(Workplace *place, starling_error *error)
+static int make_temp_folder(TempFolder *place, starling_error *error)
 {
     /* dlopen would give the old code for a path that it still has open. */
     static atomic_uint serial;
@@ -67,7 +67,7 @@ static int open_workplace(Workplace *place, starling_error *error)
     return 0;
 }
 
-static void close_workplace(const Workplace *place)
+static void remove_temp_folder(const TempFolder *place)
 {
     unlink(place->source);
     unlink(place->library);
@@ -158,7 +158,7 @@ static const char **child_environment(const char *temporary)
 
 /* Runs a program, without a shell, and gives it the workplace for its files and all that it prints.
  */
-static int run(const Workplace *place, const char *const *arguments, bool *succeeded,
+static int run(const TempFolder *place, const char *const *arguments, bool *succeeded,
                starling_error *error)
 {
     char temporary[PATH_MAX];
@@ -188,7 +188,7 @@ static int run(const Workplace *place, const char *const *arguments, bool *succe
 }
 
 /* The only paths among the arguments are the workplace's, which are absolute and so no options. */
-static int run_compiler(const Workplace *place, bool *succeeded, starling_error *error)
+static int run_compiler(const TempFolder *place, bool *succeeded, starling_error *error)
 {
     char path[PATH_MAX];
     TRY(find_compiler(path, error));
@@ -205,8 +205,8 @@ static int build(const GeneratedSource *generated, Target target, const Text *so
                  Text *log, starling_error *error)
 {
     (void)generated, (void)target;
-    Workplace place;
-    TRY(open_workplace(&place, error));
+    TempFolder place;
+    TRY(make_temp_folder(&place, error));
     bool succeeded = false;
     int status = file_write(place.source, source->data, source->length, error);
     if (!status)
@@ -216,7 +216,7 @@ static int build(const GeneratedSource *generated, Target target, const Text *so
                            : file_read(place.log, LARGEST_OUTPUT, log, error);
     if (!status && !succeeded)
         status = BAD_INPUT(error, "the C compiler failed without a message");
-    close_workplace(&place);
+    remove_temp_folder(&place);
     return status;
 }
 
@@ -224,8 +224,8 @@ const Compiler SYSTEM_COMPILER = {identify, build};
 
 int system_compiler_load(const Text *binary, void **library, starling_error *error)
 {
-    Workplace place;
-    TRY(open_workplace(&place, error));
+    TempFolder place;
+    TRY(make_temp_folder(&place, error));
     int status = file_write(place.library, binary->data, binary->length, error);
     *library = status ? NULL : dlopen(place.library, RTLD_NOW | RTLD_LOCAL);
     if (!status && !*library)
@@ -233,7 +233,7 @@ int system_compiler_load(const Text *binary, void **library, starling_error *err
                       "cannot load the compiled cost: %s. If that folder forbids programs, set "
                       "TMPDIR to another",
                       dlerror());
-    close_workplace(&place);
+    remove_temp_folder(&place);
     return status;
 }
 
@@ -258,19 +258,19 @@ static void add_users_line(char *lines, Text *place)
 
 void system_compiler_locate(const Text *binary, uint64_t offset, Text *place)
 {
-    Workplace workplace;
+    TempFolder temp;
     starling_error ignored;
     char path[PATH_MAX], address[24];
-    if (!find_program("addr2line", path) || open_workplace(&workplace, &ignored))
+    if (!find_program("addr2line", path) || make_temp_folder(&temp, &ignored))
         return;
     snprintf(address, sizeof address, "0x%" PRIx64, offset);
-    const char *const arguments[] = {path, "-i", "-e", workplace.library, address, NULL};
+    const char *const arguments[] = {path, "-i", "-e", temp.library, address, NULL};
     Text lines = {0};
     bool succeeded = false;
-    if (!file_write(workplace.library, binary->data, binary->length, &ignored) &&
-        !run(&workplace, arguments, &succeeded, &ignored) && succeeded &&
-        !file_read(workplace.log, LARGEST_OUTPUT, &lines, &ignored))
+    if (!file_write(temp.library, binary->data, binary->length, &ignored) &&
+        !run(&temp, arguments, &succeeded, &ignored) && succeeded &&
+        !file_read(temp.log, LARGEST_OUTPUT, &lines, &ignored))
         add_users_line(lines.data, place);
     text_free(&lines);
-    close_workplace(&workplace);
+    remove_temp_folder(&temp);
 }

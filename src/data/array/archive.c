@@ -7,44 +7,44 @@
 #include <stdlib.h>
 #include <string.h>
 
-int archive_add(Archive *archive, const char *name, Grid **grid, starling_error *error)
+int archive_add(Archive *archive, const char *name, Array **array, starling_error *error)
 {
-    if (!list_reserve(&archive->grids, &archive->capacity, archive->count + 1,
-                      sizeof *archive->grids))
+    if (!list_reserve(&archive->arrays, &archive->capacity, archive->count + 1,
+                      sizeof *archive->arrays))
         return NO_MEMORY(error);
     Text label = {0};
     text_add(&label, archive->input->path);
     if (name)
         text_format(&label, ", variable \"%.200s\"", name);
-    *grid = &archive->grids[archive->count++];
-    **grid = (Grid){.input = archive->input,
-                    .name = name ? strdup(name) : NULL,
-                    .label = label.data,
-                    .library = archive->library};
-    return name && !(*grid)->name ? NO_MEMORY(error) : text_status(&label, error);
+    *array = &archive->arrays[archive->count++];
+    **array = (Array){.input = archive->input,
+                      .name = name ? strdup(name) : NULL,
+                      .label = label.data,
+                      .library = archive->library};
+    return name && !(*array)->name ? NO_MEMORY(error) : text_status(&label, error);
 }
 
-int archive_check_unique(Archive *archive, const Grid *grid, starling_error *error)
+int archive_check_unique(Archive *archive, const Array *array, starling_error *error)
 {
-    if (names_add(&archive->names, grid->name, 0) >= 0)
-        return BAD_INPUT(error, "%s: is in the file twice. Save the file again.", grid->label);
+    if (names_add(&archive->names, array->name, 0) >= 0)
+        return BAD_INPUT(error, "%s: is in the file twice. Save the file again.", array->label);
     return 0;
 }
 
-int archive_defer(Grid *grid, int status, starling_error *error)
+int archive_defer(Array *array, int status, starling_error *error)
 {
     if (status != STARLING_BAD_INPUT)
         return status;
-    grid->refusal = strdup(error->message);
-    return grid->refusal ? 0 : NO_MEMORY(error);
+    array->refusal = strdup(error->message);
+    return array->refusal ? 0 : NO_MEMORY(error);
 }
 
-int archive_refuse_class(const Grid *grid, const char *what, starling_error *error)
+int archive_refuse_class(const Array *array, const char *what, starling_error *error)
 {
     return BAD_INPUT(error,
                      "%s: is %s. Save its numbers as a full numeric or logical array, with "
                      "double, full, cell2mat, table2array or save -struct.",
-                     grid->label, what);
+                     array->label, what);
 }
 
 /* A build with every library has no use for this. */
@@ -59,7 +59,7 @@ __attribute__((unused)) static int refuse_format(const Archive *archive, const c
 
 static int list(Archive *archive, const RawLayout *raw, starling_error *error)
 {
-    Grid *grid;
+    Array *array;
     switch (archive->input->format) {
     case FORMAT_ZIP:
 #ifdef HAVE_LIBZIP
@@ -81,20 +81,20 @@ static int list(Archive *archive, const RawLayout *raw, starling_error *error)
         return refuse_format(archive, "a MATLAB .mat file", "zlib1g-dev", error);
 #endif
     case FORMAT_RAW:
-        TRY(archive_add(archive, NULL, &grid, error));
-        return raw_describe(grid, raw, error);
+        TRY(archive_add(archive, NULL, &array, error));
+        return raw_describe(array, raw, error);
     default:
-        TRY(archive_add(archive, NULL, &grid, error));
-        return npy_describe(grid, archive->input->size, error);
+        TRY(archive_add(archive, NULL, &array, error));
+        return npy_describe(array, archive->input->size, error);
     }
 }
 
 int archive_open(const Input *input, const RawLayout *raw, Archive *archive, starling_error *error)
 {
     *archive = (Archive){.input = input};
-    grid_lock();
+    library_lock();
     int status = names_close(&archive->names, list(archive, raw, error), error);
-    grid_unlock();
+    library_unlock();
     if (!status && !archive->count)
         return BAD_INPUT(error, "%s: holds no arrays", input->path);
     return status;
@@ -103,17 +103,17 @@ int archive_open(const Input *input, const RawLayout *raw, Archive *archive, sta
 void archive_close(Archive *archive)
 {
     for (int i = 0; i < archive->count; i++) {
-        Grid *grid = &archive->grids[i];
-        grid_release(grid);
-        free(grid->name);
-        free(grid->label);
-        free(grid->refusal);
+        Array *array = &archive->arrays[i];
+        array_release(array);
+        free(array->name);
+        free(array->label);
+        free(array->refusal);
     }
-    free(archive->grids);
+    free(archive->arrays);
     if (archive->library) {
-        grid_lock();
+        library_lock();
         archive->close(archive->library);
-        grid_unlock();
+        library_unlock();
     }
     *archive = (Archive){0};
 }
@@ -124,7 +124,7 @@ static int refuse_name(const Archive *archive, const char *wanted, starling_erro
     if (!names)
         return NO_MEMORY(error);
     for (int i = 0; i < archive->count; i++)
-        names[i] = archive->grids[i].name;
+        names[i] = archive->arrays[i].name;
     Text advice = {0};
     text_suggest(&advice, wanted, "It has", names, archive->count);
     int status =
@@ -138,14 +138,14 @@ static int refuse_name(const Archive *archive, const char *wanted, starling_erro
 int archive_choose(const Archive *archive, const Source *source, int *index, starling_error *error)
 {
     *index = 0;
-    if (source->variable && !archive->grids->name)
+    if (source->variable && !archive->arrays->name)
         return BAD_INPUT(error, "%s: holds one array without a name. Leave out \"variable\".",
                          source->path);
     if (!source->variable && archive->count == 1)
         return 0;
     const char *wanted = source->variable ? source->variable : source->name;
     for (; *index < archive->count; ++*index)
-        if (strcmp(archive->grids[*index].name, wanted + (*wanted == '/')) == 0)
+        if (strcmp(archive->arrays[*index].name, wanted + (*wanted == '/')) == 0)
             return 0;
     return refuse_name(archive, wanted, error);
 }

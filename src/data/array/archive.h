@@ -3,17 +3,17 @@
 #define STARLING_DATA_ARRAY_ARCHIVE_H
 
 #include "base/names.h"
-#include "data/array/grid.h"
+#include "data/array/array.h"
 #include "data/dataset.h"
 
 typedef struct Archive {
     const Input *input;
-    Grid *grids;
+    Array *arrays;
     int count;
     int64_t capacity;
     Names names;                  /* for archive_check_unique, while the file is being opened */
     void *library;                /* the format's open file */
-    void (*close)(void *library); /* called under grid_lock */
+    void (*close)(void *library); /* called under library_lock */
 } Archive;
 
 /* `input` must outlive the archive. Close it even after a failure. */
@@ -23,25 +23,25 @@ void archive_close(Archive *archive);
 /* The array that a source means by its "variable" or its name. */
 int archive_choose(const Archive *archive, const Source *source, int *index, starling_error *error);
 
-/* ---- For the formats, which are called under grid_lock ---- */
+/* ---- For the formats, which are called under library_lock ---- */
 
-/* Adds a grid for the format to describe. The pointer lasts until the next call. */
-int archive_add(Archive *archive, const char *name, Grid **grid, starling_error *error);
+/* Adds a array for the format to describe. The pointer lasts until the next call. */
+int archive_add(Archive *archive, const char *name, Array **array, starling_error *error);
 
-int archive_check_unique(Archive *archive, const Grid *grid, starling_error *error);
+int archive_check_unique(Archive *archive, const Array *array, starling_error *error);
 
-/* Keeps a STARLING_BAD_INPUT from describing a grid until the grid is used, so that one array
+/* Keeps a STARLING_BAD_INPUT from describing a array until the array is used, so that one array
  * does not spoil a file. Returns any other status. */
-int archive_defer(Grid *grid, int status, starling_error *error);
+int archive_defer(Array *array, int status, starling_error *error);
 
 /* Refuses a MATLAB variable that is `what`, such as "a struct". */
-int archive_refuse_class(const Grid *grid, const char *what, starling_error *error);
+int archive_refuse_class(const Array *array, const char *what, starling_error *error);
 
 int npz_list(Archive *archive, starling_error *error);
 int hdf_list(Archive *archive, starling_error *error); /* also MATLAB's v7.3 */
 int mat_list(Archive *archive, starling_error *error);
-int raw_describe(Grid *grid, const RawLayout *raw, starling_error *error);
+int raw_describe(Array *array, const RawLayout *raw, starling_error *error);
 
-int npy_describe(Grid *grid, int64_t size, starling_error *error);
+int npy_describe(Array *array, int64_t size, starling_error *error);
 
 #endif

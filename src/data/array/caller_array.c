@@ -5,115 +5,117 @@
 #include <stdlib.h>
 #include <string.h>
 
-static int describe(const CallerArray *loan, Grid *grid, starling_error *error)
+static int describe(const CallerArray *caller, Array *array, starling_error *error)
 {
-    grid_set_type(grid, loan->code, false);
-    return grid_set_shape(grid, loan->rank, loan->shape, error);
+    array_set_type(array, caller->code, false);
+    return array_set_shape(array, caller->rank, caller->shape, error);
 }
 
-static int read_type(const starling_loan *lent, const char *label, CallerArray *loan,
+static int read_type(const starling_loan *loan, const char *label, CallerArray *caller,
                      starling_error *error)
 {
-    const char *type = lent->type ? lent->type : "";
-    if (!*grid_type_code(type))
+    const char *type = loan->type ? loan->type : "";
+    if (!*array_type_code(type))
         return BAD_INPUT(error,
                          "%s: the type is \"%.100s\"; it must be bool, float16, float32, float64, "
                          "complex64, complex128, or one from int8_t to uint64_t",
                          label, type);
-    loan->code = !lent->imaginary               ? grid_type_code(type)
-                 : strcmp(type, "float32") == 0 ? "c8"
-                 : strcmp(type, "float64") == 0 ? "c16"
-                                                : NULL;
-    return loan->code ? 0
-                      : BAD_INPUT(error,
-                                  "%s: the type is %s; with imaginary parts apart it must be "
-                                  "float32 or float64",
-                                  label, type);
+    caller->code = !loan->imaginary               ? array_type_code(type)
+                   : strcmp(type, "float32") == 0 ? "c8"
+                   : strcmp(type, "float64") == 0 ? "c16"
+                                                  : NULL;
+    return caller->code ? 0
+                        : BAD_INPUT(error,
+                                    "%s: the type is %s; with imaginary parts apart it must be "
+                                    "float32 or float64",
+                                    label, type);
 }
 
-int caller_array_make(const starling_loan *lent, const char *label, CallerArray *loan,
+int caller_array_make(const starling_loan *loan, const char *label, CallerArray *caller,
                       starling_error *error)
 {
-    *loan =
-        (CallerArray){lent->data, lent->imaginary, .rank = lent->rank, .row_axes = lent->row_axes};
-    TRY(read_type(lent, label, loan, error));
-    if (lent->rank < 0 || (lent->rank && !lent->shape))
+    *caller =
+        (CallerArray){loan->data, loan->imaginary, .rank = loan->rank, .row_axes = loan->row_axes};
+    TRY(read_type(loan, label, caller, error));
+    if (loan->rank < 0 || (loan->rank && !loan->shape))
         return BAD_INPUT(error, "%s: the rank is %d; it must be 0 or more, with a shape to match",
-                         label, lent->rank);
-    if (lent->row_axes < 0 || lent->row_axes > lent->rank)
+                         label, loan->rank);
+    if (loan->row_axes < 0 || loan->row_axes > loan->rank)
         return BAD_INPUT(error, "%s: row_axes is %d; it must be from 0 to the rank, %d", label,
-                         lent->row_axes, lent->rank);
-    for (int axis = 0; axis < smaller(lent->rank, MOST_AXES); axis++)
-        loan->shape[axis] = lent->shape[axis];
-    Grid grid = {.label = (char *)label};
-    TRY(describe(loan, &grid, error));
-    if (!lent->data)
+                         loan->row_axes, loan->rank);
+    for (int axis = 0; axis < smaller(loan->rank, MOST_AXES); axis++)
+        caller->shape[axis] = loan->shape[axis];
+    Array array = {.label = (char *)label};
+    TRY(describe(caller, &array, error));
+    if (!loan->data)
         return BAD_INPUT(error, "%s: the array's address is NULL", label);
-    loan->strides = box_strides(loan->rank, loan->shape, false,
-                                lent->imaginary ? grid.stored.bytes : grid_element_bytes(&grid));
-    for (int axis = 0; lent->strides && axis < lent->rank; axis++)
-        loan->strides.of[axis] = lent->strides[axis];
+    caller->strides =
+        strides_of(caller->rank, caller->shape, false,
+                   loan->imaginary ? array.stored.bytes : array_element_bytes(&array));
+    for (int axis = 0; loan->strides && axis < loan->rank; axis++)
+        caller->strides.of[axis] = loan->strides[axis];
     return 0;
 }
 
-static bool is_in_c_order(const Grid *grid)
+static bool is_in_c_order(const Array *array)
 {
-    const CallerArray *loan = grid->library;
-    const Strides plain = box_strides(grid->rank, grid->shape, false, grid_element_bytes(grid));
-    for (int axis = 0; axis < grid->rank; axis++)
-        if (grid->shape[axis] > 1 && loan->strides.of[axis] != plain.of[axis])
+    const CallerArray *caller = array->library;
+    const Strides plain = strides_of(array->rank, array->shape, false, array_element_bytes(array));
+    for (int axis = 0; axis < array->rank; axis++)
+        if (array->shape[axis] > 1 && caller->strides.of[axis] != plain.of[axis])
             return false;
-    return !loan->imaginary;
+    return !caller->imaginary;
 }
 
 /* The offset and the length are those of whole elements. */
-static int gather(const Grid *grid, int64_t offset, int64_t length, void *destination,
+static int gather(const Array *array, int64_t offset, int64_t length, void *destination,
                   starling_error *error)
 {
     (void)error;
-    const CallerArray *loan = grid->library;
-    if (is_in_c_order(grid)) {
-        memcpy(destination, loan->data + offset, (size_t)length);
+    const CallerArray *caller = array->library;
+    if (is_in_c_order(array)) {
+        memcpy(destination, caller->data + offset, (size_t)length);
         return 0;
     }
-    const int bytes = grid_element_bytes(grid);
-    BoxCopy copy = {grid->rank, .from = loan->strides,
-                    .to = box_strides(grid->rank, grid->shape, false, bytes),
-                    .bytes = loan->imaginary ? grid->stored.bytes : bytes, .limit = length};
+    const int bytes = array_element_bytes(array);
+    StridedCopy copy = {array->rank, .from = caller->strides,
+                        .to = strides_of(array->rank, array->shape, false, bytes),
+                        .bytes = caller->imaginary ? array->stored.bytes : bytes, .limit = length};
     while (copy.at < length) {
-        const Box box = box_run(grid->rank, grid->shape, false, (offset + copy.at) / bytes,
-                                (length - copy.at) / bytes);
-        const int64_t start = box_offset(grid->rank, &loan->strides, box.start);
-        copy.count = box.count;
-        box_copy(&copy, loan->data + start, destination);
-        if (loan->imaginary)
-            box_copy(&copy, loan->imaginary + start, (char *)destination + copy.bytes);
-        copy.at += shape_elements(grid->rank, box.count) * bytes;
+        const Hyperslab slab =
+            hyperslab_run(array->rank, array->shape, false, (offset + copy.at) / bytes,
+                          (length - copy.at) / bytes);
+        const int64_t start = strides_offset(array->rank, &caller->strides, slab.start);
+        copy.count = slab.count;
+        strided_copy(&copy, caller->data + start, destination);
+        if (caller->imaginary)
+            strided_copy(&copy, caller->imaginary + start, (char *)destination + copy.bytes);
+        copy.at += shape_elements(array->rank, slab.count) * bytes;
     }
     return 0;
 }
 
-static const GridReader READER = {.read = gather};
+static const ArrayReader READER = {.read = gather};
 
-int caller_array_open(const CallerArray *loan, const char *label, Input *input, Archive *archive,
+int caller_array_open(const CallerArray *caller, const char *label, Input *input, Archive *archive,
                       starling_error *error)
 {
     *input = (Input){.path = strdup(label), .descriptor = -1, .format = FORMAT_RAW};
-    *archive = (Archive){.input = input, .library = malloc(sizeof *loan), .close = free};
+    *archive = (Archive){.input = input, .library = malloc(sizeof *caller), .close = free};
     if (!input->path || !archive->library)
         return NO_MEMORY(error);
-    *(CallerArray *)archive->library = *loan;
-    Grid *grid;
-    TRY(archive_add(archive, NULL, &grid, error));
-    grid->reader = &READER;
-    return describe(loan, grid, error);
+    *(CallerArray *)archive->library = *caller;
+    Array *array;
+    TRY(archive_add(archive, NULL, &array, error));
+    array->reader = &READER;
+    return describe(caller, array, error);
 }
 
-const void *caller_array_in_place(const Grid *grid, Precision precision)
+const void *caller_array_in_place(const Array *array, Precision precision)
 {
-    if (grid->reader != &READER || !is_in_c_order(grid))
+    if (array->reader != &READER || !is_in_c_order(array))
         return NULL;
-    const CallerArray *loan = grid->library;
-    const bool is_aligned = (uintptr_t)loan->data % (uintptr_t)grid->stored.bytes == 0;
-    return is_aligned && convert_is_copy(grid->stored, precision) ? loan->data : NULL;
+    const CallerArray *caller = array->library;
+    const bool is_aligned = (uintptr_t)caller->data % (uintptr_t)array->stored.bytes == 0;
+    return is_aligned && convert_is_copy(array->stored, precision) ? caller->data : NULL;
 }

@@ -7,7 +7,7 @@
 struct CallerArray {
     const char *data, *imaginary;
     const char
-        *code; /* as grid_set_type takes it; of a whole element, even if its parts are apart */
+        *code; /* as array_set_type takes it; of a whole element, even if its parts are apart */
     int rank;
     int64_t shape[MOST_AXES];
     Strides strides; /* in bytes */
@@ -15,14 +15,14 @@ struct CallerArray {
 };
 
 /* Checks a caller's description and copies it. `label` is what messages call the array. */
-int caller_array_make(const starling_loan *lent, const char *label, CallerArray *loan,
+int caller_array_make(const starling_loan *loan, const char *label, CallerArray *caller,
                       starling_error *error);
 
 /* Makes an archive of the one array, with a copy of `loan`. Close both even after a failure. */
-int caller_array_open(const CallerArray *loan, const char *label, Input *input, Archive *archive,
+int caller_array_open(const CallerArray *caller, const char *label, Input *input, Archive *archive,
                       starling_error *error);
 
 /* The caller's numbers if a cost can read them as they lie, else NULL. */
-const void *caller_array_in_place(const Grid *grid, Precision precision);
+const void *caller_array_in_place(const Array *array, Precision precision);
 
 #endif

@@ -91,39 +91,39 @@ static bool parse_header(const char *cursor, Header *header)
     return header->has_type && header->has_order && header->has_shape;
 }
 
-static int locate_header(Grid *grid, int64_t size, int64_t *length, starling_error *error)
+static int locate_header(Array *array, int64_t size, int64_t *length, starling_error *error)
 {
     unsigned char start[12] = {0};
-    TRY(grid_fetch(grid, 0, smaller(size, 10), start, error));
+    TRY(array_fetch(array, 0, smaller(size, 10), start, error));
     if (memcmp(start, "\x93NUMPY", MAGIC_BYTES) != 0)
-        return BAD_INPUT(error, "%s: is not in the .npy format", grid->label);
+        return BAD_INPUT(error, "%s: is not in the .npy format", array->label);
     int version = start[MAGIC_BYTES];
     if (size > MAGIC_BYTES && (version < 1 || version > 3))
         return BAD_INPUT(error, "%s: has .npy format version %d; versions 1, 2 and 3 are read",
-                         grid->label, version);
+                         array->label, version);
     if (version > 1 && size >= 12)
-        TRY(grid_fetch(grid, 10, 2, start + 10, error));
+        TRY(array_fetch(array, 10, 2, start + 10, error));
     *length = start[8] | start[9] << 8;
     if (version > 1)
         *length |= (int64_t)start[10] << 16 | (int64_t)start[11] << 24;
-    grid->offset = (version > 1 ? 12 : 10) + *length;
+    array->offset = (version > 1 ? 12 : 10) + *length;
     if (*length > LONGEST_HEADER)
-        return BAD_INPUT(error, "%s: the .npy header claims %s, and the limit is %s", grid->label,
+        return BAD_INPUT(error, "%s: the .npy header claims %s, and the limit is %s", array->label,
                          number_bytes(*length).text, number_bytes(LONGEST_HEADER).text);
-    if (grid->offset > size)
-        return BAD_INPUT(error, "%s: is truncated within its .npy header", grid->label);
+    if (array->offset > size)
+        return BAD_INPUT(error, "%s: is truncated within its .npy header", array->label);
     return 0;
 }
 
-static int read_header(Grid *grid, int64_t size, Header *header, starling_error *error)
+static int read_header(Array *array, int64_t size, Header *header, starling_error *error)
 {
     int64_t length;
-    TRY(locate_header(grid, size, &length, error));
+    TRY(locate_header(array, size, &length, error));
     char *text = calloc((size_t)length + 1, 1);
     if (!text)
         return NO_MEMORY(error);
-    const char *path = grid->label;
-    int status = grid_fetch(grid, -length, length, text, error);
+    const char *path = array->label;
+    int status = array_fetch(array, -length, length, text, error);
     if (!status && !parse_header(text, header)) {
         if (header->structured)
             status = BAD_INPUT(error,
@@ -159,46 +159,47 @@ static const char *unsupported_type(const char *code)
     }
 }
 
-static int set_type(Grid *grid, const char *type, starling_error *error)
+static int set_type(Array *array, const char *type, starling_error *error)
 {
     char other_order = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? '>' : '<';
     const char *code = type + (*type && strchr("<>|=", *type));
-    if (grid_set_type(grid, code, *type == other_order))
+    if (array_set_type(array, code, *type == other_order))
         return 0;
     return BAD_INPUT(error,
                      "%s: holds %s (dtype '%s'). Convert it with astype to float64, complex128 or "
                      "a narrower floating, integer or boolean type.",
-                     grid->label, unsupported_type(code), type);
+                     array->label, unsupported_type(code), type);
 }
 
-static int check_length(const Grid *grid, int64_t size, starling_error *error)
+static int check_length(const Array *array, int64_t size, starling_error *error)
 {
-    int64_t present = size - grid->offset;
-    if (present < grid->bytes)
+    int64_t present = size - array->offset;
+    if (present < array->bytes)
         return BAD_INPUT(error,
                          "%s: is truncated: its shape needs %" PRId64
                          " bytes of data, and it has %" PRId64,
-                         grid->label, grid->bytes, present);
-    if (grid->reader)
+                         array->label, array->bytes, present);
+    if (array->reader)
         return 0;
     char after[MAGIC_BYTES] = {0};
-    TRY(grid_fetch(grid, grid->bytes, smaller(present - grid->bytes, MAGIC_BYTES), after, error));
+    TRY(array_fetch(array, array->bytes, smaller(present - array->bytes, MAGIC_BYTES), after,
+                    error));
     if (memcmp(after, "\x93NUMPY", MAGIC_BYTES) == 0)
         return BAD_INPUT(error,
                          "%s: holds several arrays, one after another. Join them with "
                          "numpy.concatenate, or save each as a file of its own.",
-                         grid->label);
+                         array->label);
     return 0;
 }
 
-int npy_describe(Grid *grid, int64_t size, starling_error *error)
+int npy_describe(Array *array, int64_t size, starling_error *error)
 {
     Header header = {0};
-    TRY(read_header(grid, size, &header, error));
-    TRY(set_type(grid, header.type, error));
+    TRY(read_header(array, size, &header, error));
+    TRY(set_type(array, header.type, error));
     if (header.overflows)
-        return BAD_INPUT(error, "%s: the shape overflows a 64-bit size", grid->label);
-    TRY(grid_set_shape(grid, header.rank, header.shape, error));
-    grid->fortran = header.fortran;
-    return check_length(grid, size, error);
+        return BAD_INPUT(error, "%s: the shape overflows a 64-bit size", array->label);
+    TRY(array_set_shape(array, header.rank, header.shape, error));
+    array->fortran = header.fortran;
+    return check_length(array, size, error);
 }

@@ -16,20 +16,20 @@ typedef struct Member {
     bool checked; /* it has been read to its end, where libzip compares the checksum */
 } Member;
 
-static int refuse_damage(const Grid *grid, const char *reason, starling_error *error)
+static int refuse_damage(const Array *array, const char *reason, starling_error *error)
 {
-    return BAD_INPUT(error, "%s: is damaged (%s). Copy or save the file again.", grid->label,
+    return BAD_INPUT(error, "%s: is damaged (%s). Copy or save the file again.", array->label,
                      reason);
 }
 
-static int take(const Grid *grid, int64_t length, char *destination, starling_error *error)
+static int take(const Array *array, int64_t length, char *destination, starling_error *error)
 {
-    Member *member = grid->handle;
+    Member *member = array->handle;
     for (int64_t done = 0; done < length;) {
         int64_t moved = zip_fread(member->file, destination + done,
                                   (zip_uint64_t)smaller(length - done, 1 << 30));
         if (moved <= 0)
-            return refuse_damage(grid, moved ? zip_file_strerror(member->file) : "it ends early",
+            return refuse_damage(array, moved ? zip_file_strerror(member->file) : "it ends early",
                                  error);
         done += moved;
         member->at += moved;
@@ -37,82 +37,82 @@ static int take(const Grid *grid, int64_t length, char *destination, starling_er
     return 0;
 }
 
-static int check_rest(const Grid *grid, starling_error *error)
+static int check_rest(const Array *array, starling_error *error)
 {
-    Member *member = grid->handle;
+    Member *member = array->handle;
     char skipped[SKIP_BYTES];
     for (int64_t moved; (moved = zip_fread(member->file, skipped, sizeof skipped));) {
         if (moved < 0)
-            return refuse_damage(grid, zip_file_strerror(member->file), error);
+            return refuse_damage(array, zip_file_strerror(member->file), error);
         member->at += moved;
     }
     member->checked = true;
     return 0;
 }
 
-static int start_member(const Grid *grid, starling_error *error)
+static int start_member(const Array *array, starling_error *error)
 {
-    Member *member = grid->handle;
+    Member *member = array->handle;
     if (member->file)
         zip_fclose(member->file);
-    *member = (Member){.file = zip_fopen_index(grid->library, (zip_uint64_t)grid->position, 0)};
+    *member = (Member){.file = zip_fopen_index(array->library, (zip_uint64_t)array->position, 0)};
     if (!member->file)
         return BAD_INPUT(error, "%s: cannot be unpacked (%s). Save it with numpy.savez.",
-                         grid->label, zip_strerror(grid->library));
+                         array->label, zip_strerror(array->library));
     return 0;
 }
 
-static int move_to(const Grid *grid, int64_t offset, starling_error *error)
+static int move_to(const Array *array, int64_t offset, starling_error *error)
 {
-    Member *member = grid->handle;
+    Member *member = array->handle;
     char skipped[SKIP_BYTES];
-    if (grid->sequential && (member->at > offset || !member->file))
-        TRY(start_member(grid, error));
-    while (grid->sequential && member->at < offset)
-        TRY(take(grid, smaller(offset - member->at, sizeof skipped), skipped, error));
+    if (array->sequential && (member->at > offset || !member->file))
+        TRY(start_member(array, error));
+    while (array->sequential && member->at < offset)
+        TRY(take(array, smaller(offset - member->at, sizeof skipped), skipped, error));
     if (member->at != offset && zip_fseek(member->file, offset, SEEK_SET) != 0)
-        return refuse_damage(grid, zip_file_strerror(member->file), error);
+        return refuse_damage(array, zip_file_strerror(member->file), error);
     member->at = offset;
     return 0;
 }
 
-static int read_member(const Grid *grid, int64_t offset, int64_t length, void *destination,
+static int read_member(const Array *array, int64_t offset, int64_t length, void *destination,
                        starling_error *error)
 {
-    const Member *member = grid->handle;
-    grid_lock();
-    int status = move_to(grid, offset, error);
+    const Member *member = array->handle;
+    library_lock();
+    int status = move_to(array, offset, error);
     if (!status)
-        status = take(grid, length, destination, error);
-    if (!status && grid->bytes && member->at == grid->offset + grid->bytes && !member->checked)
-        status = check_rest(grid, error);
-    grid_unlock();
+        status = take(array, length, destination, error);
+    if (!status && array->bytes && member->at == array->offset + array->bytes && !member->checked)
+        status = check_rest(array, error);
+    library_unlock();
     return status;
 }
 
-static void close_member(Grid *grid)
+static void close_member(Array *array)
 {
-    Member *member = grid->handle;
+    Member *member = array->handle;
     if (member && member->file)
         zip_fclose(member->file);
     free(member);
-    grid->handle = NULL;
+    array->handle = NULL;
 }
 
-static int open_member(Grid *grid, starling_error *error)
+static int open_member(Array *array, starling_error *error)
 {
-    grid->handle = calloc(1, sizeof(Member));
-    return grid->handle ? start_member(grid, error) : NO_MEMORY(error);
+    array->handle = calloc(1, sizeof(Member));
+    return array->handle ? start_member(array, error) : NO_MEMORY(error);
 }
 
 /* Blocks are read in any order, so a stored member's checksum takes a pass of its own. */
-static int prepare_member(Grid *grid, starling_error *error)
+static int prepare_member(Array *array, starling_error *error)
 {
-    TRY(open_member(grid, error));
-    return grid->sequential ? 0 : check_rest(grid, error);
+    TRY(open_member(array, error));
+    return array->sequential ? 0 : check_rest(array, error);
 }
 
-static const GridReader reader = {prepare_member, read_member, .release = close_member};
+static const ArrayReader reader = {prepare_member, read_member, .release = close_member};
 
 static int add_member(Archive *archive, const zip_stat_t *entry, starling_error *error)
 {
@@ -120,20 +120,20 @@ static int add_member(Archive *archive, const zip_stat_t *entry, starling_error 
     if (!dot || strcmp(dot, ".npy") != 0)
         return 0;
     char *name = strndup(entry->name, (size_t)(dot - entry->name));
-    Grid *grid = NULL;
-    int status = name ? archive_add(archive, name, &grid, error) : NO_MEMORY(error);
+    Array *array = NULL;
+    int status = name ? archive_add(archive, name, &array, error) : NO_MEMORY(error);
     free(name);
     if (status)
         return status;
-    grid->reader = &reader;
-    grid->position = (int64_t)entry->index;
-    grid->sequential = entry->comp_method != ZIP_CM_STORE;
-    status = open_member(grid, error);
+    array->reader = &reader;
+    array->position = (int64_t)entry->index;
+    array->sequential = entry->comp_method != ZIP_CM_STORE;
+    status = open_member(array, error);
     if (!status)
-        status = npy_describe(grid, (int64_t)entry->size, error);
-    close_member(grid);
-    TRY(archive_check_unique(archive, grid, error));
-    return archive_defer(grid, status, error);
+        status = npy_describe(array, (int64_t)entry->size, error);
+    close_member(array);
+    TRY(archive_check_unique(archive, array, error));
+    return archive_defer(array, status, error);
 }
 
 static void close_zip(void *library)

@@ -26,18 +26,20 @@ static bool proves(unsigned spellings, const Mark *mark)
 }
 
 /* The first number that can only have this decimal mark, or NULL. */
-static const Sighting *proof(const Marks *marks, const Mark *mark)
+static const CellExample *proof(const SpellingsSeen *spellings_seen, const Mark *mark)
 {
-    const Sighting *plain = &marks->first[mark->plain], *grouped = &marks->first[mark->grouped];
-    if (!has(marks->seen, mark->grouped))
-        return has(marks->seen, mark->plain) ? plain : NULL;
-    return has(marks->seen, mark->plain) && plain->line <= grouped->line ? plain : grouped;
+    const CellExample *plain = &spellings_seen->first[mark->plain],
+                      *grouped = &spellings_seen->first[mark->grouped];
+    if (!has(spellings_seen->seen, mark->grouped))
+        return has(spellings_seen->seen, mark->plain) ? plain : NULL;
+    return has(spellings_seen->seen, mark->plain) && plain->line <= grouped->line ? plain : grouped;
 }
 
-static int check_given_mark(const Marks *marks, const Table *table, starling_error *error)
+static int check_given_mark(const SpellingsSeen *spellings_seen, const Table *table,
+                            starling_error *error)
 {
     const Mark *other = table->decimal == '.' ? &comma : &point;
-    const Sighting *wrong = proof(marks, other);
+    const CellExample *wrong = proof(spellings_seen, other);
     if (!wrong)
         return 0;
     error_set(error, STARLING_BAD_INPUT,
@@ -46,12 +48,12 @@ static int check_given_mark(const Marks *marks, const Table *table, starling_err
     return table_locate(table, wrong->line, wrong->column, error);
 }
 
-static int refuse_mixture(const Sighting *with_point, const Sighting *with_comma,
+static int refuse_mixture(const CellExample *with_point, const CellExample *with_comma,
                           const Table *table, starling_error *error)
 {
     bool comma_later = with_comma->line >= with_point->line;
-    const Sighting *later = comma_later ? with_comma : with_point;
-    const Sighting *earlier = comma_later ? with_point : with_comma;
+    const CellExample *later = comma_later ? with_comma : with_point;
+    const CellExample *earlier = comma_later ? with_point : with_comma;
     error_set(error, STARLING_BAD_INPUT,
               "\"%s\" is written for a decimal %s, but \"%s\" on line %" PRId64
               " for a decimal %s. A table has one \"decimal\" mark: correct one of them.",
@@ -60,10 +62,10 @@ static int refuse_mixture(const Sighting *with_point, const Sighting *with_comma
     return table_locate(table, later->line, later->column, error);
 }
 
-static int refuse_ambiguity(const Marks *marks, const Mark *mark, const Table *table,
-                            starling_error *error)
+static int refuse_ambiguity(const SpellingsSeen *spellings_seen, const Mark *mark,
+                            const Table *table, starling_error *error)
 {
-    const Sighting *cell = &marks->first[mark->maybe];
+    const CellExample *cell = &spellings_seen->first[mark->maybe];
     error_set(error, STARLING_BAD_INPUT,
               "\"%s\" is ambiguous: the %s could be a decimal mark or separate thousands. Set "
               "\"decimal\" to \"%c\" for the first or \"%c\" for the second " SOURCE_FORM ".",
@@ -71,17 +73,19 @@ static int refuse_ambiguity(const Marks *marks, const Mark *mark, const Table *t
     return table_locate(table, cell->line, cell->column, error);
 }
 
-int marks_settle(const Marks *marks, const Table *table, char *again, starling_error *error)
+int decimal_mark_decide(const SpellingsSeen *spellings_seen, const Table *table, char *again,
+                        starling_error *error)
 {
     *again = 0;
     if (table->decimal)
-        return check_given_mark(marks, table, error);
-    const Sighting *with_point = proof(marks, &point), *with_comma = proof(marks, &comma);
+        return check_given_mark(spellings_seen, table, error);
+    const CellExample *with_point = proof(spellings_seen, &point),
+                      *with_comma = proof(spellings_seen, &comma);
     if (with_point && with_comma)
         return refuse_mixture(with_point, with_comma, table, error);
 
     /* Other columns could be versions or addresses, so they never contradict the loaded ones. */
-    unsigned evidence = marks->seen | table->spellings;
+    unsigned evidence = spellings_seen->seen | table->spellings;
     const Mark *mark = with_point ? &point : with_comma ? &comma : NULL;
     if (!mark && proves(evidence, &point) != proves(evidence, &comma))
         mark = proves(evidence, &point) ? &point : &comma;
@@ -89,14 +93,14 @@ int marks_settle(const Marks *marks, const Table *table, char *again, starling_e
     if (!mark && !semicolons && !proves(evidence, &comma))
         mark = &point;
 
-    if (mark != &comma && has(marks->seen, comma.maybe)) {
+    if (mark != &comma && has(spellings_seen->seen, comma.maybe)) {
         if (!mark || !has(evidence, point.grouped))
-            return refuse_ambiguity(marks, &comma, table, error);
+            return refuse_ambiguity(spellings_seen, &comma, table, error);
         *again = '.';
     }
-    if (mark != &point && has(marks->seen, point.maybe)) {
+    if (mark != &point && has(spellings_seen->seen, point.maybe)) {
         if (!mark || !has(evidence, comma.grouped))
-            return refuse_ambiguity(marks, &point, table, error);
+            return refuse_ambiguity(spellings_seen, &point, table, error);
         *again = ',';
     }
     return 0;

@@ -6,20 +6,21 @@
 #include "data/text/record.h"
 #include "data/text/table.h"
 
-typedef struct Sighting {
+typedef struct CellExample {
     int64_t line;
     int column;
     Excerpt value;
-} Sighting;
+} CellExample;
 
 /* The spellings in the loaded columns, each with the first cell that has it. Start from {0}. */
-typedef struct Marks {
+typedef struct SpellingsSeen {
     unsigned seen;
-    Sighting first[SPELLING_NONE];
-} Marks;
+    CellExample first[SPELLING_NONE];
+} SpellingsSeen;
 
 /* Fails if the marks are mixed, ambiguous or not the job's. Sets `*again` to the decimal mark if
  * numbers such as 1.234 were read as fractions and prove to be thousands, and else to 0. */
-int marks_settle(const Marks *marks, const Table *table, char *again, starling_error *error);
+int decimal_mark_decide(const SpellingsSeen *spellings_seen, const Table *table, char *again,
+                        starling_error *error);
 
 #endif

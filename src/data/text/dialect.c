@@ -6,16 +6,16 @@ static const char units[] = "|-|%|s|ms|us|ns|sec|min|m|cm|mm|um|nm|km|kg|mg|V|mV
                             "Hz|kHz|MHz|GHz|K|°C|\xB0\x43|Pa|kPa|MPa|bar|N|kN|deg|rad|dB|m/s|";
 
 /* How sure it is that a line is the header. */
-typedef enum Fitness { UNFIT, POSSIBLE, LIKELY, EXPECTED } Fitness;
+typedef enum HeaderRating { NOT_HEADER, POSSIBLE, LIKELY, EXPECTED } HeaderRating;
 
 /* The first line that is surely a row. Damaged rows may come before it. */
-static int find_first_row(const Sample *sample)
+static int find_first_row(const TextSample *sample)
 {
     for (int i = 0; i < sample->count; i++) {
         const Line *line = &sample->lines[i];
         if (!sample_fits(sample, line->count, line->used))
             continue;
-        Tally cells = sample_tally(sample, line, false);
+        KindCounts cells = sample_count_line(sample, line, false);
         if (!cells.text && cells.of[CELL_NUMBER] + cells.of[CELL_MISSING])
             return i;
     }
@@ -25,13 +25,13 @@ static int find_first_row(const Sample *sample)
     return first;
 }
 
-static void split_again(Sample *sample, const char *text, char delimiter)
+static void split_again(TextSample *sample, const char *text, char delimiter)
 {
     if (record_split(text, sample->end, delimiter, &sample->record) != RECORD_CELLS)
         sample->record.count = sample->record.used = 0;
 }
 
-static bool has_expected_header(Sample *sample, const Line *line)
+static bool has_expected_header(TextSample *sample, const Line *line)
 {
     if (!sample->expected)
         return false;
@@ -42,7 +42,7 @@ static bool has_expected_header(Sample *sample, const Line *line)
     return false;
 }
 
-static bool holds_units(Sample *sample, const Line *line)
+static bool holds_units(TextSample *sample, const Line *line)
 {
     split_again(sample, line->place.text, sample->delimiter);
     for (int i = 0; i < sample->record.used && i < sample->record.capacity; i++) {
@@ -50,19 +50,20 @@ static bool holds_units(Sample *sample, const Line *line)
         if (!cell_is_one_of(cell, units, false) && *cell.start != '(' && *cell.start != '[')
             return false;
     }
-    return sample_tally(sample, line, true).text > 0;
+    return sample_count_line(sample, line, true).text > 0;
 }
 
-static bool looks_numeric(const Sample *sample, const Line *line)
+static bool looks_numeric(const TextSample *sample, const Line *line)
 {
-    Tally cells = sample_tally(sample, line, false);
+    KindCounts cells = sample_count_line(sample, line, false);
     return cells.of[CELL_NUMBER] + cells.of[CELL_DAMAGED] > 0;
 }
 
-static Fitness header_fitness(Sample *sample, const Line *line)
+static HeaderRating rate_header(TextSample *sample, const Line *line)
 {
-    if (!sample_fits(sample, line->count, line->used) || !sample_tally(sample, line, false).text)
-        return UNFIT;
+    if (!sample_fits(sample, line->count, line->used) ||
+        !sample_count_line(sample, line, false).text)
+        return NOT_HEADER;
     if (has_expected_header(sample, line))
         return EXPECTED;
     /* Spreadsheets pad a title with delimiters. */
@@ -70,12 +71,12 @@ static Fitness header_fitness(Sample *sample, const Line *line)
     return padded || looks_numeric(sample, line) ? POSSIBLE : LIKELY;
 }
 
-static void set_header(const Sample *sample, const Line *line, Survey *survey)
+static void set_header(const TextSample *sample, const Line *line, Dialect *dialect)
 {
-    survey->header = line->place;
-    survey->header_doubtful = looks_numeric(sample, line);
-    survey->width = (int)larger(sample->used, line->used);
-    survey->rows = line->next;
+    dialect->header = line->place;
+    dialect->header_is_ambiguous = looks_numeric(sample, line);
+    dialect->width = (int)larger(sample->used, line->used);
+    dialect->rows = line->next;
 }
 
 static bool is_one_word(const char *line)
@@ -86,21 +87,22 @@ static bool is_one_word(const char *line)
 }
 
 /* Takes the fittest line above the first row, and the lowest of equals. */
-static Fitness find_header(Sample *sample, int first, Survey *survey)
+static HeaderRating find_header(TextSample *sample, int first, Dialect *dialect)
 {
-    Fitness best = UNFIT;
+    HeaderRating best = NOT_HEADER;
     int chosen = -1;
     for (int i = 0; i < first; i++) {
         const Line *line = &sample->lines[i];
-        Fitness fitness = header_fitness(sample, line);
-        if (best >= LIKELY && chosen == i - 1 && fitness < EXPECTED && holds_units(sample, line)) {
-            survey->rows = line->next;
-        } else if (fitness != UNFIT && fitness >= best && !(line->hash && best >= LIKELY)) {
-            set_header(sample, line, survey);
+        HeaderRating rating = rate_header(sample, line);
+        if (best >= LIKELY && chosen == i - 1 && rating < EXPECTED && holds_units(sample, line)) {
+            dialect->rows = line->next;
+        } else if (rating != NOT_HEADER && rating >= best && !(line->hash && best >= LIKELY)) {
+            set_header(sample, line, dialect);
             /* In a single column, a title and a header look like a header and a damaged row. */
-            survey->header_doubtful |= sample->used == 1 && best == LIKELY && fitness == LIKELY &&
-                                       is_one_word(sample->lines[chosen].place.text);
-            best = fitness;
+            dialect->header_is_ambiguous |= sample->used == 1 && best == LIKELY &&
+                                            rating == LIKELY &&
+                                            is_one_word(sample->lines[chosen].place.text);
+            best = rating;
             chosen = i;
         }
     }
@@ -108,7 +110,7 @@ static Fitness find_header(Sample *sample, int first, Survey *survey)
 }
 
 /* numpy.savetxt writes its header as a comment, with whatever delimiter the user typed. */
-static bool find_comment_header(Sample *sample, const Line *row, Survey *survey)
+static bool find_comment_header(TextSample *sample, const Line *row, Dialect *dialect)
 {
     const char delimiters[] = {sample->delimiter, ',', ' '};
     for (int i = 0; row->comment.text && i < COUNT_OF(delimiters); i++) {
@@ -119,12 +121,12 @@ static bool find_comment_header(Sample *sample, const Line *row, Survey *survey)
             sample_classify(record->cells[k], &names);
         if (record->used != sample->used || names.numbers == record->used)
             continue;
-        survey->header = row->comment;
-        survey->header_delimiter = delimiters[i];
-        survey->header_in_comment = true;
-        survey->header_doubtful = false;
-        survey->width = sample->used;
-        survey->rows = row->place;
+        dialect->header = row->comment;
+        dialect->header_delimiter = delimiters[i];
+        dialect->header_in_comment = true;
+        dialect->header_is_ambiguous = false;
+        dialect->width = sample->used;
+        dialect->rows = row->place;
         return true;
     }
     return false;
@@ -132,98 +134,100 @@ static bool find_comment_header(Sample *sample, const Line *row, Survey *survey)
 
 /* A line of another width just above the rows is a title, or R's header, which leaves out the
  * column of quoted row names, or else a header or row that is ragged. */
-static void explain_misfit(const Sample *sample, const Line *line, const Line *row, Survey *survey)
+static void explain_other_width(const TextSample *sample, const Line *line, const Line *row,
+                                Dialect *dialect)
 {
     if (line->hash || sample_fits(sample, line->count, line->used))
         return;
     if (line->used == sample->used - 1 && row->quoted && line->quoted && !line->numbers) {
-        survey->header = line->place;
-        survey->header_lacks_index = true;
+        dialect->header = line->place;
+        dialect->header_lacks_index = true;
         return;
     }
     bool prose = sample->delimiter == ' ' && sample_kind(sample, line, 0) == CELL_WORD &&
                  (sample->numeric[0] || !line->numbers);
     if (!prose && (line->used > 1 || sample_kind(sample, line, 0) == CELL_DAMAGED)) {
-        survey->misfit = line->place;
-        survey->misfit_width = line->used;
+        dialect->ragged = line->place;
+        dialect->ragged_width = line->used;
     }
 }
 
-static void find_rows(Sample *sample, Survey *survey)
+static void find_rows(TextSample *sample, Dialect *dialect)
 {
     int first = find_first_row(sample);
     const Line *row = &sample->lines[first];
-    Fitness fitness = find_header(sample, first, survey);
-    if (fitness >= LIKELY || find_comment_header(sample, row, survey) || fitness != UNFIT)
+    HeaderRating rating = find_header(sample, first, dialect);
+    if (rating >= LIKELY || find_comment_header(sample, row, dialect) || rating != NOT_HEADER)
         return;
     /* A header of numbers shows by the job's asking for one, or by an unnamed index column. */
     if (has_expected_header(sample, row) ||
         (sample->numeric[0] && sample_kind(sample, row, 0) == CELL_EMPTY)) {
-        set_header(sample, row, survey);
+        set_header(sample, row, dialect);
         return;
     }
     for (int i = 0; i <= first; i++) {
         const Line *line = &sample->lines[i];
-        if (i < first && (!line->numbers || sample_tally(sample, line, true).text))
+        if (i < first && (!line->numbers || sample_count_line(sample, line, true).text))
             continue;
-        survey->rows = line->place;
+        dialect->rows = line->place;
         if (i)
-            explain_misfit(sample, line - 1, line, survey);
+            explain_other_width(sample, line - 1, line, dialect);
         return;
     }
 }
 
-static void weigh_rows(const Sample *sample, Survey *survey)
+static void score_rows(const TextSample *sample, Dialect *dialect)
 {
-    survey->pure = true;
+    dialect->is_all_numeric = true;
     for (int i = 0; i < sample->count; i++) {
         const Line *line = &sample->lines[i];
-        if (line->place.text < survey->rows.text)
+        if (line->place.text < dialect->rows.text)
             continue;
-        survey->rows_seen++;
+        dialect->rows_seen++;
         bool fitting = sample_fits(sample, line->count, line->used);
-        survey->pure &= fitting ? !sample_tally(sample, line, true).text : line->hash;
+        dialect->is_all_numeric &=
+            fitting ? !sample_count_line(sample, line, true).text : line->hash;
         if (fitting) {
-            survey->digits += line->digits;
-            survey->spellings |= line->spellings;
+            dialect->digits += line->digits;
+            dialect->spellings |= line->spellings;
         }
     }
-    survey->starts_with_numbers = sample->numeric[0];
+    dialect->starts_with_numbers = sample->numeric[0];
 }
 
 /* Without a header, cells such as 1+2i or 3V are more likely unread numbers than labels. */
-static void find_text_columns(Sample *sample, Survey *survey)
+static void find_text_columns(TextSample *sample, Dialect *dialect)
 {
     sample->chosen_count = 0;
     for (int i = 0; i < sample->count; i++) {
         const Line *line = &sample->lines[i];
-        if (line->place.text >= survey->rows.text && sample_fits(sample, line->count, line->used))
+        if (line->place.text >= dialect->rows.text && sample_fits(sample, line->count, line->used))
             sample->chosen[sample->chosen_count++] = i;
     }
-    for (int column = 0; column < smaller(survey->width, MOST_TABLE_COLUMNS); column++) {
-        const Tally cells = sample_tally_column(sample, column);
+    for (int column = 0; column < smaller(dialect->width, MOST_TABLE_COLUMNS); column++) {
+        const KindCounts cells = sample_count_column(sample, column);
         const int *seen = cells.of;
-        if (!seen[CELL_NUMBER] && (seen[CELL_WORD] || (seen[CELL_DAMAGED] && survey->header.text)))
-            survey->text_columns[column / 8] |= (uint8_t)(1 << column % 8);
+        if (!seen[CELL_NUMBER] && (seen[CELL_WORD] || (seen[CELL_DAMAGED] && dialect->header.text)))
+            dialect->text_columns[column / 8] |= (uint8_t)(1 << column % 8);
     }
 }
 
-int survey_text(Place start, const char *end, char delimiter, const char *expected, Cell *cells,
-                Survey *survey, starling_error *error)
+int dialect_detect(TextPosition start, const char *end, char delimiter, const char *expected,
+                   Cell *cells, Dialect *dialect, starling_error *error)
 {
-    *survey = (Survey){.delimiter = delimiter, .header_delimiter = delimiter};
-    Sample sample = {.end = end,
-                     .expected = expected,
-                     .delimiter = delimiter,
-                     .record = {.cells = cells, .capacity = MOST_TABLE_COLUMNS}};
+    *dialect = (Dialect){.delimiter = delimiter, .header_delimiter = delimiter};
+    TextSample sample = {.end = end,
+                         .expected = expected,
+                         .delimiter = delimiter,
+                         .record = {.cells = cells, .capacity = MOST_TABLE_COLUMNS}};
     int status = sample_read(&sample, start, error);
-    survey->bad_quote = sample.bad_quote;
-    survey->is_cut = sample.count == MOST_SAMPLED_LINES;
+    dialect->bad_quote = sample.bad_quote;
+    dialect->is_cut = sample.count == MOST_SAMPLED_LINES;
     if (!status && sample.used) {
-        survey->width = sample.used;
-        find_rows(&sample, survey);
-        weigh_rows(&sample, survey);
-        find_text_columns(&sample, survey);
+        dialect->width = sample.used;
+        find_rows(&sample, dialect);
+        score_rows(&sample, dialect);
+        find_text_columns(&sample, dialect);
     }
     sample_free(&sample);
     return status;

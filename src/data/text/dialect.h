@@ -1,31 +1,31 @@
 /* What the start of a table looks like under one delimiter: its width, its header and where its
- * rows begin. table.c compares the surveys of all delimiters. */
+ * rows begin. table.c compares the dialects of all delimiters. */
 #ifndef STARLING_DATA_TEXT_DIALECT_H
 #define STARLING_DATA_TEXT_DIALECT_H
 
 #include "data/text/sample.h"
 #include "data/text/table.h"
 
-typedef struct Survey {
-    Place header, rows;
-    Place misfit;    /* a line that is just above the rows and has another width */
-    Place bad_quote; /* the record that ended the survey */
-    int64_t digits;  /* in the rows' numbers: how much of the text the delimiter explains */
-    int width;       /* 0 if no line holds a number */
-    int misfit_width, rows_seen;
+typedef struct Dialect {
+    TextPosition header, rows;
+    TextPosition ragged;    /* a line that is just above the rows and has another width */
+    TextPosition bad_quote; /* the record that ended the dialect */
+    int64_t digits;         /* in the rows' numbers: how much of the text the delimiter explains */
+    int width;              /* 0 if no line holds a number */
+    int ragged_width, rows_seen;
     unsigned spellings;
     char delimiter, header_delimiter;
     bool header_in_comment;
-    bool header_doubtful;    /* it could be a damaged row */
-    bool header_lacks_index; /* it has no cell for the first column */
-    bool pure;               /* the rows all have the width and hold no text */
-    bool is_cut;             /* at MOST_SAMPLED_LINES */
+    bool header_is_ambiguous; /* it could be a damaged row */
+    bool header_lacks_index;  /* it has no cell for the first column */
+    bool is_all_numeric;      /* the rows all have the width and hold no text */
+    bool is_cut;              /* at MOST_SAMPLED_LINES */
     bool starts_with_numbers;
     uint8_t text_columns[MOST_TABLE_COLUMNS / 8]; /* a bit for each that holds labels or dates */
-} Survey;
+} Dialect;
 
 /* `cells` is scratch memory for MOST_TABLE_COLUMNS cells. `expected` is as for table_open. */
-int survey_text(Place start, const char *end, char delimiter, const char *expected, Cell *cells,
-                Survey *survey, starling_error *error);
+int dialect_detect(TextPosition start, const char *end, char delimiter, const char *expected,
+                   Cell *cells, Dialect *dialect, starling_error *error);
 
 #endif

@@ -41,7 +41,7 @@ static int refuse(const Table *table, Text *problem, const char *advice, starlin
 
 static int check_header_is_sure(const Table *table, starling_error *error)
 {
-    if (table->doubt != DOUBT_HEADER)
+    if (table->ambiguity != AMBIGUOUS_HEADER)
         return 0;
     Text problem = {0};
     text_format(&problem, "line %" PRId64 " could be the header or a damaged row.",
@@ -52,7 +52,7 @@ static int check_header_is_sure(const Table *table, starling_error *error)
 
 static int choose_by_number(const Table *table, int number, int *column, starling_error *error)
 {
-    if (table->doubt == DOUBT_COMMA)
+    if (table->ambiguity == AMBIGUOUS_COMMA)
         return BAD_INPUT(error,
                          "%s: line %" PRId64 " (\"%.80s\") could name one column of numbers with "
                          "commas in them, or be a title above several. For one column, set "

@@ -32,7 +32,8 @@ CellKind sample_classify(Cell cell, Line *line)
     return first < cell.end && *first >= '0' && *first <= '9' ? CELL_DAMAGED : CELL_WORD;
 }
 
-static int add_line(Sample *sample, Place place, Place comment, starling_error *error)
+static int add_line(TextSample *sample, TextPosition place, TextPosition comment,
+                    starling_error *error)
 {
     if (!list_reserve(&sample->lines, &sample->capacity, sample->count + 1, sizeof *sample->lines))
         return NO_MEMORY(error);
@@ -53,9 +54,9 @@ static int add_line(Sample *sample, Place place, Place comment, starling_error *
     return text_status(&sample->kinds, error);
 }
 
-static int read_lines(Sample *sample, Place place, starling_error *error)
+static int read_lines(TextSample *sample, TextPosition place, starling_error *error)
 {
-    Place comment = {0};
+    TextPosition comment = {0};
     for (int numeric = 0; place.text < sample->end && numeric < MOST_NUMERIC_LINES &&
                           sample->count < MOST_SAMPLED_LINES;) {
         RecordKind kind = record_split(place.text, sample->end, sample->delimiter, &sample->record);
@@ -66,34 +67,34 @@ static int read_lines(Sample *sample, Place place, starling_error *error)
         if (kind == RECORD_CELLS) {
             TRY(add_line(sample, place, comment, error));
             numeric += sample->lines[sample->count - 1].numbers > 0;
-            comment = (Place){0};
+            comment = (TextPosition){0};
         }
         /* Tables that are made for MATLAB have their header after a "%". */
         if (kind == RECORD_COMMENT ||
             (kind == RECORD_CELLS && (record_has_hash(&sample->record) || *place.text == '%'))) {
             const char *text = place.text + strspn(place.text, "#% \t");
             if (*text != '\n' && *text != '\r')
-                comment = (Place){text, place.line};
+                comment = (TextPosition){text, place.line};
         }
-        place = (Place){sample->record.next, place.line + sample->record.lines};
+        place = (TextPosition){sample->record.next, place.line + sample->record.lines};
     }
     return 0;
 }
 
-CellKind sample_kind(const Sample *sample, const Line *line, int column)
+CellKind sample_kind(const TextSample *sample, const Line *line, int column)
 {
     if (column >= line->count || column >= MOST_TABLE_COLUMNS)
         return CELL_EMPTY;
     return (CellKind)sample->kinds.data[line->kinds + (size_t)column];
 }
 
-bool sample_is_typical(const Sample *sample, const Line *line)
+bool sample_is_typical(const TextSample *sample, const Line *line)
 {
     return line->numbers && line->count == sample->cells;
 }
 
 /* The typical row has the cell count that holds most of the numbers. */
-static void find_width(Sample *sample)
+static void find_width(TextSample *sample)
 {
     int64_t most = 0;
     for (int i = 0; i < sample->count; i++) {
@@ -111,16 +112,16 @@ static void find_width(Sample *sample)
             sample->used = (int)larger(sample->used, sample->lines[i].used);
 }
 
-Tally sample_tally_column(const Sample *sample, int column)
+KindCounts sample_count_column(const TextSample *sample, int column)
 {
-    Tally tally = {0};
+    KindCounts counts = {0};
     for (int i = 0; i < sample->chosen_count; i++)
-        tally.of[sample_kind(sample, &sample->lines[sample->chosen[i]], column)]++;
-    tally.text = tally.of[CELL_WORD] + tally.of[CELL_DAMAGED];
-    return tally;
+        counts.of[sample_kind(sample, &sample->lines[sample->chosen[i]], column)]++;
+    counts.text = counts.of[CELL_WORD] + counts.of[CELL_DAMAGED];
+    return counts;
 }
 
-static int find_numeric_columns(Sample *sample, starling_error *error)
+static int find_numeric_columns(TextSample *sample, starling_error *error)
 {
     sample->numeric = calloc((size_t)sample->used + 1, sizeof *sample->numeric);
     sample->chosen = calloc((size_t)sample->count + 1, sizeof *sample->chosen);
@@ -130,35 +131,35 @@ static int find_numeric_columns(Sample *sample, starling_error *error)
         if (sample_is_typical(sample, &sample->lines[i]))
             sample->chosen[sample->chosen_count++] = i;
     for (int column = 0; column < sample->used && column < MOST_TABLE_COLUMNS; column++) {
-        const Tally cells = sample_tally_column(sample, column);
+        const KindCounts cells = sample_count_column(sample, column);
         sample->numeric[column] = cells.of[CELL_NUMBER] && cells.of[CELL_NUMBER] >= cells.text;
     }
     return 0;
 }
 
-bool sample_fits(const Sample *sample, int count, int used)
+bool sample_fits(const TextSample *sample, int count, int used)
 {
     return count >= sample->used && used <= sample->cells;
 }
 
-Tally sample_tally(const Sample *sample, const Line *line, bool all)
+KindCounts sample_count_line(const TextSample *sample, const Line *line, bool all)
 {
-    Tally tally = {0};
+    KindCounts counts = {0};
     for (int column = 0; column < (all ? line->count : sample->used); column++)
         if (all || sample->numeric[column])
-            tally.of[sample_kind(sample, line, column)]++;
-    tally.text = tally.of[CELL_WORD] + tally.of[CELL_DAMAGED];
-    return tally;
+            counts.of[sample_kind(sample, line, column)]++;
+    counts.text = counts.of[CELL_WORD] + counts.of[CELL_DAMAGED];
+    return counts;
 }
 
-int sample_read(Sample *sample, Place start, starling_error *error)
+int sample_read(TextSample *sample, TextPosition start, starling_error *error)
 {
     TRY(read_lines(sample, start, error));
     find_width(sample);
     return find_numeric_columns(sample, error);
 }
 
-void sample_free(Sample *sample)
+void sample_free(TextSample *sample)
 {
     free(sample->lines);
     free(sample->numeric);

@@ -5,10 +5,10 @@
 #include "data/text/record.h"
 
 /* A place in the text. `text` is NULL for none. */
-typedef struct Place {
+typedef struct TextPosition {
     const char *text;
     int64_t line;
-} Place;
+} TextPosition;
 
 typedef enum CellKind {
     CELL_EMPTY,
@@ -21,8 +21,8 @@ typedef enum CellKind {
 
 /* A record that has cells. */
 typedef struct Line {
-    Place place, next;
-    Place comment; /* the text of the comment just above it */
+    TextPosition place, next;
+    TextPosition comment; /* the text of the comment just above it */
     int count, used, numbers;
     size_t kinds; /* where its cells' kinds start */
     int64_t digits;
@@ -30,7 +30,7 @@ typedef struct Line {
     bool hash, quoted; /* of its first cell */
 } Line;
 
-typedef struct Sample {
+typedef struct TextSample {
     const char *end;
     const char *expected; /* as for table_open */
     char delimiter;
@@ -38,37 +38,37 @@ typedef struct Sample {
     Line *lines;
     int count;
     int64_t capacity;
-    Place bad_quote;           /* the record that ended the sample */
+    TextPosition bad_quote;    /* the record that ended the sample */
     int *chosen, chosen_count; /* has room for every line */
     Text kinds;                /* a CellKind in each byte */
     int cells;                 /* in a typical row */
     int used;                  /* the most that such a row fills */
     bool *numeric;             /* for each of those columns */
-} Sample;
+} TextSample;
 
-typedef struct Tally {
+typedef struct KindCounts {
     int of[CELL_KINDS];
     int text;
-} Tally;
+} KindCounts;
 
 /* The caller sets `end`, `expected`, `delimiter` and the record's memory, and frees the sample
  * even after a failure. `used` stays 0 if no line holds a number. */
-int sample_read(Sample *sample, Place start, starling_error *error);
-void sample_free(Sample *sample);
+int sample_read(TextSample *sample, TextPosition start, starling_error *error);
+void sample_free(TextSample *sample);
 
 /* If the cell is a number, adds it to the line's counts. */
 CellKind sample_classify(Cell cell, Line *line);
 
-CellKind sample_kind(const Sample *sample, const Line *line, int column);
-bool sample_is_typical(const Sample *sample, const Line *line);
+CellKind sample_kind(const TextSample *sample, const Line *line, int column);
+bool sample_is_typical(const TextSample *sample, const Line *line);
 
 /* Whether a record is as wide as the typical row, but for empty cells at the end of either. */
-bool sample_fits(const Sample *sample, int count, int used);
+bool sample_fits(const TextSample *sample, int count, int used);
 
 /* Counts the kinds in a column, over the lines that are `chosen`. */
-Tally sample_tally_column(const Sample *sample, int column);
+KindCounts sample_count_column(const TextSample *sample, int column);
 
 /* Counts the kinds of a line's cells: all of them, or those in numeric columns. */
-Tally sample_tally(const Sample *sample, const Line *line, bool all);
+KindCounts sample_count_line(const TextSample *sample, const Line *line, bool all);
 
 #endif

@@ -1,5 +1,5 @@
-/* A text table. table.c finds its layout from the start of the file, with sample.c and survey.c.
- * table_load.c parses its columns, with piece.c and marks.c. */
+/* A text table. table.c finds its layout from the start of the file, with sample.c and dialect.c.
+ * table_load.c parses its columns, with segment.c and marks.c. */
 #ifndef STARLING_DATA_TEXT_TABLE_H
 #define STARLING_DATA_TEXT_TABLE_H
 
@@ -8,11 +8,11 @@
 enum { MOST_TABLE_COLUMNS = 16384, LONGEST_RECORD = 16 << 20, MOST_SAMPLED_LINES = 250000 };
 
 /* Why choosing a column by its position could give the wrong numbers. */
-typedef enum Doubt {
-    DOUBT_NONE,
-    DOUBT_HEADER, /* the header could be a damaged row */
-    DOUBT_COMMA   /* one column with commas in its numbers could be several under a title */
-} Doubt;
+typedef enum Ambiguity {
+    AMBIGUOUS_NOTHING,
+    AMBIGUOUS_HEADER, /* the header could be a damaged row */
+    AMBIGUOUS_COMMA   /* one column with commas in its numbers could be several under a title */
+} Ambiguity;
 
 typedef struct Table {
     const Input *input;
@@ -23,7 +23,7 @@ typedef struct Table {
     bool *holds_text;    /* for each column: labels, dates or an unnamed index */
     bool *is_repeated;   /* for each column: another has the same header */
     int64_t header_line; /* from 1; 0 if there is none */
-    Doubt doubt;
+    Ambiguity ambiguity;
     int64_t start, start_line; /* of the rows, in a Window's text */
     bool starts_with_numbers;  /* the first column is numeric */
     unsigned spellings;        /* a bit for each Spelling in the first rows */

@@ -76,11 +76,11 @@ int window_advance(Window *window, int64_t consumed, int64_t bytes, starling_err
         window->filled += bytes;
     else
         TRY(keep_as_utf8(window, bytes, error));
-    int64_t marks = 0;
-    while (!window->offset && window->filled >= marks + 3 &&
-           !memcmp(window->text + marks, "\xEF\xBB\xBF", 3))
-        marks += 3;
-    drop(window, marks);
+    int64_t spellings_seen = 0;
+    while (!window->offset && window->filled >= spellings_seen + 3 &&
+           !memcmp(window->text + spellings_seen, "\xEF\xBB\xBF", 3))
+        spellings_seen += 3;
+    drop(window, spellings_seen);
 
     window->offset += bytes;
     window->last = window->offset == input->size;

@@ -17,7 +17,7 @@ int fit_add(cJSON *root, const starling_job *job, const starling_problem *proble
 
 /* Fills in a fit that was left for later, from the job's files, or says there why it cannot. The
  * files are sought where they were, and then in `folder` unless that is NULL. The result has passed
- * shape_check. */
+ * report_validate. */
 void fit_complete(cJSON *root, const char *folder);
 
 #endif

@@ -1,4 +1,4 @@
-#include "data/array/box.h"
+#include "data/array/hyperslab.h"
 
 #include "base/number.h"
 
@@ -14,7 +14,7 @@ typedef struct Run {
     int64_t group_from[MOST_GROUPED], group_to[MOST_GROUPED];
 } Run;
 
-Strides box_strides(int rank, const int64_t *shape, bool fortran, int64_t unit)
+Strides strides_of(int rank, const int64_t *shape, bool fortran, int64_t unit)
 {
     Strides strides = {{0}};
     for (int i = 0; i < rank; i++) {
@@ -25,7 +25,7 @@ Strides box_strides(int rank, const int64_t *shape, bool fortran, int64_t unit)
     return strides;
 }
 
-int64_t box_offset(int rank, const Strides *strides, const int64_t *index)
+int64_t strides_offset(int rank, const Strides *strides, const int64_t *index)
 {
     int64_t offset = 0;
     for (int axis = 0; axis < rank; axis++)
@@ -33,7 +33,7 @@ int64_t box_offset(int rank, const Strides *strides, const int64_t *index)
     return offset;
 }
 
-int64_t box_tile_count(int rank, const Box *region, const int64_t *shape)
+int64_t hyperslab_tile_count(int rank, const Hyperslab *region, const int64_t *shape)
 {
     int64_t tiles = 1;
     for (int axis = 0; axis < rank; axis++)
@@ -41,9 +41,10 @@ int64_t box_tile_count(int rank, const Box *region, const int64_t *shape)
     return tiles;
 }
 
-Box box_tile(int rank, const Box *region, const int64_t *shape, bool fortran, int64_t number)
+Hyperslab hyperslab_tile(int rank, const Hyperslab *region, const int64_t *shape, bool fortran,
+                         int64_t number)
 {
-    Box tile = {{0}, {0}};
+    Hyperslab tile = {{0}, {0}};
     for (int i = 0; i < rank; i++) {
         const int axis = fortran ? i : rank - 1 - i;
         const int64_t tiles = divide_up(region->count[axis], shape[axis]);
@@ -55,9 +56,9 @@ Box box_tile(int rank, const Box *region, const int64_t *shape, bool fortran, in
     return tile;
 }
 
-Box box_run(int rank, const int64_t *shape, bool fortran, int64_t first, int64_t most)
+Hyperslab hyperslab_run(int rank, const int64_t *shape, bool fortran, int64_t first, int64_t most)
 {
-    Box run = {{0}, {0}};
+    Hyperslab run = {{0}, {0}};
     bool grows = true;
     for (int i = 0; i < rank; i++) {
         const int axis = fortran ? i : rank - 1 - i;
@@ -81,7 +82,7 @@ static int fastest_axis(int rank, const int64_t *count, const Strides *strides)
 }
 
 /* Sets the lengths of the axes that it takes to 1. */
-static void plan_run(const BoxCopy *copy, int64_t *count, Run *run)
+static void plan_run(const StridedCopy *copy, int64_t *count, Run *run)
 {
     *run = (Run){.length = 1, .grouped = 1};
     for (int axis; (axis = fastest_axis(copy->rank, count, &copy->to)) >= 0;) {
@@ -119,7 +120,7 @@ static inline void copy_sized(const Run *run, const char *source, char *destinat
 }
 
 /* A constant size turns each memcpy into one move. */
-static void copy_run(const Run *run, const BoxCopy *copy, const char *source, char *destination,
+static void copy_run(const Run *run, const StridedCopy *copy, const char *source, char *destination,
                      int64_t at)
 {
     const uint64_t limit = (uint64_t)copy->limit;
@@ -135,7 +136,7 @@ static void copy_run(const Run *run, const BoxCopy *copy, const char *source, ch
         copy_sized(run, source, destination, at, limit, 16);
 }
 
-void box_copy(const BoxCopy *copy, const char *source, char *destination)
+void strided_copy(const StridedCopy *copy, const char *source, char *destination)
 {
     int64_t count[MOST_AXES] = {0}, index[MOST_AXES] = {0};
     memcpy(count, copy->count, (size_t)copy->rank * sizeof *count);

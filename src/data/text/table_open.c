@@ -18,16 +18,16 @@ enum { FIRST_SAMPLE_BYTES = 64 * 1024, ENOUGH_ROWS = 4 };
 static const char delimiters[] = {';', '\t', ',', '|', ' '};
 enum { BY_SEMICOLON = 0, BY_COMMA = 2 };
 
-typedef struct Opening {
+typedef struct Detection {
     Table *table;
     const char *expected;
     Window window;
     Cell *cells;
-    Survey survey;
-} Opening;
+    Dialect dialect;
+} Detection;
 
 /* Excel's first line, sep=; names the delimiter. Moves `start` past it. */
-static char take_declared_delimiter(Place *start, const char *end)
+static char take_declared_delimiter(TextPosition *start, const char *end)
 {
     const char *text = start->text + (*start->text == '"');
     if (end - text < 6 || strncasecmp_l(text, "sep=", 4, number_locale()) != 0)
@@ -36,30 +36,30 @@ static char take_declared_delimiter(Place *start, const char *end)
     if (!delimiter || !strchr(";,\t|: ", delimiter) ||
         (after != delimiter && after != '"' && after != '\r' && after != '\n'))
         return 0;
-    *start = (Place){record_next_line(text, end), start->line + 1};
+    *start = (TextPosition){record_next_line(text, end), start->line + 1};
     return delimiter;
 }
 
 /* Rows of nothing but numbers are the best sign of the right delimiter, and a header of the same
  * width is the next. Spaces are in any text, so their header counts for less. */
-static int rank(const Survey *survey)
+static int rank(const Dialect *dialect)
 {
-    if (survey->width < 2)
+    if (dialect->width < 2)
         return 0;
-    int header = !survey->header.text ? 0 : survey->delimiter == ' ' ? 1 : 2;
-    return 4 * survey->pure + (survey->header_doubtful ? header / 2 : header);
+    int header = !dialect->header.text ? 0 : dialect->delimiter == ' ' ? 1 : 2;
+    return 4 * dialect->is_all_numeric + (dialect->header_is_ambiguous ? header / 2 : header);
 }
 
-static bool is_better(const Survey *a, const Survey *b)
+static bool is_better(const Dialect *a, const Dialect *b)
 {
     if (!a->width || !b->width)
         return a->width > 0;
     return rank(a) != rank(b) ? rank(a) > rank(b) : a->digits > b->digits;
 }
 
-static bool has_commas(const Survey *survey)
+static bool has_commas(const Dialect *dialect)
 {
-    return survey->spellings &
+    return dialect->spellings &
            ~(1U << SPELLING_WHOLE | 1U << SPELLING_POINT | 1U << SPELLING_MAYBE_POINT);
 }
 
@@ -71,7 +71,7 @@ static bool line_has_comma(const char *text)
 }
 
 /* Whether lines such as 1,5 are one number each: the job says so, or they have one name. */
-static bool is_one_column(const Survey *single, char decimal)
+static bool is_one_column(const Dialect *single, char decimal)
 {
     if (decimal == ',')
         return true;
@@ -81,46 +81,46 @@ static bool is_one_column(const Survey *single, char decimal)
     return header && !single->header_in_comment && !line_has_comma(header);
 }
 
-static int choose_delimiter(Opening *opening, starling_error *error)
+static int choose_delimiter(Detection *detection, starling_error *error)
 {
-    Place start = {opening->window.text, 1};
-    const char *end = start.text + opening->window.length;
+    TextPosition start = {detection->window.text, 1};
+    const char *end = start.text + detection->window.length;
     char declared = take_declared_delimiter(&start, end);
     if (declared)
-        return survey_text(start, end, declared, opening->expected, opening->cells,
-                           &opening->survey, error);
+        return dialect_detect(start, end, declared, detection->expected, detection->cells,
+                              &detection->dialect, error);
 
-    Survey surveys[COUNT_OF(delimiters)];
-    const Survey *best = surveys, *single = &surveys[BY_SEMICOLON], *comma = &surveys[BY_COMMA];
+    Dialect dialects[COUNT_OF(delimiters)];
+    const Dialect *best = dialects, *single = &dialects[BY_SEMICOLON], *comma = &dialects[BY_COMMA];
     for (int i = 0; i < COUNT_OF(delimiters); i++) {
-        TRY(survey_text(start, end, delimiters[i], opening->expected, opening->cells, &surveys[i],
-                        error));
-        if (is_better(&surveys[i], best))
-            best = &surveys[i];
+        TRY(dialect_detect(start, end, delimiters[i], detection->expected, detection->cells,
+                           &dialects[i], error));
+        if (is_better(&dialects[i], best))
+            best = &dialects[i];
     }
-    Table *table = opening->table;
-    table->doubt = DOUBT_NONE;
+    Table *table = detection->table;
+    table->ambiguity = AMBIGUOUS_NOTHING;
     if ((best == single || best == comma) && single->width == 1 && has_commas(single) &&
         comma->width) {
         bool one = single->digits >= comma->digits && is_one_column(single, table->decimal);
         best = one ? single : comma;
         if (one && table->decimal != ',' && comma->width > 1)
-            table->doubt = DOUBT_COMMA;
+            table->ambiguity = AMBIGUOUS_COMMA;
     }
-    opening->survey = *best;
+    detection->dialect = *best;
     return 0;
 }
 
 /* Reads more only while titles or long lines fill the sample. */
-static int survey_start(Opening *opening, starling_error *error)
+static int detect_in_head(Detection *detection, starling_error *error)
 {
-    Window *window = &opening->window;
+    Window *window = &detection->window;
     do {
         TRY(window_advance(window, 0, larger(FIRST_SAMPLE_BYTES, 3 * window->offset), error));
         if (window->length)
-            TRY(choose_delimiter(opening, error));
-    } while (opening->survey.rows_seen < ENOUGH_ROWS && !window->last && !opening->survey.is_cut &&
-             window->offset < LONGEST_RECORD);
+            TRY(choose_delimiter(detection, error));
+    } while (detection->dialect.rows_seen < ENOUGH_ROWS && !window->last &&
+             !detection->dialect.is_cut && window->offset < LONGEST_RECORD);
     return 0;
 }
 
@@ -129,22 +129,23 @@ static Excerpt line_excerpt(const char *text, const Window *window)
     return cell_excerpt((Cell){text, record_next_line(text, window->text + window->length), false});
 }
 
-static int refuse_without_numbers(const Opening *opening, starling_error *error)
+static int refuse_without_numbers(const Detection *detection, starling_error *error)
 {
-    const Window *window = &opening->window;
+    const Window *window = &detection->window;
     const char *path = window->input->path;
-    if (opening->survey.bad_quote.text)
+    if (detection->dialect.bad_quote.text)
         return BAD_INPUT(error, "%s: line %" PRId64 ": a quote opens a cell and does not close it",
-                         path, opening->survey.bad_quote.line);
-    if (opening->survey.is_cut)
+                         path, detection->dialect.bad_quote.line);
+    if (detection->dialect.is_cut)
         return BAD_INPUT(error, "%s: has no rows of numbers in its first %d lines", path,
                          MOST_SAMPLED_LINES);
     if (!window->last)
         return BAD_INPUT(error, "%s: has no rows of numbers in its first %s", path,
                          number_bytes(window->offset).text);
-    Place last = {window->text, 1};
+    TextPosition last = {window->text, 1};
     const char *end = window->text + window->length;
-    for (Place at = last; at.text < end; at = (Place){record_next_line(at.text, end), at.line + 1})
+    for (TextPosition at = last; at.text < end;
+         at = (TextPosition){record_next_line(at.text, end), at.line + 1})
         if (*at.text != '\n' && *at.text != '\r')
             last = at;
     return BAD_INPUT(error,
@@ -153,24 +154,24 @@ static int refuse_without_numbers(const Opening *opening, starling_error *error)
                      path, last.line, line_excerpt(last.text, window).text);
 }
 
-static int check_survey(const Opening *opening, starling_error *error)
+static int check_dialect(const Detection *detection, starling_error *error)
 {
-    const Survey *survey = &opening->survey;
-    const char *path = opening->table->input->path;
-    if (!survey->width)
-        return refuse_without_numbers(opening, error);
-    if (survey->width > MOST_TABLE_COLUMNS)
+    const Dialect *dialect = &detection->dialect;
+    const char *path = detection->table->input->path;
+    if (!dialect->width)
+        return refuse_without_numbers(detection, error);
+    if (dialect->width > MOST_TABLE_COLUMNS)
         return BAD_INPUT(error, "%s: has %d columns, and the limit is %d. Save it as .npy.", path,
-                         survey->width, MOST_TABLE_COLUMNS);
-    if (!survey->misfit.text)
+                         dialect->width, MOST_TABLE_COLUMNS);
+    if (!dialect->ragged.text)
         return 0;
-    bool split_numbers = survey->delimiter == ',' && survey->width > survey->misfit_width;
+    bool split_numbers = dialect->delimiter == ',' && dialect->width > dialect->ragged_width;
     return BAD_INPUT(error,
                      "%s: line %" PRId64 " (\"%s\") has %d cells, but the rows from line %" PRId64
                      " have %d. Make them agree or, if it is a title, start it with \"# \".%s",
-                     path, survey->misfit.line,
-                     line_excerpt(survey->misfit.text, &opening->window).text, survey->misfit_width,
-                     survey->rows.line, survey->width,
+                     path, dialect->ragged.line,
+                     line_excerpt(dialect->ragged.text, &detection->window).text,
+                     dialect->ragged_width, dialect->rows.line, dialect->width,
                      split_numbers ? " Numbers that hold commas need quotes around them, or "
                                      "semicolons between them."
                                    : "");
@@ -189,34 +190,34 @@ static int find_repeats(Table *table, starling_error *error)
     return names_close(&names, 0, error);
 }
 
-static int read_headers(const Opening *opening, starling_error *error)
+static int read_headers(const Detection *detection, starling_error *error)
 {
-    const Survey *survey = &opening->survey;
-    Table *table = opening->table;
-    table->headers = calloc((size_t)survey->width, sizeof *table->headers);
-    table->values = calloc((size_t)survey->width, sizeof *table->values);
-    table->holds_text = calloc((size_t)survey->width, sizeof *table->holds_text);
+    const Dialect *dialect = &detection->dialect;
+    Table *table = detection->table;
+    table->headers = calloc((size_t)dialect->width, sizeof *table->headers);
+    table->values = calloc((size_t)dialect->width, sizeof *table->values);
+    table->holds_text = calloc((size_t)dialect->width, sizeof *table->holds_text);
     if (!table->headers || !table->values || !table->holds_text)
         return NO_MEMORY(error);
-    table->width = survey->width;
+    table->width = dialect->width;
 
-    Record record = {.cells = opening->cells, .capacity = MOST_TABLE_COLUMNS};
-    if (survey->header.text) {
-        record_split(survey->header.text, opening->window.text + opening->window.length,
-                     survey->header_delimiter, &record);
+    Record record = {.cells = detection->cells, .capacity = MOST_TABLE_COLUMNS};
+    if (dialect->header.text) {
+        record_split(dialect->header.text, detection->window.text + detection->window.length,
+                     dialect->header_delimiter, &record);
         if (record_has_hash(&record) && record.cells[0].end - record.cells[0].start > 1)
             record.cells[0].start++;
     }
     for (int column = 0; column < table->width; column++) {
-        int cell = column - survey->header_lacks_index;
+        int cell = column - dialect->header_lacks_index;
         char numbered[32];
         snprintf(numbered, sizeof numbered, "column%d", column + 1);
-        table->headers[column] = !survey->header.text ? strdup(numbered)
-                                 : cell < 0           ? strdup("")
-                                                      : cell_text(record.cells[cell]);
+        table->headers[column] = !dialect->header.text ? strdup(numbered)
+                                 : cell < 0            ? strdup("")
+                                                       : cell_text(record.cells[cell]);
         if (!table->headers[column])
             return NO_MEMORY(error);
-        table->holds_text[column] = survey->text_columns[column / 8] >> column % 8 & 1;
+        table->holds_text[column] = dialect->text_columns[column / 8] >> column % 8 & 1;
     }
     table->holds_text[0] |= table->width > 1 && !*table->headers[0];
     return find_repeats(table, error);
@@ -239,22 +240,22 @@ static int64_t estimate_rows(const Window *window, const char *rows, char delimi
                      (double)(cursor - rows));
 }
 
-static int adopt_survey(Opening *opening, starling_error *error)
+static int detect_layout(Detection *detection, starling_error *error)
 {
-    TRY(survey_start(opening, error));
-    TRY(check_survey(opening, error));
-    const Survey *survey = &opening->survey;
-    Table *table = opening->table;
-    table->delimiter = survey->delimiter;
-    table->header_line = survey->header.line;
-    if (survey->header_doubtful)
-        table->doubt = DOUBT_HEADER;
-    table->start = survey->rows.text - opening->window.text;
-    table->start_line = survey->rows.line;
-    table->starts_with_numbers = survey->starts_with_numbers;
-    table->spellings = survey->spellings;
-    table->rows = estimate_rows(&opening->window, survey->rows.text, table->delimiter);
-    return read_headers(opening, error);
+    TRY(detect_in_head(detection, error));
+    TRY(check_dialect(detection, error));
+    const Dialect *dialect = &detection->dialect;
+    Table *table = detection->table;
+    table->delimiter = dialect->delimiter;
+    table->header_line = dialect->header.line;
+    if (dialect->header_is_ambiguous)
+        table->ambiguity = AMBIGUOUS_HEADER;
+    table->start = dialect->rows.text - detection->window.text;
+    table->start_line = dialect->rows.line;
+    table->starts_with_numbers = dialect->starts_with_numbers;
+    table->spellings = dialect->spellings;
+    table->rows = estimate_rows(&detection->window, dialect->rows.text, table->delimiter);
+    return read_headers(detection, error);
 }
 
 int table_open(const Input *input, char decimal, const char *expected, Table *table,
@@ -264,10 +265,10 @@ int table_open(const Input *input, char decimal, const char *expected, Table *ta
     Cell *cells = malloc(MOST_TABLE_COLUMNS * sizeof *cells);
     if (!cells)
         return NO_MEMORY(error);
-    Opening opening = {
+    Detection detection = {
         .table = table, .expected = expected, .window = {.input = input}, .cells = cells};
-    int status = adopt_survey(&opening, error);
-    window_free(&opening.window);
+    int status = detect_layout(&detection, error);
+    window_free(&detection.window);
     free(cells);
     return status;
 }

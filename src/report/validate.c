@@ -7,31 +7,31 @@
 
 enum {
     NUMBER = cJSON_Number,
-    FIGURE = cJSON_Number | cJSON_NULL,
+    NUMBER_OR_NULL = cJSON_Number | cJSON_NULL,
     TEXT = cJSON_String,
     FLAG = cJSON_True | cJSON_False,
     LIST = cJSON_Array,
     OBJECT = cJSON_Object,
-    NEEDED = 1 << 16
+    REQUIRED = 1 << 16
 };
 
 /* A path's steps are names with spaces between, or "*" for every item or member. A field comes
  * after the one that holds it. */
-typedef struct Shape {
+typedef struct FieldRule {
     const char *parent, *names;
     int kinds;
-    const char *like; /* the list from the top that it is as long as, if it is a list */
-} Shape;
+    const char *as_long_as; /* the list from the top that it is as long as, if it is a list */
+} FieldRule;
 
-static const Shape SHARED[] = {
+static const FieldRule SHARED[] = {
     {"", "version seed algorithm precision placement", .kinds = TEXT},
     {"", "problem seconds error", .kinds = OBJECT},
     {"", "devices warnings", .kinds = LIST},
     {"warnings", "*", .kinds = TEXT},
     {"error", "message", .kinds = TEXT},
-    {"seconds", "*", .kinds = FIGURE},
+    {"seconds", "*", .kinds = NUMBER_OR_NULL},
     {"devices", "*", .kinds = OBJECT},
-    {"devices.*", "name", .kinds = TEXT | NEEDED},
+    {"devices.*", "name", .kinds = TEXT | REQUIRED},
     {"devices.*", "description", .kinds = TEXT},
     {"devices.*", "evaluations busy_seconds peak_bytes rows streamed_rows rank", .kinds = NUMBER},
     {"problem", "job cost", .kinds = TEXT},
@@ -39,8 +39,8 @@ static const Shape SHARED[] = {
     {"problem", "constraints variables", .kinds = LIST},
     {"problem.constraints", "*", .kinds = TEXT},
     {"problem.variables", "*", .kinds = OBJECT},
-    {"problem.variables.*", "name type", .kinds = TEXT | NEEDED},
-    {"problem.variables.*", "min max", .kinds = NUMBER | LIST | NEEDED},
+    {"problem.variables.*", "name type", .kinds = TEXT | REQUIRED},
+    {"problem.variables.*", "min max", .kinds = NUMBER | LIST | REQUIRED},
     {"problem.variables.*", "count", .kinds = NUMBER},
     {"problem.variables.*", "values", .kinds = LIST},
     {"problem.variables.*.min", "*", .kinds = NUMBER},
@@ -48,29 +48,29 @@ static const Shape SHARED[] = {
     {"problem.variables.*.values", "*", .kinds = NUMBER},
     {0}};
 
-static const Shape RUN[] = {
+static const FieldRule RUN[] = {
     {"", "best rows runs trace fit", .kinds = OBJECT},
-    {"", "stop", .kinds = TEXT | NEEDED},
-    {"", "iterations evaluations", .kinds = NUMBER | NEEDED},
+    {"", "stop", .kinds = TEXT | REQUIRED},
+    {"", "iterations evaluations", .kinds = NUMBER | REQUIRED},
     {"", "nonfinite size resumed_from", .kinds = NUMBER},
-    {"rows", "count share_read", .kinds = FIGURE},
-    {"best", "cost", .kinds = FIGURE | NEEDED},
-    {"best", "violation", .kinds = FIGURE},
-    {"best", "x", .kinds = LIST | cJSON_NULL | NEEDED},
+    {"rows", "count share_read", .kinds = NUMBER_OR_NULL},
+    {"best", "cost", .kinds = NUMBER_OR_NULL | REQUIRED},
+    {"best", "violation", .kinds = NUMBER_OR_NULL},
+    {"best", "x", .kinds = LIST | cJSON_NULL | REQUIRED},
     {"best", "standard_errors", .kinds = OBJECT},
     {"best.x", "*", .kinds = NUMBER},
-    {"best.standard_errors", "*", .kinds = FIGURE | LIST},
-    {"best.standard_errors.*", "*", .kinds = FIGURE},
-    {"runs", "count agree median_cost worst_cost", .kinds = FIGURE | NEEDED},
-    {"runs", "each", .kinds = LIST | NEEDED},
+    {"best.standard_errors", "*", .kinds = NUMBER_OR_NULL | LIST},
+    {"best.standard_errors.*", "*", .kinds = NUMBER_OR_NULL},
+    {"runs", "count agree median_cost worst_cost", .kinds = NUMBER_OR_NULL | REQUIRED},
+    {"runs", "each", .kinds = LIST | REQUIRED},
     {"runs.each", "*", .kinds = OBJECT},
-    {"runs.each.*", "seed stop", .kinds = TEXT | NEEDED},
-    {"runs.each.*", "cost violation evaluations", .kinds = FIGURE | NEEDED},
+    {"runs.each.*", "seed stop", .kinds = TEXT | REQUIRED},
+    {"runs.each.*", "cost violation evaluations", .kinds = NUMBER_OR_NULL | REQUIRED},
     {"runs.each.*", "agrees", .kinds = FLAG},
     {"runs.each.*", "x", LIST | cJSON_NULL, "best.x"},
     {"runs.each.*.x", "*", .kinds = NUMBER},
-    {"trace", "cost x", .kinds = LIST | NEEDED},
-    {"trace", "iteration evaluations seconds", LIST | NEEDED, "trace.cost"},
+    {"trace", "cost x", .kinds = LIST | REQUIRED},
+    {"trace", "iteration evaluations seconds", LIST | REQUIRED, "trace.cost"},
     {"trace", "violation", LIST, "trace.cost"},
     {"trace.x", "*", LIST, "trace.cost"},
     {"trace.x.*", "*", .kinds = NUMBER},
@@ -78,40 +78,40 @@ static const Shape RUN[] = {
     {"trace.iteration", "*", .kinds = NUMBER},
     {"trace.evaluations", "*", .kinds = NUMBER},
     {"trace.seconds", "*", .kinds = NUMBER},
-    {"trace.violation", "*", .kinds = FIGURE},
+    {"trace.violation", "*", .kinds = NUMBER_OR_NULL},
     {"fit", "missing folder", .kinds = TEXT},
     {"fit", "job", .kinds = OBJECT},
     {"fit", "rows", .kinds = LIST},
     {0}};
 
-static const Shape SAMPLE[] = {{"fit", "columns", .kinds = OBJECT | NEEDED},
-                               {"fit", "residual", LIST | NEEDED, "fit.rows"},
-                               {"fit", "model", LIST, "fit.rows"},
-                               {"fit", "measured", .kinds = TEXT},
-                               {"fit", "curve", .kinds = OBJECT},
-                               {"fit.rows", "*", .kinds = NUMBER},
-                               {"fit.residual", "*", .kinds = FIGURE},
-                               {"fit.model", "*", .kinds = FIGURE},
-                               {"fit.columns", "*", LIST, "fit.rows"},
-                               {"fit.columns.*", "*", .kinds = FIGURE},
-                               {"fit.curve", "along", .kinds = TEXT | NEEDED},
-                               {"fit.curve", "model", .kinds = LIST | NEEDED},
-                               {"fit.curve.model", "*", .kinds = FIGURE},
-                               {0}};
+static const FieldRule SAMPLE[] = {{"fit", "columns", .kinds = OBJECT | REQUIRED},
+                                   {"fit", "residual", LIST | REQUIRED, "fit.rows"},
+                                   {"fit", "model", LIST, "fit.rows"},
+                                   {"fit", "measured", .kinds = TEXT},
+                                   {"fit", "curve", .kinds = OBJECT},
+                                   {"fit.rows", "*", .kinds = NUMBER},
+                                   {"fit.residual", "*", .kinds = NUMBER_OR_NULL},
+                                   {"fit.model", "*", .kinds = NUMBER_OR_NULL},
+                                   {"fit.columns", "*", LIST, "fit.rows"},
+                                   {"fit.columns.*", "*", .kinds = NUMBER_OR_NULL},
+                                   {"fit.curve", "along", .kinds = TEXT | REQUIRED},
+                                   {"fit.curve", "model", .kinds = LIST | REQUIRED},
+                                   {"fit.curve.model", "*", .kinds = NUMBER_OR_NULL},
+                                   {0}};
 
-static const Shape BENCH[] = {
+static const FieldRule BENCH[] = {
     {"", "results", .kinds = LIST},
-    {"", "target gpu_faster_from_size", .kinds = FIGURE},
-    {"", "recommended", .kinds = OBJECT | cJSON_NULL | NEEDED},
-    {"recommended", "devices by", .kinds = TEXT | NEEDED},
+    {"", "target gpu_faster_from_size", .kinds = NUMBER_OR_NULL},
+    {"", "recommended", .kinds = OBJECT | cJSON_NULL | REQUIRED},
+    {"recommended", "devices by", .kinds = TEXT | REQUIRED},
     {"results", "*", .kinds = OBJECT},
-    {"results.*", "devices", .kinds = TEXT | NEEDED},
-    {"results.*", "size", .kinds = NUMBER | NEEDED},
+    {"results.*", "devices", .kinds = TEXT | REQUIRED},
+    {"results.*", "size", .kinds = NUMBER | REQUIRED},
     {"results.*", "skipped", .kinds = TEXT},
     {"results.*",
      "iteration_seconds iteration_seconds_low iteration_seconds_high evaluations_per_second "
      "peak_bytes balance seeds best_cost median_cost worst_cost reached seconds_to_target",
-     .kinds = FIGURE},
+     .kinds = NUMBER_OR_NULL},
     {0}};
 
 /* Whether the `length` characters at `step` stand for this child. */
@@ -121,10 +121,10 @@ static bool matches(const char *step, size_t length, const cJSON *child)
            (child->string && strncmp(child->string, step, length) == 0 && !child->string[length]);
 }
 
-static int check_field(const cJSON *root, const Shape *shape, const cJSON *field,
+static int check_field(const cJSON *root, const FieldRule *rule, const cJSON *field,
                        starling_error *error)
 {
-    const int kinds = shape->kinds;
+    const int kinds = rule->kinds;
     if (!(field->type & kinds & 0xFF) || !isfinite(field->valuedouble))
         return BAD_INPUT(error, "must be %s",
                          kinds & NUMBER   ? "a number"
@@ -132,28 +132,28 @@ static int check_field(const cJSON *root, const Shape *shape, const cJSON *field
                          : kinds & LIST   ? "a list"
                          : kinds & OBJECT ? "an object"
                                           : "true or false");
-    if (!shape->like || !cJSON_IsArray(field))
+    if (!rule->as_long_as || !cJSON_IsArray(field))
         return 0;
     const int length = cJSON_GetArraySize(field);
-    const int wanted = cJSON_GetArraySize(json_at(root, shape->like));
+    const int wanted = cJSON_GetArraySize(json_at(root, rule->as_long_as));
     return length == wanted
                ? 0
-               : BAD_INPUT(error, "has %d items, and %s has %d", length, shape->like, wanted);
+               : BAD_INPUT(error, "has %d items, and %s has %d", length, rule->as_long_as, wanted);
 }
 
 /* Puts a child's name or index before a message that starts with a deeper one, or is the rest of
  * the sentence. */
-static int blame(const cJSON *child, int index, bool is_last, starling_error *error)
+static int prefix_path(const cJSON *child, int index, bool is_last, starling_error *error)
 {
     const char *after = is_last ? " " : *error->message == '[' ? "" : ".";
     return child->string ? error_prefix(error, "%.100s%s", child->string, after)
                          : error_prefix(error, "[%d]%s", index, after);
 }
 
-static int check_fields(const cJSON *root, const Shape *shape, const cJSON *parent,
+static int check_fields(const cJSON *root, const FieldRule *rule, const cJSON *parent,
                         starling_error *error)
 {
-    for (const char *name = shape->names; *name; name += *name == ' ') {
+    for (const char *name = rule->names; *name; name += *name == ' ') {
         const size_t length = strcspn(name, " ");
         int index = 0, found = 0;
         for (const cJSON *field = parent->child; field; field = field->next, index++) {
@@ -161,34 +161,34 @@ static int check_fields(const cJSON *root, const Shape *shape, const cJSON *pare
                 continue;
             if (found++ && *name != '*')
                 return BAD_INPUT(error, "%s is repeated", field->string);
-            if (check_field(root, shape, field, error))
-                return blame(field, index, true, error);
+            if (check_field(root, rule, field, error))
+                return prefix_path(field, index, true, error);
         }
-        if (!found && shape->kinds & NEEDED && cJSON_IsObject(parent))
+        if (!found && rule->kinds & REQUIRED && cJSON_IsObject(parent))
             return BAD_INPUT(error, "%.*s is missing", (int)length, name);
         name += length;
     }
     return 0;
 }
 
-static int descend(const cJSON *root, const Shape *shape, const cJSON *node, const char *path,
+static int descend(const cJSON *root, const FieldRule *rule, const cJSON *node, const char *path,
                    starling_error *error)
 {
     if (!*path)
-        return check_fields(root, shape, node, error);
+        return check_fields(root, rule, node, error);
     const size_t length = strcspn(path, ".");
     int index = 0;
     for (const cJSON *child = node->child; child; child = child->next, index++)
         if (matches(path, length, child) &&
-            descend(root, shape, child, path + length + (path[length] != 0), error))
-            return blame(child, index, false, error);
+            descend(root, rule, child, path + length + (path[length] != 0), error))
+            return prefix_path(child, index, false, error);
     return 0;
 }
 
-static int check_all(const cJSON *root, const Shape *shape, starling_error *error)
+static int check_all(const cJSON *root, const FieldRule *rule, starling_error *error)
 {
-    for (; shape->parent; shape++)
-        TRY(descend(root, shape, root, shape->parent, error));
+    for (; rule->parent; rule++)
+        TRY(descend(root, rule, root, rule->parent, error));
     return 0;
 }
 
@@ -227,7 +227,7 @@ static int check_run(const cJSON *root, starling_error *error)
                : BAD_INPUT(error, "fit.measured must name one of fit.columns");
 }
 
-int shape_check(const cJSON *root, starling_error *error)
+int report_validate(const cJSON *root, starling_error *error)
 {
     const cJSON *format = json_at(root, "format");
     const bool is_run = json_at(root, "best"), is_bench = json_at(root, "results");

@@ -1,14 +1,14 @@
 /* Rectangular parts of an array, and copies between two layouts of one. */
-#ifndef STARLING_DATA_ARRAY_BOX_H
-#define STARLING_DATA_ARRAY_BOX_H
+#ifndef STARLING_DATA_ARRAY_HYPERSLAB_H
+#define STARLING_DATA_ARRAY_HYPERSLAB_H
 
 #include "data/column.h"
 
 enum { MOST_AXES = MOST_ROW_AXES + 1 };
 
-typedef struct Box {
+typedef struct Hyperslab {
     int64_t start[MOST_AXES], count[MOST_AXES];
-} Box;
+} Hyperslab;
 
 /* The distance between neighbours along each axis. */
 typedef struct Strides {
@@ -16,25 +16,26 @@ typedef struct Strides {
 } Strides;
 
 /* Of an array without gaps whose elements take `unit`. */
-Strides box_strides(int rank, const int64_t *shape, bool fortran, int64_t unit);
-int64_t box_offset(int rank, const Strides *strides, const int64_t *index);
+Strides strides_of(int rank, const int64_t *shape, bool fortran, int64_t unit);
+int64_t strides_offset(int rank, const Strides *strides, const int64_t *index);
 
 /* A region is cut from its start into tiles of one shape, but for those at its far edges. They are
  * numbered in Fortran or C order. */
-int64_t box_tile_count(int rank, const Box *region, const int64_t *shape);
-Box box_tile(int rank, const Box *region, const int64_t *shape, bool fortran, int64_t number);
+int64_t hyperslab_tile_count(int rank, const Hyperslab *region, const int64_t *shape);
+Hyperslab hyperslab_tile(int rank, const Hyperslab *region, const int64_t *shape, bool fortran,
+                         int64_t number);
 
-Box box_run(int rank, const int64_t *shape, bool fortran, int64_t first, int64_t most);
+Hyperslab hyperslab_run(int rank, const int64_t *shape, bool fortran, int64_t first, int64_t most);
 
 /* All sizes are in bytes. */
-typedef struct BoxCopy {
+typedef struct StridedCopy {
     int rank;
     const int64_t *count;
     Strides from, to;
     int bytes;         /* of an element: 1, 2, 4, 8 or 16 */
     int64_t at, limit; /* the first element goes to `at`; any outside 0 to `limit` is left out */
-} BoxCopy;
+} StridedCopy;
 
-void box_copy(const BoxCopy *copy, const char *source, char *destination);
+void strided_copy(const StridedCopy *copy, const char *source, char *destination);
 
 #endif

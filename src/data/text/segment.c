@@ -1,4 +1,4 @@
-#include "data/text/piece.h"
+#include "data/text/segment.h"
 
 #include "base/list.h"
 #include "base/number.h"
@@ -8,48 +8,48 @@
 #include <stdlib.h>
 #include <string.h>
 
-static Problem parse_row(Piece *piece, const Selection *selection)
+static ParseError parse_row(Segment *segment, const LoadedColumns *loaded)
 {
-    const Cell *cells = piece->record.cells;
-    for (int i = 0; i < selection->count; i++) {
-        int column = selection->columns[i];
-        double *value = &piece->values[piece->rows * selection->count + i];
+    const Cell *cells = segment->record.cells;
+    for (int i = 0; i < loaded->count; i++) {
+        int column = loaded->columns[i];
+        double *value = &segment->values[segment->rows * loaded->count + i];
         Spelling spelling =
-            decimal_parse(cells[column].start, cells[column].end, selection->mark, value);
+            decimal_parse(cells[column].start, cells[column].end, loaded->mark, value);
         if (spelling == SPELLING_NONE || isinf(*value)) {
-            piece->trouble = (Spot){piece->lines, column, cells[column]};
-            return PROBLEM_CELL;
+            segment->bad_cell = (LocatedCell){segment->lines, column, cells[column]};
+            return PARSE_CELL;
         }
-        if (!(piece->spellings >> spelling & 1)) {
-            piece->spellings |= 1U << spelling;
-            piece->first[spelling] = (Spot){piece->lines, column, cells[column]};
+        if (!(segment->spellings >> spelling & 1)) {
+            segment->spellings |= 1U << spelling;
+            segment->first[spelling] = (LocatedCell){segment->lines, column, cells[column]};
         }
     }
     int filled = 0;
-    while (filled + 1 < piece->record.used && cells[filled].start == cells[filled].end)
+    while (filled + 1 < segment->record.used && cells[filled].start == cells[filled].end)
         filled++;
-    piece->label = (Spot){piece->lines, filled, cells[filled]};
-    piece->rows++;
-    return PROBLEM_NONE;
+    segment->label = (LocatedCell){segment->lines, filled, cells[filled]};
+    segment->rows++;
+    return PARSE_OK;
 }
 
 /* Nearly every row is plain numbers in spellings that have been seen, and is parsed here in one
  * pass, without splitting. Returns false for anything else, which parse_record then decides. */
-static bool parse_plain_row(Piece *piece, const Selection *selection, const char *end)
+static bool parse_plain_row(Segment *segment, const LoadedColumns *loaded, const char *end)
 {
-    char delimiter = selection->table->delimiter;
-    int width = selection->table->width;
-    const char *cursor = piece->stop;
+    char delimiter = loaded->table->delimiter;
+    int width = loaded->table->width;
+    const char *cursor = segment->stop;
     Cell label = {0};
     for (int column = 0; column < width; column++) {
         if (column && *cursor != delimiter)
             return false;
         const char *start = cursor = skip_padding(cursor + (column > 0), delimiter);
-        int place = selection->places[column];
+        int place = loaded->places[column];
         if (place >= 0) {
-            double *value = &piece->values[piece->rows * selection->count + place];
-            Spelling spelling = decimal_scan(&cursor, end, delimiter, selection->mark, value);
-            if (spelling == SPELLING_NONE || !(piece->spellings >> spelling & 1) || isinf(*value))
+            double *value = &segment->values[segment->rows * loaded->count + place];
+            Spelling spelling = decimal_scan(&cursor, end, delimiter, loaded->mark, value);
+            if (spelling == SPELLING_NONE || !(segment->spellings >> spelling & 1) || isinf(*value))
                 return false;
         } else {
             cursor = find_cell_end(start, delimiter);
@@ -62,10 +62,10 @@ static bool parse_plain_row(Piece *piece, const Selection *selection, const char
     }
     if (!ends_line(*cursor))
         return false;
-    piece->label = (Spot){piece->lines, 0, label};
-    piece->record.next = record_next_line(cursor, end);
-    piece->record.lines = 1;
-    piece->rows++;
+    segment->label = (LocatedCell){segment->lines, 0, label};
+    segment->record.next = record_next_line(cursor, end);
+    segment->record.lines = 1;
+    segment->rows++;
     return true;
 }
 
@@ -75,21 +75,21 @@ static bool is_commented_number(Cell cell)
     return decimal_parse(cell.start + 1, cell.end, 0, &value) != SPELLING_NONE;
 }
 
-static Problem parse_record(Piece *piece, const Selection *selection, const char *end)
+static ParseError parse_record(Segment *segment, const LoadedColumns *loaded, const char *end)
 {
-    const Table *table = selection->table;
-    Record *record = &piece->record;
-    switch (record_split(piece->stop, end, table->delimiter, record)) {
+    const Table *table = loaded->table;
+    Record *record = &segment->record;
+    switch (record_split(segment->stop, end, table->delimiter, record)) {
     case RECORD_OPEN_QUOTE:
-        return PROBLEM_OPEN_QUOTE;
+        return PARSE_OPEN_QUOTE;
     case RECORD_STRAY_QUOTE:
-        return PROBLEM_STRAY_QUOTE;
+        return PARSE_STRAY_QUOTE;
     case RECORD_COMMENT:
-        return PROBLEM_NONE;
+        return PARSE_OK;
     case RECORD_BLANK:
         /* pandas writes a missing value in a single column as "". */
         if (table->width > 1 || !record->cells[0].quoted)
-            return PROBLEM_NONE;
+            return PARSE_OK;
         break;
     case RECORD_CELLS:
         break;
@@ -100,43 +100,44 @@ static Problem parse_record(Piece *piece, const Selection *selection, const char
         Cell first = record->cells[0];
         bool number = is_commented_number(first);
         if (!fits && !number && !memchr(first.start, '/', (size_t)(first.end - first.start)))
-            return PROBLEM_NONE;
+            return PARSE_OK;
         if (number && table->starts_with_numbers)
-            return PROBLEM_HASH;
+            return PARSE_HASH;
     }
-    return fits ? parse_row(piece, selection) : PROBLEM_RAGGED;
+    return fits ? parse_row(segment, loaded) : PARSE_RAGGED;
 }
 
-void piece_parse(Piece *piece, const Selection *selection, const char *end)
+void segment_parse(Segment *segment, const LoadedColumns *loaded, const char *end)
 {
-    /* A copy on the stack keeps neighbouring pieces from sharing cache lines. */
-    Piece own = {.start = piece->start,
-                 .limit = piece->limit,
-                 .stop = piece->start,
-                 .values = piece->values,
-                 .capacity = piece->capacity,
-                 .record = {.cells = piece->record.cells, .capacity = selection->table->width}};
+    /* A copy on the stack keeps neighbouring segments from sharing cache lines. */
+    Segment own = {.start = segment->start,
+                   .limit = segment->limit,
+                   .stop = segment->start,
+                   .values = segment->values,
+                   .capacity = segment->capacity,
+                   .record = {.cells = segment->record.cells, .capacity = loaded->table->width}};
     if (!own.record.cells)
         own.record.cells = calloc((size_t)own.record.capacity, sizeof *own.record.cells);
     if (!own.record.cells)
-        own.problem = PROBLEM_MEMORY;
+        own.problem = PARSE_MEMORY;
     while (!own.problem && own.stop < own.limit) {
-        if (!list_reserve(&own.values, &own.capacity, (own.rows + 1) * selection->count,
+        if (!list_reserve(&own.values, &own.capacity, (own.rows + 1) * loaded->count,
                           sizeof *own.values))
-            own.problem = PROBLEM_MEMORY;
-        else if (!parse_plain_row(&own, selection, end))
-            own.problem = parse_record(&own, selection, end);
+            own.problem = PARSE_MEMORY;
+        else if (!parse_plain_row(&own, loaded, end))
+            own.problem = parse_record(&own, loaded, end);
         if (!own.problem) {
             own.stop = own.record.next;
             own.lines += own.record.lines;
         }
     }
-    *piece = own;
+    *segment = own;
 }
 
-static int report_cell(const Spot *spot, const Table *table, int64_t line, starling_error *error)
+static int report_cell(const LocatedCell *located, const Table *table, int64_t line,
+                       starling_error *error)
 {
-    Cell cell = spot->cell;
+    Cell cell = located->cell;
     double value;
     if (cell.start == cell.end)
         error_set(error, STARLING_BAD_INPUT, "the cell is empty. Fill it in or remove the row.");
@@ -148,13 +149,13 @@ static int report_cell(const Spot *spot, const Table *table, int64_t line, starl
                   "\"%s\" is not a number. Correct it, remove the row, or choose another "
                   "\"column\" in the source.",
                   cell_excerpt(cell).text);
-    return table_locate(table, line, spot->column, error);
+    return table_locate(table, line, located->column, error);
 }
 
-static int report_ragged(const Piece *piece, const Table *table, int64_t line,
+static int report_ragged(const Segment *segment, const Table *table, int64_t line,
                          starling_error *error)
 {
-    const Record *record = &piece->record;
+    const Record *record = &segment->record;
     bool wide = record->used > table->width;
     int count = wide ? record->used : record->count;
     const char *advice = "Correct it or, if it is a note, start it with \"# \".";
@@ -163,37 +164,37 @@ static int report_ragged(const Piece *piece, const Table *table, int64_t line,
                  "need quotes, or in a single column \"decimal\": \",\" in the source.";
     return BAD_INPUT(error, "%s: line %" PRId64 " (\"%s\") has %d %s, but the table has %d %s. %s",
                      table->input->path, line,
-                     cell_excerpt((Cell){piece->stop, record->next, false}).text, count,
+                     cell_excerpt((Cell){segment->stop, record->next, false}).text, count,
                      count == 1 ? "cell" : "cells", table->width,
                      table->width == 1 ? "column" : "columns", advice);
 }
 
-int piece_report(const Piece *piece, const Table *table, int64_t line, starling_error *error)
+int segment_report(const Segment *segment, const Table *table, int64_t line, starling_error *error)
 {
-    line += piece->lines;
-    switch (piece->problem) {
-    case PROBLEM_OPEN_QUOTE:
-    case PROBLEM_STRAY_QUOTE:
+    line += segment->lines;
+    switch (segment->problem) {
+    case PARSE_OPEN_QUOTE:
+    case PARSE_STRAY_QUOTE:
         error_set(error, STARLING_BAD_INPUT,
                   "a quote opens the cell and does not close it. Close it or remove it.");
-        return table_locate(table, line, (int)smaller(piece->record.count, table->width - 1),
+        return table_locate(table, line, (int)smaller(segment->record.count, table->width - 1),
                             error);
-    case PROBLEM_RAGGED:
-        return report_ragged(piece, table, line, error);
-    case PROBLEM_HASH:
+    case PARSE_RAGGED:
+        return report_ragged(segment, table, line, error);
+    case PARSE_HASH:
         error_set(error, STARLING_BAD_INPUT,
                   "\"%s\" is not a number. To leave the row out, put a space after the \"#\".",
-                  cell_excerpt(piece->record.cells[0]).text);
+                  cell_excerpt(segment->record.cells[0]).text);
         return table_locate(table, line, 0, error);
-    case PROBLEM_CELL:
-        return report_cell(&piece->trouble, table, line, error);
+    case PARSE_CELL:
+        return report_cell(&segment->bad_cell, table, line, error);
     default:
         return NO_MEMORY(error);
     }
 }
 
-void piece_free(Piece *piece)
+void segment_free(Segment *segment)
 {
-    free(piece->values);
-    free(piece->record.cells);
+    free(segment->values);
+    free(segment->record.cells);
 }

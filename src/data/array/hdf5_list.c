@@ -1,5 +1,5 @@
 /* HDF5 datasets, and MATLAB's v7.3 variables, which are datasets with their axes reversed. */
-#include "data/array/hdf.h"
+#include "data/array/hdf5_internal.h"
 
 #include "base/number.h"
 
@@ -57,7 +57,7 @@ static bool is_complex(hid_t type, char *names[2])
     return false;
 }
 
-static hid_t complex_type(Grid *grid, hid_t type)
+static hid_t complex_type(Array *array, hid_t type)
 {
     char *names[2] = {NULL, NULL};
     hid_t result = H5I_INVALID_HID;
@@ -67,7 +67,7 @@ static hid_t complex_type(Grid *grid, hid_t type)
         if (is_known_float(real) && H5Tequal(real, imaginary) > 0 && bytes >= 4 &&
             H5Tget_size(type) == 2 * bytes && H5Tget_member_offset(type, 0) == 0 &&
             H5Tget_member_offset(type, 1) == bytes) {
-            grid_set_type(grid, bytes == 4 ? "c8" : "c16", false);
+            array_set_type(array, bytes == 4 ? "c8" : "c16", false);
             result = H5Tcreate(H5T_COMPOUND, 2 * bytes);
             for (size_t i = 0; i < 2; i++)
                 H5Tinsert(result, names[i], i * bytes,
@@ -81,7 +81,7 @@ static hid_t complex_type(Grid *grid, hid_t type)
     return result;
 }
 
-hid_t hdf_memory_type(Grid *grid, hid_t type)
+hid_t hdf_memory_type(Array *array, hid_t type)
 {
     const size_t bytes = H5Tget_size(type);
     char code[32];
@@ -89,20 +89,20 @@ hid_t hdf_memory_type(Grid *grid, hid_t type)
     case H5T_FLOAT:
         if (!is_known_float(type))
             return H5I_INVALID_HID;
-        grid_set_type(grid, bytes <= 4 ? "f4" : "f8", false);
+        array_set_type(array, bytes <= 4 ? "f4" : "f8", false);
         return H5Tcopy(bytes <= 4 ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE);
     case H5T_COMPOUND:
-        return complex_type(grid, type);
+        return complex_type(array, type);
     case H5T_ENUM: /* h5py's bool */
         if (bytes != 1 || H5Tget_nmembers(type) != 2 || H5Tget_member_index(type, "TRUE") < 0)
             return H5I_INVALID_HID;
-        grid_set_type(grid, "b1", false);
+        array_set_type(array, "b1", false);
         return H5Tcopy(type);
     case H5T_INTEGER: {
         hid_t native = H5Tget_native_type(type, H5T_DIR_ASCEND);
         snprintf(code, sizeof code, "%c%zu", H5Tget_sign(type) == H5T_SGN_NONE ? 'u' : 'i',
                  H5Tget_size(native));
-        if (bytes <= 8 && grid_set_type(grid, code, false))
+        if (bytes <= 8 && array_set_type(array, code, false))
             return native;
         H5Tclose(native);
         return H5I_INVALID_HID;
@@ -112,7 +112,7 @@ hid_t hdf_memory_type(Grid *grid, hid_t type)
     }
 }
 
-static int check_matlab_class(const Grid *grid, hid_t object, starling_error *error)
+static int check_matlab_class(const Array *array, hid_t object, starling_error *error)
 {
     char name[64] = "", word[80], what[96];
     hid_t attribute = H5Aopen(object, "MATLAB_class", H5P_DEFAULT), type = H5Aget_type(attribute);
@@ -124,17 +124,17 @@ static int check_matlab_class(const Grid *grid, hid_t object, starling_error *er
     H5Tclose(type);
     H5Aclose(attribute);
     if (H5Aexists(object, "MATLAB_sparse") > 0)
-        return archive_refuse_class(grid, "sparse", error);
+        return archive_refuse_class(array, "sparse", error);
     if (H5Aexists(object, "MATLAB_empty") > 0)
-        return BAD_INPUT(error, "%s: has no rows", grid->label);
+        return BAD_INPUT(error, "%s: has no rows", array->label);
     snprintf(word, sizeof word, " %s ", name);
     if (strstr(" double single logical int8 uint8 int16 uint16 int32 uint32 int64 uint64 ", word))
         return 0;
     snprintf(what, sizeof what, *name ? "of class %s" : "damaged, or has no class", name);
-    return archive_refuse_class(grid, what, error);
+    return archive_refuse_class(array, what, error);
 }
 
-static int describe_shape(Grid *grid, hid_t dataset, starling_error *error)
+static int describe_shape(Array *array, hid_t dataset, starling_error *error)
 {
     hsize_t lengths[H5S_MAX_RANK];
     int64_t shape[H5S_MAX_RANK];
@@ -143,60 +143,60 @@ static int describe_shape(Grid *grid, hid_t dataset, starling_error *error)
     const bool is_empty = H5Sget_simple_extent_type(space) == H5S_NULL;
     H5Sclose(space);
     if (is_empty)
-        return BAD_INPUT(error, "%s: has no rows", grid->label);
+        return BAD_INPUT(error, "%s: has no rows", array->label);
     if (rank < 0)
-        return hdf_refuse_damage(grid->label, error);
+        return hdf_refuse_damage(array->label, error);
     for (int axis = 0; axis < rank; axis++)
-        shape[axis] = (int64_t)lengths[grid->fortran ? rank - 1 - axis : axis];
-    return grid_set_shape(grid, rank, shape, error);
+        shape[axis] = (int64_t)lengths[array->fortran ? rank - 1 - axis : axis];
+    return array_set_shape(array, rank, shape, error);
 }
 
-static int describe_storage(Grid *grid, hid_t creation, starling_error *error)
+static int describe_storage(Array *array, hid_t creation, starling_error *error)
 {
     /* HDF5 gives zeros for whatever those other files lack. */
     if (H5Pget_layout(creation) == H5D_VIRTUAL || H5Pget_external_count(creation) > 0)
         return BAD_INPUT(error, "%s: keeps its numbers in other files. Save it as a plain dataset.",
-                         grid->label);
+                         array->label);
     if (H5Pall_filters_avail(creation) <= 0)
         return BAD_INPUT(error,
                          "%s: is compressed with a filter that HDF5 lacks here. Save it with gzip "
                          "or without compression.",
-                         grid->label);
+                         array->label);
     hsize_t chunk[MOST_AXES];
     if (H5Pget_layout(creation) != H5D_CHUNKED)
         return 0;
-    if (!grid->rank || H5Pget_chunk(creation, MOST_AXES, chunk) != grid->rank)
-        return hdf_refuse_damage(grid->label, error);
+    if (!array->rank || H5Pget_chunk(creation, MOST_AXES, chunk) != array->rank)
+        return hdf_refuse_damage(array->label, error);
     /* HDF5 limits a chunk to 4 GiB. */
     hsize_t elements = 1;
-    for (int axis = 0; axis < grid->rank; axis++) {
+    for (int axis = 0; axis < array->rank; axis++) {
         if (!chunk[axis] || chunk[axis] > UINT32_MAX / elements)
-            return hdf_refuse_damage(grid->label, error);
+            return hdf_refuse_damage(array->label, error);
         elements *= chunk[axis];
-        grid->chunk[hdf_axis(grid, axis)] = (int64_t)chunk[axis];
+        array->chunk[hdf_axis(array, axis)] = (int64_t)chunk[axis];
     }
     return 0;
 }
 
 /* Numbers that lie in the file as they will in memory need no library, and so no lock. */
-static int bypass_library(Grid *grid, hid_t dataset, starling_error *error)
+static int bypass_library(Array *array, hid_t dataset, starling_error *error)
 {
     const haddr_t offset = H5Dget_offset(dataset);
     if (offset == HADDR_UNDEF || !H5Dget_storage_size(dataset))
         return 0;
-    if (H5Dget_storage_size(dataset) != (hsize_t)grid->bytes || grid->bytes > grid->input->size ||
-        offset > (haddr_t)(grid->input->size - grid->bytes))
-        return hdf_refuse_damage(grid->label, error);
-    grid->offset = (int64_t)offset;
-    grid->reader = NULL;
+    if (H5Dget_storage_size(dataset) != (hsize_t)array->bytes ||
+        array->bytes > array->input->size || offset > (haddr_t)(array->input->size - array->bytes))
+        return hdf_refuse_damage(array->label, error);
+    array->offset = (int64_t)offset;
+    array->reader = NULL;
     return 0;
 }
 
-static int describe(Grid *grid, hid_t object, starling_error *error)
+static int describe(Array *array, hid_t object, starling_error *error)
 {
-    if (grid->matlab)
-        TRY(check_matlab_class(grid, object, error));
-    hid_t type = H5Dget_type(object), in_memory = hdf_memory_type(grid, type);
+    if (array->matlab)
+        TRY(check_matlab_class(array, object, error));
+    hid_t type = H5Dget_type(object), in_memory = hdf_memory_type(array, type);
     const bool is_native = H5Tequal(type, in_memory) > 0;
     H5Tclose(type);
     H5Tclose(in_memory);
@@ -205,12 +205,12 @@ static int describe(Grid *grid, hid_t object, starling_error *error)
             error,
             "%s: is damaged, or has a type that is not read. Save it as floating, integer, logical "
             "or floating complex numbers.",
-            grid->label);
-    TRY(describe_shape(grid, object, error));
+            array->label);
+    TRY(describe_shape(array, object, error));
     hid_t creation = H5Dget_create_plist(object);
-    int status = describe_storage(grid, creation, error);
+    int status = describe_storage(array, creation, error);
     H5Pclose(creation);
-    return status || !is_native ? status : bypass_library(grid, object, error);
+    return status || !is_native ? status : bypass_library(array, object, error);
 }
 
 static int add_object(Archive *archive, const char *name, hid_t object, starling_error *error)
@@ -218,22 +218,22 @@ static int add_object(Archive *archive, const char *name, hid_t object, starling
     const bool matlab = archive->input->format == FORMAT_MAT73;
     if (matlab ? *name == '#' : H5Iget_type(object) != H5I_DATASET)
         return 0;
-    Grid *grid;
-    TRY(archive_add(archive, name, &grid, error));
-    grid->reader = &hdf_reader;
-    grid->matlab = grid->fortran = matlab;
-    return archive_defer(grid, describe(grid, object, error), error);
+    Array *array;
+    TRY(archive_add(archive, name, &array, error));
+    array->reader = &hdf_reader;
+    array->matlab = array->fortran = matlab;
+    return archive_defer(array, describe(array, object, error), error);
 }
 
 static int add_link(Archive *archive, const char *name, starling_error *error)
 {
-    Grid *grid;
-    TRY(archive_add(archive, name, &grid, error));
+    Array *array;
+    TRY(archive_add(archive, name, &array, error));
     int status = BAD_INPUT(error,
                            "%s: is a link that leads out of the file or nowhere. Name the file "
                            "that holds the numbers.",
-                           grid->label);
-    return archive_defer(grid, status, error);
+                           array->label);
+    return archive_defer(array, status, error);
 }
 
 static herr_t visit(hid_t group, const char *name, const H5L_info_t *link, void *context)

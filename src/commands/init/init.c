@@ -1,7 +1,7 @@
 /* Writes a job and a cost file to start from. */
+#include "commands/init/init.h"
 #include "base/file.h"
 #include "base/unicode.h"
-#include "commands/init_rows.h"
 #include "job/job.h"
 
 #include <errno.h>
@@ -11,13 +11,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-typedef struct Start {
+typedef struct Init {
     const char *job_path;
     char *folder;
     Text cost_path, data_path, job;
-    Offer offer;
-    Draft draft;
-} Start;
+    InitRows chosen;
+    InitCost cost;
+} Init;
 
 static int refuse_existing(const char *path, starling_error *error)
 {
@@ -51,29 +51,29 @@ static int create(const char *path, const Text *content, starling_error *error)
     return status;
 }
 
-static int name_files(Start *start, const char *path, starling_error *error)
+static int name_files(Init *init, const char *path, starling_error *error)
 {
     const size_t length = path ? strlen(path) : 0, suffix = strlen(".json");
     if (path && (length <= suffix || strcmp(path + length - suffix, ".json") != 0))
         return BAD_INPUT(error, "\"%.200s\" is not the name of a job file, such as fit.json", path);
-    start->job_path = path ? path : "job.json";
-    text_format(&start->cost_path, "%.*s.c", (int)(path ? length - suffix : strlen("cost")),
+    init->job_path = path ? path : "job.json";
+    text_format(&init->cost_path, "%.*s.c", (int)(path ? length - suffix : strlen("cost")),
                 path ? path : "cost");
-    TRY(text_status(&start->cost_path, error));
+    TRY(text_status(&init->cost_path, error));
     struct stat found;
-    if (lstat(start->job_path, &found) == 0)
-        return refuse_existing(start->job_path, error);
-    if (lstat(start->cost_path.data, &found) == 0)
-        return refuse_existing(start->cost_path.data, error);
-    start->folder = path_folder(start->job_path);
-    if (start->folder && *start->folder && stat(start->folder, &found) != 0)
-        return BAD_INPUT(error, "%s: cannot write: %s", start->job_path, strerror(errno));
-    return start->folder ? check_path(start->cost_path.data + strlen(start->folder), error)
-                         : NO_MEMORY(error);
+    if (lstat(init->job_path, &found) == 0)
+        return refuse_existing(init->job_path, error);
+    if (lstat(init->cost_path.data, &found) == 0)
+        return refuse_existing(init->cost_path.data, error);
+    init->folder = path_folder(init->job_path);
+    if (init->folder && *init->folder && stat(init->folder, &found) != 0)
+        return BAD_INPUT(error, "%s: cannot write: %s", init->job_path, strerror(errno));
+    return init->folder ? check_path(init->cost_path.data + strlen(init->folder), error)
+                        : NO_MEMORY(error);
 }
 
 /* Both folders are real paths. */
-static void add_way(Text *path, const char *from, const char *to)
+static void add_relative_path(Text *path, const char *from, const char *to)
 {
     for (;;) {
         from += *from == '/';
@@ -92,81 +92,81 @@ static void add_way(Text *path, const char *from, const char *to)
 }
 
 /* A job's paths are relative to its own folder. */
-static int locate_data(Start *start, const char *data, starling_error *error)
+static int locate_data(Init *init, const char *data, starling_error *error)
 {
     errno = 0;
-    char *folder = path_folder(data), *from = realpath(start->folder, NULL);
-    start->data_path.failed = (!folder || !from) && errno == ENOMEM;
+    char *folder = path_folder(data), *from = realpath(init->folder, NULL);
+    init->data_path.failed = (!folder || !from) && errno == ENOMEM;
     char *to = folder ? realpath(*folder ? folder : ".", NULL) : NULL;
-    start->data_path.failed |= !to && errno == ENOMEM;
+    init->data_path.failed |= !to && errno == ENOMEM;
     if (*data != '/' && from && to) {
-        add_way(&start->data_path, from, to);
+        add_relative_path(&init->data_path, from, to);
         data += strlen(folder);
     }
-    text_add(&start->data_path, data);
+    text_add(&init->data_path, data);
     free(folder);
     free(from);
     free(to);
-    return text_status(&start->data_path, error);
+    return text_status(&init->data_path, error);
 }
 
 /* Opens the rows as a run will, so that what is written is known to work. */
-static int draft_fit(Start *start, const char *data, starling_error *error)
+static int make_fit(Init *init, const char *data, starling_error *error)
 {
-    TRY(locate_data(start, data, error));
-    TRY(check_path(start->data_path.data, error));
-    TRY(init_rows(data, start->data_path.data, &start->offer, error));
+    TRY(locate_data(init, data, error));
+    TRY(check_path(init->data_path.data, error));
+    TRY(init_rows(data, init->data_path.data, &init->chosen, error));
     Text text = {0};
     starling_job *job = NULL;
     Dataset *rows = NULL;
-    text_format(&text, "{\"rows\": %s}", start->offer.json.data);
+    text_format(&text, "{\"rows\": %s}", init->chosen.json.data);
     int status = text_status(&text, error);
     if (!status)
-        status = starling_job_parse(text.data, start->folder, &job, error);
+        status = starling_job_parse(text.data, init->folder, &job, error);
     if (!status)
         status = job_rows(job, &rows, error);
     if (!status)
-        status = init_fit_cost(rows, &start->offer, &start->draft, error);
+        status = init_fit_cost(rows, &init->chosen, &init->cost, error);
     dataset_close(rows);
     starling_job_free(job);
     text_free(&text);
     return status;
 }
 
-static int write_files(Start *start, starling_error *error)
+static int write_files(Init *init, starling_error *error)
 {
-    Text *job = &start->job;
-    TRY(text_status(&start->draft.variables, error));
-    text_format(job, "{\n  \"variables\": [\n%s\n  ],\n", start->draft.variables.data);
-    if (start->offer.count)
-        text_format(job, "  \"rows\": %s,\n", start->offer.json.data);
+    Text *job = &init->job;
+    TRY(text_status(&init->cost.variables, error));
+    text_format(job, "{\n  \"variables\": [\n%s\n  ],\n", init->cost.variables.data);
+    if (init->chosen.count)
+        text_format(job, "  \"rows\": %s,\n", init->chosen.json.data);
     text_add(job, "  \"cost\": {\"file\": ");
-    json_quote(job, start->cost_path.data + strlen(start->folder));
-    text_format(job, "%s},\n", start->offer.count ? ", \"least_squares\": true" : "");
+    json_quote(job, init->cost_path.data + strlen(init->folder));
+    text_format(job, "%s},\n", init->chosen.count ? ", \"least_squares\": true" : "");
     text_add(job,
              "  \"stop\": {\"iterations\": 1000, \"stall_iterations\": 100, \"seconds\": 60}\n}\n");
-    TRY(create(start->job_path, job, error));
-    const int status = create(start->cost_path.data, &start->draft.code, error);
+    TRY(create(init->job_path, job, error));
+    const int status = create(init->cost_path.data, &init->cost.code, error);
     if (status)
-        unlink(start->job_path);
+        unlink(init->job_path);
     return status;
 }
 
-static int initialise(Start *start, const char *data, const char *path, char **json,
+static int initialise(Init *init, const char *data, const char *path, char **json,
                       starling_error *error)
 {
-    TRY(name_files(start, path, error));
+    TRY(name_files(init, path, error));
     if (data)
-        TRY(draft_fit(start, data, error));
+        TRY(make_fit(init, data, error));
     else
-        init_plain_cost(&start->draft);
-    TRY(write_files(start, error));
+        init_plain_cost(&init->cost);
+    TRY(write_files(init, error));
     cJSON *root = cJSON_CreateObject();
-    json_add_text(root, "job", start->job_path);
-    json_add_text(root, "cost", start->cost_path.data);
+    json_add_text(root, "job", init->job_path);
+    json_add_text(root, "cost", init->cost_path.data);
     cJSON *columns = json_add_list(root, "columns");
-    for (int i = 0; i < start->offer.count; i++)
-        json_add_text(columns, NULL, start->offer.names[i]);
+    for (int i = 0; i < init->chosen.count; i++)
+        json_add_text(columns, NULL, init->chosen.names[i]);
     return json_finish(root, json, error);
 }
 
@@ -174,14 +174,14 @@ int starling_init(const char *data, const char *path, char **json, starling_erro
 {
     ACCEPT_NO_ERROR(error);
     *json = NULL;
-    Start start = {0};
-    const int status = initialise(&start, data, path, json, error);
-    free(start.folder);
-    text_free(&start.cost_path);
-    text_free(&start.data_path);
-    text_free(&start.job);
-    text_free(&start.offer.json);
-    text_free(&start.draft.variables);
-    text_free(&start.draft.code);
+    Init init = {0};
+    const int status = initialise(&init, data, path, json, error);
+    free(init.folder);
+    text_free(&init.cost_path);
+    text_free(&init.data_path);
+    text_free(&init.job);
+    text_free(&init.chosen.json);
+    text_free(&init.cost.variables);
+    text_free(&init.cost.code);
     return status;
 }

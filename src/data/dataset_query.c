@@ -10,7 +10,7 @@ int dataset_column_count(const Dataset *dataset)
 
 const Column *dataset_column(const Dataset *dataset, int index)
 {
-    return &dataset->entries[index].column;
+    return &dataset->columns[index].type;
 }
 
 int dataset_find(const Dataset *dataset, const char *name)
@@ -19,8 +19,8 @@ int dataset_find(const Dataset *dataset, const char *name)
     if (found >= 0)
         return found;
     for (int i = 0; *name && i < dataset->count; i++) {
-        const Entry *entry = &dataset->entries[i];
-        if (entry->header && same_but_for_case(entry->header, name)) {
+        const DatasetColumn *column = &dataset->columns[i];
+        if (column->header && same_but_for_case(column->header, name)) {
             matches++;
             found = i;
         }

@@ -1,4 +1,4 @@
-#include "commands/init_rows.h"
+#include "commands/init/init.h"
 
 #include "base/number.h"
 #include "compile/source.h"
@@ -9,7 +9,7 @@
 
 enum { BLOCK_ROWS = 256 };
 
-static const double UNSEEN_SIZE = 10, LARGEST_BOUND = 1e15;
+static const double DEFAULT_SIZE = 10, LARGEST_BOUND = 1e15;
 
 /* One number of each row. */
 typedef struct Operand {
@@ -19,19 +19,19 @@ typedef struct Operand {
     double least, most;
 } Operand;
 
-static void add_variable(Draft *draft, const char *name, double size)
+static void add_variable(InitCost *cost, const char *name, double size)
 {
     const double power = ceil(log10(fmin(fmax(size, 1 / LARGEST_BOUND), LARGEST_BOUND)));
     const NumberText bound = number_text(power < 0 ? 1 / pow(10, -power) : pow(10, power));
-    text_format(&draft->variables, "%s    {\"name\": \"%s\", \"min\": -%s, \"max\": %s}",
-                draft->variables.length ? ",\n" : "", name, bound.text, bound.text);
+    text_format(&cost->variables, "%s    {\"name\": \"%s\", \"min\": -%s, \"max\": %s}",
+                cost->variables.length ? ",\n" : "", name, bound.text, bound.text);
 }
 
-void init_plain_cost(Draft *draft)
+void init_plain_cost(InitCost *cost)
 {
-    add_variable(draft, "a", 10);
-    add_variable(draft, "b", 10);
-    text_add(&draft->code,
+    add_variable(cost, "a", 10);
+    add_variable(cost, "b", 10);
+    text_add(&cost->code,
              "/* The cost to minimise. `x` holds the job's variables in order. This one is lowest\n"
              " * at a = 3, b = -1. */\n"
              "real cost(const real *x)\n"
@@ -74,14 +74,15 @@ static int find_range(const Dataset *rows, int index, Operand *operand, starling
 }
 
 /* Takes the first or the last number of a column, if the whole column can be read. */
-static int take(Dataset *rows, const Offer *offer, int place, bool is_last, Operand *operand,
-                starling_error *error)
+static int make_operand(Dataset *rows, const InitRows *chosen, int place, bool is_last,
+                        Operand *operand, starling_error *error)
 {
-    const int index = dataset_find(rows, offer->names[place]);
+    const int index = dataset_find(rows, chosen->names[place]);
     const Column *column = dataset_column(rows, index);
-    *operand = (Operand){offer->names[place], column, is_last ? column_row_elements(column) - 1 : 0,
-                         -UNSEEN_SIZE, UNSEEN_SIZE};
-    if (offer->is_slow)
+    *operand =
+        (Operand){chosen->names[place], column, is_last ? column_row_elements(column) - 1 : 0,
+                  -DEFAULT_SIZE, DEFAULT_SIZE};
+    if (chosen->is_slow)
         return 0;
     int status = dataset_prepare(rows, &index, 1, error);
     if (!status)
@@ -105,15 +106,15 @@ static void write_operand(Text *code, const char *name, const Operand *operand)
     text_add(code, is_complex ? ");\n" : ";\n");
 }
 
-static void write_heading(Text *code, const Dataset *rows, const Offer *offer)
+static void write_heading(Text *code, const Dataset *rows, const InitRows *chosen)
 {
     text_add(code,
              "/* One row's misfit, which Starling squares and sums over the rows. Replace the\n"
              " * model with your own. `x` holds the job's variables in order, and a Row has:\n"
              " *\n");
-    for (int i = 0; i < offer->count; i++) {
-        const Column *column = dataset_column(rows, dataset_find(rows, offer->names[i]));
-        text_format(code, " *     %s %s", ELEMENT_TYPES[column->element], offer->names[i]);
+    for (int i = 0; i < chosen->count; i++) {
+        const Column *column = dataset_column(rows, dataset_find(rows, chosen->names[i]));
+        text_format(code, " *     %s %s", ELEMENT_TYPES[column->element], chosen->names[i]);
         source_add_extents(column, code);
         text_add(code, ";\n");
     }
@@ -127,14 +128,14 @@ static double size_of(const Operand *operand)
 }
 
 /* `input` may be NULL. */
-static void write_fit(Draft *draft, const Operand *input, const Operand *measured)
+static void write_fit(InitCost *cost, const Operand *input, const Operand *measured)
 {
-    Text *code = &draft->code;
+    Text *code = &cost->code;
     const double span = input && input->most > input->least ? input->most - input->least : 1;
     const double slope = 2 * size_of(measured) / span;
-    add_variable(draft, "offset", size_of(measured) + (input ? slope * size_of(input) : 0));
+    add_variable(cost, "offset", size_of(measured) + (input ? slope * size_of(input) : 0));
     if (input)
-        add_variable(draft, "slope", slope);
+        add_variable(cost, "slope", slope);
     text_format(code, "    const real offset = x[0]%s;\n", input ? ", slope = x[1]" : "");
     if (input)
         write_operand(code, "input", input);
@@ -146,24 +147,24 @@ static void write_fit(Draft *draft, const Operand *input, const Operand *measure
                 input ? "!isfinite(input) || " : "", input ? " + slope * input" : "");
 }
 
-int init_fit_cost(Dataset *rows, const Offer *offer, Draft *draft, starling_error *error)
+int init_fit_cost(Dataset *rows, const InitRows *chosen, InitCost *cost, starling_error *error)
 {
     Operand input, measured;
     starling_error other;
-    int last = offer->count - 1, first = 0;
+    int last = chosen->count - 1, first = 0;
     /* A text table is then parsed once, unless one of the two has a fault. */
-    const int both[] = {dataset_find(rows, offer->names[last]), dataset_find(rows, *offer->names)};
-    if (!offer->is_slow)
+    const int both[] = {dataset_find(rows, chosen->names[last]),
+                        dataset_find(rows, *chosen->names)};
+    if (!chosen->is_slow)
         dataset_prepare(rows, both, 1 + (last > 0), &other);
-    int status = take(rows, offer, last, true, &measured, error);
+    int status = make_operand(rows, chosen, last, true, &measured, error);
     while (status && last)
-        status = take(rows, offer, --last, true, &measured, &other) ? status : 0;
+        status = make_operand(rows, chosen, --last, true, &measured, &other) ? status : 0;
     if (status)
         return status;
-    while (first <= last && take(rows, offer, first, false, &input, &other))
+    while (first <= last && make_operand(rows, chosen, first, false, &input, &other))
         first++;
-    write_heading(&draft->code, rows, offer);
-    write_fit(draft, first < last || (first == last && measured.element) ? &input : NULL,
-              &measured);
+    write_heading(&cost->code, rows, chosen);
+    write_fit(cost, first < last || (first == last && measured.element) ? &input : NULL, &measured);
     return 0;
 }

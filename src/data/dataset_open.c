@@ -13,9 +13,9 @@
 
 enum { MOST_LISTED = 24, MOST_EXPLAINED = 4 };
 
-static const char *label_of(const File *file)
+static const char *label_of(const DatasetFile *file)
 {
-    return is_array(file) ? file->first.grid->label : file->input.path;
+    return is_array(file) ? file->first.array->label : file->input.path;
 }
 
 static int refuse_counts(const char *one, int64_t rows, const char *other, int64_t other_rows,
@@ -29,9 +29,9 @@ static int refuse_counts(const char *one, int64_t rows, const char *other, int64
 
 int dataset_check_row_counts(const Dataset *dataset, starling_error *error)
 {
-    const File *reference = reference_file(dataset);
+    const DatasetFile *reference = reference_file(dataset);
     for (int i = 0; i < dataset->file_count; i++) {
-        const File *file = &dataset->files[i];
+        const DatasetFile *file = &dataset->files[i];
         if (is_counted(file) && dataset->stated_rows && rows_of(file) != dataset->stated_rows)
             return BAD_INPUT(
                 error, "%s has %" PRId64 " rows, but a generated source has \"count\" %" PRId64,
@@ -44,7 +44,7 @@ int dataset_check_row_counts(const Dataset *dataset, starling_error *error)
 }
 
 /* Opens the table of sources[0]. A decimal mark that any source gives holds for the file. */
-static int open_table(File *file, const Source *sources, int count, starling_error *error)
+static int open_table(DatasetFile *file, const Source *sources, int count, starling_error *error)
 {
     char decimal = 0;
     for (int i = 0; i < count; i++) {
@@ -65,47 +65,47 @@ static int open_table(File *file, const Source *sources, int count, starling_err
 }
 
 /* Finds or opens the file of sources[0]. A raw or lent source has its own layout and file. */
-static int open_file(Dataset *dataset, const Source *sources, int count, File **file,
+static int open_file(Dataset *dataset, const Source *sources, int count, DatasetFile **file,
                      starling_error *error)
 {
     for (*file = dataset->files; *file < dataset->files + dataset->file_count; ++*file)
-        if (!sources->raw.type && !sources->loan && (*file)->input.format != FORMAT_RAW &&
+        if (!sources->raw.type && !sources->caller_array && (*file)->input.format != FORMAT_RAW &&
             path_same_file((*file)->input.path, sources->path))
             return 0;
     dataset->file_count++;
     (*file)->lock = (pthread_rwlock_t)PTHREAD_RWLOCK_INITIALIZER;
-    if (sources->loan)
-        return caller_array_open(sources->loan, sources->path, &(*file)->input, &(*file)->archive,
-                                 error);
+    if (sources->caller_array)
+        return caller_array_open(sources->caller_array, sources->path, &(*file)->input,
+                                 &(*file)->archive, error);
     TRY(input_open(sources->path, sources->raw.type != NULL, &(*file)->input, error));
     if (is_array(*file))
         return archive_open(&(*file)->input, &sources->raw, &(*file)->archive, error);
     return open_table(*file, sources, count, error);
 }
 
-static const char *path_of(const Entry *entry)
+static const char *path_of(const DatasetColumn *column)
 {
-    return entry->file ? entry->file->input.path : entry->column.code_path;
+    return column->file ? column->file->input.path : column->type.code_path;
 }
 
 /* Adds `entry` under a copy of `name`, which must be new unless it is "". */
-static int add_entry(Dataset *dataset, const char *name, Entry entry, starling_error *error)
+static int add_column(Dataset *dataset, const char *name, DatasetColumn column,
+                      starling_error *error)
 {
-    if (!list_reserve(&dataset->entries, &dataset->capacity, dataset->count + 1,
-                      sizeof *dataset->entries))
+    if (!list_reserve(&dataset->columns, &dataset->capacity, dataset->count + 1,
+                      sizeof *dataset->columns))
         return NO_MEMORY(error);
-    const bool is_generated = !entry.file;
-    entry.column.name = strdup(name);
-    entry.column.function = is_generated ? strdup(entry.column.function) : NULL;
-    entry.column.code_path = is_generated ? strdup(entry.column.code_path) : NULL;
-    dataset->entries[dataset->count++] = entry;
-    if (!entry.column.name || (is_generated && !(entry.column.function && entry.column.code_path)))
+    const bool is_generated = !column.file;
+    column.type.name = strdup(name);
+    column.type.function = is_generated ? strdup(column.type.function) : NULL;
+    column.type.code_path = is_generated ? strdup(column.type.code_path) : NULL;
+    dataset->columns[dataset->count++] = column;
+    if (!column.type.name || (is_generated && !(column.type.function && column.type.code_path)))
         return NO_MEMORY(error);
-    const int other =
-        *name ? names_add(&dataset->names, entry.column.name, dataset->count - 1) : -1;
+    const int other = *name ? names_add(&dataset->names, column.type.name, dataset->count - 1) : -1;
     if (other >= 0)
         return BAD_INPUT(error, "%s and %s both give a column \"%s\". Rename one of them.",
-                         path_of(&dataset->entries[other]), path_of(&entry), name);
+                         path_of(&dataset->columns[other]), path_of(&column), name);
     return dataset->names.failed ? NO_MEMORY(error) : 0;
 }
 
@@ -115,62 +115,64 @@ static int add_generated(Dataset *dataset, const Source *source, starling_error 
         return BAD_INPUT(error, "rows.%s.count is %" PRId64 ", but another source's is %" PRId64,
                          source->name, source->rows, dataset->stated_rows);
     dataset->stated_rows = larger(dataset->stated_rows, source->rows);
-    Entry entry = {.column = source->generated};
-    entry.column.code_path = source->path;
-    return add_entry(dataset, source->name, entry, error);
+    DatasetColumn column = {.type = source->generated};
+    column.type.code_path = source->path;
+    return add_column(dataset, source->name, column, error);
 }
 
-static int add_grid(Dataset *dataset, File *file, int index, const char *name, int row_axes,
-                    starling_error *error)
+static int add_array(Dataset *dataset, DatasetFile *file, int index, const char *name, int row_axes,
+                     starling_error *error)
 {
-    GridRows rows;
-    TRY(grid_rows(&file->archive.grids[index], row_axes, &rows, error));
-    if (!rows.grid->rank && !dataset->is_table)
+    ArrayRows rows;
+    TRY(array_rows(&file->archive.arrays[index], row_axes, &rows, error));
+    if (!rows.array->rank && !dataset->is_table)
         return BAD_INPUT(error,
                          "%s: holds a single number (a 0-d array), which has no rows. Put it "
                          "under \"constants\", or save it with reshape(1).",
-                         rows.grid->label);
-    if (!file->first.grid)
+                         rows.array->label);
+    if (!file->first.array)
         file->first = rows;
     if (rows.count != rows_of(file)) {
         int status =
-            refuse_counts(label_of(file), rows_of(file), rows.grid->label, rows.count, error);
-        return file->whole
+            refuse_counts(label_of(file), rows_of(file), rows.array->label, rows.count, error);
+        return file->gives_all_columns
                    ? error_prefix(
                          error,
                          "Name the arrays to use, as in \"rows\": {\"%s\": \"%s\"}, because ", name,
                          file->input.path)
                    : status;
     }
-    return add_entry(dataset, name, (Entry){rows.column, file, index, .rows = rows}, error);
+    return add_column(dataset, name, (DatasetColumn){rows.column, file, index, .rows = rows},
+                      error);
 }
 
 /* Saved workspaces have settings and text beside the data. The hint tells what was left out. */
-static int add_every_grid(Dataset *dataset, File *file, int row_axes, starling_error *error)
+static int add_every_array(Dataset *dataset, DatasetFile *file, int row_axes, starling_error *error)
 {
     Text *notes = &dataset->notes;
-    file->whole = true;
+    file->gives_all_columns = true;
     for (int i = 0, left_out = 0; i < file->archive.count; i++) {
-        const Grid *grid = &file->archive.grids[i];
-        const bool is_single = grid->bytes == grid_element_bytes(grid);
-        if (!grid->refusal && !is_single && text_is_name(grid->name))
-            TRY(add_grid(dataset, file, i, grid->name, row_axes, error));
+        const Array *array = &file->archive.arrays[i];
+        const bool is_single = array->bytes == array_element_bytes(array);
+        if (!array->refusal && !is_single && text_is_name(array->name))
+            TRY(add_array(dataset, file, i, array->name, row_axes, error));
         else if (left_out++ >= MOST_EXPLAINED)
             continue;
-        else if (grid->refusal)
-            text_format(notes, "\n%s", grid->refusal);
+        else if (array->refusal)
+            text_format(notes, "\n%s", array->refusal);
         else
-            text_format(notes, "\n%s: %s", grid->label,
+            text_format(notes, "\n%s: %s", array->label,
                         is_single ? "is a single number. Put it under \"constants\"."
                                   : "is not an identifier. Name a source with it as \"variable\".");
     }
-    if (!file->first.grid)
+    if (!file->first.array)
         return BAD_INPUT(error, "%s: has no array to use as it is.%s", file->input.path,
                          text_string(notes));
     return text_status(notes, error);
 }
 
-static int add_array(Dataset *dataset, File *file, const Source *source, starling_error *error)
+static int add_array_source(Dataset *dataset, DatasetFile *file, const Source *source,
+                            starling_error *error)
 {
     if (source->column || source->column_number || source->decimal)
         return BAD_INPUT(error, "%s: is an array file, and \"%s\" is only for text tables",
@@ -179,16 +181,16 @@ static int add_array(Dataset *dataset, File *file, const Source *source, starlin
     if (source->name) {
         int index;
         TRY(archive_choose(&file->archive, source, &index, error));
-        return add_grid(dataset, file, index, source->name, source->row_axes, error);
+        return add_array(dataset, file, index, source->name, source->row_axes, error);
     }
-    if (file->archive.grids->name)
-        return add_every_grid(dataset, file, source->row_axes, error);
+    if (file->archive.arrays->name)
+        return add_every_array(dataset, file, source->row_axes, error);
     const char *base = basename(source->path), *dot = strrchr(base, '.');
     char *stem = strndup(base, dot ? (size_t)(dot - base) : strlen(base));
     if (!stem)
         return NO_MEMORY(error);
     int status = text_is_name(stem)
-                     ? add_grid(dataset, file, 0, stem, source->row_axes, error)
+                     ? add_array(dataset, file, 0, stem, source->row_axes, error)
                      : BAD_INPUT(error,
                                  "%s: the array would be named \"%s\", which is not an identifier. "
                                  "Give it a name: \"rows\": {\"name\": \"%s\"}.",
@@ -197,14 +199,15 @@ static int add_array(Dataset *dataset, File *file, const Source *source, starlin
     return status;
 }
 
-static int add_table_column(Dataset *dataset, File *file, int index, starling_error *error)
+static int add_table_column(Dataset *dataset, DatasetFile *file, int index, starling_error *error)
 {
-    const Entry entry = {.file = file, .index = index, .header = file->table.headers[index]};
-    return add_entry(dataset, headers_is_usable(&file->table, index) ? entry.header : "", entry,
-                     error);
+    const DatasetColumn column = {
+        .file = file, .index = index, .header = file->table.headers[index]};
+    return add_column(dataset, headers_is_usable(&file->table, index) ? column.header : "", column,
+                      error);
 }
 
-static int add_matrix(Dataset *dataset, File *file, const char *name, starling_error *error)
+static int add_matrix(Dataset *dataset, DatasetFile *file, const char *name, starling_error *error)
 {
     int first = 0, width = 0;
     for (int index = file->table.width - 1; index >= 0; index--) {
@@ -214,11 +217,13 @@ static int add_matrix(Dataset *dataset, File *file, const char *name, starling_e
     if (!width)
         return BAD_INPUT(error, "%s: has no column of numbers. Choose one with \"column\".",
                          file->input.path);
-    const Column column = {.rank = width > 1, .shape = {width}};
-    return add_entry(dataset, name, (Entry){column, file, first, .is_matrix = width > 1}, error);
+    const Column type = {.rank = width > 1, .shape = {width}};
+    return add_column(dataset, name, (DatasetColumn){type, file, first, .is_matrix = width > 1},
+                      error);
 }
 
-static int add_source(Dataset *dataset, File *file, const Source *source, starling_error *error)
+static int add_source(Dataset *dataset, DatasetFile *file, const Source *source,
+                      starling_error *error)
 {
     if (source->name && !text_is_name(source->name))
         return BAD_INPUT(error,
@@ -226,7 +231,7 @@ static int add_source(Dataset *dataset, File *file, const Source *source, starli
                          "underscores, and start with a letter.",
                          source->path, source->name);
     if (is_array(file))
-        return add_array(dataset, file, source, error);
+        return add_array_source(dataset, file, source, error);
     if (source->variable || source->row_axes)
         return BAD_INPUT(error, "%s: is a text table, and \"%s\" is only for array files",
                          source->path, source->variable ? "variable" : "row_axes");
@@ -237,9 +242,10 @@ static int add_source(Dataset *dataset, File *file, const Source *source, starli
             return add_table_column(dataset, file, index, error);
         return index == EVERY_NUMERIC_COLUMN
                    ? add_matrix(dataset, file, source->name, error)
-                   : add_entry(dataset, source->name, (Entry){.file = file, .index = index}, error);
+                   : add_column(dataset, source->name,
+                                (DatasetColumn){.file = file, .index = index}, error);
     }
-    file->whole = true;
+    file->gives_all_columns = true;
     for (int index = 0; index < file->table.width; index++)
         TRY(add_table_column(dataset, file, index, error));
     return 0;
@@ -250,13 +256,13 @@ static int write_hint(Dataset *dataset, starling_error *error)
     Text *hint = &dataset->hint;
     int named = 0;
     for (int i = 0; i < dataset->count; i++) {
-        const char *name = dataset->entries[i].column.name;
+        const char *name = dataset->columns[i].type.name;
         if (*name && named++ < MOST_LISTED)
             text_format(hint, "%s%.80s", named > 1 ? ", " : "The columns are: ", name);
     }
     text_add(hint, !named ? "No column has a usable name." : named > MOST_LISTED ? ", ..." : ".");
     for (int i = 0; i < dataset->file_count; i++)
-        if (dataset->files[i].whole && !is_array(&dataset->files[i]))
+        if (dataset->files[i].gives_all_columns && !is_array(&dataset->files[i]))
             headers_explain(&dataset->files[i].table, hint);
     text_add(hint, text_string(&dataset->notes));
     return text_status(hint, error);
@@ -275,7 +281,7 @@ static int open_sources(Dataset *dataset, const Source *sources, int count, star
             TRY(add_generated(dataset, &sources[i], error));
             continue;
         }
-        File *file;
+        DatasetFile *file;
         TRY(open_file(dataset, sources + i, count - i, &file, error));
         TRY(add_source(dataset, file, &sources[i], error));
     }
@@ -306,9 +312,9 @@ void dataset_close(Dataset *dataset)
     starling_error ignored;
     names_close(&dataset->names, 0, &ignored);
     for (int i = 0; i < dataset->count; i++) {
-        free((char *)dataset->entries[i].column.name);
-        free((char *)dataset->entries[i].column.function);
-        free((char *)dataset->entries[i].column.code_path);
+        free((char *)dataset->columns[i].type.name);
+        free((char *)dataset->columns[i].type.function);
+        free((char *)dataset->columns[i].type.code_path);
     }
     for (int i = 0; i < dataset->file_count; i++) {
         archive_close(&dataset->files[i].archive);
@@ -317,7 +323,7 @@ void dataset_close(Dataset *dataset)
     }
     text_free(&dataset->hint);
     text_free(&dataset->notes);
-    free(dataset->entries);
+    free(dataset->columns);
     free(dataset->files);
     free(dataset);
 }

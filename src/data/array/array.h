@@ -1,0 +1,119 @@
+/* An array as a file stores it, and its division into rows. array.c describes and holds it.
+ * array_read_block.c reads a block of rows, and array_read_bulk.c reads in the order of storage. */
+#ifndef STARLING_DATA_ARRAY_ARRAY_H
+#define STARLING_DATA_ARRAY_ARRAY_H
+
+#include "data/array/convert.h"
+#include "data/array/hyperslab.h"
+#include "data/input.h"
+
+typedef struct Array Array;
+
+/* How a library gets at an array's bytes. Calls are made under library_lock, but for read_slab. */
+typedef struct ArrayReader {
+    /* Checks the array and makes it readable. Does nothing if that has been done. */
+    int (*prepare)(Array *array, starling_error *error);
+    /* Bytes in the order of storage. */
+    int (*read)(const Array *array, int64_t offset, int64_t length, void *destination,
+                starling_error *error);
+    void (*release)(Array *array);
+    /* For an array in chunks: a slab of whole chunks, in the order of storage. Thread safe. */
+    int (*read_slab)(const Array *array, const Hyperslab *slab, char *destination,
+                     starling_error *error);
+} ArrayReader;
+
+struct Array {
+    const Input *input;
+    char *name;            /* in a file of named arrays; else NULL */
+    char *label;           /* the file and that name, for messages */
+    char *refusal;         /* why the array cannot be used, or NULL */
+    const char *type_name; /* such as "float32" or "int8_t" */
+    Element element;
+    Stored stored;
+    int parts; /* numbers in an element: 2 if complex */
+    int rank;
+    int64_t shape[MOST_AXES];  /* as its owner sees it */
+    int64_t chunk[MOST_AXES];  /* the shape of its chunks, or zeros */
+    bool fortran;              /* the first axis varies fastest in storage */
+    bool matlab;               /* so a vector has two axes */
+    bool parts_apart;          /* all the real parts come before the imaginary */
+    int64_t offset, bytes;     /* of the numbers */
+    const ArrayReader *reader; /* NULL if the numbers lie plainly in the file */
+    void *library, *handle;    /* the reader's: the open file and the open array */
+    int64_t position;          /* the reader's: where the array is in the file */
+    bool sequential;           /* one compressed stream: to go back is to start again */
+    char *cached;              /* the stored numbers in C order, while they are kept in memory */
+};
+
+/* A array whose leading axes count the rows, in C order. */
+typedef struct ArrayRows {
+    Array *array;
+    Column column; /* without a name */
+    int64_t count;
+    bool transposed;   /* the order in storage differs from C order */
+    bool prefers_bulk; /* a block of rows is spread over the file, so all are best read at once */
+    bool needs_bulk;   /* and a block cannot be read by itself at all */
+} ArrayRows;
+
+static inline int array_element_bytes(const Array *array)
+{
+    return array->stored.bytes * array->parts;
+}
+
+static inline bool array_is_matlab_vector(const Array *array)
+{
+    return array->matlab && array->rank == 2 && (array->shape[0] == 1 || array->shape[1] == 1);
+}
+
+/* One lock for the whole process, since HDF5 keeps global state. */
+void library_lock(void);
+void library_unlock(void);
+
+const char *array_type_code(const char *name);
+
+/* Sets the type from a NumPy code such as "f8" or "c16". False if there is no such type. */
+bool array_set_type(Array *array, const char *code, bool swapped);
+
+/* Sets the shape and size, after the type. Reads `shape` only if `rank` is within the limit. */
+int array_set_shape(Array *array, int rank, const int64_t *shape, starling_error *error);
+
+/* `axes` is "row_axes", or 0 for its default. */
+int array_rows(Array *array, int axes, ArrayRows *rows, starling_error *error);
+
+/* The first axis that is longer than 1, or else the last. */
+int array_long_axis(const Array *array);
+
+int array_prepare(Array *array, starling_error *error);
+void array_release(Array *array);
+
+/* Whether array_cache must come before array_read_block. No other thread may use the array while it
+ * runs. */
+bool array_needs_cache(const ArrayRows *rows);
+int array_cache(const ArrayRows *rows, starling_error *error);
+void array_uncache(Array *array);
+
+/* Stored bytes, counted from the first number. Thread safe unless the array is sequential. */
+int array_fetch(const Array *array, int64_t start, int64_t length, void *destination,
+                starling_error *error);
+
+/* As dataset_read, for a range that is within the array. */
+int array_read_block(const ArrayRows *rows, Precision precision, int64_t first, int64_t count,
+                     void *destination, starling_error *error);
+
+/* Fails for a number in `row` that float32 cannot hold. */
+int array_refuse_overflow(const Array *array, int64_t row, double value, starling_error *error);
+
+/* Rows to be filled in one pass over the storage. */
+typedef struct BulkRead {
+    const ArrayRows *rows;
+    int64_t first, count;
+    char *destination; /* NULL only to check the file */
+    bool as_stored;    /* or else converted to `precision` */
+    Precision precision;
+    int threads;
+} BulkRead;
+
+/* Thread safe unless the array is sequential. */
+int array_read_bulk(const BulkRead *request, starling_error *error);
+
+#endif

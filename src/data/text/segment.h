@@ -1,0 +1,58 @@
+/* Parsing one stretch of a table's rows. Segments share nothing that they write to. */
+#ifndef STARLING_DATA_TEXT_SEGMENT_H
+#define STARLING_DATA_TEXT_SEGMENT_H
+
+#include "data/text/decimal.h"
+#include "data/text/record.h"
+#include "data/text/table.h"
+
+/* What all the segments of one load do. */
+typedef struct LoadedColumns {
+    const Table *table;
+    const int *columns;
+    int count;
+    const int *places; /* for each column of the table, its index in `columns`, or -1 */
+    char mark;         /* as for decimal_parse */
+} LoadedColumns;
+
+typedef enum ParseError {
+    PARSE_OK,
+    PARSE_OPEN_QUOTE, /* no problem yet, if more text follows */
+    PARSE_STRAY_QUOTE,
+    PARSE_RAGGED,
+    PARSE_HASH,
+    PARSE_CELL,
+    PARSE_MEMORY
+} ParseError;
+
+typedef struct LocatedCell {
+    int64_t line; /* from 0 at the start of the segment */
+    int column;
+    Cell cell;
+} LocatedCell;
+
+/* Start from {0}, and set `start` and `limit` before each parse. */
+typedef struct Segment {
+    const char *start, *limit; /* the records that start in this range are parsed */
+    const char *stop;          /* after the last of them, or at the one with the problem */
+    int64_t lines, rows;
+    double *values; /* row after row */
+    int64_t capacity;
+    Record record;
+
+    unsigned spellings;
+    LocatedCell first[SPELLING_NONE]; /* of each spelling */
+    LocatedCell label;                /* the first filled cell of the last row */
+    ParseError problem;
+    LocatedCell bad_cell;
+} Segment;
+
+/* `end` is the end of the text, which the last record may reach. */
+void segment_parse(Segment *segment, const LoadedColumns *loaded, const char *end);
+
+/* Describes the problem of a segment that starts on `line`. */
+int segment_report(const Segment *segment, const Table *table, int64_t line, starling_error *error);
+
+void segment_free(Segment *segment);
+
+#endif
