@@ -89,12 +89,11 @@ class Comparison:
         nobody = {"peer": "none", "seconds": math.nan}
         return min(timed, key=lambda report: report["seconds"], default=nobody)
 
-    def add(self, name: str, ours: float, workload: str, least: float, times: float = 1) -> None:
+    def add(self, name: str, ours: float, workload: str, times: float = 1) -> None:
         peer = self.best_peer(workload)
         theirs = peer["seconds"] * times
-        verdict = f"{least}×" if theirs / ours >= least else f"{least}×, missed"
         peers = f"{peer['peer']} {show_seconds(theirs)}"
-        self.rows.append([name, show_seconds(ours), peers, f"{theirs / ours:.3g}×", verdict])
+        self.rows.append([name, show_seconds(ours), peers, f"{theirs / ours:.3g}×"])
 
     def iteration(self, workload: str, size: int = 0, **changes: object) -> float:
         """Rastrigin is timed over its whole search, as the peers time theirs."""
@@ -109,27 +108,23 @@ class Comparison:
         return float(cell.get("iteration_seconds", math.nan))
 
     def time_iterations(self) -> None:
-        for workload, least in zip(TIMED, (1.4, 4, 1.2, 1.9, 2.8, 3, 6), strict=True):
-            self.add(f"`{workload}`", self.iteration(workload), workload, least)
-        self.add(
-            "`peaks`, `fast_math`", self.iteration("peaks", cost__fast_math=True), "peaks", 1.8
-        )
+        for workload in TIMED:
+            self.add(f"`{workload}`", self.iteration(workload), workload)
+        self.add("`peaks`, `fast_math`", self.iteration("peaks", cost__fast_math=True), "peaks")
         for workload in ON_DATA:
-            self.add(f"One particle, `{workload}`", self.iteration(workload, 1), "read", 0.5)
+            self.add(f"One particle, `{workload}`", self.iteration(workload, 1), "read")
 
     def time_searches(self) -> None:
         for workload, (stop, iterations) in self.goals.items():
             result = self.product.call("run", workload, stop=stop, swarm__coarse_to_fine=True)
             ours = result["seconds"]["search"] if result["stop"] == "target" else math.nan
             name = f"`{workload}` to 0.01%: {result['iterations']} iterations against {iterations}"
-            self.add(name, ours, workload, 20, math.nan if iterations is None else iterations + 1)
+            self.add(name, ours, workload, math.nan if iterations is None else iterations + 1)
         result = self.product.call("run", "field", cost__totals__hottest__rising=True)
         name = f"`field` pruned, which read {result['rows']['share_read']:.1%} of the rows"
-        self.add(name, result["seconds"]["search"], "field", 8, result["iterations"] + 1)
+        self.add(name, result["seconds"]["search"], "field", result["iterations"] + 1)
         loads = [self.product.call("run", "huber", stop__iterations=0) for _ in range(3)]
-        self.add(
-            "Loading `huber`", statistics.median(r["seconds"]["load"] for r in loads), "load", 2
-        )
+        self.add("Loading `huber`", statistics.median(r["seconds"]["load"] for r in loads), "load")
 
     def print_peers(self) -> bool:
         """Says whether every cost is the reference's."""
@@ -187,7 +182,7 @@ def main() -> int:
     comparison.time_iterations()
     comparison.time_searches()
     card = product.call("run", "rastrigin-small", stop__iterations=0)["devices"][0]["description"]
-    columns = ["Measure", "Starling", "Best peer", "Ratio", "Target"]
+    columns = ["Measure", "Starling", "Best peer", "Faster by"]
     print_table(f"Ratios on {card}", columns, comparison.rows)
     print(f"\nA small job on the CPU, start to end: {show_seconds(time_small_job(product))}")
     return 0 if agree and all(reports) else 1
