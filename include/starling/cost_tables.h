@@ -109,7 +109,8 @@ STARLING_LIBRARY StarlingPlace starling_among(const void *xs, int kind, long len
     return place;
 }
 
-/* At a knot its neighbour has no part, even if that is NaN or far larger. */
+/* Exactly at a sample, the neighbouring sample has no part in the value, even if it is NaN or far
+ * larger. */
 STARLING_LIBRARY real starling_mix(StarlingPlace place, real low, real high)
 {
     const real between = low + place.fraction * (high - low);

@@ -43,7 +43,7 @@ STARLING_INLINE void starling_generate_rows(const StarlingRowLaunch *launch, int
 }
 
 #ifdef STARLING_GPU
-/* A block a chunk. */
+/* Fills the generated columns, with a block for each chunk. */
 extern "C" __global__ void starling_generate(const __grid_constant__ StarlingRowLaunch launch)
 {
     starling_generate_rows(&launch, launch.first + (int)blockIdx.x, (int)threadIdx.x,

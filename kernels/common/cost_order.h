@@ -1,4 +1,4 @@
-/* How costs compare. The includer defines INFINITY. */
+/* How costs are ordered, and the update of a personal best. The includer defines INFINITY. */
 #ifndef STARLING_KERNELS_COMMON_COST_ORDER_H
 #define STARLING_KERNELS_COMMON_COST_ORDER_H
 
@@ -10,8 +10,8 @@ STARLING_INLINE double starling_rank(double cost)
     return cost > -(double)INFINITY && cost < (double)INFINITY ? cost + 0.0 : (double)INFINITY;
 }
 
-/* Records a ranked cost. A particle that has had no finite cost has no place to go back to, so its
- * memory follows its position. */
+/* Updates a particle whose best cost was `previous` with its new `ranked` cost. Until it has had a
+ * finite cost, its personal best follows its position. */
 STARLING_INLINE void starling_update_personal_best(const StarlingParticles *particles,
                                                    long long particle, double previous,
                                                    double ranked)

@@ -18,7 +18,9 @@ enum {
     STARLING_SWARM_THREADS = 128 /* in a block of the kernels for costs without rows */
 };
 
-/* Those from STARLING_TOP_MEAN on are tallied, and all of those but the last are ranked. */
+/* How a total reduces its rows. Those from STARLING_TOP_MEAN on are found by counting (see
+ * tally.h), and are called tallied. All of those but the histogram depend on a rank among the
+ * values, and are called ranked. */
 enum {
     STARLING_SUM,
     STARLING_MEAN,
@@ -30,7 +32,7 @@ enum {
     STARLING_HISTOGRAM
 };
 
-#define STARLING_MOST_FITTED 64 /* coordinates */
+#define STARLING_MOST_FITTED 64 /* the most coordinates for which the Jacobian kernel is built */
 
 /* Where a GPU thread keeps its particles while it reads rows. */
 #define STARLING_IN_REGISTERS 0
@@ -51,13 +53,14 @@ typedef struct StarlingView {
     int strip_rows, chunk_strips, chunks, band_chunks, bands;
 } StarlingView;
 
-/* See tally.h. Arrays are by particle, and then as noted. */
+/* The buffers of tallied totals; see tally.h. Each array is indexed by particle, and then as
+ * noted. */
 typedef struct StarlingTallies {
     const struct StarlingWindow *windows; /* by total */
     unsigned long long *words;            /* by each total's own words */
     unsigned long long *kept_counts;      /* by total; they go on past the capacity */
     void *kept;                           /* by ranked total: `capacity` reals */
-    const double *given;                  /* by total, and then each histogram's bins */
+    const double *given;                  /* the finished totals, and then each histogram's bins */
     int capacity;
 
     /* A copy of one row in every `stride`, from `first_row` on. */
@@ -65,16 +68,18 @@ typedef struct StarlingTallies {
     long long first_row, stride, sample_rows;
 } StarlingTallies;
 
-/* Sums for least squares. With n coordinates a jacobian has room for 2n + 1 points, of which the
- * first is its centre. Its table is the number of points in use, and for each coordinate the
- * numbers of the point below and the point above. A row gives n + 1 columns: the residual above
- * less that below, for each coordinate, and then the centre's. The sums are those of the columns'
- * products, as a lower triangle. Each band has its own, to which its chunks are added in order. */
+/* The normal equations of least squares, from finite differences. With n coordinates, each Jacobian
+ * has room for 2n + 1 points, of which the first is its centre. Its table holds the number of
+ * points in use, and for each coordinate the indices of the point below and the point above. A row
+ * gives n + 1 values: for each coordinate the residual above less that below, and then the centre's
+ * residual. The kernel sums their pairwise products, as a lower triangle. Each band has its own
+ * sums, to which its chunks are added in order. */
 typedef struct StarlingJacobians {
     const int *tables;
-    double *sums; /* by band from `first_band`, jacobian and product */
+    double *sums; /* by band from `first_band`, Jacobian and product */
 } StarlingJacobians;
 
+/* The entries of a lower triangle with `side` rows, diagonal included. */
 STARLING_INLINE int starling_triangle(int side)
 {
     return side * (side + 1) / 2;
@@ -83,6 +88,7 @@ STARLING_INLINE int starling_triangle(int side)
 /* What a merge does: all of the work, or the part before or after the bands change devices. */
 enum { STARLING_MERGE_ALL, STARLING_MERGE_TO_BANDS, STARLING_MERGE_FROM_BANDS };
 
+/* The argument of every kernel for costs with rows. */
 typedef struct StarlingRowLaunch {
     StarlingView view;
     const void *points;
@@ -102,7 +108,7 @@ typedef struct StarlingRowLaunch {
     int merge;
     int lanes, row_lanes; /* a GPU block is lanes of particles by lanes of rows */
     StarlingTallies tallies;
-    StarlingJacobians jacobians; /* of which there are then `count` */
+    StarlingJacobians jacobians; /* for starling_jacobian, where `count` counts Jacobians */
 #ifdef STARLING_COLUMN_COUNT
     const unsigned char *columns[STARLING_COLUMN_COUNT + 1];
 #else
@@ -154,15 +160,16 @@ typedef struct StarlingPhiloxKeys {
     unsigned low[STARLING_PHILOX_ROUNDS], high[STARLING_PHILOX_ROUNDS];
 } StarlingPhiloxKeys;
 
+/* The coefficients of the PSO update, and the seed of its random numbers. */
 typedef struct StarlingRule {
     double inertia, cognitive, social;
     unsigned long long seed;
 } StarlingRule;
 
-/* Arrays by particle. A velocity is the step from `previous` to `position`, so a move has only one
- * array to write: the two change places, and the older is overwritten. A particle that improves is
- * only marked `at_best`. Its position is copied to `memory` by the next move, which has it at hand
- * anyway. */
+/* The swarm, as arrays by particle. A velocity is the step from `previous` to `position`, so a move
+ * has only one array to write: the two change places, and the older is overwritten. `memory` holds
+ * the personal bests. A particle that improves is only marked `at_best`, and the next move, which
+ * reads its position anyway, copies that to `memory`. */
 typedef struct StarlingParticles {
     void *position, *previous, *memory;
     double *best_cost;
@@ -179,7 +186,8 @@ STARLING_INLINE StarlingParticles starling_particles_at(StarlingParticles even, 
     return even;
 }
 
-/* The stop rules that look at the cost. A burst of iterations ends itself by them. */
+/* The stop rules on the best cost, a target and a stall, with their state. A device applies them
+ * itself, so that a burst of iterations can end without the host. */
 typedef struct StarlingWatch {
     double target;              /* minus infinity for none */
     double tolerance;           /* relative */
@@ -190,6 +198,8 @@ typedef struct StarlingWatch {
 
 enum { STARLING_GO_ON, STARLING_AT_TARGET, STARLING_STALLED };
 
+/* Call this after each `iteration` with the `best` cost so far. Returns STARLING_GO_ON, or the rule
+ * that stops the search. */
 STARLING_INLINE int starling_watch(StarlingWatch *watch, double best, long long iteration)
 {
     /* The first finite cost is progress whatever the tolerance: the comparison is then with NaN
@@ -208,7 +218,8 @@ STARLING_INLINE int starling_watch(StarlingWatch *watch, double best, long long 
     return STARLING_GO_ON;
 }
 
-/* What a burst reads and updates. The leader's point follows it in memory. */
+/* What a burst, a run of iterations without the host, reads and updates. The leader is the best
+ * point so far, and it follows this struct in memory. */
 typedef struct StarlingBurstState {
     double best; /* the leader's cost; infinite while there is no leader */
     StarlingWatch watch;
@@ -217,6 +228,7 @@ typedef struct StarlingBurstState {
     int candidates, steps_done, stopped, unused;
 } StarlingBurstState;
 
+/* The argument of the kernels that move a swarm which lives on the device. */
 typedef struct StarlingSwarmLaunch {
     StarlingRule rule;
     StarlingPhiloxKeys keys; /* of the rule's seed */
@@ -224,7 +236,7 @@ typedef struct StarlingSwarmLaunch {
     const void *lower, *upper;
     StarlingBurstState *control;
     int *candidates;           /* particles that may be the next leader */
-    unsigned long long *slots; /* where the blocks of a persistent kernel meet */
+    unsigned long long *slots; /* where a persistent kernel's blocks exchange their bests */
     double *log_costs;         /* by step: the leader's cost */
     void *log_points;          /* by step: the leader, written only where it changed */
     long long iteration;       /* of the first step */

@@ -1,6 +1,7 @@
-/* The update rule of the classic swarm, for one coordinate. The host and the GPU both compile this
- * and get the same bits, because no multiplication is fused with an addition: the library is built
- * with -ffp-contract=off. The includer defines `real`. */
+/* The update of global-best PSO with an inertia weight, for one coordinate:
+ *   velocity = inertia * velocity + cognitive * r1 * (own best - x) + social * r2 * (leader - x)
+ * The host and the GPU both compile this and get the same bits, because no multiplication is fused
+ * with an addition: the library is built with -ffp-contract=off. The includer defines `real`. */
 #include "kernels/common/random.h"
 
 #ifdef __CUDA_ARCH__
@@ -28,7 +29,7 @@ typedef struct StarlingWeights {
     real inertia, cognitive, social;
 } StarlingWeights;
 
-/* A whole number with as many of the bits as `real` and a signed conversion hold. Times
+/* starling_random_integer takes as many of the bits as `real` and a signed conversion hold. Times
  * STARLING_UNIT it is uniform on [0, 1). */
 #define STARLING_UNIT (sizeof(real) == sizeof(float) ? 1.0 / 16777216 : 1.0 / 2147483648.0)
 STARLING_INLINE real starling_random_integer(unsigned bits)
@@ -41,7 +42,7 @@ STARLING_INLINE real starling_uniform(unsigned bits)
     return starling_times(starling_random_integer(bits), (real)STARLING_UNIT);
 }
 
-/* The pulls come scaled by STARLING_UNIT, which is exact. */
+/* The cognitive and social weights come scaled by STARLING_UNIT, which is exact. */
 STARLING_INLINE StarlingWeights starling_weights(const StarlingRule *rule)
 {
     StarlingWeights weights = {(real)rule->inertia, (real)(rule->cognitive * STARLING_UNIT),
@@ -67,8 +68,8 @@ STARLING_INLINE StarlingCoordinate starling_initial_position(real lower, real up
     return next;
 }
 
-/* The next position. A particle that hits a wall stays on it and loses that part of its velocity.
- */
+/* The next position, from the personal best `own`, the `leader`, and two random words. A particle
+ * that hits a bound stays on it and loses that part of its velocity. */
 STARLING_INLINE real starling_next_position(StarlingWeights weights, StarlingCoordinate now,
                                             real own, real leader, real lower, real upper,
                                             unsigned first, unsigned second)

@@ -45,6 +45,7 @@ STARLING_INLINE int starling_reduction(int total)
 
 #include "kernels/common/tally_count.h"
 
+/* The sum of no rows, for `total`'s reduction. */
 STARLING_INLINE real starling_identity(int total)
 {
     int reduction = starling_reduction(total);
@@ -94,11 +95,13 @@ STARLING_INLINE int starling_strip_length(const StarlingView *view, long long st
     return left >= view->strip_rows ? view->strip_rows : left > 0 ? (int)left : 0;
 }
 
+/* The particle at `slot` among the active ones. */
 STARLING_INLINE int starling_particle(const StarlingRowLaunch *launch, int slot)
 {
     return launch->active ? launch->active[slot] : slot;
 }
 
+/* The chunk at `place` in the order of reading. */
 STARLING_INLINE int starling_chunk(const StarlingRowLaunch *launch, int place)
 {
     return launch->order ? launch->order[place] : place;
@@ -122,8 +125,9 @@ STARLING_INLINE double *starling_chunk_partial(const StarlingRowLaunch *launch, 
                             chunk % launch->view.band_chunks);
 }
 
-/* A leaf of the tree. A chunk that has not been read counts as empty, so a partial result is a true
- * bound on the whole, rounding included. */
+/* The sum of a band's chunks, which is a leaf of the tree that merges bands. A chunk that has not
+ * been read counts as empty, so a partial result is a true bound on the whole, rounding
+ * included. */
 STARLING_INLINE double starling_band_sum(const StarlingRowLaunch *launch, int slot, int total,
                                          int band)
 {
@@ -162,7 +166,8 @@ STARLING_INLINE void starling_prepare_one(const StarlingRowLaunch *launch, long 
 #endif
 }
 
-/* `values` has a number for each total, and `given` the bins. */
+/* The user's Totals, from a number for each total in `values` and the histograms' bins in
+ * `given`. */
 STARLING_INLINE Totals starling_name_totals(const double *values, const double *given)
 {
     Totals totals;

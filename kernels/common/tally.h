@@ -1,11 +1,11 @@
 /* Totals that are found by counting. This file is compiled into the library and into the kernels.
  *
- * A tally is made of whole numbers, so it is the same in whatever order rows are read, and tallies
- * of parts add up. A histogram is one tally. A ranked total seeks the value at a rank from the top:
- * the host sets a window, a kernel tallies the values above it and in each of its bins, and the
- * host narrows the window to one bin. Values in the first window are kept, so the narrower ones
- * need no further reading of the rows. The sum of the values above is exact, and so does not depend
- * on the windows that led to it. */
+ * A tally is made of integers, so it is the same in whatever order rows are read, and tallies of
+ * parts add up. A histogram is one tally. A ranked total finds the value at a rank from the top by
+ * radix selection: the host sets a window of values, a kernel counts the values above it and in
+ * each of its bins, and the host narrows the window to one bin. Values in the first window are
+ * kept, so the narrower ones need no further reading of the rows. The sum of the values above is
+ * exact, and so does not depend on the windows that led to it. */
 #ifndef STARLING_KERNELS_COMMON_TALLY_H
 #define STARLING_KERNELS_COMMON_TALLY_H
 
@@ -17,7 +17,8 @@ STARLING_INLINE long long starling_infinite_key(int single)
     return single ? 0xFFLL << 23 : 0x7FFLL << 52;
 }
 
-/* With STARLING_LIST the bins receive the keys themselves, of which there are no more than bins. */
+/* A window's mode: it is not in use, its bins count keys, or they list the keys themselves, of
+ * which there are then no more than bins. */
 enum { STARLING_IDLE, STARLING_COUNT, STARLING_LIST };
 
 typedef struct StarlingWindow {
@@ -42,11 +43,13 @@ enum {
  * of 2^39 values. The last two limbs count plus and minus infinity. */
 enum { STARLING_LIMB_BITS = 24, STARLING_MOST_LIMBS = 91 };
 
+/* The limbs of an exact sum of floats if `single`, and else of doubles. */
 STARLING_INLINE int starling_limb_count(int single)
 {
     return single ? 14 : STARLING_MOST_LIMBS;
 }
 
+/* The most limbs that one value spans. */
 STARLING_INLINE int starling_part_count(int single)
 {
     return single ? 2 : 4;
@@ -57,6 +60,7 @@ typedef struct StarlingLimbParts {
     int limb, parts[4];
 } StarlingLimbParts;
 
+/* Splits the value with this `key` among the limbs. */
 STARLING_INLINE StarlingLimbParts starling_limb_parts(long long key, int single)
 {
     const int fraction_bits = single ? 23 : 52;

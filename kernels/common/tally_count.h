@@ -1,4 +1,5 @@
-/* A kernel's part in tally.h, for CPUs and GPUs. The job supplies
+/* The kernels' side of tally.h, for CPUs and GPUs: it adds each row's value to the tallies of
+ * histograms and ranked totals. The job supplies
  *   STARLING_TALLIES(X)  X(index, the fields of StarlingTally) */
 #include "kernels/common/tally.h"
 
@@ -32,7 +33,7 @@ STARLING_INLINE int starling_is_ranked(int total)
     return starling_is_tallied(total) && starling_reduction(total) != STARLING_HISTOGRAM;
 }
 
-/* Returns what the word held. */
+/* Adds `amount` to `word` atomically, and returns what it held. */
 STARLING_INLINE unsigned long long starling_count(unsigned long long *word, long long amount)
 {
 #ifdef STARLING_GPU
@@ -82,15 +83,16 @@ STARLING_INLINE real *starling_kept(const StarlingTallies *tallies, int particle
     return (real *)tallies->kept + list * tallies->capacity;
 }
 
-/* What a thread holds of one particle's total. The caller counts the values above `high`. */
+/* A thread's state for one tallied total of one particle. `low` and `high` are the window's ends.
+ * The caller counts the values above `high`. */
 typedef struct StarlingCounter {
     real low, high;
-    int count; /* of the values that it holds, or of a histogram's latest run in one word */
+    int count; /* of the buffered values, or of a histogram's latest run in `word` */
     int word;
 } StarlingCounter;
 
-/* A ranked total's notable values wait in a buffer of this many. The loop over the rows then has no
- * branch, and the round trips to the tally are shared. */
+/* The values that a ranked total must tally wait in a buffer of this many. The loop over the rows
+ * then has no branch, and the values share their round trips to global memory. */
 enum { STARLING_BUFFERED = 32 };
 
 STARLING_INLINE StarlingCounter starling_counter(const StarlingTallies *tallies, int particle,
@@ -102,13 +104,14 @@ STARLING_INLINE StarlingCounter starling_counter(const StarlingTallies *tallies,
     return counter;
 }
 
-/* The smallest values are sought as the largest of their negatives. */
+/* A bottom mean is found as the top mean of the negated values. */
 STARLING_INLINE real starling_oriented(int total, real value)
 {
     return starling_reduction(total) == STARLING_BOTTOM_MEAN ? -value : value;
 }
 
-/* What a value adds to its total's sum. That of a tallied total counts the values above. */
+/* What `value` adds to the sum of `total`. A tallied total's sum counts the values above its
+ * window. */
 STARLING_INLINE real starling_summand(int total, const StarlingCounter *counter, real value)
 {
     return starling_is_tallied(total) ? (real)(value > counter->high) : value;
@@ -119,7 +122,8 @@ STARLING_INLINE int starling_wants_sums(const StarlingRowLaunch *launch)
     return !STARLING_TALLY_WORDS || launch->partials;
 }
 
-/* Whether a ranked total needs more of the value than its summand. It does of a NaN. */
+/* Whether a ranked total must tally `value` besides counting it: it is in the window, a NaN, or
+ * above the window of a mean, which needs its exact sum. */
 STARLING_INLINE int starling_needs_tally(int total, const StarlingCounter *counter, real value)
 {
     return !(value < counter->low) &
@@ -187,6 +191,7 @@ STARLING_INLINE void starling_bin(const StarlingWindow *window, unsigned long lo
         words[STARLING_FIRST_BIN + place] = (unsigned long long)key;
 }
 
+/* Adds `count` buffered values to a tally's `words`, and keeps those in the window. */
 STARLING_OUTLINE void starling_tally_buffer(const real *buffered, int count,
                                             const StarlingWindow *own_window,
                                             unsigned long long *words,
@@ -223,7 +228,7 @@ STARLING_OUTLINE void starling_tally_buffer(const real *buffered, int count,
         starling_count(words + STARLING_LOST, 1);
 }
 
-/* Passes on what a counter holds. */
+/* Adds what `counter` has buffered to its tally, and empties it. */
 STARLING_INLINE void starling_flush_counter(const StarlingTallies *tallies, int particle, int total,
                                             StarlingCounter *counter, real *buffered)
 {

@@ -1,5 +1,5 @@
-/* The CPU kernel for StarlingJacobians. It follows kernels/cpu/rows.c, whose scratch it continues.
- */
+/* The CPU kernel that sums the normal equations of a finite-difference Jacobian; see
+ * StarlingJacobians. It is included after kernels/cpu/rows.c, and extends its scratch memory. */
 
 typedef struct StarlingJacobianScratch {
     StarlingBlock blocks[STARLING_BLOCKS];
@@ -57,7 +57,7 @@ static void starling_add_strip(const real *inputs, const int *table, StarlingJac
             *sums++ += starling_dot(work->columns[first], work->columns[second], blocks);
 }
 
-/* Works on one band, and on jacobians first to last - 1. */
+/* Works on one band, and on Jacobians first to last - 1. */
 void starling_jacobian(const StarlingRowLaunch *launch, int band, int first, int last,
                        void *scratch)
 {

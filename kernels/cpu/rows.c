@@ -92,7 +92,7 @@ STARLING_INLINE void starling_fill_block(const StarlingRowLaunch *launch, long l
     }
 }
 
-/* Returns the number of blocks. */
+/* Copies the rows of `strip` into `blocks`, and returns how many blocks they fill. */
 __attribute__((flatten)) static int starling_fill(const StarlingRowLaunch *launch, long long strip,
                                                   StarlingBlock *blocks)
 {
@@ -193,8 +193,8 @@ starling_sum_strip(const StarlingRowLaunch *launch, int particle, const real *re
     return negative;
 }
 
-/* Each kernel works on one place in the order of chunks, and on active particles first to
- * last - 1, as far as it has a use for either. */
+/* Each kernel below works on the chunk at `place` in the order of reading, and on the active
+ * particles first to last - 1. Some have no use for one or the other. */
 void starling_scan(const StarlingRowLaunch *launch, int place, int first, int last, void *scratch)
 {
     const int chunk = starling_chunk(launch, place);
@@ -281,9 +281,8 @@ void starling_gather(const StarlingRowLaunch *launch, int place, int first, int 
 }
 
 #if STARLING_SQUARED
-/* For the report: the residuals of the first `count` rows at the first input. `row` is room for
- * one.
- */
+/* For the report: the residuals of the first `count` rows at the first input. `row` is scratch
+ * memory for one row. */
 __attribute__((cold)) void starling_list_residuals(const StarlingRowLaunch *launch, Row *row)
 {
     for (int i = 0; i < launch->count; i++) {

@@ -1,6 +1,7 @@
-/* The GPU kernel for StarlingJacobians. A block takes one jacobian and one band, a tile of rows at
- * a time. Each thread keeps one point, and all points pass through one copy of the term, so that
- * its rounding does not differ between the two ends of a difference. */
+/* The GPU kernel that sums the normal equations of a finite-difference Jacobian; see
+ * StarlingJacobians. A block takes one Jacobian and one band, a tile of rows at a time. Each thread
+ * keeps one point, and all points pass through one copy of the term, so that its rounding does not
+ * differ between the two ends of a difference. */
 
 enum { JACOBIAN_POINTS = 2 * DIM + 1, SIDE = DIM + 1, PRODUCTS = SIDE * (SIDE + 1) / 2 };
 
@@ -9,7 +10,7 @@ constexpr int halve_until(int value, int each, int most)
     return value > 1 && (value + 1) * each > most ? halve_until(value / 2, each, most) : value;
 }
 
-/* Few products are each shared out in slices of the rows, to occupy the threads. */
+/* If there are few products, each is split into slices of the rows, to occupy the threads. */
 constexpr int SLICES = halve_until(32, PRODUCTS, STARLING_MOST_THREADS + PRODUCTS);
 constexpr int JACOBIAN_ROWS =
     halve_until(256, JACOBIAN_POINTS * sizeof(real) + SIDE * 8, (44 << 10) - SLICES * PRODUCTS * 8);

@@ -32,9 +32,9 @@ STARLING_DEFINE_ORDER(template <class Whole>, Whole, b<a ? b : a, b> a ? b : a, 
     }
 
 /* Even a branch that is never taken keeps a thread from overlapping one sine with the next, which
- * triples the time of a lone warp. So a cost without rows first runs hurried: it notes its largest
- * angle, and is run again if that was huge. The compiler sees what was stored in
- * `hurried`, and makes one copy of the cost for each way. */
+ * triples the time of a lone warp. So a cost without rows first runs speculatively, without the
+ * branch for huge angles. It records its largest angle, and is run again if that was huge. The
+ * compiler sees what was stored in `speculating`, and makes one copy of the cost for each case. */
 #define STARLING_SPECULATES                                                                        \
     (STARLING_CALLS_SINE && STARLING_SINGLE && !STARLING_FAST_MATH && !STARLING_HAS_ROWS &&        \
      !STARLING_IS_CUSTOM)

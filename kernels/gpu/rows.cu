@@ -144,7 +144,7 @@ struct Counters {
     const int first_slot;
     StarlingCounter all[PER_THREAD * TOTALS];
 
-    /* Calls `act` with each tallied total's place in `all`, particle and buffer. */
+    /* Calls `act` with each tallied total's index in `all`, its particle and its buffer. */
     template <class Act> __forceinline__ void each(Act act)
     {
 #pragma unroll
@@ -179,7 +179,8 @@ struct Counters {
                                       all + i, value);
     }
 
-    /* For a group of rows. A warp empties its buffers together, which takes no longer than one. */
+    /* Makes room in the buffers for another group of rows. A warp flushes its buffers together,
+     * which takes no longer than one. */
     __forceinline__ void make_room()
     {
         bool is_full = false;
@@ -253,7 +254,7 @@ struct Particles {
     }
 
     /* A branch between two particles' terms can lead the compiler to fuse their products in
-     * different ways, so all terms come before any note. */
+     * different ways, so all terms are computed before any is tallied. */
     __forceinline__ void add(const Row &row)
     {
         real all_values[PER_THREAD * TOTALS];
@@ -406,7 +407,8 @@ extern "C" __global__ void __launch_bounds__(STARLING_MOST_THREADS, STARLING_SCA
         *launch.negative_seen = 1;
 }
 
-/* `lanes` threads a particle, the least power of two that covers the bands. */
+/* Merges each particle's chunks into its totals and its cost. It has `lanes` threads a particle,
+ * the least power of two that covers the bands. */
 extern "C" __global__ void __launch_bounds__(STARLING_MOST_THREADS)
     starling_merge(const __grid_constant__ StarlingRowLaunch launch)
 {
@@ -464,7 +466,7 @@ extern "C" __global__ void starling_count_selected(const __grid_constant__ Starl
         launch.selected[threadIdx.x * view.chunks + chunk] = (double)counts[threadIdx.x];
 }
 
-/* `lanes` blocks a particle. */
+/* Tallies the kept values again under narrower windows, with `lanes` blocks a particle. */
 extern "C" __global__ void starling_recount(const __grid_constant__ StarlingRowLaunch launch)
 {
     const int slot = (int)blockIdx.x / launch.lanes, part = (int)blockIdx.x % launch.lanes;
@@ -473,7 +475,7 @@ extern "C" __global__ void starling_recount(const __grid_constant__ StarlingRowL
                           launch.lanes * (int)blockDim.x);
 }
 
-/* A block a chunk. */
+/* Copies the sample of rows that chooses the first windows, with a block for each chunk. */
 extern "C" __global__ void starling_gather(const __grid_constant__ StarlingRowLaunch launch)
 {
     if (STARLING_RANKED_COUNT)

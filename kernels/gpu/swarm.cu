@@ -25,7 +25,8 @@ struct alignas(WIDTH * sizeof(real)) RealVector {
     real at[WIDTH];
 };
 
-/* Finds the lowest cost among a block's threads. It is first in shared memory, then the stage. */
+/* Where block_argmin finds the lowest cost among a block's threads. It is first in shared memory.
+ * After it comes the stage, which holds the block's new points. */
 struct BlockMinimum {
     unsigned long long key;
     int index, unused;
@@ -63,7 +64,7 @@ __forceinline__ real point_cost(const real *points, int particle)
     return run_cost<false>(points, particle);
 }
 
-/* Keys order as the costs do. */
+/* An integer that orders as `cost` does, for atomicMin. */
 __forceinline__ unsigned long long cost_key(double cost)
 {
     long long bits = __double_as_longlong(cost);
@@ -81,8 +82,8 @@ __forceinline__ void reset_block_minimum()
         *block_minimum() = {~0ULL, INT_MAX, 0};
 }
 
-/* The lowest index with the lowest cost among the threads that enter, or -1 if none does. All
- * threads call it and all get the answer. */
+/* The lowest `index` with the lowest `*cost` among the threads for which `enters` holds, or -1 if
+ * there are none. All threads call it, and all get the answer and that cost. */
 __forceinline__ int block_argmin(bool enters, double *cost, int index)
 {
     if (!__syncthreads_or(enters))
@@ -114,7 +115,7 @@ struct BlockStep {
     StarlingParticles particles;
     int first, count;
     long long iteration;
-    const RealVector *leader; /* NULL while no cost has been finite: the swarm is then scattered */
+    const RealVector *leader; /* NULL while no cost has been finite: positions are then random */
 
     template <class Step> __forceinline__ void move_vector(unsigned item, Step step) const
     {
@@ -172,7 +173,8 @@ struct BlockStep {
             update(item);
     }
 
-    /* Moves, evaluates and remembers. Returns the ranked cost of this thread's particle. */
+    /* Moves and evaluates the particles, and updates their personal bests. Returns the ranked cost
+     * of this thread's particle. */
     __forceinline__ double run() const
     {
         const int particle = (int)threadIdx.x;

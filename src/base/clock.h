@@ -1,3 +1,4 @@
+/* The monotonic clock, for timings and deadlines. */
 #ifndef STARLING_BASE_CLOCK_H
 #define STARLING_BASE_CLOCK_H
 

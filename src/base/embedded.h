@@ -1,4 +1,5 @@
-/* The files of kernels/, and cost.h, as text. The build generates the table. */
+/* The files of kernels/ and include/starling/cost*.h as text within the library, so that a cost can
+ * be compiled without them on disk. kernels/embed.sh generates the table. */
 #ifndef STARLING_BASE_EMBEDDED_H
 #define STARLING_BASE_EMBEDDED_H
 

@@ -1,3 +1,4 @@
+/* Formats error messages. Nothing here allocates, so it works when memory has run out. */
 #include "base/error.h"
 
 #include "base/number.h"

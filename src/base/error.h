@@ -6,12 +6,16 @@
 
 #define PRINTF_LIKE(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
 
+/* Sets `error` to `status` and a formatted message, made safe to print. Prefer FAIL, which also
+ * gives the status to return. */
 void error_set(starling_error *error, int status, const char *format, ...) PRINTF_LIKE(3);
 
-/* Puts the formatted text in front of the message and returns the status. */
+/* Puts the formatted text in front of the message in `error`, and returns its status. Call it to
+ * say where a callee's failure arose. */
 int error_prefix(starling_error *error, const char *format, ...) PRINTF_LIKE(2);
 
-/* Macros, so that the analyser sees that a failure is never zero. */
+/* These set `error` and give the status. They are macros so that the static analyser sees that a
+ * failure is never zero. */
 #define FAIL(error, status, ...) (error_set(error, status, __VA_ARGS__), (status))
 #define BAD_INPUT(error, ...) FAIL(error, STARLING_BAD_INPUT, __VA_ARGS__)
 #define NO_MEMORY(error) FAIL(error, STARLING_NO_RESOURCE, "out of host memory")

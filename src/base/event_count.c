@@ -1,3 +1,4 @@
+/* An event count over Linux's futex. */
 #include "base/event_count.h"
 
 #include "base/clock.h"

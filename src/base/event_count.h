@@ -1,5 +1,6 @@
-/* A counter that threads can wait on. A waiter spins briefly, since most waits in a search are
- * microseconds long, and then sleeps, since servers are shared. Start from {0}. */
+/* An event count: a counter that one thread raises and others wait on. A waiter spins briefly,
+ * since most waits in a search are microseconds long, and then sleeps, so as not to hold a core of
+ * a shared server. Start from {0}. */
 #ifndef STARLING_BASE_EVENT_COUNT_H
 #define STARLING_BASE_EVENT_COUNT_H
 
@@ -11,14 +12,15 @@ typedef struct EventCount {
     atomic_int sleepers;
 } EventCount;
 
-/* Adds one. What the caller wrote before is visible to a thread that sees the new value. */
+/* Adds one and wakes the waiters. What the caller wrote before is visible to a thread that sees the
+ * new value. */
 void event_count_raise(EventCount *event_count);
 
-/* Waits until the value differs from `seen`, and returns it. */
+/* Waits until the value differs from `seen`, the last that the caller knows, and returns it. */
 unsigned event_count_wait(EventCount *event_count, unsigned seen);
 
-/* Waits until the value is `wanted`. Gives up, with false, once it has stood still for `seconds`.
- */
+/* Waits until the value is `wanted`, and returns true. Returns false once the value has not changed
+ * for `seconds`, which may be infinite. */
 bool event_count_wait_for(EventCount *event_count, unsigned wanted, double seconds);
 
 #endif

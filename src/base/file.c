@@ -1,3 +1,4 @@
+/* Whole files, atomic replacement, and paths, over POSIX calls. */
 #include "base/file.h"
 
 #include "base/hash.h"

@@ -1,3 +1,4 @@
+/* Reads the host's memory size and the limits of its control groups. */
 #include "base/host.h"
 
 #include "base/number.h"

@@ -1,3 +1,4 @@
+/* Parsing JSON strictly, with a hint for each common mistake, and looking values up in it. */
 #include "base/json.h"
 
 #include "base/hash.h"
@@ -44,7 +45,7 @@ static int check_string(const char *text, const char **cursor, starling_error *e
     return 0;
 }
 
-/* What a slip outside strings starts with, and its hint. */
+/* What a common mistake outside strings starts with, and its hint. */
 static const struct {
     const char *starts[6], *hint;
 } MISTAKES[] = {

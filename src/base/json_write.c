@@ -8,7 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A list or an object has no use for its `valueint`, which here says that an item is missing. */
+/* cJSON does not use the `valueint` of a list or an object. Here it records that an item could not
+ * be added. */
 cJSON *json_add(cJSON *parent, const char *key, cJSON *item)
 {
     if (key ? cJSON_AddItemToObject(parent, key, item) : cJSON_AddItemToArray(parent, item))
@@ -83,7 +84,8 @@ const char *json_nonfinite_word(double value)
     return isnan(value) ? "nan" : value > 0 ? "inf" : "-inf";
 }
 
-/* Deletes the node. json_parse takes \b and \f for slips in a path, so they are spelt out. */
+/* Prints the node and deletes it. json_parse takes \b and \f for mistakes in a Windows path, so
+ * they are written as \u escapes. */
 static void print(cJSON *node, Text *text)
 {
     char *printed = json_is_whole(node) ? cJSON_PrintUnformatted(node) : NULL;

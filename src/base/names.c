@@ -1,3 +1,4 @@
+/* The index of names, over the C library's binary tree. */
 #include "base/names.h"
 
 #include <search.h>

@@ -1,5 +1,5 @@
-/* An index of names, so that work on many of them is not quadratic. Start from {0}. It borrows the
- * strings. A failed allocation sets `failed`, so one check at the end is enough. */
+/* An index from names to numbers, so that work on many names is not quadratic. Start from {0}. It
+ * borrows the strings. A failed allocation sets `failed`, so one check at the end is enough. */
 #ifndef STARLING_BASE_NAMES_H
 #define STARLING_BASE_NAMES_H
 
@@ -12,10 +12,11 @@ typedef struct Names {
     bool failed;
 } Names;
 
-/* Adds a name with its number and returns -1, or returns the number that it already has. */
+/* Adds `name` with `number` and returns -1. If the name is there already, returns the number that
+ * it has. */
 int names_add(Names *names, const char *name, int number);
 
-/* The name's number, or -1. */
+/* The number of `name`, or -1. */
 int names_find(const Names *names, const char *name);
 
 /* Frees the index. Returns `status`, or if that is 0 reports an allocation that failed. */

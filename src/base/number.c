@@ -1,3 +1,4 @@
+/* Parsing and formatting numbers in the "C" locale. */
 #include "base/number.h"
 
 #include <pthread.h>

@@ -1,4 +1,5 @@
-/* Numbers to and from text, whatever locale the host program has set. Thread safe. */
+/* Numbers to and from text, whatever locale the host program has set, and small integer arithmetic.
+ * Thread safe. */
 #ifndef STARLING_BASE_NUMBER_H
 #define STARLING_BASE_NUMBER_H
 
@@ -7,6 +8,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* Returned by value, so that `number_text(x).text` can be an argument of a format. */
 typedef struct NumberText {
     char text[32];
 } NumberText;
@@ -14,8 +16,10 @@ typedef struct NumberText {
 /* The "C" locale, for uselocale around other libraries' calls. */
 locale_t number_locale(void);
 
-/* strtod and vsnprintf in the "C" locale. */
+/* strtod in the "C" locale. */
 double number_parse(const char *text, char **end);
+
+/* vsnprintf in the "C" locale. */
 int number_vformat(char *buffer, size_t size, const char *format, va_list arguments);
 
 /* A short text that reads back as exactly `value`. */
@@ -24,21 +28,25 @@ NumberText number_text(double value);
 /* A size such as "1.5 GiB". */
 NumberText number_bytes(int64_t bytes);
 
+/* The minimum of `a` and `b`. */
 static inline int64_t smaller(int64_t a, int64_t b)
 {
     return a < b ? a : b;
 }
 
+/* The maximum of `a` and `b`. */
 static inline int64_t larger(int64_t a, int64_t b)
 {
     return a > b ? a : b;
 }
 
+/* `value` over `divisor`, rounded up. Neither may be negative. */
 static inline int64_t divide_up(int64_t value, int64_t divisor)
 {
     return (value + divisor - 1) / divisor;
 }
 
+/* The least multiple of `multiple` that is at least `value`. */
 static inline int64_t round_up(int64_t value, int64_t multiple)
 {
     return divide_up(value, multiple) * multiple;

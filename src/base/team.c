@@ -1,3 +1,4 @@
+/* A team's threads: one OpenMP parallel region whose members wait on an event count for tasks. */
 #include "base/team.h"
 
 #include "base/event_count.h"

@@ -12,32 +12,36 @@
 
 typedef struct Team Team;
 
-/* `member` tells the threads apart, for private scratch memory. */
+/* One task: `index` is its number, and `member` that of the thread, for private scratch memory. */
 typedef void (*TeamTask)(void *context, int64_t index, int member);
 
-/* `threads` may be 0: the team then consists of its caller. */
+/* Starts up to `threads` threads. With 0 the team consists of its caller. */
 int team_open(int threads, Team **team, starling_error *error);
+
+/* Ends the threads and frees `team`, which may be NULL. No task may be running. */
 void team_close(Team *team);
 
-/* The threads granted. */
+/* The threads that the runtime granted, without the caller. */
 int team_size(const Team *team);
 
-/* Starts tasks 0 to count - 1, for team_join to wait for. Task i always runs on member i % size,
- * which must be at least 1. */
+/* Starts `task` with the indices 0 to count - 1, and returns at once; call team_join next. Index i
+ * always runs on member i % size, so the team must have a thread. */
 void team_start_pinned(Team *team, int64_t count, TeamTask task, void *context);
 
 /* Runs tasks 0 to count - 1 on whichever thread is free, and waits. The caller works too, as
  * member `size`. */
 void team_run_shared(Team *team, int64_t count, TeamTask task, void *context);
 
-/* Starts the task once on every member, and returns. Nothing else may run until team_join. */
+/* Starts `task` once on every member, and returns at once; call team_join next. */
 void team_start(Team *team, TeamTask task, void *context);
+
+/* Waits for the tasks that team_start or team_start_pinned began. */
 void team_join(Team *team);
 
-/* The same, but gives up with false when no member has finished for `seconds`. */
+/* As team_join, but returns false once no member has finished for `seconds`. */
 bool team_join_within(Team *team, double seconds);
 
-/* Sends a signal to every member. Any thread may call it. */
+/* Sends the signal `number` to every member. Any thread may call it. */
 void team_signal(const Team *team, int number);
 
 /* The threads that the process should use: OMP_NUM_THREADS, or else the cores it may run on. */

@@ -1,3 +1,4 @@
+/* The growing string, and the search for a misspelt name by edit distance. */
 #include "base/text.h"
 
 #include "base/number.h"

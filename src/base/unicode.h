@@ -1,4 +1,4 @@
-/* Text files as editors and spreadsheets save them. */
+/* Text in the encodings that editors and spreadsheets save, and text that is safe to print. */
 #ifndef STARLING_BASE_UNICODE_H
 #define STARLING_BASE_UNICODE_H
 
@@ -21,11 +21,14 @@ int unicode_decode(Text *text, Encoding encoding, const char *bytes, size_t leng
  * unicode_decode does; free `content` either way. */
 int unicode_normalise(Text *content, const char *path, starling_error *error);
 
+/* Whether `text` is UTF-8. */
 bool unicode_is_valid(const char *text);
 
-/* These two put "?" for each byte that is not part of a UTF-8 character. The second does so too for
- * each character that a terminal would obey, but for line ends and tabs. */
+/* Puts "?" in `text` for each byte that is not part of a UTF-8 character. */
 void unicode_replace_invalid(char *text);
+
+/* As unicode_replace_invalid, and also replaces the control characters that a terminal would obey,
+ * except newlines and tabs. Call it on a message that quotes the user's input. */
 void unicode_make_printable(char *text);
 
 #endif

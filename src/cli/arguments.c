@@ -1,3 +1,4 @@
+/* Reads the command line with getopt_long, opens the job, and applies the options to it. */
 #include "cli/arguments.h"
 
 #include <getopt.h>

@@ -1,4 +1,4 @@
-/* The command line. */
+/* The command line, parsed. */
 #ifndef STARLING_CLI_ARGUMENTS_H
 #define STARLING_CLI_ARGUMENTS_H
 
@@ -31,16 +31,21 @@ typedef struct Arguments {
     int64_t dimension;
 } Arguments;
 
+/* What --help prints. */
 extern const char USAGE[];
 
+/* Sets `error` for a failed allocation, and returns its status. */
 static inline int no_memory(starling_error *error)
 {
     *error = (starling_error){STARLING_NO_RESOURCE, "out of host memory"};
     return error->status;
 }
 
-/* Free the arguments even if this fails. */
+/* Parses main's `count` and `words`, and reads the job if the command has one. Call arguments_free
+ * even if this fails. */
 int arguments_read(int count, char **words, Arguments *arguments, starling_error *error);
+
+/* Frees the job and the point. */
 void arguments_free(Arguments *arguments);
 
 #endif

@@ -1,3 +1,4 @@
+/* Runs a command through the public interface, and prints its JSON document as it is or as text. */
 #include "cli/command.h"
 
 #include "cli/arguments.h"

@@ -4,8 +4,9 @@
 
 #include <starling/starling.h>
 
-/* `cluster` is NULL for a process on its own. Of a cluster, only rank 0 prints, and it does
- * every command but `run` by itself. */
+/* Runs the command in main's `count` and `words`, and returns the exit status. `cluster` is NULL
+ * for a process on its own. In a cluster only rank 0 prints, and it does every command but `run` by
+ * itself. */
 int command_perform(int count, char **words, const starling_cluster *cluster);
 
 #endif

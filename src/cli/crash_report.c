@@ -1,3 +1,4 @@
+/* The handlers of fatal signals and of exit. They use no heap and no lock. */
 #include "cli/crash_report.h"
 
 #include <signal.h>
@@ -16,7 +17,7 @@ static const char MESSAGE[] =
 
 static const int SIGNALS[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT};
 
-/* None of it is on the heap. */
+/* What a report needs. It is static, since the heap may be damaged. */
 static struct {
     volatile sig_atomic_t is_on;
     bool prints, as_json;

@@ -1,3 +1,4 @@
+/* Formats quantities, cleans text for a terminal, and reads members of JSON. */
 #include "cli/format.h"
 
 #include <iconv.h>
@@ -54,7 +55,7 @@ Formatted format_count(double count)
     return scaled(count, 1000, (const char *const[]){"", "k", "M", "G", "T"});
 }
 
-/* Decodes the character at `text` into `code`. Returns its bytes, or 0 if it is not UTF-8. */
+/* Decodes the character at `text` into `code`. Returns its length, or 0 if it is not UTF-8. */
 static size_t decode(char *text, wchar_t *code)
 {
     char *in = text, *out = (char *)code;

@@ -5,22 +5,37 @@
 #include <cJSON.h>
 #include <stdbool.h>
 
+/* Returned by value, so that `.text` can be an argument of printf. NaN is always "-". */
 typedef struct Formatted {
     char text[40];
 } Formatted;
 
-/* Each gives "-" for NaN. */
-Formatted format_exact(double value); /* the shortest that reads back the same */
-Formatted format_seconds(double seconds);
-Formatted format_bytes(double bytes);
-Formatted format_count(double count); /* such as 1.25M */
+/* The shortest of 15 to 17 digits that reads back as `value`. */
+Formatted format_exact(double value);
 
-/* Puts "?" for bytes that are not UTF-8, and for characters that could steer a terminal. */
+/* A time with a unit from "us" to "h". */
+Formatted format_seconds(double seconds);
+
+/* A size such as "1.5 GiB". */
+Formatted format_bytes(double bytes);
+
+/* A count such as "1.25M". */
+Formatted format_count(double count);
+
+/* Puts "?" in `text` for bytes that are not UTF-8, and for characters that could steer a terminal.
+ * Newlines stay only if `keeps_lines`. */
 void make_printable(char *text, bool keeps_lines);
 
+/* The member `key` of `object`; NULL if either is absent. */
 const cJSON *member(const cJSON *object, const char *key);
-const cJSON *first_of(const cJSON *object, const char *key); /* of a list; NULL if absent */
-double number_at(const cJSON *object, const char *key);      /* NaN if absent or null */
-const char *text_at(const cJSON *object, const char *key);   /* "" if absent */
+
+/* The first item of the list or object at `key`; NULL if there is none. */
+const cJSON *first_of(const cJSON *object, const char *key);
+
+/* The number at `key`; NaN if it is absent or null. */
+double number_at(const cJSON *object, const char *key);
+
+/* The string at `key`; "" if it is absent. */
+const char *text_at(const cJSON *object, const char *key);
 
 #endif

@@ -1,3 +1,4 @@
+/* starling: the program for one process. */
 #include "cli/command.h"
 #include "cli/signals.h"
 

@@ -1,3 +1,4 @@
+/* What `run`, `eval`, `check` and `devices` print. */
 #include "cli/print.h"
 
 #include "cli/format.h"

@@ -1,3 +1,4 @@
+/* What `bench` prints, as a table or as CSV. */
 #include "cli/format.h"
 #include "cli/print.h"
 

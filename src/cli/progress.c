@@ -1,3 +1,4 @@
+/* Draws progress: one line that is redrawn on a terminal, and ever rarer lines in a log. */
 #include "cli/progress.h"
 
 #include "cli/crash_report.h"

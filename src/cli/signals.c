@@ -19,8 +19,8 @@ double now_seconds(void)
     return (double)clock.tv_sec + 1e-9 * (double)clock.tv_nsec;
 }
 
-/* `timeout` and batch systems send a signal to the process and again to its group, so only a
- * repeat that comes later counts as impatience. The kernel repeats SIGXCPU every second. */
+/* `timeout` and batch systems send a signal to the process and again to its group, so only a repeat
+ * that comes later ends the program. The kernel repeats SIGXCPU every second. */
 static void note_signal(int number)
 {
     static _Atomic double first_at;

@@ -1,4 +1,4 @@
-/* A data file on its own, outside any job. */
+/* A data file opened on its own, outside any job, for `inspect` and `init`. */
 #ifndef STARLING_COMMANDS_DATA_FILE_H
 #define STARLING_COMMANDS_DATA_FILE_H
 
@@ -11,7 +11,8 @@ typedef struct DataFile {
     Table table;     /* has no columns otherwise */
 } DataFile;
 
-/* Reads headers only. The file must not move. Close it even after a failure. */
+/* Opens `path` and reads only its headers. `file` points into itself, so it must not be copied.
+ * Call data_file_close even after a failure. */
 static inline int data_file_open(const char *path, DataFile *file, starling_error *error)
 {
     *file = (DataFile){0};
@@ -21,6 +22,7 @@ static inline int data_file_open(const char *path, DataFile *file, starling_erro
                : table_open(&file->input, 0, NULL, &file->table, error);
 }
 
+/* Closes and frees all of `file`. */
 static inline void data_file_close(DataFile *file)
 {
     archive_close(&file->archive);

@@ -1,4 +1,4 @@
-/* Joins a recipe and the embedded kernels into one source. */
+/* Joins a job's generated source and the embedded kernels into one text for a compiler. */
 #include "base/embedded.h"
 #include "base/unicode.h"
 #include "compile/source.h"
@@ -34,7 +34,8 @@ static void add_embedded(const Embedded *file, Text *source)
             add_embedded(included, source);
         else
             text_add_bytes(source, line, length);
-        /* The marks within a skipped #if are skipped too, so its end needs one of its own. */
+        /* The #line directives within a skipped #if are skipped too, so its end needs one of its
+         * own. */
         if (included || strncmp(line, "#e", 2) == 0)
             text_format(source, "#line %d \"starling/%s\"\n", number + 1, file->name);
         line += length;

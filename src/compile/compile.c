@@ -1,3 +1,4 @@
+/* Compiles through the cache, and adds hints to a compiler's errors. */
 #include "compile/compile.h"
 
 #include "base/hash.h"

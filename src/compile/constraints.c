@@ -1,3 +1,4 @@
+/* Generates the C of a job's constraints, for kernels/common/constraints.h. */
 #include "compile/definitions.h"
 
 static int add_call(const CostFile *file, const Constraint *constraint, GeneratedSource *generated,
@@ -13,7 +14,8 @@ static int add_call(const CostFile *file, const Constraint *constraint, Generate
     text_format(file->code, "%s(starling_x, %sstarling_c + %d);\n", constraint->function,
                 has_totals ? "(const Totals *)starling_named, " : "", *count);
     for (int i = 0; i < constraint->count; i++)
-        generated->relations[(*count)++] = (Relation){constraint->is_equality, .reads_totals = has_totals};
+        generated->relations[(*count)++] =
+            (Relation){constraint->is_equality, .reads_totals = has_totals};
     return 0;
 }
 

@@ -1,3 +1,5 @@
+/* Generates the macros that give kernels/ a job's sizes, columns, tables and totals, and records
+ * the same sizes in its Layout. */
 #include "compile/definitions.h"
 
 #include "base/number.h"

@@ -1,3 +1,4 @@
+/* Collects the fields of a cost's Row. */
 #include "compile/fields.h"
 
 #include <stdio.h>

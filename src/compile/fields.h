@@ -18,7 +18,8 @@ typedef struct Fields {
     int count;
 } Fields;
 
-/* Finds or adds the field of a column. With `name` NULL any name will do. */
+/* Sets `*field` to the field `name` for the dataset's `column`, adding it if it is new. With `name`
+ * NULL any field of that column will do, and a new one gets a generated name. */
 int fields_use(Fields *fields, int column, const char *name, const Field **field,
                starling_error *error);
 

@@ -1,3 +1,4 @@
+/* Opens a plugin's library and checks its entry. */
 #include "compile/plugin.h"
 
 #include <dlfcn.h>

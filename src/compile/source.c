@@ -1,3 +1,6 @@
+/* Generates the C of a cost: its expression or file, constants, `where` conditions and generated
+ * columns. Checkpoints store a hash of this text and of the definitions, so a change to either
+ * stops old ones from resuming. */
 #include "compile/source.h"
 
 #include "base/embedded.h"
@@ -218,8 +221,8 @@ static int add_cost(const Scope *scope, CostFile *file, GeneratedSource *generat
     return check_prepare_is_run(cost, file, error);
 }
 
-/* The conditions come first in the text, ahead of the user's macros, and late in the making, so
- * that they share the fields that the user has named. */
+/* The conditions are generated after the cost, so that they share the fields that the user has
+ * named. In the text they come before it, out of reach of the user's macros. */
 static int add_code(const Scope *scope, GeneratedSource *generated, starling_error *error)
 {
     Text cost = {0}, *code = &generated->code;

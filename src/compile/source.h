@@ -39,20 +39,27 @@ typedef struct GeneratedSource {
     Relation relations[MOST_CONSTRAINTS];
 } GeneratedSource;
 
-/* `rows` is NULL for a job without them. Free the recipe even on failure. */
+/* Turns `cost` into `generated`. `rows` is NULL for a job without them. Call source_free even after
+ * a failure. */
 int source_generate(const Cost *cost, const Dataset *rows, Precision precision,
                     GeneratedSource *generated, starling_error *error);
+
+/* Frees the texts of `generated`. */
 void source_free(GeneratedSource *generated);
 
-/* Of all that decides the results, and not of where the files are. */
+/* A hash of all in `generated` that decides the results. It does not depend on where the files
+ * are. */
 uint64_t source_hash(const GeneratedSource *generated);
 
-/* The whole source of the kernels, which includes no other file. */
+/* Appends to `source` the whole text to compile for `processor`, with the kernels and no #include
+ * of ours. */
 int source_assemble(const GeneratedSource *generated, Processor processor, Text *source,
                     starling_error *error);
 
+/* Appends to `text` the shape of a row of `column` as C declares it, such as [3][16]. */
 void source_add_extents(const Column *column, Text *text);
 
+/* The shape of the kernels for `layout` on `processor`. */
 Tuning tuning_for(const Layout *layout, Processor processor);
 
 #endif

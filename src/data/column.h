@@ -1,4 +1,4 @@
-/* The type and shape of an array whose first axis is the row axis. */
+/* The type and shape of a column, which has a number or a small array in each row. */
 #ifndef STARLING_DATA_COLUMN_H
 #define STARLING_DATA_COLUMN_H
 
@@ -33,16 +33,19 @@ typedef struct Column {
     const char *function, *code_path; /* of a column that devices generate; else NULL */
 } Column;
 
+/* The size of `real` in a cost of this `precision`. */
 static inline int real_bytes(Precision precision)
 {
     return precision == FLOAT32 ? 4 : 8;
 }
 
+/* "float32" or "float64". */
 static inline const char *precision_name(Precision precision)
 {
     return precision == FLOAT32 ? "float32" : "float64";
 }
 
+/* The size of an `element` on a device. */
 static inline int element_bytes(Element element, Precision precision)
 {
     if (element <= ELEMENT_COMPLEX)
@@ -75,6 +78,7 @@ static inline double element_value(const void *at, Element element, Precision pr
     }
 }
 
+/* The product of the `rank` lengths in `shape`. */
 static inline int64_t shape_elements(int rank, const int64_t *shape)
 {
     int64_t elements = 1;
@@ -83,11 +87,13 @@ static inline int64_t shape_elements(int rank, const int64_t *shape)
     return elements;
 }
 
+/* The elements in one row of `column`. */
 static inline int64_t column_row_elements(const Column *column)
 {
     return shape_elements(column->rank, column->shape);
 }
 
+/* The size of one row of `column` on a device. */
 static inline int64_t column_row_bytes(const Column *column, Precision precision)
 {
     return column_row_elements(column) * element_bytes(column->element, precision);

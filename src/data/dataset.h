@@ -20,6 +20,7 @@ typedef struct RawLayout {
 
 typedef struct CallerArray CallerArray;
 
+/* One member of a job's `rows` or `tables`: where a column, or all of a file's, comes from. */
 typedef struct Source {
     const char *name; /* NULL: the file gives every column that it has, under its own names */
     const char *path;
@@ -32,18 +33,23 @@ typedef struct Source {
     int row_axes;         /* the leading axes of an array that count its rows; 0 for the default */
     RawLayout raw;
     bool is_table; /* one of "tables": a single number is one row, and text may be a matrix */
-    const CallerArray *caller_array; /* or NULL. `path` is then what messages call it */
+    const CallerArray *caller_array; /* or NULL. `path` is then its name in messages */
 } Source;
 
 typedef struct Dataset Dataset;
 
-/* Copies what it needs from `sources`. */
+/* Opens the files of `count` sources and finds their columns. It copies what it needs from
+ * `sources`. After a failure `*dataset` is NULL. */
 int dataset_open(const Source *sources, int count, Dataset **dataset, starling_error *error);
+
+/* Closes the files and frees `dataset`, which may be NULL. */
 void dataset_close(Dataset *dataset);
 
+/* The number of columns, with those that have no usable name. */
 int dataset_column_count(const Dataset *dataset);
 
-/* Owned by the dataset. The name is an identifier, or "" for a column that has no usable one. */
+/* The column at `index`, which the dataset owns. Its name is an identifier, or "" if it has no
+ * usable one. */
 const Column *dataset_column(const Dataset *dataset, int index);
 
 /* The column that a cost means by `name`, or -1: the one of that name, or else the only header of
@@ -58,10 +64,12 @@ const char *dataset_hint(const Dataset *dataset);
  * before that an estimate from the size of the text. */
 int64_t dataset_rows(const Dataset *dataset);
 
+/* Whether dataset_rows is exact yet. */
 bool dataset_is_counted(const Dataset *dataset);
 
-/* Makes the listed columns readable, which for a text table parses them on several threads, and
- * checks that row counts agree. With no columns it still settles the row count. */
+/* Makes the `count` listed `columns` readable; call it before reading them. It parses a text table
+ * on several threads, and checks that row counts agree. With no columns it still makes the row
+ * count exact. */
 int dataset_prepare(Dataset *dataset, const int *columns, int count, starling_error *error);
 
 /* Writes rows first to first + count - 1 of a prepared column from a file, in C order, converted as
@@ -69,12 +77,14 @@ int dataset_prepare(Dataset *dataset, const int *columns, int count, starling_er
 int dataset_read(const Dataset *dataset, int column, Precision precision, int64_t first,
                  int64_t count, void *destination, starling_error *error);
 
-/* Row 0 of a column that lies in the caller's memory just as dataset_read would write it, with no
- * padding around it. Otherwise NULL. */
+/* If the caller lent `column` and it lies in memory just as dataset_read would write it, the
+ * address of its row 0, so that no copy is needed. There is no padding around it. Otherwise
+ * NULL. */
 const void *dataset_in_place(const Dataset *dataset, int column, Precision precision);
 
-/* Whether rows that are to stay in host memory should be read by one dataset_move. For such a
- * column dataset_read keeps a copy of all the rows until dataset_release. */
+/* Whether `column` can only be read efficiently all at once, as text and compressed arrays can.
+ * dataset_read then caches all its rows until dataset_release, so use dataset_move for rows that
+ * are to stay in host memory. */
 bool dataset_is_read_whole(const Dataset *dataset, int column);
 
 /* As dataset_read, on threads of its own, and without keeping a copy: the memory in use stays near
@@ -82,8 +92,8 @@ bool dataset_is_read_whole(const Dataset *dataset, int column);
 int dataset_move(const Dataset *dataset, int column, Precision precision, int64_t first,
                  int64_t count, void *destination, starling_error *error);
 
-/* Compares the checksums of the prepared columns, which otherwise only reading does. No other
- * thread may read meanwhile. */
+/* Reads the compressed arrays among the prepared columns to their ends, so that their checksums are
+ * tested. Call it where the rows will not be read anyway. No other thread may read meanwhile. */
 int dataset_verify(const Dataset *dataset, starling_error *error);
 
 /* Fails if any of its files has been written since it was opened. */
@@ -93,7 +103,8 @@ int dataset_check_unchanged(const Dataset *dataset, starling_error *error);
  * may use the dataset meanwhile. */
 void dataset_stop_on(const Dataset *dataset, const atomic_bool *stop);
 
-/* Frees what dataset_prepare holds for a column. It can be prepared again. */
+/* Frees the memory that dataset_prepare and dataset_read took for `column`. It can be prepared
+ * again. */
 void dataset_release(Dataset *dataset, int column);
 
 #endif

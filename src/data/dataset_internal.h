@@ -1,5 +1,4 @@
-/* The inside of a Dataset. dataset.c opens it, dataset_find.c describes it, and dataset_read.c
- * reads from it. */
+/* The inside of a Dataset, shared by the dataset_*.c files. */
 #ifndef STARLING_DATA_DATASET_INTERNAL_H
 #define STARLING_DATA_DATASET_INTERNAL_H
 
@@ -14,13 +13,14 @@ typedef struct DatasetFile {
     Archive archive;
     ArrayRows first; /* the first array taken from it, whose row count the others share */
     Table table;
-    bool gives_all_columns; /* it gives all its columns */
+    bool gives_all_columns; /* a source without a name asked for all that it has */
 
-    pthread_rwlock_t lock;  /* written while numbers come into memory or leave it */
+    pthread_rwlock_t lock;  /* held for writing while its caches change */
     bool is_read_again;     /* text was parsed again after a move, so now its numbers are kept */
     starling_error failure; /* of a load that several readers waited for */
 } DatasetFile;
 
+/* A column, and where its numbers are. */
 typedef struct DatasetColumn {
     Column type;
     DatasetFile *file;  /* NULL for a generated column */
@@ -37,22 +37,25 @@ struct Dataset {
     DatasetColumn *columns;
     int count;
     int64_t capacity;
-    Names names;         /* of the entries */
-    Text hint, notes;    /* the notes are on arrays that were left out */
-    int64_t stated_rows; /* by generated columns, or 0 */
+    Names names;         /* the columns' indices by name */
+    Text hint, notes;    /* dataset_hint, and its part on arrays that were left out */
+    int64_t stated_rows; /* the "count" of generated columns, or 0 */
     bool is_table;
 };
 
+/* Whether `file` holds arrays, and not a text table. */
 static inline bool is_array(const DatasetFile *file)
 {
     return file->input.format < FORMAT_TEXT;
 }
 
+/* Whether the row count of `file` is exact. */
 static inline bool is_counted(const DatasetFile *file)
 {
     return is_array(file) || file->table.counted;
 }
 
+/* The row count of `file`, which is an estimate unless it is counted. */
 static inline int64_t rows_of(const DatasetFile *file)
 {
     return is_array(file) ? file->first.count : file->table.rows;
@@ -67,7 +70,7 @@ static inline const DatasetFile *reference_file(const Dataset *dataset)
     return dataset->files;
 }
 
-/* Compares the counts that are known. */
+/* Fails if two exact row counts differ. Call it whenever another becomes known. */
 int dataset_check_row_counts(const Dataset *dataset, starling_error *error);
 
 #endif

@@ -1,3 +1,4 @@
+/* Opens a Dataset: opens each source's file, chooses its columns and names them. */
 #include "data/dataset.h"
 
 #include "base/file.h"

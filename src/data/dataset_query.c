@@ -1,4 +1,4 @@
-/* What an open Dataset tells of its columns and rows. */
+/* Queries about an open Dataset's columns and rows. */
 #include "data/dataset_internal.h"
 
 #include "data/text/record.h"

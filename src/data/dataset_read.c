@@ -1,5 +1,6 @@
-/* Most arrays go from the file to the caller a block at a time. Text, and arrays whose rows are
- * spread over the file, pass through memory, which dataset_move gives back as it copies. */
+/* Reads a Dataset's rows. Most arrays go from the file to the caller a block at a time. Text, and
+ * arrays whose rows are spread over the file, pass through a cache in memory, which dataset_move
+ * frees as it copies. */
 #include "data/dataset_internal.h"
 
 #include "base/number.h"
@@ -13,14 +14,14 @@
 
 enum { MOVE_STEPS = 64, LEAST_STEP_BYTES = 256 * 1024 };
 
-/* Whether an entry takes numbers from a column of a table, or an array of an archive. */
+/* Whether `column` takes its numbers from the table column or array at `index` in `file`. */
 static bool uses(const DatasetColumn *column, const DatasetFile *file, int index)
 {
     return column->file == file &&
            (column->is_matrix ? !file->table.holds_text[index] : column->index == index);
 }
 
-/* The prepared entries that do. */
+/* The number of prepared columns that use it. */
 static int count_users(const Dataset *dataset, const DatasetFile *file, int index)
 {
     int users = 0;
@@ -29,14 +30,14 @@ static int count_users(const Dataset *dataset, const DatasetFile *file, int inde
     return users;
 }
 
-/* The end of an entry's columns in its table, which start at its index. */
+/* One past the last index in its file that `column` may use. The first is its own index. */
 static int end_index(const DatasetColumn *column)
 {
     return column->is_matrix ? column->file->table.width : column->index + 1;
 }
 
-/* Parses what the listed entries need to become prepared. Without a list, it parses again what the
- * prepared ones have given away. */
+/* Parses the parts of a text table that the listed `columns` need and that are not in memory. With
+ * `columns` NULL, parses again what dataset_move has freed of the prepared ones. */
 static int load_table(const Dataset *dataset, DatasetFile *file, const int *columns, int count,
                       starling_error *error)
 {
@@ -198,7 +199,8 @@ bool dataset_is_read_whole(const Dataset *dataset, int number)
     return column->file && (!is_array(column->file) || column->rows.prefers_bulk);
 }
 
-/* Gives the system the whole pages that lie before `end`, from the one that holds `start`. */
+/* Returns to the system the whole pages of `memory` that lie before byte `end`, from the page that
+ * holds byte `start`. */
 static void discard_pages(char *memory, int64_t start, int64_t end)
 {
     const int64_t page = sysconf(_SC_PAGESIZE), lead = (int64_t)((uintptr_t)memory % page);
@@ -229,7 +231,7 @@ static bool is_shared(const Dataset *dataset, const DatasetColumn *column)
     return false;
 }
 
-/* Copies all the rows from memory, which shrinks as the destination fills. */
+/* Copies all the rows from the cache, and frees it step by step as the destination fills. */
 static int move_all_rows(const DatasetColumn *column, Precision precision, char *destination,
                          starling_error *error)
 {

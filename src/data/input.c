@@ -1,3 +1,4 @@
+/* Opens a data file, recognises its format by its signature, and reads its bytes. */
 #include "data/input.h"
 
 #include "base/number.h"

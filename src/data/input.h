@@ -27,9 +27,11 @@ typedef struct Input {
     const atomic_bool *stop; /* or NULL */
 } Input;
 
-/* Refuses what is not a regular file in one of the formats, unless it is `raw`. Close it even
- * after a failure. */
+/* Opens `path` and recognises its format, unless the job says that it is `raw`. It refuses all but
+ * regular files in a known format. Call input_close even after a failure. */
 int input_open(const char *path, bool raw, Input *input, starling_error *error);
+
+/* Closes `input`, which may be all zeros. */
 void input_close(Input *input);
 
 /* Fails if the file has been written since it was opened. */
@@ -38,7 +40,7 @@ int input_check_unchanged(const Input *input, starling_error *error);
 /* Fails once `stop` is set. Long passes call it between their steps. */
 int input_check_stop(const Input *input, starling_error *error);
 
-/* Reads exactly `length` bytes. Thread safe. */
+/* Reads exactly `length` bytes from `offset` into `destination`. Thread safe. */
 int input_read(const Input *input, int64_t offset, int64_t length, void *destination,
                starling_error *error);
 

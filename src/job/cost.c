@@ -1,4 +1,4 @@
-/* A job's `cost` and `constants`. */
+/* Reads a job's `cost`, `constants` and `constraints` into a Cost. */
 #include "base/file.h"
 #include "base/names.h"
 #include "base/number.h"

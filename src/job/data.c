@@ -1,4 +1,4 @@
-/* A job's `rows`, `tables` and `precision`. */
+/* Opens a job's `rows` and `tables` as Datasets, and chooses its `precision`. */
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/number.h"
@@ -90,7 +90,8 @@ static int check_source_keys(const cJSON *node, const Source *source, starling_e
     return 0;
 }
 
-/* The source comes with its name and is_table. Free its path even if this fails. */
+/* Fills `source`, whose `name` and `is_table` the caller has set, from `node`. Free its path even
+ * if this fails. */
 static int read_source(const starling_job *job, const cJSON *node, Source *source,
                        starling_error *error)
 {

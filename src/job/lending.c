@@ -1,5 +1,5 @@
-/* What a caller lends to a job: arrays and a plugin. The document has a placeholder for each, so
- * setting that key or one above it ends the loan, as it would replace a file. */
+/* starling_job_lend and starling_job_plugin. The job's JSON has a placeholder for each thing that
+ * is lent, so setting that key or one above it ends the loan, as it would replace a file. */
 #include "job/lending.h"
 
 #include "compile/plugin.h"

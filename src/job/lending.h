@@ -1,4 +1,4 @@
-/* What a caller has lent to a job. */
+/* The arrays and the plugin that a caller has lent to a job from its own memory. */
 #ifndef STARLING_JOB_LENDING_H
 #define STARLING_JOB_LENDING_H
 
@@ -14,12 +14,14 @@ struct LentArray {
     char key[];
 };
 
-/* What a member of `rows` or `tables` stands for, or NULL if it is not lent. */
+/* The array that `node`, a member of `tables` if `is_table` and else of `rows`, stands for. NULL if
+ * it is not lent. */
 const LentArray *job_lent_array(const starling_job *job, bool is_table, const cJSON *node);
 
-/* NULL unless `cost.plugin` is the caller's. */
+/* The caller's plugin, or NULL if `cost.plugin` is absent or names a file. */
 const starling_plugin *job_lent_plugin(const starling_job *job);
 
+/* Frees the job's records of lent arrays, when the job is freed. The numbers stay the caller's. */
 void job_free_lent(starling_job *job);
 
 #endif

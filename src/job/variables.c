@@ -1,4 +1,4 @@
-/* A job's `variables`. */
+/* Reads a job's `variables` and their bounds, and checks a point against them. */
 #include "base/names.h"
 #include "base/number.h"
 #include "job/job.h"
@@ -36,7 +36,7 @@ static int read_bounds(const cJSON *item, const char *side, const Variable *vari
     return 0;
 }
 
-/* A step is a few widths at most, and must not overflow. */
+/* A particle's step is at most a few times the range, and must not overflow. */
 static int check_range(double lower, double upper, Precision precision, starling_error *error)
 {
     const double largest = precision == FLOAT32 ? 1e35 : 1e305;
@@ -54,7 +54,7 @@ static int check_range(double lower, double upper, Precision precision, starling
     return 0;
 }
 
-/* Whole bounds are rounded inwards. */
+/* Checks the bounds against the variable's type. An integer's are rounded inwards. */
 static int check_kind(const Variable *variable, double *lower, double *upper, Precision precision,
                       starling_error *error)
 {

@@ -1,3 +1,4 @@
+/* Writes the page: the styles and scripts of page/ around the result's JSON. */
 #include "report/page.h"
 
 #include "base/embedded.h"
@@ -47,7 +48,7 @@ static void add_json(Text *page, const char *json)
     }
 }
 
-/* A page is passed on, and has no use for the job's whereabouts. */
+/* A page gets sent to other people, so the job and its folder are left out. */
 int report_write_page(const cJSON *root, const char *path, starling_error *error)
 {
     cJSON *copy = cJSON_CreateObject();

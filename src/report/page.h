@@ -4,16 +4,19 @@
 
 #include "base/json.h"
 
+/* Fails if `root` is not the result of a run or a benchmark, or if a field that the page reads has
+ * the wrong type or length. Other fields are ignored. Call it on a result from a file. */
 int report_validate(const cJSON *root, starling_error *error);
 
-/* Writes the page of a result that has passed report_validate, or that the library made. */
+/* Writes to `path` the page of `root`, which has passed report_validate or which the library
+ * made. */
 int report_write_page(const cJSON *root, const char *path, starling_error *error);
 
-/* Refuses a path that cannot be written, or that holds a file other than a web page. */
+/* Fails if `path` cannot be written, or holds a file other than a web page. */
 int report_check_target(const char *path, starling_error *error);
 
-/* Writes `output.report` from a result's JSON as it is. `failure` is NULL or what ended the search.
- */
+/* Writes the page of a result's `json` to `path`, for `output.report`. `failure` is NULL, or the
+ * error that ended the search. */
 int report_write(const char *json, const starling_error *failure, const char *path,
                  starling_error *error);
 

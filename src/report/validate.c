@@ -1,3 +1,4 @@
+/* Checks a result from a file against tables of the fields that the page's scripts read. */
 #include "report/page.h"
 
 #include "model/result_format.h"
@@ -15,12 +16,12 @@ enum {
     REQUIRED = 1 << 16
 };
 
-/* A path's steps are names with spaces between, or "*" for every item or member. A field comes
- * after the one that holds it. */
+/* A rule for the fields `names`, with spaces between them, of whatever is at the dotted path
+ * `parent`. "*" stands for every item or member. A field's rule comes after that of its parent. */
 typedef struct FieldRule {
     const char *parent, *names;
     int kinds;
-    const char *as_long_as; /* the list from the top that it is as long as, if it is a list */
+    const char *as_long_as; /* the path of a list whose length it must have, or NULL */
 } FieldRule;
 
 static const FieldRule SHARED[] = {
@@ -141,8 +142,8 @@ static int check_field(const cJSON *root, const FieldRule *rule, const cJSON *fi
                : BAD_INPUT(error, "has %d items, and %s has %d", length, rule->as_long_as, wanted);
 }
 
-/* Puts a child's name or index before a message that starts with a deeper one, or is the rest of
- * the sentence. */
+/* Puts the name or `index` of `child` in front of the message. That starts with the rest of the
+ * path, unless this `is_last`. */
 static int prefix_path(const cJSON *child, int index, bool is_last, starling_error *error)
 {
     const char *after = is_last ? " " : *error->message == '[' ? "" : ".";

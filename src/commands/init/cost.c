@@ -1,3 +1,4 @@
+/* Writes the cost file and the variables of a new job. */
 #include "commands/init/init.h"
 
 #include "base/number.h"
@@ -73,7 +74,8 @@ static int find_range(const Dataset *rows, int index, Operand *operand, starling
     return status;
 }
 
-/* Takes the first or the last number of a column, if the whole column can be read. */
+/* Makes `operand` the first or the last number of a chosen column, and finds its range. Fails if
+ * the column cannot be read. */
 static int make_operand(Dataset *rows, const InitRows *chosen, int place, bool is_last,
                         Operand *operand, starling_error *error)
 {

@@ -25,7 +25,7 @@ static int refuse_existing(const char *path, starling_error *error)
                      path);
 }
 
-/* Of a path that goes into the job. */
+/* Fails for a `path` that a job cannot hold. */
 static int check_path(const char *path, starling_error *error)
 {
     if (unicode_is_valid(path) && !strpbrk(path, "\n\r\t"))
@@ -72,7 +72,8 @@ static int name_files(Init *init, const char *path, starling_error *error)
                         : NO_MEMORY(error);
 }
 
-/* Both folders are real paths. */
+/* Appends the path that leads from the folder `from` to the folder `to`. Both come from
+ * realpath. */
 static void add_relative_path(Text *path, const char *from, const char *to)
 {
     for (;;) {

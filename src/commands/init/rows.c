@@ -1,3 +1,4 @@
+/* Chooses the columns of a new job, gives them names that C accepts, and writes its `rows`. */
 #include "commands/init/init.h"
 
 #include "base/json.h"
@@ -55,7 +56,7 @@ static const char *add_name(InitRows *chosen, const char *wanted, size_t length)
     return chosen->names[chosen->count++];
 }
 
-/* Leaves the source's object open. */
+/* Writes the start of a source's JSON. The next source, or the caller, closes its object. */
 static void start_source(InitRows *chosen, const char *name, const char *job_path)
 {
     text_format(&chosen->json, "%s\n    \"%s\": {\"file\": ", chosen->json.length ? "}," : "{",
@@ -63,7 +64,7 @@ static void start_source(InitRows *chosen, const char *name, const char *job_pat
     json_quote(&chosen->json, job_path);
 }
 
-/* Of a wide table, the first columns and the last. */
+/* Chooses the numeric columns: of a wide table, the first ones and the last. */
 static int choose_columns(const Table *table, const char *job_path, InitRows *chosen,
                           starling_error *error)
 {

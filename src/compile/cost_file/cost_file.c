@@ -1,3 +1,5 @@
+/* Rewrites a cost file token by token, as cost_file.h describes, and finds the columns that it
+ * uses. */
 #include "compile/cost_file/cost_file.h"
 
 #include "base/file.h"
@@ -197,7 +199,8 @@ static int use_named_columns(const SourceFile *source)
     return 0;
 }
 
-/* Makes way for the function or macro that the declaration at `token` defines. */
+/* Records the function that the declaration at `token` defines. If that, or a macro that it
+ * defines, has the name of a macro of cost.h, undefines ours first. */
 static void undefine_replaced_macro(const SourceFile *source, Token token, const char *end)
 {
     const char *start = token.start;
@@ -221,7 +224,7 @@ static void undefine_replaced_macro(const SourceFile *source, Token token, const
     }
 }
 
-/* `before` is the token before it, spaces aside. */
+/* Writes TABLE_PREFIX if `name` means a table. `before` is the token before it, spaces aside. */
 static int prefix_table_name(const SourceFile *source, Token before, Token name)
 {
     if (!cost_find_table(source->file->cost, name.start, name.length) ||

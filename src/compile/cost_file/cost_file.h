@@ -17,6 +17,7 @@
 #include "compile/fields.h"
 #include "model/cost.h"
 
+/* The user's files of one job, as they are being added. The caller sets the pointers. */
 typedef struct CostFile {
     const Cost *cost;
     Precision precision;
@@ -24,27 +25,32 @@ typedef struct CostFile {
     Text *code;
     Text *paths;    /* gains that of each file, ending in a NUL */
     Text *includes; /* while CUDA C++ is read; gains its system headers. NULL for C */
+    Text *hashes;   /* gains a uint64_t for the bytes of each file */
     Text functions; /* the names of those declared at file scope, as token_in wants them */
-    Text *hashes;   /* and a uint64_t of its bytes */
     Text once;      /* the paths, each ending in a NUL, that said #pragma once */
     int mentions_of_prepare;
 } CostFile;
 
+/* Reads the file at `path`, and appends it with the files that it includes to `file->code`. */
 int cost_file_add(CostFile *file, const char *path, starling_error *error);
 
-/* The same for text that is not on disk. `name` is what messages call it. */
+/* As cost_file_add, for `text` that is not on disk. `name` is what messages call it. */
 int cost_file_add_text(CostFile *file, const char *name, const char *text, starling_error *error);
 
+/* Whether the files added so far declare `function` at file scope. */
 bool cost_file_defines(const CostFile *file, const char *function);
 
+/* Frees what `file` owns, and not the texts that it points to. */
 void cost_file_free(CostFile *file);
 
 /* Whether C, C++ or cost.h has a use for the name, so that a cost file cannot have it. */
 bool cost_file_reserves(const char *name);
 
-/* Adds a file that was read to the paths and hashes. */
+/* Adds `path` and the hash of its `content` to those that identify the cost. */
 void cost_file_record(CostFile *file, const char *path, const Text *content);
 
+/* Fails if the file-scope declaration from `token` to `end` is one of the cost's functions and has
+ * a literal index past the end of its point. `*fault` is then that index in the text. */
 int subscripts_check(const Cost *cost, Token token, const char *end, const char **fault,
                      starling_error *error);
 

@@ -1,3 +1,5 @@
+/* Finds a literal index past the end of a point in a cost file. No compiler would see it, since the
+ * functions take pointers. */
 #include "compile/cost_file/cost_file.h"
 
 #include <stdlib.h>

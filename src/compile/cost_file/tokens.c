@@ -1,3 +1,4 @@
+/* The lexer for cost files. */
 #include "compile/cost_file/tokens.h"
 
 #include "base/text.h"

@@ -23,12 +23,18 @@ typedef struct Token {
 
 /* The token at `cursor`, in text that ends with a NUL. */
 Token token_at(const char *cursor);
+
+/* The token that follows `token`, which may be a space. */
 Token token_after(Token token);
 
-/* The next token that is not space; newlines count as space unless `in_line`. */
+/* The next token after `token` that is not a space or a comment. Newlines are skipped too, unless
+ * `in_line`. */
 Token token_next_code(Token token, bool in_line);
 
+/* Whether `a` and `b` are spelt alike. */
 bool token_equals(Token a, Token b);
+
+/* Whether `token` is spelt as `text`. */
 bool token_is(Token token, const char *text);
 
 /* Whether the token is one of the words in `list`, each of which has a space on both sides. */

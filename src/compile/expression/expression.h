@@ -8,6 +8,7 @@
 #include "compile/fields.h"
 #include "model/cost.h"
 
+/* What the names in an expression can mean, and which kind of expression it is. */
 typedef struct Scope {
     const Cost *cost;
     Fields *fields; /* gains the columns that are used */
@@ -17,13 +18,15 @@ typedef struct Scope {
     Names names;        /* of the variables, and numbered on from them the constants */
 } Scope;
 
-/* Fills `names`, which the caller closes even if this fails. */
+/* Fills `scope->names`; call it before translating. Call names_close even if it fails. */
 int scope_index(Scope *scope, starling_error *error);
 
-/* Appends statements that return the value, in terms of `x` and `row`. */
+/* Appends to `code` statements that return the value of `expression`, in terms of `x` and `row`. A
+ * refusal shows the expression with a mark under the fault. */
 int expression_to_c(const char *expression, const Scope *scope, Text *code, starling_error *error);
 
-/* Appends statements that set `c[*count]` on, in terms of `x` and `total`, and adds to `list`. A
+/* Appends to `code` statements that set an element of `c` for each relation in `expression`, in
+ * terms of `x` and `total`. They start at `c[*count]` and `list[*count]`, and `*count` grows. A
  * chain such as 1 <= a <= 2 has two relations. */
 int expression_constraint_to_c(const char *expression, const Scope *scope, Text *code,
                                Relation *list, int *count, starling_error *error);

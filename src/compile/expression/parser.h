@@ -24,21 +24,26 @@ typedef struct Parser {
     bool reads_totals;
 } Parser;
 
-/* Fails with the message, and the expression with a mark under `where`. */
+/* Fails with the formatted message, and the expression with a mark under `where`. */
 int parser_fail(const Parser *parser, const char *where, const char *format, ...) PRINTF_LIKE(3);
 
-/* Skips spaces, and then `symbol` if it is next. */
+/* Skips spaces, and then `symbol` if it is next. Returns whether it was. "" only skips the
+ * spaces. */
 bool parser_accept(Parser *parser, const char *symbol);
 
 /* Starts the statement of a new value. The caller adds its right side and ";\n". */
 Value parser_declare(Parser *parser, bool is_double);
 
+/* Declares `*value` as the constant `number`. Fails, with the mark at `where`, if the precision
+ * cannot hold it. */
 int parser_number(Parser *parser, double number, const char *where, Value *value);
 
-/* Ends the statement of an element of an array, with the part that follows if it is complex. */
+/* Ends the statement of an element of `column`. If that is complex, it reads the .re or .im that
+ * must follow `name`. */
 int parser_end_value(Parser *parser, const Column *column, const char *name);
 
-/* Reads what follows a variable, constant, table or column, such as [2] or .re. */
+/* Declares `*value` as the variable, constant, total, table or column `name`, which was read at
+ * `where`. It also reads what follows the name, such as [2] or .re. */
 int parser_name(Parser *parser, const char *name, const char *where, Value *value);
 
 #endif

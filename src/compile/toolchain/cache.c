@@ -1,3 +1,4 @@
+/* The cache's files: finding its folder, and reading, writing and evicting entries. */
 #include "compile/toolchain/cache.h"
 
 #include "base/hash.h"
@@ -127,7 +128,8 @@ bool cache_find(const Text *key, Text *binary)
     return found;
 }
 
-/* Or a draft of one. The folder may hold the user's own files too. */
+/* Whether `name` is that of an entry or its temporary file. The folder may hold the user's own
+ * files too. */
 static bool is_entry(const char *name)
 {
     return strncmp(name, PREFIX, strlen(PREFIX)) == 0 &&
@@ -159,7 +161,8 @@ static bool write_all(int file, const void *bytes, size_t length)
     return write(file, bytes, length) == (ssize_t)length;
 }
 
-/* Machines that share the folder may have the same process numbers, so a draft's name is random. */
+/* Machines that share the folder may have the same process numbers, so the temporary name is
+ * random. */
 static void write_entry(int folder, const Text *key, const Text *binary)
 {
     uint64_t random = 0;

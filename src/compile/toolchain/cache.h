@@ -9,9 +9,10 @@
 
 #include "base/text.h"
 
-/* `binary` must be empty, and stays so on a miss. */
+/* Fills the empty `binary` and returns true if the cache has `key`. On a miss it stays empty. */
 bool cache_find(const Text *key, Text *binary);
 
+/* Stores `binary` under `key`, and evicts the least recently used entry if there are too many. */
 void cache_store(const Text *key, const Text *binary);
 
 #endif

@@ -156,8 +156,7 @@ static const char **child_environment(const char *temporary)
     return list;
 }
 
-/* Runs a program, without a shell, and gives it the workplace for its files and all that it prints.
- */
+/* Runs a program without a shell. Its temporary files and all that it prints go to `place`. */
 static int run(const TempFolder *place, const char *const *arguments, bool *succeeded,
                starling_error *error)
 {
@@ -187,7 +186,8 @@ static int run(const TempFolder *place, const char *const *arguments, bool *succ
     return 0;
 }
 
-/* The only paths among the arguments are the workplace's, which are absolute and so no options. */
+/* The only paths among the arguments are those of `place`, which are absolute and so cannot pass
+ * for options. */
 static int run_compiler(const TempFolder *place, bool *succeeded, starling_error *error)
 {
     char path[PATH_MAX];

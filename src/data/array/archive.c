@@ -1,3 +1,4 @@
+/* Hands a file to the code for its format, and keeps the list of its arrays. */
 #include "data/array/archive.h"
 
 #include "base/list.h"

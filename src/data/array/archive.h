@@ -1,4 +1,6 @@
-/* The arrays of one file, in any format. Opening reads their descriptions alone. */
+/* An archive is the arrays of one file, in any format: an .npy or raw file is an archive of one.
+ * Opening reads only their descriptions. Each format has a function below, which archive.c
+ * calls. */
 #ifndef STARLING_DATA_ARRAY_ARCHIVE_H
 #define STARLING_DATA_ARRAY_ARCHIVE_H
 
@@ -16,32 +18,47 @@ typedef struct Archive {
     void (*close)(void *library); /* called under library_lock */
 } Archive;
 
-/* `input` must outlive the archive. Close it even after a failure. */
+/* Lists the arrays of `input`, which must outlive the archive. `raw` is used for FORMAT_RAW only.
+ * Call archive_close even after a failure. */
 int archive_open(const Input *input, const RawLayout *raw, Archive *archive, starling_error *error);
+
+/* Frees the arrays and closes the format's file. `archive` may be all zeros. */
 void archive_close(Archive *archive);
 
-/* The array that a source means by its "variable" or its name. */
+/* Sets `*index` to the array that `source` means by its "variable" or its name. */
 int archive_choose(const Archive *archive, const Source *source, int *index, starling_error *error);
 
 /* ---- For the formats, which are called under library_lock ---- */
 
-/* Adds a array for the format to describe. The pointer lasts until the next call. */
+/* Adds an empty `*array` for the format to describe. `name` is NULL in a file of one unnamed array.
+ * The pointer lasts until the next call. */
 int archive_add(Archive *archive, const char *name, Array **array, starling_error *error);
 
+/* Fails if an array that was checked before has the name of `array`. For formats that can repeat a
+ * name. */
 int archive_check_unique(Archive *archive, const Array *array, starling_error *error);
 
-/* Keeps a STARLING_BAD_INPUT from describing a array until the array is used, so that one array
- * does not spoil a file. Returns any other status. */
+/* Pass this the `status` of describing `array`. If it is STARLING_BAD_INPUT, the message is kept
+ * until the array is used and 0 is returned, so that one bad array does not spoil a file. */
 int archive_defer(Array *array, int status, starling_error *error);
 
-/* Refuses a MATLAB variable that is `what`, such as "a struct". */
+/* Fails for a MATLAB variable that is `what`, such as "sparse". */
 int archive_refuse_class(const Array *array, const char *what, starling_error *error);
 
+/* Adds the arrays of an .npz file. */
 int npz_list(Archive *archive, starling_error *error);
-int hdf_list(Archive *archive, starling_error *error); /* also MATLAB's v7.3 */
+
+/* Adds the datasets of an HDF5 file, or the variables of a v7.3 .mat file. */
+int hdf_list(Archive *archive, starling_error *error);
+
+/* Adds the variables of a .mat file before v7.3. */
 int mat_list(Archive *archive, starling_error *error);
+
+/* Describes `array` from the layout `raw` that the job states, and checks the file's size. */
 int raw_describe(Array *array, const RawLayout *raw, starling_error *error);
 
+/* Describes `array` from the header of an .npy file or .npz member of `size` bytes, and checks that
+ * size. */
 int npy_describe(Array *array, int64_t size, starling_error *error);
 
 #endif

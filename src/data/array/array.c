@@ -1,3 +1,4 @@
+/* An Array's type and shape, the choice of how to read it, and its cache. */
 #include "data/array/array.h"
 
 #include "base/host.h"
@@ -10,8 +11,9 @@
 #include <string.h>
 #include <sys/mman.h>
 
-/* A block of wider rows in Fortran order costs a system call for every few bytes. A block inflates
- * all the chunks that its rows cross, and of a larger band of them it would use too little. */
+/* Limits on reading in blocks. In Fortran order, wider rows would cost a system call for every few
+ * bytes. A block inflates all the chunks that its rows cross, so if a row of chunks is larger, it
+ * would use too little of them. */
 enum { MOST_BLOCK_ELEMENTS = 2048, MOST_CHUNK_ROW_BYTES = 512 * 1024, HUGE_PAGE = 2 << 20 };
 
 static pthread_mutex_t libraries = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
@@ -165,8 +167,8 @@ int array_refuse_overflow(const Array *array, int64_t row, double value, starlin
                      array->label, row, number_text(value).text);
 }
 
-/* Read in blocks, a swept array takes time that grows with the square of its size. Where memory is
- * short we pay that price. */
+/* Read in blocks, an array that prefers a bulk read takes time that grows with the square of its
+ * size. Where memory is short we pay that price. */
 bool array_needs_cache(const ArrayRows *rows)
 {
     return rows->prefers_bulk && !rows->array->cached &&

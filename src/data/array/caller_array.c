@@ -1,3 +1,4 @@
+/* Checks an array in the caller's memory, and gathers its elements from any strides. */
 #include "data/array/caller_array.h"
 
 #include "base/number.h"

@@ -1,3 +1,4 @@
+/* Vectorised loops that swap bytes and convert between floating types. */
 #include "data/array/convert.h"
 
 #include <math.h>

@@ -16,6 +16,7 @@ typedef struct Stored {
 /* Whether the stored bytes are already what the cost sees. */
 bool convert_is_copy(Stored stored, Precision precision);
 
+/* Reverses the byte order of `count` numbers of `bytes` each, in place. */
 void convert_swap(void *numbers, int bytes, int64_t count);
 
 /* Converts `count` numbers, and may overwrite `source` if they are swapped. Returns -1, or the
@@ -23,7 +24,7 @@ void convert_swap(void *numbers, int bytes, int64_t count);
 int64_t convert_numbers(Stored stored, Precision precision, void *source, int64_t count,
                         void *destination);
 
-/* The same for doubles in this machine's byte order. */
+/* As convert_numbers, for doubles in this machine's byte order. */
 int64_t convert_doubles(Precision precision, const double *source, int64_t count,
                         void *destination);
 

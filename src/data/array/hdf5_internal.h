@@ -1,4 +1,4 @@
-/* What hdf.c, which describes datasets, shares with hdf_read.c. */
+/* What hdf5_list.c, which describes datasets, shares with hdf5_read.c. */
 #ifndef STARLING_DATA_ARRAY_HDF5_INTERNAL_H
 #define STARLING_DATA_ARRAY_HDF5_INTERNAL_H
 
@@ -11,12 +11,14 @@ extern const ArrayReader hdf_reader;
 /* Stops HDF5 from printing errors. A thread-safe build keeps this setting for each thread. */
 void hdf_silence(void);
 
+/* Fails for a file or dataset, named by `label`, that HDF5 cannot read. */
 int hdf_refuse_damage(const char *label, starling_error *error);
 
-/* Sets the array's type and returns the same as a new HDF5 type, or a negative number. */
+/* Sets the type of `array` from the dataset's `type`. Returns the HDF5 type to read it as, which
+ * the caller closes, or a negative number if there is none. */
 hid_t hdf_memory_type(Array *array, hid_t type);
 
-/* Turns HDF5's number for an axis into the owner's, or back. */
+/* Turns HDF5's number for an `axis` into the array's, or back. MATLAB reverses them. */
 static inline int hdf_axis(const Array *array, int axis)
 {
     return array->fortran ? array->rank - 1 - axis : axis;

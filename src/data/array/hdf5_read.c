@@ -9,7 +9,7 @@
 
 typedef struct OpenDataset {
     hid_t dataset, type; /* the type is the one in memory */
-    bool is_deflated;    /* and otherwise as in memory, but that it may be shuffled */
+    bool is_deflated;    /* the chunks are deflated, and their numbers need no conversion */
     bool is_shuffled;
 } OpenDataset;
 
@@ -117,8 +117,8 @@ static int open_dataset(Array *array, starling_error *error)
     return status;
 }
 
-/* Into the start of an array of `shape`. With the same shape on both sides HDF5 copies runs, and
- * not single elements. */
+/* Lets HDF5 read `slab` into the start of an array of `shape`. With the same shape on both sides it
+ * copies runs, and not single elements. */
 static int read_by_library(const Array *array, const Hyperslab *slab, const int64_t *shape,
                            void *destination, starling_error *error)
 {

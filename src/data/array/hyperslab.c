@@ -1,3 +1,4 @@
+/* Index arithmetic on hyperslabs, and the strided copy that transposes them. */
 #include "data/array/hyperslab.h"
 
 #include "base/number.h"

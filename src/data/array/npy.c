@@ -1,4 +1,5 @@
-/* The header is a Python dictionary: {'descr': '<f8', 'fortran_order': False, 'shape': (3, 4)} */
+/* NumPy's .npy files. The header is a Python dictionary, such as
+ *   {'descr': '<f8', 'fortran_order': False, 'shape': (3, 4)} */
 #include "data/array/archive.h"
 
 #include "base/number.h"

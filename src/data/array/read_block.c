@@ -1,5 +1,5 @@
-/* In C order a block of rows is one stretch of the file. In Fortran order it is one run for each
- * element of a row, and the runs are transposed a tile at a time. */
+/* Reads a block of an array's rows. In C order the block is one range of the file. In Fortran order
+ * it is one run for each element of a row, and the runs are transposed a tile at a time. */
 #include "data/array/array.h"
 
 #include "base/number.h"

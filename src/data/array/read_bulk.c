@@ -1,6 +1,6 @@
-/* Reads an array a slab at a time, as its storage suits, and spreads each slab over the rows that
- * it belongs to. Every byte is read and inflated once, and the only other memory is a slab a
- * thread. */
+/* Reads an array in one pass, a hyperslab at a time in the shape that its storage suits, and
+ * scatters each to the rows that it belongs to. Every byte is read and inflated once, and the only
+ * other memory is a hyperslab for each thread. */
 #include "data/array/array.h"
 
 #include "base/number.h"
@@ -34,7 +34,8 @@ typedef struct Pass {
     starling_error *error;
 } Pass;
 
-/* The slabs along the first long axis that hold the rows. A stream is read to its checksum. */
+/* The slices along the first long axis that hold the rows. A compressed stream is read whole, to
+ * reach its checksum. */
 static void choose_region(Pass *pass)
 {
     const Array *array = pass->array;

@@ -1,3 +1,5 @@
+/* Parses decimal numbers. Up to 19 digits with a small exponent are converted exactly in integers,
+ * and the rest go to strtod. */
 #include "data/text/decimal.h"
 
 #include "base/number.h"

@@ -14,12 +14,13 @@ typedef enum Spelling {
     SPELLING_NONE           /* not a number */
 } Spelling;
 
-/* Parses all of the text. A "maybe" is read as thousands if `mark` is the other mark, and as a
- * fraction if it is the same or 0. A number beyond the range of a double becomes infinite. */
+/* Parses all of the text from `start` to `end` into `*value`. A number such as 1,234 is read as
+ * thousands if the decimal `mark` is the other mark, and as a fraction if it is the same or 0. A
+ * number beyond the range of a double becomes infinite. */
 Spelling decimal_parse(const char *start, const char *end, char mark, double *value);
 
-/* The same for a plain number at `*text`, which it moves past: a sign, digits with at most one
- * mark that is not the delimiter, and an exponent. */
+/* As decimal_parse, but faster, for a plain number at `*text`, which it moves past: a sign, digits
+ * with at most one mark that is not the `delimiter`, and an exponent. */
 Spelling decimal_scan(const char **text, const char *end, char delimiter, char mark, double *value);
 
 #endif

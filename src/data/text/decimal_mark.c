@@ -1,3 +1,4 @@
+/* Chooses between a decimal point and a decimal comma, and words the refusals. */
 #include "data/text/decimal_mark.h"
 
 #include <inttypes.h>

@@ -6,6 +6,7 @@
 #include "data/text/record.h"
 #include "data/text/table.h"
 
+/* A cell to quote in a message. */
 typedef struct CellExample {
     int64_t line;
     int column;
@@ -18,8 +19,9 @@ typedef struct SpellingsSeen {
     CellExample first[SPELLING_NONE];
 } SpellingsSeen;
 
-/* Fails if the marks are mixed, ambiguous or not the job's. Sets `*again` to the decimal mark if
- * numbers such as 1.234 were read as fractions and prove to be thousands, and else to 0. */
+/* Call this after parsing `table`. It fails if its numbers' decimal marks are mixed, ambiguous or
+ * not the job's. If numbers such as 1.234 were read as fractions and prove to be thousands, it sets
+ * `*again` to the decimal mark to parse again with, and else to 0. */
 int decimal_mark_decide(const SpellingsSeen *spellings_seen, const Table *table, char *again,
                         starling_error *error);
 

@@ -1,3 +1,4 @@
+/* Finds the header and the first row among a table's first lines. */
 #include "data/text/dialect.h"
 
 #include "base/number.h"
@@ -86,7 +87,7 @@ static bool is_one_word(const char *line)
     return after == '"' || after == '\r' || after == '\n';
 }
 
-/* Takes the fittest line above the first row, and the lowest of equals. */
+/* Takes the line above the `first` row that is most like a header, and the lowest of equals. */
 static HeaderRating find_header(TextSample *sample, int first, Dialect *dialect)
 {
     HeaderRating best = NOT_HEADER;

@@ -1,5 +1,5 @@
-/* What the start of a table looks like under one delimiter: its width, its header and where its
- * rows begin. table.c compares the dialects of all delimiters. */
+/* A table's dialect under one delimiter: its width, its header and where its rows begin.
+ * table_open.c detects one for each delimiter, and keeps the best. */
 #ifndef STARLING_DATA_TEXT_DIALECT_H
 #define STARLING_DATA_TEXT_DIALECT_H
 
@@ -24,7 +24,8 @@ typedef struct Dialect {
     uint8_t text_columns[MOST_TABLE_COLUMNS / 8]; /* a bit for each that holds labels or dates */
 } Dialect;
 
-/* `cells` is scratch memory for MOST_TABLE_COLUMNS cells. `expected` is as for table_open. */
+/* Fills `dialect` from the text between `start` and `end`, split at `delimiter`. `cells` is scratch
+ * memory for MOST_TABLE_COLUMNS cells. `expected` is as for table_open. */
 int dialect_detect(TextPosition start, const char *end, char delimiter, const char *expected,
                    Cell *cells, Dialect *dialect, starling_error *error);
 

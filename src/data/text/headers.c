@@ -1,3 +1,4 @@
+/* Matches a source to a table's headers, and words the refusals and hints. */
 #include "data/text/headers.h"
 
 #include "data/text/record.h"

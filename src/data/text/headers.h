@@ -7,13 +7,15 @@
 
 enum { EVERY_NUMERIC_COLUMN = -1 };
 
-/* The one column that a source means, from 0, or for a matrix EVERY_NUMERIC_COLUMN. */
+/* Sets `*column` to the column of `table` that `source` means, from 0, or for a matrix to
+ * EVERY_NUMERIC_COLUMN. */
 int headers_choose(const Table *table, const Source *source, int *column, starling_error *error);
 
 /* Whether a column's header is an identifier that no other column has. */
 bool headers_is_usable(const Table *table, int column);
 
-/* Adds sentences on the columns that a cost cannot use by their headers, if there are any. */
+/* Appends to `text` sentences on the columns that a cost cannot use by their headers, if there are
+ * any. */
 void headers_explain(const Table *table, Text *text);
 
 #endif

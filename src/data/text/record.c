@@ -1,3 +1,4 @@
+/* The splitter of records, and the conversion of cells to UTF-8. */
 #include "data/text/record.h"
 
 #include "base/number.h"

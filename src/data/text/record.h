@@ -1,4 +1,5 @@
-/* Splitting a table's text into records and cells. The text must end with a line end. */
+/* Splitting a table's text into records and cells. A record is a line, or several if a quoted cell
+ * spans them. The text must end with a line end. */
 #ifndef STARLING_DATA_TEXT_RECORD_H
 #define STARLING_DATA_TEXT_RECORD_H
 
@@ -28,11 +29,13 @@ typedef struct Record {
     const char *next;
 } Record;
 
+/* Whether `c` is part of a line end. */
 static inline bool ends_line(char c)
 {
     return c == '\n' || c == '\r';
 }
 
+/* The first character from `cursor` on that is not a space, or a tab that is no `delimiter`. */
 static inline const char *skip_padding(const char *cursor, char delimiter)
 {
     while (*cursor == ' ' || (*cursor == '\t' && delimiter != '\t'))
@@ -52,7 +55,8 @@ static inline const char *find_cell_end(const char *cursor, char delimiter)
     }
 }
 
-/* Splits the record at `cursor`. The delimiter ' ' stands for any run of spaces and tabs. */
+/* Splits the record at `cursor` into `record`. `end` is the end of the text. The `delimiter` ' '
+ * stands for any run of spaces and tabs. */
 RecordKind record_split(const char *cursor, const char *end, char delimiter, Record *record);
 
 /* The start of the line after the one that `cursor` is in. */
@@ -72,11 +76,12 @@ bool cell_is_one_of(Cell cell, const char *words, bool fold);
  * memory. */
 char *cell_text(Cell cell);
 
-/* The same for a message: cut short if it is long. */
+/* The start of a cell, returned by value. */
 typedef struct Excerpt {
     char text[208];
 } Excerpt;
 
+/* As cell_text, for a message: cut short if it is long, and with nothing to free. */
 Excerpt cell_excerpt(Cell cell);
 
 /* Whether two strings differ at most in the case of ASCII letters. */

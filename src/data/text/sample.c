@@ -1,3 +1,4 @@
+/* Reads a table's first records, classifies their cells, and finds the typical row. */
 #include "data/text/sample.h"
 
 #include "base/list.h"

@@ -1,3 +1,4 @@
+/* Parses the rows of one segment into doubles, and words the errors in them. */
 #include "data/text/segment.h"
 
 #include "base/list.h"

@@ -1,4 +1,5 @@
-/* Parsing one stretch of a table's rows. Segments share nothing that they write to. */
+/* A segment is a run of a table's lines that one thread parses. Segments share nothing that they
+ * write to. */
 #ifndef STARLING_DATA_TEXT_SEGMENT_H
 #define STARLING_DATA_TEXT_SEGMENT_H
 
@@ -6,7 +7,7 @@
 #include "data/text/record.h"
 #include "data/text/table.h"
 
-/* What all the segments of one load do. */
+/* The columns that every segment of one load parses. */
 typedef struct LoadedColumns {
     const Table *table;
     const int *columns;
@@ -47,12 +48,14 @@ typedef struct Segment {
     LocatedCell bad_cell;
 } Segment;
 
-/* `end` is the end of the text, which the last record may reach. */
+/* Parses the `loaded` columns of the segment's records, up to the first error. `end` is the end of
+ * the text, which the last record may reach. */
 void segment_parse(Segment *segment, const LoadedColumns *loaded, const char *end);
 
-/* Describes the problem of a segment that starts on `line`. */
+/* Fails with the `problem` of a segment that starts on `line` of `table`. */
 int segment_report(const Segment *segment, const Table *table, int64_t line, starling_error *error);
 
+/* Frees the segment's buffers. */
 void segment_free(Segment *segment);
 
 #endif

@@ -1,5 +1,5 @@
-/* A text table. table.c finds its layout from the start of the file, with sample.c and dialect.c.
- * table_load.c parses its columns, with segment.c and marks.c. */
+/* A text table, such as CSV. table_open.c finds its layout from the start of the file, with
+ * sample.c and dialect.c. table_load.c parses its columns, with segment.c and decimal_mark.c. */
 #ifndef STARLING_DATA_TEXT_TABLE_H
 #define STARLING_DATA_TEXT_TABLE_H
 
@@ -33,19 +33,23 @@ typedef struct Table {
     double **values; /* of each column; NULL unless loaded */
 } Table;
 
-/* Reads the start of the file. `expected` is a header that the job asks for, or NULL: it decides
- * between lines that could be the header. `input` must outlive the table. Close the table even
- * after a failure. */
+/* Reads the start of `input`, which must outlive the table. `decimal` is the job's decimal mark, or
+ * 0. `expected` is a header that the job asks for, or NULL: it decides between lines that could be
+ * the header. Call table_close even after a failure. */
 int table_open(const Input *input, char decimal, const char *expected, Table *table,
                starling_error *error);
+
+/* Frees the headers and the loaded columns. `table` may be all zeros. */
 void table_close(Table *table);
 
 /* Counts and checks the rows, and fills `values` for the listed columns, which must be distinct
  * and not loaded. After a failure none of them is. */
 int table_load(Table *table, const int *columns, int count, starling_error *error);
+
+/* Frees the values of `column`, which can be loaded again. */
 void table_unload(Table *table, int column);
 
-/* Puts the file, the line and the column in front of the error's message. */
+/* Puts the file, `line` and `column` in front of the message in `error`, and returns its status. */
 int table_locate(const Table *table, int64_t line, int column, starling_error *error);
 
 #endif

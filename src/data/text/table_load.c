@@ -1,6 +1,6 @@
-/* The file is read a window at a time, and each window is cut at line ends into segments that are
- * parsed at once. A cut may fall inside quotes. That shows when the segment before it stops at
- * another place, and the segment is then parsed again from there. */
+/* Loads a text table's columns. The file is read a window at a time, and each window is cut at line
+ * ends into segments that are parsed in parallel. A cut may fall inside quotes. That shows when the
+ * segment before it stops at another place, and the segment is then parsed again from there. */
 #include "data/text/table.h"
 
 #include "base/number.h"

@@ -1,3 +1,4 @@
+/* Opens a text table: chooses its delimiter from its first lines, and reads its headers. */
 #include "data/text/table.h"
 
 #include "base/names.h"

@@ -1,3 +1,4 @@
+/* Moves a window through a text file, converting UTF-16 and dropping byte-order marks. */
 #include "data/text/window.h"
 
 #include "base/list.h"

@@ -1,5 +1,6 @@
-/* A text file seen a stretch of whole lines at a time. UTF-16 arrives as UTF-8. Other bytes
- * arrive as they are, since delimiters and digits are the same in every encoding that is read. */
+/* A window on a text file: a buffer of whole lines that moves through it. UTF-16 arrives as UTF-8.
+ * Other bytes arrive as they are, since delimiters and digits are the same in UTF-8 and
+ * Windows-1252. */
 #ifndef STARLING_DATA_TEXT_WINDOW_H
 #define STARLING_DATA_TEXT_WINDOW_H
 
@@ -17,6 +18,8 @@ typedef struct Window {
 
 /* Drops the first `consumed` bytes of the text and reads `bytes` more from the file. */
 int window_advance(Window *window, int64_t consumed, int64_t bytes, starling_error *error);
+
+/* Frees the buffer. */
 void window_free(Window *window);
 
 #endif
