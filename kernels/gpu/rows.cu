@@ -5,7 +5,7 @@
  * shared memory while the previous tile is in use, and every lane of particles reads them there.
  * A large batch has one row lane and a batch of one has only row lanes, but it is the same machine
  * code and the same order of summing, so a point's cost never depends on its company. A thread's
- * particles each have a copy of the term, and src/eval/copies.c checks that those agree. */
+ * particles each have a copy of the term, and src/eval/term_copies.c checks that those agree. */
 #include "kernels/common/rows.h"
 
 enum {

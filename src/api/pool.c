@@ -1,11 +1,7 @@
 /* The public functions of pools and problems. */
 #include "job/problem.h"
 
-#include "base/number.h"
-#include "model/points.h"
-
 #include <inttypes.h>
-#include <math.h>
 #include <stdlib.h>
 
 int starling_pool_open(const starling_job *job, starling_pool **pool, starling_error *error)
@@ -33,8 +29,8 @@ void starling_pool_close(starling_pool *pool)
 {
     if (!pool)
         return;
-    problem_free(pool->keeper.problem);
-    job_cost_free(&pool->keeper.cost);
+    deployment_close(&pool->acquired);
+    free(pool->needs.constants);
     pool_close(pool->pool);
     cJSON_Delete(pool->constants);
     free(pool);
@@ -79,12 +75,14 @@ int starling_evaluate(starling_problem *problem, const double *points, int64_t c
                       starling_error *error)
 {
     ACCEPT_NO_ERROR(error);
-    const Layout *layout = &problem->problem->layout;
+    const Layout *layout = problem->problem->layout;
     if (count < 0)
         return BAD_INPUT(error, "the count of points is %" PRId64 "; it must be 0 or more", count);
     for (int64_t i = 0; i < count; i++)
         if (check_point(&problem->cost.cost, layout->precision, points + i * layout->dimension,
                         error))
             return error_prefix(error, "point %" PRId64 ": ", i);
-    return count ? problem_evaluate_values(problem->problem, points, count, costs, NULL, error) : 0;
+    return count ? problem_evaluate_values(problem->problem, points,
+                                           (Request){.count = count, .costs = costs}, error)
+                 : 0;
 }

@@ -18,12 +18,12 @@ static int search(const starling_job *job, const starling_problem *handle, Searc
                   starling_error *error)
 {
     Problem *problem = handle->problem;
-    TRY(job_fit_search(job, problem->cost, &problem->layout, options, error));
+    TRY(job_fit_search(job, problem->cost, problem->layout, options, error));
     Outcome outcome;
     const Observer observer = {.progress = progress, .progress_context = context};
     int status = problem_search(problem, options, observer, &outcome, error);
     status = cluster_agree(problem->pool->cluster, status, error);
-    const Ending ending = {job,      problem->cost, &problem->layout,     options,
+    const Ending ending = {job,      problem->cost, problem->layout,      options,
                            &outcome, handle,        status ? error : NULL};
     starling_error later;
     const int made =

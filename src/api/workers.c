@@ -1,31 +1,28 @@
 /* The caller's own work on a pool's devices. */
 #include "job/problem.h"
+#include "runtime/data/columns.h"
+#include "runtime/memory/admission.h"
 #include "runtime/queues.h"
 
 #include <stdlib.h>
 
-/* The keeper is a problem with no cost to speak of. It opens the devices and holds the arrays that
- * the caller asked for, under the same rules as any other. */
-static int admit_keeper(starling_pool *pool, starling_error *error)
+/* Opens the devices and loads the acquired columns, under the same rules as for a problem. */
+static int acquire(starling_pool *pool, starling_error *error)
 {
-    if (!pool->keeper.problem) {
-        starling_job *job = NULL;
-        TRY(starling_job_parse(
-            "{\"variables\": [{\"name\": \"starling_x\", \"min\": 0, \"max\": 0}],"
-            "\"cost\": {\"expression\": \"0\"}}",
-            NULL, &job, error));
-        if (pool->constants)
-            cJSON_AddItemReferenceToObject(job->root, "constants", pool->constants);
-        job_cost_free(&pool->keeper.cost);
-        int status =
-            job_cost(job, pool->pool->rows, pool->pool->precision, &pool->keeper.cost, error);
-        starling_job_free(job);
-        TRY(status);
-        pool->keeper.cost.cost.also_columns = pool->kept;
-        pool->keeper.cost.cost.also_count = pool->kept_count;
-        TRY(problem_create(pool->pool, &pool->keeper.cost.cost, &pool->keeper.problem, error));
+    Deployment *acquired = &pool->acquired;
+    if (acquired->user.is_ready)
+        return columns_generate(acquired, error);
+    if (!acquired->pool) {
+        free(pool->needs.constants);
+        pool->needs = (Cost){.also_columns = pool->columns, .also_count = pool->needs.also_count};
+        TRY(job_constants(pool->constants, pool->pool->precision, &pool->needs, error));
+        if (deployment_open(acquired, pool->pool, &pool->needs, NULL, error)) {
+            deployment_close(acquired);
+            return error->status;
+        }
     }
-    return problem_admit(pool->keeper.problem, (Workload){1, false}, error);
+    Text warnings = {0};
+    return admission_end(acquired, admission_run(acquired, &warnings, error), &warnings);
 }
 
 int starling_pool_acquire(starling_pool *pool, const char *const *names, int count,
@@ -38,22 +35,22 @@ int starling_pool_acquire(starling_pool *pool, const char *const *names, int cou
         if (column < 0)
             return BAD_INPUT(error, "there is no array \"%s\". %s", names[i],
                              rows ? dataset_hint(rows) : "The job has no rows.");
-        while (place < pool->kept_count && pool->kept[place] != column)
+        while (place < pool->needs.also_count && pool->columns[place] != column)
             place++;
         if (place == STARLING_MOST_COLUMNS)
             return BAD_INPUT(error, "a pool keeps at most %d arrays", STARLING_MOST_COLUMNS);
-        if (place < pool->kept_count)
+        if (place < pool->needs.also_count)
             continue;
-        problem_free(pool->keeper.problem);
-        pool->keeper.problem = NULL;
-        pool->kept[pool->kept_count++] = column;
+        pool->acquired.user.is_ready = false;
+        deployment_close(&pool->acquired);
+        pool->columns[pool->needs.also_count++] = column;
     }
-    return admit_keeper(pool, error);
+    return acquire(pool, error);
 }
 
 void starling_pool_release(starling_pool *pool)
 {
-    pool_vacate(pool->pool);
+    pool_close_devices(pool->pool);
 }
 
 int starling_pool_device_count(const starling_pool *pool)
@@ -68,13 +65,13 @@ int starling_pool_queue(starling_pool *pool, int device, starling_task task, voi
     if (device < 0 || device >= pool->pool->count || !task)
         return BAD_INPUT(error, "a task needs a function, and a device from 0 to %d, not %d",
                          pool->pool->count - 1, device);
-    const Member *member = &pool->pool->members[device];
-    if ((!member->device || pool->kept_count) && !pool->pool->is_searching)
-        TRY(admit_keeper(pool, error));
-    if (!member->device)
+    const PoolDevice *own = &pool->pool->devices[device];
+    if ((!own->device || pool->needs.also_count) && !pool->pool->is_searching)
+        TRY(acquire(pool, error));
+    if (!own->device)
         return FAIL(error, STARLING_NO_RESOURCE, "%s was left out, as it is full or busy",
-                    member->name.text);
-    return queues_post(pool->pool, (Errand){device, task, context}, error);
+                    own->name.text);
+    return queues_post(pool->pool, (QueuedTask){device, task, context}, error);
 }
 
 int starling_pool_call(starling_pool *pool, int device, starling_task task, void *context,

@@ -1,6 +1,6 @@
 #include "backend/arena.h"
 
-#include "base/number.h"
+
 
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -13,7 +13,7 @@ struct Allocation {
     MemoryKind kind;
 };
 
-static atomic_int_fast64_t ledger[LARGEST_DEVICE_NUMBER + 1];
+static atomic_int_fast64_t card_bytes[LARGEST_DEVICE_NUMBER + 1];
 
 /* Small allocations share granules. */
 int64_t arena_rounded(int64_t bytes)
@@ -23,15 +23,14 @@ int64_t arena_rounded(int64_t bytes)
 
 int64_t arena_card_bytes(int ordinal)
 {
-    return ledger[ordinal];
+    return card_bytes[ordinal];
 }
 
 /* Returns the card's new total, which is 0 for a CPU. */
-static int64_t book(const Device *device, int64_t change)
+static int64_t count_on_card(const Device *device, int64_t change)
 {
-    if (device->name.processor == PROCESSOR_CPU)
-        return 0;
-    return atomic_fetch_add(&ledger[device->name.ordinal], change) + change;
+    const DeviceName *name = &device->name;
+return is_gpu(name) ? atomic_fetch_add(&card_bytes[name->ordinal], change) + change : 0;
 }
 
 static int allocate(Arena *arena, int64_t bytes, int64_t reserved, Allocation *allocation)
@@ -40,13 +39,13 @@ static int allocate(Arena *arena, int64_t bytes, int64_t reserved, Allocation *a
     if (allocation->kind == HOST_MEMORY)
         return (allocation->memory = aligned_alloc(64, (size_t)bytes)) ? 0
                                                                        : NO_MEMORY(arena->error);
-    int status = book(device, reserved) > device->ceiling && reserved
+    int status = count_on_card(device, reserved) > device->ceiling && reserved
                      ? FAIL(arena->error, STARLING_NO_RESOURCE, "%s more would pass memory.limit",
                             number_bytes(bytes).text)
                      : device->backend->allocate(device, bytes, allocation->kind,
                                                  &allocation->memory, arena->error);
     if (status)
-        book(device, -reserved);
+        count_on_card(device, -reserved);
     return status;
 }
 
@@ -82,9 +81,9 @@ void arena_zero(Arena *arena, char *memory, int64_t bytes)
 {
     Device *device = arena->device;
     if (device && !arena->status)
-        arena->status = device->backend->clear(device, memory, bytes, arena->error);
+        arena->status = device_clear(device, memory, bytes, arena->error);
     if (device && !arena->status)
-        arena->status = device->backend->wait(device, arena->error);
+        arena->status = device_wait(device, arena->error);
 }
 
 void arena_clear(Arena *arena)
@@ -98,7 +97,7 @@ void arena_clear(Arena *arena)
     }
     if (arena->bytes) {
         arena->device->held_bytes -= arena->bytes;
-        book(arena->device, -arena->reserved);
+        count_on_card(arena->device, -arena->reserved);
     }
     arena->bytes = arena->reserved = 0;
     arena->status = 0;

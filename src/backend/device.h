@@ -1,21 +1,23 @@
 /* What a backend provides: memory, copies and kernels. Everything above this table is the same
- * code for CPUs and GPUs. A device is used by one thread, which calls `enter` before each spell of
- * work. Copies and kernels run in the order given, and may still be running until `wait`. */
+ * code for CPUs and GPUs. A device is used by one thread, which calls `enter` each time it turns to
+ * that device. Copies and kernels run in the order given, and may still be running until `wait`. */
 #ifndef STARLING_BACKEND_DEVICE_H
 #define STARLING_BACKEND_DEVICE_H
 
+#include "backend/device_name.h"
 #include "backend/guard.h"
-#include "backend/name.h"
+#include "backend/view.h"
 #include "compile/compile.h"
 
 typedef struct Device Device;
+typedef struct ColumnLoad ColumnLoad; /* see readers.h */
 
-/* A compiled cost on a device. A backend extends it. */
+/* A compiled cost that is loaded on a device. A backend's own struct begins with this one. */
 typedef struct Code {
     Device *device;
     Layout layout;
     Tuning tuning;
-    const void *image; /* an address within it, if it is in this process's memory */
+    const void *image; /* an address within the machine code, if that is in the host's memory */
 } Code;
 
 typedef enum MemoryKind {
@@ -24,6 +26,7 @@ typedef enum MemoryKind {
     HOST_MEMORY
 } MemoryKind;
 
+/* The kernels that take a StarlingRowLaunch. */
 typedef enum RowKernel {
     ROWS_PREPARE,
     ROWS_SCAN,
@@ -36,11 +39,9 @@ typedef enum RowKernel {
     ROW_KERNELS
 } RowKernel;
 
-#define ROW_KERNEL_NAMES                                                                           \
-    {                                                                                              \
-        "starling_prepare", "starling_scan", "starling_merge", "starling_recount",                 \
-            "starling_count_selected", "starling_gather", "starling_generate", "starling_jacobian" \
-    }
+static const char *const ROW_KERNEL_NAMES[ROW_KERNELS] = {
+    "starling_prepare", "starling_scan", "starling_merge", "starling_recount",
+    "starling_count_selected", "starling_gather", "starling_generate", "starling_jacobian"};
 
 typedef struct Transfer {
     void *to;
@@ -48,95 +49,91 @@ typedef struct Transfer {
     int64_t bytes;
 } Transfer;
 
-typedef struct ColumnLoad {
-    const Dataset *dataset;
-    int column;
-    Precision precision;
-    int64_t first, count; /* rows */
-    char *origin;         /* where row 0 would go */
-} ColumnLoad;
-
 typedef struct Backend {
+    /* Frees the device, whose memory and code have been released. */
     void (*close)(Device *device);
+    /* Makes the device current on the calling thread. */
     int (*enter)(Device *device, starling_error *error);
+
+    /* For DEVICE_MEMORY and VISIBLE_MEMORY. Other layers allocate through arena.h. */
     int (*allocate)(Device *device, int64_t bytes, MemoryKind kind, void **memory,
                     starling_error *error);
     void (*release)(Device *device, void *memory, MemoryKind kind);
-    /* In either direction. The host's side may be reused on return, or if it is VISIBLE_MEMORY
-     * after `wait`. */
+    /* See device_copy, device_clear and device_wait. */
     int (*copy)(Device *device, void *to, const void *from, int64_t bytes, starling_error *error);
     int (*clear)(Device *device, void *memory, int64_t bytes, starling_error *error);
     int (*wait)(Device *device, starling_error *error);
-    /* Sends GUARD_WAKE to the threads that it has besides its own. Any thread may call it. NULL if
-     * there are none. */
+    /* Sends GUARD_WAKE to the threads that the device has besides its own. Any thread may call it.
+     * NULL if there are none. */
     void (*wake)(Device *device);
+
+    /* Reads rows of a column from their file into the device's memory. Done on return. */
     int (*load_column)(Device *device, const ColumnLoad *load, starling_error *error);
-    /* Fills one of two buffers once the kernels before its `free_buffer` are done, while the
-     * other's kernels run. Later kernels wait for it. */
+    /* Double buffering of streamed rows. Runs `count` transfers into buffer 0 or 1, once the
+     * kernels that came before its last `free_buffer` are done. Later kernels wait for them. */
     int (*fill_buffer)(Device *device, int buffer, const Transfer *transfers, int count,
                        starling_error *error);
+    /* Marks the end of the kernels that read a buffer. NULL where kernels are done on return. */
     int (*free_buffer)(Device *device, int buffer, starling_error *error);
-    /* From a device of the same backend, if there is a direct way. Done on return. May be NULL. */
+    /* Copies from `peer`, a device of the same backend, and sets `*copied` if there was a direct
+     * way. Done on return. NULL where devices share their memory. */
     int (*copy_from_peer)(Device *device, const Device *peer, Transfer transfer, bool *copied,
                           starling_error *error);
 
-    size_t code_size;
+    size_t code_size; /* of the backend's struct that begins with Code */
+    /* Loads `binary`, from `compile`, into a Code whose own fields are set. */
     int (*load_code)(Code *code, const Text *binary, starling_error *error);
     void (*unload_code)(Code *code); /* also after a failed load */
-    /* The device's address of a variable of the code. */
+    /* Gives the device's address of the code's variable `name`. */
     int (*find_variable)(Code *code, const char *name, void **address, starling_error *error);
-    /* These four choose the launch's shape themselves. */
+
+    /* These start a kernel: over rows, over points of a cost without rows, over iterations of a
+     * resident swarm, and over constraints. Each chooses the launch's shape itself. */
     int (*run_rows)(Code *code, RowKernel kernel, StarlingRowLaunch *launch, starling_error *error);
     int (*evaluate)(Code *code, StarlingPointLaunch *launch, starling_error *error);
     int (*advance)(Code *code, StarlingSwarmLaunch *launch, starling_error *error);
     int (*constrain)(Code *code, StarlingConstraintLaunch *launch, starling_error *error);
-    /* The user's own. NULL where there can be none. */
+    /* Starts the user's own kernel, in the shape that the job gives. NULL on a CPU. */
     int (*run_kernel)(Code *code, const Custom *shape, StarlingKernelLaunch *launch,
                       starling_error *error);
 } Backend;
 
+/* An open device. A backend's own struct begins with this one. */
 struct Device {
     const Backend *backend;
     DeviceName name;
-    Target target;
     Guard guard;
     char description[160];
     void *stream;    /* a GPU's, for the caller's own work */
-    int64_t limit;   /* of the process's use of a card */
-    int64_t ceiling; /* of arena_card_bytes */
+    int64_t limit;   /* memory.limit: the most that the process may use of the card */
+    int64_t ceiling; /* the part of that which is left for arenas; see arena_card_bytes */
     int64_t held_bytes, peak_bytes, uploaded_bytes;
 };
 
+/* Opens the CPU device `name`. gpu.h opens the other kind. */
 int cpu_open(const DeviceName *name, Device **device, starling_error *error);
-int cuda_open(const DeviceName *name, Device **device, starling_error *error);
 
-static inline int device_open(const DeviceName *name, Device **device, starling_error *error)
+/* Copies to the device or from it. The host's side may be used again on return, or if it is
+ * VISIBLE_MEMORY after device_wait. */
+static inline int device_copy(Device *device, const void *to, const void *from, int64_t bytes,
+                              starling_error *error)
 {
-    return (name->processor == PROCESSOR_GPU ? cuda_open : cpu_open)(name, device, error);
+    return device->backend->copy(device, (void *)to, from, bytes, error);
 }
 
-/* What the driver says of a card without a context on it. */
-typedef struct Card {
-    char model[96];
-    Target target;
-    int multiprocessors, threads_each;
-    int64_t total_bytes;
-    uint64_t identity; /* the same in every process that sees this card */
-} Card;
+/* Sets `bytes` of the device's memory to zero. */
+static inline int device_clear(Device *device, void *memory, int64_t bytes, starling_error *error)
+{
+    return device->backend->clear(device, memory, bytes, error);
+}
 
-/* Fails with the reason why CUDA is unavailable, if there is no card. */
-int cuda_count(int *count, starling_error *error);
-int cuda_describe(int ordinal, Card *card, starling_error *error);
-int cuda_free_bytes(int ordinal, int64_t *bytes, starling_error *error);
-bool cuda_can_reach(int ordinal, int peer);
+/* Waits for all the copies and kernels so far, and fails if any of them did. */
+static inline int device_wait(Device *device, starling_error *error)
+{
+    return device->backend->wait(device, error);
+}
 
-/* A kernel cannot be cancelled, and most of the driver's calls would wait for it. After this the
- * process makes none, and what it holds on the cards goes back when it ends. */
-void cuda_abandon(void);
-
-/* The card's free memory, and what the driver counts for this process there. Neither needs a
- * context. Both are -1 where the driver does not say, as in some containers. */
-int64_t cuda_spare_bytes(int ordinal);
-int64_t cuda_process_bytes(int ordinal);
+/* The size of StarlingSwarmLaunch.slots for points of this layout. */
+int64_t swarm_slot_bytes(const Layout *layout);
 
 #endif

@@ -11,9 +11,10 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 
-/* Sent to a guard's threads once it is late. By default it does nothing. */
+/* GUARD_WAKE is sent to a guard's threads once it is late. By default that signal does nothing. */
 enum { GUARD_WAKE = SIGURG, MOST_FRAMES = 24 };
 
+/* How the work stands to its deadline. The thread that waits for the work sets it. */
 typedef enum Lateness { IN_TIME, LATE, LONG_OVERDUE } Lateness;
 
 /* One for a device, shared by its threads. Start from {0}. */
@@ -25,20 +26,24 @@ typedef struct Guard {
     int frame_count;
 } Guard;
 
-/* Calls come in pairs. Thread safe. */
+/* Installs the signal handlers, when a device opens. Calls are counted, and thread safe. */
 void guard_hold_signals(void);
+
+/* Undoes one such call. The last puts the earlier handlers back. */
 void guard_release_signals(void);
 
-/* On a thread of a Team. Does nothing if the guard has a fault already. */
+/* Calls `work(context)`, and leaves it if it crashes or is LATE. Call it on a thread of a Team,
+ * which has a stack for signals. Does nothing if the guard has a fault already. */
 void guard_run(Guard *guard, void (*work)(void *context), void *context);
 
-/* For our own code, which is left only when it is long overdue, and whose crashes are not caught.
- */
+/* The same for Starling's own code, which may be stuck in a GPU's driver. It is left only when it
+ * is LONG_OVERDUE, and its crashes are not caught. */
 void guard_run_patiently(Guard *guard, void (*work)(void *context), void *context);
 
-/* Fails if there is a fault. eval/faults.h says more of it. */
+/* Fails if the guard has a fault. The runtime replaces the message with a full account. */
 int guard_status(const Guard *guard, starling_error *error);
 
+/* Forgets a fault, so that the guard runs work again. */
 static inline void guard_clear(Guard *guard)
 {
     guard->fault = 0;

@@ -1,6 +1,6 @@
 #include "backend/readers.h"
 
-#include "base/number.h"
+
 #include "base/team.h"
 
 #include <pthread.h>
@@ -8,49 +8,15 @@
 /* Large enough for the bus, and small enough that pinning one for each reader is quick. */
 enum { BLOCK_BYTES = 2 << 20, BLOCKS_A_READER = 4 };
 
-typedef struct Reading {
+typedef struct BlockReads {
     const ReadPlan *plan;
     BlockTask task;
     void *context;
     pthread_mutex_t lock;
     atomic_int_fast64_t failed_block;
     starling_error *error;
-    ReadMeter *meter; /* or NULL */
-} Reading;
-
-static pthread_mutex_t meters_lock = PTHREAD_MUTEX_INITIALIZER;
-static ReadMeter *meters;
-
-void read_meter_attach(ReadMeter *meter, const Dataset *dataset)
-{
-    pthread_mutex_lock(&meters_lock);
-    meter->dataset = dataset;
-    meter->next = meters;
-    meters = meter;
-    pthread_mutex_unlock(&meters_lock);
-    dataset_stop_on(dataset, &meter->is_stopped);
-}
-
-void read_meter_detach(ReadMeter *meter)
-{
-    pthread_mutex_lock(&meters_lock);
-    ReadMeter **link = &meters;
-    while (*link != meter)
-        link = &(*link)->next;
-    *link = meter->next;
-    pthread_mutex_unlock(&meters_lock);
-    dataset_stop_on(meter->dataset, NULL);
-}
-
-static ReadMeter *meter_of(const Dataset *dataset)
-{
-    pthread_mutex_lock(&meters_lock);
-    ReadMeter *meter = meters;
-    while (meter && meter->dataset != dataset)
-        meter = meter->next;
-    pthread_mutex_unlock(&meters_lock);
-    return meter;
-}
+    
+} BlockReads;
 
 int read_stopped(starling_error *error)
 {
@@ -59,11 +25,11 @@ int read_stopped(starling_error *error)
 
 ReadPlan read_plan(const ColumnLoad *load)
 {
-    ReadPlan plan = {load, load->count,
+    ReadPlan plan = {load,
                      .row_bytes = column_row_bytes(dataset_column(load->dataset, load->column),
                                                    load->precision)};
-    plan.block_rows = smaller(larger(BLOCK_BYTES / plan.row_bytes, 1), plan.rows);
-    int64_t wanted = divide_up(plan.rows, plan.block_rows * BLOCKS_A_READER);
+    plan.block_rows = smaller(larger(BLOCK_BYTES / plan.row_bytes, 1), load->count);
+    int64_t wanted = divide_up(load->count, plan.block_rows * BLOCKS_A_READER);
     int64_t affordable = larger(4 * MOST_READERS * (int64_t)BLOCK_BYTES / plan.row_bytes, 1);
     plan.readers =
         (int)smaller(smaller(wanted, affordable), smaller(team_default_threads(), MOST_READERS));
@@ -83,48 +49,48 @@ int read_buffered(const ReadPlan *plan, char *buffers, int reader, int64_t first
     return dataset_read(load->dataset, load->column, load->precision, first, count, *block, error);
 }
 
-static int read_metered(const Reading *reading, int64_t block, int reader, starling_error *error)
+static int read_metered(const BlockReads *reads, int64_t block, int reader, starling_error *error)
 {
-    const ReadPlan *plan = reading->plan;
-    const int64_t first = block * plan->block_rows;
-    const int64_t count = smaller(plan->block_rows, plan->rows - first);
-    if (reading->meter && reading->meter->is_stopped)
+    const ReadPlan *plan = reads->plan;
+    ReadMeter *meter = plan->load->meter;
+const int64_t first = block * plan->block_rows;
+    const int64_t count = smaller(plan->block_rows, plan->load->count - first);
+    if (meter && meter->is_stopped)
         return read_stopped(error);
-    TRY(reading->task(plan, reading->context, reader, plan->load->first + first, count, error));
-    if (reading->meter)
-        reading->meter->bytes += count * plan->row_bytes;
+    TRY(reads->task(plan, reads->context, reader, plan->load->first + first, count, error));
+    if (meter)
+        meter->bytes += count * plan->row_bytes;
     return 0;
 }
 
 static void read_block(void *context, int64_t block, int reader)
 {
-    Reading *reading = context;
+    BlockReads *reads = context;
     starling_error error;
-    if (block > atomic_load(&reading->failed_block) ||
-        !read_metered(reading, block, reader, &error))
+    if (block > atomic_load(&reads->failed_block) ||
+        !read_metered(reads, block, reader, &error))
         return;
-    pthread_mutex_lock(&reading->lock);
-    if (block < atomic_load(&reading->failed_block)) {
-        atomic_store(&reading->failed_block, block);
-        *reading->error = error;
+    pthread_mutex_lock(&reads->lock);
+    if (block < atomic_load(&reads->failed_block)) {
+        atomic_store(&reads->failed_block, block);
+        *reads->error = error;
     }
-    pthread_mutex_unlock(&reading->lock);
+    pthread_mutex_unlock(&reads->lock);
 }
 
 int read_blocks(const ReadPlan *plan, BlockTask task, void *context, starling_error *error)
 {
-    Reading reading = {plan,
+    BlockReads reads = {plan,
                        task,
                        context,
                        PTHREAD_MUTEX_INITIALIZER,
                        INT64_MAX,
-                       error,
-                       meter_of(plan->load->dataset)};
+                       error};
     Team *team = NULL;
     TRY(team_open(plan->readers - 1, &team, error));
-    team_run_shared(team, divide_up(plan->rows, plan->block_rows), read_block, &reading);
+    team_run_shared(team, divide_up(plan->load->count, plan->block_rows), read_block, &reads);
     team_close(team);
-    return reading.failed_block == INT64_MAX ? 0 : error->status;
+    return reads.failed_block == INT64_MAX ? 0 : error->status;
 }
 
 static int read_to_host(const ReadPlan *plan, void *context, int reader, int64_t first,
@@ -143,8 +109,7 @@ int read_column(const ColumnLoad *load, starling_error *error)
         return read_blocks(&plan, read_to_host, NULL, error);
     TRY(dataset_move(load->dataset, load->column, load->precision, load->first, load->count,
                      load->origin + load->first * plan.row_bytes, error));
-    ReadMeter *meter = meter_of(load->dataset);
-    if (meter)
-        meter->bytes += load->count * plan.row_bytes;
+    if (load->meter)
+load->meter->bytes += load->count * plan.row_bytes;
     return 0;
 }

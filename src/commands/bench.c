@@ -12,7 +12,7 @@
 #include <string.h>
 
 /* A size is skipped if one iteration would take this many times the limit. */
-enum { PATIENCE = 4 };
+enum { SLOWEST_OVER_LIMIT = 4 };
 
 typedef struct Sweep {
     Bench bench;
@@ -25,10 +25,10 @@ typedef struct Sweep {
     void *context;
 } Sweep;
 
-static bool is_in(const DeviceSet *set, int member)
+static bool is_in(const DeviceSet *set, int number)
 {
-    for (int i = 0; i < set->count; i++)
-        if (set->members[i] == member)
+    for (int i = 0; i < set->devices.count; i++)
+        if (set->devices.numbers[i] == number)
             return true;
     return false;
 }
@@ -41,17 +41,17 @@ static int add_set(Sweep *sweep, const DeviceList *list, starling_error *error)
     DeviceSet *set = &sweep->bench.sets[sweep->bench.set_count++];
     DeviceList *all = &sweep->devices;
     for (const DeviceName *name = list->names; name < list->names + list->count; name++) {
-        int member = 0;
-        while (member < all->count &&
-               (strcmp(all->names[member].text, name->text) != 0 || is_in(set, member)))
-            member++;
-        if (member == all->count)
+        int number = 0;
+        while (number < all->count &&
+               (strcmp(all->names[number].text, name->text) != 0 || is_in(set, number)))
+            number++;
+        if (number == all->count)
             TRY(device_list_add(all, name->text, error));
         size_t length = strlen(set->name);
         snprintf(set->name + length, sizeof set->name - length, "%s%s", length ? "," : "",
                  name->text);
-        set->members[set->count++] = member;
-        set->gpus += name->processor == PROCESSOR_GPU;
+        set->devices.numbers[set->devices.count++] = number;
+        set->gpus += is_gpu(name);
     }
     return 0;
 }
@@ -78,9 +78,9 @@ static int read_sets(const starling_job *job, Sweep *sweep, starling_error *erro
         return add_set(sweep, &list, error);
     }
     TRY(add_named_set(sweep, "cpu", error));
-    job_add_every_gpu(&list);
+    list = every_gpu();
     if (list.count > 1)
-        TRY(add_named_set(sweep, "cuda:0", error));
+        TRY(add_named_set(sweep, list.names[0].text, error));
     return list.count ? add_set(sweep, &list, error) : 0;
 }
 
@@ -134,10 +134,9 @@ static int measure(Sweep *sweep, Problem *problem, Cell *cell, starling_error *e
     options.runs = 1;
     if (!options.method->splits_batches)
         options.start_count = (int)smaller(options.start_count, cell->size);
-    problem->pool->progress = pass_on;
-    problem->pool->progress_context = sweep;
+    problem->pool->listener = (Listener){pass_on, sweep};
     TRY(trial_estimate(problem, cell->size, &estimate, error));
-    if (estimate > PATIENCE * sweep->seconds) {
+    if (estimate > SLOWEST_OVER_LIMIT * sweep->seconds) {
         cell->estimate = estimate;
         snprintf(cell->skipped, sizeof cell->skipped,
                  "an iteration would take about %s s; raise bench.seconds",
@@ -169,7 +168,8 @@ static int run_sweep(Sweep *sweep, Problem *problem, starling_error *error)
 {
     Bench *bench = &sweep->bench;
     for (const DeviceSet *set = bench->sets; set < bench->sets + bench->set_count; set++) {
-        problem_seat(problem, set->members, set->count);
+        problem->deployment.wanted = set->devices;
+        problem->deployment.user.is_ready = false;
         for (int i = 0; i < bench->size_count; i++) {
             Cell *cell = &bench->cells[bench->cell_count++];
             *cell = (Cell){.set = set, .size = bench->sizes[i]};
@@ -192,7 +192,7 @@ static int describe(const starling_job *job, const Sweep *sweep, const Problem *
 {
     cJSON *root = cJSON_CreateObject(), *devices = json_add_list(root, "devices");
     for (int i = 0; i < problem->pool->count; i++) {
-        const Device *device = problem->pool->members[i].device;
+        const Device *device = problem->pool->devices[i].device;
         if (!device)
             continue;
         cJSON *item = json_append_object(devices);
@@ -203,8 +203,8 @@ static int describe(const starling_job *job, const Sweep *sweep, const Problem *
     result_add_seed(root, sweep->options.seed);
     json_add_text(root, "algorithm", sweep->options.method->name);
     cJSON *seconds = json_add_object(root, "seconds");
-    json_add_number(seconds, "load", problem->load_seconds);
-    json_add_number(seconds, "compile", problem->compile_seconds);
+    json_add_number(seconds, "load", problem->deployment.load_seconds);
+    json_add_number(seconds, "compile", problem->deployment.compile_seconds);
     bench_report(&sweep->bench, root);
     result_add_problem(root, job, problem->cost);
     return json_finish(root, json, error);
@@ -223,10 +223,11 @@ int starling_bench(const starling_job *job, starling_progress_function progress,
     if (!status)
         status = problem_open_alone(job, &sweep.devices, &alone, &problem, error);
     if (!status)
-        status = job_fit_search(job, &problem.cost.cost, &problem.problem->layout, &sweep.options,
-                                error);
+        status =
+            job_fit_search(job, &problem.cost.cost, problem.problem->layout, &sweep.options, error);
     if (!status)
-        status = search_check_outputs(&sweep.outputs, &problem.problem->generated.paths, error);
+        status = search_check_outputs(&sweep.outputs, &problem.problem->deployment.generated.paths,
+                                      error);
     sweep.bench.target = sweep.options.stop.target;
     sweep.bench.sign = cost_sign(&problem.cost.cost);
     if (!status)

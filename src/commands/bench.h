@@ -9,7 +9,7 @@ enum { MOST_SETS = 16, MOST_SIZES = 64 };
 
 typedef struct DeviceSet {
     char name[256];
-    int members[MOST_DEVICES], count;
+    DeviceNumbers devices;
     int gpus;
 } DeviceSet;
 
@@ -19,7 +19,7 @@ typedef struct Cell {
     char skipped[200]; /* why it was not measured, or "" */
     double estimate;   /* of an iteration that was too slow to measure, or 0 */
     Timing timing;
-    Marks *traces; /* by seed */
+    Observations *traces; /* by seed */
     int seeds;
 } Cell;
 

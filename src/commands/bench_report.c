@@ -28,7 +28,7 @@ static Quality quality_of(const Cell *cell, double target)
     if (!seeds)
         return quality;
     for (int i = 0; i < seeds; i++) {
-        const Marks *trace = &cell->traces[i];
+        const Observations *trace = &cell->traces[i];
         int64_t first = 0;
         while (first < trace->count && trace->list[first].value > target)
             first++;
@@ -69,7 +69,7 @@ static void add_cell(cJSON *item, const Cell *cell, double target, double sign)
     json_add_number(item, "peak_bytes", (double)timing->peak_bytes);
     json_add_number(item, "balance", timing->balance);
     cJSON *shares = json_add_list(item, "shares");
-    for (int seat = 0; seat < cell->set->count; seat++)
+    for (int seat = 0; seat < cell->set->devices.count; seat++)
         json_add_number(shares, NULL, (double)timing->shares[seat]);
     const Quality quality = quality_of(cell, target);
     json_add_number(item, "seeds", cell->seeds);
@@ -119,7 +119,7 @@ static double fastest(const Bench *bench, int size, bool on_gpus)
 {
     double seconds = INFINITY;
     for (const Cell *cell = bench->cells; cell < bench->cells + bench->cell_count; cell++)
-        if (cell->size == size && cell->set->gpus == (on_gpus ? cell->set->count : 0) &&
+        if (cell->size == size && cell->set->gpus == (on_gpus ? cell->set->devices.count : 0) &&
             (!*cell->skipped || cell->estimate))
             seconds = fmin(seconds, cell->estimate ? cell->estimate : cell->timing.median);
     return seconds;

@@ -1,62 +1,57 @@
 #include "commands/bench_trial.h"
 
 #include "base/clock.h"
-#include "base/number.h"
-#include "model/points.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* Iterations that are not timed. Several devices need the balancer to settle. */
+/* Iterations that are not timed. Several devices need a few for the balancer to converge. */
 enum { WARM_UP_ALONE = 2, WARM_UP_TOGETHER = 5, FEWEST_TIMED = 3 };
 
 enum { PROBE_GROWTH = 8, LARGEST_PROBE_BYTES = 16 << 20 };
-static const double TELLING_SECONDS = 0.1;
+static const double SHORTEST_MEASURABLE_SECONDS = 0.1;
 
-static void add_mark(Marks *marks, Mark mark)
+static void add_observation(Observations *series, Observation observation)
 {
-    if (marks->count == marks->capacity) {
-        int64_t capacity = 2 * marks->capacity + 64;
-        Mark *list = realloc(marks->list, (size_t)capacity * sizeof *list);
-        marks->failed |= !list;
+    if (series->count == series->capacity) {
+        int64_t capacity = 2 * series->capacity + 64;
+        Observation *list = realloc(series->list, (size_t)capacity * sizeof *list);
+        series->failed |= !list;
         if (!list)
             return;
-        marks->list = list;
-        marks->capacity = capacity;
+        series->list = list;
+        series->capacity = capacity;
     }
-    marks->list[marks->count++] = mark;
+    series->list[series->count++] = observation;
 }
 
-static int probe(Problem *problem, Batch batch, int size, double *seconds, starling_error *error)
+static int time_growing_batches(Problem *problem, Request request, int size, double *seconds,
+                                starling_error *error)
 {
-    const int64_t most = batch.count;
+    const int64_t most = request.count;
     for (int64_t count = 1; count < PROBE_GROWTH * most && !*seconds; count *= PROBE_GROWTH) {
-        batch.count = smaller(count, most);
-        TRY(problem_begin(problem, (Workload){batch.count, false}, error));
+        request.count = smaller(count, most);
+        TRY(problem_begin(problem, (Workload){request.count, false}, error));
         double start = clock_seconds();
-        TRY(problem_evaluate(problem, &batch, error));
+        TRY(problem_evaluate(problem, &request, error));
         double taken = clock_seconds() - start;
-        *seconds = taken < TELLING_SECONDS ? 0 : taken * size / (double)batch.count;
+        *seconds = taken < SHORTEST_MEASURABLE_SECONDS ? 0 : taken * size / (double)request.count;
     }
     return 0;
 }
 
 int trial_estimate(Problem *problem, int size, double *seconds, starling_error *error)
 {
-    const Layout *layout = &problem->layout;
-    const int64_t bytes = point_bytes(layout);
-    const int64_t count = smaller(size, LARGEST_PROBE_BYTES / bytes + 1);
-    char *points = calloc((size_t)count, (size_t)bytes);
+
+    const int64_t count = smaller(size, LARGEST_PROBE_BYTES / point_bytes(problem->layout) + 1);
+    void *points = pack_points(problem->cost, problem->layout, NULL, count);
     double *costs = calloc((size_t)count, sizeof *costs);
-    int status = points && costs ? 0 : NO_MEMORY(error);
+    const Request request = {.count = count, .points = points, .costs = costs};
     *seconds = 0;
-    if (!status) {
-        for (int64_t i = 0; i < count; i++)
-            point_pack(layout, problem->cost, NULL, points + i * bytes);
-        status = probe(problem, (Batch){.points = points, .count = count, .costs = costs}, size,
-                       seconds, error);
-    }
+    const int status = points && costs
+                           ? time_growing_batches(problem, request, size, seconds, error)
+                           : NO_MEMORY(error);
     free(points);
     free(costs);
     return status;
@@ -66,7 +61,7 @@ typedef struct Stopwatch {
     const Observer *outer;
     double limit, spent;
     int64_t warm_up, iterations;
-    Marks paces;
+    Observations paces;
 } Stopwatch;
 
 static void time_burst(void *context, const Outcome *outcome, const double *costs, int steps,
@@ -76,7 +71,7 @@ static void time_burst(void *context, const Outcome *outcome, const double *cost
     Stopwatch *watch = context;
     if (outcome->iteration + 1 - steps < watch->warm_up)
         return;
-    add_mark(&watch->paces, (Mark){seconds / steps, steps});
+    add_observation(&watch->paces, (Observation){seconds / steps, steps});
     watch->iterations += steps;
     watch->spent += seconds;
 }
@@ -88,9 +83,9 @@ static int has_enough(const starling_progress *progress, void *context)
            (watch->spent >= watch->limit && watch->iterations >= FEWEST_TIMED);
 }
 
-static int compare_marks(const void *a, const void *b)
+static int compare_values(const void *a, const void *b)
 {
-    double first = ((const Mark *)a)->value, second = ((const Mark *)b)->value;
+    double first = ((const Observation *)a)->value, second = ((const Observation *)b)->value;
     return (first > second) - (first < second);
 }
 
@@ -106,24 +101,24 @@ static double quantile(const Stopwatch *watch, double share)
 static void sum_up(const Problem *problem, Stopwatch *watch, Timing *timing)
 {
     if (watch->paces.count)
-        qsort(watch->paces.list, (size_t)watch->paces.count, sizeof(Mark), compare_marks);
+        qsort(watch->paces.list, (size_t)watch->paces.count, sizeof(Observation), compare_values);
     *timing = (Timing){quantile(watch, 0.25), quantile(watch, 0.5), quantile(watch, 0.75),
                        .iterations = watch->iterations};
     double busy = 0, longest = 0;
-    for (int seat = 0; seat < problem->seat_count; seat++) {
-        busy += problem->usage[seat].busy_seconds;
-        longest = fmax(longest, problem->usage[seat].busy_seconds);
-        timing->peak_bytes = larger(timing->peak_bytes, problem_device(problem, seat)->peak_bytes);
-        timing->shares[seat] = problem->shares[seat];
+    for (int i = 0; i < problem->deployment.count; i++) {
+        busy += problem->partitioner.usage[i].busy_seconds;
+        longest = fmax(longest, problem->partitioner.usage[i].busy_seconds);
+        timing->peak_bytes = larger(timing->peak_bytes, problem->programs[i].device->peak_bytes);
+        timing->shares[i] = problem->partitioner.shares[i];
     }
-    timing->balance = busy / problem->seat_count / longest;
+    timing->balance = busy / problem->deployment.count / longest;
 }
 
 int trial_time(Problem *problem, SearchOptions options, const Observer *observer, Timing *timing,
                starling_error *error)
 {
     Stopwatch watch = {observer, options.stop.seconds,
-                       .warm_up = problem->seat_count > 1 ? WARM_UP_TOGETHER : WARM_UP_ALONE};
+                       .warm_up = problem->deployment.count > 1 ? WARM_UP_TOGETHER : WARM_UP_ALONE};
     options.stop = stop_never();
     options.limits = NULL;
     options.prune = options.coarse_to_fine = options.stops_itself = false;
@@ -142,15 +137,16 @@ int trial_time(Problem *problem, SearchOptions options, const Observer *observer
 static void trace_burst(void *context, const Outcome *outcome, const double *costs, int steps,
                         double seconds)
 {
-    Marks *trace = context;
+    Observations *trace = context;
     for (int step = 0; step < steps; step++)
         if (costs[step] < (trace->count ? trace->list[trace->count - 1].value : INFINITY))
-            add_mark(trace,
-                     (Mark){costs[step], outcome->seconds - seconds * (steps - 1 - step) / steps});
+            add_observation(trace,
+                            (Observation){costs[step],
+                                          outcome->seconds - seconds * (steps - 1 - step) / steps});
 }
 
 int trial_search(Problem *problem, const SearchOptions *options, const Observer *observer,
-                 Marks *trace, starling_error *error)
+                 Observations *trace, starling_error *error)
 {
     Observer tracing = {observer->progress, observer->progress_context, trace_burst, trace};
     Outcome outcome;

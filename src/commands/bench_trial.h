@@ -1,18 +1,18 @@
-/* Measurements of one swarm size on the devices that a problem has at work. */
+/* Measurements of one swarm size on a problem's active devices. */
 #ifndef STARLING_COMMANDS_BENCH_TRIAL_H
 #define STARLING_COMMANDS_BENCH_TRIAL_H
 
 #include "job/problem.h"
 
-typedef struct Mark {
+typedef struct Observation {
     double value, weight; /* seconds an iteration and their count, or a cost and its time */
-} Mark;
+} Observation;
 
-typedef struct Marks {
-    Mark *list;
+typedef struct Observations {
+    Observation *list;
     int64_t count, capacity;
     bool failed;
-} Marks;
+} Observations;
 
 typedef struct Timing {
     double low, median, high; /* quartiles of the seconds an iteration */
@@ -30,8 +30,8 @@ int trial_estimate(Problem *problem, int size, double *seconds, starling_error *
 int trial_time(Problem *problem, SearchOptions options, const Observer *observer, Timing *timing,
                starling_error *error);
 
-/* Searches, and marks each fall of the best cost with its time. Free `trace->list`. */
+/* Searches, and records each fall of the best cost with its time. Free `trace->list`. */
 int trial_search(Problem *problem, const SearchOptions *options, const Observer *observer,
-                 Marks *trace, starling_error *error);
+                 Observations *trace, starling_error *error);
 
 #endif

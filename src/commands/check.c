@@ -1,13 +1,11 @@
 /* All that can be known of a job without running it. */
 #include "commands/compare.h"
 #include "eval/pool_evaluator.h"
-
-#include <stdio.h>
-#include <stdlib.h>
+#include "eval/program.h"
 
 /* What a job is checked against where there is no card to ask. */
-static const Card USUAL_CARD = {"an H200", {PROCESSOR_GPU, 90, 0}, 132,
-                                2048,      INT64_C(139) << 30,     0};
+static const Card USUAL_CARD = {
+    "an H200", {PROCESSOR_GPU, 90, 0}, 132, 2048, .total_bytes = INT64_C(139) << 30};
 
 typedef struct Checking {
     const starling_job *job;
@@ -40,7 +38,7 @@ static int try_compiler(Checking *checking, Target target, bool *compiled, starl
 static int compile_both(Checking *checking, starling_error *error)
 {
     Card card;
-    if (cuda_describe(0, &card, error))
+    if (gpu_describe(0, &card, error))
         card = USUAL_CARD;
     bool for_cpu = false, for_gpu = false;
     if (cost_runs_on_cpus(&checking->cost.cost))
@@ -54,23 +52,24 @@ static int compile_both(Checking *checking, starling_error *error)
     return 0;
 }
 
-static Berth berth_for(Checking *checking, const DeviceName *name, int64_t limit, Card *card)
+static DevicePlan describe_device(Checking *checking, const DeviceName *name, int64_t limit,
+                                  Card *card)
 {
     starling_error absent;
-    if (name->processor == PROCESSOR_CPU)
-        return (Berth){name, card, .speed = 1};
-    if (cuda_describe(name->ordinal, card, &absent)) {
+    if (!is_gpu(name))
+        return (DevicePlan){name, card, .speed = 1};
+    if (gpu_describe(name->ordinal, card, &absent)) {
         *card = USUAL_CARD;
         text_format(&checking->warnings, "%s: %s. Its figures are for %s\n", name->text,
                     absent.message, card->model);
     }
-    return (Berth){name,
-                   card,
-                   checking->stack_bytes,
-                   smaller(limit, card->total_bytes),
-                   0,
-                   limit < card->total_bytes ? "memory.limit allows" : "the card has",
-                   .speed = name->size ? name->size : card->multiprocessors};
+    return (DevicePlan){name,
+                        card,
+                        checking->stack_bytes,
+                        smaller(limit, card->total_bytes),
+                        0,
+                        limit < card->total_bytes ? "memory.limit allows" : "the card has",
+                        .speed = name->size ? name->size : card->multiprocessors};
 }
 
 static int add_memory(Checking *checking, const MemoryRules *rules, starling_error *error)
@@ -81,24 +80,27 @@ static int add_memory(Checking *checking, const MemoryRules *rules, starling_err
     Plan plan = {&checking->cost.cost,
                  layout,
                  checking->rows ? dataset_rows(checking->rows) : 0,
-                 solver_workload(&checking->options, &checking->cost.cost, pool_capabilities(&checking->cost.cost, layout, &alone)),
+                 solver_workload(&checking->options, &checking->cost.cost,
+                                 pool_capabilities(&checking->cost.cost, layout, &alone)),
+                 program_footprint,
                  &alone,
                  rules->placement,
                  .count = checking->devices.count};
     for (int i = 0; i < plan.count; i++)
-        plan.berths[i] = berth_for(checking, &checking->devices.names[i], rules->limit, &cards[i]);
+        plan.devices[i] =
+            describe_device(checking, &checking->devices.names[i], rules->limit, &cards[i]);
     TRY(plan_make(&plan, error));
     TRY(plan_check(&plan, error));
     if (checking->rows)
         json_add_text(checking->root, "placement", PLACEMENT_NAMES[plan.placement]);
     cJSON *list = json_add_list(checking->root, "devices");
-    for (const Berth *berth = plan.berths; berth < plan.berths + plan.count; berth++) {
+    for (const DevicePlan *device = plan.devices; device < plan.devices + plan.count; device++) {
         cJSON *item = json_append_object(list);
-        json_add_text(item, "name", berth->name->text);
-        job_add_holding(item, &berth->holding);
-        json_add_number(item, "data_bytes", (double)berth->data.bytes);
-        json_add_number(item, "swarm_bytes", (double)berth->work.bytes);
-        json_add_number(item, "total_bytes", (double)(berth->data.bytes + berth->work.bytes));
+        json_add_text(item, "name", device->name->text);
+        job_add_shard(item, &device->shard);
+        json_add_number(item, "data_bytes", (double)device->data.bytes);
+        json_add_number(item, "swarm_bytes", (double)device->work.bytes);
+        json_add_number(item, "total_bytes", (double)(device->data.bytes + device->work.bytes));
     }
     job_add_cards(checking->root, &plan, false);
     return 0;

@@ -33,16 +33,15 @@ typedef struct Largest {
 static int choose_devices(Comparison *comparison, starling_error *error)
 {
     DeviceList named = {0}, *cpus = &comparison->cpu.devices, *gpus = &comparison->gpu.devices;
-    int cards = 0;
-    if (cuda_count(&cards, error))
+    if (gpu_count(&(int){0}, error))
         return error_prefix(error, "there is no GPU to compare with: ");
     if (json_at(comparison->job->root, "devices"))
         TRY(job_devices(comparison->job, NULL, &ALONE, &named, error));
     for (const DeviceName *name = named.names; name < named.names + named.count; name++)
-        TRY(device_list_add(name->processor == PROCESSOR_GPU ? gpus : cpus, name->text, error));
+        TRY(device_list_add(is_gpu(name) ? gpus : cpus, name->text, error));
     if (!cpus->count)
         TRY(device_list_add(cpus, "cpu", error));
-    return gpus->count ? 0 : device_list_add(gpus, "cuda:0", error);
+    return gpus->count ? 0 : device_list_add(gpus, gpu_name(0).text, error);
 }
 
 static int choose_seed(Comparison *comparison, starling_error *error)
@@ -50,8 +49,7 @@ static int choose_seed(Comparison *comparison, starling_error *error)
     const starling_job *job = comparison->job;
     SearchOptions options;
     const int status = job_search(job, false, &options, error);
-    comparison->seed =
-        !status && json_at(job->root, "swarm.seed") ? options.seed : DEFAULT_SEED;
+    comparison->seed = !status && json_at(job->root, "swarm.seed") ? options.seed : DEFAULT_SEED;
     job_search_free(&options);
     return status;
 }
@@ -60,13 +58,13 @@ static int choose_seed(Comparison *comparison, starling_error *error)
 static int draw_points(Comparison *comparison, const Problem *problem, starling_error *error)
 {
     const Cost *cost = problem->cost;
-    void *packed = calloc(1, (size_t)point_bytes(&problem->layout));
+    void *packed = calloc(1, (size_t)point_bytes(problem->layout));
     comparison->points = calloc((size_t)(comparison->count * cost->dimension), sizeof(double));
     for (int i = 0; packed && comparison->points && i < comparison->count; i++) {
         double *point = comparison->points + i * comparison->dimension;
         point_draw(cost, comparison->seed, i, point);
-        point_pack(&problem->layout, cost, point, packed);
-        point_unpack(&problem->layout, packed, point);
+        point_pack(problem->layout, cost, point, packed);
+        point_unpack(problem->layout, packed, point);
     }
     const int status = packed && comparison->points ? 0 : NO_MEMORY(error);
     free(packed);
@@ -85,8 +83,9 @@ static int evaluate_side(Comparison *comparison, Side *side, starling_error *err
         status = draw_points(comparison, problem.problem, error);
     if (!status) {
         problem.problem->pool->watcher = comparison->listener;
-        status = problem_evaluate_values(problem.problem, comparison->points, comparison->count,
-                                         side->costs, NULL, error);
+        status = problem_evaluate_values(
+            problem.problem, comparison->points,
+            (Request){.count = comparison->count, .costs = side->costs}, error);
     }
     problem_close_alone(&problem);
     return status;

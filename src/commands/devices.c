@@ -1,45 +1,33 @@
 /* The devices of this machine. */
 #include "job/job.h"
 
-#include <stdio.h>
 #include <unistd.h>
-
-typedef struct CardName {
-    char text[24];
-} CardName;
-
-static CardName card_name(int ordinal)
-{
-    CardName name;
-    snprintf(name.text, sizeof name.text, "cuda:%d", ordinal);
-    return name;
-}
 
 static void add_card(cJSON *item, int ordinal, int count)
 {
     Card card;
     starling_error error;
     int64_t free_bytes = 0;
-    int nvrtc = 0;
-    json_add_text(item, "name", card_name(ordinal).text);
-    int status = cuda_describe(ordinal, &card, &error);
+    const DeviceName name = gpu_name(ordinal);
+    json_add_text(item, "name", name.text);
+    int status = gpu_describe(ordinal, &card, &error);
     if (!status) {
         json_add_text(item, "description", card.model);
         json_add_number(item, "multiprocessors", card.multiprocessors);
         json_add_number(item, "compute_capability", card.target.architecture / 10.0);
         json_add_number(item, "total_bytes", (double)card.total_bytes);
-        status = cuda_free_bytes(ordinal, &free_bytes, &error);
+        status = gpu_free_bytes(&name, &free_bytes, &error);
     }
     if (!status) {
         json_add_number(item, "free_bytes", (double)free_bytes);
-        status = nvrtc_version(card.target.cuda_version, &nvrtc, &error);
+        status = gpu_find_compiler(&card, &error);
     }
     if (status)
         json_add_text(item, "unavailable", error.message);
     cJSON *peers = json_add_list(item, "peers");
     for (int peer = 0; peer < count; peer++)
-        if (peer != ordinal && cuda_can_reach(ordinal, peer))
-            json_add_text(peers, NULL, card_name(peer).text);
+        if (peer != ordinal && gpu_can_reach(ordinal, peer))
+            json_add_text(peers, NULL, gpu_name(peer).text);
 }
 
 static void add_cpu(cJSON *item)
@@ -57,7 +45,7 @@ int starling_devices(char **json, starling_error *error)
     cJSON *root = cJSON_CreateObject(), *list = json_add_list(root, "devices");
     int count = 0;
     starling_error why_not;
-    if (cuda_count(&count, &why_not))
+    if (gpu_count(&count, &why_not))
         json_add_text(root, "cuda_unavailable", why_not.message);
     for (int ordinal = 0; ordinal < count; ordinal++)
         add_card(json_append_object(list), ordinal, count);

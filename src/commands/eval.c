@@ -1,30 +1,21 @@
 /* The cost at one point. */
 #include "eval/pool_evaluator.h"
 #include "job/problem.h"
-#include "model/points.h"
 #include "search/constraints/violation.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 
-static int add_constraints(cJSON *root, const starling_job *job, Problem *problem,
-                           const double *point, const double *totals, starling_error *error)
+static void add_constraints(cJSON *root, const starling_job *job, Problem *problem,
+                            const double *values)
 {
-    double values[2 * MOST_CONSTRAINTS];
-    void *packed = calloc(1, (size_t)point_bytes(&problem->layout));
-    if (!packed)
-        return NO_MEMORY(error);
-    point_pack(&problem->layout, problem->cost, point, packed);
     PoolEvaluator pooled;
     pool_evaluator_open(&pooled, problem, (Listener){0});
-    const int status = evaluator_evaluate(&pooled.evaluator, &(Request){.count = 1, .points = packed, .totals = (double *)totals, .constraints = values}, error);
+    const double tolerance = json_number(job->root, "swarm.equality_tolerance", 0);
+    json_add_number(root, "violation", point_violation(&pooled.evaluator, tolerance, values));
+    json_add_numbers(root, "constraints", values, problem->layout->relation_count);
     pool_evaluator_close(&pooled);
-    free(packed);
-    TRY(status);
-    json_add_number(root, "violation", point_violation(&pooled.evaluator, json_number(job->root, "swarm.equality_tolerance", 0), values));
-    json_add_numbers(root, "constraints", values, problem->layout.relation_count);
-    return 0;
 }
 
 static void describe(cJSON *root, const Problem *problem, double cost, const double *totals)
@@ -36,7 +27,7 @@ static void describe(cJSON *root, const Problem *problem, double cost, const dou
     for (int i = 0; i < problem->cost->total_count; i++) {
         const Total *total = &problem->cost->totals[i];
         if (total->bins)
-            json_add_numbers(object, total->name, totals + problem->layout.first_bins[i],
+            json_add_numbers(object, total->name, totals + problem->layout->first_bins[i],
                              total->bins);
         else
             json_add_number(object, total->name, totals[i]);
@@ -47,18 +38,22 @@ static void describe(cJSON *root, const Problem *problem, double cost, const dou
 static int evaluate(const starling_job *job, Problem *problem, const double *point, char **json,
                     starling_error *error)
 {
-    TRY(check_point(problem->cost, problem->layout.precision, point, error));
-    double cost = 0, *totals = calloc((size_t)problem->layout.given_count + 1, sizeof *totals);
-    int status = totals ? problem_evaluate_values(problem, point, 1, &cost, totals, error)
-                        : NO_MEMORY(error);
-    cJSON *root = cJSON_CreateObject();
+    TRY(check_point(problem->cost, problem->layout->precision, point, error));
+    double cost = 0, *totals = calloc((size_t)problem->layout->given_count + 1, sizeof *totals);
+    double values[2 * MOST_CONSTRAINTS];
+    const Request request = {.count = 1,
+                             .costs = &cost,
+                             .totals = totals,
+                             .constraints = problem->layout->relation_count ? values : NULL};
+    const int status =
+        totals ? problem_evaluate_values(problem, point, request, error) : NO_MEMORY(error);
+    cJSON *root = status ? NULL : cJSON_CreateObject();
     if (!status)
         describe(root, problem, cost, totals);
-    if (!status && problem->layout.relation_count)
-        status = add_constraints(root, job, problem, point, totals, error);
+    if (!status && request.constraints)
+        add_constraints(root, job, problem, values);
     free(totals);
-    if (status)
-        cJSON_Delete(root);
+
     return status ? status : json_finish(root, json, error);
 }
 

@@ -203,6 +203,8 @@ static int add_cost(const Scope *scope, CostFile *file, GeneratedSource *generat
                     starling_error *error)
 {
     const Cost *cost = scope->cost;
+    if (cost_is_absent(cost))
+        return 0;
     if (cost->expression)
         return add_expression(scope, file->code, error);
     if (cost->builtin)
@@ -253,6 +255,8 @@ int source_generate(const Cost *cost, const Dataset *rows, Precision precision,
                     GeneratedSource *generated, starling_error *error)
 {
     *generated = (GeneratedSource){.layout = layout_of(cost, rows, precision)};
+    /* Without a cost, as with a custom one, the only kernel is the one that generates rows. */
+    generated->layout.is_custom |= cost_is_absent(cost);
     Fields fields = {.rows = rows};
     Scope scope = {cost, &fields, .precision = precision};
     int status = scope_index(&scope, error);

@@ -1,12 +1,13 @@
-#include "eval/custom.h"
+#include "backend/gpu.h"
+#include "eval/program.h"
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
+
 
 enum { MOST_ARRAYS = STARLING_MOST_COLUMNS + MOST_TABLES };
 
-struct OpenPlugin {
+typedef struct OpenPlugin {
     starling_plugin_device device; /* first, so that a lookup can find the rest */
     const Cost *cost;
     starling_array arrays[MOST_ARRAYS];
@@ -15,7 +16,7 @@ struct OpenPlugin {
     void *state;
     int64_t batches;
     bool is_broken; /* a call was cut off, so its state cannot be trusted */
-};
+} OpenPlugin;
 
 /* A call of `open`, or else of `evaluate`. */
 typedef struct Call {
@@ -53,14 +54,15 @@ static void add_array(OpenPlugin *plugin, const Dataset *data, int index, const 
         column->name, address, ELEMENT_TYPES[column->element], column->rank + 1, shape};
 }
 
-static void describe(const Program *program, const Dataset *rows, OpenPlugin *plugin)
+static void describe(const Program *program, OpenPlugin *plugin)
 {
-    const Device *device = program->code->device;
-    const Layout *layout = &program->code->layout;
+const Device *device = program->device;
+const Dataset *rows = program->active->deployment->pool->rows;
+    const Layout *layout = program->layout;
     plugin->cost = program->cost;
     plugin->device = (starling_plugin_device){
         device->name.text,
-        device->name.processor == PROCESSOR_GPU ? device->name.ordinal : -1,
+        is_gpu(&device->name) ? device->name.ordinal : -1,
         device->stream,
         real_bytes(layout->precision),
         layout->dimension,
@@ -69,9 +71,9 @@ static void describe(const Program *program, const Dataset *rows, OpenPlugin *pl
         find_array,
         find_constant};
     for (int i = 0; i < layout->column_count; i++)
-        add_array(plugin, rows, layout->columns[i], program->origins[i].device);
+        add_array(plugin, rows, layout->columns[i], program->active->origins[i].device);
     for (int i = 0; i < layout->table_count; i++)
-        add_array(plugin, program->cost->tables[i].data, 0, program->tables[i]);
+        add_array(plugin, program->cost->tables[i].data, 0, program->active->tables[i]);
 }
 
 static void enter_plugin(void *context)
@@ -107,10 +109,8 @@ static int call_plugin(Device *device, OpenPlugin *plugin, const starling_plugin
 /* What a plugin takes by itself can only be seen afterwards. */
 static int check_cap(const Program *program, starling_error *error)
 {
-    const Device *device = program->code->device;
-    if (device->name.processor == PROCESSOR_CPU || device->limit == INT64_MAX)
-        return 0;
-    const int64_t used = cuda_process_bytes(device->name.ordinal);
+    const Device *device = program->device;
+    const int64_t used = device->limit < INT64_MAX ? gpu_process_bytes(&device->name) : 0;
     if (used <= device->limit)
         return 0;
     return FAIL(error, STARLING_NO_RESOURCE,
@@ -119,76 +119,77 @@ static int check_cap(const Program *program, starling_error *error)
                 number_bytes(used).text, number_bytes(device->limit).text);
 }
 
-int custom_open(Program *program, const Dataset *rows, starling_error *error)
+int custom_open(ActiveDevice *active, void *context, starling_error *error)
 {
-    const starling_plugin *entry = program->cost->custom.entry;
-    Device *device = program->code->device;
-    if (!entry)
-        return 0;
+(void)context;
+Program *program = active->work;
+Device *device = program->device;
     OpenPlugin *plugin = calloc(1, sizeof *plugin);
     if (!plugin)
         return NO_MEMORY(error);
-    describe(program, rows, plugin);
+    describe(program, plugin);
     if (call_plugin(device, plugin, NULL, error)) {
         free(plugin);
         return error->status;
     }
-    program->plugin = plugin;
-    TRY(device->backend->wait(device, error));
+    program->custom.plugin = plugin;
+    TRY(device_wait(device, error));
     return check_cap(program, error);
 }
 
 void custom_close(Program *program)
 {
-    if (program->plugin && !program->plugin->is_broken && program->cost->custom.entry->close)
-        program->cost->custom.entry->close(program->plugin->state);
-    free(program->plugin);
-    program->plugin = NULL;
+    if (program->custom.plugin && !program->custom.plugin->is_broken && program->cost->custom.entry->close)
+        program->cost->custom.entry->close(program->custom.plugin->state);
+    free(program->custom.plugin);
+    program->custom.plugin = NULL;
 }
 
 /* Asking the driver is slow, so the cap is checked after batches 1, 2, 4 and so on. */
-static int run_plugin(Program *program, const Batch *wave, starling_error *error)
+static int run_plugin(Program *program, const SubBatch *batch, starling_error *error)
 {
-    OpenPlugin *plugin = program->plugin;
-    const starling_plugin_batch batch = {(int)wave->count, program->points, wave->points,
-                                         program->launch.results, program->custom_scratch};
-    TRY(call_plugin(program->code->device, plugin, &batch, error));
+    OpenPlugin *plugin = program->custom.plugin;
+    const char *points = (const char *)batch->request->points + batch->first * point_bytes(program->layout);
+const starling_plugin_batch given = {batch->count, program->points, points,
+                                         program->results, program->custom.scratch};
+    TRY(call_plugin(program->device, plugin, &given, error));
     plugin->batches++;
     return plugin->batches == power_of_two_below(plugin->batches) ? check_cap(program, error) : 0;
 }
 
-static int run_kernel(Program *program, const Batch *wave, starling_error *error)
+static int run_kernel(Program *program, const SubBatch *batch, starling_error *error)
 {
-    Code *code = program->code;
-    StarlingKernelLaunch launch = {program->points, program->launch.results,
-                                   program->custom_scratch, program->all.view.rows,
-                                   .count = (int)wave->count};
-    for (int i = 0; i < code->layout.column_count; i++)
-        launch.columns[i] = program->origins[i].device;
-    return code->device->backend->run_kernel(code, &program->cost->custom, &launch, error);
+    
+    StarlingKernelLaunch launch = {program->points, program->results,
+                                   program->custom.scratch, program->shard->view.rows,
+                                   .count = batch->count};
+    for (int i = 0; i < program->layout->column_count; i++)
+        launch.columns[i] = program->active->origins[i].device;
+    return program->device->backend->run_kernel(program->active->code, &program->cost->custom, &launch, error);
 }
 
 /* A cost that is never written is NaN, and a point's parts are added in their order. */
-int custom_evaluate(Program *program, const Batch *wave, starling_error *error)
+int custom_evaluate(Program *program, const SubBatch *batch, starling_error *error)
 {
-    Device *device = program->code->device;
+    Device *device = program->device;
     const Custom *custom = &program->cost->custom;
-    double *parts = program->launch.results;
-    for (int64_t i = 0; i < wave->count * custom->blocks; i++)
+    double *parts = program->results, *costs = batch->request->costs + batch->first;
+TRY(program_send_points(program, batch, error));
+    for (int64_t i = 0; i < (int64_t)batch->count * custom->blocks; i++)
         parts[i] = NAN;
     if (custom->scratch_bytes)
-        TRY(device->backend->clear(device, program->custom_scratch,
-                                   wave->count * custom->scratch_bytes, error));
-    TRY((program->plugin ? run_plugin : run_kernel)(program, wave, error));
-    const int status = device->backend->wait(device, error);
-    if (program->plugin)
-        program->plugin->is_broken = device->guard.fault;
+        TRY(device_clear(device, program->custom.scratch,
+                                   batch->count * custom->scratch_bytes, error));
+    TRY((program->custom.plugin ? run_plugin : run_kernel)(program, batch, error));
+    const int status = device_wait(device, error);
+    if (program->custom.plugin)
+        program->custom.plugin->is_broken = device->guard.fault;
     TRY(status);
-    program->rows_read += (double)wave->count * (double)program->all.view.rows;
-    for (int64_t point = 0; point < wave->count; point++) {
-        wave->costs[point] = 0;
+    program->usage->rows_read += (double)batch->count * (double)program->shard->view.rows;
+    for (int64_t point = 0; point < batch->count; point++) {
+        costs[point] = 0;
         for (int block = 0; block < custom->blocks; block++)
-            wave->costs[point] += *parts++;
+            costs[point] += *parts++;
     }
     return 0;
 }

@@ -2,14 +2,21 @@
 #ifndef STARLING_EVAL_CUSTOM_H
 #define STARLING_EVAL_CUSTOM_H
 
-#include "eval/program.h"
+#include "eval/sub_batch.h"
+#include "runtime/deployment.h"
 
-/* Opens any plugin. The rows and tables are on the device. `rows` is NULL for a job without them.
- */
-int custom_open(Program *program, const Dataset *rows, starling_error *error);
+typedef struct CustomCost {
+    struct OpenPlugin *plugin; /* NULL for a kernel */
+    void *scratch;             /* on the device: cost.custom.scratch_bytes for each point */
+} CustomCost;
+
+/* A DeviceTask that calls a plugin's `open`. Run it once the rows and tables are on the device. */
+int custom_open(ActiveDevice *active, void *context, starling_error *error);
+
+/* Calls the plugin's `close`, if one is open and has not crashed. */
 void custom_close(Program *program);
 
-/* The wave's points are on the device already. */
-int custom_evaluate(Program *program, const Batch *wave, starling_error *error);
+/* Writes the costs of a sub-batch. */
+int custom_evaluate(Program *program, const SubBatch *batch, starling_error *error);
 
 #endif

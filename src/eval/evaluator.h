@@ -6,6 +6,8 @@
 
 #include "eval/request.h"
 #include "eval/resident_swarm.h"
+#include "runtime/data/digest.h"
+#include "runtime/memory/plan.h"
 
 typedef struct Capabilities {
     bool normal_equations;

@@ -1,133 +1,91 @@
-#include "eval/jacobian.h"
+#include "eval/device_group.h"
 
-#include "eval/streaming.h"
+enum { SUB_BATCH_BYTES = 2 << 20, LARGEST_CAPACITY = 64 };
 
-#include <string.h>
-
-enum { WAVE_BYTES = 2 << 20, MOST_AT_ONCE = 64 };
-
-Jacobians jacobians_part(const Jacobians *jacobians, const Layout *layout, int first, int count)
+void jacobians_take_memory(Program *program)
 {
-    const int64_t before = (int64_t)first * jacobian_points(layout);
-    return (Jacobians){count, (const char *)jacobians->points + before * point_bytes(layout),
-                       jacobians->tables + before, jacobians->sampled,
-                       jacobians->sums + (int64_t)first * jacobian_products(layout)};
-}
-
-int64_t jacobians_evaluations(const Jacobians *jacobians, const Layout *layout)
-{
-    int64_t evaluations = 0;
-    for (int64_t i = 0; i < jacobians->count; i++)
-        evaluations += jacobians->tables[i * jacobian_points(layout)];
-    return evaluations;
-}
-
-/* A sample can have more bands than all the rows have. */
-static int64_t sum_bytes(const Layout *layout, const StarlingView *view)
-{
-    return smaller(view_most_places(view), STARLING_MOST_BANDS) * jacobian_products(layout) *
-           (int64_t)sizeof(double);
-}
-
-static int64_t input_bytes(const Layout *layout)
-{
-    return (int64_t)jacobian_points(layout) * layout->input_pitch * real_bytes(layout->precision);
-}
-
-int jacobians_capacity(const Layout *layout, const StarlingView *view)
-{
-    return (int)larger(
-        smaller(WAVE_BYTES / (sum_bytes(layout, view) + input_bytes(layout)), MOST_AT_ONCE), 1);
-}
-
-void jacobians_take(Program *program)
-{
-    const Layout *layout = &program->code->layout;
-    const int64_t count = jacobians_capacity(layout, &program->holding.view);
-    const int64_t points = count * jacobian_points(layout),
-                  sums = count * sum_bytes(layout, &program->holding.view);
+    const Layout *layout = program->layout;
+    /* A sample can have more bands than all the rows have. */
+    const int64_t bands = smaller(view_most_places(&program->shard->view), STARLING_MOST_BANDS);
+    const int64_t sum_bytes = bands * jacobian_products(layout) * (int64_t)sizeof(double);
+    const int64_t input_bytes =
+        (int64_t)jacobian_points(layout) * layout->input_pitch * real_bytes(layout->precision);
+    const int64_t count =
+        larger(smaller(SUB_BATCH_BYTES / (sum_bytes + input_bytes), LARGEST_CAPACITY), 1);
+    const int64_t points = count * jacobian_points(layout);
     Arena *arena = &program->fixed;
-    JacobianMemory *memory = &program->jacobians;
-    memory->points = arena_take(arena, points * point_bytes(layout), DEVICE_MEMORY);
-    memory->inputs = layout->is_prepared
-                         ? arena_take(arena, count * input_bytes(layout), DEVICE_MEMORY)
-                         : memory->points;
-    memory->tables = arena_take(arena, points * (int64_t)sizeof(int), DEVICE_MEMORY);
-    memory->sums = arena_take(arena, sums, DEVICE_MEMORY);
-    memory->host_sums = arena_take(arena, sums, HOST_MEMORY);
+    JacobianBuffers *own = &program->jacobians;
+    own->capacity = (int)count;
+    own->points = arena_take(arena, points * point_bytes(layout), DEVICE_MEMORY);
+    own->inputs =
+        layout->is_prepared ? arena_take(arena, count * input_bytes, DEVICE_MEMORY) : own->points;
+    own->tables = arena_take(arena, points * (int64_t)sizeof(int), DEVICE_MEMORY);
+    own->sums = arena_take(arena, count * sum_bytes, DEVICE_MEMORY);
+    own->host_sums = arena_take(arena, count * sum_bytes, HOST_MEMORY);
 }
 
-static const StarlingView *view_of_wave(const Program *program, const Jacobians *wave)
+static int launch_on_bands(Program *program, const SubBatch *batch, Bands bands,
+                           starling_error *error)
 {
-    return wave->sampled ? &program->sample.view : &program->all.view;
-}
-
-/* The program's launch is free to be changed. */
-static int launch_on(Program *program, const Jacobians *wave, Bands bands, starling_error *error)
-{
-    const Layout *layout = &program->code->layout;
-    const JacobianMemory *memory = &program->jacobians;
-    Device *device = program->code->device;
-    StarlingRowLaunch *launch = &program->launch;
-    const int points = wave->count * jacobian_points(layout);
-    TRY(device->backend->copy(device, memory->points, wave->points, points * point_bytes(layout),
-                              error));
-    TRY(device->backend->copy(device, memory->tables, wave->tables, points * (int64_t)sizeof(int),
-                              error));
-    launch->view = *view_of_wave(program, wave);
-    launch->points = memory->points;
-    launch->inputs = memory->inputs;
-    launch->jacobians = (StarlingJacobians){memory->tables, memory->sums};
-    launch->first_band = bands.first;
-    launch->count = points;
+    const Layout *layout = program->layout;
+    const Jacobians *all = batch->request->normal_equations;
+    const JacobianBuffers *own = &program->jacobians;
+    const int64_t before = batch->first * jacobian_points(layout), bytes = point_bytes(layout);
+    StarlingRowLaunch launch = {program->scan.views[batch->request->rows], own->points, own->inputs,
+                                .count = batch->count * jacobian_points(layout),
+                                .first_band = bands.first, .jacobians = {own->tables, own->sums}};
+    TRY(device_copy(program->device, own->points, (const char *)all->points + before * bytes,
+                    launch.count * bytes, error));
+    TRY(device_copy(program->device, own->tables, all->tables + before,
+                    launch.count * (int64_t)sizeof(int), error));
     if (layout->is_prepared)
-        TRY(device->backend->run_rows(program->code, ROWS_PREPARE, launch, error));
-    launch->count = wave->count;
-    return feed_rows(program, ROWS_JACOBIAN, error);
+        TRY(program_run(program, ROWS_PREPARE, &launch, error));
+    launch.count = batch->count;
+    TRY(run_on_bands(program, ROWS_JACOBIAN, &launch, bands, error));
+    const int64_t rows = band_row(&launch.view, bands.end) - band_row(&launch.view, bands.first);
+    for (int64_t i = 0; i < batch->count; i++)
+        program->usage->rows_read += (double)(all->tables[before + i * jacobian_points(layout)] * rows);
+    return device_wait(program->device, error);
 }
 
-int jacobians_sum_bands(Program *program, const Jacobians *wave, double *band_sums,
-                        starling_error *error)
+typedef struct GroupBatch {
+    const DeviceGroup *group;
+    SubBatch batch;
+} GroupBatch;
+
+/* Writes the sums of the device's bands at their places in the lead's `host_sums`. */
+static int sum_own_bands(ActiveDevice *active, void *context, starling_error *error)
 {
-    const Layout *layout = &program->code->layout;
-    const StarlingView *view = view_of_wave(program, wave);
-    const Bands bands = wave->sampled ? (Bands){0, view->bands} : holding_bands(&program->holding);
-    const int64_t each = (int64_t)wave->count * jacobian_products(layout);
-    const int64_t bytes = (bands.end - bands.first) * each * (int64_t)sizeof *band_sums;
-    Device *device = program->code->device;
+    const GroupBatch *work = context;
+    Program *program = active->work;
+    const Bands bands = group_bands(work->group, program, work->batch.request);
+    const int64_t each = (int64_t)work->batch.count * jacobian_products(program->layout);
+    const int64_t bytes = (bands.end - bands.first) * each * (int64_t)sizeof(double);
     if (!bytes)
         return 0;
-    TRY(device->backend->clear(device, program->jacobians.sums, bytes, error));
-    const StarlingRowLaunch before = program->launch;
-    const int status = launch_on(program, wave, bands, error);
-    program->launch = before;
-    TRY(status);
-    TRY(device->backend->wait(device, error));
-    program->rows_read += (double)jacobians_evaluations(wave, layout) *
-                          (double)(chunk_row(view, band_chunk(view, bands.end)) -
-                                   chunk_row(view, band_chunk(view, bands.first)));
-    return device->backend->copy(device, band_sums + bands.first * each, program->jacobians.sums,
-                                 bytes, error);
+    TRY(device_clear(program->device, program->jacobians.sums, bytes, error));
+    TRY(launch_on_bands(program, &work->batch, bands, error));
+    return device_copy(program->device, work->group->lead->jacobians.host_sums + bands.first * each,
+                       program->jacobians.sums, bytes, error);
 }
 
-void jacobians_merge(const Program *program, const Jacobians *wave, const double *band_sums)
+int jacobians_sum(const DeviceGroup *group, const Request *request, Range range,
+                  starling_error *error)
 {
-    const int64_t each = (int64_t)wave->count * jacobian_products(&program->code->layout);
-    memset(wave->sums, 0, each * sizeof *wave->sums);
-    for (int band = 0; band < view_of_wave(program, wave)->bands; band++)
-        for (int64_t i = 0; i < each; i++)
-            wave->sums[i] += *band_sums++;
-}
-
-int jacobians_sum(Program *program, const Jacobians *jacobians, starling_error *error)
-{
-    const Layout *layout = &program->code->layout;
-    const int capacity = jacobians_capacity(layout, &program->holding.view);
-    for (int first = 0; first < jacobians->count; first += capacity) {
-        const Jacobians wave = jacobians_part(jacobians, layout, first,
-                                              (int)smaller(capacity, jacobians->count - first));
-        TRY(jacobians_sum_bands(program, &wave, program->jacobians.host_sums, error));
-        jacobians_merge(program, &wave, program->jacobians.host_sums);
+    const Program *lead = group->lead;
+    const int64_t products = jacobian_products(lead->layout), capacity = lead->jacobians.capacity;
+    for (int64_t done = 0; done < range.count; done += capacity) {
+        const SubBatch batch = {request, range.first + done,
+                                (int)smaller(capacity, range.count - done)};
+        const int64_t each = batch.count * products;
+        double *band_sums = lead->jacobians.host_sums;
+        double *sums = request->normal_equations->sums + batch.first * products;
+        TRY(group_run(group, sum_own_bands, &(GroupBatch){group, batch}, error));
+        TRY(group_gather_bands(group, band_sums, each, error));
+        memset(sums, 0, each * sizeof *sums);
+        for (int band = 0; band < lead->scan.views[request->rows].bands; band++)
+            for (int64_t i = 0; i < each; i++)
+                sums[i] += *band_sums++;
     }
     return 0;
 }

@@ -1,47 +1,25 @@
-/* Sums for least squares on one device. See StarlingJacobians. */
+/* The normal equations of least squares, from finite-difference Jacobians. The devices sum J'J, J'r
+ * and r'r over each band, and the host adds the bands in order. See StarlingJacobians. */
 #ifndef STARLING_EVAL_JACOBIAN_H
 #define STARLING_EVAL_JACOBIAN_H
 
-#include "eval/program.h"
+#include "eval/partitioner.h"
+#include "eval/sub_batch.h"
 
-typedef struct Jacobians {
-    int count;
-    const void *points; /* every one within the bounds, in use or not */
-    const int *tables;
-    bool sampled;
-    double *sums; /* by jacobian and product */
-} Jacobians;
+typedef struct DeviceGroup DeviceGroup;
 
-static inline int jacobian_points(const Layout *layout)
-{
-    return 2 * layout->dimension + 1;
-}
+typedef struct JacobianBuffers {
+    int capacity; /* the Jacobians of a sub-batch; the same on every device with that view */
+    void *points, *inputs;
+    int *tables;
+    double *sums, *host_sums; /* by band, Jacobian and product */
+} JacobianBuffers;
 
-static inline int jacobian_products(const Layout *layout)
-{
-    return starling_triangle(layout->dimension + 1);
-}
+/* Takes the part's memory. */
+void jacobians_take_memory(Program *program);
 
-Jacobians jacobians_part(const Jacobians *jacobians, const Layout *layout, int first, int count);
-
-/* The points in use. */
-int64_t jacobians_evaluations(const Jacobians *jacobians, const Layout *layout);
-
-/* How many go through at once. It is the same on every device with that view. */
-int jacobians_capacity(const Layout *layout, const StarlingView *view);
-
-/* Takes their memory from the program's fixed arena. */
-void jacobians_take(Program *program);
-
-/* For at most that many: writes the sums of the device's bands at their places in `band_sums`,
- * which is by band, jacobian and product. */
-int jacobians_sum_bands(Program *program, const Jacobians *wave, double *band_sums,
-                        starling_error *error);
-
-/* Adds those of all bands, in order, into the wave's sums. */
-void jacobians_merge(const Program *program, const Jacobians *wave, const double *band_sums);
-
-/* Both, for any number, on a device that holds all the rows. */
-int jacobians_sum(Program *program, const Jacobians *jacobians, starling_error *error);
+/* Writes the sums of the request's `normal_equations` that are in `range`. */
+int jacobians_sum(const DeviceGroup *group, const Request *request, Range range,
+                  starling_error *error);
 
 #endif

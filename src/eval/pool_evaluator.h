@@ -3,6 +3,7 @@
 #define STARLING_EVAL_POOL_EVALUATOR_H
 
 #include "eval/evaluator.h"
+#include "runtime/pool.h"
 
 typedef struct PoolEvaluator {
     Evaluator evaluator;
@@ -14,6 +15,8 @@ typedef struct PoolEvaluator {
 /* Lends the problem to one search. Until it is closed, the listener hears of waits and loads, and
  * the pool's data stays where it is. */
 void pool_evaluator_open(PoolEvaluator *pooled, Problem *problem, Listener listener);
+
+/* Ends that loan. */
 void pool_evaluator_close(PoolEvaluator *pooled);
 
 /* What a problem's evaluator can do, as far as that is known before the rows are placed. */

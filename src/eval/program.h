@@ -1,109 +1,66 @@
-/* A compiled cost on one device, with the memory that it needs to evaluate batches. Every function
- * runs on the device's thread, and returns when the device has finished. */
+/* A program is a cost's state on one device: the buffers that evaluating it needs.
+ *
+ * Each feature has a part of its own, whose file says what memory it takes. That memory is
+ * predicted by the very code that takes it, run on arenas that only count. A function that is given
+ * a program runs on its device's thread. */
 #ifndef STARLING_EVAL_PROGRAM_H
 #define STARLING_EVAL_PROGRAM_H
 
-#include "eval/selection.h"
-#include "eval/shard.h"
-#include "eval/swarm_share.h"
-#include "eval/view.h"
+#include "eval/custom.h"
+#include "eval/jacobian.h"
+#include "eval/partitioner.h"
+#include "eval/scan/pruning.h"
+#include "eval/scan/streaming.h"
+#include "eval/select/tallies.h"
+#include "eval/swarm_shard.h"
 
-typedef struct Batch {
-    const void *points; /* in the layout's precision and pitch */
-    int64_t count;
-    int64_t whole_count;   /* of the batch that this is a share of */
-    const double *to_beat; /* or NULL. A point that cannot may get any cost that is no lower */
-    bool sampled;          /* on the sample of program_set_sample, and not on all the rows */
-    double *costs;
-    double *totals; /* or NULL; for each point, as StarlingTallies.given */
-} Batch;
-
-Batch batch_part(const Batch *batch, const Layout *layout, int64_t first, int64_t count);
-
-/* The rows or a sample of them, with what each total selects there. */
-typedef struct Survey {
-    StarlingView view;
-    double *sizes; /* on the device */
-} Survey;
-
-/* What a program is about to be used for. */
-typedef struct Workload {
-    int64_t count;
-    bool is_resident; /* a swarm of `count` that lives on the device, and not batches */
-} Workload;
-
-typedef struct JacobianMemory {
-    void *points, *inputs;
-    int *tables;
-    double *sums, *host_sums;
-} JacobianMemory;
-
-typedef struct OpenPlugin OpenPlugin;
-
-typedef struct Program {
-    Code *code;
+struct Program {
     const Cost *cost;
-    Holding holding;
-    Origin origins[STARLING_MOST_COLUMNS]; /* by field of Row */
-    void *tables[MOST_TABLES];
-    OpenPlugin *plugin;
-    double rows_read; /* summed over the points evaluated */
+    const Layout *layout;
+    const Shard *shard;
+    int64_t scratch_limit;
+    ActiveDevice *active; /* NULL in a prediction, as are the next two */
+    Device *device;
+    Usage *usage;
 
-    Arena fixed; /* what depends on the data */
-    Survey all, sample;
-    StarlingRowLaunch launch;
-    int *order, *rank; /* on the device, if the cost can be pruned */
-    int *host_order;   /* of all the chunks, and as much room again */
-    Bands ordered;     /* those whose chunks `order` has */
-    int leading;       /* the chunks to read before any bound holds */
-    char *buffers[2];  /* for streamed rows */
-    unsigned char *sample_columns[STARLING_MOST_COLUMNS]; /* see StarlingTallies */
-    JacobianMemory jacobians;
+    Arena fixed;   /* what depends on the data */
+    Arena scratch; /* what depends on the workload */
+    int capacity;  /* the most points in a sub-batch */
+    int64_t bytes_per_point;
+    void *points;    /* on the device: a sub-batch's */
+    double *results; /* visible to both: for each point its cost, or its parts, and any totals */
+
+    Scan scan;
+    Streaming streaming;
+    Pruning pruning;
+    Tallies tallies;
+    JacobianBuffers jacobians;
     StarlingConstraintLaunch constraints; /* its count is the most that it has room for */
+    CustomCost custom;
+    SwarmShard swarm;
+};
 
-    Arena scratch;     /* what depends on the workload */
-    int64_t allowance; /* the most that batches may take of it */
-    int capacity;      /* points at a time */
-    void *points;
-    void *custom_scratch;
-    double *partials;
-    Ledger ledger;
-    int *active;      /* on the device */
-    int *host_active; /* the same on the host */
-    double *bounds;   /* by point: the latest lower bound */
-    Share share;
-} Program;
+/* The functions of DeviceWork, where an active device's `work` is a Program with its `usage`. */
+Footprint program_footprint(const Cost *cost, const Layout *layout, const DevicePlan *device,
+                            Workload workload);
+int program_allocate(ActiveDevice *active, void *context, starling_error *error);
+void program_release(void *work);
 
-/* Borrows the cost. Close the program even if this fails. */
-int program_open(Program *program, Device *device, const Cost *cost, const Layout *layout,
-                 const Text *binary, starling_error *error);
-void program_close(Program *program);
+/* A DeviceTask. Takes the scratch memory anew, after the plan's workload has changed. */
+int program_resize(ActiveDevice *active, void *context, starling_error *error);
 
-/* Tells the code where `tables` are. */
-int program_bind_tables(Program *program, starling_error *error);
+/* For the parts. Takes `bytes` of the device's memory for each point of a sub-batch, or gives NULL
+ * for none. The capacity follows from what is taken in this way. */
+void *program_take_per_point(Program *program, int64_t bytes);
 
-/* Writes the generated columns of the rows that the device holds. */
-int program_generate(Program *program, starling_error *error);
+/* Copies a sub-batch's points to `points`. They may still be on their way on return. */
+int program_send_points(Program *program, const SubBatch *batch, starling_error *error);
 
-/* Counts the rows that each total selects among the device's own, and samples them for ranked
- * totals. */
-int program_count(Program *program, double *sizes, starling_error *error);
-
-/* Takes those counts over all devices, after which the program can evaluate. */
-int program_start(Program *program, const double *sizes, starling_error *error);
-
-/* `fewest` is the least number of rows that a total selects in the sample. */
-int program_set_sample(Program *program, Sample sample, double *fewest, starling_error *error);
-
-/* For a device that holds all the rows. */
-int program_evaluate(Program *program, const Batch *batch, starling_error *error);
-
-/* Gives each point's values of the constraints. With `totals` NULL, those that read them mean
- * nothing. */
-int program_constrain(Program *program, const StarlingConstraintLaunch *batch,
-                      starling_error *error);
-
-/* For at most `capacity` points. They may still be on their way on return. */
-int program_send_points(Program *program, const Batch *wave, starling_error *error);
+/* Starts one of the kernels that read rows. */
+static inline int program_run(const Program *program, RowKernel kernel, StarlingRowLaunch *launch,
+                              starling_error *error)
+{
+    return program->device->backend->run_rows(program->active->code, kernel, launch, error);
+}
 
 #endif

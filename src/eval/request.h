@@ -2,11 +2,35 @@
 #ifndef STARLING_EVAL_REQUEST_H
 #define STARLING_EVAL_REQUEST_H
 
-#include "eval/jacobian.h"
+#include "model/layout.h"
+
+/* Points around which the normal equations of least squares are wanted; see StarlingJacobians. */
+typedef struct Jacobians {
+    int count;
+    const void *points; /* every one within the bounds, in use or not */
+    const int *tables;
+    double *sums; /* by Jacobian and product */
+} Jacobians;
+
+/* The points, and the numbers in a table, that each Jacobian has room for. */
+static inline int jacobian_points(const Layout *layout)
+{
+    return 2 * layout->dimension + 1;
+}
+
+/* The sums of each Jacobian. */
+static inline int jacobian_products(const Layout *layout)
+{
+    return starling_triangle(layout->dimension + 1);
+}
+
+/* So many of `jacobians` from `first` on, in the same arrays. */
+Jacobians jacobians_part(const Jacobians *jacobians, const Layout *layout, int first, int count);
 
 typedef enum RowSet {
     ALL_ROWS,
-    SAMPLED_ROWS /* those of the evaluator's latest `draw_sample` */
+    SAMPLED_ROWS, /* those of the evaluator's latest `draw_sample` */
+    ROW_SETS
 } RowSet;
 
 /* The arrays are the asker's, and must last until every point has had its reply. As with Ceres's
@@ -39,5 +63,9 @@ typedef struct Request {
 typedef struct Reply {
     int64_t first_id, count;
 } Reply;
+
+/* Makes a request's `points` from `count` points in doubles, or with `values` NULL from the middle
+ * of the bounds. Free them. NULL if there is no memory. */
+void *pack_points(const Cost *cost, const Layout *layout, const double *values, int64_t count);
 
 #endif

@@ -1,169 +1,215 @@
 #include "eval/resident_swarm.h"
 
-#include "base/number.h"
+#include "eval/problem.h"
+#include "kernels/common/random.h"
 
 #include <stdlib.h>
-#include <string.h>
 
-enum { PARCEL_BYTES = 8 << 20 };
+enum { LOG_BYTES = 1 << 20, MOST_STEPS = 4096, STAGING_BYTES = 8 << 20 };
 
 struct Resident {
     Problem *problem;
     SwarmPlan plan;
-
-    /* Particles on their way from one seat to another, through the host. */
-    void *parcel;
-    int parcel_capacity, parcel_first, parcel_count, parcel_seat;
-    bool parcel_to_host;
+    int capacity;                    /* of the next, in particles */
+    _Alignas(double) char staging[]; /* on the way to or from a device: the arrays of
+                                        StarlingParticles, in turn */
 };
 
-static Share *share_of(const Resident *swarm, int seat)
+static int64_t state_bytes(const Layout *layout)
 {
-    return &problem_program(swarm->problem, seat)->share;
+    return (int64_t)sizeof(StarlingBurstState) + point_bytes(layout);
 }
 
-static int start_share(void *context, int member, starling_error *error)
+void swarm_shard_take_memory(Program *program, int64_t size)
 {
-    Resident *swarm = context;
-    int seat = swarm->problem->seats[member];
-    return seat < 0 ? 0 : share_start(share_of(swarm, seat), &swarm->plan, error);
+    const Layout *layout = program->layout;
+    const int64_t bytes = point_bytes(layout);
+    const int64_t steps = smaller(larger(LOG_BYTES / bytes, 1), MOST_STEPS);
+    Arena *arena = &program->scratch;
+    program->swarm = (SwarmShard){.state = arena_take(arena, state_bytes(layout), HOST_MEMORY),
+                                  .most_steps = (int)steps};
+    StarlingSwarmLaunch *launch = &program->swarm.launch;
+    char *positions = arena_take(arena, 2 * size * bytes, DEVICE_MEMORY);
+    launch->particles.position = positions;
+    launch->particles.previous = positions ? positions + size * bytes : NULL;
+    launch->particles.memory = arena_take(arena, size * bytes, DEVICE_MEMORY);
+    launch->particles.best_cost = arena_take(arena, size * (int64_t)sizeof(double), DEVICE_MEMORY);
+    launch->particles.at_best = arena_take(arena, size, DEVICE_MEMORY);
+    launch->candidates = arena_take(arena, size * (int64_t)sizeof(int), DEVICE_MEMORY);
+    launch->lower = arena_take(arena, bytes, DEVICE_MEMORY);
+    launch->upper = arena_take(arena, bytes, DEVICE_MEMORY);
+    launch->control = arena_take(arena, state_bytes(layout), DEVICE_MEMORY);
+    launch->slots = arena_take(arena, swarm_slot_bytes(layout), DEVICE_MEMORY);
+    launch->log_costs = arena_take(arena, steps * (int64_t)sizeof(double), VISIBLE_MEMORY);
+    launch->log_points = arena_take(arena, steps * bytes, VISIBLE_MEMORY);
+}
+
+static int start_shard(ActiveDevice *active, void *context, starling_error *error)
+{
+    const SwarmPlan *plan = context;
+    Program *program = active->work;
+    StarlingSwarmLaunch *launch = &program->swarm.launch;
+    launch->rule = plan->rule;
+    launch->keys = starling_philox_keys(plan->rule.seed);
+    launch->count = 0;
+    const int64_t bytes = point_bytes(program->layout);
+    TRY(device_copy(program->device, launch->lower, plan->lower, bytes, error));
+    TRY(device_copy(program->device, launch->upper, plan->upper, bytes, error));
+    return device_wait(program->device, error);
 }
 
 int resident_open(Problem *problem, const SwarmPlan *plan, Resident **swarm, starling_error *error)
 {
-    Resident *opened = *swarm = calloc(1, sizeof *opened);
-    if (!opened)
+    const int64_t bytes = particle_bytes(problem->layout);
+    const int64_t capacity = smaller(larger(STAGING_BYTES / bytes, 1), plan->size);
+    if (!(*swarm = calloc(1, sizeof **swarm + capacity * bytes)))
         return NO_MEMORY(error);
-    opened->problem = problem;
-    opened->plan = *plan;
-    int64_t bytes = share_particle_bytes(&problem->layout);
-    opened->parcel_capacity = (int)smaller(larger(PARCEL_BYTES / bytes, 1), plan->size);
-    if (!(opened->parcel = calloc((size_t)opened->parcel_capacity, (size_t)bytes)))
-        return NO_MEMORY(error);
-    return pool_run(problem->pool, start_share, opened, error);
+    **swarm = (Resident){problem, *plan, (int)capacity};
+    return deployment_run(&problem->deployment, start_shard, &(*swarm)->plan, error);
 }
 
 void resident_close(Resident *swarm)
 {
-    if (!swarm)
-        return;
-    free(swarm->parcel);
     free(swarm);
 }
 
-static int carry_parcel(void *context, int member, starling_error *error)
+/* Some particles, between the staging buffer and one active device. */
+typedef struct ParticleCopy {
+    Resident *swarm;
+    int index;
+    Range range;
+    bool to_host;
+} ParticleCopy;
+
+static int copy_on_device(ActiveDevice *active, void *context, starling_error *error)
 {
-    Resident *swarm = context;
-    if (swarm->problem->seats[member] != swarm->parcel_seat)
+    const ParticleCopy *copy = context;
+    const Program *program = active->work;
+    if (active->index != copy->index)
         return 0;
-    return share_transfer(share_of(swarm, swarm->parcel_seat), swarm->parcel_first,
-                          swarm->parcel_count, swarm->parcel, swarm->parcel_to_host, error);
+    const StarlingParticles *particles = &program->swarm.launch.particles;
+    const int64_t bytes = point_bytes(program->layout);
+    char *const arrays[] = {particles->position, particles->previous, particles->memory,
+                            (char *)particles->best_cost, (char *)particles->at_best};
+    const int64_t sizes[] = {bytes, bytes, bytes, sizeof(double), 1};
+    char *host = copy->swarm->staging;
+    for (int i = 0; i < COUNT_OF(arrays); host += copy->range.count * sizes[i++]) {
+        char *there = arrays[i] + copy->range.first * sizes[i];
+        TRY(device_copy(program->device, copy->to_host ? host : there, copy->to_host ? there : host,
+                        copy->range.count * sizes[i], error));
+    }
+    return device_wait(program->device, error);
 }
 
-static int carry(Resident *swarm, int seat, bool to_host, starling_error *error)
+static int copy_particles(ParticleCopy copy, starling_error *error)
 {
-    swarm->parcel_seat = seat;
-    swarm->parcel_to_host = to_host;
-    return pool_run(swarm->problem->pool, carry_parcel, swarm, error);
+    return deployment_run(&copy.swarm->problem->deployment, copy_on_device, &copy, error);
 }
 
-/* Hands over the particles that `from` holds and that the new split gives to `to`. */
+/* Moves the particles that device `from` has, and that the new split gives to device `to`. */
 static int hand_over(Resident *swarm, int from, int to, starling_error *error)
 {
-    const Problem *problem = swarm->problem;
-    const StarlingSwarmLaunch *held = &share_of(swarm, from)->launch;
-    int64_t first = larger(held->first, problem->firsts[to]);
-    int64_t end =
-        smaller((int64_t)held->first + held->count, problem->firsts[to] + problem->shares[to]);
-    for (; first < end; first += swarm->parcel_count) {
-        swarm->parcel_first = (int)first;
-        swarm->parcel_count = (int)smaller(end - first, swarm->parcel_capacity);
-        TRY(carry(swarm, from, true, error));
-        TRY(carry(swarm, to, false, error));
+    const StarlingSwarmLaunch *held = &swarm->problem->programs[from].swarm.launch;
+    const Range wanted = swarm->problem->partitioner.parts[to];
+    const int64_t end = smaller((int64_t)held->first + held->count, wanted.first + wanted.count);
+    for (int64_t first = larger(held->first, wanted.first); first < end; first += swarm->capacity) {
+        const Range range = {first, smaller(end - first, swarm->capacity)};
+        TRY(copy_particles((ParticleCopy){swarm, from, range, true}, error));
+        TRY(copy_particles((ParticleCopy){swarm, to, range, false}, error));
     }
     return 0;
 }
 
-static int advance_share(Problem *problem, int seat, void *context, starling_error *error)
+/* Afterwards the launch's logs and the state's `steps_done` and `nonfinite` can be read. */
+static int advance_shard(ActiveDevice *active, void *context, starling_error *error)
 {
-    (void)context;
-    Share *share = &problem_program(problem, seat)->share;
-    return share->launch.count ? share_advance(share, error) : 0;
+    const Burst *burst = context;
+    Program *program = active->work;
+    StarlingSwarmLaunch *launch = &program->swarm.launch;
+    StarlingBurstState *state = program->swarm.state;
+    if (!launch->count)
+        return 0;
+    launch->iteration = burst->iteration;
+    launch->steps = active->deployment->count > 1
+                        ? 1
+                        : (int)smaller(burst->most_steps, program->swarm.most_steps);
+    *state = (StarlingBurstState){.best = burst->best, .watch = burst->watch, .lowest_key = ~0ULL};
+    memcpy(state + 1, burst->leader, (size_t)point_bytes(program->layout));
+    TRY(device_copy(program->device, launch->control, state, state_bytes(program->layout), error));
+    TRY(program->device->backend->advance(active->code, launch, error));
+    TRY(device_wait(program->device, error));
+    return device_copy(program->device, state, launch->control, sizeof *state, error);
 }
 
-static void brief(Resident *swarm, int seat, const Burst *burst)
-{
-    const Problem *problem = swarm->problem;
-    Share *share = share_of(swarm, seat);
-    share->launch.first = (int)problem->firsts[seat];
-    share->launch.count = (int)problem->shares[seat];
-    share->launch.iteration = burst->iteration;
-    share->launch.steps =
-        problem->seat_count > 1 ? 1 : (int)smaller(burst->most_steps, share->most_steps);
-    share->control->best = burst->best;
-    share->control->watch = burst->watch;
-    memcpy(share->control + 1, burst->leader, (size_t)point_bytes(&problem->layout));
-}
-
-/* Seats hold the particles in order, so the first with the lowest cost has the lowest index. */
-static void gather(const Resident *swarm, Burst *burst)
+/* Devices have the particles in order, so the first with the lowest cost has the lowest index. */
+static void collect(Problem *problem, Burst *burst)
 {
     burst->costs = NULL;
-    burst->nonfinite = 0;
-    for (int seat = 0; seat < swarm->problem->seat_count; seat++) {
-        const Share *share = share_of(swarm, seat);
-        if (!share->launch.count)
+    burst->evaluations = burst->nonfinite = 0;
+    for (const Program *p = problem->programs; p < problem->programs + problem->deployment.count;
+         p++) {
+        const SwarmShard *shard = &p->swarm;
+        if (!shard->launch.count)
             continue;
-        burst->nonfinite += (int64_t)share->control->nonfinite;
-        if (!burst->costs || share->launch.log_costs[0] < burst->costs[0]) {
-            burst->steps = share->control->steps_done;
-            burst->costs = share->launch.log_costs;
-            burst->points = share->launch.log_points;
+        const int64_t evaluations = (int64_t)shard->launch.count * shard->state->steps_done;
+        p->usage->evaluations += evaluations;
+        burst->evaluations += evaluations;
+        burst->nonfinite += (int64_t)shard->state->nonfinite;
+        if (!burst->costs || shard->launch.log_costs[0] < burst->costs[0]) {
+            burst->steps = shard->state->steps_done;
+            burst->costs = shard->launch.log_costs;
+            burst->points = shard->launch.log_points;
         }
     }
-    burst->evaluations = (int64_t)burst->steps * swarm->plan.size;
 }
 
 int resident_advance(Resident *swarm, Burst *burst, starling_error *error)
 {
     Problem *problem = swarm->problem;
-    problem_split(problem, swarm->plan.size);
-    for (int from = 0; from < problem->seat_count; from++)
-        for (int to = 0; to < problem->seat_count; to++)
+    Partitioner *partitioner = &problem->partitioner;
+    partition_devices(partitioner, WORK_POINTS, (Range){0, swarm->plan.size});
+    for (int from = 0; from < partitioner->count; from++)
+        for (int to = 0; to < partitioner->count; to++)
             if (from != to)
                 TRY(hand_over(swarm, from, to, error));
-    for (int seat = 0; seat < problem->seat_count; seat++)
-        brief(swarm, seat, burst);
-    TRY(problem_compute(problem, advance_share, NULL, error));
-    gather(swarm, burst);
-    problem_record(problem, burst->steps);
+    for (int i = 0; i < partitioner->count; i++) {
+        partitioner->shares[i] = partitioner->parts[i].count;
+        problem->programs[i].swarm.launch.first = (int)partitioner->parts[i].first;
+        problem->programs[i].swarm.launch.count = (int)partitioner->parts[i].count;
+    }
+    TRY(problem_compute_parts(problem, advance_shard, burst, error));
+    collect(problem, burst);
+    partition_record(partitioner, 1);
     return 0;
 }
 
-/* The first seat takes a whole swarm, and hands the others their shares with the next burst. */
+/* The first device is filled with the whole swarm, and hands over with the next burst. */
 int resident_visit(Resident *swarm, int64_t iteration, bool fills, ParticleVisitor visitor,
                    void *context, starling_error *error)
 {
-    const Layout *layout = &swarm->problem->layout;
+    Problem *problem = swarm->problem;
     if (fills) {
-        share_of(swarm, 0)->launch.first = 0;
-        share_of(swarm, 0)->launch.count = swarm->plan.size;
+        problem->programs[0].swarm.launch.first = 0;
+        problem->programs[0].swarm.launch.count = swarm->plan.size;
     }
-    for (int seat = 0; seat < swarm->problem->seat_count; seat++) {
-        const StarlingSwarmLaunch *held = &share_of(swarm, seat)->launch;
-        for (int done = 0; done < held->count; done += swarm->parcel_count) {
-            swarm->parcel_first = held->first + done;
-            swarm->parcel_count = (int)smaller(held->count - done, swarm->parcel_capacity);
+    for (int i = 0; i < problem->deployment.count; i++) {
+        const StarlingSwarmLaunch *held = &problem->programs[i].swarm.launch;
+        for (int64_t done = 0; done < held->count; done += swarm->capacity) {
+            const Range range = {held->first + done, smaller(held->count - done, swarm->capacity)};
+            const int64_t bytes = range.count * point_bytes(problem->layout);
+            char *start = swarm->staging;
+            double *costs = (double *)(start + 3 * bytes);
             const StarlingParticles particles = starling_particles_at(
-                share_parcel(layout, swarm->parcel, swarm->parcel_count), iteration);
+                (StarlingParticles){start, start + bytes, start + 2 * bytes, costs,
+                                    (unsigned char *)(costs + range.count)},
+                iteration);
             if (fills)
-                memset(swarm->parcel, 0,
-                       (size_t)(swarm->parcel_count * share_particle_bytes(layout)));
+                memset(start, 0, (size_t)(range.count * particle_bytes(problem->layout)));
             else
-                TRY(carry(swarm, seat, true, error));
-            visitor(context, &particles, swarm->parcel_count);
+                TRY(copy_particles((ParticleCopy){swarm, i, range, true}, error));
+            visitor(context, &particles, (int)range.count);
             if (fills)
-                TRY(carry(swarm, seat, false, error));
+                TRY(copy_particles((ParticleCopy){swarm, i, range, false}, error));
         }
     }
     return 0;

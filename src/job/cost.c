@@ -11,8 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static int read_constants(const cJSON *object, Precision precision, Cost *cost,
-                          starling_error *error)
+int job_constants(const cJSON *object, Precision precision, Cost *cost, starling_error *error)
 {
     cost->constants = calloc((size_t)cJSON_GetArraySize(object) + 1, sizeof *cost->constants);
     if (!cost->constants)
@@ -203,7 +202,7 @@ static int read_cost(const starling_job *job, const Dataset *rows, Precision pre
     cost->cuda = result->cuda;
     cost->plugin = result->plugin;
     TRY(job_variables(json_at(root, "variables"), precision, cost, error));
-    TRY(read_constants(json_at(root, "constants"), precision, cost, error));
+    TRY(job_constants(json_at(root, "constants"), precision, cost, error));
     TRY(job_tables(job, json_at(root, "tables"), cost, error));
     TRY(check_names(cost, error));
     if (json_at(node, "totals"))

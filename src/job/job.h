@@ -3,6 +3,7 @@
 #define STARLING_JOB_JOB_H
 
 #include "job/keys.h"
+#include "runtime/pool.h"
 #include "search/driver.h"
 
 typedef struct LentArray LentArray;
@@ -56,6 +57,10 @@ int job_variables(const cJSON *list, Precision precision, Cost *cost, starling_e
 /* Refuses a point with a coordinate that its variable cannot take. */
 int check_point(const Cost *cost, Precision precision, const double *point, starling_error *error);
 
+/* Fills the cost's constants from the job's `constants`, which may be NULL, and borrows their
+ * names. Free `cost->constants`. */
+int job_constants(const cJSON *object, Precision precision, Cost *cost, starling_error *error);
+
 /* Opens the headers of the rows, or gives NULL if the job has none. */
 int job_rows(const starling_job *job, Dataset **rows, starling_error *error);
 
@@ -69,14 +74,11 @@ Precision job_precision(const starling_job *job, const Dataset *rows);
 int job_devices(const starling_job *job, const Dataset *rows, const starling_cluster *cluster,
                 DeviceList *devices, starling_error *error);
 
-/* Appends every GPU of this machine. */
-void job_add_every_gpu(DeviceList *devices);
-
 int job_memory(const starling_job *job, MemoryRules *rules, starling_error *error);
 
 /* Adds a plan's cards to a document, and a device's rows to its entry. */
 void job_add_cards(cJSON *root, const Plan *plan, bool is_running);
-void job_add_holding(cJSON *item, const Holding *holding);
+void job_add_shard(cJSON *item, const Shard *shard);
 
 /* `output` is ignored unless the search `writes`. Free the options even if this fails. */
 int job_search(const starling_job *job, bool writes, SearchOptions *options, starling_error *error);

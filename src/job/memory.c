@@ -3,7 +3,7 @@
 #include "model/features.h"
 
 #include <math.h>
-#include <stdio.h>
+
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -63,13 +63,13 @@ int job_memory(const starling_job *job, MemoryRules *rules, starling_error *erro
                      error);
 }
 
-static bool is_first_on_card(const Plan *plan, int berth)
+static bool is_first_on_card(const Plan *plan, int index)
 {
-    const DeviceName *name = plan->berths[berth].name;
-    for (const Berth *other = plan->berths; other < plan->berths + berth; other++)
+    const DeviceName *name = plan->devices[index].name;
+    for (const DevicePlan *other = plan->devices; other < plan->devices + index; other++)
         if (share_a_card(other->name, name))
             return false;
-    return name->processor == PROCESSOR_GPU;
+    return is_gpu(name);
 }
 
 void job_add_cards(cJSON *root, const Plan *plan, bool is_running)
@@ -78,28 +78,27 @@ void job_add_cards(cJSON *root, const Plan *plan, bool is_running)
     for (int i = 0; i < plan->count; i++) {
         if (!is_first_on_card(plan, i))
             continue;
-        const int ordinal = plan->berths[i].name->ordinal;
+        const DeviceName *name = plan->devices[i].name;
         const CardNeed need = plan_card_need(plan, i);
         cJSON *item = json_append_object(list);
-        char name[24];
-        snprintf(name, sizeof name, "cuda:%d", ordinal);
-        json_add_text(item, "name", name);
+
+        json_add_text(item, "name", gpu_name(name->ordinal).text);
         json_add_number(item, "context_bytes", (double)need.context);
         json_add_number(item, "local_bytes", (double)need.local);
         json_add_number(item, "data_bytes", (double)need.data);
         json_add_number(item, "swarm_bytes", (double)need.work);
         json_add_number(item, "other_bytes", (double)need.other);
         json_add_number(item, "total_bytes", (double)need.total);
-        json_add_number(item, "allowed_bytes", (double)plan->berths[i].allowed);
-        const int64_t counted = is_running ? cuda_process_bytes(ordinal) : -1;
+        json_add_number(item, "allowed_bytes", (double)plan->devices[i].allowed);
+        const int64_t counted = is_running ? gpu_process_bytes(name) : -1;
         if (is_running)
             json_add_number(item, "driver_bytes", counted < 0 ? NAN : (double)counted);
     }
 }
 
-void job_add_holding(cJSON *item, const Holding *holding)
+void job_add_shard(cJSON *item, const Shard *shard)
 {
-    json_add_number(item, "rows", (double)(holding_end_row(holding) - holding_first_row(holding)));
-    json_add_number(item, "streamed_rows",
-                    (double)(holding_end_row(holding) - holding_held_end_row(holding)));
+    const ShardRows rows = shard_rows(shard);
+    json_add_number(item, "rows", (double)(rows.end - rows.first));
+    json_add_number(item, "streamed_rows", (double)(rows.end - rows.held_end));
 }

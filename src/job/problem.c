@@ -1,20 +1,15 @@
 #include "job/problem.h"
 
-#include "base/number.h"
 #include "eval/pool_evaluator.h"
-#include "model/points.h"
 
-#include <inttypes.h>
-#include <math.h>
 #include <stdlib.h>
 
-/* Takes over `rows`. */
 int job_open_pool(const starling_job *job, const DeviceList *devices, Dataset *rows,
                   Cluster *cluster, Pool **pool, starling_error *error)
 {
     DeviceList own;
     Pool wanted = {rows, job_precision(job, rows), .cluster = cluster,
-                   .has_spare = !devices && !json_at(job->root, "devices")};
+                   .has_fallback = !devices && !json_at(job->root, "devices")};
     int status = job_memory(job, &wanted.memory, error);
     if (!status && !devices)
         status = job_devices(job, rows, &cluster->link, &own, error);
@@ -59,25 +54,17 @@ void problem_close_alone(starling_problem *problem)
     job_cost_free(&problem->cost);
 }
 
-int problem_evaluate_values(Problem *problem, const double *points, int64_t count, double *costs,
-                            double *totals, starling_error *error)
+int problem_evaluate_values(Problem *problem, const double *values, Request request,
+                            starling_error *error)
 {
-    const Layout *layout = &problem->layout;
-    const Workload *before = &problem->plan.workload;
-    TRY(problem_admit(problem,
-                      (Workload){before->is_resident ? count : larger(count, before->count), false},
-                      error));
-    char *packed = calloc((size_t)count, (size_t)point_bytes(layout));
-    if (!packed)
-        return NO_MEMORY(error);
-    for (int64_t i = 0; i < count; i++)
-        point_pack(layout, problem->cost, points + i * layout->dimension,
-                   packed + i * point_bytes(layout));
-    Batch batch = {.points = packed, .count = count};
-    batch.costs = costs;
-    batch.totals = totals;
-    int status = problem_evaluate(problem, &batch, error);
-    free(packed);
+    /* The scratch memory of larger requests is kept. */
+    const Workload before = problem->deployment.plan.workload;
+    const int64_t count = larger(request.count, before.is_resident ? 0 : before.count);
+    TRY(problem_admit(problem, (Workload){count, false}, error));
+    void *points = pack_points(problem->cost, problem->layout, values, request.count);
+    request.points = points;
+    const int status = points ? problem_evaluate(problem, &request, error) : NO_MEMORY(error);
+    free(points);
     return status;
 }
 

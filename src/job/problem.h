@@ -1,7 +1,8 @@
-/* The public pool and problem. */
+/* The public pool and problem, and how the commands open them from a job. */
 #ifndef STARLING_JOB_PROBLEM_H
 #define STARLING_JOB_PROBLEM_H
 
+#include "eval/problem.h"
 #include "job/job.h"
 
 struct starling_problem {
@@ -12,16 +13,20 @@ struct starling_problem {
 struct starling_pool {
     Pool *pool;
     Cluster cluster;
-    cJSON *constants;        /* of its job, or NULL */
-    starling_problem keeper; /* see workers.c */
-    int kept[STARLING_MOST_COLUMNS], kept_count;
+
+    /* What the caller's own tasks need: open devices, and the columns that starling_pool_acquire
+     * has named. `needs` has no cost, only those columns and the constants of their generators. */
+    cJSON *constants; /* the job's, or NULL */
+    int columns[STARLING_MOST_COLUMNS];
+    Cost needs;
+    Deployment acquired;
 };
 
 /* Opens a pool on `devices`, or with NULL on the job's own. Takes over `rows`, even on failure. */
 int job_open_pool(const starling_job *job, const DeviceList *devices, Dataset *rows,
                   Cluster *cluster, Pool **pool, starling_error *error);
 
-/* Creates `problem->problem` from `problem->cost`, which has been read. */
+/* Creates `problem->problem` from `problem->cost`, which has been read from `job`. */
 int job_create_problem(Pool *pool, const starling_job *job, starling_problem *problem,
                        starling_error *error);
 
@@ -29,6 +34,8 @@ int job_create_problem(Pool *pool, const starling_job *job, starling_problem *pr
  * the job's own. Close it even if this fails. */
 int problem_open_alone(const starling_job *job, const DeviceList *devices, Cluster *cluster,
                        starling_problem *problem, starling_error *error);
+
+/* Closes the problem and its pool. */
 void problem_close_alone(starling_problem *problem);
 
 /* As search_run, on the problem's devices. The observer's progress function also hears of waits and
@@ -36,8 +43,9 @@ void problem_close_alone(starling_problem *problem);
 int problem_search(Problem *problem, SearchOptions *options, Observer observer, Outcome *outcome,
                    starling_error *error);
 
-/* As starling_evaluate. `totals` is as in Batch. */
-int problem_evaluate_values(Problem *problem, const double *points, int64_t count, double *costs,
-                            double *totals, starling_error *error);
+/* Admits the problem if need be, and evaluates `request` at `values`, which has the cost's
+ * dimension in doubles for each point. They take the place of the request's own `points`. */
+int problem_evaluate_values(Problem *problem, const double *values, Request request,
+                            starling_error *error);
 
 #endif

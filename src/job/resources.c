@@ -1,5 +1,5 @@
 /* A job's `devices`, and those that it gets if it names none. */
-#include "base/number.h"
+
 #include "job/job.h"
 
 #include <stdio.h>
@@ -7,18 +7,6 @@
 
 /* Below these, in each iteration, a GPU gains less than it takes to start. */
 enum { FEWEST_GPU_TERMS = 1 << 20, FEWEST_GPU_COORDINATES = 1 << 15 };
-
-void job_add_every_gpu(DeviceList *devices)
-{
-    starling_error why_not;
-    int count = 0;
-    cuda_count(&count, &why_not);
-    for (int i = 0; i < count; i++) {
-        char name[32];
-        snprintf(name, sizeof name, "cuda:%d", i);
-        device_list_add(devices, name, &why_not);
-    }
-}
 
 /* Where a kernel or a plugin can run; 0 for another cost. A bad plugin is reported later. */
 static int custom_processors(const starling_job *job)
@@ -41,14 +29,14 @@ static bool is_worth_a_gpu(const starling_job *job, const Dataset *rows)
     return size * (double)dataset_rows(rows) * (double)widest >= FEWEST_GPU_TERMS;
 }
 
-/* The GPUs are dealt round the machine's ranks. With fewer GPUs than ranks, ranks share them. */
-static void keep_own_gpus(const starling_cluster *cluster, DeviceList *devices)
+/* The machine's GPUs go to its ranks in turn. With fewer GPUs than ranks, ranks share them. */
+static void add_own_gpus(const starling_cluster *cluster, DeviceList *devices)
 {
-    const int count = devices->count, hands = (int)smaller(cluster->local_size, count);
-    devices->count = 0;
-    for (int i = 0; i < count; i++)
-        if (i % hands == cluster->local_rank % hands)
-            devices->names[devices->count++] = devices->names[i];
+    const DeviceList all = every_gpu();
+    const int owners = (int)smaller(cluster->local_size, all.count);
+    for (int i = 0; i < all.count; i++)
+        if (i % owners == cluster->local_rank % owners)
+            devices->names[devices->count++] = all.names[i];
 }
 
 /* A launcher that binds ranks to cores has done the sharing already. */
@@ -69,10 +57,8 @@ int job_devices(const starling_job *job, const Dataset *rows, const starling_clu
             return job_blame(job, error_prefix(error, "devices: "), error);
     const int custom = custom_processors(job);
     if (!node && (custom ? custom & STARLING_ON_GPU
-                         : is_worth_a_gpu(job, rows) || !system_compiler_exists())) {
-        job_add_every_gpu(devices);
-        keep_own_gpus(cluster, devices);
-    }
+                         : is_worth_a_gpu(job, rows) || !system_compiler_exists()))
+        add_own_gpus(cluster, devices);
     char cpu[24] = "cpu";
     if (cluster->local_size > 1)
         snprintf(cpu, sizeof cpu, "cpu/%d", own_threads(cluster));

@@ -8,21 +8,21 @@
 static cJSON *describe_rank(const Problem *problem)
 {
     cJSON *root = cJSON_CreateObject(), *list = json_add_list(root, "devices");
-    for (int seat = 0; seat < problem->seat_count; seat++) {
-        const Member *member = problem_member(problem, seat);
+    for (int i = 0; i < problem->deployment.count; i++) {
+        const PoolDevice *home = problem->deployment.active[i].home;
         cJSON *item = json_append_object(list);
-        json_add_text(item, "name", member->name.text);
-        json_add_text(item, "description", member->device->description);
-        json_add_number(item, "evaluations", (double)problem->usage[seat].evaluations);
-        json_add_number(item, "busy_seconds", problem->usage[seat].busy_seconds);
-        json_add_number(item, "uploaded_bytes", (double)member->device->uploaded_bytes);
-        json_add_number(item, "peak_bytes", (double)member->device->peak_bytes);
-        if (problem->layout.has_rows)
-            job_add_holding(item, &member->holding);
-        if (member->filled_from)
-            json_add_text(item, "filled_from", member->filled_from);
+        json_add_text(item, "name", home->name.text);
+        json_add_text(item, "description", home->device->description);
+        json_add_number(item, "evaluations", (double)problem->partitioner.usage[i].evaluations);
+        json_add_number(item, "busy_seconds", problem->partitioner.usage[i].busy_seconds);
+        json_add_number(item, "uploaded_bytes", (double)home->device->uploaded_bytes);
+        json_add_number(item, "peak_bytes", (double)home->device->peak_bytes);
+        if (problem->layout->has_rows)
+            job_add_shard(item, &home->shard);
+        if (home->filled_from)
+            json_add_text(item, "filled_from", home->filled_from);
     }
-    job_add_cards(root, &problem->plan, true);
+    job_add_cards(root, &problem->deployment.plan, true);
     json_add_lines(root, "warnings", text_string(&problem->pool->warnings));
     return root;
 }
@@ -35,7 +35,8 @@ static bool has_line(const cJSON *list, const cJSON *line)
     return false;
 }
 
-/* Deletes `lists`. `rank` is negative for a process on its own. */
+/* Moves the items of one rank's `lists` to the lists of the same names in `root`, and deletes
+ * `lists`. A warning is kept once. `rank` is negative for a process on its own. */
 static void merge_rank(cJSON *root, cJSON *lists, int rank)
 {
     if (!json_is_whole(lists))
@@ -62,14 +63,13 @@ void result_add_warnings(cJSON *root, const Outcome *outcome)
     merge_rank(root, lists, -1);
 }
 
+/* Gathers each rank's lists, of which `own` is this one's as JSON, and merges them into `root`. */
 static int merge_texts(Cluster *cluster, const char *own, cJSON *root, starling_error *error)
 {
     const int64_t length = (int64_t)strlen(own) + 1;
-    TRY(cluster_tell(cluster, (double)length, error));
-    size_t total = 1;
-    for (int rank = 0; rank < cluster->link.size; rank++)
-        total += (size_t)cluster->notes[rank].value;
-    char *texts = malloc(total);
+    double total = (double)length;
+    TRY(cluster_sum(cluster, &total, error));
+    char *texts = malloc((size_t)total);
     int status = texts ? cluster_gather(cluster, 0, own, length, texts, error) : NO_MEMORY(error);
     const char *text = texts;
     for (int rank = 0; !status && rank < cluster->link.size; rank++, text += strlen(text) + 1) {
@@ -86,19 +86,17 @@ int result_add_work(const Problem *problem, const Outcome *outcome, cJSON *root,
 {
     cJSON *seconds = cJSON_GetObjectItemCaseSensitive(root, "seconds");
     json_add_number(seconds, "open", problem->pool->open_seconds);
-    json_add_number(seconds, "load", problem->load_seconds);
-    json_add_number(seconds, "compile", problem->compile_seconds);
+    json_add_number(seconds, "load", problem->deployment.load_seconds);
+    json_add_number(seconds, "compile", problem->deployment.compile_seconds);
     Cluster *cluster = problem->pool->cluster;
     const bool is_alone = cluster->link.size == 1 || cluster->has_failed;
-    double read = 0, rows = (double)problem_rows(problem);
-    for (int seat = 0; seat < problem->seat_count; seat++)
-        read += problem_program(problem, seat)->rows_read;
+    double read = 0, rows = (double)deployment_rows(&problem->deployment);
+    for (int i = 0; i < problem->deployment.count; i++)
+        read += problem->partitioner.usage[i].rows_read;
     if (!is_alone)
-        TRY(cluster_tell(cluster, read, error));
-    for (int rank = 0; !is_alone && rank < cluster->link.size; rank++)
-        read = (rank ? read : 0) + cluster->notes[rank].value;
-    if (problem->layout.has_rows) {
-        json_add_text(root, "placement", PLACEMENT_NAMES[problem->plan.placement]);
+        TRY(cluster_sum(cluster, &read, error));
+    if (problem->layout->has_rows) {
+        json_add_text(root, "placement", PLACEMENT_NAMES[problem->deployment.plan.placement]);
         cJSON *object = json_add_object(root, "rows");
         json_add_number(object, "count", rows);
         const int64_t evaluations = outcome->evaluations - outcome->earlier_evaluations;

@@ -120,6 +120,12 @@ static inline double cost_sign(const Cost *cost)
     return cost->maximize ? -1 : 1;
 }
 
+/* Whether it has nothing to evaluate, and only names `also_columns` for a pool to hold. */
+static inline bool cost_is_absent(const Cost *cost)
+{
+    return !cost->expression && !cost->file && !cost->builtin && !cost->cuda && !cost->plugin;
+}
+
 static inline bool cost_runs_on_cpus(const Cost *cost)
 {
     return cost->plugin ? cost->custom.entry->processors & STARLING_ON_CPU : !cost->cuda;

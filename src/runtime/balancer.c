@@ -14,16 +14,16 @@ enum { MISSES_BEFORE_HOLDING = 3 };
 static const double ROUNDING_LOSSES[MISSES_BEFORE_HOLDING + 1] = {0.035, 0.15, 0.15, 0.15};
 static const double LEAST_GAIN = 0.01, DRIFT = 0.1;
 
-/* Probes come after FIRST_PATIENCE idle rounds, then twice as many, and so on, but no later than
+/* Probes come after FIRST_PROBE_INTERVAL idle rounds, then twice as many, and so on, but no later than
  * when one would cost PROBE_SHARE of the time since the last. */
-enum { FIRST_PATIENCE = 2 };
+enum { FIRST_PROBE_INTERVAL = 2 };
 static const double PROBE_SHARE = 0.05;
 
-void balancer_start(Balancer *balancer, int devices)
+void balancer_start(Balancer *balancer, int devices, bool is_smooth)
 {
-    *balancer = (Balancer){.devices = devices, .tolerance = LEAST_TOLERANCE};
+    *balancer = (Balancer){devices, is_smooth, .tolerance = LEAST_TOLERANCE};
     for (int i = 0; i < devices; i++)
-        balancer->gauges[i].patience = FIRST_PATIENCE;
+        balancer->speeds[i].probe_interval = FIRST_PROBE_INTERVAL;
 }
 
 /* A device not yet measured counts as an average one. */
@@ -32,17 +32,17 @@ static void estimate_paces(const Balancer *balancer, double *paces)
     double known_rate = 0;
     int known = 0;
     for (int i = 0; i < balancer->devices; i++) {
-        known += balancer->gauges[i].pace > 0;
-        known_rate += balancer->gauges[i].pace > 0 ? 1 / balancer->gauges[i].pace : 0;
+        known += balancer->speeds[i].pace > 0;
+        known_rate += balancer->speeds[i].pace > 0 ? 1 / balancer->speeds[i].pace : 0;
     }
     for (int i = 0; i < balancer->devices; i++) {
-        double pace = balancer->gauges[i].pace;
+        double pace = balancer->speeds[i].pace;
         paces[i] = pace > 0 ? pace : known ? known / known_rate : 1;
     }
 }
 
 /* The split in whole grains that finishes soonest, and when it does. */
-static double deal(const double *paces, int devices, int64_t total, int64_t grain, int64_t *shares)
+static double best_split(const double *paces, int devices, int64_t total, int64_t grain, int64_t *shares)
 {
     double rate = 0, slowest = 0;
     for (int i = 0; i < devices; i++)
@@ -71,18 +71,18 @@ static void apportion(const Balancer *balancer, int64_t total, int64_t *shares)
 {
     double paces[MOST_RANKS] = {0};
     estimate_paces(balancer, paces);
-    const double allowed = deal(paces, balancer->devices, total, 1, shares) *
+    const double allowed = best_split(paces, balancer->devices, total, 1, shares) *
                            (1 + ROUNDING_LOSSES[balancer->fastest.misses]);
     int64_t grain = balancer->is_smooth ? 1 : LARGEST_GRAIN;
-    while (deal(paces, balancer->devices, total, grain, shares) > allowed)
+    while (best_split(paces, balancer->devices, total, grain, shares) > allowed)
         grain /= 2;
 }
 
 static bool is_measured(const Balancer *balancer)
 {
     for (int i = 0; i < balancer->devices; i++) {
-        const Gauge *gauge = &balancer->gauges[i];
-        if (balancer->steady[i] && gauge->recent_count < (gauge->change ? 2 : 1))
+        const DeviceSpeed *speed = &balancer->speeds[i];
+        if (balancer->steady[i] && speed->recent_count < (speed->change ? 2 : 1))
             return false;
     }
     return true;
@@ -92,7 +92,7 @@ static double finishing_time(const Balancer *balancer)
 {
     double slowest = 0;
     for (int i = 0; i < balancer->devices; i++)
-        slowest = fmax(slowest, (double)balancer->steady[i] * balancer->gauges[i].pace);
+        slowest = fmax(slowest, (double)balancer->steady[i] * balancer->speeds[i].pace);
     return slowest;
 }
 
@@ -101,8 +101,8 @@ static bool is_unbalanced(const Balancer *balancer)
 {
     double soonest = INFINITY;
     for (int i = 0; i < balancer->devices; i++)
-        if (balancer->gauges[i].pace > 0)
-            soonest = fmin(soonest, (double)(balancer->steady[i] + 1) * balancer->gauges[i].pace);
+        if (balancer->speeds[i].pace > 0)
+            soonest = fmin(soonest, (double)(balancer->steady[i] + 1) * balancer->speeds[i].pace);
     return soonest < finishing_time(balancer) * (1 - balancer->tolerance);
 }
 
@@ -111,7 +111,7 @@ static bool has_drifted(const Balancer *balancer)
 {
     double least = INFINITY, most = 0;
     for (int i = 0; i < balancer->devices; i++) {
-        double ratio = balancer->gauges[i].pace / balancer->fastest.paces[i];
+        double ratio = balancer->speeds[i].pace / balancer->fastest.paces[i];
         least = fmin(least, ratio);
         most = fmax(most, ratio);
     }
@@ -124,12 +124,12 @@ static void adopt(Balancer *balancer, const int64_t *next)
         return;
     double agreement = 0;
     for (int i = 0; i < balancer->devices; i++) {
-        Gauge *gauge = &balancer->gauges[i];
+        DeviceSpeed *speed = &balancer->speeds[i];
         int64_t change = next[i] - balancer->steady[i];
-        agreement += (double)change * (double)gauge->change;
-        gauge->change = change;
+        agreement += (double)change * (double)speed->change;
+        speed->change = change;
         if (change)
-            gauge->recent_count = 0;
+            speed->recent_count = 0;
         balancer->steady[i] = next[i];
     }
     if (agreement < 0)
@@ -138,16 +138,16 @@ static void adopt(Balancer *balancer, const int64_t *next)
 
 static void rebalance(Balancer *balancer)
 {
-    Fastest *fastest = &balancer->fastest;
+    FastestSplit *fastest = &balancer->fastest;
     const bool is_at_fastest =
         memcmp(fastest->shares, balancer->steady, balancer->devices * sizeof *fastest->shares) == 0;
     if (is_at_fastest && has_drifted(balancer))
-        *fastest = (Fastest){0};
+        *fastest = (FastestSplit){0};
     if (fastest->misses >= MISSES_BEFORE_HOLDING)
         return;
     if (!is_unbalanced(balancer)) {
         if (!is_at_fastest)
-            *fastest = (Fastest){0};
+            *fastest = (FastestSplit){0};
         balancer->tolerance = fmax(balancer->tolerance * TOLERANCE_DECAY, LEAST_TOLERANCE);
         return;
     }
@@ -155,7 +155,7 @@ static void rebalance(Balancer *balancer)
         fastest->seconds = finishing_time(balancer);
         for (int i = 0; i < balancer->devices; i++) {
             fastest->shares[i] = balancer->steady[i];
-            fastest->paces[i] = balancer->gauges[i].pace;
+            fastest->paces[i] = balancer->speeds[i].pace;
         }
     } else {
         fastest->misses++;
@@ -169,10 +169,10 @@ static void add_probes(Balancer *balancer)
 {
     int64_t *shares = balancer->shares;
     for (int i = 0; i < balancer->devices; i++) {
-        const Gauge *gauge = &balancer->gauges[i];
-        bool is_due = gauge->idle_rounds >= gauge->patience ||
-                      (gauge->idle_rounds >= FIRST_PATIENCE &&
-                       gauge->idle_seconds * PROBE_SHARE >= gauge->pace);
+        const DeviceSpeed *speed = &balancer->speeds[i];
+        bool is_due = speed->idle_rounds >= speed->probe_interval ||
+                      (speed->idle_rounds >= FIRST_PROBE_INTERVAL &&
+                       speed->idle_seconds * PROBE_SHARE >= speed->pace);
         if (balancer->steady[i] || !is_due)
             continue;
         int largest = 0;
@@ -187,10 +187,10 @@ void balancer_split(Balancer *balancer, int64_t total)
 {
     if (total != balancer->total) {
         balancer->total = total;
-        balancer->fastest = (Fastest){0};
+        balancer->fastest = (FastestSplit){0};
         apportion(balancer, total, balancer->steady);
         for (int i = 0; i < balancer->devices; i++)
-            balancer->gauges[i].recent_count = 0;
+            balancer->speeds[i].recent_count = 0;
     } else if (is_measured(balancer)) {
         rebalance(balancer);
     }
@@ -200,15 +200,15 @@ void balancer_split(Balancer *balancer, int64_t total)
 }
 
 /* Disturbances only ever add time, so of two measurements the lower is the better guess. */
-static void measure(Gauge *gauge, double pace)
+static void measure(DeviceSpeed *speed, double pace)
 {
-    double *recent = gauge->recent;
+    double *recent = speed->recent;
     memmove(recent + 1, recent, 2 * sizeof *recent);
     recent[0] = pace;
-    gauge->recent_count = (int)smaller(gauge->recent_count + 1, 3);
-    gauge->pace = gauge->recent_count == 1 ? pace : fmin(recent[0], recent[1]);
-    if (gauge->recent_count == 3)
-        gauge->pace = fmax(gauge->pace, fmin(fmax(recent[0], recent[1]), recent[2]));
+    speed->recent_count = (int)smaller(speed->recent_count + 1, 3);
+    speed->pace = speed->recent_count == 1 ? pace : fmin(recent[0], recent[1]);
+    if (speed->recent_count == 3)
+        speed->pace = fmax(speed->pace, fmin(fmax(recent[0], recent[1]), recent[2]));
 }
 
 void balancer_record(Balancer *balancer, const double *seconds)
@@ -217,20 +217,20 @@ void balancer_record(Balancer *balancer, const double *seconds)
     for (int i = 0; i < balancer->devices; i++)
         round_seconds = fmax(round_seconds, balancer->shares[i] ? seconds[i] : 0);
     for (int i = 0; i < balancer->devices; i++) {
-        Gauge *gauge = &balancer->gauges[i];
+        DeviceSpeed *speed = &balancer->speeds[i];
         if (!balancer->shares[i]) {
-            gauge->idle_rounds++;
-            gauge->idle_seconds += round_seconds;
+            speed->idle_rounds++;
+            speed->idle_seconds += round_seconds;
             continue;
         }
         bool was_probe = !balancer->steady[i];
-        gauge->patience = was_probe ? smaller(2 * gauge->patience, INT32_MAX) : FIRST_PATIENCE;
-        gauge->idle_rounds = 0;
-        gauge->idle_seconds = 0;
+        speed->probe_interval = was_probe ? smaller(2 * speed->probe_interval, INT32_MAX) : FIRST_PROBE_INTERVAL;
+        speed->idle_rounds = 0;
+        speed->idle_seconds = 0;
         if (was_probe)
-            gauge->recent_count = 0;
-        if (gauge->is_warm)
-            measure(gauge, fmax(seconds[i], 1e-9) / (double)balancer->shares[i]);
-        gauge->is_warm = true;
+            speed->recent_count = 0;
+        if (speed->is_warm)
+            measure(speed, fmax(seconds[i], 1e-9) / (double)balancer->shares[i]);
+        speed->is_warm = true;
     }
 }

@@ -7,47 +7,48 @@
  *   widens whenever a change undoes the one before, which damps oscillation, and narrows again.
  * - Where times rise in steps, no split may be even. After a few changes that gain nothing it goes
  *   back to the fastest split that it saw, and holds it until the devices' speeds change.
- * - A device too slow to deserve any work is given one particle now and then, so it can recover. */
+ * - A device too slow to deserve any work is given one item now and then, a probe, so it can recover. */
 #ifndef STARLING_RUNTIME_BALANCER_H
 #define STARLING_RUNTIME_BALANCER_H
 
 #include "runtime/cluster.h"
 
-typedef struct Gauge {
+typedef struct DeviceSpeed {
     bool is_warm;
-    double pace;      /* seconds a particle; 0 until it is known */
+    double pace;      /* seconds an item; 0 until it is known */
     double recent[3]; /* paces since the split last changed, newest first */
     int recent_count;
     int64_t change; /* of its share, at the last change of split */
-    int64_t idle_rounds, patience;
+    int64_t idle_rounds, probe_interval; /* since it last had work, and until its next probe */
     double idle_seconds;
-} Gauge;
+} DeviceSpeed;
 
 /* The fastest of the splits tried since the devices were last in balance. */
-typedef struct Fastest {
+typedef struct FastestSplit {
     int64_t shares[MOST_RANKS];
     double paces[MOST_RANKS];
     double seconds; /* 0 for none */
     int misses;     /* splits that were no faster than one before them */
-} Fastest;
+} FastestSplit;
 
 typedef struct Balancer {
     int devices;
-    bool is_smooth; /* round shares are no faster than others; false after balancer_start */
+    bool is_smooth; /* round shares are no faster than others */
     int64_t total;
     int64_t steady[MOST_RANKS]; /* the split, without probes */
     int64_t shares[MOST_RANKS]; /* the latest split */
     double tolerance;
-    Fastest fastest;
-    Gauge gauges[MOST_RANKS];
+    FastestSplit fastest;
+    DeviceSpeed speeds[MOST_RANKS];
 } Balancer;
 
-void balancer_start(Balancer *balancer, int devices);
+/* Forgets all measurements, and prepares to split among so many `devices`, or ranks. */
+void balancer_start(Balancer *balancer, int devices, bool is_smooth);
 
-/* Sets `shares`, which add up to `total`. */
+/* Splits `total` items into `shares`. Call it before each batch. */
 void balancer_split(Balancer *balancer, int64_t total);
 
-/* Takes each device's time for the latest split. Those with no share are ignored. */
+/* Takes each device's `seconds` for the latest split. Those with no share are ignored. */
 void balancer_record(Balancer *balancer, const double *seconds);
 
 #endif

@@ -1,59 +1,63 @@
-/* Devices, a thread for each, and the data on them. A device is opened when a problem needs it. */
+/* Devices, a thread for each, and the data on them. A device is opened when it is first needed, and
+ * its data stays for later problems while there is room. One thread at a time may use a pool. */
 #ifndef STARLING_RUNTIME_POOL_H
 #define STARLING_RUNTIME_POOL_H
 
+#include "backend/arena.h"
 #include "base/team.h"
-#include "eval/plan.h"
+#include "runtime/memory/plan.h"
 
+/* A job's `memory`. */
 typedef struct MemoryRules {
     int64_t limit; /* for each card; INT64_MAX for none */
     double wait_seconds;
     Placement placement;
 } MemoryRules;
 
-typedef struct Replica {
+/* A device's rows of one column. */
+typedef struct DeviceColumn {
     Origin origin;
-    bool is_taken, is_filled;
-    uint64_t maker; /* of a generated column: the hash of the code that wrote it */
-} Replica;
+    bool is_allocated, is_filled;
+    uint64_t generator; /* of a generated column: the hash of the code that wrote it */
+} DeviceColumn;
 
-typedef struct Shelved {
-    uint64_t key;
+/* A device's copy of a table, for any problem that names the same source. */
+typedef struct DeviceTable {
+    uint64_t key; /* CostTable's */
     int64_t bytes;
     void *memory;
     bool is_filled;
-} Shelved;
+} DeviceTable;
 
-/* The tables on a device, for whichever problems have brought them. */
-typedef struct Shelf {
-    Shelved items[3 * MOST_TABLES];
-    int count;
-} Shelf;
-
-typedef struct Member {
+/* One of a pool's devices, open or not. Its place in the pool is its number. */
+typedef struct PoolDevice {
     DeviceName name;
     Card card;      /* of a CPU, only the target */
     Device *device; /* NULL until it is needed */
+
     Arena data;
-    Replica *columns; /* by dataset column. CPU devices share whole replicas */
-    Shelf shelf;
-    Holding holding;         /* of which only the rows hold for every problem */
+    DeviceColumn *columns; /* by dataset column. CPU devices share whole replicas */
+    DeviceTable tables[3 * MOST_TABLES];
+    int table_count;
+    Shard shard;             /* its rows are every problem's, but its view is the latest one's */
     const char *filled_from; /* "host", a peer's name, or NULL */
-    int ranks_on_card;       /* which share its memory equally */
-    int64_t unforeseen;      /* what the driver counted on its card beyond the prediction */
-    double seconds;          /* that the latest task took */
-    starling_error error;
-} Member;
 
-/* Something that keeps memory on the devices, and must give it up when the data goes. */
-typedef struct Tenant {
-    struct Tenant *next;
-    void (*leave)(void *context, int member); /* runs on each device's thread */
+    int ranks_on_card;    /* which share its memory equally */
+    int64_t unforeseen;   /* what the driver counted on its card beyond the prediction */
+    double seconds;       /* that the latest task took */
+    starling_error error; /* of the latest task */
+} PoolDevice;
+
+/* Gives back what `context` has on device `number`. It runs on that device's thread. */
+typedef void (*ReleaseTask)(void *context, int number);
+
+/* Something that keeps memory on the devices, and must give it up when the data is evicted. */
+typedef struct PoolUser {
+    struct PoolUser *next;
+    ReleaseTask release;
     void *context;
-    bool is_settled;
-} Tenant;
-
-typedef struct Queues Queues;
+    bool is_ready; /* it has all that it needs on the devices; an eviction clears this */
+} PoolUser;
 
 typedef struct Listener {
     starling_progress_function function; /* may be NULL */
@@ -66,63 +70,57 @@ typedef struct Pool {
     MemoryRules memory;
     Cluster *cluster;
     Team *team;
-    Queues *queues; /* of the caller's own tasks, or NULL */
-    Member *members;
-    int count;      /* of those that were asked for */
-    bool has_spare; /* they may be left out, and a CPU follows them */
-    Tenant *tenants;
+    struct Queues *queues; /* of the caller's own tasks, or NULL */
+    PoolDevice *devices;
+    int count;         /* of those that were asked for */
+    bool has_fallback; /* the job named none, so full ones may be left out; a CPU follows them */
+    PoolUser *users;
     /* A cost was cut off inside the C library, whose locks its thread may still hold. So nothing
      * runs on the threads again, and nothing is given back. */
-    bool is_wrecked;
-    struct Pool *next_wreck;
+    bool is_poisoned;
+    struct Pool *next_poisoned;
     bool is_searching; /* so a progress function must not move the data */
     double open_seconds;
-    Text warnings;                       /* a line each */
-    starling_progress_function progress; /* hears of waits and loads; may be NULL */
-    void *progress_context;
-    bool progress_has_pool; /* and could post tasks, which a load cannot bear */
-    Listener watcher;       /* hears what `progress` does not */
+    Text warnings;          /* a line each */
+    Listener listener;      /* the search's, which hears of waits and loads */
+    bool progress_has_pool; /* that one could queue tasks, so it must not be called in a load */
+    Listener watcher;       /* hears what `listener` does not */
 } Pool;
 
-/* Takes over `wanted->rows`, even on failure, and copies its precision, memory, cluster and
- * has_spare. Opens no device, but checks that each exists. */
-int pool_open(const Pool *wanted, const DeviceList *devices, Pool **pool, starling_error *error);
+/* Opens a pool of the devices in `names`. It checks that each exists, but opens none. Takes over
+ * `wanted->rows`, even on failure, and copies its precision, memory, cluster and has_fallback. */
+int pool_open(const Pool *wanted, const DeviceList *names, Pool **pool, starling_error *error);
+
+/* Gives everything back. The pool's users have been freed. */
 void pool_close(Pool *pool);
 
-typedef int (*PoolTask)(void *context, int member, starling_error *error);
+/* The length of `devices`, with any fallback. */
+static inline int pool_size(const Pool *pool)
+{
+    return pool->count + pool->has_fallback;
+}
 
-/* Runs the task on every member's thread, with its device entered if it is open, and times it. If
- * several fail, the error is that of the first. */
-int pool_run(Pool *pool, PoolTask task, void *context, starling_error *error);
+typedef int (*PoolTask)(void *context, int number, starling_error *error);
 
-/* The same for a task that runs a cost, on devices that are open. Those that are still at work
- * after `deadline` seconds are interrupted, and their guards have the fault. */
-int pool_run_within(Pool *pool, double deadline, PoolTask task, void *context,
-                    starling_error *error);
+/* Runs `task` on every device's thread, with the device entered if it is open, and times it. If
+ * several fail, the error is that of the first. Devices that are still at work after `deadline`
+ * seconds, which may be infinite, are interrupted, and their guards have the fault. */
+int pool_run(Pool *pool, double deadline, PoolTask task, void *context, starling_error *error);
 
-/* As pool_run for giving things back: it runs even on a device that has failed. */
-void pool_release(Pool *pool, void (*task)(void *context, int member), void *context);
+/* The same for giving things back: `task` runs even on a device that has failed. */
+void pool_release(Pool *pool, ReleaseTask task, void *context);
 
-/* Frees the data and sends the tenants away. The second also closes the devices. */
+/* Frees the data, and has every user release its memory. The devices stay open. */
 void pool_evict(Pool *pool);
-void pool_vacate(Pool *pool);
 
-/* Who is to hear of a load, or of a wait. */
+/* Evicts, and then closes the devices, which gives back their contexts too. */
+void pool_close_devices(Pool *pool);
+
+/* Who is to hear of a load, or with `of_load` false of a wait. */
 Listener pool_listener(const Pool *pool, bool of_load);
 
-/* Adds lines to the warnings, unless they are there. */
-void pool_warn(Pool *pool, const char *lines);
-
-/* Tells the caller of something that cannot wait for the result. Returns whether it asks to stop.
- */
+/* Gives the caller a notice that cannot wait for the result. Returns whether it asks to stop. It
+ * allocates nothing, so it is safe in a poisoned pool. */
 bool pool_announce(const Pool *pool, const char *notice);
-
-/* Sets `is_wrecked` and tells the caller, without allocating. */
-void pool_wreck(Pool *pool);
-
-static inline int pool_members(const Pool *pool)
-{
-    return pool->count + pool->has_spare;
-}
 
 #endif

@@ -5,22 +5,20 @@
 
 #include "runtime/pool.h"
 
-typedef struct Errand {
-    int member;         /* whose device is open */
+typedef struct QueuedTask {
+    int number;         /* of a device of the pool that is open */
     starling_task task; /* NULL only waits for the device */
     void *context;
-} Errand;
+} QueuedTask;
 
-/* Returns at once, unless the thread's queue is full. Once an errand has failed, the member's
- * later ones are skipped until queues_wait has reported it. */
-int queues_post(Pool *pool, Errand errand, starling_error *error);
+/* Queues a task and returns at once, unless its thread's queue is full. Once a task has failed,
+ * that device's later ones are skipped until queues_wait has reported it. */
+int queues_post(Pool *pool, QueuedTask queued, starling_error *error);
 
-/* Waits for a member's errands and for its stream, or with -1 for all members'. */
-int queues_wait(Pool *pool, int member, starling_error *error);
+/* Waits for the tasks and the stream of device `number`, or with -1 for those of all devices. */
+int queues_wait(Pool *pool, int number, starling_error *error);
 
-/* Lets the errands finish, and hands the threads back. */
+/* Lets the queued tasks finish, and frees the threads for a round. */
 void queues_pause(Pool *pool);
-
-void queues_free(Queues *queues);
 
 #endif

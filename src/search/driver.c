@@ -60,7 +60,7 @@ static int take_burst(Search *search, starling_error *error)
     const Outcome *outcome = search->state.outcome;
     const bool is_on_sample = forecast(search).rows;
     TRY(cluster_tell(evaluator->cluster, clock_seconds() - search->start, error));
-    const double now = evaluator->cluster->notes[0].value, seconds = now - outcome->seconds;
+    const double now = evaluator->cluster->headers[0].value, seconds = now - outcome->seconds;
     state_take(&search->state, burst, now, is_on_sample);
     if (!burst->steps)
         return 0;

@@ -76,17 +76,17 @@ static void require_inside(const Cost *cost, const double *point)
 }
 
 /* The linker sends every call of problem_evaluate through here. */
-int __real_problem_evaluate(Problem *problem, const Batch *batch, starling_error *error);
-int __wrap_problem_evaluate(Problem *problem, const Batch *batch, starling_error *error)
+int __real_problem_evaluate(Problem *problem, const Request *request, starling_error *error);
+int __wrap_problem_evaluate(Problem *problem, const Request *request, starling_error *error)
 {
     double point[MOST_COORDINATES];
-    const Layout *layout = &problem->layout;
+    const Layout *layout = problem->layout;
     REQUIRE(layout->dimension <= MOST_COORDINATES);
-    for (int64_t i = 0; i < batch->count; i++) {
-        point_unpack(layout, (const char *)batch->points + i * point_bytes(layout), point);
+    for (int64_t i = 0; i < request->count; i++) {
+        point_unpack(layout, (const char *)request->points + i * point_bytes(layout), point);
         require_inside(problem->cost, point);
     }
-    return __real_problem_evaluate(problem, batch, error);
+    return __real_problem_evaluate(problem, request, error);
 }
 
 static void resume(const Resumable *sample)

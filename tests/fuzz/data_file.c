@@ -13,7 +13,7 @@
 enum { LARGEST_READ = 1 << 20, MOST_READ_COLUMNS = 4 };
 
 /* Reading in two blocks must give what moving the whole column gives. */
-static bool read_column(Dataset *data, int index, Precision precision)
+static bool can_read_column(Dataset *data, int index, Precision precision)
 {
     const int64_t row_bytes = column_row_bytes(dataset_column(data, index), precision);
     if (dataset_rows(data) > LARGEST_READ / row_bytes ||
@@ -41,7 +41,7 @@ static bool read_source(Source source, Precision precision)
     bool is_read = false;
     if (succeeds(dataset_open(&source, 1, &data, &failure)))
         for (int i = 0; i < smaller(dataset_column_count(data), MOST_READ_COLUMNS); i++)
-            is_read |= read_column(data, i, precision);
+            is_read |= can_read_column(data, i, precision);
     dataset_close(data);
     return is_read;
 }

@@ -31,7 +31,7 @@ static void play_rounds(int rounds, int64_t total, const double *paces)
 
 START_TEST(a_slow_device_gets_fewer_within_three_rounds)
 {
-    balancer_start(&balancer, 3);
+    balancer_start(&balancer, 3, false);
     play_rounds(3, 37, (double[]){1, 4, 1});
     ck_assert_int_eq(balancer.shares[1], 4);
     ck_assert_int_le(llabs(balancer.shares[0] - balancer.shares[2]), 1);
@@ -40,7 +40,7 @@ END_TEST
 
 START_TEST(a_round_split_is_preferred_only_if_it_costs_little)
 {
-    balancer_start(&balancer, 2);
+    balancer_start(&balancer, 2, false);
     play_rounds(3, 256, (double[]){3.09, 1});
     ck_assert_int_eq(balancer.shares[0], 64);
     play_rounds(8, 256, (double[]){3.5, 1});
@@ -50,7 +50,7 @@ END_TEST
 
 START_TEST(warm_up_is_ignored)
 {
-    balancer_start(&balancer, 2);
+    balancer_start(&balancer, 2, false);
     play(128, (double[]){1000, 1});
     for (int round = 0; round < 10; round++) {
         play(128, (double[]){1, 1});
@@ -61,7 +61,7 @@ END_TEST
 
 START_TEST(one_hiccup_changes_nothing)
 {
-    balancer_start(&balancer, 2);
+    balancer_start(&balancer, 2, false);
     play_rounds(10, 128, (double[]){3, 1});
     for (int round = 0; round < 10; round++) {
         play(128, (double[]){round ? 3 : 300, 1});
@@ -72,7 +72,7 @@ END_TEST
 
 START_TEST(noise_does_not_move_the_split)
 {
-    balancer_start(&balancer, 2);
+    balancer_start(&balancer, 2, false);
     play_rounds(10, 1024, (double[]){3, 1});
     for (int round = 0; round < 200; round++) {
         play(1024, (double[]){3 * (1 + 0.01 * (round % 3)), 1 + 0.01 * (round / 2 % 3)});
@@ -84,7 +84,7 @@ END_TEST
 /* A GPU's time rises in steps, as whole warps fill. */
 START_TEST(stepped_times_do_not_make_it_oscillate)
 {
-    balancer_start(&balancer, 2);
+    balancer_start(&balancer, 2, false);
     int changes = 0;
     int64_t before = 0;
     for (int round = 0; round < 100; round++) {
@@ -105,7 +105,7 @@ END_TEST
 /* Here every share but a multiple of 64 is as slow as the next one. */
 START_TEST(a_split_that_gains_nothing_is_followed_by_a_rounder_one)
 {
-    balancer_start(&balancer, 2);
+    balancer_start(&balancer, 2, false);
     for (int round = 0; round < 30; round++) {
         balancer_split(&balancer, 256);
         const int64_t *shares = balancer.shares;
@@ -118,7 +118,7 @@ END_TEST
 
 START_TEST(a_device_that_was_left_idle_recovers)
 {
-    balancer_start(&balancer, 2);
+    balancer_start(&balancer, 2, false);
     play_rounds(30, 20, (double[]){100, 1});
     ck_assert_int_eq(balancer.steady[0], 0);
     play_rounds(60, 20, (double[]){1, 1});
@@ -128,7 +128,7 @@ END_TEST
 
 START_TEST(a_change_of_speed_is_followed_within_five_rounds)
 {
-    balancer_start(&balancer, 2);
+    balancer_start(&balancer, 2, false);
     play_rounds(10, 96, (double[]){1, 1});
     for (int change = 0; change < 6; change++) {
         for (int round = 0; round < 10; round++) {
@@ -141,7 +141,7 @@ END_TEST
 
 START_TEST(any_batch_adds_up)
 {
-    balancer_start(&balancer, 5);
+    balancer_start(&balancer, 5, false);
     for (int total = 0; total < 40; total++)
         play_rounds(6, total * 7 % 40, (double[]){1, 1e-9, 1e6, 0, 2});
 }
@@ -159,7 +159,7 @@ START_TEST(random_times_and_batches_always_add_up)
 {
     double paces[MOST_RANKS] = {0};
     for (int trial = 0; trial < 200; trial++) {
-        balancer_start(&balancer, (int)draw(MOST_RANKS + 1));
+        balancer_start(&balancer, (int)draw(MOST_RANKS + 1), false);
         balancer.is_smooth = trial % 2;
         int64_t total = 0;
         for (int round = 0; round < 30; round++) {
@@ -192,7 +192,7 @@ START_TEST(random_steady_speeds_end_near_the_best_split)
     for (int trial = 0; trial < TRIALS; trial++) {
         const int devices = (int)draw(17);
         const int64_t total = devices + (int64_t)draw(5000);
-        balancer_start(&balancer, devices);
+        balancer_start(&balancer, devices, false);
         for (int i = 0; i < devices; i++)
             paces[i] = draw(50);
         play_rounds(12, total, paces);

@@ -1,7 +1,7 @@
 /* A cost's faults, as a host program sees them. */
 #include "harness.h"
 
-#include "eval/faults.h"
+#include "runtime/faults.h"
 
 #include <math.h>
 #include <signal.h>
@@ -61,16 +61,16 @@ END_TEST
 START_TEST(the_default_deadline_is_far_beyond_the_batches_so_far)
 {
     static Cost cost;
-    static Problem problem = {.cost = &cost};
-    ck_assert_double_eq(faults_deadline(&problem), 3600);
-    problem.has_usual_batches = true;
-    ck_assert_double_eq(faults_deadline(&problem), 60);
-    problem.longest_seconds = 50;
-    ck_assert_double_eq(faults_deadline(&problem), 5000);
+    IterationTimes times = {0};
+    ck_assert_double_eq(faults_deadline(&cost, times), 3600);
+    times.next_is_alike = true;
+    ck_assert_double_eq(faults_deadline(&cost, times), 60);
+    times.longest_seconds = 50;
+    ck_assert_double_eq(faults_deadline(&cost, times), 5000);
     cost.deadline_seconds = 7;
-    ck_assert_double_eq(faults_deadline(&problem), 7);
+    ck_assert_double_eq(faults_deadline(&cost, times), 7);
     cost.custom.is_callers = true;
-    ck_assert(isinf(faults_deadline(&problem)));
+    ck_assert(isinf(faults_deadline(&cost, times)));
 }
 END_TEST
 

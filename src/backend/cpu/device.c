@@ -3,7 +3,7 @@
 
 #include "backend/readers.h"
 #include "base/host.h"
-#include "base/number.h"
+
 
 #include <dlfcn.h>
 #include <stdio.h>
@@ -59,7 +59,8 @@ static int allocate(Device *device, int64_t bytes, MemoryKind kind, void **memor
     mprotect(start + open, (size_t)page, PROT_NONE);
     memcpy(start, &length, sizeof length);
     *memory = start + open - used;
-    /* The first page is written at once, while parsed text still waits to be moved here. */
+    /* Not the first huge page. Writing the length has touched it, and it would be taken whole while
+ * the parsed text that is to be moved here still has its own memory. */
     if (bytes >= 2 * HUGE_PAGE)
         madvise(start + HUGE_PAGE, open - HUGE_PAGE, MADV_HUGEPAGE);
     return 0;
@@ -101,27 +102,22 @@ static int fill_buffer(Device *device, int buffer, const Transfer *transfers, in
     return 0;
 }
 
-static int free_buffer(Device *device, int buffer, starling_error *error)
-{
-    (void)device, (void)buffer, (void)error;
-    return 0;
-}
 
 static int load_code(Code *code, const Text *binary, starling_error *error)
 {
-    static const char *const NAMES[] = ROW_KERNEL_NAMES;
+    
     CpuCode *cpu = (CpuCode *)code;
     TRY(system_compiler_load(binary, &cpu->library, error));
     const long long *scratch_bytes =
         dlsym(cpu->library, code->layout.has_residuals ? "starling_jacobian_scratch_bytes"
                                                        : "starling_scratch_bytes");
     for (int i = 0; i < ROW_KERNELS; i++)
-        *(void **)&cpu->row_kernels[i] = dlsym(cpu->library, NAMES[i]);
+        *(void **)&cpu->row_kernels[i] = dlsym(cpu->library, ROW_KERNEL_NAMES[i]);
     *(void **)&cpu->evaluate = dlsym(cpu->library, "starling_evaluate");
     *(void **)&cpu->constrain = dlsym(cpu->library, "starling_constrain");
     code->image = cpu->evaluate ? *(void **)&cpu->evaluate : scratch_bytes;
     cpu->scratch_bytes =
-        round_up(scratch_bytes ? *scratch_bytes : (int64_t)sizeof(CpuTally), CACHE_LINE);
+        round_up(scratch_bytes ? *scratch_bytes : (int64_t)sizeof(ThreadBest), CACHE_LINE);
     cpu->scratch = aligned_alloc(
         CACHE_LINE, (size_t)(cpu->scratch_bytes * ((CpuDevice *)code->device)->threads));
     return cpu->scratch ? 0 : NO_MEMORY(error);
@@ -141,23 +137,6 @@ static int find_variable(Code *code, const char *name, void **address, starling_
     return *address ? 0 : FAIL(error, STARLING_DEVICE_FAILED, "the compiled cost has no %s", name);
 }
 
-typedef struct Constraining {
-    const CpuCode *code;
-    const StarlingConstraintLaunch *launch;
-} Constraining;
-
-static void run_constraints(void *context)
-{
-    const Constraining *work = context;
-    work->code->constrain(work->launch);
-}
-
-static int constrain(Code *code, StarlingConstraintLaunch *launch, starling_error *error)
-{
-    guard_run(&code->device->guard, run_constraints, &(Constraining){(CpuCode *)code, launch});
-    return wait(code->device, error);
-}
-
 static const Backend CPU_BACKEND = {.close = close_device,
                                     .enter = enter,
                                     .allocate = allocate,
@@ -168,7 +147,7 @@ static const Backend CPU_BACKEND = {.close = close_device,
                                     .wake = wake,
                                     .load_column = load_column,
                                     .fill_buffer = fill_buffer,
-                                    .free_buffer = free_buffer,
+                                    
                                     .code_size = sizeof(CpuCode),
                                     .load_code = load_code,
                                     .unload_code = unload_code,
@@ -176,7 +155,7 @@ static const Backend CPU_BACKEND = {.close = close_device,
                                     .run_rows = cpu_run_rows,
                                     .evaluate = cpu_evaluate,
                                     .advance = cpu_advance,
-                                    .constrain = constrain};
+                                    .constrain = cpu_constrain};
 
 int cpu_open(const DeviceName *name, Device **device, starling_error *error)
 {
@@ -190,7 +169,7 @@ int cpu_open(const DeviceName *name, Device **device, starling_error *error)
         return status;
     }
     cpu->threads = team_size(cpu->helpers) + 1;
-    cpu->device = (Device){&CPU_BACKEND, *name, .target = {.processor = PROCESSOR_CPU}};
+    cpu->device = (Device){&CPU_BACKEND, .name = *name};
     snprintf(cpu->device.description, sizeof cpu->device.description, "%d thread%s", cpu->threads,
              cpu->threads == 1 ? "" : "s");
     guard_hold_signals();

@@ -11,13 +11,9 @@ typedef struct CpuDevice {
     int threads;
 } CpuDevice;
 
+/* Works on particles first to last - 1 at one place: a chunk, or for a Jacobian a band. */
 typedef void (*CpuRowKernel)(const StarlingRowLaunch *launch, int place, int first, int last,
                              void *scratch);
-
-/* How long a unit of some work took last time, which decides how many threads it is worth. */
-typedef struct Pace {
-    double unit_seconds;
-} Pace;
 
 typedef struct CpuCode {
     Code code;
@@ -25,26 +21,22 @@ typedef struct CpuCode {
     CpuRowKernel row_kernels[ROW_KERNELS];
     void (*evaluate)(const void *points, int count, double *costs);
     void (*constrain)(const StarlingConstraintLaunch *launch);
-    char *scratch; /* a part for each thread */
+    char *scratch; /* `scratch_bytes` for each thread */
     int64_t scratch_bytes;
-    Pace row_paces[ROW_KERNELS], point_pace;
+    /* What a unit of each kernel's work took last time, which decides how many threads it gets. */
+    double row_seconds[ROW_KERNELS], point_seconds;
 } CpuCode;
 
-typedef void (*CpuRange)(void *context, int64_t first, int64_t last, int thread);
-
-/* Covers units 0 to units - 1 with ranges, on as many threads as pay. Ranges start at multiples of
- * `grain`. */
-void cpu_spread(CpuCode *code, Pace *pace, int64_t units, int64_t grain, CpuRange range,
-                void *context);
-
+/* Backend's functions of the same names. */
 int cpu_run_rows(Code *code, RowKernel kernel, StarlingRowLaunch *launch, starling_error *error);
 int cpu_evaluate(Code *code, StarlingPointLaunch *launch, starling_error *error);
 int cpu_advance(Code *code, StarlingSwarmLaunch *launch, starling_error *error);
+int cpu_constrain(Code *code, StarlingConstraintLaunch *launch, starling_error *error);
 
-/* The start of a thread's scratch in cpu_advance. */
-typedef struct CpuTally {
+/* The best particle that a thread has seen in an iteration. cpu_advance keeps it in `scratch`. */
+typedef struct ThreadBest {
     double best;
     int64_t particle, nonfinite;
-} CpuTally;
+} ThreadBest;
 
 #endif

@@ -1,4 +1,4 @@
-/* The classic move on the host, for CPU devices and for searches that ask and are told. */
+/* The position update of plain PSO on the host, for CPU devices and for a swarm on the host. */
 #ifndef STARLING_BACKEND_CPU_HOST_MOVE_H
 #define STARLING_BACKEND_CPU_HOST_MOVE_H
 
@@ -9,7 +9,7 @@ typedef struct Move {
     const StarlingRule *rule;
     const StarlingParticles *particles; /* as starling_particles_at gives them for this iteration */
     const void *lower, *upper;
-    const void *leader; /* NULL scatters the particles */
+    const void *leader; /* NULL draws the first positions */
     int pitch;
     int64_t iteration;
 } Move;

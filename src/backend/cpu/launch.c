@@ -2,8 +2,7 @@
 #include "backend/cpu/device.h"
 #include "backend/cpu/host_move.h"
 #include "base/clock.h"
-#include "base/number.h"
-#include "eval/shard.h"
+
 
 #include <math.h>
 #include <string.h>
@@ -19,47 +18,48 @@ enum {
 
 static const double SHORTEST_TASK_SECONDS = 15e-6;
 
-typedef struct Spread {
-    CpuRange range;
+typedef void (*RangeFunction)(void *context, int64_t first, int64_t last, int thread);
+
+typedef struct Loop {
+    RangeFunction range;
     void *context;
     int64_t units, per_task;
     Guard *guard;
-} Spread;
-
-typedef struct Part {
-    const Spread *spread;
-    int64_t first;
+    int64_t first; /* these two are set in each task's own copy */
     int thread;
-} Part;
+} Loop;
 
-static void run_part(void *context)
+static void run_range(void *context)
 {
-    const Part *part = context;
-    const Spread *spread = part->spread;
-    spread->range(spread->context, part->first,
-                  smaller(part->first + spread->per_task, spread->units), part->thread);
+    const Loop *loop = context;
+    loop->range(loop->context, loop->first, smaller(loop->first + loop->per_task, loop->units),
+                loop->thread);
 }
 
 static void run_task(void *context, int64_t task, int thread)
 {
-    const Spread *spread = context;
-    guard_run(spread->guard, run_part, &(Part){spread, task * spread->per_task, thread});
+    Loop own = *(const Loop *)context;
+    own.first = task * own.per_task;
+    own.thread = thread;
+    guard_run(own.guard, run_range, &own);
 }
 
-void cpu_spread(CpuCode *code, Pace *pace, int64_t units, int64_t grain, CpuRange range,
-                void *context)
+/* Covers units 0 to units - 1 with ranges that start at multiples of `grain`, on as many threads as
+ * pay. `*unit_seconds` is the time of a unit in the previous call, or 0, and is updated. */
+static void parallel_for(CpuCode *code, double *unit_seconds, int64_t units, int64_t grain,
+                         RangeFunction range, void *context)
 {
     const CpuDevice *cpu = (const CpuDevice *)code->code.device;
     double most = cpu->threads == 1 ? 1 : cpu->threads * TASKS_A_THREAD;
-    if (pace->unit_seconds > 0)
-        most = fmax(fmin(most, pace->unit_seconds * (double)units / SHORTEST_TASK_SECONDS), 1);
-    Spread spread = {range, context, units, round_up(divide_up(units, (int64_t)most), grain),
-                     &code->code.device->guard};
-    int64_t tasks = divide_up(units, spread.per_task);
+    if (*unit_seconds > 0)
+        most = fmax(fmin(most, *unit_seconds * (double)units / SHORTEST_TASK_SECONDS), 1);
+    Loop loop = {range, context, units, round_up(divide_up(units, (int64_t)most), grain),
+                 .guard = &code->code.device->guard};
+    int64_t tasks = divide_up(units, loop.per_task);
     double start = clock_seconds();
-    team_run_shared(cpu->helpers, tasks, run_task, &spread);
+    team_run_shared(cpu->helpers, tasks, run_task, &loop);
     /* The threads' own overhead would keep an estimate high for good, so it counts only in part. */
-    pace->unit_seconds =
+    *unit_seconds =
         (clock_seconds() - start) * sqrt((double)smaller(tasks, cpu->threads)) / (double)units;
 }
 
@@ -92,17 +92,18 @@ int cpu_run_rows(Code *code, RowKernel kernel, StarlingRowLaunch *launch, starli
     const bool has_particles = !has_places || kernel == ROWS_SCAN || kernel == ROWS_JACOBIAN;
     Bands range = has_places ? (Bands){launch->first, launch->last} : (Bands){0, 1};
     if (kernel == ROWS_JACOBIAN)
-        range = bands_of_chunks(&launch->view, launch->first, launch->last);
+        range = launch_bands(launch);
     RowWork work = {cpu, cpu->row_kernels[kernel], launch, range.first,
                     has_particles ? launch->count : 1};
     const int64_t places = range.end - range.first;
-    cpu_spread(cpu, &cpu->row_paces[kernel], places * work.particles, 1, run_row_range, &work);
+    parallel_for(cpu, &cpu->row_seconds[kernel], places * work.particles, 1, run_row_range, &work);
     return 0;
 }
 
 typedef struct PointWork {
     CpuCode *code;
     const StarlingPointLaunch *launch;
+const StarlingConstraintLaunch *constraints;
 } PointWork;
 
 static void evaluate_range(void *context, int64_t first, int64_t last, int thread)
@@ -117,10 +118,23 @@ static void evaluate_range(void *context, int64_t first, int64_t last, int threa
 int cpu_evaluate(Code *code, StarlingPointLaunch *launch, starling_error *error)
 {
     (void)error;
-    PointWork work = {(CpuCode *)code, launch};
-    cpu_spread(work.code, &work.code->point_pace, launch->count, POINT_GRAIN, evaluate_range,
+    PointWork work = {(CpuCode *)code, .launch = launch};
+    parallel_for(work.code, &work.code->point_seconds, launch->count, POINT_GRAIN, evaluate_range,
                &work);
     return 0;
+}
+
+static void run_constraints(void *context)
+{
+    const PointWork *work = context;
+    work->code->constrain(work->constraints);
+}
+
+int cpu_constrain(Code *code, StarlingConstraintLaunch *launch, starling_error *error)
+{
+    guard_run(&code->device->guard, run_constraints,
+              &(PointWork){(CpuCode *)code, .constraints = launch});
+    return device_wait(code->device, error);
 }
 
 typedef struct StepWork {
@@ -129,16 +143,17 @@ typedef struct StepWork {
     Move move;
 } StepWork;
 
-static CpuTally *tally_of(const CpuCode *code, int thread)
+static ThreadBest *best_of(const CpuCode *code, int thread)
 {
-    return (CpuTally *)(code->scratch + thread * code->scratch_bytes);
+    return (ThreadBest *)(code->scratch + thread * code->scratch_bytes);
 }
 
-static void enter_contest(CpuTally *tally, double cost, int64_t particle)
+/* Of equal costs the lower index wins, so the leader does not depend on the threads. */
+static void keep_best(ThreadBest *own, double cost, int64_t particle)
 {
-    if (cost < tally->best || (cost == tally->best && particle < tally->particle)) {
-        tally->best = cost;
-        tally->particle = particle;
+    if (cost < own->best || (cost == own->best && particle < own->particle)) {
+        own->best = cost;
+        own->particle = particle;
     }
 }
 
@@ -147,7 +162,7 @@ static void step_range(void *context, int64_t first, int64_t last, int thread)
     const StepWork *work = context;
     const Layout *layout = &work->code->code.layout;
     const StarlingParticles *particles = work->move.particles;
-    CpuTally *tally = tally_of(work->code, thread);
+    ThreadBest *own = best_of(work->code, thread);
     int64_t at_once =
         smaller(round_up(BYTES_AT_ONCE / point_bytes(layout) + 1, POINT_GRAIN), MOST_AT_ONCE);
     last += work->launch->first;
@@ -161,12 +176,13 @@ static void step_range(void *context, int64_t first, int64_t last, int thread)
             double cost = starling_rank(costs[i - first]);
             starling_update_personal_best(
                 particles, i, work->move.leader ? particles->best_cost[i] : INFINITY, cost);
-            tally->nonfinite += cost == INFINITY;
-            enter_contest(tally, cost, i);
+            own->nonfinite += cost == INFINITY;
+            keep_best(own, cost, i);
         }
     }
 }
 
+/* Runs iteration `number` of a burst of plain PSO, as the GPU's kernels do. */
 static void step(CpuCode *code, const StarlingSwarmLaunch *launch, int number)
 {
     StarlingBurstState *control = launch->control;
@@ -179,14 +195,14 @@ static void step(CpuCode *code, const StarlingSwarmLaunch *launch, int number)
                      {&launch->rule, &particles, launch->lower, launch->upper,
                       control->best < INFINITY ? control + 1 : NULL, code->code.layout.pitch,
                       launch->iteration + number}};
-    CpuTally all = {control->best, -1, 0};
+    ThreadBest all = {control->best, -1, 0};
     for (int thread = 0; thread < threads; thread++)
-        *tally_of(code, thread) = all;
-    cpu_spread(code, &code->point_pace, launch->count, POINT_GRAIN, step_range, &work);
+        *best_of(code, thread) = all;
+    parallel_for(code, &code->point_seconds, launch->count, POINT_GRAIN, step_range, &work);
     for (int thread = 0; thread < threads; thread++) {
-        const CpuTally *tally = tally_of(code, thread);
-        control->nonfinite += (unsigned long long)tally->nonfinite;
-        enter_contest(&all, tally->best, tally->particle);
+        const ThreadBest *own = best_of(code, thread);
+        control->nonfinite += (unsigned long long)own->nonfinite;
+        keep_best(&all, own->best, own->particle);
     }
     if (all.particle >= 0) {
         const char *point = (const char *)particles.position + all.particle * bytes;

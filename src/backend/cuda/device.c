@@ -2,7 +2,7 @@
 #include "backend/cuda/device.h"
 
 #include "base/clock.h"
-#include "base/number.h"
+
 
 #include <math.h>
 #include <sched.h>
@@ -114,47 +114,34 @@ static const Backend CUDA_BACKEND = {.close = close_device,
                                      .constrain = cuda_constrain,
                                      .run_kernel = cuda_run_kernel};
 
-static int read_chip(CudaDevice *cuda, starling_error *error)
-{
-    const struct {
-        int *value;
-        CUdevice_attribute attribute;
-    } wanted[] = {
-        {&cuda->chip.multiprocessors, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT},
-        {&cuda->chip.block_shared_bytes, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN},
-        {&cuda->chip.shared_bytes, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR},
-        {&cuda->chip.can_cooperate, CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH}};
-    for (int i = 0; i < COUNT_OF(wanted); i++)
-        TRY(CUDA(error, DeviceGetAttribute, wanted[i].value, wanted[i].attribute, cuda->handle));
-    return 0;
-}
 
-static int start(CudaDevice *cuda, const Card *card, starling_error *error)
+static int start(CudaDevice *cuda, starling_error *error)
 {
     Device *device = &cuda->device;
     TRY(CUDA(error, DeviceGet, &cuda->handle, device->name.ordinal));
-    TRY(read_chip(cuda, error));
+    
     TRY(CUDA(error, DevicePrimaryCtxRetain, &cuda->primary, cuda->handle));
     cuda->context = cuda->primary;
     TRY(enter(device, error));
     if (device->name.size)
         TRY(cuda_open_slice(cuda, error));
     TRY(enter(device, error));
-    snprintf(device->description, sizeof device->description, "%s, %d multiprocessors", card->model,
-             cuda->chip.multiprocessors);
+    snprintf(device->description, sizeof device->description, "%s, %d multiprocessors", cuda->card.model,
+             cuda->card.multiprocessors);
     return CUDA(error, StreamCreate, &cuda->stream, CU_STREAM_NON_BLOCKING);
 }
 
-int cuda_open(const DeviceName *name, Device **device, starling_error *error)
+int gpu_open(const DeviceName *name, Device **device, starling_error *error)
 {
     Card card;
-    TRY(cuda_describe(name->ordinal, &card, error));
+    TRY(gpu_describe(name->ordinal, &card, error));
     CudaDevice *cuda = calloc(1, sizeof *cuda);
     if (!cuda)
         return NO_MEMORY(error);
-    cuda->device = (Device){&CUDA_BACKEND, *name, .target = card.target};
+    cuda->device = (Device){&CUDA_BACKEND, .name = *name};
+cuda->card = card;
     guard_hold_signals();
-    if (start(cuda, &card, error)) {
+    if (start(cuda, error)) {
         close_device(&cuda->device);
         return error->status = STARLING_NO_RESOURCE;
     }

@@ -4,7 +4,7 @@
 
 #include "backend/cuda/driver.h"
 #include "backend/cuda/launch_shape.h"
-#include "backend/device.h"
+
 
 typedef struct CudaDevice {
     Device device;
@@ -12,8 +12,8 @@ typedef struct CudaDevice {
     CUcontext primary, context;   /* the same, unless the device is a slice */
     void *slice;                  /* a CUgreenCtx, or NULL */
     CUstream stream, side_stream; /* the second copies streamed rows */
-    CUevent filled[2], freed[2];  /* by buffer */
-    Chip chip;
+    CUevent filled[2], freed[2];  /* by buffer of streamed rows */
+    Card card; /* with the multiprocessors of the slice, if it is one */
 } CudaDevice;
 
 typedef enum SwarmKernel {
@@ -32,16 +32,21 @@ typedef struct CudaCode {
     int scan_registers;
 } CudaCode;
 
-/* Gives the device a context of its own on `name.size` multiprocessors, and updates `chip`. */
+/* Gives the device a context of its own on `name.size` multiprocessors, and updates `card`. */
 int cuda_open_slice(CudaDevice *cuda, starling_error *error);
+/* Destroys that context, if there is one. */
 void cuda_close_slice(CudaDevice *cuda);
 
+/* Destroys the stream and the events of cuda_fill_buffer, if it has been called. */
+void cuda_close_side_stream(CudaDevice *cuda);
+
+/* Backend's functions of the same names. */
 int cuda_load_column(Device *device, const ColumnLoad *load, starling_error *error);
 
 int cuda_fill_buffer(Device *device, int buffer, const Transfer *transfers, int count,
                      starling_error *error);
 int cuda_free_buffer(Device *device, int buffer, starling_error *error);
-void cuda_close_side_stream(CudaDevice *cuda);
+
 int cuda_copy_from_peer(Device *device, const Device *peer, Transfer transfer, bool *copied,
                         starling_error *error);
 

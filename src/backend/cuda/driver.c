@@ -1,6 +1,6 @@
 #include "backend/cuda/driver.h"
 
-#include "backend/device.h"
+#include "backend/gpu.h"
 #include "base/hash.h"
 
 #include <dlfcn.h>
@@ -70,7 +70,7 @@ static void load_once(void)
     load(&load_error);
 }
 
-int cuda_count(int *count, starling_error *error)
+int gpu_count(int *count, starling_error *error)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, load_once);
@@ -80,15 +80,15 @@ int cuda_count(int *count, starling_error *error)
     return load_error.status;
 }
 
-void cuda_abandon(void)
+void gpu_abandon(void)
 {
     driver_is_abandoned = true;
 }
 
-int cuda_describe(int ordinal, Card *card, starling_error *error)
+int gpu_describe(int ordinal, Card *card, starling_error *error)
 {
     int count = 0, major = 0, minor = 0;
-    TRY(cuda_count(&count, error));
+    TRY(gpu_count(&count, error));
     if (ordinal >= count)
         return FAIL(error, STARLING_NO_RESOURCE,
                     "there is no such GPU; the last one is cuda:%d (see `starling devices`)",
@@ -98,14 +98,19 @@ int cuda_describe(int ordinal, Card *card, starling_error *error)
     TRY(CUDA(error, DeviceGet, &handle, ordinal));
     TRY(CUDA(error, DeviceGetName, card->model, (int)sizeof card->model, handle));
     TRY(CUDA(error, DeviceTotalMem, &total, handle));
-    TRY(CUDA(error, DeviceGetAttribute, &card->multiprocessors,
-             CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, handle));
-    TRY(CUDA(error, DeviceGetAttribute, &major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR,
-             handle));
-    TRY(CUDA(error, DeviceGetAttribute, &minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR,
-             handle));
-    TRY(CUDA(error, DeviceGetAttribute, &card->threads_each,
-             CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, handle));
+    const struct {
+        int *value;
+        CUdevice_attribute attribute;
+    } wanted[] = {
+        {&card->multiprocessors, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT},
+        {&major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR},
+        {&minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR},
+        {&card->threads_each, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR},
+        {&card->block_shared_bytes, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN},
+        {&card->shared_bytes, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR},
+        {&card->can_cooperate, CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH}};
+    for (int i = 0; i < COUNT_OF(wanted); i++)
+        TRY(CUDA(error, DeviceGetAttribute, wanted[i].value, wanted[i].attribute, handle));
     struct {
         char machine[256], bus[32];
     } place = {0};
@@ -117,15 +122,15 @@ int cuda_describe(int ordinal, Card *card, starling_error *error)
     return 0;
 }
 
-int cuda_free_bytes(int ordinal, int64_t *bytes, starling_error *error)
+int gpu_free_bytes(const DeviceName *name, int64_t *bytes, starling_error *error)
 {
-    if ((*bytes = cuda_spare_bytes(ordinal)) >= 0)
+    if ((*bytes = gpu_spare_bytes(name)) >= 0)
         return 0;
     CUdevice handle = 0;
     CUcontext context = NULL, previous = NULL;
     size_t available = 0, total = 0;
-    TRY(CUDA(error, DeviceGet, &handle, ordinal));
-    TRY(CUDA(error, CtxGetCurrent, &previous));
+    TRY(CUDA(error, DeviceGet, &handle, name->ordinal));
+TRY(CUDA(error, CtxGetCurrent, &previous));
     TRY(CUDA(error, DevicePrimaryCtxRetain, &context, handle));
     int status = CUDA(error, CtxSetCurrent, context);
     if (!status)
@@ -136,7 +141,7 @@ int cuda_free_bytes(int ordinal, int64_t *bytes, starling_error *error)
     return status;
 }
 
-bool cuda_can_reach(int ordinal, int peer)
+bool gpu_can_reach(int ordinal, int peer)
 {
     CUdevice from = 0, to = 0;
     int can = 0;

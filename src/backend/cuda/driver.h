@@ -43,13 +43,13 @@ typedef struct Driver {
     int version; /* such as 13000 */
 } Driver;
 
-/* Usable once cuda_count has succeeded. */
+/* Usable once gpu_count has succeeded. */
 extern Driver driver;
 
 /* Turns a result into a status and a message. */
 int driver_check(CUresult result, const char *call, starling_error *error);
 
-/* See cuda_abandon. */
+/* Set by gpu_abandon. DRIVER then calls nothing. CUDA also turns the result into a status. */
 extern atomic_bool driver_is_abandoned;
 
 #define DRIVER(name, ...)                                                                          \

@@ -1,6 +1,6 @@
 /* The CUDA backend: modules and launches. */
 #include "backend/cuda/device.h"
-#include "base/number.h"
+
 
 enum { PLAIN_THREADS = 128 };
 
@@ -10,12 +10,12 @@ static int find_kernel(CudaCode *code, const char *name, CUfunction *kernel, sta
     int fixed = 0;
     TRY(CUDA(error, FuncGetAttribute, &fixed, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, *kernel));
     return CUDA(error, FuncSetAttribute, *kernel, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
-                ((CudaDevice *)code->code.device)->chip.block_shared_bytes - fixed);
+                ((CudaDevice *)code->code.device)->card.block_shared_bytes - fixed);
 }
 
 int cuda_load_code(Code *code, const Text *binary, starling_error *error)
 {
-    static const char *const ROW_NAMES[] = ROW_KERNEL_NAMES;
+    
     static const char *const SWARM_NAMES[SWARM_KERNELS] = {
         "starling_evaluate", "starling_step", "starling_update_leader", "starling_persist"};
     CudaCode *cuda = (CudaCode *)code;
@@ -25,7 +25,7 @@ int cuda_load_code(Code *code, const Text *binary, starling_error *error)
     if (code->layout.has_kernel)
         TRY(find_kernel(cuda, "cost", &cuda->own_kernel, error));
     if (code->layout.is_custom)
-        return code->layout.has_rows ? find_kernel(cuda, ROW_NAMES[ROWS_GENERATE],
+        return code->layout.has_rows ? find_kernel(cuda, ROW_KERNEL_NAMES[ROWS_GENERATE],
                                                    &cuda->row_kernels[ROWS_GENERATE], error)
                                      : 0;
     if (!code->layout.has_rows) {
@@ -34,7 +34,7 @@ int cuda_load_code(Code *code, const Text *binary, starling_error *error)
         return 0;
     }
     for (int i = 0; i < (code->layout.has_residuals ? ROW_KERNELS : ROWS_JACOBIAN); i++)
-        TRY(find_kernel(cuda, ROW_NAMES[i], &cuda->row_kernels[i], error));
+        TRY(find_kernel(cuda, ROW_KERNEL_NAMES[i], &cuda->row_kernels[i], error));
     return CUDA(error, FuncGetAttribute, &cuda->scan_registers, CU_FUNC_ATTRIBUTE_NUM_REGS,
                 cuda->row_kernels[ROWS_SCAN]);
 }
@@ -53,9 +53,9 @@ int cuda_find_variable(Code *code, const char *name, void **address, starling_er
     return 0;
 }
 
-static const Chip *chip_of(const Code *code)
+static const Card *card_of(const Code *code)
 {
-    return &((const CudaDevice *)code->device)->chip;
+    return &((const CudaDevice *)code->device)->card;
 }
 
 static int start(const Code *code, CUfunction kernel, Grid grid, void *argument,
@@ -71,13 +71,13 @@ int cuda_run_rows(Code *code, RowKernel kernel, StarlingRowLaunch *launch, starl
     const CudaCode *cuda = (const CudaCode *)code;
     Grid grid = {divide_up(launch->count, PLAIN_THREADS), PLAIN_THREADS, 0};
     if (kernel == ROWS_SCAN)
-        grid = plan_scan(chip_of(code), code, cuda->scan_registers, launch);
+        grid = scan_shape(card_of(code), code, cuda->scan_registers, launch);
     else if (kernel == ROWS_MERGE)
-        grid = plan_merge(launch);
+        grid = merge_shape(launch);
     else if (kernel == ROWS_RECOUNT)
-        grid = plan_recount(launch);
+        grid = recount_shape(launch);
     else if (kernel == ROWS_JACOBIAN)
-        grid = plan_jacobians(launch);
+        grid = jacobian_shape(launch);
     else if (kernel != ROWS_PREPARE)
         grid = (Grid){launch->last - launch->first, PLAIN_THREADS, MOST_TOTALS * sizeof(int64_t)};
     return start(code, cuda->row_kernels[kernel], grid, launch, error);
@@ -85,7 +85,7 @@ int cuda_run_rows(Code *code, RowKernel kernel, StarlingRowLaunch *launch, starl
 
 int cuda_evaluate(Code *code, StarlingPointLaunch *launch, starling_error *error)
 {
-    Grid grid = plan_points(chip_of(code), code, launch->count, &launch->per_block);
+    Grid grid = points_shape(card_of(code), code, launch->count, &launch->per_block);
     return start(code, ((CudaCode *)code)->swarm_kernels[SWARM_EVALUATE], grid, launch, error);
 }
 
@@ -101,10 +101,10 @@ int cuda_run_kernel(Code *code, const Custom *shape, StarlingKernelLaunch *launc
     CUfunction kernel = ((CudaCode *)code)->own_kernel;
     int fixed = 0;
     TRY(CUDA(error, FuncGetAttribute, &fixed, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, kernel));
-    if (shape->shared_bytes > chip_of(code)->block_shared_bytes - fixed)
+    if (shape->shared_bytes > card_of(code)->block_shared_bytes - fixed)
         return BAD_INPUT(error, "cost.cuda.shared_bytes is %d, and %s has room for %d",
                          shape->shared_bytes, code->device->name.text,
-                         chip_of(code)->block_shared_bytes - fixed);
+                         card_of(code)->block_shared_bytes - fixed);
     return CUDA(error, LaunchKernel, kernel, (unsigned)divide_up(launch->count, shape->points),
                 (unsigned)shape->blocks, 1, (unsigned)shape->threads, 1, 1,
                 (unsigned)shape->shared_bytes, code->device->stream, (void *[]){launch}, NULL);
@@ -113,8 +113,8 @@ int cuda_run_kernel(Code *code, const Custom *shape, StarlingKernelLaunch *launc
 static int persist(const CudaCode *cuda, Grid grid, void *launch, starling_error *error)
 {
     Device *device = cuda->code.device;
-    TRY(device->backend->clear(device, ((StarlingSwarmLaunch *)launch)->slots,
-                               plan_slot_bytes(&cuda->code.layout), error));
+    TRY(device_clear(device, ((StarlingSwarmLaunch *)launch)->slots,
+                               swarm_slot_bytes(&cuda->code.layout), error));
     return CUDA(error, LaunchCooperativeKernel, cuda->swarm_kernels[SWARM_PERSIST],
                 (unsigned)grid.blocks, 1, 1, (unsigned)grid.threads, 1, 1,
                 (unsigned)grid.shared_bytes, device->stream, &launch);
@@ -123,10 +123,10 @@ static int persist(const CudaCode *cuda, Grid grid, void *launch, starling_error
 int cuda_advance(Code *code, StarlingSwarmLaunch *launch, starling_error *error)
 {
     const CudaCode *cuda = (const CudaCode *)code;
-    Grid grid = plan_persistent(chip_of(code), code, launch->count, &launch->per_block);
+    Grid grid = persistent_shape(card_of(code), code, launch->count, &launch->per_block);
     if (grid.blocks && launch->steps > 1)
         return persist(cuda, grid, launch, error);
-    grid = plan_points(chip_of(code), code, launch->count, &launch->per_block);
+    grid = points_shape(card_of(code), code, launch->count, &launch->per_block);
     Grid one_block = {1, grid.threads, grid.shared_bytes};
     for (launch->step = 0; launch->step < launch->steps; launch->step++) {
         TRY(start(code, cuda->swarm_kernels[SWARM_STEP], grid, launch, error));

@@ -1,6 +1,5 @@
 #include "backend/cuda/launch_shape.h"
 
-#include "eval/shard.h"
 
 #include <math.h>
 
@@ -15,7 +14,7 @@ enum {
     GROUP_COUNTS_TRIED = 16,
     KEPT_A_THREAD = 32,
     STAGE_BYTES = 34 << 10,
-    CONTEST_BYTES = 16,
+    BLOCK_BEST_BYTES = 16,
     STATIC_BYTES = 2048 /* at least what kernels/gpu/math.h declares */
 };
 
@@ -50,8 +49,8 @@ static Grid scan_grid(const Code *code, const StarlingRowLaunch *launch, int lan
 /* A rough time for a shape, in instructions, fitted to sweeps of all shapes on an H200. It weighs
  * threads that have no particle, rows copied once for each group of particles, the fixed cost of a
  * tile, too few warps to hide latencies or to share out evenly, row lanes that wait for each
- * other, and the half-empty last wave of blocks. */
-static double scan_time(const Chip *chip, const Code *code, int registers, const StarlingView *view,
+ * other, and the half-empty last round of blocks. */
+static double scan_time(const Card *card, const Code *code, int registers, const StarlingView *view,
                         Grid grid, int row_lanes)
 {
     double row_bytes = (double)code->layout.row_bytes;
@@ -59,9 +58,9 @@ static double scan_time(const Chip *chip, const Code *code, int registers, const
     double computing = grid.threads * code->tuning.per_thread * term_work(&code->layout);
     double copying = row_lanes * (2 + row_bytes / 2);
     double overhead = grid.threads * (100.0 / segment_rows(code, view, row_lanes) + 200 / rows);
-    int64_t blocks_each = divide_up(grid.blocks, chip->multiprocessors);
+    int64_t blocks_each = divide_up(grid.blocks, card->multiprocessors);
     int64_t most_warps = SCHEDULERS * (REGISTERS / SCHEDULERS / (round_up(registers, 8) * WARP));
-    int64_t resident = smaller(chip->shared_bytes / (grid.shared_bytes + SHARED_RESERVED),
+    int64_t resident = smaller(card->shared_bytes / (grid.shared_bytes + SHARED_RESERVED),
                                most_warps * WARP / grid.threads);
     resident = smaller(larger(smaller(resident, MOST_BLOCKS), 1), blocks_each);
     int64_t warps = resident * grid.threads / WARP;
@@ -69,12 +68,12 @@ static double scan_time(const Chip *chip, const Code *code, int registers, const
     double idling = busy < 0.5 ? 1.08 / sqrt(2 * busy) : 1.16 - 0.16 * busy;
     double uneven = warps > SPARE_WARPS ? 1 : (double)round_up(warps, SCHEDULERS) / (double)warps;
     double waiting = warps > SPARE_WARPS ? 0 : 0.02 * (row_lanes - 1);
-    double last_wave = blocks_each > resident ? (double)resident / 2 : 0;
-    return ((double)blocks_each + last_wave) * rows * (computing + copying + overhead) *
+    double tail = blocks_each > resident ? (double)resident / 2 : 0;
+    return ((double)blocks_each + tail) * rows * (computing + copying + overhead) *
            (fmax(idling, uneven) + waiting);
 }
 
-Grid plan_scan(const Chip *chip, const Code *code, int registers, StarlingRowLaunch *launch)
+Grid scan_shape(const Card *card, const Code *code, int registers, StarlingRowLaunch *launch)
 {
     const int64_t wanted = divide_up(launch->count, code->tuning.per_thread);
     const int64_t most_row_lanes =
@@ -87,8 +86,8 @@ Grid plan_scan(const Chip *chip, const Code *code, int registers, StarlingRowLau
         for (int tried = 0; lanes > 0; tried++) {
             lanes = (int)divide_up(wanted, divide_up(wanted, lanes));
             Grid grid = scan_grid(code, launch, lanes, row_lanes, lane_bytes);
-            double time = scan_time(chip, code, registers, &launch->view, grid, row_lanes);
-            if (grid.shared_bytes <= chip->block_shared_bytes && time < best_time) {
+            double time = scan_time(card, code, registers, &launch->view, grid, row_lanes);
+            if (grid.shared_bytes <= card->block_shared_bytes && time < best_time) {
                 best = grid, best_time = time;
                 launch->lanes = lanes, launch->row_lanes = row_lanes;
             }
@@ -98,19 +97,19 @@ Grid plan_scan(const Chip *chip, const Code *code, int registers, StarlingRowLau
     return best;
 }
 
-Grid plan_merge(const StarlingRowLaunch *launch)
+Grid merge_shape(const StarlingRowLaunch *launch)
 {
     return (Grid){divide_up((int64_t)launch->count * launch->lanes, STARLING_MOST_THREADS),
                   STARLING_MOST_THREADS, STARLING_MOST_THREADS * sizeof(double)};
 }
 
-Grid plan_jacobians(const StarlingRowLaunch *launch)
+Grid jacobian_shape(const StarlingRowLaunch *launch)
 {
-    const Bands bands = bands_of_chunks(&launch->view, launch->first, launch->last);
+    const Bands bands = launch_bands(launch);
     return (Grid){(int64_t)launch->count * (bands.end - bands.first), STARLING_MOST_THREADS, 0};
 }
 
-Grid plan_recount(StarlingRowLaunch *launch)
+Grid recount_shape(StarlingRowLaunch *launch)
 {
     launch->lanes = (int)divide_up(launch->tallies.capacity, STARLING_MOST_THREADS * KEPT_A_THREAD);
     return (Grid){(int64_t)launch->count * launch->lanes, STARLING_MOST_THREADS, 0};
@@ -119,37 +118,37 @@ Grid plan_recount(StarlingRowLaunch *launch)
 static int64_t stage_bytes(const Code *code, int64_t particles)
 {
     int size = code->tuning.staged ? real_bytes(code->layout.precision) : 0;
-    return CONTEST_BYTES + round_up(particles, 4) * (code->layout.pitch | 1) * size;
+    return BLOCK_BEST_BYTES + round_up(particles, 4) * (code->layout.pitch | 1) * size;
 }
 
 /* Full blocks, unless smaller ones are needed to reach every multiprocessor. */
-Grid plan_points(const Chip *chip, const Code *code, int count, int *per_block)
+Grid points_shape(const Card *card, const Code *code, int count, int *per_block)
 {
     int64_t most = STARLING_SWARM_THREADS;
     while (stage_bytes(code, most) > STAGE_BYTES)
         most /= 2;
     *per_block =
-        (int)smaller(most, power_of_two_above(divide_up(count, 4 * chip->multiprocessors)));
+        (int)smaller(most, power_of_two_above(divide_up(count, 4 * card->multiprocessors)));
     return (Grid){divide_up(count, *per_block), STARLING_SWARM_THREADS,
                   (int)stage_bytes(code, *per_block)};
 }
 
 /* Fewer blocks meet sooner, so each takes at least enough particles to occupy its threads. */
-Grid plan_persistent(const Chip *chip, const Code *code, int count, int *per_block)
+Grid persistent_shape(const Card *card, const Code *code, int count, int *per_block)
 {
     int64_t bytes = point_bytes(&code->layout);
-    int64_t most_blocks = smaller(chip->multiprocessors, STARLING_SWARM_THREADS);
+    int64_t most_blocks = smaller(card->multiprocessors, STARLING_SWARM_THREADS);
     int64_t each = larger(STARLING_SWARM_THREADS / divide_up(bytes, 16), 1);
     each = smaller(larger(each, divide_up(count, most_blocks)), count);
     int64_t shared = stage_bytes(code, each) + bytes + each * (3 * bytes + 9);
-    if (!chip->can_cooperate || !code->tuning.staged || each > STARLING_SWARM_THREADS ||
-        shared + STATIC_BYTES > chip->block_shared_bytes)
+    if (!card->can_cooperate || !code->tuning.staged || each > STARLING_SWARM_THREADS ||
+        shared + STATIC_BYTES > card->block_shared_bytes)
         return (Grid){0};
     *per_block = (int)each;
     return (Grid){divide_up(count, each), STARLING_SWARM_THREADS, (int)shared};
 }
 
-int64_t plan_slot_bytes(const Layout *layout)
+int64_t swarm_slot_bytes(const Layout *layout)
 {
     bool can_persist = tuning_for(layout, PROCESSOR_GPU).staged;
     return can_persist ? 2 * STARLING_SWARM_THREADS * (16 + 2 * point_bytes(layout)) : 0;

@@ -2,31 +2,31 @@
 #ifndef STARLING_BACKEND_CUDA_LAUNCH_SHAPE_H
 #define STARLING_BACKEND_CUDA_LAUNCH_SHAPE_H
 
-#include "backend/device.h"
-
-typedef struct Chip {
-    int multiprocessors;
-    int shared_bytes, block_shared_bytes; /* of a multiprocessor, and the most for a block */
-    int can_cooperate;
-} Chip;
+#include "backend/gpu.h"
 
 typedef struct Grid {
     int64_t blocks;
     int threads, shared_bytes;
 } Grid;
 
-/* These fill in the launch's lanes or per_block. */
-Grid plan_scan(const Chip *chip, const Code *code, int registers, StarlingRowLaunch *launch);
-Grid plan_recount(StarlingRowLaunch *launch);
-Grid plan_points(const Chip *chip, const Code *code, int count, int *per_block);
+/* For ROWS_SCAN, whose kernel uses `registers`. Takes the shape that a model of the card finds
+ * fastest, and sets the launch's `lanes` and `row_lanes`. */
+Grid scan_shape(const Card *card, const Code *code, int registers, StarlingRowLaunch *launch);
 
-Grid plan_merge(const StarlingRowLaunch *launch);
-Grid plan_jacobians(const StarlingRowLaunch *launch);
+/* For ROWS_RECOUNT. Sets the launch's `lanes`. */
+Grid recount_shape(StarlingRowLaunch *launch);
 
-/* No blocks if the swarm does not fit in shared memory. */
-Grid plan_persistent(const Chip *chip, const Code *code, int count, int *per_block);
+/* For ROWS_MERGE. */
+Grid merge_shape(const StarlingRowLaunch *launch);
 
-/* The size of StarlingSwarmLaunch.slots. */
-int64_t plan_slot_bytes(const Layout *layout);
+/* For ROWS_JACOBIAN: a block for each Jacobian and band. */
+Grid jacobian_shape(const StarlingRowLaunch *launch);
+
+/* For `count` points of a cost without rows. Sets the points of a block in `*per_block`. */
+Grid points_shape(const Card *card, const Code *code, int count, int *per_block);
+
+/* The same for the kernel that runs many iterations. It gives no blocks if the swarm does not fit
+ * in shared memory. */
+Grid persistent_shape(const Card *card, const Code *code, int count, int *per_block);
 
 #endif

@@ -1,7 +1,7 @@
 /* A card's memory as NVML reports it, which needs no context on the card. The few functions are
  * declared here, since only the driver's library is needed. */
 #include "backend/cuda/driver.h"
-#include "backend/device.h"
+#include "backend/gpu.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
@@ -40,28 +40,30 @@ static void load(void)
 }
 
 /* NVML numbers the cards its own way. */
-static void *find_card(int ordinal)
+static void *find_card(const DeviceName *name)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, load);
+    if (!is_gpu(name))
+return NULL;
+pthread_once(&once, load);
     CUdevice handle = 0;
     char bus[32] = "";
     void *card = NULL;
-    bool found = nvml.find && !DRIVER(DeviceGet, &handle, ordinal) &&
+    bool found = nvml.find && !DRIVER(DeviceGet, &handle, name->ordinal) &&
                  !DRIVER(DeviceGetPCIBusId, bus, sizeof bus, handle) && !nvml.find(bus, &card);
     return found ? card : NULL;
 }
 
-int64_t cuda_spare_bytes(int ordinal)
+int64_t gpu_spare_bytes(const DeviceName *name)
 {
-    void *card = find_card(ordinal);
+    void *card = find_card(name);
     NvmlMemory memory;
     return card && nvml.memory && !nvml.memory(card, &memory) ? (int64_t)memory.free : -1;
 }
 
-int64_t cuda_process_bytes(int ordinal)
+int64_t gpu_process_bytes(const DeviceName *name)
 {
-    void *card = find_card(ordinal);
+    void *card = find_card(name);
     NvmlProcess list[MOST_PROCESSES];
     unsigned count = MOST_PROCESSES;
     if (!card || !nvml.processes || nvml.processes(card, &count, list))

@@ -1,7 +1,7 @@
 /* Slices of a card, as green contexts. */
 #include "backend/cuda/device.h"
 
-#include "base/number.h"
+
 
 static int too_old(starling_error *error)
 {
@@ -20,10 +20,10 @@ int cuda_open_slice(CudaDevice *cuda, starling_error *error)
     const DeviceName *name = &cuda->device.name;
     if (!driver.GreenCtxCreate)
         return too_old(error);
-    CUdevResource card = {0}, groups[MOST_GROUPS] = {0}, chosen[MOST_GROUPS];
+    CUdevResource whole = {0}, groups[MOST_GROUPS] = {0}, chosen[MOST_GROUPS];
     unsigned count = MOST_GROUPS;
-    TRY(CUDA(error, DeviceGetDevResource, cuda->handle, &card, CU_DEV_RESOURCE_TYPE_SM));
-    TRY(CUDA(error, DevSmResourceSplitByCount, groups, &count, &card, NULL,
+    TRY(CUDA(error, DeviceGetDevResource, cuda->handle, &whole, CU_DEV_RESOURCE_TYPE_SM));
+    TRY(CUDA(error, DevSmResourceSplitByCount, groups, &count, &whole, NULL,
              CU_DEV_SM_RESOURCE_SPLIT_IGNORE_SM_COSCHEDULING, 1));
     int64_t group_size = larger(groups[0].sm.smCount, 1);
     int64_t first = divide_up(name->offset, group_size);
@@ -37,7 +37,7 @@ int cuda_open_slice(CudaDevice *cuda, starling_error *error)
     TRY(CUDA(error, GreenCtxCreate, &slice, description, cuda->handle,
              CU_GREEN_CTX_DEFAULT_STREAM));
     cuda->slice = slice;
-    cuda->chip.multiprocessors = (int)(taken * group_size);
+    cuda->card.multiprocessors = (int)(taken * group_size);
     return CUDA(error, CtxFromGreenCtx, &cuda->context, slice);
 }
 

@@ -52,7 +52,7 @@ int cuda_copy_from_peer(Device *device, const Device *peer, Transfer transfer, b
     const CudaDevice *cuda = (const CudaDevice *)device, *other = (const CudaDevice *)peer;
     const bool is_same_card = cuda->primary == other->primary;
     *copied = false;
-    if (!is_same_card && !cuda_can_reach(device->name.ordinal, peer->name.ordinal))
+    if (!is_same_card && !gpu_can_reach(device->name.ordinal, peer->name.ordinal))
         return 0;
     TRY(CUDA(error, CtxSetCurrent, cuda->primary));
     const CUresult enabled = is_same_card ? CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED

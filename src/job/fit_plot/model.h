@@ -31,7 +31,8 @@ typedef struct Model {
     double curve[CURVE_POINTS];
 } Model;
 
-/* Evaluates the term on the sample, and on rows that mix the sample's values. */
+/* Fills `model` for the fit at `point`. It evaluates the term on the probe's sample, and on rows
+ * that mix the sample's values. */
 int model_find(const Probe *probe, const double *point, Model *model, starling_error *error);
 
 #endif

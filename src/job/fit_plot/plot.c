@@ -90,8 +90,9 @@ static void add_for_later(cJSON *fit, const starling_job *job, const JobCost *co
 
 static bool is_cheap(const Problem *problem)
 {
-    return problem->cost->expression && probe_is_at_hand(problem) &&
-           problem->layout.row_bytes <= WIDEST_CHEAP_ROW && !problem_is_spread(problem);
+    return problem->cost->expression && probe_needs_no_compiler(problem) &&
+           problem->layout->row_bytes <= WIDEST_CHEAP_ROW &&
+           !deployment_is_spread(&problem->deployment);
 }
 
 /* A missing compiler has the same status. */
@@ -109,7 +110,7 @@ int fit_add(cJSON *root, const starling_job *job, const starling_problem *proble
     const bool tries = effort == FIT_NOW || (effort == FIT_IF_CHEAP && is_cheap(problem->problem));
     if (tries && !add_sample(fit, problem->problem, point, &reason))
         return 0;
-    add_for_later(fit, job, &problem->cost, problem->problem->layout.precision,
+    add_for_later(fit, job, &problem->cost, problem->problem->layout->precision,
                   tries ? reason.message : NULL);
     return tries && is_out_of_memory(&reason) ? NO_MEMORY(error) : 0;
 }
@@ -119,22 +120,22 @@ static int check_same_fit(const cJSON *root, Problem *problem, double *points,
                           starling_error *error)
 {
     const Cost *cost = problem->cost;
-    const Precision precision = problem->layout.precision;
+    const Precision precision = problem->layout->precision;
     double costs[2];
     TRY(check_point(cost, precision, points, error));
     probe_nudge(cost, points, points + cost->dimension);
-    TRY(problem_evaluate_values(problem, points, 2, costs, NULL, error));
+    TRY(problem_evaluate_values(problem, points, (Request){.count = 2, .costs = costs}, error));
     const double then = json_number(root, "best.cost", NAN);
     const double share =
         cost->fast_math && precision == FLOAT32 ? SAME_FAST_FIT : SAME_FIT[precision];
     const double size = sqrt(then) + (isfinite(costs[1]) ? sqrt(costs[1]) : 0);
     if (fabs(sqrt(costs[0]) - sqrt(then)) <= share * size &&
-        (double)problem_rows(problem) == json_number(root, "rows.count", NAN))
+        (double)deployment_rows(&problem->deployment) == json_number(root, "rows.count", NAN))
         return 0;
     return BAD_INPUT(error,
                      "the data or the cost has changed since the run. The best point now costs %s "
                      "over %lld rows",
-                     number_text(costs[0]).text, (long long)problem_rows(problem));
+                     number_text(costs[0]).text, (long long)deployment_rows(&problem->deployment));
 }
 
 static int add_checked_sample(cJSON *fit, const cJSON *root, Problem *problem,
@@ -173,8 +174,8 @@ static int add_from_files(cJSON *fit, const cJSON *root, const char *text, const
     return status;
 }
 
-static int work_out(cJSON *fit, const cJSON *root, const cJSON *stored, const char *folder,
-                    starling_error *error)
+static int rebuild_fit(cJSON *fit, const cJSON *root, const cJSON *stored, const char *folder,
+                       starling_error *error)
 {
     const char *precision = json_string(root, "precision");
     if (!json_at(stored, "job") || !json_at(stored, "folder") || !precision)
@@ -199,7 +200,7 @@ void fit_complete(cJSON *root, const char *folder)
     cJSON *stored = cJSON_DetachItemFromObjectCaseSensitive(root, "fit");
     cJSON *fit = json_add_object(root, "fit");
     starling_error reason;
-    if (work_out(fit, root, stored, folder, &reason))
+    if (rebuild_fit(fit, root, stored, folder, &reason))
         json_add_text(fit, "missing", reason.message);
     cJSON_Delete(stored);
 }

@@ -11,7 +11,8 @@ typedef enum FitEffort {
     FIT_NOW
 } FitEffort;
 
-/* A reason why there is no sample is put in the fit. Only lack of memory is also returned. */
+/* Adds `fit` to the result `root`, for the best `point`. If there can be no sample of the rows, the
+ * reason is put in the fit. Only lack of memory is also returned as a failure. */
 int fit_add(cJSON *root, const starling_job *job, const starling_problem *problem,
             const double *point, FitEffort effort, starling_error *error);
 

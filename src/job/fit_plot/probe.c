@@ -11,24 +11,25 @@ enum { SAMPLE_BYTES = 16 << 20, ALIGNMENT = 64 };
 
 static const double NUDGE = 0.05;
 
-static int cpu_seat(const Problem *problem)
+/* The first active device that is a CPU, or NULL. */
+static const ActiveDevice *find_cpu(const Problem *problem)
 {
-    for (int seat = 0; seat < problem->seat_count; seat++)
-        if (problem_member(problem, seat)->name.processor == PROCESSOR_CPU)
-            return seat;
-    return -1;
+    for (int i = 0; i < problem->deployment.count; i++)
+        if (!is_gpu(&problem->deployment.active[i].home->name))
+            return &problem->deployment.active[i];
+    return NULL;
 }
 
-bool probe_is_at_hand(const Problem *problem)
+bool probe_needs_no_compiler(const Problem *problem)
 {
-    return cpu_seat(problem) >= 0;
+    return find_cpu(problem) != NULL;
 }
 
-int probe_make_room(const Probe *probe, int count, Specimens *rows, starling_error *error)
+int probe_allocate_rows(const Probe *probe, int count, HostRows *rows, starling_error *error)
 {
-    const Layout *layout = &probe->problem->layout;
+    const Layout *layout = probe->problem->layout;
     const int64_t bytes = count * layout->row_bytes + (layout->column_count + 1) * ALIGNMENT;
-    *rows = (Specimens){.memory = calloc(1, (size_t)bytes), .count = count};
+    *rows = (HostRows){.memory = calloc(1, (size_t)bytes), .count = count};
     if (!rows->memory)
         return NO_MEMORY(error);
     char *next = rows->memory;
@@ -42,20 +43,15 @@ int probe_make_room(const Probe *probe, int count, Specimens *rows, starling_err
     return 0;
 }
 
-static bool has_row(const Problem *problem, int seat, int64_t row)
-{
-    const Holding *holding = &problem_member(problem, seat)->holding;
-    return row >= holding_first_row(holding) &&
-           row < (problem->layout.has_generated ? holding_held_end_row(holding)
-                                                : holding_end_row(holding));
-}
-
-/* The first seat that has the row, or -1. */
+/* The index of the first active device that has the row, or -1. A row that is generated as it is
+ * streamed is nowhere. */
 static int holder_of(const Problem *problem, int64_t row)
 {
-    for (int seat = 0; seat < problem->seat_count; seat++)
-        if (has_row(problem, seat, row))
-            return seat;
+    for (int i = 0; i < problem->deployment.count; i++) {
+        const ShardRows rows = shard_rows(&problem->deployment.plan.devices[i].shard);
+        if (row >= rows.first && row < (problem->layout->has_generated ? rows.held_end : rows.end))
+            return i;
+    }
     return -1;
 }
 
@@ -63,9 +59,9 @@ static int holder_of(const Problem *problem, int64_t row)
 static int choose_rows(Probe *probe)
 {
     const Problem *problem = probe->problem;
-    const int64_t all = problem_rows(problem);
+    const int64_t all = deployment_rows(&problem->deployment);
     const int64_t wanted =
-        smaller(smaller(all, PROBED_ROWS), 1 + SAMPLE_BYTES / (problem->layout.row_bytes + 1));
+        smaller(smaller(all, PROBED_ROWS), 1 + SAMPLE_BYTES / (problem->layout->row_bytes + 1));
     int count = 0;
     for (int64_t i = 0; i < wanted; i++) {
         const int64_t first = all * i / wanted, length = all * (i + 1) / wanted - first;
@@ -77,39 +73,40 @@ static int choose_rows(Probe *probe)
     return count;
 }
 
-/* On a device's thread. Seat 0 also gives the tables that the probe has room for. */
-static int fetch(Problem *problem, int seat, void *context, starling_error *error)
+/* Copies the sample's rows that a device has. The first device also gives the tables, if the probe
+ * has code of its own. */
+static int fetch(ActiveDevice *active, void *context, starling_error *error)
 {
     const Probe *probe = context;
-    const Layout *layout = &problem->layout;
-    const Program *program = problem_program(problem, seat);
-    Device *device = problem_device(problem, seat);
-    const int64_t held_end = holding_held_end_row(&problem_member(problem, seat)->holding);
+    const Layout *layout = probe->problem->layout;
+    Device *device = active->home->device;
+    const int64_t held_end = shard_rows(&active->plan->shard).held_end;
     for (int i = 0; i < probe->sample.count; i++) {
         const int64_t row = (int64_t)probe->rows[i];
-        for (int field = 0; holder_of(problem, row) == seat && field < layout->column_count;
+        for (int field = 0;
+             holder_of(probe->problem, row) == active->index && field < layout->column_count;
              field++) {
             const int64_t bytes = layout->column_bytes[field];
             char *to = probe->sample.columns[field] + i * bytes;
-            const Origin origin = program->origins[field];
+            const Origin origin = active->origins[field];
             if (row < held_end)
-                TRY(device->backend->copy(device, to, origin.device + row * bytes, bytes, error));
+                TRY(device_copy(device, to, origin.device + row * bytes, bytes, error));
             else
                 memcpy(to, origin.host + row * bytes, (size_t)bytes);
         }
     }
-    for (int i = 0; seat == 0 && probe->library && i < layout->table_count; i++)
-        TRY(device->backend->copy(device, probe->tables[i], program->tables[i],
-                                  layout->table_bytes[i], error));
-    return device->backend->wait(device, error);
+    for (int i = 0; !active->index && probe->library && i < layout->table_count; i++)
+        TRY(device_copy(device, probe->tables[i], active->tables[i], layout->table_bytes[i],
+                        error));
+    return device_wait(device, error);
 }
 
 static int load_own_code(Probe *probe, starling_error *error)
 {
-    const Layout *layout = &probe->problem->layout;
+    const Layout *layout = probe->problem->layout;
     Text binary = {0};
-    int status =
-        compile(&probe->problem->generated, (Target){.processor = PROCESSOR_CPU}, &binary, error);
+    int status = compile(&probe->problem->deployment.generated,
+                         (Target){.processor = PROCESSOR_CPU}, &binary, error);
     if (!status)
         status = system_compiler_load(&binary, &probe->library, error);
     text_free(&binary);
@@ -127,15 +124,15 @@ static int find_kernel(const Probe *probe, const char *name, void **kernel, star
         return (*kernel = dlsym(probe->library, name))
                    ? 0
                    : FAIL(error, STARLING_DEVICE_FAILED, "the compiled cost has no %s", name);
-    Code *code = problem_program(probe->problem, cpu_seat(probe->problem))->code;
+    Code *code = find_cpu(probe->problem)->code;
     return code->device->backend->find_variable(code, name, kernel, error);
 }
 
 int probe_open(Probe *probe, Problem *problem, starling_error *error)
 {
-    const Layout *layout = &problem->layout;
+    const Layout *layout = problem->layout;
     *probe = (Probe){.problem = problem};
-    if (!probe_is_at_hand(problem))
+    if (!probe_needs_no_compiler(problem))
         TRY(load_own_code(probe, error));
     TRY(find_kernel(probe, "starling_prepare", (void **)&probe->prepare, error));
     TRY(find_kernel(probe, "starling_list_residuals", (void **)&probe->list_residuals, error));
@@ -144,8 +141,8 @@ int probe_open(Probe *probe, Problem *problem, starling_error *error)
     probe->row = malloc((size_t)(layout->row_bytes + (layout->column_count + 1) * ALIGNMENT));
     if (!probe->point || !probe->inputs || !probe->row)
         return NO_MEMORY(error);
-    TRY(probe_make_room(probe, choose_rows(probe), &probe->sample, error));
-    return problem_run(problem, fetch, probe, error);
+    TRY(probe_allocate_rows(probe, choose_rows(probe), &probe->sample, error));
+    return deployment_run(&problem->deployment, fetch, probe, error);
 }
 
 void probe_close(Probe *probe)
@@ -160,10 +157,10 @@ void probe_close(Probe *probe)
     free(probe->row);
 }
 
-void probe_residuals(const Probe *probe, const Specimens *rows, const double *point,
+void probe_residuals(const Probe *probe, const HostRows *rows, const double *point,
                      double *residuals)
 {
-    const Layout *layout = &probe->problem->layout;
+    const Layout *layout = probe->problem->layout;
     StarlingRowLaunch launch = {.points = probe->point,
                                 .inputs = layout->is_prepared ? probe->inputs : probe->point,
                                 .count = rows->count};

@@ -6,16 +6,16 @@
 
 enum { PROBED_ROWS = 400 };
 
-/* By field of Row. Fields of one column share their memory. */
-typedef struct Specimens {
+/* Some rows on the host, by field of Row. Fields of one column share their memory. */
+typedef struct HostRows {
     char *columns[STARLING_MOST_COLUMNS];
     char *memory;
     int count;
-} Specimens;
+} HostRows;
 
 typedef struct Probe {
     Problem *problem;
-    Specimens sample;
+    HostRows sample;
     double rows[PROBED_ROWS]; /* their numbers, rising */
     bool is_partial;          /* some rows are on other ranks, or are generated as they stream */
 
@@ -26,20 +26,25 @@ typedef struct Probe {
     void *tables[MOST_TABLES];
 } Probe;
 
-/* Whether a probe needs no compiler. */
-bool probe_is_at_hand(const Problem *problem);
+/* Whether the problem has a CPU device, whose code a probe can use. */
+bool probe_needs_no_compiler(const Problem *problem);
 
-/* The problem has its data. Other ranks take no part. Close the probe even if this fails. */
+/* Samples the rows of a problem that has been admitted, and finds or compiles its term for the CPU.
+ * Other ranks take no part. Close the probe even if this fails. */
 int probe_open(Probe *probe, Problem *problem, starling_error *error);
+
+/* Frees all that the probe has. */
 void probe_close(Probe *probe);
 
-/* Room for `count` rows. Free their `memory`. */
-int probe_make_room(const Probe *probe, int count, Specimens *rows, starling_error *error);
+/* Allocates `rows` for `count` rows of the probe's columns. Free their `memory`. */
+int probe_allocate_rows(const Probe *probe, int count, HostRows *rows, starling_error *error);
 
-void probe_residuals(const Probe *probe, const Specimens *rows, const double *point,
+/* Writes the residual at `point` of each of `rows`. It runs the user's code, so guard it. */
+void probe_residuals(const Probe *probe, const HostRows *rows, const double *point,
                      double *residuals);
 
-/* A point within the bounds that differs from `point` by a few percent in each free coordinate. */
+/* Writes to `nudged` a point within the bounds that differs from `point` by a few percent in each
+ * free coordinate. */
 void probe_nudge(const Cost *cost, const double *point, double *nudged);
 
 #endif

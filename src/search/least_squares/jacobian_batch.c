@@ -11,7 +11,7 @@ int jacobian_batch_open(JacobianBatch *batch, const Transform *transform, int ca
     *batch = (JacobianBatch){transform,
                              capacity,
                              {0, calloc(points, (size_t)point_bytes(layout)),
-                              calloc(points, sizeof(int)), false,
+                              calloc(points, sizeof(int)),
                               calloc(count, jacobian_products(layout) * sizeof(double))},
                              calloc(count, transform->dimension * sizeof(double))};
     const Jacobians *jacobians = &batch->jacobians;

@@ -3,7 +3,7 @@
 #ifndef STARLING_SEARCH_LEAST_SQUARES_JACOBIAN_BATCH_H
 #define STARLING_SEARCH_LEAST_SQUARES_JACOBIAN_BATCH_H
 
-#include "eval/jacobian.h"
+#include "eval/request.h"
 #include "model/transform.h"
 
 typedef struct JacobianBatch {

@@ -140,7 +140,7 @@ int plain_pso_open_on_host(Solver base, Solver **solver, starling_error *error)
                                               serialize, close_swarm, .forget = forget};
     const Layout *layout = base.evaluator->layout;
     const size_t size = (size_t)base.options->size, bytes = (size_t)point_bytes(layout);
-    TRY(host_check_swarm(base.options->size * share_particle_bytes(layout), error));
+    TRY(host_check_swarm(base.options->size * particle_bytes(layout), error));
     HostSwarm *swarm = malloc(sizeof *swarm);
     if (!swarm)
         return NO_MEMORY(error);

@@ -1,0 +1,22 @@
+#include "eval/request.h"
+
+#include "model/points.h"
+
+#include <stdlib.h>
+
+Jacobians jacobians_part(const Jacobians *jacobians, const Layout *layout, int first, int count)
+{
+    const int64_t before = (int64_t)first * jacobian_points(layout);
+    return (Jacobians){count, (const char *)jacobians->points + before * point_bytes(layout),
+                       jacobians->tables + before,
+                       jacobians->sums + (int64_t)first * jacobian_products(layout)};
+}
+
+void *pack_points(const Cost *cost, const Layout *layout, const double *values, int64_t count)
+{
+    char *points = calloc((size_t)count, (size_t)point_bytes(layout));
+    for (int64_t i = 0; points && i < count; i++)
+        point_pack(layout, cost, values ? values + i * layout->dimension : NULL,
+                   points + i * point_bytes(layout));
+    return points;
+}
