@@ -238,4 +238,4 @@ def test_copies_of_a_term_that_round_differently_are_replaced_by_one(double, pla
     )
     assert len(set(double.evaluate([[1.0]] * 9)[0])) == 1
     assert "one copy" in double.eval(1)["warnings"][0]
-    assert not double.eval(1, constants__SLIP=0)["warnings"]
+    assert not double.eval(1, constants__BIAS=0)["warnings"]
