@@ -102,7 +102,7 @@ def test_every_placement_gets_its_own_rows(double, name, placement):
 
 
 @pytest.mark.parametrize("name", FORMATS)
-@pytest.mark.parametrize("axes", [1, 2])
+@pytest.mark.parametrize("axes", [slow(1), 2])
 def test_arrays_of_many_blocks(project, name, axes):
     a = numbers((211, 331, 3, 5), "c8")
     a = a.reshape(-1, 3, 5) if axes == 1 else a

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from array_files import FORMATS, h5py, numbers, save
-from project import vector
+from project import slow_except, vector
 
 CHECKSUMMED = ["stored.npz", "packed.npz", "packed.h5", "v7.mat", "packed73.mat"]
 ARRAY = numbers((40, 30, 4), "c16")
@@ -45,7 +45,10 @@ def assert_refused(project, name):
     return message
 
 
-@pytest.mark.parametrize("name", [*FORMATS, "a.npy", "a.bin"])
+@pytest.mark.parametrize(
+    "name",
+    slow_except([*FORMATS, "a.npy", "a.bin"], "packed.npz", "v7.mat", "packed73.mat", "a.npy"),
+)
 def test_a_file_cut_anywhere_is_refused(project, name):
     path, whole = start(project, name)
     for length in spread(0, len(whole), 16):

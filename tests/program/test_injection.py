@@ -154,7 +154,12 @@ def write_fit(project, **keys):
 
 @pytest.mark.parametrize(
     ("name", "kind"),
-    [slow("fit", "allocation"), ("fit", "write"), ("classic", "allocation"), ("classic", "write")],
+    [
+        slow("fit", "allocation"),
+        ("fit", "write"),
+        slow("classic", "allocation"),
+        ("classic", "write"),
+    ],
 )
 def test_a_resumed_run_is_right_or_reports_the_failure_and_loses_nothing(project, name, kind):
     if name == "fit":

@@ -4,7 +4,7 @@ import shutil
 
 import numpy as np
 import pytest
-from project import ROOT, answer, scalars, vector
+from project import ROOT, answer, scalars, slow_except, vector
 from searches import SEARCHES, record, unbroken, write_search
 
 SAMPLES = ROOT / "tests" / "program" / "checkpoints"
@@ -21,7 +21,9 @@ def test_90_iterations_equal_35_and_55_more(project, name):
     assert record(project, result) == whole
 
 
-@pytest.mark.parametrize("name", SEARCHES)
+@pytest.mark.parametrize(
+    "name", slow_except(SEARCHES, "classic", "matlab", "auto-fit", "auto-runs")
+)
 def test_budgets_that_end_within_a_batch_do_not_change_the_search(project, name):
     write_search(project, name, stop={"evaluations": 3001})
     whole = unbroken(project)

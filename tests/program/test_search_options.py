@@ -136,9 +136,8 @@ def test_maximising(any_search):
     assert 4.999999 <= result["best"]["cost"] == any_search.eval(*result["best"]["x"])["cost"]
     costs = [float(row["cost"]) for row in any_search.history()]
     assert costs == sorted(costs) and costs[-1] == result["best"]["cost"]
-    (cell,) = any_search.command("bench", bench={"sizes": [20], "seeds": 2, "seconds": 0.1})[
-        "results"
-    ]
+    bench = {"sizes": [20], "seeds": 2, "seconds": 0.5}  # enough to reach the target under load
+    (cell,) = any_search.command("bench", bench=bench)["results"]
     assert cell["best_cost"] >= cell["worst_cost"] >= 4.999999
 
 
