@@ -161,10 +161,10 @@ typedef struct StarlingPhiloxKeys {
 } StarlingPhiloxKeys;
 
 /* The coefficients of the PSO update, and the seed of its random numbers. */
-typedef struct StarlingRule {
+typedef struct StarlingPsoParameters {
     double inertia, cognitive, social;
     unsigned long long seed;
-} StarlingRule;
+} StarlingPsoParameters;
 
 /* The swarm, as arrays by particle. A velocity is the step from `previous` to `position`, so a move
  * has only one array to write: the two change places, and the older is overwritten. `memory` holds
@@ -188,32 +188,34 @@ STARLING_INLINE StarlingParticles starling_particles_at(StarlingParticles even, 
 
 /* The stop rules on the best cost, a target and a stall, with their state. A device applies them
  * itself, so that a burst of iterations can end without the host. */
-typedef struct StarlingWatch {
+typedef struct StarlingStopRules {
     double target;              /* minus infinity for none */
     double tolerance;           /* relative */
     long long stall_iterations; /* 0 for none */
     double reference;           /* the best cost at the latest progress */
     long long reference_iteration;
-} StarlingWatch;
+} StarlingStopRules;
 
 enum { STARLING_GO_ON, STARLING_AT_TARGET, STARLING_STALLED };
 
 /* Call this after each `iteration` with the `best` cost so far. Returns STARLING_GO_ON, or the rule
  * that stops the search. */
-STARLING_INLINE int starling_watch(StarlingWatch *watch, double best, long long iteration)
+STARLING_INLINE int starling_check_stop(StarlingStopRules *stop_rules, double best,
+                                        long long iteration)
 {
     /* The first finite cost is progress whatever the tolerance: the comparison is then with NaN
      * or infinity. */
-    double size = watch->reference < 0 ? -watch->reference : watch->reference;
-    if (best < watch->reference &&
-        (size > 1.7976931348623157e308 || watch->reference - best > watch->tolerance * size)) {
-        watch->reference = best;
-        watch->reference_iteration = iteration;
+    double size = stop_rules->reference < 0 ? -stop_rules->reference : stop_rules->reference;
+    if (best < stop_rules->reference &&
+        (size > 1.7976931348623157e308 ||
+         stop_rules->reference - best > stop_rules->tolerance * size)) {
+        stop_rules->reference = best;
+        stop_rules->reference_iteration = iteration;
     }
-    if (best <= watch->target)
+    if (best <= stop_rules->target)
         return STARLING_AT_TARGET;
-    if (watch->stall_iterations &&
-        iteration - watch->reference_iteration >= watch->stall_iterations)
+    if (stop_rules->stall_iterations &&
+        iteration - stop_rules->reference_iteration >= stop_rules->stall_iterations)
         return STARLING_STALLED;
     return STARLING_GO_ON;
 }
@@ -222,7 +224,7 @@ STARLING_INLINE int starling_watch(StarlingWatch *watch, double best, long long 
  * point so far, and it follows this struct in memory. */
 typedef struct StarlingBurstState {
     double best; /* the leader's cost; infinite while there is no leader */
-    StarlingWatch watch;
+    StarlingStopRules stop_rules;
     unsigned long long nonfinite;
     unsigned long long lowest_key; /* of this iteration's candidates */
     int candidates, steps_done, stopped, unused;
@@ -230,7 +232,7 @@ typedef struct StarlingBurstState {
 
 /* The argument of the kernels that move a swarm which lives on the device. */
 typedef struct StarlingSwarmLaunch {
-    StarlingRule rule;
+    StarlingPsoParameters rule;
     StarlingPhiloxKeys keys; /* of the rule's seed */
     StarlingParticles particles;
     const void *lower, *upper;

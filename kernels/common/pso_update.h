@@ -43,7 +43,7 @@ STARLING_INLINE real starling_uniform(unsigned bits)
 }
 
 /* The cognitive and social weights come scaled by STARLING_UNIT, which is exact. */
-STARLING_INLINE StarlingWeights starling_weights(const StarlingRule *rule)
+STARLING_INLINE StarlingWeights starling_weights(const StarlingPsoParameters *rule)
 {
     StarlingWeights weights = {(real)rule->inertia, (real)(rule->cognitive * STARLING_UNIT),
                                (real)(rule->social * STARLING_UNIT)};

@@ -91,7 +91,7 @@ extern "C" __global__ void __launch_bounds__(THREADS)
     const StarlingParticles in_global = particles_from(launch.particles, first);
 
     double best = launch.control->best;
-    StarlingWatch watch = launch.control->watch;
+    StarlingStopRules stop_rules = launch.control->stop_rules;
     reset_block_minimum();
     if (best < (double)INFINITY)
         copy_particles(kept, in_global, count);
@@ -127,7 +127,7 @@ extern "C" __global__ void __launch_bounds__(THREADS)
         }
         if (blockIdx.x == 0 && threadIdx.x == 0)
             launch.log_costs[step] = best;
-        stopped = starling_watch(&watch, best, launch.iteration + step);
+        stopped = starling_check_stop(&stop_rules, best, launch.iteration + step);
     }
 
     copy_particles(in_global, kept, count);

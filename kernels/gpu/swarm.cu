@@ -261,7 +261,8 @@ extern "C" __global__ void __launch_bounds__(THREADS)
     }
     if (threadIdx.x == 0) {
         launch.log_costs[launch.step] = state.best;
-        state.stopped = starling_watch(&state.watch, state.best, launch.iteration + launch.step);
+        state.stopped =
+            starling_check_stop(&state.stop_rules, state.best, launch.iteration + launch.step);
         state.steps_done = launch.step + 1;
         state.candidates = 0;
         state.lowest_key = ~0ULL;

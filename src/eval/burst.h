@@ -11,9 +11,9 @@ typedef struct Burst {
     /* Given by the driver. */
     int64_t iteration; /* the number of the first */
     int64_t most_steps;
-    StarlingWatch watch; /* the stop rules that a device can apply by itself */
-    double best;         /* the cost of `leader` */
-    const void *leader;  /* the best point so far, in the layout's precision and pitch */
+    StarlingStopRules stop_rules; /* the stop rules that a device can apply by itself */
+    double best;                  /* the cost of `leader` */
+    const void *leader;           /* the best point so far, in the layout's precision and pitch */
 
     /* Found by the solver. The arrays last until the next burst. */
     int steps;           /* the iterations made; 0 if the budget allowed none */

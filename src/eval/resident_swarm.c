@@ -133,7 +133,8 @@ static int advance_shard(ActiveDevice *active, void *context, starling_error *er
     launch->steps = active->deployment->count > 1
                         ? 1
                         : (int)smaller(burst->most_steps, program->swarm.most_steps);
-    *state = (StarlingBurstState){.best = burst->best, .watch = burst->watch, .lowest_key = ~0ULL};
+    *state = (StarlingBurstState){
+        .best = burst->best, .stop_rules = burst->stop_rules, .lowest_key = ~0ULL};
     memcpy(state + 1, burst->leader, (size_t)point_bytes(program->layout));
     TRY(device_copy(program->device, launch->control, state, state_bytes(program->layout), error));
     TRY(program->device->backend->advance(active->code, launch, error));

@@ -12,7 +12,7 @@ typedef struct Resident Resident;
 
 /* A swarm to be. The bounds are in the layout's precision and pitch. */
 typedef struct SwarmPlan {
-    StarlingRule rule;
+    StarlingPsoParameters rule;
     int size;
     const void *lower, *upper;
 } SwarmPlan;

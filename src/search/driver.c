@@ -30,8 +30,8 @@ static Spent spent(const Search *search, Forecast next)
 static void plan_burst(Search *search, int64_t iteration, int64_t most_steps)
 {
     const SearchState *state = &search->state;
-    search->burst = (Burst){iteration, most_steps, state->stall.watch, state->outcome->best.cost,
-                            .leader = state->leader};
+    search->burst = (Burst){iteration, most_steps, state->stall.stop_rules,
+                            state->outcome->best.cost, .leader = state->leader};
 }
 
 /* The caller's limits come first, then the rules on the best point, the solver's own, and the job's

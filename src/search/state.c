@@ -52,9 +52,9 @@ static void take_step(SearchState *state, const Burst *burst, int step, bool is_
     }
     /* A search that stalls on a sample gets a larger sample, and does not stop. */
     if (is_provisional)
-        state->stall.watch.reference_iteration = outcome->iteration;
+        state->stall.stop_rules.reference_iteration = outcome->iteration;
     state->stall_verdict = stall_observe(&state->stall, outcome->best, outcome->iteration);
-    if (state->stall.watch.reference_iteration == outcome->iteration)
+    if (state->stall.stop_rules.reference_iteration == outcome->iteration)
         state->progress_seconds = outcome->seconds;
     history_add(&state->history, outcome);
 }

@@ -21,12 +21,12 @@ StallDetector stall_detector(const StopRules *rules)
 
 const char *stall_observe(StallDetector *stall, Score best, int64_t iteration)
 {
-    if (best.violation < stall->violation * (1 - stall->watch.tolerance)) {
+    if (best.violation < stall->violation * (1 - stall->stop_rules.tolerance)) {
         stall->violation = best.violation;
-        stall->watch.reference_iteration = iteration;
+        stall->stop_rules.reference_iteration = iteration;
     }
-    const int stall_verdict =
-        starling_watch(&stall->watch, best.violation > 0 ? INFINITY : best.cost, iteration);
+    const int stall_verdict = starling_check_stop(
+        &stall->stop_rules, best.violation > 0 ? INFINITY : best.cost, iteration);
     return !stall_verdict                        ? NULL
            : stall_verdict == STARLING_AT_TARGET ? "target"
                                                  : "stall_iterations";
@@ -34,18 +34,18 @@ const char *stall_observe(StallDetector *stall, Score best, int64_t iteration)
 
 void stall_restart(StallDetector *stall, int64_t iteration)
 {
-    stall->watch.reference = INFINITY;
-    stall->watch.reference_iteration = iteration;
+    stall->stop_rules.reference = INFINITY;
+    stall->stop_rules.reference_iteration = iteration;
     stall->violation = DBL_MAX;
 }
 
 void stall_serialize(StallDetector *stall, Codec *codec)
 {
-    int64_t iteration = stall->watch.reference_iteration;
-    codec_doubles(codec, &stall->watch.reference, 1);
+    int64_t iteration = stall->stop_rules.reference_iteration;
+    codec_doubles(codec, &stall->stop_rules.reference, 1);
     codec_count(codec, &iteration, MOST_COUNTED);
     codec_doubles(codec, &stall->violation, 1);
-    stall->watch.reference_iteration = iteration;
+    stall->stop_rules.reference_iteration = iteration;
 }
 
 const char *stop_reason(const StopRules *rules, Spent now, int64_t least)

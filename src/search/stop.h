@@ -16,8 +16,8 @@ StopRules stop_never(void);
 
 /* Applies the rules on the best point: its target, and iterations without progress. */
 typedef struct StallDetector {
-    StarlingWatch watch; /* the part on the cost, which a device can apply by itself */
-    double violation;    /* at the latest progress */
+    StarlingStopRules stop_rules; /* the part on the cost, which a device can apply by itself */
+    double violation;             /* at the latest progress */
 } StallDetector;
 
 StallDetector stall_detector(const StopRules *rules);

@@ -6,7 +6,7 @@
 #include "kernels/common/launch.h"
 
 typedef struct Move {
-    const StarlingRule *rule;
+    const StarlingPsoParameters *rule;
     const StarlingParticles *particles; /* as starling_particles_at gives them for this iteration */
     const void *lower, *upper;
     const void *leader; /* NULL draws the first positions */

@@ -3,7 +3,6 @@
 #include "backend/cpu/host_move.h"
 #include "base/clock.h"
 
-
 #include <math.h>
 #include <string.h>
 
@@ -103,7 +102,7 @@ int cpu_run_rows(Code *code, RowKernel kernel, StarlingRowLaunch *launch, starli
 typedef struct PointWork {
     CpuCode *code;
     const StarlingPointLaunch *launch;
-const StarlingConstraintLaunch *constraints;
+    const StarlingConstraintLaunch *constraints;
 } PointWork;
 
 static void evaluate_range(void *context, int64_t first, int64_t last, int thread)
@@ -120,7 +119,7 @@ int cpu_evaluate(Code *code, StarlingPointLaunch *launch, starling_error *error)
     (void)error;
     PointWork work = {(CpuCode *)code, .launch = launch};
     parallel_for(work.code, &work.code->point_seconds, launch->count, POINT_GRAIN, evaluate_range,
-               &work);
+                 &work);
     return 0;
 }
 
@@ -210,7 +209,7 @@ static void step(CpuCode *code, const StarlingSwarmLaunch *launch, int number)
         memcpy((char *)launch->log_points + number * bytes, point, (size_t)bytes);
     }
     launch->log_costs[number] = control->best = all.best;
-    control->stopped = starling_watch(&control->watch, all.best, work.move.iteration);
+    control->stopped = starling_check_stop(&control->stop_rules, all.best, work.move.iteration);
     control->steps_done = number + 1;
 }
 
