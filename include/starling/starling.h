@@ -188,9 +188,11 @@ typedef struct starling_constraints {
     const double *lower, *upper;
     /* Writes the values of each of `point_count` points in turn. It is called within
      * starling_asker_open_constrained and starling_ask, on their thread, with points in the bounds.
-     * A return other than 0 ends the search as "interrupted", and fails that call with
+     * While points are being moved, `equalities_only` is set, and the other values are not read. A
+     * return other than 0 ends the search as "interrupted", and fails that call with
      * STARLING_BAD_INPUT. */
-    int (*evaluate)(const double *points, int64_t point_count, double *values, void *context);
+    int (*evaluate)(const double *points, int64_t point_count, int equalities_only, double *values,
+                    void *context);
     void *context;
 } starling_constraints;
 
@@ -218,7 +220,7 @@ STARLING_API const starling_progress *starling_asker_progress(starling_asker *as
 /* Between a tell and the next ask, writes each particle's best point and its cost, and their
  * number, which is at most swarm.size times swarm.runs. The points are as they were before they
  * were moved onto any constraint. `auto` has no lasting particles, and gives the best point of each
- * run. */
+ * run. With `points` NULL, it gives only the number of points to make room for. */
 STARLING_API int starling_asker_bests(starling_asker *asker, double *points, double *costs,
                                       int64_t *count, starling_error *error);
 

@@ -93,7 +93,7 @@ static int open_asker(starling_asker *asker, const starling_job *job, bool has_r
                                 batch_size(options), error));
     TRY(search_open(&asker->search, &asker->external.evaluator, options, (Observer){0},
                     &asker->outcome, error));
-    asker->is_open = true;
+    asker->is_open = asker->external.is_searching = true;
     return 0;
 }
 
@@ -194,7 +194,8 @@ int starling_asker_bests(starling_asker *asker, double *points, double *costs, i
     *count = 0;
     if (asker->has_asked || !asker->outcome.evaluations)
         return BAD_INPUT(error, "starling_asker_bests must follow a starling_tell");
-    *count = multistart_personal_bests(asker->search.solver, points, costs);
+    *count = points ? multistart_personal_bests(asker->search.solver, points, costs)
+                    : batch_size(&asker->options);
     return 0;
 }
 

@@ -38,8 +38,9 @@ static int evaluate_callers(ExternalEvaluator *external, const Request *request,
     const int64_t all = external->evaluator.relation_count;
     for (int64_t i = 0; i < request->count * callers->count; i++)
         external->values[i] = NAN;
-    external->is_interrupted =
-        callers->evaluate(external->points, request->count, external->values, callers->context);
+    external->is_interrupted = callers->evaluate(external->points, request->count,
+                                                 external->is_searching && !request->costs,
+                                                 external->values, callers->context);
     if (external->is_interrupted)
         return BAD_INPUT(error, "the caller's constraint function has ended the search");
     for (int64_t i = 0; i < request->count; i++) {
@@ -100,11 +101,11 @@ static int add_limits(ExternalEvaluator *external, starling_error *error)
 {
     for (int i = 0; i < external->constraints.count; i++) {
         const double lower = external->constraints.lower[i], upper = external->constraints.upper[i];
-        if (!(lower <= upper) || lower == INFINITY || upper == -INFINITY)
+        if (isnan(lower) || isnan(upper) || lower == INFINITY || upper == -INFINITY)
             return BAD_INPUT(error, "no value keeps constraint %d, which is from %s to %s", i,
                              number_text(lower).text, number_text(upper).text);
         add_limit(external, (ExternalLimit){i, 1, upper}, lower == upper);
-        if (lower < upper)
+        if (lower != upper)
             add_limit(external, (ExternalLimit){i, -1, lower}, false);
     }
     return 0;

@@ -17,6 +17,7 @@ typedef struct ExternalEvaluator {
     Evaluator *compiled; /* gives the job's constraints; NULL if it has none */
     starling_constraints constraints;
     bool is_interrupted; /* their function has returned other than 0 */
+    bool is_searching;   /* from now on, a request that wants no costs comes from the repair */
     Relation *relations;
     ExternalLimit *limits; /* for the relations that follow the compiled ones */
     double *values;        /* scratch */

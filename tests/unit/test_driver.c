@@ -174,12 +174,13 @@ START_TEST(ask_and_tell_refuses_a_constraint_on_a_total)
 }
 END_TEST
 
-/* Gives x[0] + x[1] and x[0], and fails once `calls_left` has counted down to 0. */
-static int sum_and_first(const double *points, int64_t count, double *values, void *calls_left)
+/* Gives x[0] + x[1] and, if it is wanted, x[0]. Fails once `calls_left` has counted down to 0. */
+static int sum_and_first(const double *points, int64_t count, int equalities_only, double *values,
+                         void *calls_left)
 {
     for (int64_t i = 0; i < 2 * count; i += 2) {
         values[i] = points[i] + points[i + 1];
-        values[i + 1] = points[i];
+        values[i + 1] = equalities_only ? NAN : points[i];
         if (!(fabs(points[i]) <= 3 && fabs(points[i + 1]) <= 3))
             return 1;
     }
@@ -260,6 +261,8 @@ START_TEST(personal_bests_are_each_particles_lowest_cost)
         }
         assert_ok(starling_tell(asker, costs, NULL, &failure));
         assert_ok(starling_asker_bests(asker, bests, costs, &count, &failure));
+        ck_assert_int_eq(count, 32);
+        assert_ok(starling_asker_bests(asker, NULL, NULL, &count, &failure));
         ck_assert_int_eq(count, 32);
         for (int64_t i = 0; i < 32; i++)
             ck_assert(costs[i] == lowest[i] && sphere(bests + 2 * i) == lowest[i]);
