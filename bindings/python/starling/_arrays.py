@@ -49,7 +49,7 @@ def sources_of(key: str, value: Any) -> Mapping[str, Any]:
 
 
 def array_of(key: str, value: Any) -> NDArray[Any]:
-    """The value's own memory, wherever the library can read its type."""
+    """The value as an array, which is a copy only if the library cannot read the value's type."""
     if np.ma.is_masked(value):
         raise BadInput(f"{key} has masked values. Remove those rows, or fill them with .filled()")
     try:
@@ -67,7 +67,7 @@ def array_of(key: str, value: Any) -> NDArray[Any]:
 
 
 def loan_of(key: str, source: Any) -> tuple[Loan, NDArray[Any]]:
-    """Keep the array for as long as the loan is used."""
+    """A starling_loan and the array that it points into. Keep the array while the loan is used."""
     options = dict(source) if isinstance(source, Mapping) else {"array": source}
     array, row_axes = array_of(key, options.pop("array")), options.pop("row_axes", 0)
     if options:

@@ -1,25 +1,26 @@
 """A search whose caller evaluates the points."""
 
-import ctypes
 import weakref
 from collections.abc import Iterator
-from ctypes import byref, c_int64, c_void_p
+from ctypes import byref, c_int64, c_void_p, memmove
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ._constraints import PythonConstraints, is_job_constraint, listed
 from ._errors import BadInput, Error
 from ._job import Job
-from ._keys import Keys, coordinates_of, keys_of
-from ._library import attempt, call, library, make
-from ._result import Floats, Result, take_result
-
-NEEDS_DEVICES = ("rows", "tables", "constants", "constraints", "memory")
+from ._keys import Keys, keys_of
+from ._library import attempt, call, library
+from ._result import Floats, Result, state_of, take_result
 
 
 def one_for_each(values: Any, count: int, what: str) -> Floats:
-    """Refuses None and complex numbers, which NumPy would make NaN or cut short."""
+    """Checks that `values` has a real number for each of `count` points, and returns them.
+
+    NumPy alone would turn None into NaN, and drop the imaginary part of a complex number.
+    """
     try:
         array = np.asarray(values)
         if array.dtype.kind in "cSU" or (array.dtype.kind == "O" and None in array):
@@ -35,8 +36,10 @@ def one_for_each(values: Any, count: int, what: str) -> Floats:
     return array.ravel()
 
 
-def refuse_unused(keys: Keys) -> None:
-    unused = [key for key in NEEDS_DEVICES if key in keys]
+def refuse_unused(keys: Keys, has_text_constraints: bool) -> None:
+    """Refuses the keys that only a cost on a device can use."""
+    read_by_text = () if has_text_constraints else ("tables", "constants")
+    unused = [key for key in ("rows", *read_by_text, "constraints", "memory") if key in keys]
     if not all(str(name).startswith("cpu") for name in np.ravel(keys.get("devices", ()))):
         unused.append("devices")
     unused += [f"cost.{key}" for key, value in keys["cost"].items() if value and key != "maximize"]
@@ -50,7 +53,7 @@ def refuse_unused(keys: Keys) -> None:
 class Asker:
     """Gives batches of points and is told their costs.
 
-    `bounds` and the keys are those of `minimize`, as far as they describe the search.
+    `bounds`, `constraints` and the keys are those of `minimize`, except those of a cost.
 
         with starling.Asker([(-5, 5)] * 3, maxiter=100) as asker:
             for points in asker:
@@ -58,15 +61,22 @@ class Asker:
             print(asker.result().x)
     """
 
-    def __init__(self, bounds: Any = None, **job_keys: Any) -> None:
-        keys = keys_of(None, bounds, job_keys)
-        refuse_unused(keys)
-        job = Job()
-        job.update(keys)
-        self._handle = make("asker_open", job.handle)
+    def __init__(self, bounds: Any = None, *, constraints: Any = (), **job_keys: Any) -> None:
+        keys, given = keys_of(None, bounds, job_keys), listed(constraints)
+        as_text = [one for one in given if is_job_constraint(one)]
+        refuse_unused(keys, bool(as_text))
+        self._job = Job()
+        self._job.update({**keys, "constraints": as_text or None})
+        self._constraints: PythonConstraints | None = None
+        if in_python := [one for one in given if not is_job_constraint(one)]:
+            with Asker(variables=keys["variables"], seed=0, swarm={"size": 1}) as sampler:
+                self._constraints = PythonConstraints(in_python, sampler.ask())
+        self._handle, self._asked = c_void_p(), 0
         self._finalizer = weakref.finalize(self, library().starling_asker_close, self._handle)
-        self._dimension = len(coordinates_of(keys))
-        self._asked = 0
+        self._call = self._constraints.call_library if self._constraints else call
+        native = byref(self._constraints.native) if self._constraints else None
+        self._call("asker_open_constrained", self._job.handle, native, byref(self._handle))
+        self._dimension = len(self._state().x)
 
     def __enter__(self) -> "Asker":
         return self
@@ -81,23 +91,34 @@ class Asker:
             if self._asked:
                 raise BadInput("the loop went on without telling the costs of its points")
 
-    def _live(self) -> c_void_p:
-        if not self._finalizer.alive:
-            raise BadInput("the asker is closed")
+    def _is_busy(self) -> bool:
+        """Whether the library is in a call, as it is while a constraint is evaluated."""
+        return self._constraints is not None and self._constraints.task.is_running
+
+    def _open_handle(self) -> c_void_p:
+        if self._is_busy() or not self._finalizer.alive:
+            raise BadInput("the asker is busy" if self._is_busy() else "the asker is closed")
         return self._handle
 
+    def _state(self) -> Result:
+        return state_of(library().starling_asker_progress(self._open_handle()).contents)
+
     def ask(self) -> Floats:
-        """The next points, one a row: the same until they are told, and none once it is done."""
+        """The next points, one in each row, or none once the search has ended.
+
+        It gives the same points again until their costs are told. An exception in a constraint is
+        raised here, and ends the search.
+        """
         address, count = c_void_p(), c_int64()
-        call("ask", self._live(), byref(address), byref(count))
+        self._call("ask", self._open_handle(), byref(address), byref(count))
         points = np.empty((count.value, self._dimension))
-        ctypes.memmove(points.ctypes.data, address, points.nbytes)
+        memmove(points.ctypes.data, address, points.nbytes)
         self._asked = count.value
         return points
 
     def tell(self, costs: ArrayLike, violations: ArrayLike | None = None) -> None:
-        """Takes each point's cost, and by how much it misses the caller's constraints."""
-        handle = self._live()
+        """Takes each point's cost, and its violation of constraints that the asker lacks."""
+        handle = self._open_handle()
         if not self._asked:
             raise BadInput("tell must follow an ask that gave points")
         told = one_for_each(costs, self._asked, "the costs")
@@ -105,7 +126,7 @@ class Asker:
         missed = one_for_each(missed, self._asked, "the violations").clip(min=0)
         self._asked = 0
         try:
-            call("tell", handle, told.ctypes.data, missed.ctypes.data)
+            call("tell", handle, told.ctypes, missed.ctypes)
         except Error as error:
             error.result = self.result()
             raise
@@ -113,8 +134,9 @@ class Asker:
     def result(self) -> Result:
         """The result so far."""
         handle = c_void_p()
-        return take_result(handle, attempt("asker_result", self._live(), byref(handle)))
+        return take_result(handle, attempt("asker_result", self._open_handle(), byref(handle)))
 
     def close(self) -> None:
         """Saves the checkpoint, if there is one, and frees the search."""
-        self._finalizer()
+        if not self._is_busy():
+            self._finalizer()

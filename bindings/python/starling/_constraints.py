@@ -1,18 +1,16 @@
-"""SciPy's constraints: as text for the library, or evaluated in Python."""
+"""SciPy's constraints, as text for a job or as a function that the library calls."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from ._background import BackgroundTask
 from ._errors import BadInput
-from ._keys import Keys, coordinates_of
+from ._keys import Keys, coordinate_names
+from ._library import ConstraintFunction, Constraints, call
+from ._resident import view_at
 from ._result import Floats
-
-TOLERANCE = 1e-8  # of an equality, unless swarm.equality_tolerance is set
-MOST_STEPS = 12
-PROBE = 1e-7  # of a variable's range
 
 
 def listed(constraints: Any) -> list[Any]:
@@ -27,28 +25,35 @@ def is_job_constraint(constraint: object) -> bool:
     )
 
 
-def matrix_of(constraint: Any, dimension: int) -> Floats | None:
-    """That of a LinearConstraint or of Bounds; None for any other."""
-    if hasattr(constraint, "fun") or not hasattr(constraint, "lb"):
-        return None
-    given = getattr(constraint, "A", np.eye(dimension))
+def is_linear(constraint: object) -> bool:
+    """Whether it is a LinearConstraint or Bounds."""
+    return hasattr(constraint, "lb") and not hasattr(constraint, "fun")
+
+
+def matrix_of(linear: Any, dimension: int) -> Floats:
+    given = getattr(linear, "A", np.eye(dimension))
     matrix: Floats = np.atleast_2d(given.toarray() if hasattr(given, "toarray") else given) + 0.0
     if matrix.shape[1] != dimension:
         raise BadInput(f"a constraint has {matrix.shape[1]} columns for {dimension} variables")
     return matrix
 
 
-def as_job_constraints(constraint: Any, names: list[str]) -> list[Any]:
-    if is_job_constraint(constraint):
-        return [constraint]
-    matrix = matrix_of(constraint, len(names))
-    if matrix is None:
+def limits_of(lower: Any, upper: Any, count: int) -> list[Floats]:
+    """The lower and the upper limits, with one for each of a constraint's `count` values."""
+    try:
+        return [np.broadcast_to(limit, count) + 0.0 for limit in (lower, upper)]
+    except ValueError:
+        raise BadInput(f"a constraint gives {count} values; its limits do not match") from None
+
+
+def as_text(linear: Any, names: list[str]) -> list[str]:
+    if not is_linear(linear):
         raise BadInput(
             "a constraint that is a Python function goes only with a cost that Python evaluates "
-            'on the host, and not beside one in text. Write it as text, such as "x[0]*x[1] >= 1"'
+            'on the host. Write it as text, such as "x[0]*x[1] >= 1"'
         )
-    lines = []
-    for row, low, high in zip(matrix.tolist(), *sides(constraint, len(matrix)), strict=True):
+    lines, rows = [], matrix_of(linear, len(names)).tolist()
+    for row, low, high in zip(rows, *limits_of(linear.lb, linear.ub, len(rows)), strict=True):
         terms = (f"{factor!r}*{name}" for factor, name in zip(row, names, strict=True) if factor)
         left = " + ".join(terms) or "0"
         limits = [("==", low)] if low == high else [(">=", low), ("<=", high)]
@@ -56,106 +61,71 @@ def as_job_constraints(constraint: Any, names: list[str]) -> list[Any]:
     return lines
 
 
-def sides(constraint: Any, count: int) -> list[Floats]:
-    try:
-        return [np.broadcast_to(side, count) + 0.0 for side in (constraint.lb, constraint.ub)]
-    except ValueError:
-        raise BadInput(f"a constraint gives {count} values; its limits do not match") from None
+def as_job_constraints(constraints: list[Any], keys: Keys) -> Keys:
+    """The key `constraints` for a job with the given keys, or no key if there are none."""
+    lines: list[Any] = []
+    names = coordinate_names(keys)
+    for constraint in constraints:
+        lines += [constraint] if is_job_constraint(constraint) else as_text(constraint, names)
+    return {"constraints": lines} if lines else {}
 
 
-@dataclass
-class Limited:
-    """Values of a batch of points, a row for each, that must lie from `lb` to `ub`."""
-
-    values: Callable[[Floats], Floats]
-    lb: Any
-    ub: Any
-
-
-def limited_of(constraint: Any, dimension: int) -> Limited:
-    if (matrix := matrix_of(constraint, dimension)) is not None:
+def as_function(constraint: Any, dimension: int) -> tuple[Callable[[Floats], Floats], Any, Any]:
+    """A function from a batch of points to a row of values for each, and the values' limits."""
+    if is_linear(constraint):
+        matrix = matrix_of(constraint, dimension)
         # A matrix product's rounding would depend on the size of the batch.
-        return Limited(lambda x: (x[:, None] * matrix).sum(axis=2), constraint.lb, constraint.ub)
+        return lambda x: (x[:, None] * matrix).sum(axis=2), constraint.lb, constraint.ub
     if hasattr(constraint, "fun"):
-        function, args, lower, upper = constraint.fun, (), constraint.lb, constraint.ub
+        fun, args, lower, upper = constraint.fun, (), constraint.lb, constraint.ub
     elif isinstance(constraint, Mapping) and callable(constraint.get("fun")):
         kind = str(constraint.get("type")).lower()
         if kind not in ("eq", "ineq"):
             raise BadInput(f'a constraint\'s "type" is "{kind}"; it must be "eq" or "ineq"')
-        function, args = constraint["fun"], constraint.get("args", ())
+        fun, args = constraint["fun"], constraint.get("args", ())
         lower, upper = 0, 0 if kind == "eq" else np.inf
     else:
         raise BadInput(
             f"a constraint is {constraint!r:.100}; it must be text, a LinearConstraint, a "
             'NonlinearConstraint, or a dict with "type" and "fun"'
         )
-    return Limited(
-        lambda points: np.array([np.ravel(function(x, *args)) for x in points.copy()], float),
-        lower,
-        upper,
-    )
+    return lambda points: np.array([np.ravel(fun(x, *args)) for x in points], float), lower, upper
 
 
-class HostConstraints:
-    """Ranking alone seldom meets an equality, so points are first moved onto those."""
+class PythonConstraints:
+    """SciPy's constraints as a starling_constraints, which is in `native`.
 
-    def __init__(self, constraints: list[Any], keys: Keys) -> None:
-        coordinates = coordinates_of(keys)
-        self.parts = [limited_of(constraint, len(coordinates)) for constraint in constraints]
-        self.equalities = [part for part in self.parts if np.equal(part.lb, part.ub).any()]
-        self.tolerance = keys.get("swarm", {}).get("equality_tolerance") or TOLERANCE
-        free = {
-            axis: [np.resize(variable[side], index + 1)[index] for side in ("min", "max")]
-            for axis, (_, variable, index) in enumerate(coordinates if self.equalities else ())
-            if variable.get("type") != "integer" and variable.get("values") is None
-        }
-        self.axes = [axis for axis, (lower, upper) in free.items() if lower < upper]
-        self.lower, self.upper = np.array([free[axis] for axis in self.axes]).reshape(-1, 2).T
+    Each is evaluated once at `sample`, an array of one point, to learn how many values it has.
+    """
 
-    def violations(self, points: Floats) -> Floats:
-        total = np.zeros(len(points))
-        for part in self.parts:
-            values = part.values(points)
-            lower, upper = sides(part, values.shape[1])
-            slack = np.where(lower == upper, self.tolerance * np.maximum(abs(lower), 1), 0)
-            is_met = (values >= lower - slack) & (values <= upper + slack)
-            with np.errstate(invalid="ignore"):
-                missed = abs(values - values.clip(lower - slack, upper + slack))
-            total += np.where(is_met, 0, np.where(np.isnan(missed), np.inf, missed)).sum(axis=1)
-        return total
+    def __init__(self, constraints: list[Any], sample: Floats) -> None:
+        self.dimension = sample.shape[1]
+        self.parts: list[tuple[Callable[[Floats], Floats], slice, bool]] = []
+        self.limits = np.empty((2, 0))
+        for function, lower, upper in [as_function(one, self.dimension) for one in constraints]:
+            first, count = self.limits.shape[1], function(sample.copy()).shape[1]
+            self.limits = np.hstack([self.limits, limits_of(lower, upper, count)])
+            self.parts.append((function, slice(first, first + count), np.equal(lower, upper).any()))
+        self.task = BackgroundTask[None]()
+        lower, upper = (row.ctypes.data for row in self.limits)
+        self.native = Constraints(self.limits.shape[1], lower, upper, ConstraintFunction(self.fill))
 
-    def residuals(self, points: Floats) -> Floats:
-        columns = []
-        for part in self.equalities:
-            values = part.values(points)
-            lower, upper = sides(part, values.shape[1])
-            wanted = lower[lower == upper]
-            columns.append((values[:, lower == upper] - wanted) / np.maximum(abs(wanted), 1))
-        return np.hstack(columns)
+    def call_library(self, name: str, *arguments: object) -> None:
+        """As `call`, for a function that may evaluate the constraints."""
+        self.task = BackgroundTask()
+        self.task.run(lambda: call(name, *arguments))
 
-    def step(self, points: Floats, residuals: Floats) -> Floats:
-        """A Gauss-Newton step in the unit box. It keeps axes that it would push into a wall."""
-        start, span = points[:, self.axes], self.upper - self.lower
-        probes = np.where(start - self.lower < span / 2, PROBE, -PROBE)
-        slopes = np.empty((*residuals.shape, len(self.axes)))
-        for column, axis in enumerate(self.axes):
-            moved = points.copy()
-            moved[:, axis] += probes[:, column] * span[column]
-            slopes[:, :, column] = (self.residuals(moved) - residuals) / probes[:, column, None]
-        slopes[~np.isfinite(slopes)] = 0
-        for _ in range(2):
-            step = -(np.linalg.pinv(slopes) * residuals[:, None]).sum(axis=2)
-            slopes *= ~np.where(step < 0, start <= self.lower, start >= self.upper)[:, None]
-        return np.asarray((start + step * span).clip(self.lower, self.upper))
+    def fill(self, points: int, count: int, equalities_only: int, values: int, _: None) -> bool:
+        """The library's callback. It runs on the background thread, and gets addresses."""
 
-    def repair(self, points: Floats) -> Floats:
-        """A point's new place depends on that point alone, so the best can be found again."""
-        points, active = points.copy(), np.arange(len(points))
-        for _ in range(MOST_STEPS if self.axes else 0):
-            residuals = self.residuals(points[active])
-            worst = abs(residuals).max(axis=1)
-            is_off = np.isfinite(worst) & (worst > self.tolerance / 16)
-            if not len(active := active[is_off]):
-                break
-            points[np.ix_(active, self.axes)] = self.step(points[active], residuals[is_off])
-        return points
+        def evaluate() -> None:
+            found = np.empty((count, self.native.count))
+            for function, columns, has_equality in self.parts:
+                if has_equality or not equalities_only:
+                    own = function(view_at(points, (count, self.dimension), float).copy())
+                    if own.shape != found[:, columns].shape:
+                        raise BadInput("a constraint must give as many values at every point")
+                    found[:, columns] = own
+            view_at(values, found.shape, float)[:] = found
+
+        return self.task.run_on_caller(evaluate)

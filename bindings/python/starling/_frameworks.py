@@ -20,13 +20,13 @@ class Framework:
     def convert(self, array: Any) -> Any:
         return array
 
-    def share(self, array: Any) -> Any:
-        """The same for data, which a cost must not write."""
+    def convert_read_only(self, array: Any) -> Any:
+        """As `convert`, for columns and tables, which a cost must not write."""
         if isinstance(array, np.ndarray):
             array.flags.writeable = False
         return self.convert(array)
 
-    def on(self, data: DeviceData, stack: contextlib.ExitStack) -> None:
+    def make_current(self, data: DeviceData, stack: contextlib.ExitStack) -> None:
         """Makes the device and its stream current until the stack closes."""
 
 
@@ -43,13 +43,13 @@ class Torch(Framework):
         is_on_host = isinstance(array, np.ndarray)
         return (self.torch.from_numpy if is_on_host else self.torch.from_dlpack)(array)
 
-    share = convert
+    convert_read_only = convert
 
-    def on(self, data: DeviceData, stack: contextlib.ExitStack) -> None:
+    def make_current(self, data: DeviceData, stack: contextlib.ExitStack) -> None:
         stack.enter_context(self.torch.no_grad())
         if data.ordinal is not None:
             cuda = self.torch.cuda
-            # A context that would restore device 0 could start that card for nothing.
+            # Leaving `with cuda.device(...)` would select device 0, and so initialise that card.
             cuda.set_device(data.ordinal)
             stack.callback(cuda.empty_cache)
             stack.enter_context(cuda.stream(cuda.ExternalStream(data.stream, data.ordinal)))
@@ -64,7 +64,7 @@ class CuPy(Framework):
     def convert(self, array: Any) -> Any:
         return self.cupy.asarray(array)
 
-    def on(self, data: DeviceData, stack: contextlib.ExitStack) -> None:
+    def make_current(self, data: DeviceData, stack: contextlib.ExitStack) -> None:
         cuda = self.cupy.cuda
         cuda.Device(data.ordinal).use()
         if hasattr(cuda.Stream, "from_external"):
@@ -90,7 +90,7 @@ def framework_of(name: object) -> Framework:
 
 
 def on_host(costs: Any) -> Any:
-    """Waits for the costs by their own library's copy, which follows its current stream."""
+    """Copies costs to the host with their framework's own call, which waits for its stream."""
     if hasattr(costs, "detach"):
         return costs.detach().cpu().double().numpy()
     if hasattr(costs, "__cuda_array_interface__") and hasattr(costs, "get"):

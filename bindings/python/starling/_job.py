@@ -33,7 +33,7 @@ def plain(key: str, value: Any) -> Any:
 
 
 class Job:
-    """It keeps the arrays that it lends alive."""
+    """Owns a starling_job, and keeps alive the arrays that are lent to it."""
 
     def __init__(self) -> None:
         self.handle = make("job_parse", b"{}", None)
@@ -52,7 +52,7 @@ class Job:
         self.arrays[key] = array
 
     def update(self, keys: Mapping[str, Any]) -> None:
-        """`rows` and `tables` gain sources, and other keys are replaced."""
+        """Adds the sources of `rows` and `tables` to the job's, and replaces any other key."""
         for key, value in keys.items():
             if key not in ("rows", "tables") or is_path(value):
                 self.set(key, value)

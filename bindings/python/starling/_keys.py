@@ -79,7 +79,7 @@ def variable_of(name: str, bounds: Any) -> Keys:
     return {"name": name, "min": lower, "max": upper, "count": lower.size if lower.ndim else None}
 
 
-def sides_of(bounds: Any, x0: Any) -> Any:
+def lower_and_upper(bounds: Any, x0: Any) -> Any:
     """The lower and upper bounds, of pairs or of SciPy's Bounds."""
     if hasattr(bounds, "lb"):
         shape = np.shape(x0)[-1:] if np.size(bounds.lb) == np.size(bounds.ub) == 1 else ()
@@ -103,7 +103,7 @@ def variables_of(bounds: Any, x0: Any, integrality: Any) -> list[Keys]:
     elif isinstance(bounds, list | tuple) and all(isinstance(b, Mapping) for b in bounds):
         variables = list(bounds)
     else:
-        variables = [variable_of("x", sides_of(bounds, x0))]
+        variables = [variable_of("x", lower_and_upper(bounds, x0))]
         return variables if integrality is None else with_integers(variables[0], integrality)
     if integrality is not None:
         raise BadInput('integrality needs a list of bounds; a named variable takes a "type"')
@@ -111,7 +111,7 @@ def variables_of(bounds: Any, x0: Any, integrality: Any) -> list[Keys]:
 
 
 def with_integers(x: Keys, integrality: Any) -> list[Keys]:
-    """A vector has one type, so a mixed one becomes x0, x1 and so on."""
+    """A vector variable has one type, so mixed flags split `x` into x0, x1 and so on."""
     if np.size(integrality) not in (1, x["count"]):
         raise BadInput(f"integrality has {np.size(integrality)} flags for {x['count']} variables")
     kinds = np.where(np.ravel(integrality), "integer", "real").tolist()
@@ -123,20 +123,20 @@ def with_integers(x: Keys, integrality: Any) -> list[Keys]:
     ]
 
 
-def coordinates_of(keys: Keys) -> list[tuple[str, Keys, int]]:
-    """Each one's name, variable and index in that. A bad variable is left to the library."""
-    coordinates = []
+def coordinate_names(keys: Keys) -> list[str]:
+    """How an expression names each coordinate. The library reports a bad variable later."""
+    names = []
     for variable in keys["variables"]:
         name, count = variable.get("name", ""), variable.get("count")
         if isinstance(count, numbers.Real) and 1 <= float(count) <= MOST_COORDINATES:
-            coordinates += [(f"{name}[{i}]", variable, i) for i in range(int(float(count)))]
+            names += [f"{name}[{i}]" for i in range(int(float(count)))]
         else:
-            coordinates.append((name, variable, 0))
-    return coordinates
+            names.append(name)
+    return names
 
 
 def keys_of(cost: object, bounds: Any, options: Mapping[str, Any]) -> Keys:
-    """`cost` is None if it is not compiled."""
+    """The job for these arguments. `cost` is None if the cost is a Python function."""
     given = {name: value for name, value in options.items() if value is not None}
     integrality = given.pop("integrality", None)
     if bounds is not None and "variables" in given:

@@ -1,4 +1,8 @@
-"""starling.h, as ctypes sees it."""
+"""starling.h, as ctypes sees it.
+
+ctypes passes a Python int as a C int. So every argument of a call must be a ctypes object, bytes,
+None, or the `ctypes` attribute of a NumPy array, and never a bare address or count.
+"""
 
 import ctypes
 import functools
@@ -12,6 +16,9 @@ from ._cuda import offer_nvrtc
 from ._errors import error_of
 
 SONAME = "libstarling.so.0"
+
+ProgressFunction = ctypes.CFUNCTYPE(c_int, c_void_p, c_void_p)
+ConstraintFunction = ctypes.CFUNCTYPE(c_int, c_void_p, c_int64, c_int, c_void_p, c_void_p)
 
 
 class Failure(Structure):
@@ -51,78 +58,50 @@ class Progress(Structure):
         ("load_bytes", c_int64),
         ("violation", c_double),
         ("best_point", POINTER(c_double)),
+        ("dimension", c_int64),
     ]
 
 
-ProgressFunction = ctypes.CFUNCTYPE(c_int, c_void_p, c_void_p)
-
-# A letter for each parameter: pointer, string or int64_t. Those of the first kind return a status
-# and end in a starling_error.
-KINDS = {"p": c_void_p, "s": c_char_p, "n": c_int64}
-FALLIBLE = {
-    "job_parse": "ssp",
-    "job_set": "pss",
-    "job_lend": "psp",
-    "job_plugin": "pp",
-    "run": "pppp",
-    "asker_open": "pp",
-    "ask": "ppp",
-    "tell": "ppp",
-    "asker_result": "pp",
-    "pool_open": "pp",
-    "problem_create": "ppp",
-    "evaluate": "ppnp",
-    "search": "ppppp",
-    "devices": "p",
-    "report": "ssp",
-}
-OTHERS = {
-    "version": ("", c_char_p),
-    "free": ("p", None),
-    "job_free": ("p", None),
-    "result_json": ("p", c_char_p),
-    "result_cost": ("p", c_double),
-    "result_point": ("pp", c_void_p),
-    "result_free": ("p", None),
-    "asker_close": ("p", None),
-    "pool_close": ("p", None),
-    "pool_release": ("p", None),
-    "pool_watch": ("ppp", None),
-    "problem_free": ("p", None),
-}
+class Constraints(Structure):
+    _fields_ = [
+        ("count", c_int),
+        ("lower", c_void_p),
+        ("upper", c_void_p),
+        ("evaluate", ConstraintFunction),
+        ("context", c_void_p),
+    ]
 
 
 @functools.cache
 def library() -> ctypes.CDLL:
-    """The one that STARLING_LIBRARY names, or the package's own, or the system's."""
+    """Loads the library that STARLING_LIBRARY names, or the package's own, or the system's."""
     own = Path(__file__).with_name(SONAME)
     offer_nvrtc()
     loaded = ctypes.CDLL(
         os.environ.get("STARLING_LIBRARY") or (str(own) if own.exists() else SONAME)
     )
-    fallible = {name: (letters + "p", c_int) for name, letters in FALLIBLE.items()}
-    for name, (letters, result) in (fallible | OTHERS).items():
-        function = getattr(loaded, f"starling_{name}")
-        function.argtypes = [KINDS[letter] for letter in letters]
-        function.restype = result
+    loaded.starling_version.restype = loaded.starling_result_json.restype = c_char_p
+    loaded.starling_result_cost.restype = c_double
+    loaded.starling_asker_progress.restype = POINTER(Progress)
     return loaded
 
 
 def attempt(name: str, *arguments: object) -> Failure:
-    """Calls a function that can fail. The answer's `status` is 0 if it did not."""
+    """Calls `starling_NAME`, and returns its starling_error, whose `status` is 0 on success."""
     failure = Failure()
     failure.status = getattr(library(), f"starling_{name}")(*arguments, byref(failure))
     return failure
 
 
 def call(name: str, *arguments: object) -> None:
+    """Calls `starling_NAME`, and raises its failure."""
     failure = attempt(name, *arguments)
     if failure.status:
         raise error_of(failure.status, failure.message)
 
 
 def make(name: str, *arguments: object) -> c_void_p:
-    """Calls a function that gives a handle or a text."""
+    """As `call`, for a function whose last output is a handle or a text, which it returns."""
     handle = c_void_p()
     call(name, *arguments, byref(handle))
     return handle

@@ -1,5 +1,6 @@
-"""The one call that most users need."""
+"""`minimize`, which chooses how a cost is evaluated and runs its search."""
 
+import inspect
 import os
 import warnings
 from collections.abc import Callable, Iterator, Mapping
@@ -9,40 +10,57 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _host
 from ._asker import refuse_unused
-from ._constraints import is_job_constraint, listed
+from ._constraints import is_job_constraint, is_linear, listed
 from ._errors import BadInput
+from ._host_search import batch_cost_of, search_on_host
 from ._job import Job
-from ._keys import keys_of, sides_of
+from ._keys import keys_of, lower_and_upper
 from ._library import attempt
-from ._result import Result, take_result
-from ._task import Task
-from ._watch import Callback, Listener, listener_of
+from ._problem import Problem
+from ._result import ProgressCallback, Result, take_result
 
 if TYPE_CHECKING:
     from ._pool import Pool
 
 Cost = Callable[..., Any] | str | os.PathLike[str] | Mapping[str, Any]
+Callback = Callable[..., object]
 PerDevice = bool | Literal["numpy", "torch", "cupy"]
 
 UNUSED_BY_A_SWARM = ("jac", "hess", "hessp")
 
 
-def run(task: Task, listener: Listener | None) -> Result:
+def progress_callback_of(callback: Callback) -> ProgressCallback:
+    """Follows SciPy in what a callback gets, and in how it stops the search."""
+    try:
+        wants_result = set(inspect.signature(callback).parameters) == {"intermediate_result"}
+    except ValueError:
+        wants_result = False
+
+    def must_stop(state: Result) -> bool:
+        try:
+            answer = callback(intermediate_result=state) if wants_result else callback(state.x)
+        except StopIteration:
+            return True
+        return answer is True or answer is np.True_
+
+    return must_stop
+
+
+def run(problem: Problem, callback: ProgressCallback | None) -> Result:
     def work(progress: Any) -> Result:
         job, result = Job(), c_void_p()
-        task.place_in(job)
+        problem.add_to(job)
         return take_result(result, attempt("run", job.handle, progress, None, byref(result)))
 
-    return task.run(work, listener)
+    return problem.run(work, callback)
 
 
 def start_within(x0: Any, bounds: Any) -> Any:
-    """SciPy's methods move their first point inside the bounds."""
+    """Moves the first point into the bounds, as SciPy's methods do."""
     if bounds is None or isinstance(bounds, Mapping):
         return x0
-    lower, upper = sides_of(bounds, x0)
+    lower, upper = lower_and_upper(bounds, x0)
     return np.clip(x0, lower, upper) if np.shape(x0) == lower.shape else x0
 
 
@@ -73,7 +91,7 @@ def minimize(
         bounds: A `(min, max)` for each element of `x`, or `scipy.optimize.Bounds`. A dict names
             the variables, each with such a pair or with a dict of a job's keys for it.
         x0: A point, or several, to evaluate first.
-        constraints: Text such as `"x[0] + x[1] >= 3"`, or SciPy's kinds.
+        constraints: Text such as `"x[0] + x[1] >= 3"`, or SciPy's forms, or a list of any of these.
         callback: `callback(xk)` or `callback(intermediate_result)`, after each iteration. It ends
             the search by raising StopIteration or returning True.
         vectorized: The function takes a point in each column, and returns a cost for each.
@@ -96,26 +114,30 @@ def minimize(
     options = {name: value for name, value in job_keys.items() if name not in UNUSED_BY_A_SWARM}
     keys = keys_of(None if callable(cost) else cost, bounds, {**options, "x0": x0, "seed": seed})
     args = args if isinstance(args, tuple) else (args,)
-    limits, listener = listed(constraints), listener_of(callback)
+    constraints = listed(constraints)
+    on_progress = None if callback is None else progress_callback_of(callback)
     if not callable(cost) and (args or vectorized):
         raise BadInput("args and vectorized are for a Python function. Use constants for numbers")
 
     if callable(cost) and not per_device:
         if pool is not None:
             raise BadInput("a Python function needs per_device to read a pool's data")
-        refuse_unused(keys)
-        batch_cost = _host.batch_cost_of(cost, args, vectorized)
-        if any(map(is_job_constraint, limits)):
-            task = Task({**keys, "devices": "cpu/1"}, limits)
-            task.call_on_devices(lambda x, _: batch_cost(x.astype(float)), (), "numpy")
-            result = run(task, listener)
+        has_text = any(map(is_job_constraint, constraints))
+        refuse_unused(keys, has_text)
+        batch_cost = batch_cost_of(cost, args, vectorized)
+        # A checkpoint records who evaluates the cost, which in this case has to stay a plugin.
+        if has_text and all(is_job_constraint(one) or is_linear(one) for one in constraints):
+            problem = Problem({**keys, "devices": "cpu/1"}, constraints)
+            problem.call_on_devices(lambda x, _: batch_cost(x.astype(float)), (), "numpy")
+            result = run(problem, on_progress)
         else:
-            result = _host.search(batch_cost, keys, limits, listener)
+            keys["maximize"] = keys.pop("cost").get("maximize")
+            result = search_on_host(batch_cost, on_progress, constraints=constraints, **keys)
     else:
-        task = Task(keys, limits)
+        problem = Problem(keys, constraints)
         if per_device:
-            task.call_on_devices(cost, args, per_device)
-        result = run(task, listener) if pool is None else pool._search(task, listener)
+            problem.call_on_devices(cost, args, per_device)
+        result = run(problem, on_progress) if pool is None else pool._search(problem, on_progress)
 
     for warning in result.details.get("warnings", ()):
         warnings.warn(warning, RuntimeWarning, stacklevel=2)

@@ -42,21 +42,23 @@ class Entry(Structure):
     ]
 
 
-class Desk:
-    """The cost on one device.
+class DeviceRunner:
+    """Runs the cost for one device, on a Python thread of its own.
 
-    It runs on a Python thread, not on the device's own. That one loses its Python state after each
-    call, lies in an OpenMP region, and has a context that PyTorch or CuPy must not outlive or swap.
+    The library's thread for the device does not suit: it loses its Python state after each call, it
+    is inside an OpenMP region, and PyTorch or CuPy must neither swap its CUDA context nor keep it.
     """
 
     def __init__(self, device: Device, cost: DeviceCost, framework: Framework) -> None:
         self.device, self.cost, self.framework = device, cost, framework
-        self.data = DeviceData(device, framework.share)
+        self.data = DeviceData(device, framework.convert_read_only)
         self.stack = contextlib.ExitStack()
         self.thread = ThreadPoolExecutor(1, f"starling {self.data.device}")
-
-    def open(self) -> None:
-        self.thread.submit(self.framework.on, self.data, self.stack).result()
+        try:
+            self.thread.submit(framework.make_current, self.data, self.stack).result()
+        except BaseException:
+            self.close()
+            raise
 
     def costs(self, points: Any) -> Floats:
         costs = on_host(self.cost(self.framework.convert(points), self.data))
@@ -66,7 +68,8 @@ class Desk:
         device, ordinal = self.device, self.data.ordinal
         padded = view_at(batch.host_points, (batch.count, device.pitch), f"f{device.real_bytes}")
         points: Any = padded[:, : device.dimension].copy()
-        # Not every library takes gaps between points, so a GPU gets them again in its scratch.
+        # The points on a GPU are padded, which not every framework accepts. So a packed copy is
+        # uploaded to the scratch memory.
         if ordinal is not None:
             upload(batch.scratch, points.ctypes.data, points.nbytes, device.stream)
             points = DeviceArray(batch.scratch, points.shape, points.dtype, ordinal)
@@ -84,18 +87,18 @@ class Plugin:
 
     def __init__(self, cost: DeviceCost, framework: Framework) -> None:
         self.cost, self.framework = cost, framework
-        self.desks: dict[int, Desk] = {}
+        self.runners: dict[int, DeviceRunner] = {}
         self.failures: list[BaseException] = []
         self.entry = Entry(
             1,
             framework.processors,
             Open(self.guarded(self.open)),
-            Evaluate(self.guarded(lambda state, batch, _: self.desks[state].evaluate(batch[0]))),
-            Close(self.guarded(lambda state: self.desks.pop(state).close())),
+            Evaluate(self.guarded(lambda state, batch, _: self.runners[state].evaluate(batch[0]))),
+            Close(self.guarded(lambda state: self.runners.pop(state).close())),
         )
 
     def guarded(self, function: Callable[..., None]) -> Callable[..., int]:
-        """ctypes would print an exception and return rubbish."""
+        """Turns an exception into a status. ctypes would print it and return an undefined one."""
 
         def call(*arguments: object) -> int:
             try:
@@ -108,17 +111,16 @@ class Plugin:
         return call
 
     def open(self, address: int, state: Any, _message: int) -> None:
-        desk = Desk(Device.from_address(address), self.cost, self.framework)
-        try:
-            desk.open()
-        except BaseException:
-            desk.close()
-            raise
+        self.runners[address] = DeviceRunner(
+            Device.from_address(address), self.cost, self.framework
+        )
         state[0] = address
-        self.desks[address] = desk
 
     def raise_failure(self) -> None:
-        """The frames lose their variables, which may be views of memory that is now freed."""
+        """Raises the cost's first exception, if it had one.
+
+        The variables of its frames are cleared, since they may be views of memory that is freed.
+        """
         if not self.failures:
             return
         errors, seen = self.failures[:1], set()

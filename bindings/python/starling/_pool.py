@@ -5,7 +5,7 @@ import os
 import threading
 import weakref
 from collections.abc import Iterator
-from ctypes import byref, c_void_p
+from ctypes import byref, c_int64, c_void_p
 from typing import Any
 
 import numpy as np
@@ -17,16 +17,17 @@ from ._job import Job
 from ._keys import keys_of
 from ._library import attempt, call, library, make
 from ._minimize import Cost, PerDevice, minimize
-from ._result import Floats, Result, take_result
-from ._task import Task
-from ._watch import Listener
+from ._problem import Problem
+from ._result import Floats, ProgressCallback, Result, take_result
 
-OWN_KEYS = ("rows", "devices", "precision", "memory")
-STAND_INS = {"variables": [{"name": "x", "min": 0, "max": 0}], "cost": {"expression": "0"}}
+POOL_KEYS = ("rows", "devices", "precision", "memory")
 
 
 def close_pool(handle: c_void_p, _job: Job, busy: threading.Lock, process: int) -> None:
-    """The job has the arrays that the pool reads. A forked child lacks the pool's threads."""
+    """Closes a pool that is idle, but not in a forked child, which lacks the pool's threads.
+
+    `_job` is an argument so that the arrays which the pool reads stay alive until then.
+    """
     if os.getpid() == process and busy.acquire(blocking=False):
         library().starling_pool_close(handle)
 
@@ -51,10 +52,10 @@ class Pool:
         memory: Any = None,
     ) -> None:
         self._tables = dict(sources_of("tables", tables)) if tables is not None else {}
-        given = dict(zip(OWN_KEYS, (rows, devices, precision, memory), strict=True))
+        given = dict(zip(POOL_KEYS, (rows, devices, precision, memory), strict=True))
         self._job = Job()
         self._job.update({key: value for key, value in given.items() if value is not None})
-        self._job.update({"tables": self._tables, **STAND_INS})
+        self._job.update({"tables": self._tables})
         self._handle = make("pool_open", self._job.handle)
         self._busy, self._process, self._is_closed = threading.Lock(), os.getpid(), False
         self._finalizer = weakref.finalize(
@@ -81,27 +82,27 @@ class Pool:
         per_device: PerDevice = False,
         **job_keys: Any,
     ) -> Floats:
-        """The costs of points within the bounds, which lie along the last axis."""
+        """The costs of points within the bounds. The last axis of `points` has the coordinates."""
         if callable(cost) and not per_device:
             raise BadInput("a Python function needs per_device to read a pool's data")
-        task = Task(keys_of(None if callable(cost) else cost, bounds, job_keys), [])
+        problem = Problem(keys_of(None if callable(cost) else cost, bounds, job_keys), [])
         if per_device:
-            task.call_on_devices(cost, args, per_device)
+            problem.call_on_devices(cost, args, per_device)
         packed = np.ascontiguousarray(points, np.float64)
-        if packed.shape[-1] != task.dimension:
-            raise BadInput(f"the points have shape {packed.shape}; each needs {task.dimension}")
+        if packed.shape[-1] != problem.dimension:
+            raise BadInput(f"the points have shape {packed.shape}; each needs {problem.dimension}")
         costs = np.empty(packed.shape[:-1])
 
         def work(progress: Any) -> None:
-            with self._problem(task, progress) as problem:
-                call("evaluate", problem, packed.ctypes.data, costs.size, costs.ctypes.data)
+            with self._compiled(problem, progress) as handle:
+                call("evaluate", handle, packed.ctypes, c_int64(costs.size), costs.ctypes)
 
-        task.run(work)
+        problem.run(work)
         return costs
 
     def release(self) -> None:
         """Gives back the GPUs and their memory until the pool is next used."""
-        with self._turn():
+        with self._exclusive():
             library().starling_pool_release(self._handle)
 
     def close(self) -> None:
@@ -113,7 +114,8 @@ class Pool:
             self._tables.clear()
 
     @contextlib.contextmanager
-    def _turn(self) -> Iterator[None]:
+    def _exclusive(self) -> Iterator[None]:
+        """Holds the pool for one call. If it was closed meanwhile, finishes closing it."""
         if os.getpid() != self._process:
             raise BadInput("a pool does not survive fork. Open one in each process")
         if self._is_closed:
@@ -127,33 +129,35 @@ class Pool:
             if self._is_closed:
                 self.close()
 
-    def _keys_added_by(self, task: Task) -> list[str]:
-        tables = sources_of("tables", task.keys.get("tables", {}))
-        taken = [key for key in OWN_KEYS if key in task.keys]
+    def _keys_added_by(self, problem: Problem) -> list[str]:
+        tables = sources_of("tables", problem.keys.get("tables", {}))
+        taken = [key for key in POOL_KEYS if key in problem.keys]
         if taken := taken + [f"tables.{name}" for name in tables if name in self._tables]:
             raise BadInput(f"{taken[0]} belongs to the pool, and is set when that is made")
-        return [key for key in task.keys if key != "tables"] + [f"tables.{n}" for n in tables]
+        return [key for key in problem.keys if key != "tables"] + [f"tables.{n}" for n in tables]
 
     @contextlib.contextmanager
-    def _problem(self, task: Task, progress: Any) -> Iterator[c_void_p]:
-        """All tasks pass through the pool's one job, since its tables stay while it does."""
-        with self._turn(), contextlib.ExitStack() as stack:
-            for key in self._keys_added_by(task):
+    def _compiled(self, problem: Problem, progress: Any) -> Iterator[c_void_p]:
+        """Compiles a problem, and gives its starling_problem.
+
+        Its keys are added to the pool's own job for the while. With a new job the tables would
+        be lent again, and so uploaded again.
+        """
+        with self._exclusive(), contextlib.ExitStack() as stack:
+            for key in self._keys_added_by(problem):
                 stack.callback(self._job.set, key, None)
-            task.place_in(self._job)
+            problem.add_to(self._job)
             library().starling_pool_watch(self._handle, progress, None)
             stack.callback(library().starling_pool_watch, self._handle, None, None)
-            problem = make("problem_create", self._handle, self._job.handle)
-            stack.callback(library().starling_problem_free, problem)
-            yield problem
+            handle = make("problem_create", self._handle, self._job.handle)
+            stack.callback(library().starling_problem_free, handle)
+            yield handle
 
-    def _search(self, task: Task, listener: Listener | None) -> Result:
+    def _search(self, problem: Problem, callback: ProgressCallback | None) -> Result:
         def work(progress: Any) -> Result:
             result = c_void_p()
-            with self._problem(task, progress) as problem:
-                failure = attempt(
-                    "search", problem, self._job.handle, progress, None, byref(result)
-                )
+            with self._compiled(problem, progress) as handle:
+                failure = attempt("search", handle, self._job.handle, progress, None, byref(result))
                 return take_result(result, failure)
 
-        return task.run(work, listener)
+        return problem.run(work, callback)

@@ -94,7 +94,10 @@ class DeviceArray:
         dl_device: tuple[int, int] | None = None,
         copy: bool | None = None,
     ) -> Any:
-        """NumPy makes the capsule, without reading the numbers, so that its deleter is C."""
+        """Has NumPy make the capsule, and then changes its device to the GPU.
+
+        NumPy does not read the numbers, and its capsule has a deleter in C, which ctypes lacks.
+        """
         if copy or (dl_device is not None and tuple(dl_device) != self.__dlpack_device__()):
             raise BufferError("a DeviceArray is shared where it is; copy the result if need be")
         capsule = view_at(self._address, self.shape, self.dtype).__dlpack__()

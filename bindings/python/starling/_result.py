@@ -4,6 +4,7 @@ import ctypes
 import json
 import os
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._errors import NO_SOLUTION, error_of
-from ._library import Failure, call_for_json, library
+from ._library import Failure, Progress, call_for_json, library
 
 Floats = NDArray[np.float64]
 
@@ -75,26 +76,35 @@ class Result(dict[str, Any]):
             call_for_json("report", bytes(saved), os.fsencode(path))
 
 
-def by_name(like: dict[str, Any], x: Floats) -> dict[str, Any]:
-    """Cuts a point into variables of the same shapes as in `like`."""
-    parts = np.split(x.copy(), np.cumsum([np.size(value) for value in like.values()])[:-1])
-    return {
-        name: part if np.ndim(value) else float(part[0])
-        for (name, value), part in zip(like.items(), parts, strict=True)
-    }
+ProgressCallback = Callable[[Result], bool]
+"""Takes the state after an iteration, and returns whether to stop."""
+
+
+def state_of(progress: Progress) -> Result:
+    """The part of a result that a callback gets."""
+    point, dimension = progress.best_point, progress.dimension
+    return Result(
+        fun=progress.best_cost,
+        x=np.array(point[:dimension]) if point else np.full(dimension, np.nan),
+        nit=progress.iteration,
+        nfev=progress.evaluations,
+        constr_violation=progress.violation,
+    )
 
 
 def result_of(details: dict[str, Any], failure: Failure, dimension: int, cost: float) -> Result:
     best, stop = details["best"], details["stop"]
-    x = np.array(best["x"] or [np.nan] * dimension, float)
     status = failure.status or (STOPPED if stop == "interrupted" else 0)
     return Result(
         message=failure.message if failure.status else MESSAGES.get(stop, f"Stopped by {stop}."),
         success=not status,
         status=status,
         fun=cost,
-        x=x,
-        variables=by_name(best["variables"], x) if best["variables"] else {},
+        x=np.array(best["x"] or [np.nan] * dimension, float),
+        variables={
+            name: np.array(value, float) if np.ndim(value) else float(value)
+            for name, value in (best["variables"] or {}).items()
+        },
         nit=details["iterations"],
         nfev=details["evaluations"],
         constr_violation=np.inf if best["violation"] is None else float(best["violation"]),
@@ -103,7 +113,7 @@ def result_of(details: dict[str, Any], failure: Failure, dimension: int, cost: f
 
 
 def take_result(handle: ctypes.c_void_p, failure: Failure) -> Result:
-    """Frees the library's result, which may be NULL. Raises any failure but NO_SOLUTION."""
+    """Converts and frees a starling_result, or NULL. Raises any failure but NO_SOLUTION."""
     result = None
     if handle:
         own, dimension = library(), ctypes.c_int64()
