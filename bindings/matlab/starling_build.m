@@ -28,7 +28,8 @@ function starling_build(varargin)
     end
     output = absolute(output);
 
-    sources = fullfile(here, 'mex', {'starling_mex.c', 'errand.c', 'handles.c', 'values.c'});
+    sources = fullfile(here, 'mex', {'starling_mex.c', 'background_task.c', 'handles.c', ...
+                                     'values.c'});
     words = [{'-R2018a', ['-I' include]}, sources, {['-L' library], '-lstarling', '-lpthread'}];
     % Octave's mex cannot write to a path with a space, and a loaded file must not be overwritten.
     scratch = tempname();

@@ -17,36 +17,36 @@ function [x, fval, exitflag, output, points] = starling_particleswarm(varargin)
 %                                              -5  MaxTime
 %
 %   See also STARLING_POOL, STARLING_BUILD.
-    task = read_task(varargin);
+    setup = read_arguments(varargin);
     output = struct('rngstate', rng(), 'iterations', 0, 'funccount', 0, 'message', '', ...
                     'hybridflag', [], 'result', []);
-    crossed = find(task.lb > task.ub | task.lb == Inf | task.ub == -Inf, 1);
+    crossed = find(setup.lb > setup.ub | setup.lb == Inf | setup.ub == -Inf, 1);
     if ~isempty(crossed)
         [x, fval, exitflag, points] = deal([], [], -2, struct('X', [], 'Fval', []));
         output.message = sprintf('No search: lb(%d) is %g and ub(%d) is %g.', ...
-                                 crossed, task.lb(crossed), crossed, task.ub(crossed));
+                                 crossed, setup.lb(crossed), crossed, setup.ub(crossed));
     else
-        task = plan_search(task, nargout > 4);
-        if task.is_stepped
-            [found, course, points] = search_by_steps(task);
+        setup = plan_search(setup, nargout > 4);
+        if setup.needs_swarm
+            [found, points] = search_in_interpreter(setup);
         else
-            [found, course] = search_in_library(task);
+            found = search_in_library(setup);
             output.result = found.result;
         end
         [x, fval] = deal(found.x, found.cost);
-        [exitflag, output.message] = exit_flag(course.rule);
-        output.iterations = course.iteration;
-        output.funccount = course.evaluations;
-        if exitflag == 1 && ~isempty(task.options.HybridFcn)
-            [x, fval, output] = run_hybrid(task, x, fval, output);
+        [exitflag, output.message] = exit_flag(found.stop);
+        output.iterations = found.iterations;
+        output.funccount = found.funccount;
+        if exitflag == 1 && ~isempty(setup.options.HybridFcn)
+            [x, fval, output] = run_hybrid(setup, x, fval, output);
         end
     end
-    if task.is_shown
+    if setup.is_shown
         fprintf('%s\n', output.message);
     end
 end
 
-function [flag, message] = exit_flag(rule)
+function [flag, message] = exit_flag(stop)
     endings = {
         'stall_iterations', 1, ...
             'the best cost changed by less than FunctionTolerance in MaxStallIterations iterations'
@@ -57,7 +57,7 @@ function [flag, message] = exit_flag(rule)
         'target', -3, 'the best cost is below ObjectiveLimit'
         'stall_seconds', -4, 'the best cost did not change in MaxStallTime seconds'
         'seconds', -5, 'it reached MaxTime'};
-    row = strcmp(endings(:, 1), rule);
+    row = strcmp(endings(:, 1), stop);
     flag = endings{row, 2};
     message = ['The search ended: ' endings{row, 3} '.'];
 end

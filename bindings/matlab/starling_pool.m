@@ -16,7 +16,9 @@ classdef starling_pool < handle
 %   See also STARLING_PARTICLESWARM.
 
     properties (Hidden, Transient)
-        store = [];  % Not private: after `clear all`, Octave would deny it to delete.
+        % The library's pool. It is not private, since Octave would then hide it from `delete`
+        % after `clear all`.
+        native = [];
     end
 
     methods
@@ -24,9 +26,10 @@ classdef starling_pool < handle
             keys = read_keys(varargin);
             refuse_keys(keys, ~is_pool_key(keys) & ~key_is(keys, 'constants'), ...
                         'is not a key of a pool; give it to starling_particleswarm');
-            % A small job would get the CPU by default, and the jobs to come are unknown.
-            large = {'variables', variables_of(0, 1); 'cost.expression', '0'; 'swarm.size', 2^20};
-            self.store = open_store([keys; large]);
+            % The default devices depend on the size of the swarm, which is not known yet. A large
+            % one gets the GPUs.
+            large = {'variables', variables_of(0, 1); 'swarm.size', 2^20};
+            self.native = open_pool([keys; large]);
         end
 
         function costs = evaluate(self, cost, points, varargin)
@@ -38,20 +41,20 @@ classdef starling_pool < handle
             refuse_keys(keys, ~key_is(keys, 'cost|constants'), 'has no effect on evaluate');
             open = Inf(1, size(points, 2));
             keys = [keys; {'variables', variables_of(-open, open); 'swarm.size', size(points, 1)}];
-            costs = evaluate_points(compile_cost(self.store, keys, false), points);
+            costs = evaluate_points(compile_cost(self.native, keys, false), points);
         end
 
         function release(self)
-            if ~isempty(self.store)
-                library('release', self.store.number);
+            if ~isempty(self.native)
+                library('release', self.native.number);
             end
         end
 
         function delete(self)
-            % A search that is under way holds the store too, so dropping it is not enough.
-            if ~isempty(self.store)
-                starling_mex('free', self.store.number);
-                self.store = [];
+            % A running search holds a copy of the struct, so clearing this one frees nothing.
+            if ~isempty(self.native)
+                starling_mex('free', self.native.number);
+                self.native = [];
             end
         end
     end

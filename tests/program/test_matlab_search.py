@@ -328,7 +328,7 @@ def test_options_come_from_optimset_and_from_an_object(octave, project):
         (f"{FLAT}, [], 'swarm.runs', NaN", "swarm.runs has NaN"),
         (f"{FLAT}, [], 'swarm', struct('size', 9)", "swarm.size is the option SwarmSize"),
         (f"{FLAT}, [], 'devices', 'cpu'", "devices is for a cost file"),
-        (f"{FLAT}, [], 'constraints', {{'x[0] > 1'}}", "cannot go with a function handle"),
+        (f"{FLAT}, [], 'swarm.coarse_to_fine', true", "cannot go with a function handle"),
         (f"{FLAT}, [], 'pool', 3", "one starling_pool"),
         ("@(x) 1, 1, [], [], [], 'stop.evaluations', 99", "stop.evaluations needs finite bounds"),
     ],
@@ -397,3 +397,41 @@ def test_the_functions_use_no_syntax_that_only_octave_has(octave):
             warning('off', 'Octave:language-extension');
         """)
         assert not OCTAVE_ONLY.search(re.sub(r"'[^'\n]*'|%.*", "", file.read_text())), file
+
+
+@pytest.mark.parametrize("algorithm", ["matlab", "auto"])
+def test_a_function_handle_keeps_to_constraints(octave, algorithm):
+    octave(f"""
+        [x, fval, flag] = search(@(x) sumsq(note(x)), 2, [-5 -5], [5 5], quiet(), ...
+                                 'constraints', {{'x[0] + x[1] == 3', 'x[0] >= L'}}, ...
+                                 'constants.L', 2, 'swarm.algorithm', '{algorithm}');
+        assert([x, fval, flag], [2 1 5 1], 1e-3);
+        assert(max(abs(sum(vertcat(noted(){{:}}), 2) - 3)) < 1e-6);
+    """)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "identifier", "said"),
+    [
+        ("@(x) x, 1, 0, 1, quiet('MaxIter', 2)", "noSolution", "no feasible point"),
+        ("@(x) x, 1, 0, Inf, []", "badInput", "constraints needs finite bounds"),
+        ("@(x) x, 1, 0, 9, quiet('HybridFcn', @fminunc)", "badInput", "cannot go with HybridFcn"),
+    ],
+)
+def test_constraints_that_cannot_be_kept_are_an_error(octave, arguments, identifier, said):
+    call = f"search({arguments}, 'constraints', {{'x[0] >= 2'}})"
+    assert said in octave.refusal(call, f"starling:{identifier}")
+
+
+@pytest.mark.parametrize("algorithm", ["matlab", "classic", "auto"])
+def test_iterations_count_on_while_the_box_grows(octave, algorithm):
+    octave(f"""
+        watch = @(values, state) isempty(note(values));
+        options = quiet('MaxIterations', 12, 'OutputFcn', watch);
+        {ALL} = search(@(x) x, 1, [], [], options, 'swarm.algorithm', '{algorithm}');
+        seen = cell2mat(noted());
+        assert([flag, output.iterations, output.funccount], [0, 12, seen(end).funccount]);
+        assert([seen.iteration], [0:12, 12]);
+        assert([seen.bestfval], cummin([seen.bestx]));
+        assert(x < -1e4);
+    """)

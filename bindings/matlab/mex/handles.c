@@ -6,10 +6,15 @@
 
 static Handle *handles;
 
-double handle_reserve(void)
+int handle_add(double *number, starling_error *error)
 {
-    static double last;
-    return ++last;
+    static double last_number;
+    Handle *handle = malloc(sizeof *handle);
+    if (!handle)
+        return NO_MEMORY(error);
+    *handle = (Handle){.next = handles, .number = *number = ++last_number};
+    handles = handle;
+    return starling_job_parse("{}", NULL, &handle->job, error);
 }
 
 static Handle **link_to(double number)
@@ -20,23 +25,9 @@ static Handle **link_to(double number)
     return link;
 }
 
-int handle_add(double number, Kind kind, Handle **handle, starling_error *error)
+Handle *handle_find(double number)
 {
-    Handle **link = link_to(number);
-    if (*link)
-        return BAD_INPUT(error, "handle %g is in use", number);
-    if (!(*link = *handle = malloc(sizeof **handle)))
-        return NO_MEMORY(error);
-    **handle = (Handle){.number = number, .kind = kind};
-    return starling_job_parse("{}", NULL, &(*handle)->job, error);
-}
-
-int handle_find(double number, Kind kind, Handle **handle, starling_error *error)
-{
-    *handle = *link_to(number);
-    return *handle && (*handle)->kind == kind
-               ? 0
-               : BAD_INPUT(error, "the %s was deleted", kind == KIND_ASKER ? "search" : "pool");
+    return *link_to(number);
 }
 
 static Handle *first_problem(const Handle *pool)
@@ -53,10 +44,7 @@ void handle_free(double number)
     if (!handle)
         return;
     *link = handle->next;
-    starling_error ignored;
-    Errand *errand = handle->owner ? &handle->owner->errand : &handle->errand;
-    if (errand->context)
-        errand_end(errand, &ignored);
+    task_cancel(handle->owner ? &handle->owner->task : &handle->task);
     for (const Handle *problem; (problem = first_problem(handle));)
         handle_free(problem->number);
     starling_result_free(handle->result);

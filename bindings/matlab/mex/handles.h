@@ -1,13 +1,11 @@
-/* What the library holds for the interpreter. Each thing goes by a number that is never used again,
- * so a stale one is an error and not a wild pointer. */
+/* The pools, problems and askers that the interpreter has open. It knows each by a number that is
+ * never used again, so a stale number is an error and not a wild pointer. */
 #ifndef STARLING_MEX_HANDLES_H
 #define STARLING_MEX_HANDLES_H
 
-#include "errand.h"
+#include "background_task.h"
 
-typedef enum Kind { KIND_POOL, KIND_PROBLEM, KIND_ASKER } Kind;
-
-/* An array that could not be borrowed. */
+/* The copy of an array whose own memory could not be lent. */
 typedef struct Copy {
     struct Copy *next;
     _Alignas(16) char bytes[];
@@ -16,14 +14,13 @@ typedef struct Copy {
 typedef struct Handle {
     struct Handle *next;
     double number;
-    Kind kind;
     starling_job *job; /* a pool's has its arrays, and serves all its problems */
     starling_result *result;
     int64_t dimension, count; /* of the latest points */
 
     starling_pool *pool;
     Copy *copies;
-    Errand errand;
+    BackgroundTask task;
 
     struct Handle *owner; /* a problem's pool */
     starling_problem *problem;
@@ -33,13 +30,14 @@ typedef struct Handle {
     starling_asker *asker;
 } Handle;
 
-/* A new number. The caller arranges for it to be freed before anything is put under it. */
-double handle_reserve(void);
+/* Makes a handle with an empty job, and gives its number. It is opened as a pool, a problem or an
+ * asker by a later call, so that the caller can first arrange to free it. */
+int handle_add(double *number, starling_error *error);
 
-int handle_add(double number, Kind kind, Handle **handle, starling_error *error);
-int handle_find(double number, Kind kind, Handle **handle, starling_error *error);
+/* NULL if there is no such handle. */
+Handle *handle_find(double number);
 
-/* Frees a handle, if there is one, and a pool's problems with it. Work on the pool is stopped. */
+/* Frees a handle, if there is one, and a pool's problems with it. The pool's task is cancelled. */
 void handle_free(double number);
 
 void handles_free_all(void);

@@ -9,9 +9,11 @@
 #include <string.h>
 
 typedef struct Call {
-    const mxArray **arguments; /* after the command. The first is a handle's number */
+    const mxArray **arguments; /* those after the command */
     int count;
-    mxArray *value;
+    Handle *handles[2]; /* those that the first arguments name */
+    mxArray *value;     /* the second output */
+    starling_error *error;
 } Call;
 
 static double number_at(const Call *call, int place)
@@ -19,116 +21,102 @@ static double number_at(const Call *call, int place)
     return mxGetScalar(call->arguments[place]);
 }
 
-static int do_reserve(Call *call, starling_error *error)
+static int do_new(Call *call)
 {
-    (void)error;
-    call->value = mxCreateDoubleScalar(handle_reserve());
-    return 0;
+    call->value = mxCreateDoubleScalar(0);
+    return handle_add(mxGetData(call->value), call->error);
 }
 
-static int do_free(Call *call, starling_error *error)
+static int do_free(Call *call)
 {
-    (void)error;
     handle_free(number_at(call, 0));
     return 0;
 }
 
-static int do_count(Call *call, starling_error *error)
+static int do_count(Call *call)
 {
-    (void)error;
     call->value = mxCreateDoubleScalar(handles_count());
     return 0;
 }
 
-/* ---- Asking and telling ---- */
+/* ---- Ask and tell ---- */
 
-static int do_asker(Call *call, starling_error *error)
+/* Takes a new handle, the settings and the limits. */
+static int do_asker(Call *call)
 {
-    Handle *own = NULL;
-    char count[32];
-    TRY(handle_add(number_at(call, 0), KIND_ASKER, &own, error));
-    TRY(job_apply(own->job, call->arguments[1], error));
-    snprintf(count, sizeof count, "%.0f", number_at(call, 2));
-    TRY(starling_job_set(own->job, "variables.0.count", count, error));
-    TRY(starling_asker_open(own->job, &own->asker, error));
-    own->dimension = (int64_t)number_at(call, 2);
+    Handle *own = call->handles[0];
+    TRY(job_apply(own->job, call->arguments[1], call->error));
+    TRY(job_limit(own->job, call->arguments[2], call->error));
+    TRY(starling_asker_open(own->job, &own->asker, call->error));
+    own->dimension = starling_asker_progress(own->asker)->dimension;
     return 0;
 }
 
-static int find_asker(const Call *call, Handle **own, starling_error *error)
+static int do_ask(Call *call)
 {
-    TRY(handle_find(number_at(call, 0), KIND_ASKER, own, error));
-    return (*own)->asker ? 0 : BAD_INPUT(error, "the search did not open");
-}
-
-static int do_ask(Call *call, starling_error *error)
-{
-    Handle *own = NULL;
+    Handle *own = call->handles[0];
     const double *points = NULL;
-    TRY(find_asker(call, &own, error));
-    TRY(starling_ask(own->asker, &points, &own->count, error));
+    TRY(starling_ask(own->asker, &points, &own->count, call->error));
     call->value = matrix_of(points, own->dimension, own->count);
     return 0;
 }
 
-static int do_tell(Call *call, starling_error *error)
+/* Takes the costs, and gives the search's progress. */
+static int do_tell(Call *call)
 {
-    Handle *own = NULL;
-    TRY(find_asker(call, &own, error));
+    const Handle *own = call->handles[0];
     if ((int64_t)mxGetNumberOfElements(call->arguments[1]) != own->count)
-        return BAD_INPUT(error, "there must be a cost for each point");
-    return starling_tell(own->asker, mxGetData(call->arguments[1]), NULL, error);
+        return BAD_INPUT(call->error, "there must be a cost for each point");
+    TRY(starling_tell(own->asker, mxGetData(call->arguments[1]), NULL, call->error));
+    call->value = progress_struct(starling_asker_progress(own->asker));
+    return 0;
 }
 
-static void forget_result(Handle *own)
+/* Gives the particles' best points and their costs. */
+static int do_bests(Call *call)
 {
+    const Handle *own = call->handles[0];
+    int64_t count = 0;
+    TRY(starling_asker_bests(own->asker, NULL, NULL, &count, call->error));
+    /* The interpreter frees these when the call returns. */
+    double *points = mxCalloc((size_t)count, (size_t)own->dimension * sizeof(double));
+    double *costs = mxCalloc((size_t)count, sizeof(double));
+    TRY(starling_asker_bests(own->asker, points, costs, &count, call->error));
+    call->value = pair_of(matrix_of(points, own->dimension, count), matrix_of(costs, count, 1));
+    return 0;
+}
+
+static int do_result(Call *call)
+{
+    Handle *own = call->handles[0];
     starling_result_free(own->result);
-    own->result = NULL;
-}
-
-static int do_result(Call *call, starling_error *error)
-{
-    Handle *own = NULL;
-    TRY(find_asker(call, &own, error));
-    forget_result(own);
-    TRY(starling_asker_result(own->asker, &own->result, error));
-    call->value = struct_of(own->result);
+    TRY(starling_asker_result(own->asker, &own->result, call->error));
+    call->value = result_struct(own->result);
     return 0;
 }
 
 /* ---- Pools ---- */
 
-/* After the settings come a key, an array and its twin for each array. */
-static int do_pool(Call *call, starling_error *error)
+/* Takes a new handle and the settings, and then for each array to lend its key and the
+ * array twice, as job_lend needs it. */
+static int do_pool(Call *call)
 {
-    Handle *own = NULL;
-    TRY(handle_add(number_at(call, 0), KIND_POOL, &own, error));
-    TRY(job_apply(own->job, call->arguments[1], error));
+    Handle *own = call->handles[0];
+    TRY(job_apply(own->job, call->arguments[1], call->error));
     for (const mxArray **at = call->arguments + 2; at + 2 < call->arguments + call->count; at += 3)
-        TRY(job_lend(own, at[0], at[1], at[2], error));
-    TRY(starling_pool_open(own->job, &own->pool, error));
-    starling_pool_watch(own->pool, errand_report, &own->errand);
+        TRY(job_lend(own, at[0], at[1], at[2], call->error));
+    TRY(starling_pool_open(own->job, &own->pool, call->error));
+    starling_pool_watch(own->pool, task_progress, &own->task);
     return 0;
 }
 
-static int check_idle(const Handle *pool, starling_error *error)
+static int do_release(Call *call)
 {
-    if (!pool->pool)
-        return BAD_INPUT(error, "the pool did not open");
-    return pool->errand.context ? BAD_INPUT(error, "the pool is busy with another call") : 0;
-}
-
-static int do_release(Call *call, starling_error *error)
-{
-    Handle *pool = NULL;
-    TRY(handle_find(number_at(call, 0), KIND_POOL, &pool, error));
-    TRY(check_idle(pool, error));
-    starling_pool_release(pool->pool);
+    starling_pool_release(call->handles[0]->pool);
     return 0;
 }
 
-/* ---- Problems. Each of `compile`, `search` and `evaluate` starts an errand to `listen` to. ----
- */
+/* ---- Problems. `compile`, `search` and `evaluate` each start a task to `wait` for. ---- */
 
 static int read_real_bytes(const starling_worker *worker, void *context, starling_error *error)
 {
@@ -150,39 +138,30 @@ static int compile(void *context, starling_error *error)
     return status;
 }
 
-static int do_compile(Call *call, starling_error *error)
+/* Takes a new handle, the pool and the settings. The task gives the precision. */
+static int do_compile(Call *call)
 {
-    Handle *own = NULL, *pool = NULL;
-    TRY(handle_find(number_at(call, 1), KIND_POOL, &pool, error));
-    TRY(check_idle(pool, error));
-    TRY(job_apply(pool->job, call->arguments[2], error));
-    TRY(handle_add(number_at(call, 0), KIND_PROBLEM, &own, error));
+    Handle *own = call->handles[0], *pool = call->handles[1];
+    TRY(job_apply(pool->job, call->arguments[2], call->error));
     own->owner = pool;
-    return errand_start(&pool->errand, compile, own, error);
-}
-
-static int find_idle_problem(const Call *call, Handle **own, starling_error *error)
-{
-    TRY(handle_find(number_at(call, 0), KIND_PROBLEM, own, error));
-    if ((*own)->owner)
-        TRY(check_idle((*own)->owner, error));
-    return (*own)->problem ? 0 : BAD_INPUT(error, "the cost was not compiled");
+    return task_start(&pool->task, compile, own, call->error);
 }
 
 static int search(void *context, starling_error *error)
 {
     Handle *own = context, *pool = own->owner;
-    return starling_search(own->problem, pool->job, errand_report, &pool->errand, &own->result,
+    starling_result_free(own->result);
+    return starling_search(own->problem, pool->job, task_progress, &pool->task, &own->result,
                            error);
 }
 
-static int do_search(Call *call, starling_error *error)
+/* Takes the problem, the settings and the limits. The task gives the result. */
+static int do_search(Call *call)
 {
-    Handle *own = NULL;
-    TRY(find_idle_problem(call, &own, error));
-    TRY(job_apply(own->owner->job, call->arguments[1], error));
-    forget_result(own);
-    return errand_start(&own->owner->errand, search, own, error);
+    Handle *pool = call->handles[0]->owner;
+    TRY(job_apply(pool->job, call->arguments[1], call->error));
+    TRY(job_limit(pool->job, call->arguments[2], call->error));
+    return task_start(&pool->task, search, call->handles[0], call->error);
 }
 
 static double *costs_of(const Handle *own)
@@ -196,89 +175,106 @@ static int evaluate(void *context, starling_error *error)
     return starling_evaluate(own->problem, own->numbers, own->count, costs_of(own), error);
 }
 
-static int do_evaluate(Call *call, starling_error *error)
+/* Takes the problem and the points. The task gives their costs. */
+static int do_evaluate(Call *call)
 {
-    Handle *own = NULL;
+    Handle *own = call->handles[0];
     const mxArray *points = call->arguments[1];
-    TRY(find_idle_problem(call, &own, error));
     if ((int64_t)mxGetM(points) != own->dimension || mxIsEmpty(points))
-        return BAD_INPUT(error, "the points must have %lld coordinates", (long long)own->dimension);
+        return BAD_INPUT(call->error, "the points must have %lld coordinates",
+                         (long long)own->dimension);
     own->count = (int64_t)mxGetN(points);
     free(own->numbers);
     if (!(own->numbers = calloc((size_t)own->count, (own->dimension + 1) * sizeof(double))))
-        return NO_MEMORY(error);
+        return NO_MEMORY(call->error);
     memcpy(own->numbers, mxGetData(points), mxGetNumberOfElements(points) * sizeof(double));
-    return errand_start(&own->owner->errand, evaluate, own, error);
+    return task_start(&own->owner->task, evaluate, own, call->error);
 }
 
-static mxArray *content_of(News news, const Handle *own, const Errand *errand)
+static mxArray *value_of_task(const Handle *own, TaskFunction function)
 {
-    const starling_progress *now = &errand->progress;
-    if (news == NEWS_NOTICE)
-        return mxCreateString(now->is_loading ? "" : errand->notice);
-    if (news == NEWS_ITERATION)
-        return matrix_of(
-            (double[]){(double)now->iteration, now->best_cost, now->violation, now->row_fraction},
-            1, 4);
-    if (news == NEWS_NONE)
-        return matrix_of(NULL, 0, 0);
-    return errand->work == search ? struct_of(own->result)
-           : errand->work == evaluate
-               ? matrix_of(costs_of(own), own->count, 1)
-               : mxCreateString(own->real_bytes == 4 ? "float32" : "float64");
+    return function == search     ? result_struct(own->result)
+           : function == evaluate ? matrix_of(costs_of(own), own->count, 1)
+                                  : mxCreateString(own->real_bytes == 4 ? "float32" : "float64");
 }
 
-/* Gives a cell with the kind of news and its content. */
-static int do_listen(Call *call, starling_error *error)
+/* Waits briefly for a problem's task. Gives a notice to print, if there is one, and the task's
+ * value, which is empty until the task has ended. */
+static int do_wait(Call *call)
 {
-    static const char *const NAMES[] = {"none", "notice", "iteration", "done"};
-    Handle *own = NULL;
-    TRY(handle_find(number_at(call, 0), KIND_PROBLEM, &own, error));
-    Errand *errand = own->owner ? &own->owner->errand : NULL;
-    if (!errand || errand->context != own)
-        return BAD_INPUT(error, "the work was cancelled");
-    const News news = errand_listen(errand, number_at(call, 1) != 0);
-    if (news == NEWS_DONE)
-        TRY(errand_end(errand, error));
-    call->value = mxCreateCellMatrix(1, 2);
-    mxSetCell(call->value, 0, mxCreateString(NAMES[news]));
-    mxSetCell(call->value, 1, content_of(news, own, errand));
+    const Handle *own = handle_find(number_at(call, 0));
+    BackgroundTask *task = own && own->owner ? &own->owner->task : NULL;
+    if (!task || task->context != own)
+        return BAD_INPUT(call->error, own ? "the work was cancelled" : "the pool was deleted");
+    const bool has_ended = task_wait(task), has_notice = task->has_notice;
+    if (has_ended && task->status)
+        return FAIL(call->error, task->status, "%s", task->error.message);
+    call->value = pair_of(mxCreateString(has_notice ? task->notice : ""),
+                          has_ended ? value_of_task(own, task->function) : matrix_of(NULL, 0, 0));
+    if (has_notice)
+        task->has_notice = false;
     return 0;
 }
 
-/* ---- The entry ---- */
+/* ---- The entry point ---- */
 
-/* A letter for each argument: n a number, m a real matrix, c a cell array. */
+/* A letter for each argument: n is a number, m a real matrix, c a cell array and s a struct. A
+ * capital is the number of a handle: N a new one, A an asker, P an idle pool, Q a problem on one.
+ */
 static const struct {
     const char *name, *arguments;
-    int (*run)(Call *call, starling_error *error);
-} COMMANDS[] = {
-    {"reserve", "", do_reserve},    {"free", "n", do_free},      {"count", "", do_count},
-    {"asker", "ncn", do_asker},     {"ask", "n", do_ask},        {"tell", "nm", do_tell},
-    {"result", "n", do_result},     {"pool", "nc", do_pool},     {"release", "n", do_release},
-    {"compile", "nnc", do_compile}, {"search", "nc", do_search}, {"evaluate", "nm", do_evaluate},
-    {"listen", "nn", do_listen}};
+    int (*run)(Call *call);
+} COMMANDS[] = {{"new", "", do_new},
+                {"free", "n", do_free},
+                {"count", "", do_count},
+                {"asker", "Ncs", do_asker},
+                {"ask", "A", do_ask},
+                {"tell", "Am", do_tell},
+                {"bests", "A", do_bests},
+                {"result", "A", do_result},
+                {"pool", "Nc", do_pool},
+                {"release", "P", do_release},
+                {"compile", "NPc", do_compile},
+                {"search", "Qcs", do_search},
+                {"evaluate", "Qm", do_evaluate},
+                {"wait", "n", do_wait}};
 
-static bool fits(const mxArray *value, char letter)
+static bool has_type(const mxArray *value, char letter)
 {
-    if (letter == 'c')
-        return mxIsCell(value);
+    if (letter == 'c' || letter == 's')
+        return letter == 'c' ? mxIsCell(value) : mxIsStruct(value) && !mxIsEmpty(value);
     return mxIsDouble(value) && !mxIsComplex(value) && !mxIsSparse(value) &&
            (letter == 'm' || (mxGetNumberOfElements(value) == 1 && mxIsFinite(mxGetScalar(value))));
 }
 
-static int dispatch(const char *name, Call *call, starling_error *error)
+static int find_handle(Call *call, int place, char letter)
+{
+    const Handle *own = call->handles[place] = handle_find(number_at(call, place));
+    /* A problem is still being written while its pool's task compiles it. */
+    if (own && (own->owner ? own->owner : own)->task.context)
+        return BAD_INPUT(call->error, "the pool is busy with another call");
+    if (!own || letter != (own->asker ? 'A' : own->pool ? 'P' : own->problem ? 'Q' : 'N'))
+        return BAD_INPUT(call->error, "the %s was deleted", letter == 'A' ? "search" : "pool");
+    return 0;
+}
+
+static int dispatch(const char *name, Call *call)
 {
     for (size_t i = 0; i < sizeof COMMANDS / sizeof *COMMANDS; i++) {
+        const char *letters = COMMANDS[i].arguments;
         if (strcmp(name, COMMANDS[i].name) != 0)
             continue;
-        for (int place = 0; COMMANDS[i].arguments[place]; place++)
-            if (place >= call->count || !fits(call->arguments[place], COMMANDS[i].arguments[place]))
-                return BAD_INPUT(error, "starling_mex: argument %d of %s is wrong", place + 1,
+        for (int place = 0; letters[place]; place++) {
+            if (place >= call->count || !has_type(call->arguments[place], letters[place]))
+                return BAD_INPUT(call->error, "starling_mex: argument %d of %s is wrong", place + 1,
                                  name);
-        return COMMANDS[i].run(call, error);
+            if (strchr("NAPQ", letters[place]))
+                TRY(find_handle(call, place, letters[place]));
+        }
+        return COMMANDS[i].run(call);
     }
-    return BAD_INPUT(error, "starling_mex has no command \"%s\"; see starling_particleswarm", name);
+    return BAD_INPUT(call->error, "starling_mex has no command \"%s\"; see starling_particleswarm",
+                     name);
 }
 
 /* The file stays loaded: pools outlive `clear mex`, and OpenMP's threads cannot be unloaded. */
@@ -292,8 +288,8 @@ void mexFunction(int nlhs, mxArray *plhs[], int nrhs, const mxArray *prhs[])
     if (nrhs && mxIsChar(prhs[0]))
         mxGetString(prhs[0], name, sizeof name);
     starling_error error;
-    Call call = {nrhs ? prhs + 1 : NULL, nrhs - 1, NULL};
-    const int status = dispatch(name, &call, &error);
+    Call call = {nrhs ? prhs + 1 : NULL, nrhs - 1, .error = &error};
+    const int status = dispatch(name, &call);
     plhs[0] = mxCreateDoubleScalar(status);
     if (nlhs > 1)
         plhs[1] = status       ? mxCreateString(error.message)

@@ -2,6 +2,7 @@
 
 #include "failure.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -36,6 +37,25 @@ int job_apply(starling_job *job, const mxArray *settings, starling_error *error)
     return 0;
 }
 
+static double option_of(const mxArray *options, const char *name)
+{
+    const mxArray *value = mxGetField(options, 0, name);
+    return value && !mxIsEmpty(value) ? mxGetScalar(value) : NAN;
+}
+
+int job_limit(starling_job *job, const mxArray *options, starling_error *error)
+{
+    static const double NEVER = 1e18; /* iterations, in place of Inf */
+    const starling_limits limits = {
+        .target = option_of(options, "ObjectiveLimit"),
+        .stall_iterations = (int64_t)fmin(option_of(options, "MaxStallIterations"), NEVER),
+        .tolerance = option_of(options, "FunctionTolerance"),
+        .iterations = (int64_t)fmin(option_of(options, "MaxIterations"), NEVER),
+        .seconds = option_of(options, "MaxTime"),
+        .stall_seconds = option_of(options, "MaxStallTime")};
+    return starling_job_limit(job, &limits, error);
+}
+
 static const char *type_of(const mxArray *array)
 {
     for (size_t i = 0; i < sizeof TYPES / sizeof *TYPES; i++)
@@ -56,7 +76,7 @@ static int keep_copy(Handle *pool, const void **data, size_t bytes, starling_err
 }
 
 /* Row and column vectors both have one axis, as they have in a .mat file. */
-int job_lend(Handle *pool, const mxArray *key, const mxArray *array, const mxArray *twin,
+int job_lend(Handle *pool, const mxArray *key, const mxArray *array, const mxArray *again,
              starling_error *error)
 {
     int64_t shape[MOST_AXES], strides[MOST_AXES];
@@ -83,7 +103,7 @@ int job_lend(Handle *pool, const mxArray *key, const mxArray *array, const mxArr
         bytes *= shape[axis] = (int64_t)lengths[axis];
     }
     loan.data = mxGetData(array);
-    if (bytes < FEWEST_BORROWED_BYTES || loan.data != mxGetData(twin))
+    if (bytes < FEWEST_BORROWED_BYTES || loan.data != mxGetData(again))
         TRY(keep_copy(pool, &loan.data, (size_t)bytes, error));
     return starling_job_lend(pool->job, text_of(key), &loan, error);
 }
@@ -96,7 +116,30 @@ mxArray *matrix_of(const double *numbers, int64_t rows, int64_t columns)
     return matrix;
 }
 
-mxArray *struct_of(const starling_result *result)
+mxArray *pair_of(mxArray *first, mxArray *second)
+{
+    mxArray *cell = mxCreateCellMatrix(1, 2);
+    mxSetCell(cell, 0, first);
+    mxSetCell(cell, 1, second);
+    return cell;
+}
+
+mxArray *progress_struct(const starling_progress *progress)
+{
+    const char *fields[] = {"bestx", "bestfval", "iteration", "stalliterations", "seconds", "stop"};
+    const double *point = progress->best_point;
+    mxArray *value = mxCreateStructMatrix(1, 1, 6, fields);
+    mxSetField(value, 0, "bestx", matrix_of(point, 1, point ? progress->dimension : 0));
+    mxSetField(value, 0, "bestfval", mxCreateDoubleScalar(progress->best_cost));
+    mxSetField(value, 0, "iteration", mxCreateDoubleScalar((double)progress->iteration));
+    mxSetField(value, 0, "stalliterations",
+               mxCreateDoubleScalar((double)progress->stalled_iterations));
+    mxSetField(value, 0, "seconds", mxCreateDoubleScalar(progress->seconds));
+    mxSetField(value, 0, "stop", mxCreateString(progress->stop ? progress->stop : ""));
+    return value;
+}
+
+mxArray *result_struct(const starling_result *result)
 {
     const char *fields[] = {"x", "cost", "json"};
     int64_t dimension = 0;

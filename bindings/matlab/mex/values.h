@@ -1,4 +1,4 @@
-/* Between the interpreter's values and the library's. */
+/* Conversions between the interpreter's values and the library's. */
 #ifndef STARLING_MEX_VALUES_H
 #define STARLING_MEX_VALUES_H
 
@@ -9,15 +9,25 @@
 /* `settings` is a cell array in which each key is followed by its value as JSON. */
 int job_apply(starling_job *job, const mxArray *settings, starling_error *error);
 
-/* Lends an array to a pool's job. `twin` is the same variable, passed a second time. If both have
- * one address, that is the variable's own memory and not a conversion for this call, and it is
- * borrowed: the caller keeps the variable until the pool is freed. Otherwise it is copied. */
-int job_lend(Handle *pool, const mxArray *key, const mxArray *array, const mxArray *twin,
+/* Gives a job the stop rules in a struct of particleswarm's options. */
+int job_limit(starling_job *job, const mxArray *options, starling_error *error);
+
+/* Lends an array to a pool's job. `again` is the same variable, passed a second time. If both have
+ * one address, that is the variable's own memory and not a conversion for this call. It is then
+ * lent, and the caller must keep the variable until the pool is freed. Otherwise it is copied. */
+int job_lend(Handle *pool, const mxArray *key, const mxArray *array, const mxArray *again,
              starling_error *error);
 
 mxArray *matrix_of(const double *numbers, int64_t rows, int64_t columns);
 
+/* A cell array of the two values, which it takes over. */
+mxArray *pair_of(mxArray *first, mxArray *second);
+
+/* A struct of `bestx`, `bestfval`, `iteration`, `stalliterations`, `seconds` and `stop`. `bestx` is
+ * empty until a cost has been finite, and `stop` until a stop rule holds. */
+mxArray *progress_struct(const starling_progress *progress);
+
 /* A struct of `x`, `cost` and `json`. */
-mxArray *struct_of(const starling_result *result);
+mxArray *result_struct(const starling_result *result);
 
 #endif

@@ -1,15 +1,12 @@
-function [content, is_done] = await(problem, must_stop)
-% Waits for the end of a problem's work or of an iteration. Ctrl-C takes effect between two calls.
-    has_spoken = false;
-    while true
-        news = library('listen', problem.number, double(must_stop));
-        content = news{2};
-        is_done = strcmp(news{1}, 'done');
-        if is_done || strcmp(news{1}, 'iteration')
-            return
-        elseif problem.is_shown && ~isempty(content) && ~has_spoken
-            fprintf('starling: %s\n', content);
-            has_spoken = true;
+function value = await(problem)
+% Waits for the problem's background task, and gives its value. Each call of the MEX function is
+% short, and Ctrl-C takes effect between two of them.
+    value = [];
+    while isempty(value)
+        reply = library('wait', problem.number);
+        [notice, value] = reply{:};
+        if problem.is_shown && ~isempty(notice)
+            fprintf('starling: %s\n', notice);
         end
     end
 end

@@ -1,10 +1,11 @@
-function problem = compile_cost(store, keys, is_shown)
-    if isempty(store)
+function problem = compile_cost(pool, keys, is_shown)
+% Compiles the cost in `keys` on a pool from open_pool. If `is_shown`, notices are printed.
+    if isempty(pool)
         bad_input('the pool was deleted');
     end
     problem = new_handle();
-    problem.store = store;
+    problem.pool = pool;
     problem.is_shown = is_shown;
-    library('compile', problem.number, store.number, problem_settings(store, keys));
-    problem.precision = await(problem, false);
+    library('compile', problem.number, pool.number, problem_settings(pool, keys));
+    problem.precision = await(problem);
 end

@@ -1,10 +1,10 @@
-function costs = costs_at(task, points)
+function costs = costs_at(setup, points)
 % A column with the cost of each row.
-    fun = task.fun;
+    fun = setup.fun;
     count = size(points, 1);
     if isempty(fun)
-        costs = evaluate_points(task.problem, points);
-    elseif task.options.UseVectorized
+        costs = evaluate_points(setup.problem, points);
+    elseif setup.options.UseVectorized
         costs = fun(points);
         if ~is_cost(costs) || ~isvector(costs) || numel(costs) ~= count
             bad_input(['fun gave %s for %d points; with UseVectorized it must give a real cost ' ...
@@ -12,10 +12,10 @@ function costs = costs_at(task, points)
         end
         costs = full(double(gathered(costs(:))));
     else
-        costs = each_cost(fun, points, task.options.UseParallel);
+        costs = each_cost(fun, points, setup.options.UseParallel);
     end
     odd = find(~isfinite(costs), 1);
-    if task.options.FunValCheck && ~isempty(odd)
+    if setup.options.FunValCheck && ~isempty(odd)
         bad_input('FunValCheck: the cost is %g at %s', costs(odd), mat2str(points(odd, :)));
     end
 end

@@ -1,4 +1,4 @@
 function answer = is_defined(varargin)
-% Whether a name is that of a function. This one has no variable that could hide it.
+% Whether a name is that of a function. `which` also finds variables, so this file names none.
     answer = ~isempty(which(varargin{1}));
 end

@@ -1,109 +1,118 @@
-function task = plan_search(task, wants_points)
+function setup = plan_search(setup, wants_points)
 % Turns the options into job keys, refuses what cannot be honoured, and compiles the cost. It adds:
-%   is_stepped  whether the swarm must pass through the interpreter
-%   has_rules   whether particleswarm's limits on iterations apply, or only the algorithm's own
-%   starts      the first points X, and their costs Fval if these are known
-%   problem     the compiled cost, or []
-    options = task.options;
-    need = need_of_swarm(task, wants_points);
-    task.is_stepped = ~isempty(need);
-    check_keys(task, need);
-    warn_of_options(task);
+%   needs_swarm  whether each swarm must pass through the interpreter
+%   limits       the options, as far as the library is to stop by them
+%   starts       the first points, from initial_points
+%   problem      the compiled cost, or []
+    options = setup.options;
+    reason = why_swarm_is_needed(setup, wants_points);
+    setup.needs_swarm = ~isempty(reason);
+    check_keys(setup, reason);
+    warn_of_options(setup);
     if ~isempty(options.HybridFcn)
-        task.hybrid = read_hybrid(options.HybridFcn);
+        setup.hybrid = read_hybrid(options.HybridFcn);
     end
 
     % The seed comes from the interpreter's generator, so that rng repeats a search.
     keys = {'swarm.algorithm', 'matlab'; 'swarm.seed', floor(rand() * 2^48)};
-    if isequal(task.keys(key_is(task.keys, 'output\.resume'), 2), {true})
+    if isequal(setup.keys(key_is(setup.keys, 'output\.resume'), 2), {true})
         keys(2, :) = [];  % the checkpoint has the seed
     end
-    algorithm = [keys(1, 2); task.keys(strcmp(task.keys(:, 1), 'swarm.algorithm'), 2)];
+    algorithm = [keys(1, 2); setup.keys(strcmp(setup.keys(:, 1), 'swarm.algorithm'), 2)];
     limits = {'MaxIterations', 'MaxStallIterations', 'FunctionTolerance'};
-    is_limited = any(ismember(limits, task.given));
-    task.has_rules = is_limited || strcmp(algorithm{end}, 'matlab');
+    is_limited = any(ismember(limits, setup.given));
+    setup.limits = options;
     if is_limited
+        % A job that has a `stop` no longer applies its algorithm's default rules.
         keys(end + 1, :) = {'stop.iterations', min(options.MaxIterations, 1e15)};
+    elseif ~strcmp(algorithm{end}, 'matlab')
+        % Another algorithm stops by its own rules, and not by particleswarm's defaults.
+        [setup.limits.MaxIterations, setup.limits.FunctionTolerance] = deal(Inf, 0);
     end
-    twins = swarm_twins();
-    for row = find(ismember(twins(:, 2), task.given)).'
-        keys(end + 1, :) = {twins{row, 1}, options.(twins{row, 2})}; %#ok<AGROW>
+    pairs = swarm_options();
+    for row = find(ismember(pairs(:, 2), setup.given)).'
+        keys(end + 1, :) = {pairs{row, 1}, options.(pairs{row, 2})}; %#ok<AGROW>
     end
-    task.keys = [keys; task.keys; {'variables', variables_of(task.lb, task.ub)}];
+    setup.keys = [keys; setup.keys; {'variables', variables_of(setup.lb, setup.ub)}];
 
-    task.problem = [];
-    if isempty(task.fun)
-        if isempty(task.pool)
-            store = open_store(task.keys);
+    setup.problem = [];
+    if isempty(setup.fun)
+        if isempty(setup.pool)
+            pool = open_pool(setup.keys);
         else
-            store = task.pool{1}.store;
+            pool = setup.pool{1}.native;
         end
-        task.keys(is_pool_key(task.keys), :) = [];
-        task.problem = compile_cost(store, task.keys, task.is_shown);
+        setup.keys(is_pool_key(setup.keys), :) = [];
+        setup.problem = compile_cost(pool, setup.keys, setup.is_shown);
     end
-    task.starts = first_points(task);
+    setup.starts = initial_points(setup);
 end
 
-function twins = swarm_twins()
-    twins = {'swarm.size', 'SwarmSize'; 'swarm.inertia', 'InertiaRange'
+function pairs = swarm_options()
+% A row for each key of `swarm` and the option that sets it.
+    pairs = {'swarm.size', 'SwarmSize'; 'swarm.inertia', 'InertiaRange'
              'swarm.cognitive', 'SelfAdjustmentWeight'; 'swarm.social', 'SocialAdjustmentWeight'
              'swarm.neighbors', 'MinNeighborsFraction'};
 end
 
-function need = need_of_swarm(task, wants_points)
+function reason = why_swarm_is_needed(setup, wants_points)
 % The first reason why the library cannot search by itself, or nothing.
-    options = task.options;
-    needs = {~isempty(task.fun), 'a function handle'
-             any(isinf([task.lb task.ub])), 'an unbounded variable'
+    options = setup.options;
+    needs = {~isempty(setup.fun), 'a function handle'
+             any(isinf([setup.lb setup.ub])), 'an unbounded variable'
              ~isempty(options.OutputFcn), 'OutputFcn'
              ~isempty(options.PlotFcn), 'PlotFcn'
              strcmp(options.Display, 'iter'), 'Display ''iter'''
              logical(options.FunValCheck), 'FunValCheck'
              isfield(options.InitialPoints, 'Fval'), 'InitialPoints.Fval'
              wants_points, 'the output points'};
-    need = [needs{find([needs{:, 1}], 1), 2}];
+    reason = [needs{find([needs{:, 1}], 1), 2}];
 end
 
-function check_keys(task, need)
-    keys = task.keys;
-    twins = [swarm_twins(); {'swarm.start', 'InitialPoints'; 'stop.iterations', 'MaxIterations'
+function check_keys(setup, reason)
+    keys = setup.keys;
+    pairs = [swarm_options(); {'swarm.start', 'InitialPoints'; 'stop.iterations', 'MaxIterations'
              'stop.seconds', 'MaxTime'; 'stop.target', 'ObjectiveLimit'
              'stop.stall_iterations', 'MaxStallIterations'; 'stop.stall_seconds', 'MaxStallTime'
              'stop.tolerance', 'FunctionTolerance'}];
-    for row = find(ismember(twins(:, 1), keys(:, 1))).'
-        bad_input('the key %s is the option %s here', twins{row, :});
+    for row = find(ismember(pairs(:, 1), keys(:, 1))).'
+        bad_input('the key %s is the option %s here', pairs{row, :});
     end
     refuse_keys(keys, key_is(keys, 'variables'), 'is given by nvars, lb and ub here');
     refuse_keys(keys, key_is(keys, 'cost\.maximize'), 'is not taken here; negate the cost');
     refuse_keys(keys, key_is(keys, 'bench'), 'has no effect on a search');
-    if ~isempty(task.fun)
-        keys = [keys; repmat({'pool', []}, numel(task.pool), 1)];
+    is_constraint = key_is(keys, 'constraints');
+    if ~isempty(setup.fun)
+        % The asker compiles a function handle's constraints itself, and they may use constants.
+        keys(is_constraint | (any(is_constraint) & key_is(keys, 'constants')), :) = [];
+        keys = [keys; repmat({'pool', []}, numel(setup.pool), 1)];
         refuse_keys(keys, key_is(keys, 'pool|rows|tables|constants|cost|devices|memory'), ...
                     'is for a cost file; a function handle runs in the interpreter');
-    elseif ~isempty(task.pool)
+    elseif ~isempty(setup.pool)
         refuse_keys(keys, is_pool_key(keys), 'cannot go with a pool; give it to starling_pool');
     end
-    if ~isempty(need)
+    if ~isempty(reason)
         of_library = 'constraints|swarm\.coarse_to_fine|output\.(?!history)\w+';
-        refuse_keys(keys, key_is(keys, of_library), ['cannot go with ' need]);
+        refuse_keys(keys, key_is(keys, of_library), ['cannot go with ' reason]);
     end
-    if any(isinf([task.lb task.ub]))
-        refuse_keys(keys, key_is(keys, 'stop|output|swarm\.runs'), 'needs finite bounds');
+    if any(isinf([setup.lb setup.ub]))
+        is_refused = is_constraint | key_is(setup.keys, 'stop|output|swarm\.runs');
+        refuse_keys(setup.keys, is_refused, 'needs finite bounds');
     end
-    if ~isempty(task.options.HybridFcn)
-        refuse_keys(keys, key_is(keys, 'constraints'), 'cannot go with HybridFcn');
+    if ~isempty(setup.options.HybridFcn)
+        refuse_keys(setup.keys, is_constraint, 'cannot go with HybridFcn');
     end
 end
 
-function warn_of_options(task)
-    options = task.options;
-    if ~isempty(task.fun) && options.UseParallel && options.UseVectorized
+function warn_of_options(setup)
+    options = setup.options;
+    if ~isempty(setup.fun) && options.UseParallel && options.UseVectorized
         warning('starling:option', 'UseParallel has no effect with UseVectorized');
-    elseif ~isempty(task.fun) && options.UseParallel && in_octave()
+    elseif ~isempty(setup.fun) && options.UseParallel && in_octave()
         warning('starling:option', 'UseParallel has no effect on a function handle in Octave');
     end
-    width = task.ub - task.lb;
-    if ismember('InitialSwarmSpan', task.given) && ...
+    width = setup.ub - setup.lb;
+    if ismember('InitialSwarmSpan', setup.given) && ...
             any(width < Inf & options.InitialSwarmSpan(:).' < width)
         warning('starling:option', 'InitialSwarmSpan has no effect on a variable with two bounds');
     end

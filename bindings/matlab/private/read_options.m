@@ -85,7 +85,8 @@ function rule = whole(low, high)
 end
 
 function changed = changed_properties(object, known)
-% An options object has every option, some of them hidden and some under two names.
+% The options of an object that differ from the defaults. An object has every option, some of them
+% hidden and some under two names.
     changed = struct();
     for row = 1:size(known, 1)
         for name = [known(row, 1), known{row, 2}]
@@ -122,7 +123,7 @@ function value = normalise(value, default)
 end
 
 function answer = is_default_formula(value)
-% As optimoptions gives for the defaults that depend on nvars.
+% optimoptions gives a default that depends on nvars as text, such as '200*numberOfVariables'.
     answer = ischar(value) && isrow(value) && ~isempty(regexpi(value, '^[^@]*\*numberofvariables'));
 end
 

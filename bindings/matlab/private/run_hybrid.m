@@ -1,16 +1,17 @@
-function [x, fval, output] = run_hybrid(task, x, fval, output)
-% Polishes the swarm's best point. Even a solver without bounds evaluates no point outside them.
-    hybrid = task.hybrid;
-    confine = @(point) min(max(reshape(point, 1, []), task.lb), task.ub);
+function [x, fval, output] = run_hybrid(setup, x, fval, output)
+% Runs HybridFcn from the swarm's best point. Its points are clipped to the bounds, since not every
+% solver takes bounds.
+    hybrid = setup.hybrid;
+    confine = @(point) min(max(reshape(point, 1, []), setup.lb), setup.ub);
     extra = {};
     if ismember(hybrid.name, {'fmincon', 'patternsearch'})
-        extra = {[], [], [], [], task.lb, task.ub, []};
+        extra = {[], [], [], [], setup.lb, setup.ub, []};
     end
     if isempty(hybrid.options) || isempty(hybrid.options{1})
         hybrid.options = {struct('Display', 'off')};
     end
     tally = containers.Map('calls', 0);
-    objective = @(point) counted_cost(task, confine(point), tally);
+    objective = @(point) counted_cost(setup, confine(point), tally);
     [polished, ~, output.hybridflag] = hybrid.solver(objective, x, extra{:}, hybrid.options{:});
     cost = objective(polished);
     output.funccount = output.funccount + tally('calls');
@@ -21,8 +22,8 @@ function [x, fval, output] = run_hybrid(task, x, fval, output)
     end
 end
 
-function cost = counted_cost(task, point, tally)
+function cost = counted_cost(setup, point, tally)
 % The solvers' own counts have different names, and some leave calls out.
     tally('calls') = tally('calls') + 1; %#ok<NASGU>
-    cost = costs_at(task, point);
+    cost = costs_at(setup, point);
 end

@@ -1,4 +1,5 @@
 function keys = start_keys(points)
+% The key swarm.start for the rows of `points`, or no key if there are none.
     keys = cell(0, 2);
     if ~isempty(points)
         keys = {'swarm.start', points};

@@ -1,5 +1,6 @@
-function task = read_task(given)
-% The arguments of starling_particleswarm, checked: fun, nvars, lb, ub, options, keys and pool.
+function setup = read_arguments(given)
+% Checks the arguments of starling_particleswarm. `setup` has fun (empty unless it is a function),
+% nvars, lb, ub, options, given (the names of the options that are set), is_shown, keys and pool.
     if ~isempty(given) && isstruct(given{1}) && (isscalar(given) || isfield(given{1}, 'objective'))
         given = [read_problem(given{1}), given(2:end)];
     elseif numel(given) < 2
@@ -10,27 +11,27 @@ function task = read_task(given)
     if ~isnumeric(nvars) || ~isscalar(nvars) || ~isreal(nvars) || nvars < 1 || mod(nvars, 1) ~= 0
         bad_input('nvars is %s; it must be a whole number, 1 or more', describe(nvars));
     end
-    task.nvars = double(nvars);
-    task.lb = read_bound(given{3}, 'lb', -Inf, task.nvars);
-    task.ub = read_bound(given{4}, 'ub', Inf, task.nvars);
-    [task.options, task.given] = read_options(given{5}, task.nvars);
-    task.is_shown = ~any(strcmp(task.options.Display, {'off', 'none'}));
+    setup.nvars = double(nvars);
+    setup.lb = read_bound(given{3}, 'lb', -Inf, setup.nvars);
+    setup.ub = read_bound(given{4}, 'ub', Inf, setup.nvars);
+    [setup.options, setup.given] = read_options(given{5}, setup.nvars);
+    setup.is_shown = ~any(strcmp(setup.options.Display, {'off', 'none'}));
 
-    task.keys = read_keys(given(6:end));
-    is_pool = strcmp(task.keys(:, 1), 'pool');
-    task.pool = task.keys(is_pool, 2);
-    task.keys(is_pool, :) = [];
-    if numel(task.pool) > 1 || ~all(cellfun(@(pool) isa(pool, 'starling_pool'), task.pool))
-        bad_input('''pool'' has %s; it must be one starling_pool', describe(task.pool{1}));
+    setup.keys = read_keys(given(6:end));
+    is_pool = strcmp(setup.keys(:, 1), 'pool');
+    setup.pool = setup.keys(is_pool, 2);
+    setup.keys(is_pool, :) = [];
+    if numel(setup.pool) > 1 || ~all(cellfun(@(pool) isa(pool, 'starling_pool'), setup.pool))
+        bad_input('''pool'' has %s; it must be one starling_pool', describe(setup.pool{1}));
     end
     if ischar(fun) && isvarname(fun) && is_defined(fun)
         fun = str2func(fun);
     end
-    task.fun = [];
+    setup.fun = [];
     if isa(fun, 'function_handle')
-        task.fun = fun;
+        setup.fun = fun;
     else
-        task.keys = [cost_keys(fun); task.keys];
+        setup.keys = [cost_keys(fun); setup.keys];
     end
 end
 
@@ -64,6 +65,6 @@ function bound = read_bound(bound, name, open, nvars)
                   name, numel(bound), nvars);
     end
     bound = full(double(bound(:).'));
-    % A job's bounds end here, and realmax is a common way to write "none".
+    % A job takes no larger bound than this, and realmax is a common way to write "no bound".
     bound(bound * sign(open) > 1e305) = open;
 end

@@ -1,10 +1,10 @@
-function starts = first_points(task)
-% The points X that InitialPoints or CreationFcn give, within the bounds, and those of them whose
-% costs are given, as known.X and known.Fval.
-    options = task.options;
+function starts = initial_points(setup)
+% starts.X has the points that InitialPoints or CreationFcn give, moved into the bounds. If their
+% costs are given too, starts.known has the given points X and their costs Fval.
+    options = setup.options;
     given = options.InitialPoints;
     if ~isstruct(given)
-        given = struct('X', reshape(given, [], task.nvars));
+        given = struct('X', reshape(given, [], setup.nvars));
     end
     points = full(double(given.X));
     if size(points, 1) > options.SwarmSize
@@ -13,33 +13,33 @@ function starts = first_points(task)
         points = points(1:options.SwarmSize, :);
     end
     if ~isequal(options.CreationFcn, 'pswcreationuniform')
-        points = create(task);
+        points = create(setup);
     end
-    starts.X = min(max(points, task.lb), task.ub);
+    starts.X = min(max(points, setup.lb), setup.ub);
     if strcmp(options.Display, 'iter') && ~isequal(starts.X, points)
         fprintf('Some first points were outside the bounds, and were moved onto them.\n');
     end
-    starts.known = struct('X', zeros(0, task.nvars), 'Fval', zeros(0, 1));
+    starts.known = [];
     if isfield(given, 'Fval') && ~isempty(given.Fval)
         starts.known = struct('X', double(given.X), 'Fval', double(given.Fval(:)));
     end
 end
 
-function points = create(task)
-    options = task.options;
-    options.InitialSwarmSpan = options.InitialSwarmSpan(:).' .* ones(1, task.nvars);
+function points = create(setup)
+    options = setup.options;
+    options.InitialSwarmSpan = options.InitialSwarmSpan(:).' .* ones(1, setup.nvars);
     options.InitialSwarmMatrix = options.InitialPoints;
     if isstruct(options.InitialPoints)
         options.InitialSwarmMatrix = options.InitialPoints.X;
     end
     creation = as_function(options.CreationFcn, 'CreationFcn');
-    points = creation(struct('solver', 'particleswarm', 'objective', @(x) costs_at(task, x), ...
-                             'nvars', task.nvars, 'lb', task.lb, 'ub', task.ub, ...
+    points = creation(struct('solver', 'particleswarm', 'objective', @(x) costs_at(setup, x), ...
+                             'nvars', setup.nvars, 'lb', setup.lb, 'ub', setup.ub, ...
                              'options', options));
     if ~isnumeric(points) || ~isreal(points) || ~all(isfinite(points(:))) || ...
-            ~isequal(size(points), [options.SwarmSize task.nvars])
+            ~isequal(size(points), [options.SwarmSize setup.nvars])
         bad_input('CreationFcn gave %s; it must give a finite %dx%d matrix', ...
-                  describe(points), options.SwarmSize, task.nvars);
+                  describe(points), options.SwarmSize, setup.nvars);
     end
     points = full(double(points));
 end

@@ -1,11 +1,10 @@
-function audience = new_audience(options)
-% Who hears of each iteration: the display, and the output and plot functions.
-    audience.interval = options.DisplayInterval;
-    if ~strcmp(options.Display, 'iter')
-        audience.interval = 0;
+function callbacks = output_functions(options)
+% The functions to call after each iteration: the display's, the OutputFcn and the PlotFcn.
+    callbacks = cellfun(@(fun) as_function(fun, 'OutputFcn'), listed(options.OutputFcn), ...
+                        'UniformOutput', false);
+    if strcmp(options.Display, 'iter')
+        callbacks = [{@(values, state) show(values, state, options.DisplayInterval)}, callbacks];
     end
-    audience.functions = cellfun(@(fun) as_function(fun, 'OutputFcn'), ...
-                                 listed(options.OutputFcn), 'UniformOutput', false);
     plots = cellfun(@plot_function, listed(options.PlotFcn), 'UniformOutput', false);
     if isempty(plots)
         return
@@ -18,7 +17,19 @@ function audience = new_audience(options)
     end
     for i = 1:numel(plots)
         place = subplot(numel(plots), 1, i, 'Parent', window);
-        audience.functions{end + 1} = @(values, state) draw(plots{i}, window, place, values, state);
+        callbacks{end + 1} = @(values, state) draw(plots{i}, window, place, values, state);
+    end
+end
+
+function stop = show(values, state, interval)
+    stop = false;
+    if strcmp(state, 'init')
+        fprintf('%9s %11s %15s %15s %17s\n', ...
+                'Iteration', 'f-count', 'Best f(x)', 'Mean f(x)', 'Stall Iterations');
+    end
+    if strcmp(state, 'init') || (strcmp(state, 'iter') && mod(values.iteration, interval) == 0)
+        fprintf('%9d %11d %15.6g %15.6g %17d\n', values.iteration, values.funccount, ...
+                values.bestfval, values.meanfval, values.stalliterations);
     end
 end
 
