@@ -48,9 +48,9 @@ void dataset_close(Dataset *dataset);
 /* The number of columns, with those that have no usable name. */
 int dataset_column_count(const Dataset *dataset);
 
-/* The column at `index`, which the dataset owns. Its name is an identifier, or "" if it has no
- * usable one. */
-const Column *dataset_column(const Dataset *dataset, int index);
+/* The column with this `number`, from 0. The dataset owns it. Its name is an identifier, or "" if
+ * it has no usable one. */
+const Column *dataset_column(const Dataset *dataset, int number);
 
 /* The column that a cost means by `name`, or -1: the one of that name, or else the only header of
  * a text table that differs in letter case alone. */
@@ -74,22 +74,22 @@ int dataset_prepare(Dataset *dataset, const int *columns, int count, starling_er
 
 /* Writes rows first to first + count - 1 of a prepared column from a file, in C order, converted as
  * Element describes. Any number of threads may read at once. */
-int dataset_read(const Dataset *dataset, int column, Precision precision, int64_t first,
+int dataset_read(const Dataset *dataset, int number, Precision precision, int64_t first,
                  int64_t count, void *destination, starling_error *error);
 
-/* If the caller lent `column` and it lies in memory just as dataset_read would write it, the
+/* If the caller lent the column and it lies in memory just as dataset_read would write it, the
  * address of its row 0, so that no copy is needed. There is no padding around it. Otherwise
  * NULL. */
-const void *dataset_in_place(const Dataset *dataset, int column, Precision precision);
+const void *dataset_in_place(const Dataset *dataset, int number, Precision precision);
 
-/* Whether `column` can only be read efficiently all at once, as text and compressed arrays can.
+/* Whether the column can only be read efficiently all at once, as text and compressed arrays can.
  * dataset_read then caches all its rows until dataset_release, so use dataset_move for rows that
  * are to stay in host memory. */
-bool dataset_is_read_whole(const Dataset *dataset, int column);
+bool dataset_is_read_whole(const Dataset *dataset, int number);
 
 /* As dataset_read, on threads of its own, and without keeping a copy: the memory in use stays near
  * the destination's size. Reading the column again means loading it again. */
-int dataset_move(const Dataset *dataset, int column, Precision precision, int64_t first,
+int dataset_move(const Dataset *dataset, int number, Precision precision, int64_t first,
                  int64_t count, void *destination, starling_error *error);
 
 /* Reads the compressed arrays among the prepared columns to their ends, so that their checksums are
@@ -103,8 +103,8 @@ int dataset_check_unchanged(const Dataset *dataset, starling_error *error);
  * may use the dataset meanwhile. */
 void dataset_stop_on(const Dataset *dataset, const atomic_bool *stop);
 
-/* Frees the memory that dataset_prepare and dataset_read took for `column`. It can be prepared
+/* Frees the memory that dataset_prepare and dataset_read took for the column. It can be prepared
  * again. */
-void dataset_release(Dataset *dataset, int column);
+void dataset_release(Dataset *dataset, int number);
 
 #endif

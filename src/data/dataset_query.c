@@ -8,9 +8,9 @@ int dataset_column_count(const Dataset *dataset)
     return dataset->count;
 }
 
-const Column *dataset_column(const Dataset *dataset, int index)
+const Column *dataset_column(const Dataset *dataset, int number)
 {
-    return &dataset->columns[index].type;
+    return &dataset->columns[number].type;
 }
 
 int dataset_find(const Dataset *dataset, const char *name)

@@ -24,7 +24,7 @@ typedef struct Pass {
     const Array *array;
     Hyperslab region;
     int64_t shape[MOST_AXES];       /* of a slab */
-    int planes;                     /* 2 if real and imaginary parts come in separate boxes */
+    int planes;                     /* 2 if real and imaginary parts come in separate slabs */
     int stored_bytes, result_bytes; /* of an element in a slab, and once it is converted */
     bool converts;
     int64_t slab_count; /* in a plane */
