@@ -14,6 +14,7 @@ struct starling_asker {
     PoolEvaluator compiled;
     Layout layout;
     ExternalEvaluator external;
+    Allocations memory; /* its arrays */
     SearchOptions options;
     starling_limits limits;
     Search search;
@@ -75,8 +76,7 @@ static int open_asker(starling_asker *asker, const starling_job *job, bool has_r
     if (!json_is_whole(job->root))
         return NO_MEMORY(error);
     TRY(job_check_parts(job, NEEDS_VARIABLES, error));
-    TRY(job_search(job, true, options, error));
-    TRY(job_blame(job, job_check_size(options, error), error));
+    TRY(job_sized_search(job, true, options, error));
     asker->limits = job->limits;
     options->limits = options->limits ? &asker->limits : NULL;
     if (!compiles)
@@ -90,7 +90,7 @@ static int open_asker(starling_asker *asker, const starling_job *job, bool has_r
     TRY(job_fit_search(job, cost, &asker->layout, options, error));
     TRY(external_evaluator_open(&asker->external, cost, &asker->layout,
                                 compiles ? &asker->compiled.evaluator : NULL, constraints,
-                                batch_size(options), error));
+                                batch_size(options), &asker->memory, error));
     TRY(search_open(&asker->search, &asker->external.evaluator, options, (Observer){0},
                     &asker->outcome, error));
     asker->is_open = asker->external.is_searching = true;
@@ -140,7 +140,7 @@ void starling_asker_close(starling_asker *asker)
     checkpoint_save(&asker->search.checkpoint, &ignored);
     search_close(&asker->search);
     outcome_free(&asker->outcome);
-    external_evaluator_close(&asker->external);
+    allocations_free(&asker->memory);
     problem_close_alone(&asker->problem);
     job_search_free(&asker->options);
     free(asker);

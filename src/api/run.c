@@ -3,16 +3,6 @@
 #include "base/hash.h"
 #include "job/problem.h"
 
-#include <math.h>
-#include <stdlib.h>
-
-static int read_search(const starling_job *job, bool writes, SearchOptions *options,
-                       starling_error *error)
-{
-    TRY(job_search(job, writes, options, error));
-    return job_blame(job, job_check_size(options, error), error);
-}
-
 static int search(const starling_job *job, const starling_problem *handle, SearchOptions *options,
                   starling_progress_function progress, void *context, starling_result **result,
                   starling_error *error)
@@ -46,7 +36,7 @@ int starling_search(starling_problem *problem, const starling_job *job,
     TRY(job_check(job, error));
     problem->problem->pool->progress_has_pool = true;
     SearchOptions options;
-    int status = read_search(job, true, &options, error);
+    int status = job_sized_search(job, true, &options, error);
     if (!status)
         status = search(job, problem, &options, progress, context, result, error);
     job_search_free(&options);
@@ -81,7 +71,7 @@ static int run(const starling_job *job, Cluster *cluster, starling_progress_func
     TRY(job_check(job, error));
     SearchOptions options;
     starling_problem problem = {0};
-    int status = read_search(job, cluster->link.rank == 0, &options, error);
+    int status = job_sized_search(job, cluster->link.rank == 0, &options, error);
     if (!status)
         status = problem_open_alone(job, NULL, cluster, &problem, error);
     if (!status)

@@ -123,8 +123,7 @@ static void describe(Checking *checking)
 static int check(Checking *checking, starling_error *error)
 {
     const starling_job *job = checking->job;
-    TRY(job_search(job, true, &checking->options, error));
-    TRY(job_blame(job, job_check_size(&checking->options, error), error));
+    TRY(job_sized_search(job, true, &checking->options, error));
     MemoryRules rules;
     TRY(job_memory(job, &rules, error));
     TRY(job_rows(job, &checking->rows, error));

@@ -3,7 +3,6 @@
 #include "model/points.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 /* One side of a constraint of the caller's, as the relation sign * (value - limit). */
@@ -113,7 +112,7 @@ static int add_limits(ExternalEvaluator *external, starling_error *error)
 
 int external_evaluator_open(ExternalEvaluator *external, const Cost *cost, const Layout *layout,
                             Evaluator *compiled, const starling_constraints *constraints,
-                            int64_t capacity, starling_error *error)
+                            int64_t capacity, Allocations *memory, starling_error *error)
 {
     static const EvaluatorFunctions FUNCTIONS = {submit, .wait = wait_for_reply};
     *external = (ExternalEvaluator){
@@ -123,23 +122,15 @@ int external_evaluator_open(ExternalEvaluator *external, const Cost *cost, const
         .alone = {.link = ALONE}};
     const size_t own = (size_t)compiled_count(external),
                  count = (size_t)external->constraints.count;
-    external->points = calloc((size_t)capacity, (size_t)layout->dimension * sizeof(double));
-    external->values = calloc((size_t)capacity, (2 * own + count + 1) * sizeof(double));
-    external->limits = calloc(own + 2 * count + 1, sizeof *external->limits);
-    external->relations = calloc(own + 2 * count + 1, sizeof *external->relations);
-    if (!external->points || !external->values || !external->limits || !external->relations)
-        return NO_MEMORY(error);
+    external->points =
+        allocate(memory, (size_t)capacity, (size_t)layout->dimension * sizeof(double));
+    external->values = allocate(memory, (size_t)capacity, (2 * own + count) * sizeof(double));
+    external->limits = allocate(memory, own + 2 * count, sizeof *external->limits);
+    external->relations = allocate(memory, own + 2 * count, sizeof *external->relations);
+    TRY(allocations_status(memory, error));
     if (compiled)
         memcpy(external->relations, compiled->relations, own * sizeof(Relation));
     external->evaluator.relations = external->relations;
     external->evaluator.relation_count = (int)own;
     return add_limits(external, error);
-}
-
-void external_evaluator_close(ExternalEvaluator *external)
-{
-    free(external->points);
-    free(external->values);
-    free(external->limits);
-    free(external->relations);
 }

@@ -5,6 +5,7 @@
 #ifndef STARLING_EVAL_EXTERNAL_EVALUATOR_H
 #define STARLING_EVAL_EXTERNAL_EVALUATOR_H
 
+#include "base/allocations.h"
 #include "eval/evaluator.h"
 
 typedef struct ExternalLimit ExternalLimit;
@@ -26,11 +27,10 @@ typedef struct ExternalEvaluator {
 } ExternalEvaluator;
 
 /* No request may have more than `capacity` points. `compiled` and `constraints` may be NULL.
- * Borrows the cost, the layout and `compiled`. Close the evaluator even if this fails. */
+ * Borrows the cost, the layout and `compiled`, and takes its arrays from `memory`. */
 int external_evaluator_open(ExternalEvaluator *external, const Cost *cost, const Layout *layout,
                             Evaluator *compiled, const starling_constraints *constraints,
-                            int64_t capacity, starling_error *error);
-void external_evaluator_close(ExternalEvaluator *external);
+                            int64_t capacity, Allocations *memory, starling_error *error);
 
 /* Answers the latest request that wants costs. `violations` may be NULL. */
 void external_evaluator_answer(ExternalEvaluator *external, const double *costs,

@@ -90,6 +90,10 @@ int job_swarm(const starling_job *job, SearchOptions *options, starling_error *e
 /* Refuses a size that the budget or the start points do not suit. */
 int job_check_size(const SearchOptions *options, starling_error *error);
 
+/* job_search and then job_check_size, for a search at the job's own size. */
+int job_sized_search(const starling_job *job, bool writes, SearchOptions *options,
+                     starling_error *error);
+
 /* Checks the options against the cost, which may be another job's, and gives the target its sign.
  */
 int job_fit_search(const starling_job *job, const Cost *cost, const Layout *layout,

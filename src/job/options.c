@@ -161,6 +161,13 @@ int job_check_size(const SearchOptions *options, starling_error *error)
                            options->start_count, options->size);
 }
 
+int job_sized_search(const starling_job *job, bool writes, SearchOptions *options,
+                     starling_error *error)
+{
+    TRY(job_search(job, writes, options, error));
+    return job_blame(job, job_check_size(options, error), error);
+}
+
 static int check_fit(const SearchOptions *options, const Cost *cost, const Layout *layout,
                      starling_error *error)
 {

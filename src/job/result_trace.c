@@ -46,13 +46,8 @@ int result_add_trace(cJSON *root, const Cost *cost, const Outcome *outcome, star
     for (int i = 0; i < outcome->trace.count; i++)
         if (outcome->trace.entries[i].evaluations < outcome->evaluations)
             whole.entries[whole.count++] = outcome->trace.entries[i];
-    if (outcome->best.cost < INFINITY) {
-        TraceEntry *last = &whole.entries[whole.count++];
-        *last = (TraceEntry){outcome->iteration, outcome->evaluations, outcome->seconds,
-                             outcome->best.cost, .violation = outcome->best.violation};
-        memcpy(last->point, outcome->point,
-               (size_t)smaller(cost->dimension, TRACED_COORDINATES) * sizeof(double));
-    }
+    if (outcome->best.cost < INFINITY)
+        whole.entries[whole.count++] = outcome_as_entry(outcome, cost->dimension);
     add_lists(json_add_object(root, "trace"), cost, &whole);
     free(whole.entries);
     return 0;

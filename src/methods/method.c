@@ -1,6 +1,5 @@
 #include "methods/method.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 const Method *const METHODS[] = {&AUTO_METHOD, &CLASSIC_METHOD, &MATLAB_METHOD, NULL};
@@ -16,7 +15,7 @@ int method_number(const Method *method)
 UnitBox *method_new_box(const MethodSetup *setup)
 {
     const size_t bytes = (size_t)setup->dimension * sizeof(Coordinate);
-    UnitBox *box = calloc(1, sizeof *box + bytes);
+    UnitBox *box = allocate(setup->memory, 1, sizeof *box + bytes);
     if (!box)
         return NULL;
     box->dimension = setup->dimension;

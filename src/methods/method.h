@@ -1,11 +1,12 @@
 /* An optimisation algorithm, and the registry of them.
  *
  * A method works in the unit box. It is asked for a batch of points and told their costs, and knows
- * nothing of variables, devices, stop rules or files. Its points must follow from its setup and from
- * what it has been told, so that a seed gives one result. One thread at a time uses it. */
+ * nothing of variables, devices, stop rules or files. Its points must follow from its setup and
+ * from what it has been told, so that a seed gives one result. One thread at a time uses it. */
 #ifndef STARLING_METHODS_METHOD_H
 #define STARLING_METHODS_METHOD_H
 
+#include "base/allocations.h"
 #include "methods/finite_differences.h"
 #include "methods/pso/parameters.h"
 #include "model/codec.h"
@@ -22,6 +23,7 @@ typedef struct MethodSetup {
     int start_count;
     const double *starts; /* points to evaluate first, one after another */
     const PsoParameters *pso;
+    Allocations *memory; /* for whatever the run keeps to its end */
 } MethodSetup;
 
 /* The arrays are the method's, and valid until it is told. The caller fills those that are not
@@ -60,6 +62,7 @@ typedef struct Method {
 
     /* Starts a run. Close the state even if this fails. */
     int (*open)(const MethodSetup *setup, void **state, starling_error *error);
+    /* Frees what is not in the setup's `memory`. May be NULL. */
     void (*close)(void *state);
 
     /* Gives a batch of at most `most` evaluations, or of none if that is too few to go on. */
@@ -67,8 +70,8 @@ typedef struct Method {
     /* Takes the latest batch back with its costs, violations and sums. */
     void (*tell)(void *state, const MethodBatch *batch);
 
-    /* Called between a tell and an ask when the cost has changed a little, so that the scores so far
-     * no longer hold. `best` was the best point. */
+    /* Called between a tell and an ask when the cost has changed a little, so that the scores so
+     * far no longer hold. `best` was the best point. */
     int (*forget)(void *state, const double *best, starling_error *error);
     /* The result's `stop` if the method's own stop rule holds, or NULL. It can still go on. */
     const char *(*settled)(const void *state);
@@ -88,7 +91,7 @@ extern const Method *const METHODS[];
 /* The method's place in METHODS. */
 int method_number(const Method *method);
 
-/* The unit box of a run with this setup. The caller frees it. NULL if there is no memory. */
+/* The unit box of a run with this setup, in its `memory`. NULL if there is no memory. */
 UnitBox *method_new_box(const MethodSetup *setup);
 
 #endif

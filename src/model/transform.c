@@ -2,7 +2,6 @@
 
 #include "model/points.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 /* A position resolves 1e-16 of the range. That is too coarse for a range that is this wide and
@@ -62,17 +61,16 @@ static Coordinate coordinate_of(const Axis *axis, Precision precision)
 }
 
 int transform_open(Transform *transform, const Cost *cost, const Layout *layout,
-                   starling_error *error)
+                   Allocations *memory, starling_error *error)
 {
     const size_t most = (size_t)cost->dimension;
     *transform = (Transform){cost,
                              layout,
                              0,
-                             calloc(most, sizeof(Axis)),
-                             calloc(most, sizeof(Coordinate)),
-                             calloc(1, (size_t)point_bytes(layout))};
-    if (!transform->axes || !transform->coordinates || !transform->blank)
-        return NO_MEMORY(error);
+                             allocate(memory, most, sizeof(Axis)),
+                             allocate(memory, most, sizeof(Coordinate)),
+                             allocate(memory, 1, (size_t)point_bytes(layout))};
+    TRY(allocations_status(memory, error));
     point_pack(layout, cost, NULL, transform->blank);
     for (const Variable *v = cost->variables; v < cost->variables + cost->variable_count; v++) {
         for (int d = v->offset; d < v->offset + v->count; d++) {
@@ -84,13 +82,6 @@ int transform_open(Transform *transform, const Cost *cost, const Layout *layout,
         }
     }
     return 0;
-}
-
-void transform_close(Transform *transform)
-{
-    free(transform->axes);
-    free(transform->coordinates);
-    free(transform->blank);
 }
 
 static double value_at(const Axis *axis, double position)

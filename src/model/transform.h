@@ -3,6 +3,7 @@
 #ifndef STARLING_MODEL_TRANSFORM_H
 #define STARLING_MODEL_TRANSFORM_H
 
+#include "base/allocations.h"
 #include "model/layout.h"
 #include "model/unit_box.h"
 
@@ -17,18 +18,19 @@ typedef struct Transform {
     void *blank;             /* a point with the fixed values, and the others at mid-range */
 } Transform;
 
-/* Borrows the cost and the layout. Close the transform even if this fails. */
+/* Borrows the cost and the layout, and takes its arrays from `memory`. */
 int transform_open(Transform *transform, const Cost *cost, const Layout *layout,
-                   starling_error *error);
-void transform_close(Transform *transform);
+                   Allocations *memory, starling_error *error);
 
-/* Writes the `point` that the positions in `unit` stand for, in the layout's precision and pitch. */
+/* Writes the `point` that the positions in `unit` stand for, in the layout's precision and pitch.
+ */
 void transform_from_box(const Transform *transform, const double *unit, void *point);
 
 /* The reverse: writes the positions of `values`, which has every coordinate, within its bounds. */
 void transform_to_box(const Transform *transform, const double *values, double *unit);
 
-/* Moves `point` to `position` along one axis, and returns the value that the coordinate then has. */
+/* Moves `point` to `position` along one axis, and returns the value that the coordinate then has.
+ */
 double transform_set_axis(const Transform *transform, int axis, double position, void *point);
 
 /* The coordinate of a point that an axis stands for. */

@@ -282,8 +282,10 @@ int search_open(Search *search, Evaluator *evaluator, SearchOptions *options, Ob
     if (evaluator->functions->begin)
         TRY(evaluator->functions->begin(
             evaluator, solver_workload(options, evaluator->cost, evaluator->can), error));
-    TRY(solver_open((Solver){.evaluator = evaluator, .options = options, .state = state},
-                    &search->solver, error));
+    TRY(solver_open(
+        (Solver){
+            .evaluator = evaluator, .options = options, .state = state, .memory = &search->memory},
+        &search->solver, error));
     if (has_equality(evaluator, true) && !options->equality_tolerance)
         text_add(&outcome->warnings,
                  "points cannot be moved onto an equality that reads a total, so the search may "
@@ -304,6 +306,7 @@ void search_close(Search *search)
     if (search->solver)
         search->solver->functions->close(search->solver);
     text_free(&search->limits.gains);
+    allocations_free(&search->memory);
 }
 
 int search_run(Evaluator *evaluator, SearchOptions *options, Observer observer, Outcome *outcome,

@@ -27,6 +27,7 @@ typedef struct Search {
     SearchOptions *options;
     Observer observer;
     SearchState state;
+    Allocations memory;
     Solver *solver;
     Checkpoint checkpoint;
     LimitTracker limits;

@@ -32,6 +32,9 @@ typedef struct Outcome {
     int run_count;
 } Outcome;
 
+/* The outcome as an entry of its trace. Its point has `dimension` coordinates. */
+TraceEntry outcome_as_entry(const Outcome *outcome, int dimension);
+
 /* Frees what the outcome holds. */
 void outcome_free(Outcome *outcome);
 

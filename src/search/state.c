@@ -1,6 +1,5 @@
 #include "search/state.h"
 
-#include "base/number.h"
 #include "model/points.h"
 
 #include <stdlib.h>
@@ -27,17 +26,6 @@ void state_close(SearchState *state)
     history_close(&state->history, &(starling_error){0});
 }
 
-static void add_trace_entry(Outcome *outcome, int dimension)
-{
-    TraceEntry *entry = trace_next(&outcome->trace, outcome->iteration);
-    if (!entry)
-        return;
-    *entry = (TraceEntry){outcome->iteration, outcome->evaluations, outcome->seconds,
-                          outcome->best.cost, .violation = outcome->best.violation};
-    memcpy(entry->point, outcome->point,
-           (size_t)smaller(dimension, TRACED_COORDINATES) * sizeof(double));
-}
-
 static void take_step(SearchState *state, const Burst *burst, int step, bool is_provisional)
 {
     const int64_t bytes = point_bytes(state->layout);
@@ -48,7 +36,9 @@ static void take_step(SearchState *state, const Burst *burst, int step, bool is_
         state->improved_at = outcome->iteration;
         memcpy(state->leader, (const char *)burst->points + step * bytes, (size_t)bytes);
         point_unpack(state->layout, state->leader, outcome->point);
-        add_trace_entry(outcome, state->layout->dimension);
+        TraceEntry *entry = trace_next(&outcome->trace, outcome->iteration);
+        if (entry)
+            *entry = outcome_as_entry(outcome, state->layout->dimension);
     }
     /* A search that stalls on a sample gets a larger sample, and does not stop. */
     if (is_provisional)

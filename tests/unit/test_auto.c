@@ -2,7 +2,7 @@
 #include "harness.h"
 
 #include "methods/linear_algebra.h"
-#include "methods/auto/auto.h"
+#include "methods/method.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -18,7 +18,8 @@ typedef struct Trial {
     bool prune;
     int least; /* it stops short of a budget rather than ask with fewer left */
 
-    Auto *search;
+    void *search;
+    Allocations memory;
     int64_t evaluations, pruned;
     uint64_t digest; /* of every point */
     Score score;
@@ -27,12 +28,20 @@ typedef struct Trial {
 
 static int dimension;
 
+static void end(Trial *trial)
+{
+    AUTO_METHOD.close(trial->search);
+    allocations_free(&trial->memory);
+}
+
 static void begin(Trial *trial)
 {
+    trial->options.memory = &trial->memory;
+    trial->options.size = trial->options.size ? trial->options.size : AUTO_METHOD.defaults.size;
     dimension = trial->options.dimension;
     trial->options.least_squares = trial->residual;
     trial->score = NO_SCORE;
-    assert_ok(auto_open(&trial->options, &trial->search, &failure));
+    assert_ok(AUTO_METHOD.open(&trial->options, &trial->search, &failure));
 }
 
 static void form_sums(const Trial *trial, const double *differences, double *sums)
@@ -89,15 +98,15 @@ static Score spend(Trial *trial, int64_t budget)
 {
     bool sound = true;
     for (MethodBatch batch; sound && budget - trial->evaluations >= trial->least;
-         auto_tell(trial->search, &batch)) {
+         AUTO_METHOD.tell(trial->search, &batch)) {
         const int64_t left = budget - trial->evaluations;
-        sound = !auto_ask(trial->search, left, &batch, &failure);
+        sound = !AUTO_METHOD.ask(trial->search, left, &batch, &failure);
         if (!sound || !batch.evaluations)
             break;
         trial->evaluations += batch.evaluations;
         sound = trial->evaluations <= budget && allowed(trial, batch.points, batch.count) &&
                 allowed(trial, batch.differences, 3 * batch.jacobian_count) &&
-                (!trial->options.size || batch.evaluations <= trial->options.size);
+                batch.evaluations <= trial->options.size;
         for (ptrdiff_t i = 0; i < batch.count; i++) {
             const double *u = batch.points + i * dimension;
             batch.costs[i] = cost_of(trial, u);
@@ -121,7 +130,7 @@ static Score run(Trial *trial, int64_t budget)
 {
     begin(trial);
     const Score score = spend(trial, budget);
-    auto_close(trial->search);
+    end(trial);
     return score;
 }
 
@@ -268,10 +277,10 @@ START_TEST(thousands_of_variables_take_linear_memory)
     begin(&trial);
     ck_assert_double_lt(spend(&trial, 12000).cost, 1e-6);
     Text bytes = {0};
-    assert_ok(auto_serialize(trial.search, &(Codec){.bytes = &bytes}, &failure));
+    assert_ok(AUTO_METHOD.serialize(trial.search, &(Codec){.bytes = &bytes}, &failure));
     ck_assert_uint_lt(bytes.length, (size_t)MOST * 24000);
     text_free(&bytes);
-    auto_close(trial.search);
+    end(&trial);
 }
 END_TEST
 
@@ -325,13 +334,13 @@ START_TEST(start_points_come_first_and_the_rest_fill_the_box)
     Trial trial = {.options = {.dimension = 2, .start_count = 2, .starts = starts}};
     MethodBatch batch;
     begin(&trial);
-    assert_ok(auto_ask(trial.search, INT64_MAX, &batch, &failure));
+    assert_ok(AUTO_METHOD.ask(trial.search, INT64_MAX, &batch, &failure));
     ck_assert_mem_eq(batch.points, starts, sizeof starts);
     unsigned seen = 0;
     for (ptrdiff_t i = 0; i < batch.count; i++)
         seen |= 1U << (int)(batch.points[2 * i] * 16);
     ck_assert_uint_eq(seen, 0xffff);
-    auto_close(trial.search);
+    end(&trial);
 }
 END_TEST
 
@@ -371,9 +380,9 @@ END_TEST
 
 static int reload(Trial *trial, Text *bytes)
 {
-    auto_close(trial->search);
-    assert_ok(auto_open(&trial->options, &trial->search, &failure));
-    return auto_serialize(trial->search, &(Codec){bytes, .is_reading = true}, &failure);
+    end(trial);
+    assert_ok(AUTO_METHOD.open(&trial->options, &trial->search, &failure));
+    return AUTO_METHOD.serialize(trial->search, &(Codec){bytes, .is_reading = true}, &failure);
 }
 
 START_TEST(a_saved_search_goes_on_to_the_same_bits)
@@ -381,11 +390,11 @@ START_TEST(a_saved_search_goes_on_to_the_same_bits)
     for (int kind = 0; kind < 3; kind++) {
         Trial whole = kind_of_trial(kind), parts = whole;
         begin(&parts);
-        parts.least = AUTO_DEFAULT_SIZE;
+        parts.least = AUTO_METHOD.defaults.size;
         for (int64_t budget = 200; budget < 9000; budget += 197) {
             spend(&parts, budget);
             Text bytes = {0};
-            assert_ok(auto_serialize(parts.search, &(Codec){.bytes = &bytes}, &failure));
+            assert_ok(AUTO_METHOD.serialize(parts.search, &(Codec){.bytes = &bytes}, &failure));
             Text short_bytes = {bytes.data, .length = bytes.length - 1};
             assert_fails(reload(&parts, &short_bytes), STARLING_BAD_INPUT, "damaged");
             assert_ok(reload(&parts, &bytes));
@@ -394,7 +403,7 @@ START_TEST(a_saved_search_goes_on_to_the_same_bits)
         parts.least = 0;
         ck_assert_double_eq(spend(&parts, 10000).cost, run(&whole, 10000).cost);
         ck_assert_uint_eq(whole.digest, parts.digest);
-        auto_close(parts.search);
+        end(&parts);
     }
 }
 END_TEST
@@ -406,11 +415,11 @@ START_TEST(the_default_stop_comes_after_the_answer)
     for (int i = 0; i < 3; i++) {
         Trial trial = {.options = {.dimension = 5}, .cost = costs[i]};
         begin(&trial);
-        while (!auto_settled(trial.search) && trial.evaluations < 200000)
+        while (!AUTO_METHOD.settled(trial.search) && trial.evaluations < 200000)
             spend(&trial, trial.evaluations + 128);
-        ck_assert(auto_settled(trial.search));
+        ck_assert(AUTO_METHOD.settled(trial.search));
         ck_assert(trial.score.cost <= answers[i]);
-        auto_close(trial.search);
+        end(&trial);
     }
 }
 END_TEST
@@ -431,7 +440,6 @@ START_TEST(a_line_has_the_textbook_standard_errors)
     double differences[9], sums[13], errors[3];
     UnitBox *box = method_new_box(&trial.options);
     differences_around(box, trial.best, NULL, true, differences);
-    free(box);
     form_sums(&trial, differences, sums);
     normal_equations_errors(3, sums, ROWS, errors);
     const double variance = 0.12 / (ROWS - 2), scatter = 143, mean = 5.5;
@@ -442,7 +450,7 @@ START_TEST(a_line_has_the_textbook_standard_errors)
     double twins[] = {2, 2, 2, 2, 0, 0, 1};
     normal_equations_errors(2, twins, ROWS, errors);
     ck_assert(isnan(errors[0]) && isnan(errors[1]));
-    auto_close(trial.search);
+    end(&trial);
 }
 END_TEST
 

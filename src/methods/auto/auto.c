@@ -1,5 +1,6 @@
-#include "methods/auto/auto.h"
-
+/* The `auto` method: a portfolio of rotated PSO with growing restarts, coordinate search, and local
+ * polishes by L-BFGS or Levenberg-Marquardt, which share each batch in fixed proportions. Its
+ * points depend on its setup and on the costs that it is told, and never on a budget. */
 #include "base/number.h"
 #include "methods/auto/schedule.h"
 
@@ -7,10 +8,15 @@
 #include <string.h>
 
 /* A search has settled once it has gone without progress for as many evaluations as it took to get
- * there, for IDLE_EVALUATIONS a coordinate (up to IDLE_COORDINATES of them), and for IDLE_BATCHES. */
+ * there, for IDLE_EVALUATIONS a coordinate (up to IDLE_COORDINATES of them), and for IDLE_BATCHES.
+ */
 enum { IDLE_EVALUATIONS = 5000, IDLE_COORDINATES = 50, IDLE_BATCHES = 50 };
 
-static size_t lay_out_arrays(const AutoState *sizes, int dimension, AutoState *state, AutoArrays *arrays)
+/* Added to the seed at each restart. It is large because the next run's seed is only one more. */
+static const uint64_t NEXT_SEED = 0x9E3779B97F4A7C15U;
+
+static size_t lay_out_arrays(const AutoState *sizes, int dimension, AutoState *state,
+                             AutoArrays *arrays)
 {
     const size_t n = (size_t)dimension, size = (size_t)sizes->size;
     const size_t differences = (size_t)sizes->most_jacobians;
@@ -30,42 +36,58 @@ static size_t lay_out_arrays(const AutoState *sizes, int dimension, AutoState *s
     return packer.bytes;
 }
 
-int auto_open(const MethodSetup *setup, Auto **opened, starling_error *error)
+static void close_search(void *opened)
 {
-    const int n = setup->dimension;
-    Auto *search = *opened = calloc(1, sizeof *search);
-    if (n < 1)
-        return BAD_INPUT(error, "a search needs at least 1 free variable, and has %d", n);
-    if (!search || !(search->box = method_new_box(setup)))
-        return NO_MEMORY(error);
-    AutoState state = {.size = setup->size > 0 ? setup->size : AUTO_DEFAULT_SIZE,
-                     .start_count = setup->start_count,
-                     .least_squares = setup->least_squares && n <= STARLING_MOST_FITTED,
-                     .is_constrained = setup->is_constrained,
-                     .incumbent = NO_SCORE,
-                     .candidate = NO_SCORE,
-                     .reference = NO_SCORE};
-    state.most_jacobians = state.least_squares ? most_jacobians(state.size, n) : 0;
-    if (!(search->state = calloc(1, lay_out_arrays(&state, n, NULL, &search->arrays))))
-        return NO_MEMORY(error);
-    *search->state = state;
-    lay_out_arrays(&state, n, search->state, &search->arrays);
-    for (ptrdiff_t i = 0; setup->starts && i < (ptrdiff_t)state.start_count * n; i++)
-        search->arrays.starts[i] =
-            unit_confine(&search->box->coordinates[i % n], setup->starts[i]);
-    return 0;
-}
-
-void auto_close(Auto *search)
-{
+    Auto *search = opened;
     if (!search)
         return;
     for (int i = 0; search->state && i < search->state->task_count; i++)
         free(search->tasks[i]);
     free(search->tasks);
     free(search->state);
-    free(search->box);
-    free(search);
+    search->tasks = NULL;
+    search->state = NULL;
+}
+
+/* Discards any earlier state, and begins with the `start_count` points of `starts`. That is NULL if
+ * they are about to be read from a checkpoint. */
+static int begin(Auto *search, const double *starts, int start_count, starling_error *error)
+{
+    const MethodSetup *setup = &search->setup;
+    const int n = setup->dimension;
+    close_search(search);
+    search->box->keys = starling_philox_keys(setup->seed + NEXT_SEED * (uint64_t)search->restarts);
+    AutoState state = {.size = setup->size,
+                       .start_count = start_count,
+                       .least_squares = setup->least_squares && n <= STARLING_MOST_FITTED,
+                       .is_constrained = setup->is_constrained,
+                       .incumbent = NO_SCORE,
+                       .candidate = NO_SCORE,
+                       .reference = NO_SCORE};
+    state.most_jacobians = state.least_squares ? most_jacobians(state.size, n) : 0;
+    if (!(search->state = calloc(1, lay_out_arrays(&state, n, NULL, &search->arrays))))
+        return NO_MEMORY(error);
+    *search->state = state;
+    lay_out_arrays(&state, n, search->state, &search->arrays);
+    for (ptrdiff_t i = 0; starts && i < (ptrdiff_t)state.start_count * n; i++)
+        search->arrays.starts[i] = unit_confine(&search->box->coordinates[i % n], starts[i]);
+    return 0;
+}
+
+static int open_search(const MethodSetup *setup, void **opened, starling_error *error)
+{
+    UnitBox *box = method_new_box(setup);
+    Auto *search = *opened = allocate(setup->memory, 1, sizeof *search);
+    TRY(allocations_status(setup->memory, error));
+    *search = (Auto){*setup, .box = box};
+    return begin(search, setup->starts, setup->start_count, error);
+}
+
+/* Restarts with the best point as the only start, which the new search polishes at once. */
+static int forget(void *search, const double *best, starling_error *error)
+{
+    ((Auto *)search)->restarts++;
+    return begin(search, best, 1, error);
 }
 
 static bool all_told(const AutoState *state)
@@ -73,8 +95,10 @@ static bool all_told(const AutoState *state)
     return state->count_told == state->count && state->jacobians_told == state->jacobian_count;
 }
 
-int auto_ask(Auto *search, int64_t most, MethodBatch *batch, starling_error *error)
+/* If `most` cuts a batch short, the next batch is the rest of it. */
+static int ask(void *opened, int64_t most, MethodBatch *batch, starling_error *error)
 {
+    Auto *search = opened;
     const AutoState *state = search->state;
     const AutoArrays *arrays = &search->arrays;
     const int n = search->box->dimension;
@@ -84,13 +108,13 @@ int auto_ask(Auto *search, int64_t most, MethodBatch *batch, starling_error *err
     const size_t jacobian = (size_t)state->jacobians_told;
     const int count = (int)smaller(state->count - first, larger(most, 0));
     *batch = (MethodBatch){.count = count,
-                         .points = arrays->points + first * n,
-                         .to_beat = arrays->to_beat + first,
-                         .costs = arrays->costs + first,
-                         .violations = arrays->violations + first,
-                         .differences = arrays->differences + jacobian * differences_length(n),
-                         .sums = arrays->sums + jacobian * normal_equations_length(n),
-                         .evaluations = count};
+                           .points = arrays->points + first * n,
+                           .to_beat = arrays->to_beat + first,
+                           .costs = arrays->costs + first,
+                           .violations = arrays->violations + first,
+                           .differences = arrays->differences + jacobian * differences_length(n),
+                           .sums = arrays->sums + jacobian * normal_equations_length(n),
+                           .evaluations = count};
     while (state->jacobians_told + batch->jacobian_count < state->jacobian_count) {
         const int evaluations = differences_evaluations(
             n, batch->differences + (size_t)batch->jacobian_count * differences_length(n));
@@ -102,8 +126,9 @@ int auto_ask(Auto *search, int64_t most, MethodBatch *batch, starling_error *err
     return 0;
 }
 
-void auto_tell(Auto *search, const MethodBatch *batch)
+static void tell(void *opened, const MethodBatch *batch)
 {
+    Auto *search = opened;
     AutoState *state = search->state;
     const size_t n = (size_t)search->box->dimension;
     for (int i = 0; i < batch->count; i++) {
@@ -127,17 +152,25 @@ void auto_tell(Auto *search, const MethodBatch *batch)
     }
 }
 
-bool auto_settled(const Auto *search)
+static const char *settled(const void *opened)
 {
+    const Auto *search = opened;
     const AutoState *state = search->state;
     const int64_t idle = state->evaluations - state->reference_evaluations;
     return idle >= larger(state->reference_evaluations,
                           IDLE_EVALUATIONS * smaller(search->box->dimension, IDLE_COORDINATES)) &&
-           state->batches - state->reference_batches >= IDLE_BATCHES;
+                   state->batches - state->reference_batches >= IDLE_BATCHES
+               ? "settled"
+               : NULL;
 }
 
-int auto_serialize(Auto *search, Codec *codec, starling_error *error)
+/* The latest batch was not cut short. */
+static int serialize(void *opened, Codec *codec, starling_error *error)
 {
+    Auto *search = opened;
+    codec_count(codec, &search->restarts, MOST_COUNTED);
+    if (codec->is_reading && search->restarts)
+        TRY(begin(search, NULL, 1, error));
     AutoState *state = search->state;
     const size_t n = (size_t)search->box->dimension;
     int64_t *const counts[] = {&state->polishes,
@@ -161,3 +194,19 @@ int auto_serialize(Auto *search, Codec *codec, starling_error *error)
     codec_positions(codec, search->arrays.starts, (size_t)state->start_count * n);
     return schedule_serialize(search, codec, error);
 }
+
+const Method AUTO_METHOD = {
+    .name = "auto",
+    .keys = "",
+    .defaults = {128, .iterations_a_coordinate = 2000, .fewest_iterations = 1000},
+    .splits_batches = true,
+    .uses_least_squares = true,
+    .repairs_inequalities = true,
+    .fewest_particles = auto_first_swarm_size,
+    .open = open_search,
+    .close = close_search,
+    .ask = ask,
+    .tell = tell,
+    .forget = forget,
+    .settled = settled,
+    .serialize = serialize};

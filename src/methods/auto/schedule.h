@@ -4,7 +4,11 @@
 
 #include "methods/auto/state.h"
 
-/* Fills the next batch from the tasks, and starts new ones when those have no more points to give. */
+/* The particles in the first swarm, for a box of `dimension` coordinates. */
+int auto_first_swarm_size(int dimension);
+
+/* Fills the next batch from the tasks, and starts new ones when those have no more points to give.
+ */
 int schedule_fill(Auto *search, starling_error *error);
 
 /* Once the whole batch is told, hands its scores to the tasks and advances those whose steps are

@@ -2,8 +2,8 @@
 #ifndef STARLING_METHODS_AUTO_STATE_H
 #define STARLING_METHODS_AUTO_STATE_H
 
-#include "methods/auto/auto.h"
 #include "methods/auto/task.h"
+#include "methods/method.h"
 
 /* The kinds of work that share the evaluations. */
 typedef enum Activity { ACTIVITY_PSO, ACTIVITY_COORDINATES, ACTIVITY_POLISH, ACTIVITIES } Activity;
@@ -19,8 +19,8 @@ typedef struct AutoState {
     bool least_squares, is_constrained;
 
     int task_count;
-    int64_t polishes; /* begun so far, counted only where the two kinds take turns */
-    uint64_t streams; /* random streams handed to tasks so far */
+    int64_t polishes;           /* begun so far, counted only where the two kinds take turns */
+    uint64_t streams;           /* random streams handed to tasks so far */
     int next_size, starts_used; /* of the swarms */
     int64_t spent[ACTIVITIES];  /* evaluations */
     RandomStream stream;
@@ -41,11 +41,13 @@ typedef struct AutoArrays {
     Provenance *point_provenance, *jacobian_provenance;
 } AutoArrays;
 
-struct Auto {
+typedef struct Auto {
+    MethodSetup setup;
+    int64_t restarts; /* after changes of the cost */
     UnitBox *box;
     AutoState *state;
     AutoArrays arrays;
     Task **tasks; /* oldest first */
-};
+} Auto;
 
 #endif

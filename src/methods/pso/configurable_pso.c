@@ -1,14 +1,13 @@
 /* Configurable PSO: the methods `classic` and `matlab`.
  *
- * `classic` is inertia-weight PSO, with the topologies, boundary rules and inertia schedule that a job
- * may choose. With none of those it runs in a faster form; see search/solvers/plain_pso.h. `matlab` is
- * the scheme that MATLAB documents for particleswarm: random neighbourhoods that widen during a stall,
- * and an inertia that adapts. */
+ * `classic` is inertia-weight PSO, with the topologies, boundary rules and inertia schedule that a
+ * job may choose. With none of those it runs in a faster form; see search/solvers/plain_pso.h.
+ * `matlab` is the scheme that MATLAB documents for particleswarm: random neighbourhoods that widen
+ * during a stall, and an inertia that adapts. */
 #include "base/number.h"
 #include "methods/method.h"
 #include "methods/pso/topology.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 /* matlab's inertia doubles below FEW_FAILURES, and halves above MANY_FAILURES. */
@@ -20,8 +19,8 @@ typedef struct Pso {
     bool is_matlab;
     UnitBox *box;
     RandomStream stream;
-    int64_t iteration; /* the number that were told */
-    uint64_t links;    /* names the stream of the random topology */
+    int64_t iteration;  /* the number that were told */
+    uint64_t links;     /* names the stream of the random topology */
     bool has_forgotten; /* so the next batch is the personal bests */
     Score best;
 
@@ -53,21 +52,22 @@ static void forget_scores(Pso *pso)
 static int open_classic(const MethodSetup *setup, void **opened, starling_error *error)
 {
     const size_t size = (size_t)setup->size, bytes = setup->dimension * sizeof(double);
-    Pso *pso = *opened = malloc(sizeof *pso);
+    Allocations *memory = setup->memory;
+    Pso *pso = *opened = allocate(memory, 1, sizeof *pso);
     if (!pso)
         return NO_MEMORY(error);
-    *pso = (Pso){*setup, .box = method_new_box(setup), .links = 1,
-                     .inertia = setup->pso->inertia,
-                     .positions = calloc(size, bytes),
-                     .velocities = calloc(size, bytes),
-                     .bests = calloc(size, bytes),
-                     .to_beat = calloc(size, 3 * sizeof(double)),
-                     .scores = calloc(size, sizeof(Score)),
-                     .guides = calloc(size, sizeof(int)),
-                     .ranking = calloc(size, sizeof(RankedParticle))};
-    if (!pso->box || !pso->positions || !pso->velocities || !pso->bests ||
-        !pso->to_beat || !pso->scores || !pso->guides || !pso->ranking)
-        return NO_MEMORY(error);
+    *pso = (Pso){*setup,
+                 .box = method_new_box(setup),
+                 .links = 1,
+                 .inertia = setup->pso->inertia,
+                 .positions = allocate(memory, size, bytes),
+                 .velocities = allocate(memory, size, bytes),
+                 .bests = allocate(memory, size, bytes),
+                 .to_beat = allocate(memory, size, 3 * sizeof(double)),
+                 .scores = allocate(memory, size, sizeof(Score)),
+                 .guides = allocate(memory, size, sizeof(int)),
+                 .ranking = allocate(memory, size, sizeof(RankedParticle))};
+    TRY(allocations_status(memory, error));
     pso->costs = pso->to_beat + size;
     pso->violations = pso->costs + size;
     pso->neighbours = fewest_neighbours(pso);
@@ -80,22 +80,6 @@ static int open_matlab(const MethodSetup *setup, void **opened, starling_error *
     TRY(open_classic(setup, opened, error));
     ((Pso *)*opened)->is_matlab = true;
     return 0;
-}
-
-static void close_pso(void *state)
-{
-    Pso *pso = state;
-    if (!pso)
-        return;
-    free(pso->box);
-    free(pso->positions);
-    free(pso->velocities);
-    free(pso->bests);
-    free(pso->to_beat);
-    free(pso->scores);
-    free(pso->guides);
-    free(pso->ranking);
-    free(pso);
 }
 
 static double uniform(Pso *pso)
@@ -181,11 +165,11 @@ static int ask(void *state, int64_t most, MethodBatch *batch, starling_error *er
         pso->violations[i] = 0;
     }
     *batch = (MethodBatch){size,
-                         pso->has_forgotten ? pso->bests : pso->positions,
-                         pso->to_beat,
-                         pso->costs,
-                         pso->violations,
-                         .evaluations = size};
+                           pso->has_forgotten ? pso->bests : pso->positions,
+                           pso->to_beat,
+                           pso->costs,
+                           pso->violations,
+                           .evaluations = size};
     return 0;
 }
 
@@ -198,9 +182,9 @@ static void adapt(Pso *pso, bool has_improved)
         (int)smaller(larger((int64_t)pso->failures + (has_improved ? -1 : 1), 0), INT32_MAX);
     const double factor = pso->failures < FEW_FAILURES    ? 2
                           : pso->failures > MANY_FAILURES ? 0.5
-                                                            : 1;
-    pso->inertia = clamp(pso->inertia * factor, pso->setup.pso->other_inertia,
-                           pso->setup.pso->inertia);
+                                                          : 1;
+    pso->inertia =
+        clamp(pso->inertia * factor, pso->setup.pso->other_inertia, pso->setup.pso->inertia);
 }
 
 /* Until a particle has had a finite score, its personal best is wherever it is. */
@@ -270,18 +254,21 @@ static int serialize(void *state, Codec *codec, starling_error *error)
 }
 
 #define PSO_FUNCTIONS                                                                              \
-    .close = close_pso, .ask = ask, .tell = tell, .forget = forget, .settled = settled,            \
+    .ask = ask, .tell = tell, .forget = forget, .settled = settled,                                \
     .personal_bests = personal_bests, .serialize = serialize
 
 const Method CLASSIC_METHOD = {
     .name = "classic",
-    .keys = " inertia cognitive social scatter topology boundary velocity_limit inertia_iterations ",
+    .keys =
+        " inertia cognitive social scatter topology boundary velocity_limit inertia_iterations ",
     .defaults = {100, .iterations_a_coordinate = 200, .fewest_iterations = 1000,
                  .stall_iterations = 100},
-    .open = open_classic, PSO_FUNCTIONS};
+    .open = open_classic,
+    PSO_FUNCTIONS};
 
 const Method MATLAB_METHOD = {
     .name = "matlab",
     .keys = " inertia cognitive social scatter neighbors ",
     .defaults = {100, .size_a_coordinate = 10, .iterations_a_coordinate = 200},
-    .open = open_matlab, PSO_FUNCTIONS};
+    .open = open_matlab,
+    PSO_FUNCTIONS};

@@ -7,7 +7,6 @@
 #include "search/constraints/projection.h"
 #include "search/constraints/violation.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum { MOST_STEPS = 30, MOST_FAILURES = 6, GROUP_NUMBERS = 1 << 18, LAST_STEP_GRAINS = 16 };
@@ -31,7 +30,7 @@ typedef struct Repair {
     bool *is_equality;
     int m, n, group; /* those relations, the axes, and the points that step together */
     Iterate *iterates;
-    double *values, *targets, *step, *work; /* one allocation, with the iterates' numbers */
+    double *values, *targets, *step, *work; /* scratch */
     char *points;                           /* the probes: one point for each iterate */
 } Repair;
 
@@ -281,42 +280,36 @@ static void choose_relations(Repair *repair)
     }
 }
 
-static int allocate_and_repair(Repair *repair, starling_error *error)
+static int allocate_and_repair(Repair *repair, Allocations *memory, starling_error *error)
 {
     const Evaluator *evaluator = repair->batch->evaluator;
+    const size_t relations = (size_t)evaluator->relation_count;
+    repair->relations = allocate(memory, relations, sizeof(int));
+    repair->is_equality = allocate(memory, relations, sizeof(bool));
+    TRY(allocations_status(memory, error));
     choose_relations(repair);
     if (!repair->m)
         return 0;
-    const int64_t group = repair->group =
+    const size_t group = repair->group =
         (int)smaller(GROUP_NUMBERS / iterate_numbers(repair) + 1, repair->batch->count);
-    const int64_t values = 2 * group * evaluator->relation_count,
-                  work = (int64_t)projection_work_length(repair->m, repair->n);
-    repair->iterates = calloc((size_t)group, sizeof *repair->iterates);
-    repair->points = calloc((size_t)group, (size_t)point_bytes(evaluator->layout));
-    repair->values =
-        calloc((size_t)(values + repair->m + repair->n + work + group * iterate_numbers(repair)),
-               sizeof(double));
-    if (!repair->iterates || !repair->points || !repair->values)
-        return NO_MEMORY(error);
-    repair->targets = repair->values + values;
-    repair->step = repair->targets + repair->m;
-    repair->work = repair->step + repair->n;
-    return repair_all(repair, repair->work + work, error);
+    repair->iterates = allocate(memory, group, sizeof *repair->iterates);
+    repair->points = allocate(memory, group, (size_t)point_bytes(evaluator->layout));
+    repair->values = allocate(memory, group, 2 * relations * sizeof(double));
+    repair->targets = allocate(memory, (size_t)repair->m, sizeof(double));
+    repair->step = allocate(memory, (size_t)repair->n, sizeof(double));
+    repair->work = allocate(memory, projection_work_length(repair->m, repair->n), sizeof(double));
+    double *numbers = allocate(memory, group, iterate_numbers(repair) * sizeof(double));
+    TRY(allocations_status(memory, error));
+    return repair_all(repair, numbers, error);
 }
 
 int repair_batch(const RepairBatch *batch, starling_error *error)
 {
-    const size_t relations = (size_t)batch->evaluator->relation_count;
-    if (!relations || !batch->count)
+    if (!batch->evaluator->relation_count || !batch->count)
         return 0;
-    Repair repair = {batch, calloc(relations, sizeof(int)), calloc(relations, sizeof(bool)),
-                     .n = batch->transform->dimension};
-    const int status = repair.relations && repair.is_equality ? allocate_and_repair(&repair, error)
-                                                              : NO_MEMORY(error);
-    free(repair.relations);
-    free(repair.is_equality);
-    free(repair.iterates);
-    free(repair.points);
-    free(repair.values);
+    Allocations memory = {0};
+    const int status =
+        allocate_and_repair(&(Repair){batch, .n = batch->transform->dimension}, &memory, error);
+    allocations_free(&memory);
     return status;
 }

@@ -1,31 +1,19 @@
 #include "search/least_squares/jacobian_batch.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 int jacobian_batch_open(JacobianBatch *batch, const Transform *transform, int capacity,
-                        starling_error *error)
+                        Allocations *memory, starling_error *error)
 {
     const Layout *layout = transform->layout;
     const size_t count = (size_t)capacity, points = count * jacobian_points(layout);
     *batch = (JacobianBatch){transform,
                              capacity,
-                             {0, calloc(points, (size_t)point_bytes(layout)),
-                              calloc(points, sizeof(int)),
-                              calloc(count, jacobian_products(layout) * sizeof(double))},
-                             calloc(count, transform->dimension * sizeof(double))};
-    const Jacobians *jacobians = &batch->jacobians;
-    return jacobians->points && jacobians->tables && jacobians->sums && batch->steps
-               ? 0
-               : NO_MEMORY(error);
-}
-
-void jacobian_batch_close(JacobianBatch *batch)
-{
-    free((void *)batch->jacobians.points);
-    free((void *)batch->jacobians.tables);
-    free(batch->jacobians.sums);
-    free(batch->steps);
+                             {0, allocate(memory, points, (size_t)point_bytes(layout)),
+                              allocate(memory, points, sizeof(int)),
+                              allocate(memory, count, jacobian_products(layout) * sizeof(double))},
+                             allocate(memory, count, transform->dimension * sizeof(double))};
+    return allocations_status(memory, error);
 }
 
 void jacobian_batch_add(JacobianBatch *batch, const double *differences)

@@ -13,10 +13,9 @@ typedef struct JacobianBatch {
     double *steps; /* by Jacobian and axis: from below to above, as the precision holds them */
 } JacobianBatch;
 
-/* Takes the memory for `capacity` Jacobians. Close the batch even if this fails. */
+/* Takes room for `capacity` Jacobians from `memory`. */
 int jacobian_batch_open(JacobianBatch *batch, const Transform *transform, int capacity,
-                        starling_error *error);
-void jacobian_batch_close(JacobianBatch *batch);
+                        Allocations *memory, starling_error *error);
 
 /* Adds one Jacobian by its `differences`; see methods/finite_differences.h. */
 void jacobian_batch_add(JacobianBatch *batch, const double *differences);

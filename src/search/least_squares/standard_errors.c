@@ -3,7 +3,6 @@
 #include "methods/finite_differences.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 /* The first Jacobian shows each coordinate's scale, which sets the differences of the second. */
 static int sum_around(Evaluator *evaluator, JacobianBatch *batch, const UnitBox *box,

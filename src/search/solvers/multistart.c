@@ -118,8 +118,9 @@ static void tell_points(const Multistart *multistart, Run *run, const Request *r
 {
     const int64_t bytes = point_bytes(multistart->layout);
     for (int i = 0; i < run->batch.count; i++) {
-        const Score score = request_score(multistart->solver.evaluator, multistart->solver.options->equality_tolerance,
-                                          request, first + i);
+        const Score score =
+            request_score(multistart->solver.evaluator,
+                          multistart->solver.options->equality_tolerance, request, first + i);
         run->batch.costs[i] = score.cost;
         run->batch.violations[i] = score.violation;
         burst->nonfinite += score.cost == INFINITY;
@@ -310,21 +311,10 @@ int64_t multistart_personal_bests(Solver *solver, double *points, double *costs)
 
 static void close_multistart(Solver *solver)
 {
-    Multistart *multistart = (Multistart *)solver;
-    for (Run *run = multistart->runs; run < multistart->runs_end; run++) {
+    const Multistart *multistart = (Multistart *)solver;
+    for (Run *run = multistart->runs; multistart->method->close && run < multistart->runs_end;
+         run++)
         multistart->method->close(run->state);
-        free(run->leader);
-    }
-    jacobian_batch_close(&multistart->jacobians);
-    transform_close(&multistart->transform);
-    free(multistart->points);
-    free(multistart->positions);
-    free(multistart->to_beat);
-    free(multistart->constraints);
-    free(multistart->runs);
-    free(multistart->starts);
-    free(multistart->box);
-    free(multistart);
 }
 
 /* A point of the request has a row of positions here, and a method's particle about three more. */
@@ -345,22 +335,22 @@ static int take_memory(Multistart *multistart, bool least_squares, starling_erro
     const int n = multistart->transform.dimension;
     const size_t size = (size_t)batch_size(options),
                  relations = (size_t)multistart->solver.evaluator->relation_count;
+    Allocations *memory = multistart->solver.memory;
     TRY(host_check_swarm(needed_bytes(multistart), error));
-    multistart->starts = calloc((size_t)options->start_count + 1, n * sizeof(double));
-    multistart->runs_end = multistart->runs = calloc((size_t)options->runs, sizeof(Run));
-    multistart->positions = calloc(size, n * sizeof(double));
-    multistart->points = calloc(size, (size_t)point_bytes(multistart->layout));
-    multistart->to_beat = calloc(size, 3 * sizeof(double));
-    multistart->constraints = relations ? calloc(size, 2 * relations * sizeof(double)) : NULL;
-    if (!multistart->starts || !multistart->runs || !multistart->positions || !multistart->points ||
-        !multistart->to_beat || (relations && !multistart->constraints))
-        return NO_MEMORY(error);
-    multistart->costs = multistart->to_beat + size;
-    multistart->violations = multistart->costs + size;
-    return least_squares
-               ? jacobian_batch_open(&multistart->jacobians, &multistart->transform,
-                                     options->runs * most_jacobians(options->size, n), error)
-               : 0;
+    multistart->starts = allocate(memory, (size_t)options->start_count + 1, n * sizeof(double));
+    multistart->runs_end = multistart->runs = allocate(memory, (size_t)options->runs, sizeof(Run));
+    multistart->positions = allocate(memory, size, n * sizeof(double));
+    multistart->points = allocate(memory, size, (size_t)point_bytes(multistart->layout));
+    multistart->to_beat = allocate(memory, size, sizeof(double));
+    multistart->costs = allocate(memory, size, sizeof(double));
+    multistart->violations = allocate(memory, size, sizeof(double));
+    multistart->constraints =
+        relations ? allocate(memory, size, 2 * relations * sizeof(double)) : NULL;
+    TRY(allocations_status(memory, error));
+    return least_squares ? jacobian_batch_open(&multistart->jacobians, &multistart->transform,
+                                               options->runs * most_jacobians(options->size, n),
+                                               memory, error)
+                         : 0;
 }
 
 /* With one run, the driver applies the job's target and stall rule. Only the first run has the
@@ -372,7 +362,7 @@ static int open_runs(Multistart *multistart, MethodSetup setup, starling_error *
     for (int i = 0; i < options->runs; i++, setup.seed++, setup.start_count = 0) {
         Run *run = multistart->runs_end++;
         *run = (Run){.best = NO_SCORE,
-                     .leader = calloc(1, (size_t)point_bytes(multistart->layout)),
+                     .leader = allocate(setup.memory, 1, (size_t)point_bytes(multistart->layout)),
                      .stall = stall_detector(options->runs > 1 ? &options->stop : &never)};
         TRY(run->leader ? multistart->method->open(&setup, &run->state, error) : NO_MEMORY(error));
     }
@@ -387,14 +377,14 @@ int multistart_open(Solver base, Solver **solver, starling_error *error)
     const Evaluator *evaluator = base.evaluator;
     const bool least_squares =
         evaluator->can.normal_equations && options->method->uses_least_squares;
-    Multistart *multistart = malloc(sizeof *multistart);
+    Multistart *multistart = allocate(base.memory, 1, sizeof *multistart);
     if (!multistart)
         return NO_MEMORY(error);
     base.functions = &FUNCTIONS;
     *multistart = (Multistart){base, options->method, .layout = evaluator->layout};
     *solver = &multistart->solver;
     Transform *transform = &multistart->transform;
-    TRY(transform_open(transform, evaluator->cost, evaluator->layout, error));
+    TRY(transform_open(transform, evaluator->cost, evaluator->layout, base.memory, error));
     TRY(take_memory(multistart, least_squares, error));
     for (int64_t i = 0; i < options->start_count; i++)
         transform_to_box(transform, options->starts + i * options->start_dimension,
@@ -408,7 +398,8 @@ int multistart_open(Solver base, Solver **solver, starling_error *error)
                                .is_constrained = evaluator->relation_count,
                                .start_count = options->start_count,
                                .starts = multistart->starts,
-                               .pso = &options->pso};
+                               .pso = &options->pso,
+                               .memory = base.memory};
     multistart->box = method_new_box(&setup);
     return multistart->box ? open_runs(multistart, setup, error) : NO_MEMORY(error);
 }

@@ -12,7 +12,7 @@
 int plain_pso_open_on_host(Solver base, Solver **solver, starling_error *error);
 int plain_pso_open_on_devices(Solver base, Solver **solver, starling_error *error);
 
-/* Fills the rule, the size and the bounds. Free `plan->lower`, which holds both bounds. */
+/* Fills the rule, the size and the bounds. */
 int plain_pso_plan(const Solver *solver, SwarmPlan *plan, starling_error *error);
 
 /* Every iteration evaluates the whole swarm. */

@@ -1,8 +1,6 @@
 /* Plain PSO with its particles on the devices, which move and evaluate them without the host. */
 #include "search/solvers/plain_pso.h"
 
-#include <stdlib.h>
-
 typedef struct DeviceSwarm {
     Solver solver;
     SwarmPlan plan;
@@ -37,17 +35,14 @@ static int serialize(Solver *solver, Codec *codec, starling_error *error)
 
 static void close_swarm(Solver *solver)
 {
-    DeviceSwarm *swarm = (DeviceSwarm *)solver;
-    resident_close(swarm->resident);
-    free((void *)swarm->plan.lower);
-    free(swarm);
+    resident_close(((DeviceSwarm *)solver)->resident);
 }
 
 int plain_pso_open_on_devices(Solver base, Solver **solver, starling_error *error)
 {
     static const SolverFunctions FUNCTIONS = {ask, NULL, plain_pso_forecast, serialize,
                                               .close = close_swarm};
-    DeviceSwarm *swarm = malloc(sizeof *swarm);
+    DeviceSwarm *swarm = allocate(base.memory, 1, sizeof *swarm);
     if (!swarm)
         return NO_MEMORY(error);
     base.functions = &FUNCTIONS;

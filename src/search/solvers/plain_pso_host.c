@@ -7,7 +7,6 @@
 
 #include "kernels/common/cost_order.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum { COORDINATES_A_TASK = 1 << 13 };
@@ -121,17 +120,7 @@ static int serialize(Solver *solver, Codec *codec, starling_error *error)
 
 static void close_swarm(Solver *solver)
 {
-    HostSwarm *swarm = (HostSwarm *)solver;
-    team_close(swarm->team);
-    free(swarm->particles.position);
-    free(swarm->particles.previous);
-    free(swarm->particles.memory);
-    free(swarm->particles.best_cost);
-    free(swarm->particles.at_best);
-    free(swarm->costs);
-    free(swarm->leader);
-    free((void *)swarm->plan.lower);
-    free(swarm);
+    team_close(((HostSwarm *)solver)->team);
 }
 
 int plain_pso_open_on_host(Solver base, Solver **solver, starling_error *error)
@@ -141,24 +130,22 @@ int plain_pso_open_on_host(Solver base, Solver **solver, starling_error *error)
     const Layout *layout = base.evaluator->layout;
     const size_t size = (size_t)base.options->size, bytes = (size_t)point_bytes(layout);
     TRY(host_check_swarm(base.options->size * particle_bytes(layout), error));
-    HostSwarm *swarm = malloc(sizeof *swarm);
+    HostSwarm *swarm = allocate(base.memory, 1, sizeof *swarm);
     if (!swarm)
         return NO_MEMORY(error);
     base.functions = &FUNCTIONS;
     base.reevaluates = true;
-    *swarm =
-        (HostSwarm){base,
-                    layout,
-                    .particles = {calloc(size, bytes), calloc(size, bytes), calloc(size, bytes),
-                                  calloc(size, sizeof(double)), calloc(size, 1)},
-                    .costs = calloc(size, sizeof(double)),
-                    .best = INFINITY,
-                    .leader = calloc(1, bytes)};
+    *swarm = (HostSwarm){
+        base,
+        layout,
+        .particles = {allocate(base.memory, size, bytes), allocate(base.memory, size, bytes),
+                      allocate(base.memory, size, bytes),
+                      allocate(base.memory, size, sizeof(double)), allocate(base.memory, size, 1)},
+        .costs = allocate(base.memory, size, sizeof(double)),
+        .best = INFINITY,
+        .leader = allocate(base.memory, 1, bytes)};
     *solver = &swarm->solver;
-    const StarlingParticles *particles = &swarm->particles;
-    if (!particles->position || !particles->previous || !particles->memory ||
-        !particles->best_cost || !particles->at_best || !swarm->costs || !swarm->leader)
-        return NO_MEMORY(error);
+    TRY(allocations_status(base.memory, error));
     TRY(plain_pso_plan(*solver, &swarm->plan, error));
     const int64_t threads =
         smaller(divide_up(swarm->plan.size, per_task(swarm)), team_default_threads());

@@ -3,8 +3,6 @@
 #include "model/features.h"
 #include "search/constraints/violation.h"
 
-#include <stdlib.h>
-
 enum {
     GROWTH = 4,
     FIRST_SAMPLE = 1 << 16, /* rows, unless that is over FIRST_SHARE of them */
@@ -89,7 +87,8 @@ static int evaluate_best(RowSampling *sampling, Burst *burst, starling_error *er
     request.costs = &cost;
     request.constraints = solver->evaluator->relation_count ? constraints : NULL;
     TRY(evaluator_evaluate(solver->evaluator, &request, error));
-    sampling->checked = request_score(solver->evaluator, solver->options->equality_tolerance, &request, 0);
+    sampling->checked =
+        request_score(solver->evaluator, solver->options->equality_tolerance, &request, 0);
     burst->evaluations++;
     burst->nonfinite += sampling->checked.cost == INFINITY;
     burst->steps = 1;
@@ -187,7 +186,6 @@ static void close_sampling(Solver *solver)
 {
     Solver *inner = ((RowSampling *)solver)->inner;
     inner->functions->close(inner);
-    free(solver);
 }
 
 int row_sampling_wrap(Solver **solver, starling_error *error)
@@ -197,7 +195,7 @@ int row_sampling_wrap(Solver **solver, starling_error *error)
     const Evaluator *evaluator = (*solver)->evaluator;
     TRY(features_check(
         &(Features){.samples_rows = true, .has_spread_rows = !evaluator->can.row_sample}, error));
-    RowSampling *sampling = malloc(sizeof *sampling);
+    RowSampling *sampling = allocate((*solver)->memory, 1, sizeof *sampling);
     if (!sampling)
         return NO_MEMORY(error);
     *sampling = (RowSampling){**solver, *solver, .checked_on_sample = NO_SCORE};

@@ -32,7 +32,7 @@ typedef struct SolverFunctions {
     /* Writes or reads the solver between two bursts. A reader was just opened, and the search's
      * state has been read. */
     int (*serialize)(Solver *solver, Codec *codec, starling_error *error);
-    /* Frees the solver. */
+    /* Gives back whatever is not in `memory`. */
     void (*close)(Solver *solver);
 
     /* The others may be NULL. */
@@ -55,16 +55,17 @@ struct Solver {
     Evaluator *evaluator;
     const SearchOptions *options;
     const SearchState *state;
-    RowSet rows;      /* that its requests are for */
-    int64_t reserved; /* evaluations that it must leave for the solver that wraps it */
-    bool reevaluates; /* its `forget` evaluates every personal best again */
+    Allocations *memory; /* the search's, which holds the solver itself and its arrays */
+    RowSet rows;         /* that its requests are for */
+    int64_t reserved;    /* evaluations that it must leave for the solver that wraps it */
+    bool reevaluates;    /* its `forget` evaluates every personal best again */
 };
 
 /* The memory that the devices must take for the solver that these options get. */
 Workload solver_workload(const SearchOptions *options, const Cost *cost, Capabilities can);
 
-/* Chooses a solver and opens it. `base` has its evaluator, options and state. If `*solver` is not
- * NULL afterwards, close it, even if this fails. */
+/* Chooses a solver and opens it. `base` has its evaluator, options, state and memory. If `*solver`
+ * is not NULL afterwards, close it, even if this fails. */
 int solver_open(Solver base, Solver **solver, starling_error *error);
 
 /* What stop.evaluations leaves, after those that `burst` has made so far. */
