@@ -11,8 +11,8 @@
 typedef struct Call {
     const mxArray **arguments; /* those after the command */
     int count;
-    Handle *handles[2]; /* those that the first arguments name */
-    mxArray *value;     /* the second output */
+    Handle *pool, *handle; /* the open pool, and any other handle, that the arguments name */
+    mxArray *value;        /* the second output */
     starling_error *error;
 } Call;
 
@@ -44,7 +44,7 @@ static int do_count(Call *call)
 /* Takes a new handle, the settings and the limits. */
 static int do_asker(Call *call)
 {
-    Handle *own = call->handles[0];
+    Handle *own = call->handle;
     TRY(job_apply(own->job, call->arguments[1], call->error));
     TRY(job_limit(own->job, call->arguments[2], call->error));
     TRY(starling_asker_open(own->job, &own->asker, call->error));
@@ -54,7 +54,7 @@ static int do_asker(Call *call)
 
 static int do_ask(Call *call)
 {
-    Handle *own = call->handles[0];
+    Handle *own = call->handle;
     const double *points = NULL;
     TRY(starling_ask(own->asker, &points, &own->count, call->error));
     call->value = matrix_of(points, own->dimension, own->count);
@@ -64,7 +64,7 @@ static int do_ask(Call *call)
 /* Takes the costs, and gives the search's progress. */
 static int do_tell(Call *call)
 {
-    const Handle *own = call->handles[0];
+    const Handle *own = call->handle;
     if ((int64_t)mxGetNumberOfElements(call->arguments[1]) != own->count)
         return BAD_INPUT(call->error, "there must be a cost for each point");
     TRY(starling_tell(own->asker, mxGetData(call->arguments[1]), NULL, call->error));
@@ -75,7 +75,7 @@ static int do_tell(Call *call)
 /* Gives the particles' best points and their costs. */
 static int do_bests(Call *call)
 {
-    const Handle *own = call->handles[0];
+    const Handle *own = call->handle;
     int64_t count = 0;
     TRY(starling_asker_bests(own->asker, NULL, NULL, &count, call->error));
     /* The interpreter frees these when the call returns. */
@@ -88,7 +88,7 @@ static int do_bests(Call *call)
 
 static int do_result(Call *call)
 {
-    Handle *own = call->handles[0];
+    Handle *own = call->handle;
     starling_result_free(own->result);
     TRY(starling_asker_result(own->asker, &own->result, call->error));
     call->value = result_struct(own->result);
@@ -101,7 +101,7 @@ static int do_result(Call *call)
  * array twice, as job_lend needs it. */
 static int do_pool(Call *call)
 {
-    Handle *own = call->handles[0];
+    Handle *own = call->handle;
     TRY(job_apply(own->job, call->arguments[1], call->error));
     for (const mxArray **at = call->arguments + 2; at + 2 < call->arguments + call->count; at += 3)
         TRY(job_lend(own, at[0], at[1], at[2], call->error));
@@ -112,7 +112,7 @@ static int do_pool(Call *call)
 
 static int do_release(Call *call)
 {
-    starling_pool_release(call->handles[0]->pool);
+    starling_pool_release(call->pool->pool);
     return 0;
 }
 
@@ -141,7 +141,7 @@ static int compile(void *context, starling_error *error)
 /* Takes a new handle, the pool and the settings. The task gives the precision. */
 static int do_compile(Call *call)
 {
-    Handle *own = call->handles[0], *pool = call->handles[1];
+    Handle *own = call->handle, *pool = call->pool;
     TRY(job_apply(pool->job, call->arguments[2], call->error));
     own->owner = pool;
     return task_start(&pool->task, compile, own, call->error);
@@ -158,10 +158,10 @@ static int search(void *context, starling_error *error)
 /* Takes the problem, the settings and the limits. The task gives the result. */
 static int do_search(Call *call)
 {
-    Handle *pool = call->handles[0]->owner;
+    Handle *pool = call->handle->owner;
     TRY(job_apply(pool->job, call->arguments[1], call->error));
     TRY(job_limit(pool->job, call->arguments[2], call->error));
-    return task_start(&pool->task, search, call->handles[0], call->error);
+    return task_start(&pool->task, search, call->handle, call->error);
 }
 
 static double *costs_of(const Handle *own)
@@ -178,7 +178,7 @@ static int evaluate(void *context, starling_error *error)
 /* Takes the problem and the points. The task gives their costs. */
 static int do_evaluate(Call *call)
 {
-    Handle *own = call->handles[0];
+    Handle *own = call->handle;
     const mxArray *points = call->arguments[1];
     if ((int64_t)mxGetM(points) != own->dimension || mxIsEmpty(points))
         return BAD_INPUT(call->error, "the points must have %lld coordinates",
@@ -249,7 +249,8 @@ static bool has_type(const mxArray *value, char letter)
 
 static int find_handle(Call *call, int place, char letter)
 {
-    const Handle *own = call->handles[place] = handle_find(number_at(call, place));
+    Handle *own = handle_find(number_at(call, place));
+    *(letter == 'P' ? &call->pool : &call->handle) = own;
     /* A problem is still being written while its pool's task compiles it. */
     if (own && (own->owner ? own->owner : own)->task.context)
         return BAD_INPUT(call->error, "the pool is busy with another call");
