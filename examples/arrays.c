@@ -1,4 +1,4 @@
-/* Fits a line to arrays of this program, which the job borrows. */
+/* Fits a line to arrays in this program's memory, which it lends to the job without a copy. */
 #include <starling/starling.h>
 
 #include <stdio.h>
