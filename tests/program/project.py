@@ -18,7 +18,7 @@ BUILD = Path(STARLING).parent
 LIBRARIES = BUILD / ".libs"
 EVALUATE = str(BUILD / "tests" / "program" / "evaluate")
 IS_SANITIZED = "STARLING_PRELOAD" in os.environ
-TIME_LIMIT = 90
+TIME_LIMIT = 300  # seconds; only a guard against hangs, so it must allow for a busy machine
 
 
 def slow(*values):

@@ -60,7 +60,7 @@ class Injector:
         self.open_files = None
         with open(self.log, "w") as log:
             self.process = subprocess.Popen(
-                ["timeout", str(10 * TIME_LIMIT), FAILING, kind, *words, "--json", "--quiet"],
+                ["timeout", str(4 * TIME_LIMIT), FAILING, kind, *words, "--json", "--quiet"],
                 cwd=project.folder,
                 env=project.environment,
                 stdin=subprocess.PIPE,
