@@ -1,6 +1,7 @@
 /* The growing string, and the search for a misspelt name by edit distance. */
 #include "base/text.h"
 
+#include "base/list.h"
 #include "base/number.h"
 
 #include <stdlib.h>
@@ -10,19 +11,9 @@ enum { LONGEST_COMPARED = 64, MOST_LISTED = 24 };
 
 static bool reserve(Text *text, size_t extra)
 {
-    if (text->failed)
-        return false;
-    if (text->data && extra < text->capacity - text->length)
-        return true;
-    size_t capacity =
-        (size_t)larger((int64_t)(text->length + extra) + 64, (int64_t)text->capacity * 2);
-    char *data = realloc(text->data, capacity);
-    text->failed = !data;
-    if (data) {
-        text->data = data;
-        text->capacity = capacity;
-    }
-    return data != NULL;
+    text->failed = text->failed || !list_reserve(&text->data, &text->capacity,
+                                                 (int64_t)(text->length + extra) + 1, 1);
+    return !text->failed;
 }
 
 void text_add_bytes(Text *text, const void *bytes, size_t length)

@@ -10,7 +10,8 @@
 
 typedef struct Text {
     char *data; /* NULL until something is added, then ends in a NUL; may hold other NULs */
-    size_t length, capacity;
+    size_t length;
+    int64_t capacity;
     bool failed;
 } Text;
 

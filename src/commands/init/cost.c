@@ -93,18 +93,13 @@ static int make_operand(Dataset *rows, const InitRows *chosen, int place, bool i
     return status;
 }
 
-static void write_access(Text *code, const Operand *operand)
-{
-    text_format(code, "row->%s", operand->name);
-    for (int axis = 0; axis < operand->column->rank; axis++)
-        text_format(code, "[%" PRId64 "]", operand->element ? operand->column->shape[axis] - 1 : 0);
-}
-
 static void write_operand(Text *code, const char *name, const Operand *operand)
 {
     const bool is_complex = operand->column->element == ELEMENT_COMPLEX;
-    text_format(code, "    const real %s = %s", name, is_complex ? "cabs(" : "");
-    write_access(code, operand);
+    text_format(code, "    const real %s = %srow->%s", name, is_complex ? "cabs(" : "",
+                operand->name);
+    for (int axis = 0; axis < operand->column->rank; axis++)
+        text_format(code, "[%" PRId64 "]", operand->element ? operand->column->shape[axis] - 1 : 0);
     text_add(code, is_complex ? ");\n" : ";\n");
 }
 

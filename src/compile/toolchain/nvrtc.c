@@ -168,7 +168,7 @@ static int fetch(void *program, int (*get_size)(void *, size_t *), int (*get)(vo
 {
     size_t size = 0;
     TRY(get_size(program, &size));
-    *text = (Text){calloc(size + 1, 1), size, size + 1, false};
+    *text = (Text){calloc(size + 1, 1), size, (int64_t)size + 1, false};
     if (!text->data)
         *text = (Text){.failed = true};
     return text->data ? get(program, text->data) : 0;

@@ -65,25 +65,19 @@ static int refuse_damage(const char *label, starling_error *error)
                      label);
 }
 
-static int read_order(const Input *input, bool *swapped, starling_error *error)
-{
-    uint16_t words[2] = {0};
-    TRY(input_read(input, MAT_HEADER_BYTES - sizeof words, sizeof words, words, error));
-    *swapped = words[1] != BYTE_ORDER_MARK;
-    convert_swap(words, sizeof *words, *swapped ? 2 : 0);
-    return words[0] == VERSION && words[1] == BYTE_ORDER_MARK ? 0
-                                                              : refuse_damage(input->path, error);
-}
-
 static int read_tag(const Input *input, int64_t position, bool *swapped, Tag *tag,
                     starling_error *error)
 {
     if (position + MAT_TAG_BYTES > input->size)
         return refuse_damage(input->path, error);
-    TRY(read_order(input, swapped, error));
+    uint16_t words[2] = {0}; /* the end of the file's header */
+    TRY(input_read(input, MAT_HEADER_BYTES - sizeof words, sizeof words, words, error));
+    *swapped = words[1] != BYTE_ORDER_MARK;
+    convert_swap(words, sizeof *words, *swapped ? 2 : 0);
     TRY(input_read(input, position, MAT_TAG_BYTES, tag, error));
     convert_swap(tag, sizeof tag->type, *swapped ? 2 : 0);
-    if (position + MAT_TAG_BYTES + tag->bytes > input->size ||
+    if (words[0] != VERSION || words[1] != BYTE_ORDER_MARK ||
+        position + MAT_TAG_BYTES + tag->bytes > input->size ||
         (tag->type != MAT_T_MATRIX && tag->type != MAT_T_COMPRESSED))
         return refuse_damage(input->path, error);
     return 0;
