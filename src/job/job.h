@@ -12,7 +12,7 @@ struct starling_job {
     cJSON *root;
     char *path; /* of its file, or NULL */
     char *folder;
-    LentArray *arrays;             /* see lending.h */
+    LentArray *arrays;             /* see caller_data.h */
     const starling_plugin *plugin; /* the same */
     starling_limits limits;
     bool has_limits;
@@ -33,7 +33,7 @@ int job_check(const starling_job *job, starling_error *error);
 /* The same for a use that needs only some of NEEDS_VARIABLES and NEEDS_COST. */
 int job_check_parts(const starling_job *job, int needs, starling_error *error);
 
-/* The path that a value of the job stands for. Free it. */
+/* Gives the `path` of the file that `value` names, relative to the job's folder. Free it. */
 int job_path(const starling_job *job, const char *value, char **path, starling_error *error);
 
 /* A cost with all that it points to. */
@@ -43,7 +43,8 @@ typedef struct JobCost {
     char *file, *cuda, *plugin;
 } JobCost;
 
-/* `rows` may be NULL. Free the cost even if this fails. */
+/* Reads the job's `variables`, `constants`, `tables`, `cost` and `constraints`. `rows` is NULL for
+ * a job without them. Free the cost even if this fails. */
 int job_cost(const starling_job *job, const Dataset *rows, Precision precision, JobCost *cost,
              starling_error *error);
 void job_cost_free(JobCost *cost);
@@ -67,6 +68,7 @@ int job_rows(const starling_job *job, Dataset **rows, starling_error *error);
 /* Opens the headers of the job's `tables`, which may be NULL, for the cost to close. */
 int job_tables(const starling_job *job, const cJSON *object, Cost *cost, starling_error *error);
 
+/* The job's `precision`, or else the default for its `rows`, which may be NULL, and its tables. */
 Precision job_precision(const starling_job *job, const Dataset *rows);
 
 /* The devices that the job names, or else the default for its size: this rank's part of its
@@ -74,17 +76,22 @@ Precision job_precision(const starling_job *job, const Dataset *rows);
 int job_devices(const starling_job *job, const Dataset *rows, const starling_cluster *cluster,
                 DeviceList *devices, starling_error *error);
 
+/* Reads the job's `memory`, and $STARLING_MEMORY_LIMIT. */
 int job_memory(const starling_job *job, MemoryRules *rules, starling_error *error);
 
-/* Adds a plan's cards to a document, and a device's rows to its entry. */
+/* Adds `cards`, a plan's memory on each GPU, to a document. If it `is_running`, each also gets the
+ * driver's own figure. */
 void job_add_cards(cJSON *root, const Plan *plan, bool is_running);
+
+/* Adds the rows that a device holds and streams to its entry in a document. */
 void job_add_shard(cJSON *item, const Shard *shard);
 
-/* `output` is ignored unless the search `writes`. Free the options even if this fails. */
+/* Reads the job's `swarm` and `stop`, and its `output` if the search `writes`. Free the options
+ * even if this fails. */
 int job_search(const starling_job *job, bool writes, SearchOptions *options, starling_error *error);
 void job_search_free(SearchOptions *options);
 
-/* The part of that which is `swarm`. */
+/* Starts the options afresh from `swarm` alone. */
 int job_swarm(const starling_job *job, SearchOptions *options, starling_error *error);
 
 /* Refuses a size that the budget or the start points do not suit. */
@@ -99,7 +106,10 @@ int job_sized_search(const starling_job *job, bool writes, SearchOptions *option
 int job_fit_search(const starling_job *job, const Cost *cost, const Layout *layout,
                    SearchOptions *options, starling_error *error);
 
+/* swarm.size times swarm.runs. */
 int64_t job_batch_size(const starling_job *job);
+
+/* The coordinates of a point, over all of the job's variables. */
 int64_t job_dimension(const starling_job *job);
 
 #endif

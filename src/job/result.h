@@ -1,4 +1,4 @@
-/* The JSON of a search's result. Its parts are in result.c, result_work.c and result_trace.c. */
+/* The JSON of a search's result. Its parts are in result.c, devices.c and trace.c. */
 #ifndef STARLING_JOB_RESULT_H
 #define STARLING_JOB_RESULT_H
 

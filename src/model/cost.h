@@ -56,11 +56,14 @@ typedef struct Total {
 /* The values of `reduce`, by reduction. Ends with NULL. */
 extern const char *const REDUCTION_NAMES[];
 
+/* Whether the total is found by counting values: a top or bottom mean, a quantile or a histogram.
+ */
 static inline bool total_is_tallied(const Total *total)
 {
     return total->reduction >= STARLING_TOP_MEAN;
 }
 
+/* Whether it depends on the value of some rank: any of those but a histogram. */
 static inline bool total_is_ranked(const Total *total)
 {
     return total_is_tallied(total) && total->reduction != STARLING_HISTOGRAM;
@@ -80,7 +83,7 @@ typedef struct Relation {
     bool is_external; /* the caller evaluates it */
 } Relation;
 
-/* A cost that evaluates whole batches itself. */
+/* The settings of a cost that evaluates whole batches itself: the user's kernel, or a plugin. */
 typedef struct Custom {
     int threads, blocks, points; /* a kernel's: in a block, for a point, and for a block */
     int shared_bytes;
@@ -92,29 +95,31 @@ typedef struct Custom {
 
 typedef struct Cost {
     Variable *variables;
-    int variable_count, dimension;
+    int variable_count;
+    int dimension;         /* the coordinates of a point, over all the variables */
     double *lower, *upper; /* by coordinate */
     Constant *constants;
-    int constant_count;
+    int constant_count, table_count;
     CostTable tables[MOST_TABLES];
-    int table_count;
 
-    const char *expression, *file, *builtin, *cuda, *plugin; /* one of them */
+    /* The keys of `cost`. One of the first five is set, unless the cost is external. */
+    const char *expression, *file, *builtin, *cuda, *plugin;
     const char *source; /* the text of `file`, if that is not on disk; else NULL */
-    bool is_external;   /* the caller evaluates it, so it has none of those but perhaps a `file` */
     Custom custom;
-    bool least_squares, nonnegative, fast_math, prune, maximize;
     double deadline_seconds; /* of a batch; 0 for the default */
+    bool least_squares, nonnegative, fast_math, prune, maximize;
+    bool is_external; /* the caller evaluates it, and a `file` holds only constraints */
     int prepared;
-    const int *also_columns; /* of the dataset, to load though the cost does not use them */
-    int also_count;
-    Constraint *constraints;
-    int constraint_count;
     Total totals[MOST_TOTALS];
     int total_count; /* 0 for a plain `term` or `cost` */
+
+    int constraint_count;
+    Constraint *constraints;
+    const int *also_columns; /* of the dataset, to load though the cost does not use them */
+    int also_count;
 } Cost;
 
-/* Searches lower the cost times this. */
+/* -1 with cost.maximize, and else 1. A search always lowers the cost times this. */
 static inline double cost_sign(const Cost *cost)
 {
     return cost->maximize ? -1 : 1;

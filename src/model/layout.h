@@ -7,21 +7,30 @@
 typedef struct Layout {
     Precision precision;
     int dimension;
-    int pitch; /* reals from one point to the next */
+    int pitch; /* reals from one point to the next: the dimension, with padding */
     bool has_rows, has_generated, is_prepared, fast_math;
-    bool has_one_copy;          /* of the term, so a GPU thread has one particle */
-    bool is_custom, has_kernel; /* cost.cuda or cost.plugin, and the first of them */
-    int inputs, input_pitch; /* the same for what a term gets: the point, or its prepared values */
-    int total_count;         /* 1 for a plain term */
-    /* For each point, as in StarlingTallies. A total's words end where the next one's begin. */
+    bool has_one_copy; /* a GPU thread has one copy of the term, and so one particle */
+    bool is_custom;    /* a kernel, a plugin or the caller evaluates the cost */
+    bool has_kernel;   /* it is the first of those: cost.cuda */
+
+    /* The dimension and the pitch of what a term is given: the point, or its prepared values. */
+    int inputs, input_pitch;
+
+    int total_count; /* 1 for a plain term */
+    /* The tallies of one point; see StarlingTallies. A total's words end where the next one's
+     * begin. */
     int first_words[MOST_TOTALS + 1], first_bins[MOST_TOTALS];
-    int tally_words, ranked_count, given_count;
+    int tally_words, ranked_count;
+    int given_count; /* the numbers that `finish` is given: the totals, and their histograms' bins
+                      */
+
     int column_count;
     int columns[STARLING_MOST_COLUMNS]; /* of the dataset, for each field of Row */
     int column_bytes[STARLING_MOST_COLUMNS];
     int64_t row_bytes;
+
     int relation_count; /* in the constraints */
-    bool has_residuals; /* whose Jacobian the devices can sum; see StarlingJacobians */
+    bool has_residuals; /* the devices can form normal equations; see StarlingJacobians */
     int table_count;
     int64_t table_bytes[MOST_TABLES];
 } Layout;
@@ -47,6 +56,7 @@ static inline double term_work(const Layout *layout)
     return 16 + (double)layout->row_bytes / 3;
 }
 
+/* From one point to the next, in an array of them. */
 static inline int64_t point_bytes(const Layout *layout)
 {
     return (int64_t)layout->pitch * real_bytes(layout->precision);

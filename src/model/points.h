@@ -7,12 +7,14 @@
 /* The allowed value that is nearest to one within the bounds. */
 double variable_snap(const Variable *variable, double value);
 
-/* With `values` NULL it is the middle of the bounds. Snaps each value, and never rounds one to
- * outside the bounds. Leaves the padding of `point` as it is, which must be zero. */
+/* Writes `values`, or with NULL the middle of the bounds, as a `point` in the layout's precision.
+ * It snaps each value, and never rounds one to outside the bounds. The padding of `point` must be
+ * zero already. */
 void point_pack(const Layout *layout, const Cost *cost, const double *values, void *point);
-/* The point numbered `index` among those of a seed, evenly at random within the bounds. */
+/* Writes the `values` of random point number `index` of a seed, uniform within the bounds. */
 void point_draw(const Cost *cost, uint64_t seed, int index, double *values);
 
+/* Writes the coordinates of a `point` in the layout's precision as doubles. */
 void point_unpack(const Layout *layout, const void *point, double *values);
 
 /* A bound in the given precision, rounded towards the other bound so that no point is outside. A

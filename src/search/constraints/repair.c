@@ -118,9 +118,11 @@ static double probe_step(const UnitBox *box, int axis, double position)
     const Coordinate *coordinate = &box->coordinates[axis];
     const double step =
         fmin(fmax(sqrt(box->noise), 16 * unit_resolution(coordinate, position)), 0.5);
-    return coordinate->levels ? 0 : position + step <= 1 ? step : -step;
+    return position + step <= 1 ? step : -step;
 }
 
+/* Fills one column of the Jacobians. That of an axis with levels stays zero, so it is never moved.
+ */
 static int differentiate(const Repair *repair, int count, int axis, starling_error *error)
 {
     const RepairBatch *batch = repair->batch;
@@ -222,7 +224,8 @@ static int repair_group(const Repair *repair, int count, starling_error *error)
 {
     TRY(keep_infeasible(repair, &count, error));
     for (int axis = 0; axis < repair->n; axis++)
-        TRY(differentiate(repair, count, axis, error));
+        if (!repair->batch->box->coordinates[axis].levels)
+            TRY(differentiate(repair, count, axis, error));
     for (int i = 0; i < count; i++)
         start_iterate(repair, &repair->iterates[i]);
     for (int step = 0; count && step < MOST_STEPS; step++) {
