@@ -69,8 +69,8 @@ static void add_cell(cJSON *item, const Cell *cell, double target, double sign)
     json_add_number(item, "peak_bytes", (double)timing->peak_bytes);
     json_add_number(item, "balance", timing->balance);
     cJSON *shares = json_add_list(item, "shares");
-    for (int seat = 0; seat < cell->set->devices.count; seat++)
-        json_add_number(shares, NULL, (double)timing->shares[seat]);
+    for (int i = 0; i < cell->set->devices.count; i++)
+        json_add_number(shares, NULL, (double)timing->shares[i]);
     const Quality quality = quality_of(cell, target);
     json_add_number(item, "seeds", cell->seeds);
     json_add_number(item, "best_cost", sign * quality.best);

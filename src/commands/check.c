@@ -25,7 +25,7 @@ static int try_compiler(Checking *checking, Target target, bool *compiled, starl
     Text binary = {0};
     int status = compile(&checking->generated, target, &binary, error);
     if (target.processor == PROCESSOR_GPU)
-        checking->stack_bytes = cubin_stack_bytes(&binary);
+        checking->stack_bytes = binary_stack_bytes(&binary);
     text_free(&binary);
     *compiled = !status;
     if (status != STARLING_NO_RESOURCE)

@@ -37,7 +37,7 @@ extern const Compiler SYSTEM_COMPILER, NVRTC_COMPILER;
 int nvrtc_version(int cuda_version, int *version, starling_error *error);
 
 /* The most local memory that a thread of any kernel in a cubin needs. */
-int64_t cubin_stack_bytes(const Text *binary);
+int64_t binary_stack_bytes(const Text *binary);
 
 /* Whether $STARLING_CC, or else cc, is there to be run. */
 bool system_compiler_exists(void);

@@ -2,15 +2,6 @@
 
 #include <stdlib.h>
 
-/* The cluster whose ranks share the rows, or NULL if this rank has them all. */
-static Cluster *sharing_ranks(const Problem *problem)
-{
-    return problem && deployment_is_spread(&problem->deployment) &&
-                   problem->pool->cluster->link.size > 1
-               ? problem->pool->cluster
-               : NULL;
-}
-
 void row_parallel_free(RowParallel *parallel)
 {
     free(parallel->band_sums);
@@ -21,8 +12,8 @@ int row_parallel_prepare(Problem *problem, starling_error *error)
 {
     const Layout *layout = problem->layout;
     const Shard *shard = problem->programs[0].shard;
-    Cluster *cluster = sharing_ranks(problem);
-    if (!shard->is_spread && !shard->may_read_part)
+    Cluster *cluster = problem->deployment.plan.row_cluster;
+    if (!shard_shares_rows(shard))
         return 0;
     int64_t capacity = INT32_MAX;
     for (int i = 0; i < problem->deployment.count; i++)
@@ -57,7 +48,7 @@ Bands group_bands(const DeviceGroup *group, const Program *program, const Reques
 int group_gather_bands(const DeviceGroup *group, double *sums, int64_t each, starling_error *error)
 {
     const Problem *problem = group->problem;
-    if (!sharing_ranks(problem))
+    if (!problem || !problem->deployment.plan.row_cluster)
         return 0;
     const int first = group->lead->shard->bands.first;
     const int end = problem->programs[problem->deployment.count - 1].shard->bands.end;
@@ -74,7 +65,8 @@ static int read_own_bands(ActiveDevice *active, void *context, starling_error *e
 {
     const DeviceGroup *group = ((const GroupPass *)context)->group;
     const Pass *pass = ((const GroupPass *)context)->pass;
-    TRY(scan_read(active->work, pass, group_bands(group, active->work, pass->batch->request), error));
+    TRY(scan_read(active->work, pass, group_bands(group, active->work, pass->batch->request),
+                  error));
     return group->problem && pass->is_stage
                ? scan_sum_bands(active->work, pass, group->problem->row_parallel.band_sums, error)
                : 0;
@@ -82,7 +74,7 @@ static int read_own_bands(ActiveDevice *active, void *context, starling_error *e
 
 static int add_up_tallies(Problem *problem, Selector *selector, starling_error *error)
 {
-    Cluster *cluster = sharing_ranks(problem);
+    Cluster *cluster = problem->deployment.plan.row_cluster;
     unsigned long long *rank_words = problem->row_parallel.rank_words;
     const int64_t words = (int64_t)selector->count * problem->layout->tally_words;
     for (int i = 1; i < problem->deployment.count; i++)
@@ -121,13 +113,13 @@ int group_merge(const DeviceGroup *group, const Pass *pass, starling_error *erro
 {
     if (!group->problem)
         return scan_merge(group->lead, pass, NULL, error);
-    Cluster *cluster = sharing_ranks(group->problem);
+    Cluster *cluster = group->problem->deployment.plan.row_cluster;
     const bool merges = !cluster || cluster->link.rank == 0;
     double *results = group->lead->results;
     const int64_t bytes =
         (int64_t)pass->count * (1 + group->lead->cost->total_count) * (int64_t)sizeof *results;
     if (merges)
-        TRY(deployment_compute(&group->problem->deployment, merge_on_lead, &(GroupPass){group, pass},
-                               error));
+        TRY(deployment_compute(&group->problem->deployment, merge_on_lead,
+                               &(GroupPass){group, pass}, error));
     return cluster ? cluster_gather(cluster, 0, results, merges ? bytes : 0, results, error) : 0;
 }

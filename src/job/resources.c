@@ -62,7 +62,7 @@ int job_devices(const starling_job *job, const Dataset *rows, const starling_clu
     char cpu[24] = "cpu";
     if (cluster->local_size > 1)
         snprintf(cpu, sizeof cpu, "cpu/%d", own_threads(cluster));
-    return devices->count
-               ? 0
-               : device_list_add(devices, custom == STARLING_ON_GPU ? "cuda:0" : cpu, error);
+    return devices->count ? 0
+                          : device_list_add(
+                                devices, custom == STARLING_ON_GPU ? gpu_name(0).text : cpu, error);
 }

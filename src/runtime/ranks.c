@@ -13,7 +13,8 @@ int ranks_compare_costs(const Deployment *deployment, starling_error *error)
     if (rank)
         return BAD_INPUT(error, "rank %d has another cost, or columns of other types, than rank 0",
                          rank);
-    TRY(cluster_find_odd(cluster, hash_step(1, (uint64_t)deployment_rows(deployment)), &rank, error));
+    TRY(cluster_find_odd(cluster, hash_step(1, (uint64_t)deployment_rows(deployment)), &rank,
+                         error));
     return rank ? BAD_INPUT(error, "rank %d has another number of rows than rank 0", rank) : 0;
 }
 
@@ -40,7 +41,7 @@ static int compare_column(const Deployment *deployment, int column, const Span *
     } mine = {0}, all[MOST_RANKS] = {0};
     TRY(digest_span(pool, column, spans[own], &mine.own, error));
     mine.next = mine.own;
-    if (deployment_is_spread(deployment))
+    if (deployment->plan.row_cluster)
         TRY(digest_span(pool, column, spans[(own + 1) % size], &mine.next, error));
     TRY(cluster_gather(pool->cluster, 0, &mine, sizeof mine, all, error));
     for (int rank = 0; rank < size; rank++)
@@ -80,7 +81,8 @@ int ranks_compare_data(const Deployment *deployment, Text *warnings, starling_er
     if (!layout->has_rows)
         return 0;
     Span spans[MOST_RANKS] = {0};
-    const Span own = {shard_rows(&deployment->plan.devices[0].shard).first, shard_rows(&deployment->plan.devices[deployment->count - 1].shard).end};
+    const Span own = {shard_rows(&deployment->plan.devices[0].shard).first,
+                      shard_rows(&deployment->plan.devices[deployment->count - 1].shard).end};
     TRY(cluster_gather(pool->cluster, 0, &own, sizeof own, spans, error));
     TRY(dataset_prepare(pool->rows, layout->columns, layout->column_count, error));
     for (int i = 0; i < layout->column_count; i++)

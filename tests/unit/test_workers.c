@@ -155,11 +155,32 @@ START_TEST(problems_outlive_a_release_and_each_others_data)
 }
 END_TEST
 
+START_TEST(a_pool_holds_arrays_without_variables_a_cost_or_a_compiler)
+{
+    Sight sight;
+    scratch_text("y.csv", "y\n1\n2\n4\n");
+    setenv("STARLING_CACHE", scratch_folder(), 1);
+    setenv("STARLING_CC", "no-such-compiler", 1);
+    assert_ok(starling_job_parse("{\"rows\": \"y.csv\", \"devices\": \"cpu/1\"}", scratch_folder(),
+                                 &job, &failure));
+    assert_ok(starling_pool_open(job, &pool, &failure));
+    assert_ok(starling_pool_acquire(pool, (const char *[]){"y"}, 1, &failure));
+    assert_ok(starling_pool_call(pool, 0, look, &sight, &failure));
+    ck_assert_double_eq(sight.sum, 7);
+    assert_fails(starling_problem_create(pool, job, &(starling_problem *){NULL}, &failure), 2,
+                 "the job needs \"variables\"");
+    unsetenv("STARLING_CC");
+    close_pool();
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     return suite_of("workers",
                     (const TTest *[]){each_device_has_its_own_thread_and_rows,
                                       queued_tasks_keep_their_order_and_report_failure_once,
                                       acquired_arrays_come_back_after_other_work,
-                                      problems_outlive_a_release_and_each_others_data, NULL});
+                                      problems_outlive_a_release_and_each_others_data,
+                                      a_pool_holds_arrays_without_variables_a_cost_or_a_compiler,
+                                      NULL});
 }

@@ -35,7 +35,7 @@ static int64_t largest_stack(const Text *binary, const Elf64_Shdr *section)
     return largest;
 }
 
-int64_t cubin_stack_bytes(const Text *binary)
+int64_t binary_stack_bytes(const Text *binary)
 {
     Elf64_Ehdr header;
     Elf64_Shdr names, section;

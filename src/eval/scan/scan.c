@@ -27,12 +27,10 @@ void scan_take_memory(Program *program)
 void scan_take_scratch(Program *program)
 {
     const Layout *layout = program->layout;
-    const Shard *shard = program->shard;
+
     StarlingRowLaunch *launch = &program->scan.launch;
-    const int64_t chunks = shard->is_spread
-                               ? (shard->bands.end - shard->bands.first) * shard->view.band_chunks
-                               : view_most_places(&shard->view);
-    const int64_t bands = shard->is_spread || shard->may_read_part ? shard->view.bands : 0;
+    const int64_t chunks = shard_chunk_places(program->shard);
+    const int64_t bands = shard_shares_rows(program->shard) ? program->shard->view.bands : 0;
     const int64_t input_bytes = (int64_t)layout->input_pitch * real_bytes(layout->precision);
     launch->points = program->points;
     launch->results = program->results;

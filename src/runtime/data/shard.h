@@ -26,6 +26,19 @@ static inline ShardRows shard_rows(const Shard *shard)
                        band_row(view, shard->bands.end)};
 }
 
+/* Whether the device may read only some bands for a point, and so must hand their sums on. */
+static inline bool shard_shares_rows(const Shard *shard)
+{
+    return shard->is_spread || shard->may_read_part;
+}
+
+/* Room for a table by chunk, of the shard or of any sample that it can serve. */
+static inline int64_t shard_chunk_places(const Shard *shard)
+{
+    return shard->is_spread ? (shard->bands.end - shard->bands.first) * shard->view.band_chunks
+                            : view_most_places(&shard->view);
+}
+
 /* The shard that holds all of `view` on the device. */
 static inline Shard shard_whole(StarlingView view)
 {

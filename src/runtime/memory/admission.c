@@ -48,7 +48,7 @@ static void describe_card(const ActiveDevice *active)
     const PoolDevice *home = active->home;
     const int64_t limit = deployment->pool->memory.limit;
     DevicePlan *plan = active->plan;
-    plan->stack_bytes = cubin_stack_bytes(active->binary);
+    plan->stack_bytes = binary_stack_bytes(active->binary);
     plan->allowed = smaller(limit, home->card.total_bytes / home->ranks_on_card);
     plan->allowed_by = plan->allowed == limit    ? "memory.limit allows"
                        : home->ranks_on_card > 1 ? "this rank's part of the card is"
@@ -78,9 +78,14 @@ static int plan_as_is(const Admission *admission, starling_error *error)
 {
     Deployment *deployment = admission->deployment;
     Plan *plan = &deployment->plan;
-    *plan = (Plan){deployment->cost, deployment->layout, deployment_rows(deployment), plan->workload,
-                   deployment->work ? deployment->work->footprint : NULL, deployment->pool->cluster,
-                   deployment->pool->memory.placement, .count = deployment->count};
+    *plan = (Plan){deployment->cost,
+                   deployment->layout,
+                   deployment_rows(deployment),
+                   plan->workload,
+                   deployment->work ? deployment->work->footprint : NULL,
+                   deployment->pool->cluster,
+                   deployment->pool->memory.placement,
+                   .count = deployment->count};
     for (int i = 0; i < plan->count; i++) {
         const PoolDevice *home = deployment->active[i].home;
         plan->devices[i] = (DevicePlan){&home->name, &home->card,
@@ -238,7 +243,8 @@ static bool leave_out_short(const Admission *admission)
     DeviceNumbers kept = {0};
     for (int i = 0; i < deployment->count; i++)
         if (!*admission->shortages[i])
-            kept.numbers[kept.count++] = (int)(deployment->active[i].home - deployment->pool->devices);
+            kept.numbers[kept.count++] =
+                (int)(deployment->active[i].home - deployment->pool->devices);
     if (!deployment->pool->has_fallback || !kept.count || kept.count == deployment->count)
         return false;
     replace_devices(admission, &kept);
@@ -302,7 +308,8 @@ static int take_devices(Admission *admission, starling_error *error)
             continue;
         }
         /* A job that would stream even on an empty card has little to wait for. */
-        const bool streams = !admission->by_free_memory && deployment->plan.placement == PLACE_STREAM;
+        const bool streams =
+            !admission->by_free_memory && deployment->plan.placement == PLACE_STREAM;
         if (has_time && !streams)
             TRY(pause_before_retry(admission, deadline - clock_seconds(), error));
         admission->by_free_memory = !has_time || streams;

@@ -54,7 +54,8 @@ int allocation_measure(Deployment *deployment, bool *measured, starling_error *e
         Shard *shard = &deployment->plan.devices[i].shard;
         const int bands = (int)smaller(divide_up(shard->view.bands, BANDS_PER_TIMED),
                                        shard->bands.end - shard->bands.first);
-        *shard = (Shard){shard->view, {0, bands}, band_chunk(&shard->view, bands), .is_spread = true};
+        shard->bands = (Bands){0, bands};
+        shard->held_end = band_chunk(&shard->view, bands);
     }
     TRY(allocation_take(deployment, error));
     TRY(tables_load(deployment, error));

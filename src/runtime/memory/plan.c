@@ -250,6 +250,7 @@ static int spread(Plan *plan, const int64_t *rooms, starling_error *error)
     int by_rank[MOST_RANKS] = {0}, by_device[MOST_DEVICES] = {0}, band = 0;
     assign_bands(ranks, link->size, view.bands, by_rank);
     assign_bands(own, plan->count, by_rank[link->rank], by_device);
+    plan->row_cluster = link->size > 1 ? plan->cluster : NULL;
     double capacity = 0;
     for (int rank = 0; rank < link->size; rank++) {
         capacity += ranks[rank].capacity;
@@ -284,6 +285,7 @@ int plan_make(Plan *plan, starling_error *error)
     }
     TRY(cluster_any(plan->cluster, &lacks_room, error));
     plan->placement = PLACE_REPLICATE;
+    plan->row_cluster = NULL;
     if (!needs_all_rows(plan) && plan->layout->row_bytes &&
         (plan->wanted ? plan->wanted != PLACE_REPLICATE : lacks_room))
         TRY(spread(plan, rooms, error));

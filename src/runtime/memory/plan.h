@@ -53,9 +53,14 @@ typedef struct Plan {
     Workload workload;
     WorkFootprint footprint; /* NULL if the devices only hold data */
     Cluster *cluster;
-    Placement wanted, placement; /* the second is found by plan_make */
+    Placement wanted;
     DevicePlan devices[MOST_DEVICES];
     int count;
+
+    /* Found by plan_make. */
+    Placement placement;
+    Cluster
+        *row_cluster; /* the cluster, if its ranks share the rows; NULL if this one has them all */
 } Plan;
 
 /* Completes a plan whose given fields are set. It gives the best that it can, even one that does
