@@ -1,7 +1,5 @@
 #include "backend/arena.h"
 
-
-
 #include <stdatomic.h>
 #include <stdlib.h>
 
@@ -30,7 +28,7 @@ int64_t arena_card_bytes(int ordinal)
 static int64_t count_on_card(const Device *device, int64_t change)
 {
     const DeviceName *name = &device->name;
-return is_gpu(name) ? atomic_fetch_add(&card_bytes[name->ordinal], change) + change : 0;
+    return is_gpu(name) ? atomic_fetch_add(&card_bytes[name->ordinal], change) + change : 0;
 }
 
 static int allocate(Arena *arena, int64_t bytes, int64_t reserved, Allocation *allocation)

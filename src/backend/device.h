@@ -40,7 +40,7 @@ typedef enum RowKernel {
 } RowKernel;
 
 static const char *const ROW_KERNEL_NAMES[ROW_KERNELS] = {
-    "starling_prepare", "starling_scan", "starling_merge", "starling_recount",
+    "starling_prepare",        "starling_scan",   "starling_merge",    "starling_recount",
     "starling_count_selected", "starling_gather", "starling_generate", "starling_jacobian"};
 
 typedef struct Transfer {

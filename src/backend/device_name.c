@@ -29,8 +29,7 @@ static bool parse(const char *cursor, size_t length, DeviceName *name)
         return false;
     snprintf(name->text, sizeof name->text, "%.*s", (int)length, cursor);
     name->processor = take(&cursor, "cuda:") ? PROCESSOR_GPU : PROCESSOR_CPU;
-    bool is_known = is_gpu(name) ? take_number(&cursor, 0, &name->ordinal)
-                                                     : take(&cursor, "cpu");
+    bool is_known = is_gpu(name) ? take_number(&cursor, 0, &name->ordinal) : take(&cursor, "cpu");
     return is_known && (!take(&cursor, "/") || take_number(&cursor, 1, &name->size)) &&
            cursor == end;
 }

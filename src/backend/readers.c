@@ -1,6 +1,5 @@
 #include "backend/readers.h"
 
-
 #include "base/team.h"
 
 #include <pthread.h>
@@ -15,7 +14,7 @@ typedef struct BlockReads {
     pthread_mutex_t lock;
     atomic_int_fast64_t failed_block;
     starling_error *error;
-    
+
 } BlockReads;
 
 int read_stopped(starling_error *error)
@@ -25,9 +24,8 @@ int read_stopped(starling_error *error)
 
 ReadPlan read_plan(const ColumnLoad *load)
 {
-    ReadPlan plan = {load,
-                     .row_bytes = column_row_bytes(dataset_column(load->dataset, load->column),
-                                                   load->precision)};
+    ReadPlan plan = {load, .row_bytes = column_row_bytes(
+                               dataset_column(load->dataset, load->column), load->precision)};
     plan.block_rows = smaller(larger(BLOCK_BYTES / plan.row_bytes, 1), load->count);
     int64_t wanted = divide_up(load->count, plan.block_rows * BLOCKS_A_READER);
     int64_t affordable = larger(4 * MOST_READERS * (int64_t)BLOCK_BYTES / plan.row_bytes, 1);
@@ -53,7 +51,7 @@ static int read_metered(const BlockReads *reads, int64_t block, int reader, star
 {
     const ReadPlan *plan = reads->plan;
     ReadMeter *meter = plan->load->meter;
-const int64_t first = block * plan->block_rows;
+    const int64_t first = block * plan->block_rows;
     const int64_t count = smaller(plan->block_rows, plan->load->count - first);
     if (meter && meter->is_stopped)
         return read_stopped(error);
@@ -67,8 +65,7 @@ static void read_block(void *context, int64_t block, int reader)
 {
     BlockReads *reads = context;
     starling_error error;
-    if (block > atomic_load(&reads->failed_block) ||
-        !read_metered(reads, block, reader, &error))
+    if (block > atomic_load(&reads->failed_block) || !read_metered(reads, block, reader, &error))
         return;
     pthread_mutex_lock(&reads->lock);
     if (block < atomic_load(&reads->failed_block)) {
@@ -80,12 +77,7 @@ static void read_block(void *context, int64_t block, int reader)
 
 int read_blocks(const ReadPlan *plan, BlockTask task, void *context, starling_error *error)
 {
-    BlockReads reads = {plan,
-                       task,
-                       context,
-                       PTHREAD_MUTEX_INITIALIZER,
-                       INT64_MAX,
-                       error};
+    BlockReads reads = {plan, task, context, PTHREAD_MUTEX_INITIALIZER, INT64_MAX, error};
     Team *team = NULL;
     TRY(team_open(plan->readers - 1, &team, error));
     team_run_shared(team, divide_up(plan->load->count, plan->block_rows), read_block, &reads);
@@ -110,6 +102,6 @@ int read_column(const ColumnLoad *load, starling_error *error)
     TRY(dataset_move(load->dataset, load->column, load->precision, load->first, load->count,
                      load->origin + load->first * plan.row_bytes, error));
     if (load->meter)
-load->meter->bytes += load->count * plan.row_bytes;
+        load->meter->bytes += load->count * plan.row_bytes;
     return 0;
 }

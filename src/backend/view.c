@@ -1,7 +1,5 @@
 #include "backend/view.h"
 
-
-
 #include <math.h>
 
 enum { MOST_CHUNKS = 16384 };

@@ -29,7 +29,8 @@ static int evaluate_on_first(ActiveDevice *active, void *context, starling_error
         memcpy((void *)launch.points, (const char *)request->points + first * point_bytes(layout),
                count * point_bytes(layout));
         if (request->totals)
-            memcpy((void *)launch.totals, request->totals + first * layout->given_count, total_bytes);
+            memcpy((void *)launch.totals, request->totals + first * layout->given_count,
+                   total_bytes);
         else
             memset((void *)launch.totals, 0, total_bytes);
         TRY(program->device->backend->constrain(active->code, &launch, error));

@@ -4,7 +4,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-
 enum { MOST_ARRAYS = STARLING_MOST_COLUMNS + MOST_TABLES };
 
 typedef struct OpenPlugin {
@@ -56,20 +55,19 @@ static void add_array(OpenPlugin *plugin, const Dataset *data, int index, const 
 
 static void describe(const Program *program, OpenPlugin *plugin)
 {
-const Device *device = program->device;
-const Dataset *rows = program->active->deployment->pool->rows;
+    const Device *device = program->device;
+    const Dataset *rows = program->active->deployment->pool->rows;
     const Layout *layout = program->layout;
     plugin->cost = program->cost;
-    plugin->device = (starling_plugin_device){
-        device->name.text,
-        is_gpu(&device->name) ? device->name.ordinal : -1,
-        device->stream,
-        real_bytes(layout->precision),
-        layout->dimension,
-        layout->pitch,
-        program->cost->custom.scratch_bytes,
-        find_array,
-        find_constant};
+    plugin->device = (starling_plugin_device){device->name.text,
+                                              is_gpu(&device->name) ? device->name.ordinal : -1,
+                                              device->stream,
+                                              real_bytes(layout->precision),
+                                              layout->dimension,
+                                              layout->pitch,
+                                              program->cost->custom.scratch_bytes,
+                                              find_array,
+                                              find_constant};
     for (int i = 0; i < layout->column_count; i++)
         add_array(plugin, rows, layout->columns[i], program->active->origins[i].device);
     for (int i = 0; i < layout->table_count; i++)
@@ -121,9 +119,9 @@ static int check_cap(const Program *program, starling_error *error)
 
 int custom_open(ActiveDevice *active, void *context, starling_error *error)
 {
-(void)context;
-Program *program = active->work;
-Device *device = program->device;
+    (void)context;
+    Program *program = active->work;
+    Device *device = program->device;
     OpenPlugin *plugin = calloc(1, sizeof *plugin);
     if (!plugin)
         return NO_MEMORY(error);
@@ -139,7 +137,8 @@ Device *device = program->device;
 
 void custom_close(Program *program)
 {
-    if (program->custom.plugin && !program->custom.plugin->is_broken && program->cost->custom.entry->close)
+    if (program->custom.plugin && !program->custom.plugin->is_broken &&
+        program->cost->custom.entry->close)
         program->cost->custom.entry->close(program->custom.plugin->state);
     free(program->custom.plugin);
     program->custom.plugin = NULL;
@@ -149,9 +148,10 @@ void custom_close(Program *program)
 static int run_plugin(Program *program, const SubBatch *batch, starling_error *error)
 {
     OpenPlugin *plugin = program->custom.plugin;
-    const char *points = (const char *)batch->request->points + batch->first * point_bytes(program->layout);
-const starling_plugin_batch given = {batch->count, program->points, points,
-                                         program->results, program->custom.scratch};
+    const char *points =
+        (const char *)batch->request->points + batch->first * point_bytes(program->layout);
+    const starling_plugin_batch given = {batch->count, program->points, points, program->results,
+                                         program->custom.scratch};
     TRY(call_plugin(program->device, plugin, &given, error));
     plugin->batches++;
     return plugin->batches == power_of_two_below(plugin->batches) ? check_cap(program, error) : 0;
@@ -159,13 +159,13 @@ const starling_plugin_batch given = {batch->count, program->points, points,
 
 static int run_kernel(Program *program, const SubBatch *batch, starling_error *error)
 {
-    
-    StarlingKernelLaunch launch = {program->points, program->results,
-                                   program->custom.scratch, program->shard->view.rows,
-                                   .count = batch->count};
+
+    StarlingKernelLaunch launch = {program->points, program->results, program->custom.scratch,
+                                   program->shard->view.rows, .count = batch->count};
     for (int i = 0; i < program->layout->column_count; i++)
         launch.columns[i] = program->active->origins[i].device;
-    return program->device->backend->run_kernel(program->active->code, &program->cost->custom, &launch, error);
+    return program->device->backend->run_kernel(program->active->code, &program->cost->custom,
+                                                &launch, error);
 }
 
 /* A cost that is never written is NaN, and a point's parts are added in their order. */
@@ -174,12 +174,12 @@ int custom_evaluate(Program *program, const SubBatch *batch, starling_error *err
     Device *device = program->device;
     const Custom *custom = &program->cost->custom;
     double *parts = program->results, *costs = batch->request->costs + batch->first;
-TRY(program_send_points(program, batch, error));
+    TRY(program_send_points(program, batch, error));
     for (int64_t i = 0; i < (int64_t)batch->count * custom->blocks; i++)
         parts[i] = NAN;
     if (custom->scratch_bytes)
-        TRY(device_clear(device, program->custom.scratch,
-                                   batch->count * custom->scratch_bytes, error));
+        TRY(device_clear(device, program->custom.scratch, batch->count * custom->scratch_bytes,
+                         error));
     TRY((program->custom.plugin ? run_plugin : run_kernel)(program, batch, error));
     const int status = device_wait(device, error);
     if (program->custom.plugin)

@@ -19,8 +19,8 @@ struct DeviceGroup {
 
 /* The host's buffers for what a row-parallel group exchanges. */
 typedef struct RowParallel {
-    int capacity;      /* the points that every device has room for */
-    double *band_sums; /* by band, active point and total */
+    int capacity;                   /* the points that every device has room for */
+    double *band_sums;              /* by band, active point and total */
     unsigned long long *rank_words; /* each rank's tallies */
 } RowParallel;
 

@@ -3,7 +3,8 @@
  * By items: each rank, and then each of its devices, takes some of them and reads all the rows.
  * By rows: each device takes all of them and reads some of the bands. That is the only way with
  * spread rows. With replicas it suits a batch that is small beside the data, because a kernel's
- * time rises in steps with its points but evenly with its rows. The bits are the same either way. */
+ * time rises in steps with its points but evenly with its rows. The bits are the same either way.
+ */
 #include "eval/constraints.h"
 #include "eval/problem.h"
 #include "eval/scan/stages.h"
@@ -145,9 +146,8 @@ int problem_evaluate(Problem *problem, const Request *request, starling_error *e
 {
     /* Constraints may read the totals, even if the asker does not want them. */
     Request own = *request;
-    const int64_t hidden = own.costs && own.constraints && !own.totals
-                               ? own.count * problem->layout->given_count
-                               : 0;
+    const int64_t hidden =
+        own.costs && own.constraints && !own.totals ? own.count * problem->layout->given_count : 0;
     if (hidden && !(own.totals = calloc((size_t)hidden, sizeof *own.totals)))
         return NO_MEMORY(error);
     const int status = (own.is_untimed || own.is_uncounted ? write_outputs_aside

@@ -31,9 +31,12 @@ static int launch_on_bands(Program *program, const SubBatch *batch, Bands bands,
     const Jacobians *all = batch->request->normal_equations;
     const JacobianBuffers *own = &program->jacobians;
     const int64_t before = batch->first * jacobian_points(layout), bytes = point_bytes(layout);
-    StarlingRowLaunch launch = {program->scan.views[batch->request->rows], own->points, own->inputs,
+    StarlingRowLaunch launch = {program->scan.views[batch->request->rows],
+                                own->points,
+                                own->inputs,
                                 .count = batch->count * jacobian_points(layout),
-                                .first_band = bands.first, .jacobians = {own->tables, own->sums}};
+                                .first_band = bands.first,
+                                .jacobians = {own->tables, own->sums}};
     TRY(device_copy(program->device, own->points, (const char *)all->points + before * bytes,
                     launch.count * bytes, error));
     TRY(device_copy(program->device, own->tables, all->tables + before,
@@ -44,7 +47,8 @@ static int launch_on_bands(Program *program, const SubBatch *batch, Bands bands,
     TRY(run_on_bands(program, ROWS_JACOBIAN, &launch, bands, error));
     const int64_t rows = band_row(&launch.view, bands.end) - band_row(&launch.view, bands.first);
     for (int64_t i = 0; i < batch->count; i++)
-        program->usage->rows_read += (double)(all->tables[before + i * jacobian_points(layout)] * rows);
+        program->usage->rows_read +=
+            (double)(all->tables[before + i * jacobian_points(layout)] * rows);
     return device_wait(program->device, error);
 }
 

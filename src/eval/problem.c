@@ -87,7 +87,8 @@ int problem_admit(Problem *problem, Workload workload, starling_error *error)
 {
     Deployment *deployment = &problem->deployment;
     const Workload before = deployment->plan.workload;
-    const bool is_same = before.count == workload.count && before.is_resident == workload.is_resident;
+    const bool is_same =
+        before.count == workload.count && before.is_resident == workload.is_resident;
     deployment->plan.workload = workload;
     if (deployment->user.is_ready && (is_same || !workload.is_resident)) {
         const int status = is_same ? 0 : resize(problem, error);
@@ -96,7 +97,8 @@ int problem_admit(Problem *problem, Workload workload, starling_error *error)
             return status ? status : columns_generate(deployment, error);
     }
     Text warnings = {0};
-    return admission_end(deployment, set_up_with_equal_copies(problem, &warnings, error), &warnings);
+    return admission_end(deployment, set_up_with_equal_copies(problem, &warnings, error),
+                         &warnings);
 }
 
 int problem_begin(Problem *problem, Workload workload, starling_error *error)

@@ -51,7 +51,8 @@ static void take_scratch(Program *program, Workload workload)
     Program trial = *program;
     trial.scratch = (Arena){0};
     take_for_points(&trial, 1);
-    const int64_t wanted = larger(workload.count, is_scanned(program->layout) ? MOST_PER_THREAD : 1);
+    const int64_t wanted =
+        larger(workload.count, is_scanned(program->layout) ? MOST_PER_THREAD : 1);
     const int64_t most = power_of_two_below(program->scratch_limit / trial.bytes_per_point);
     take_for_points(program, (int)smaller(wanted, smaller(most, LARGEST_CAPACITY)));
 }
@@ -80,8 +81,13 @@ int program_allocate(ActiveDevice *active, void *context, starling_error *error)
 {
     Program *program = active->work;
     Device *device = active->home->device;
-    *program = (Program){active->deployment->cost, active->deployment->layout, &active->plan->shard,
-                         active->plan->scratch_limit, active, device, program->usage,
+    *program = (Program){active->deployment->cost,
+                         active->deployment->layout,
+                         &active->plan->shard,
+                         active->plan->scratch_limit,
+                         active,
+                         device,
+                         program->usage,
                          .fixed = {device, error}};
     take_fixed(program);
     TRY(program->fixed.status);

@@ -41,7 +41,8 @@ static int try_copies(ActiveDevice *active, void *context, starling_error *error
     double costs[COUNT], *totals = calloc((size_t)COUNT * width + 1, sizeof *totals);
     if (!totals)
         return NO_MEMORY(error);
-    const Request request = {.count = COUNT, .points = trial->points, .costs = costs, .totals = totals};
+    const Request request = {
+        .count = COUNT, .points = trial->points, .costs = costs, .totals = totals};
     const int status = active ? group_evaluate(&(DeviceGroup){.lead = active->work}, &request,
                                                (Range){0, COUNT}, error)
                               : problem_evaluate(trial->problem, &request, error);
@@ -72,9 +73,10 @@ int term_copies_compare(Problem *problem, bool *differ, starling_error *error)
     if (!any_has_copies || problem->has_compared_copies)
         return 0;
     Trial trial = {problem, .points = draw_points(problem->cost, problem->layout)};
-    const int status = !trial.points                      ? NO_MEMORY(error)
-                       : deployment_is_spread(deployment) ? try_copies(NULL, &trial, error)
-                                                          : deployment_compute(deployment, try_copies, &trial, error);
+    const int status = !trial.points ? NO_MEMORY(error)
+                       : deployment_is_spread(deployment)
+                           ? try_copies(NULL, &trial, error)
+                           : deployment_compute(deployment, try_copies, &trial, error);
     free(trial.points);
     TRY(status);
     problem->has_compared_copies = true;

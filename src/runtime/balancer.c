@@ -14,8 +14,8 @@ enum { MISSES_BEFORE_HOLDING = 3 };
 static const double ROUNDING_LOSSES[MISSES_BEFORE_HOLDING + 1] = {0.035, 0.15, 0.15, 0.15};
 static const double LEAST_GAIN = 0.01, DRIFT = 0.1;
 
-/* Probes come after FIRST_PROBE_INTERVAL idle rounds, then twice as many, and so on, but no later than
- * when one would cost PROBE_SHARE of the time since the last. */
+/* Probes come after FIRST_PROBE_INTERVAL idle rounds, then twice as many, and so on, but no later
+ * than when one would cost PROBE_SHARE of the time since the last. */
 enum { FIRST_PROBE_INTERVAL = 2 };
 static const double PROBE_SHARE = 0.05;
 
@@ -42,7 +42,8 @@ static void estimate_paces(const Balancer *balancer, double *paces)
 }
 
 /* The split in whole grains that finishes soonest, and when it does. */
-static double best_split(const double *paces, int devices, int64_t total, int64_t grain, int64_t *shares)
+static double best_split(const double *paces, int devices, int64_t total, int64_t grain,
+                         int64_t *shares)
 {
     double rate = 0, slowest = 0;
     for (int i = 0; i < devices; i++)
@@ -224,7 +225,8 @@ void balancer_record(Balancer *balancer, const double *seconds)
             continue;
         }
         bool was_probe = !balancer->steady[i];
-        speed->probe_interval = was_probe ? smaller(2 * speed->probe_interval, INT32_MAX) : FIRST_PROBE_INTERVAL;
+        speed->probe_interval =
+            was_probe ? smaller(2 * speed->probe_interval, INT32_MAX) : FIRST_PROBE_INTERVAL;
         speed->idle_rounds = 0;
         speed->idle_seconds = 0;
         if (was_probe)

@@ -7,7 +7,8 @@
  *   widens whenever a change undoes the one before, which damps oscillation, and narrows again.
  * - Where times rise in steps, no split may be even. After a few changes that gain nothing it goes
  *   back to the fastest split that it saw, and holds it until the devices' speeds change.
- * - A device too slow to deserve any work is given one item now and then, a probe, so it can recover. */
+ * - A device too slow to deserve any work is given one item now and then, a probe, so it can
+ * recover. */
 #ifndef STARLING_RUNTIME_BALANCER_H
 #define STARLING_RUNTIME_BALANCER_H
 
@@ -18,7 +19,7 @@ typedef struct DeviceSpeed {
     double pace;      /* seconds an item; 0 until it is known */
     double recent[3]; /* paces since the split last changed, newest first */
     int recent_count;
-    int64_t change; /* of its share, at the last change of split */
+    int64_t change;                      /* of its share, at the last change of split */
     int64_t idle_rounds, probe_interval; /* since it last had work, and until its next probe */
     double idle_seconds;
 } DeviceSpeed;

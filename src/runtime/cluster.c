@@ -55,7 +55,8 @@ int cluster_tell(Cluster *cluster, double value, starling_error *error)
 int cluster_gather(Cluster *cluster, double value, const void *mine, int64_t bytes, void *all,
                    starling_error *error)
 {
-    TRY(exchange(cluster, (ExchangeHeader){0, bytes > INT32_MAX ? INT32_MAX : (int)bytes, value}, error));
+    TRY(exchange(cluster, (ExchangeHeader){0, bytes > INT32_MAX ? INT32_MAX : (int)bytes, value},
+                 error));
     int sizes[MOST_RANKS] = {0};
     int64_t total = 0;
     for (int rank = 0; rank < cluster->link.size; rank++)

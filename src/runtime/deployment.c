@@ -79,7 +79,11 @@ void deployment_activate(Deployment *deployment, const DeviceNumbers *devices)
     for (int i = 0; i < devices->count; i++) {
         ActiveDevice *active = &deployment->active[i];
         PoolDevice *home = &deployment->pool->devices[devices->numbers[i]];
-        *active = (ActiveDevice){deployment, i, home, &deployment->plan.devices[i], active->work,
+        *active = (ActiveDevice){deployment,
+                                 i,
+                                 home,
+                                 &deployment->plan.devices[i],
+                                 active->work,
                                  binary_for(deployment, home->card.target),
                                  .first_alike = deployment->active};
         while (active->first_alike->home->name.processor != home->name.processor)

@@ -22,7 +22,8 @@ static void describe_fault(const Deployment *deployment, const Guard *guard, Tex
 {
     switch ((int)guard->fault) {
     case GUARD_WAKE:
-        text_format(text, "hung for over %.3g s", faults_deadline(deployment->cost, deployment->iterations));
+        text_format(text, "hung for over %.3g s",
+                    faults_deadline(deployment->cost, deployment->iterations));
         break;
     case SIGSEGV:
     case SIGBUS:
@@ -43,10 +44,9 @@ static void describe_fault(const Deployment *deployment, const Guard *guard, Tex
 /* The innermost place in the user's own code. A plugin's is an offset, for addr2line. */
 static void locate(const ActiveDevice *active, const Guard *guard, Text *place)
 {
-const Cost *cost = active->deployment->cost;
+    const Cost *cost = active->deployment->cost;
     Dl_info own, frame;
-    const void *inside = cost->plugin ? (const void *)cost->custom.entry
-                                               : active->code->image;
+    const void *inside = cost->plugin ? (const void *)cost->custom.entry : active->code->image;
     if (!inside || !dladdr(inside, &own))
         return;
     for (int i = 0; i < guard->frame_count && !place->length; i++) {

@@ -4,7 +4,6 @@
 #include "backend/readers.h"
 #include "base/host.h"
 
-
 #include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -60,7 +59,7 @@ static int allocate(Device *device, int64_t bytes, MemoryKind kind, void **memor
     memcpy(start, &length, sizeof length);
     *memory = start + open - used;
     /* Not the first huge page. Writing the length has touched it, and it would be taken whole while
- * the parsed text that is to be moved here still has its own memory. */
+     * the parsed text that is to be moved here still has its own memory. */
     if (bytes >= 2 * HUGE_PAGE)
         madvise(start + HUGE_PAGE, open - HUGE_PAGE, MADV_HUGEPAGE);
     return 0;
@@ -102,10 +101,9 @@ static int fill_buffer(Device *device, int buffer, const Transfer *transfers, in
     return 0;
 }
 
-
 static int load_code(Code *code, const Text *binary, starling_error *error)
 {
-    
+
     CpuCode *cpu = (CpuCode *)code;
     TRY(system_compiler_load(binary, &cpu->library, error));
     const long long *scratch_bytes =
@@ -147,7 +145,7 @@ static const Backend CPU_BACKEND = {.close = close_device,
                                     .wake = wake,
                                     .load_column = load_column,
                                     .fill_buffer = fill_buffer,
-                                    
+
                                     .code_size = sizeof(CpuCode),
                                     .load_code = load_code,
                                     .unload_code = unload_code,

@@ -3,7 +3,6 @@
 
 #include "base/clock.h"
 
-
 #include <math.h>
 #include <sched.h>
 #include <stdio.h>
@@ -114,20 +113,19 @@ static const Backend CUDA_BACKEND = {.close = close_device,
                                      .constrain = cuda_constrain,
                                      .run_kernel = cuda_run_kernel};
 
-
 static int start(CudaDevice *cuda, starling_error *error)
 {
     Device *device = &cuda->device;
     TRY(CUDA(error, DeviceGet, &cuda->handle, device->name.ordinal));
-    
+
     TRY(CUDA(error, DevicePrimaryCtxRetain, &cuda->primary, cuda->handle));
     cuda->context = cuda->primary;
     TRY(enter(device, error));
     if (device->name.size)
         TRY(cuda_open_slice(cuda, error));
     TRY(enter(device, error));
-    snprintf(device->description, sizeof device->description, "%s, %d multiprocessors", cuda->card.model,
-             cuda->card.multiprocessors);
+    snprintf(device->description, sizeof device->description, "%s, %d multiprocessors",
+             cuda->card.model, cuda->card.multiprocessors);
     return CUDA(error, StreamCreate, &cuda->stream, CU_STREAM_NON_BLOCKING);
 }
 
@@ -139,7 +137,7 @@ int gpu_open(const DeviceName *name, Device **device, starling_error *error)
     if (!cuda)
         return NO_MEMORY(error);
     cuda->device = (Device){&CUDA_BACKEND, .name = *name};
-cuda->card = card;
+    cuda->card = card;
     guard_hold_signals();
     if (start(cuda, error)) {
         close_device(&cuda->device);

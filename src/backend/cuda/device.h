@@ -5,7 +5,6 @@
 #include "backend/cuda/driver.h"
 #include "backend/cuda/launch_shape.h"
 
-
 typedef struct CudaDevice {
     Device device;
     CUdevice handle;
@@ -13,7 +12,7 @@ typedef struct CudaDevice {
     void *slice;                  /* a CUgreenCtx, or NULL */
     CUstream stream, side_stream; /* the second copies streamed rows */
     CUevent filled[2], freed[2];  /* by buffer of streamed rows */
-    Card card; /* with the multiprocessors of the slice, if it is one */
+    Card card;                    /* with the multiprocessors of the slice, if it is one */
 } CudaDevice;
 
 typedef enum SwarmKernel {

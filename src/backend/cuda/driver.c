@@ -130,7 +130,7 @@ int gpu_free_bytes(const DeviceName *name, int64_t *bytes, starling_error *error
     CUcontext context = NULL, previous = NULL;
     size_t available = 0, total = 0;
     TRY(CUDA(error, DeviceGet, &handle, name->ordinal));
-TRY(CUDA(error, CtxGetCurrent, &previous));
+    TRY(CUDA(error, CtxGetCurrent, &previous));
     TRY(CUDA(error, DevicePrimaryCtxRetain, &context, handle));
     int status = CUDA(error, CtxSetCurrent, context);
     if (!status)

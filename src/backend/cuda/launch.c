@@ -1,7 +1,6 @@
 /* The CUDA backend: modules and launches. */
 #include "backend/cuda/device.h"
 
-
 enum { PLAIN_THREADS = 128 };
 
 static int find_kernel(CudaCode *code, const char *name, CUfunction *kernel, starling_error *error)
@@ -15,7 +14,7 @@ static int find_kernel(CudaCode *code, const char *name, CUfunction *kernel, sta
 
 int cuda_load_code(Code *code, const Text *binary, starling_error *error)
 {
-    
+
     static const char *const SWARM_NAMES[SWARM_KERNELS] = {
         "starling_evaluate", "starling_step", "starling_update_leader", "starling_persist"};
     CudaCode *cuda = (CudaCode *)code;
@@ -114,7 +113,7 @@ static int persist(const CudaCode *cuda, Grid grid, void *launch, starling_error
 {
     Device *device = cuda->code.device;
     TRY(device_clear(device, ((StarlingSwarmLaunch *)launch)->slots,
-                               swarm_slot_bytes(&cuda->code.layout), error));
+                     swarm_slot_bytes(&cuda->code.layout), error));
     return CUDA(error, LaunchCooperativeKernel, cuda->swarm_kernels[SWARM_PERSIST],
                 (unsigned)grid.blocks, 1, 1, (unsigned)grid.threads, 1, 1,
                 (unsigned)grid.shared_bytes, device->stream, &launch);

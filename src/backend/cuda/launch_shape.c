@@ -1,6 +1,5 @@
 #include "backend/cuda/launch_shape.h"
 
-
 #include <math.h>
 
 enum {

@@ -44,8 +44,8 @@ static void *find_card(const DeviceName *name)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     if (!is_gpu(name))
-return NULL;
-pthread_once(&once, load);
+        return NULL;
+    pthread_once(&once, load);
     CUdevice handle = 0;
     char bus[32] = "";
     void *card = NULL;

@@ -1,8 +1,6 @@
 /* Slices of a card, as green contexts. */
 #include "backend/cuda/device.h"
 
-
-
 static int too_old(starling_error *error)
 {
     return FAIL(error, STARLING_NO_RESOURCE,

@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-
 /* Where stages may end, as shares of the chunks after the leading ones. */
 static const double STAGE_ENDS[] = {1 / 256., 1 / 64., 1 / 16., 1 / 8., 1 / 4.,
                                     3 / 8.,   1 / 2.,  3 / 4.,  7 / 8.};
@@ -73,7 +72,7 @@ static int reverse_bits(int value, int range)
 /* In bit-reversed order every stage is spread evenly over the data, however that is sorted. */
 int pruning_choose_order(Program *program, starling_error *error)
 {
-    
+
     const int chunks = program->shard->view.chunks, range = (int)power_of_two_above(chunks);
     const StarlingView *view = &program->shard->view;
     const int places = view->bands * view->band_chunks;
@@ -90,22 +89,23 @@ int pruning_choose_order(Program *program, starling_error *error)
     }
     for (int i = 0; i < chunks; i++)
         rank[order[i] % view->band_chunks * view->bands + order[i] / view->band_chunks] = i;
-    
-    return device_copy(program->device, program->pruning.places, rank, places * (int64_t)sizeof *rank,
-                                 error);
+
+    return device_copy(program->device, program->pruning.places, rank,
+                       places * (int64_t)sizeof *rank, error);
 }
 
 /* This depends on the whole request and not on a device's part, so that the same points are pruned
  * at the same stages however the request is divided. */
 int pruning_stage_end(const Program *program, const Request *request, int start)
 {
-    
+
     const int chunks = program->shard->view.chunks;
     double chunk_work = (double)request->count * (double)program->shard->view.rows / chunks *
                         term_work(program->layout);
     double fewest = fmax(LEAST_STAGE_WORK[program->device->name.processor] / chunk_work, 1);
     for (int i = 0; i < COUNT_OF(STAGE_ENDS); i++) {
-        int end = program->pruning.leading + (int)ceil(STAGE_ENDS[i] * (chunks - program->pruning.leading));
+        int end = program->pruning.leading +
+                  (int)ceil(STAGE_ENDS[i] * (chunks - program->pruning.leading));
         bool can_bound = !program->layout->ranked_count || STAGE_ENDS[i] >= FIRST_BOUND_SHARE;
         if (can_bound && end - start >= fewest && chunks - end >= fewest)
             return end;
@@ -164,13 +164,13 @@ static int check_rise(const Program *program, double earlier, double later, star
 }
 
 int pruning_check_point(Program *program, const SubBatch *batch, int point, const double *result,
-                  bool *may_win, starling_error *error)
+                        bool *may_win, starling_error *error)
 {
     const double bound = is_bound(program, result) && !isnan(result[0]) ? result[0] : -INFINITY;
     if (bound > -INFINITY)
         TRY(check_rise(program, program->pruning.bounds[point], bound, error));
     program->pruning.bounds[point] = bound;
     const double to_beat = batch->request->to_beat[batch->first + point];
-*may_win = bound < to_beat || to_beat == INFINITY;
+    *may_win = bound < to_beat || to_beat == INFINITY;
     return 0;
 }

@@ -24,7 +24,8 @@ static int count_selected(Program *program, RowSet rows, Bands bands, double *si
         TRY(run_on_bands(program, ROWS_COUNT_SELECTED, launch, bands, error));
     TRY(device_wait(program->device, error));
     for (int total = 0; total < program->layout->total_count; total++)
-        for (int chunk = band_chunk(view, bands.first); chunk < band_chunk(view, bands.end); chunk++)
+        for (int chunk = band_chunk(view, bands.first); chunk < band_chunk(view, bands.end);
+             chunk++)
             sizes[total] += selects ? launch->selected[total * view->chunks + chunk]
                                     : (double)(chunk_row(view, chunk + 1) - chunk_row(view, chunk));
     return 0;

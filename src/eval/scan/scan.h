@@ -1,5 +1,6 @@
 /* One device's steps in evaluating points on rows. The scan kernel leaves a partial sum for each
- * point, total and chunk, and the merge kernel adds those in a fixed order and finishes the cost. */
+ * point, total and chunk, and the merge kernel adds those in a fixed order and finishes the cost.
+ */
 #ifndef STARLING_EVAL_SCAN_SCAN_H
 #define STARLING_EVAL_SCAN_SCAN_H
 
@@ -8,10 +9,10 @@
 #include "runtime/deployment.h"
 
 typedef struct Scan {
-    StarlingRowLaunch launch;    /* kept from one kernel to the next */
+    StarlingRowLaunch launch; /* kept from one kernel to the next */
     StarlingView views[ROW_SETS];
-    double *sizes[ROW_SETS];     /* on the device: the rows that each total selects */
-    double *partials;            /* these two as in the launch, which does not always have them */
+    double *sizes[ROW_SETS]; /* on the device: the rows that each total selects */
+    double *partials;        /* these two as in the launch, which does not always have them */
     int *active;
 } Scan;
 

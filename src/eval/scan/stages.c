@@ -9,8 +9,8 @@ static int take_tallies(const DeviceGroup *group, Pass *stage, Reading end, star
 {
     Selector *selector = &group->lead->tallies.selector;
     for (Reading reading; (reading = selector_next(selector)) < end; stage->is_first = false) {
-        const Pass pass = {stage->batch, stage->is_first, reading, selector->active,
-                           selector->active_count, .windows = selector->windows};
+        const Pass pass = {stage->batch,     stage->is_first,        reading,
+                           selector->active, selector->active_count, .windows = selector->windows};
         TRY(group_read(group, &pass, error));
         TRY(selector_read(selector, reading, error));
     }
@@ -78,7 +78,12 @@ static int evaluate_in_stages(const DeviceGroup *group, const SubBatch *batch,
     Program *lead = group->lead;
     const bool is_tallied = lead->layout->tally_words;
     const int chunks = lead->scan.views[batch->request->rows].chunks;
-    Pass stage = {batch, true, READ_ROWS, NULL, batch->count, true,
+    Pass stage = {batch,
+                  true,
+                  READ_ROWS,
+                  NULL,
+                  batch->count,
+                  true,
                   .is_ordered = pruning_applies(lead, batch->request)};
     for (int point = 0; stage.is_ordered && point < stage.count; point++)
         lead->pruning.bounds[point] = -INFINITY;
@@ -88,7 +93,8 @@ static int evaluate_in_stages(const DeviceGroup *group, const SubBatch *batch,
         stage.windows = lead->tallies.selector.windows;
     }
     for (; stage.count && stage.first < chunks; stage.first = stage.last) {
-        stage.last = stage.is_ordered ? pruning_stage_end(lead, batch->request, stage.first) : chunks;
+        stage.last =
+            stage.is_ordered ? pruning_stage_end(lead, batch->request, stage.first) : chunks;
         TRY(group_read(group, &stage, error));
         stage.is_first = false;
         stage.windows = NULL;

@@ -1,7 +1,5 @@
 #include "eval/select/radix_select.h"
 
-
-
 #include <float.h>
 #include <math.h>
 #include <stdlib.h>
@@ -101,11 +99,12 @@ static bool set_window(Selection *selection, int64_t low, int64_t high, int64_t 
     const int64_t kept_low = larger(low, selection->kept_low),
                   kept_high = smaller(high, selection->kept_high);
     selection->wants = kept_low <= kept_high ? READ_KEPT : READ_ROWS;
-    selection->window =
-        selection->wants == READ_KEPT ? window_between(kept_low, kept_high) : window_between(low, high);
+    selection->window = selection->wants == READ_KEPT ? window_between(kept_low, kept_high)
+                                                      : window_between(low, high);
     if (inside <= STARLING_WINDOW_BINS)
         selection->window.mode = STARLING_LIST;
-    else if (selection->wants == READ_ROWS && selection->window.shift && inside <= selection->capacity)
+    else if (selection->wants == READ_ROWS && selection->window.shift &&
+             inside <= selection->capacity)
         selection->window.keep = low;
     return low <= high;
 }
@@ -168,11 +167,13 @@ static SampleBin sample_bin(const Selection *selection, const Tally *tally, doub
 /* Narrows the window within the sample, until it is good enough to read the rows with. */
 static void narrow_on_sample(Selection *selection, const Tally *tally)
 {
-    const double sampled = (double)selection->sampled, share = (double)selection->rank / (double)selection->size;
+    const double sampled = (double)selection->sampled,
+                 share = (double)selection->rank / (double)selection->size;
     const double margin = selection_margin(share, sampled), last = share * sampled + margin;
     const SampleBin upper = sample_bin(selection, tally, share * sampled - margin);
     const SampleBin lower = sample_bin(selection, tally, last);
-    const SampleBin lowest = selection->may_bound ? sample_bin(selection, tally, last / FIRST_BOUND_SHARE) : lower;
+    const SampleBin lowest =
+        selection->may_bound ? sample_bin(selection, tally, last / FIRST_BOUND_SHARE) : lower;
     selection->window = window_between(lowest.low, upper.high);
     selection->wants = READ_KEPT;
     if (selection->sampled && (double)(upper.count + lower.count) > SLACK * 2 * margin &&
@@ -180,11 +181,13 @@ static void narrow_on_sample(Selection *selection, const Tally *tally)
         return;
     selection->is_estimating = false;
     selection->wants = READ_ROWS;
-    selection->window = window_between(lowest.is_beyond || !selection->sampled ? -top_key(selection) : lowest.low,
-                                  upper.is_beyond || !selection->sampled ? top_key(selection) : upper.high);
+    selection->window =
+        window_between(lowest.is_beyond || !selection->sampled ? -top_key(selection) : lowest.low,
+                       upper.is_beyond || !selection->sampled ? top_key(selection) : upper.high);
     const double inside = (double)(lower.above + lower.count - upper.above + 1) / (sampled + 1);
     if (selection->window.shift && inside * (double)selection->size <= (double)selection->capacity)
-        selection->window.keep = lower.is_beyond || !selection->sampled ? selection->window.low : lower.low;
+        selection->window.keep =
+            lower.is_beyond || !selection->sampled ? selection->window.low : lower.low;
 }
 
 static int compare_falling(const void *first, const void *second)
@@ -211,7 +214,8 @@ static bool take_value(Selection *selection, int64_t key, const ExactSum *sum)
         selection->value = sign * exact_mean(sum, selection->rank) + 0.0;
         return true;
     }
-    selection->value = selection->has_lower ? interpolate(selection->value, value, selection->weight) : value;
+    selection->value =
+        selection->has_lower ? interpolate(selection->value, value, selection->weight) : value;
     selection->has_lower = !selection->has_lower && selection->weight > 0;
     selection->rank -= selection->has_lower;
     return !selection->has_lower;
@@ -225,7 +229,8 @@ static bool narrow(Selection *selection, const Tally *tally)
     if (selection->rank <= tally->above)
         return set_window(selection, window->high + 1, top_key(selection), tally->above);
     if (selection->rank > through)
-        return set_window(selection, -top_key(selection), window->low - 1, selection->size - through);
+        return set_window(selection, -top_key(selection), window->low - 1,
+                          selection->size - through);
     ExactSum sum = tally->sum;
     int64_t key = 0, above = 0;
     if (window->mode == STARLING_LIST) {

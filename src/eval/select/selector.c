@@ -1,6 +1,5 @@
 #include "eval/select/selector.h"
 
-
 #include "eval/select/radix_select.h"
 
 #include <math.h>
@@ -29,11 +28,12 @@ Selector selector_plan(const Cost *cost, const Layout *layout, int64_t rows)
     const int64_t sampled = rows / selector.stride;
     selector.capacity = (int)sampled;
     for (const Total *total = cost->totals; total < cost->totals + cost->total_count; total++) {
-        const double needed = ROOM_TO_SPARE * 2 * selection_margin(total->fraction, (double)sampled) *
+        const double needed = ROOM_TO_SPARE * 2 *
+                              selection_margin(total->fraction, (double)sampled) *
                               (double)selector.stride;
         if (total_is_ranked(total))
-            selector.capacity =
-                (int)larger(selector.capacity, needed <= MOST_KEPT ? (int64_t)needed : MOST_SAMPLED);
+            selector.capacity = (int)larger(selector.capacity,
+                                            needed <= MOST_KEPT ? (int64_t)needed : MOST_SAMPLED);
     }
     return selector;
 }
@@ -73,12 +73,12 @@ void selector_begin(Selector *selector, int count, bool may_bound)
     for (int i = 0; i < layout->total_count; i++) {
         const Total *total = &selector->cost->totals[i];
         Selection selection = {total,
-                     (int64_t)selector->sizes[i],
-                     selector->capacity,
-                     total->bins ? READ_ROWS : READ_NOTHING,
-                     window_over_all(layout->precision),
-                     .may_bound = may_bound,
-                     .sum.precision = layout->precision};
+                               (int64_t)selector->sizes[i],
+                               selector->capacity,
+                               total->bins ? READ_ROWS : READ_NOTHING,
+                               window_over_all(layout->precision),
+                               .may_bound = may_bound,
+                               .sum.precision = layout->precision};
         if (total_is_ranked(total))
             selection_begin(&selection, selector->stride);
         for (int point = 0; point < count; point++)
@@ -97,7 +97,8 @@ Reading selector_next(Selector *selector)
 {
     const int totals = selector->layout->total_count;
     Reading next = READ_NOTHING;
-    for (const Selection *selection = selector->selections; selection < selection_of(selector, selector->count, 0); selection++)
+    for (const Selection *selection = selector->selections;
+         selection < selection_of(selector, selector->count, 0); selection++)
         next = selection->wants < next ? selection->wants : next;
     selector_idle(selector, selector->count);
     selector->active_count = 0;

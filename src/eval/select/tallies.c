@@ -8,8 +8,9 @@ void tallies_take_memory(Program *program)
     StarlingTallies *tallies = &program->scan.launch.tallies;
     Arena *arena = &program->fixed;
     own->selector = selector_plan(program->cost, layout, program->shard->view.rows);
-    *tallies = (StarlingTallies){
-        .capacity = own->selector.capacity, .first_row = rows.first, .stride = own->selector.stride};
+    *tallies = (StarlingTallies){.capacity = own->selector.capacity,
+                                 .first_row = rows.first,
+                                 .stride = own->selector.stride};
     if (!tallies->stride)
         return;
     tallies->sample_rows = (rows.end - rows.first) / tallies->stride;
@@ -48,8 +49,9 @@ int tallies_draw_sample(Program *program, starling_error *error)
     StarlingRowLaunch *launch = &program->scan.launch;
     if (!launch->tallies.sample_rows)
         return 0;
-    TRY(device_copy(program->device, launch->tallies.sample_columns, program->tallies.sample_columns,
-                    sizeof program->tallies.sample_columns, error));
+    TRY(device_copy(program->device, launch->tallies.sample_columns,
+                    program->tallies.sample_columns, sizeof program->tallies.sample_columns,
+                    error));
     launch->view = program->shard->view;
     return run_on_bands(program, ROWS_GATHER, launch, program->shard->bands, error);
 }
@@ -59,8 +61,8 @@ int tallies_reset(Program *program, const Pass *pass, starling_error *error)
     Device *device = program->device;
     const StarlingTallies *tallies = &program->scan.launch.tallies;
     const int64_t totals = (int64_t)pass->batch->count * program->layout->total_count;
-    TRY(device_copy(device, tallies->windows, pass->windows, totals * (int64_t)sizeof *pass->windows,
-                    error));
+    TRY(device_copy(device, tallies->windows, pass->windows,
+                    totals * (int64_t)sizeof *pass->windows, error));
     if (pass->reading != READ_KEPT)
         TRY(device_clear(device, tallies->kept_counts, totals * (int64_t)sizeof(long long), error));
     return device_clear(device, tallies->words, pass->batch->count * word_bytes(program), error);
@@ -71,7 +73,8 @@ int tallies_read_sample(Program *program, starling_error *error)
     StarlingRowLaunch *launch = &program->scan.launch;
     if (!launch->tallies.sample_rows)
         return 0;
-    launch->view = view_of(&program->active->code->tuning, launch->tallies.sample_rows, (Sample){0});
+    launch->view =
+        view_of(&program->active->code->tuning, launch->tallies.sample_rows, (Sample){0});
     launch->first = 0;
     launch->last = launch->view.chunks;
     for (int i = 0; i < program->layout->column_count; i++)

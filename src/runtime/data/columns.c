@@ -56,9 +56,9 @@ void columns_choose_sources(Deployment *deployment)
     for (int i = 0; i < deployment->count; i++) {
         ActiveDevice *active = &deployment->active[i];
         const DeviceName *own = &active->home->name, *first = &active->first_alike->home->name;
-        const bool can_copy = !deployment_is_spread(deployment) &&
-                              (!is_gpu(own) || share_a_card(own, first) ||
-                               gpu_can_reach(own->ordinal, first->ordinal));
+        const bool can_copy =
+            !deployment_is_spread(deployment) && (!is_gpu(own) || share_a_card(own, first) ||
+                                                  gpu_can_reach(own->ordinal, first->ordinal));
         active->source = can_copy ? active->first_alike : active;
     }
 }
@@ -104,8 +104,9 @@ int columns_allocate(const ActiveDevice *active, starling_error *error)
             continue;
         const int64_t bytes = deployment->layout->column_bytes[i];
         char *lent = lent_rows(deployment, i);
-        Origin origin = {
-            .device = lent && !is_gpu(&active->home->name) ? lent : allocate_held(arena, rows, bytes)};
+        Origin origin = {.device = lent && !is_gpu(&active->home->name)
+                                       ? lent
+                                       : allocate_held(arena, rows, bytes)};
         if (rows.end > rows.held_end && !is_generated(deployment, i))
             origin.host =
                 lent ? lent : allocate_streamed(arena, rows, bytes, streamed_bytes(deployment));
@@ -143,8 +144,9 @@ static int fill_column(const ActiveDevice *active, int field, ReadMeter *meter,
     const ShardRows rows = shard_rows(&active->plan->shard);
     const int64_t row_bytes = deployment->layout->column_bytes[field];
     const bool is_lent = lent_rows(deployment, field);
-    ColumnLoad load = {pool->rows, deployment->layout->columns[field], pool->precision, rows.first,
-                       rows.held_end - rows.first, origin.device, meter};
+    ColumnLoad load = {pool->rows, deployment->layout->columns[field], pool->precision,
+                       rows.first, rows.held_end - rows.first,         origin.device,
+                       meter};
     active->home->filled_from = "host";
     if (is_lent && !is_gpu(&device->name))
         return 0;

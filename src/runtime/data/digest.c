@@ -61,7 +61,8 @@ static int digest_column(ColumnLoad load, uint64_t *hash, starling_error *error)
 int digest_table(const CostTable *table, Precision precision, uint64_t *hash, starling_error *error)
 {
     TRY(dataset_prepare(table->data, &(int){0}, 1, error));
-    const int status = digest_column((ColumnLoad){table->data, .precision = precision}, hash, error);
+    const int status =
+        digest_column((ColumnLoad){table->data, .precision = precision}, hash, error);
     dataset_release(table->data, 0);
     return status;
 }
@@ -105,9 +106,11 @@ int digest_all(Deployment *deployment, Digests *digests, starling_error *error)
     if (digests->are_known)
         return 0;
     for (int i = 0; i < cost->table_count; i++)
-        TRY(digest_table(&cost->tables[i], deployment->pool->precision, &digests->tables[i], error));
+        TRY(digest_table(&cost->tables[i], deployment->pool->precision, &digests->tables[i],
+                         error));
     if (deployment->pool->rows)
-        TRY(digest_all_rows(&(DigestStep){{deployment, .work = digest_columns}, digests->columns}, error));
+        TRY(digest_all_rows(&(DigestStep){{deployment, .work = digest_columns}, digests->columns},
+                            error));
     digests->are_known = true;
     return 0;
 }

@@ -38,8 +38,9 @@ int tables_allocate(const ActiveDevice *active, starling_error *error)
         const CostTable *table = &active->deployment->cost->tables[i];
         if (find(active, i))
             continue;
-        void *lent =
-            is_gpu(&home->name) ? NULL : (void *)dataset_in_place(table->data, 0, layout->precision);
+        void *lent = is_gpu(&home->name)
+                         ? NULL
+                         : (void *)dataset_in_place(table->data, 0, layout->precision);
         void *memory = lent ? lent : arena_take(&home->data, layout->table_bytes[i], DEVICE_MEMORY);
         TRY(home->data.status);
         home->tables[home->table_count++] =
@@ -64,7 +65,8 @@ static int fill_device(ActiveDevice *active, void *context, starling_error *erro
         return 0;
     const Dataset *data = step->table->data;
     const ColumnLoad load = {
-        data, 0, step->deployment->pool->precision, 0, dataset_rows(data), item->memory, &step->meter};
+        data,         0,           step->deployment->pool->precision, 0, dataset_rows(data),
+        item->memory, &step->meter};
     TRY(device->backend->load_column(device, &load, error));
     device->uploaded_bytes += item->bytes;
     item->is_filled = true;
