@@ -9,10 +9,11 @@ typedef struct Card {
     char model[96];
     Target target;
     int multiprocessors, threads_each;
+    int can_cooperate; /* all the blocks of a kernel can run at once */
     int64_t total_bytes;
     uint64_t identity;                    /* the same in every process that sees this card */
     int shared_bytes, block_shared_bytes; /* of a multiprocessor, and the most for a block */
-    int can_cooperate;                    /* all the blocks of a kernel can run at once */
+
 } Card;
 
 /* Counts the cards. If there is none, it fails with the reason. */

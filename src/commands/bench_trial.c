@@ -1,10 +1,10 @@
 #include "commands/bench_trial.h"
 
 #include "base/clock.h"
+#include "base/list.h"
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 /* Iterations that are not timed. Several devices need a few for the balancer to converge. */
 enum { WARM_UP_ALONE = 2, WARM_UP_TOGETHER = 5, FEWEST_TIMED = 3 };
@@ -14,16 +14,10 @@ static const double SHORTEST_MEASURABLE_SECONDS = 0.1;
 
 static void add_observation(Observations *series, Observation observation)
 {
-    if (series->count == series->capacity) {
-        int64_t capacity = 2 * series->capacity + 64;
-        Observation *list = realloc(series->list, (size_t)capacity * sizeof *list);
-        series->failed |= !list;
-        if (!list)
-            return;
-        series->list = list;
-        series->capacity = capacity;
-    }
-    series->list[series->count++] = observation;
+    if (list_reserve(&series->list, &series->capacity, series->count + 1, sizeof observation))
+        series->list[series->count++] = observation;
+    else
+        series->failed = true;
 }
 
 static int time_growing_batches(Problem *problem, Request request, int size, double *seconds,
@@ -139,7 +133,7 @@ static void trace_burst(void *context, const Outcome *outcome, const double *cos
 {
     Observations *trace = context;
     for (int step = 0; step < steps; step++)
-        if (costs[step] < (trace->count ? trace->list[trace->count - 1].value : INFINITY))
+        if (costs[step] < (trace->count > 0 ? trace->list[trace->count - 1].value : INFINITY))
             add_observation(trace,
                             (Observation){costs[step],
                                           outcome->seconds - seconds * (steps - 1 - step) / steps});

@@ -147,42 +147,34 @@ static int check(Checking *checking, starling_error *error)
     return 0;
 }
 
-static int check_into(const starling_job *job, cJSON *root, starling_error *error)
+/* Unless `count` is NULL, it goes on to compare so many points on the CPU and on a GPU. */
+static int check_and_compare(const starling_job *job, const int64_t *count, Listener listener,
+                             char **json, starling_error *error)
 {
+    ACCEPT_NO_ERROR(error);
+    *json = NULL;
     TRY(job_check(job, error));
-    Checking checking = {.job = job, .root = root};
-    const int status = check(&checking, error);
+    Checking checking = {.job = job, .root = cJSON_CreateObject()};
+    int status = check(&checking, error);
     text_free(&checking.warnings);
     source_free(&checking.generated);
     job_cost_free(&checking.cost);
     dataset_close(checking.rows);
     job_search_free(&checking.options);
-    return status;
-}
-
-static int finish(cJSON *root, int status, char **json, starling_error *error)
-{
-    *json = NULL;
-    if (!status)
-        return json_finish(root, json, error);
-    cJSON_Delete(root);
-    return status;
+    if (!status && count)
+        status = compare_devices(job, *count, listener, checking.root, error);
+    if (status)
+        cJSON_Delete(checking.root);
+    return status ? status : json_finish(checking.root, json, error);
 }
 
 int starling_check(const starling_job *job, char **json, starling_error *error)
 {
-    ACCEPT_NO_ERROR(error);
-    cJSON *root = cJSON_CreateObject();
-    return finish(root, check_into(job, root, error), json, error);
+    return check_and_compare(job, NULL, (Listener){0}, json, error);
 }
 
 int starling_compare(const starling_job *job, int64_t count, starling_progress_function progress,
                      void *context, char **json, starling_error *error)
 {
-    ACCEPT_NO_ERROR(error);
-    cJSON *root = cJSON_CreateObject();
-    int status = check_into(job, root, error);
-    if (!status)
-        status = compare_devices(job, count, (Listener){progress, context}, root, error);
-    return finish(root, status, json, error);
+    return check_and_compare(job, &count, (Listener){progress, context}, json, error);
 }

@@ -1,13 +1,5 @@
 #include "eval/problem.h"
 
-#include <stdlib.h>
-
-void row_parallel_free(RowParallel *parallel)
-{
-    free(parallel->band_sums);
-    free(parallel->rank_words);
-}
-
 int row_parallel_prepare(Problem *problem, starling_error *error)
 {
     const Layout *layout = problem->layout;
@@ -20,15 +12,17 @@ int row_parallel_prepare(Problem *problem, starling_error *error)
         capacity = smaller(capacity, problem->programs[i].capacity);
     if (cluster)
         TRY(cluster_tell(cluster, (double)capacity, error));
-    const size_t ranks = cluster ? cluster->link.size : 0;
-    for (size_t rank = 0; rank < ranks; rank++)
+    const int ranks = cluster ? cluster->link.size : 0;
+    for (int rank = 0; rank < ranks; rank++)
         capacity = smaller(capacity, (int64_t)cluster->headers[rank].value);
+    const int64_t sums = capacity * shard->view.bands * layout->total_count;
+    const int64_t words = capacity * layout->tally_words * ranks;
+    Arena *arena = &problem->programs[0].scratch;
     RowParallel *parallel = &problem->row_parallel;
-    row_parallel_free(parallel);
-    *parallel = (RowParallel){
-        (int)capacity, calloc(capacity * shard->view.bands, layout->total_count * sizeof(double)),
-        calloc(capacity * layout->tally_words * ranks + 1, sizeof *parallel->rank_words)};
-    return parallel->band_sums && parallel->rank_words ? 0 : NO_MEMORY(error);
+    parallel->capacity = (int)capacity;
+    parallel->band_sums = arena_take(arena, sums * (int64_t)sizeof(double), HOST_MEMORY);
+    parallel->rank_words = arena_take(arena, words * (int64_t)sizeof(long long), HOST_MEMORY);
+    return arena->status ? NO_MEMORY(error) : 0;
 }
 
 int group_run(const DeviceGroup *group, DeviceTask task, void *context, starling_error *error)
@@ -37,11 +31,11 @@ int group_run(const DeviceGroup *group, DeviceTask task, void *context, starling
                           : task(group->lead->active, context, error);
 }
 
-Bands group_bands(const DeviceGroup *group, const Program *program, const Request *request)
+Bands group_bands(const SubBatch *batch, const Program *program)
 {
-    if (!group->problem)
-        return (Bands){0, program->scan.views[request->rows].bands};
-    const Range part = group->problem->partitioner.parts[program->active->index];
+    if (!batch->group->problem)
+        return (Bands){0, program->scan.views[batch->request->rows].bands};
+    const Range part = batch->group->problem->partitioner.parts[program->active->index];
     return (Bands){(int)part.first, (int)(part.first + part.count)};
 }
 
@@ -56,24 +50,19 @@ int group_gather_bands(const DeviceGroup *group, double *sums, int64_t each, sta
                           (end - first) * each * (int64_t)sizeof *sums, sums, error);
 }
 
-typedef struct GroupPass {
-    const DeviceGroup *group;
-    const Pass *pass;
-} GroupPass;
-
 static int read_own_bands(ActiveDevice *active, void *context, starling_error *error)
 {
-    const DeviceGroup *group = ((const GroupPass *)context)->group;
-    const Pass *pass = ((const GroupPass *)context)->pass;
-    TRY(scan_read(active->work, pass, group_bands(group, active->work, pass->batch->request),
-                  error));
-    return group->problem && pass->is_stage
-               ? scan_sum_bands(active->work, pass, group->problem->row_parallel.band_sums, error)
+    const Pass *pass = context;
+    const Problem *problem = pass->batch->group->problem;
+    TRY(scan_read(active->work, pass, group_bands(pass->batch, active->work), error));
+    return problem && pass->is_stage
+               ? scan_sum_bands(active->work, pass, problem->row_parallel.band_sums, error)
                : 0;
 }
 
-static int add_up_tallies(Problem *problem, Selector *selector, starling_error *error)
+static int add_up_tallies(Problem *problem, starling_error *error)
 {
+    Selector *selector = &problem->programs[0].tallies.selector;
     Cluster *cluster = problem->deployment.plan.row_cluster;
     unsigned long long *rank_words = problem->row_parallel.rank_words;
     const int64_t words = (int64_t)selector->count * problem->layout->tally_words;
@@ -88,38 +77,36 @@ static int add_up_tallies(Problem *problem, Selector *selector, starling_error *
     return 0;
 }
 
-int group_read(const DeviceGroup *group, const Pass *pass, starling_error *error)
+int group_read(const Pass *pass, starling_error *error)
 {
+    const DeviceGroup *group = pass->batch->group;
     Problem *problem = group->problem;
-    TRY(group_run(group, read_own_bands, &(GroupPass){group, pass}, error));
+    TRY(group_run(group, read_own_bands, (void *)pass, error));
     if (problem && pass->is_stage)
         TRY(group_gather_bands(group, problem->row_parallel.band_sums,
                                (int64_t)pass->count * problem->layout->total_count, error));
-    return problem && problem->layout->tally_words
-               ? add_up_tallies(problem, &group->lead->tallies.selector, error)
-               : 0;
+    return problem && problem->layout->tally_words ? add_up_tallies(problem, error) : 0;
 }
 
 static int merge_on_lead(ActiveDevice *active, void *context, starling_error *error)
 {
-    const GroupPass *both = context;
-    return active->index ? 0
-                         : scan_merge(active->work, both->pass,
-                                      both->group->problem->row_parallel.band_sums, error);
+    const Pass *pass = context;
+    const double *band_sums = pass->batch->group->problem->row_parallel.band_sums;
+    return active->index ? 0 : scan_merge(active->work, pass, band_sums, error);
 }
 
 /* One device merges for all the ranks, so that even unlike ones stay in step. */
-int group_merge(const DeviceGroup *group, const Pass *pass, starling_error *error)
+int group_merge(const Pass *pass, starling_error *error)
 {
-    if (!group->problem)
-        return scan_merge(group->lead, pass, NULL, error);
-    Cluster *cluster = group->problem->deployment.plan.row_cluster;
+    Program *lead = pass->batch->group->lead;
+    if (!pass->batch->group->problem)
+        return scan_merge(lead, pass, NULL, error);
+    Cluster *cluster = lead->active->deployment->plan.row_cluster;
     const bool merges = !cluster || cluster->link.rank == 0;
-    double *results = group->lead->results;
-    const int64_t bytes =
-        (int64_t)pass->count * (1 + group->lead->cost->total_count) * (int64_t)sizeof *results;
+    const int64_t numbers = merges ? (int64_t)pass->count * (1 + lead->cost->total_count) : 0;
     if (merges)
-        TRY(deployment_compute(&group->problem->deployment, merge_on_lead,
-                               &(GroupPass){group, pass}, error));
-    return cluster ? cluster_gather(cluster, 0, results, merges ? bytes : 0, results, error) : 0;
+        TRY(deployment_compute(lead->active->deployment, merge_on_lead, (void *)pass, error));
+    return cluster ? cluster_gather(cluster, 0, lead->results, numbers * (int64_t)sizeof(double),
+                                    lead->results, error)
+                   : 0;
 }

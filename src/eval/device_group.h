@@ -17,7 +17,7 @@ struct DeviceGroup {
     Problem *problem;
 };
 
-/* The host's buffers for what a row-parallel group exchanges. */
+/* The host's buffers for what a row-parallel group exchanges, from the lead's scratch arena. */
 typedef struct RowParallel {
     int capacity;                   /* the points that every device has room for */
     double *band_sums;              /* by band, active point and total */
@@ -27,21 +27,21 @@ typedef struct RowParallel {
 /* Sizes those buffers, if the plan allows row-parallel evaluation. Call it after any change of the
  * programs' capacity. With spread rows every rank takes part. */
 int row_parallel_prepare(Problem *problem, starling_error *error);
-void row_parallel_free(RowParallel *parallel);
 
 /* Runs `task` for each of this rank's devices in the group. */
 int group_run(const DeviceGroup *group, DeviceTask task, void *context, starling_error *error);
 
-/* The bands of the request's rows that one of the group's programs reads. */
-Bands group_bands(const DeviceGroup *group, const Program *program, const Request *request);
+/* The bands of a sub-batch's rows that one of its group's programs reads. */
+Bands group_bands(const SubBatch *batch, const Program *program);
 
 /* Completes `sums`, which has `each` numbers for every band, with the bands of other ranks. */
 int group_gather_bands(const DeviceGroup *group, double *sums, int64_t each, starling_error *error);
 
-/* Does a pass over all the rows. The tallies of them all are then in the lead's selector. */
-int group_read(const DeviceGroup *group, const Pass *pass, starling_error *error);
+/* Has the sub-batch's group do a pass over all the rows. The tallies of them all are then in the
+ * lead's selector. */
+int group_read(const Pass *pass, starling_error *error);
 
 /* Follows a pass that is a stage. Leaves the active points' costs in the lead's `results`. */
-int group_merge(const DeviceGroup *group, const Pass *pass, starling_error *error);
+int group_merge(const Pass *pass, starling_error *error);
 
 #endif

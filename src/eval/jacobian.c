@@ -52,24 +52,20 @@ static int launch_on_bands(Program *program, const SubBatch *batch, Bands bands,
     return device_wait(program->device, error);
 }
 
-typedef struct GroupBatch {
-    const DeviceGroup *group;
-    SubBatch batch;
-} GroupBatch;
-
 /* Writes the sums of the device's bands at their places in the lead's `host_sums`. */
 static int sum_own_bands(ActiveDevice *active, void *context, starling_error *error)
 {
-    const GroupBatch *work = context;
+    const SubBatch *batch = context;
     Program *program = active->work;
-    const Bands bands = group_bands(work->group, program, work->batch.request);
-    const int64_t each = (int64_t)work->batch.count * jacobian_products(program->layout);
+    const Bands bands = group_bands(batch, program);
+    const int64_t each = (int64_t)batch->count * jacobian_products(program->layout);
     const int64_t bytes = (bands.end - bands.first) * each * (int64_t)sizeof(double);
     if (!bytes)
         return 0;
     TRY(device_clear(program->device, program->jacobians.sums, bytes, error));
-    TRY(launch_on_bands(program, &work->batch, bands, error));
-    return device_copy(program->device, work->group->lead->jacobians.host_sums + bands.first * each,
+    TRY(launch_on_bands(program, batch, bands, error));
+    return device_copy(program->device,
+                       batch->group->lead->jacobians.host_sums + bands.first * each,
                        program->jacobians.sums, bytes, error);
 }
 
@@ -79,12 +75,12 @@ int jacobians_sum(const DeviceGroup *group, const Request *request, Range range,
     const Program *lead = group->lead;
     const int64_t products = jacobian_products(lead->layout), capacity = lead->jacobians.capacity;
     for (int64_t done = 0; done < range.count; done += capacity) {
-        const SubBatch batch = {request, range.first + done,
-                                (int)smaller(capacity, range.count - done)};
+        SubBatch batch = {group, request, range.first + done,
+                          (int)smaller(capacity, range.count - done)};
         const int64_t each = batch.count * products;
         double *band_sums = lead->jacobians.host_sums;
         double *sums = request->normal_equations->sums + batch.first * products;
-        TRY(group_run(group, sum_own_bands, &(GroupBatch){group, batch}, error));
+        TRY(group_run(group, sum_own_bands, &batch, error));
         TRY(group_gather_bands(group, band_sums, each, error));
         memset(sums, 0, each * sizeof *sums);
         for (int band = 0; band < lead->scan.views[request->rows].bands; band++)

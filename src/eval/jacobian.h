@@ -6,8 +6,6 @@
 #include "eval/partitioner.h"
 #include "eval/sub_batch.h"
 
-typedef struct DeviceGroup DeviceGroup;
-
 typedef struct JacobianBuffers {
     int capacity; /* the Jacobians of a sub-batch; the same on every device with that view */
     void *points, *inputs;

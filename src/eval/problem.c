@@ -37,7 +37,7 @@ void problem_free(Problem *problem)
     if (!problem || (problem->deployment.pool && problem->pool->is_poisoned))
         return;
     deployment_close(&problem->deployment);
-    row_parallel_free(&problem->row_parallel);
+
     free(problem);
 }
 

@@ -4,10 +4,12 @@
 
 #include "eval/request.h"
 
+typedef struct DeviceGroup DeviceGroup;
 typedef struct Program Program;
 
 /* The request's points, or else its Jacobians, from `first` on. */
 typedef struct SubBatch {
+    const DeviceGroup *group; /* that works on it */
     const Request *request;
     int64_t first;
     int count;

@@ -18,27 +18,27 @@ double faults_deadline(const Cost *cost, IterationTimes iterations)
                 iterations.next_is_alike ? FEWEST_SECONDS : FIRST_SECONDS);
 }
 
-static void describe_fault(const Deployment *deployment, const Guard *guard, Text *text)
+/* Says what happened in `what`, and returns the advice that ends the message. */
+static const char *describe_fault(const ActiveDevice *active, const Guard *guard, Text *what)
 {
-    switch ((int)guard->fault) {
-    case GUARD_WAKE:
-        text_format(text, "hung for over %.3g s",
+    const Deployment *deployment = active->deployment;
+    if (guard->fault == GUARD_WAKE) {
+        text_format(what, "hung for over %.3g s",
                     faults_deadline(deployment->cost, deployment->iterations));
-        break;
-    case SIGSEGV:
-    case SIGBUS:
-        text_format(text, "crashed with a bad access to address %#lx",
-                    (unsigned long)guard->address);
-        break;
-    case SIGFPE:
-        text_add(text, "crashed in a division of integers, as by zero");
-        break;
-    case SIGABRT:
-        text_add(text, "aborted");
-        break;
-    default:
-        text_add(text, "crashed on a trap or a bad instruction");
+        return is_gpu(&active->home->name)
+                   ? ". Look for a loop that does not end, or raise cost.deadline_seconds. With "
+                     "--devices cpu a cost file's line is named"
+                   : ". Look for a loop that does not end, or raise cost.deadline_seconds";
     }
+    if (guard->fault == SIGSEGV || guard->fault == SIGBUS) {
+        text_format(what, "crashed with a bad access to address %#lx",
+                    (unsigned long)guard->address);
+        return ". Look for an index out of its bounds, a huge local array or endless recursion";
+    }
+    text_add(what, guard->fault == SIGFPE    ? "crashed in a division of integers, as by zero"
+                   : guard->fault == SIGABRT ? "aborted"
+                                             : "crashed on a trap or a bad instruction");
+    return "";
 }
 
 /* The innermost place in the user's own code. A plugin's is an offset, for addr2line. */
@@ -61,30 +61,14 @@ static void locate(const ActiveDevice *active, const Guard *guard, Text *place)
     }
 }
 
-static const char *advice(const Device *device)
-{
-    switch ((int)device->guard.fault) {
-    case GUARD_WAKE:
-        return !is_gpu(&device->name)
-                   ? ". Look for a loop that does not end, or raise cost.deadline_seconds"
-                   : ". Look for a loop that does not end, or raise cost.deadline_seconds. With "
-                     "--devices cpu a cost file's line is named";
-    case SIGSEGV:
-    case SIGBUS:
-        return ". Look for an index out of its bounds, a huge local array or endless recursion";
-    default:
-        return "";
-    }
-}
-
 static int explain(const ActiveDevice *active, starling_error *error)
 {
     const Device *device = active->home->device;
     Text what = {0}, place = {0};
-    describe_fault(active->deployment, &device->guard, &what);
+    const char *advice = describe_fault(active, &device->guard, &what);
     locate(active, &device->guard, &place);
     error_set(error, STARLING_DEVICE_FAILED, "%s: the cost %s%s%s%s", device->name.text,
-              text_string(&what), place.length ? ", at " : "", text_string(&place), advice(device));
+              text_string(&what), place.length ? ", at " : "", text_string(&place), advice);
     text_free(&what);
     text_free(&place);
     return STARLING_DEVICE_FAILED;

@@ -18,20 +18,8 @@ int ranks_compare_costs(const Deployment *deployment, starling_error *error)
     return rank ? BAD_INPUT(error, "rank %d has another number of rows than rank 0", rank) : 0;
 }
 
-typedef struct Span {
-    int64_t first, end;
-} Span;
-
-static int digest_span(const Pool *pool, int column, Span span, uint64_t *hash,
-                       starling_error *error)
-{
-    return digest_rows(&(ColumnLoad){pool->rows, column, pool->precision, span.first,
-                                     .count = span.end - span.first},
-                       hash, error);
-}
-
 /* Each rank reads its own rows and those of the next, so none reads all of a sharded dataset. */
-static int compare_column(const Deployment *deployment, int column, const Span *spans,
+static int compare_column(const Deployment *deployment, int column, const ShardRows *spans,
                           starling_error *error)
 {
     const Pool *pool = deployment->pool;
@@ -39,27 +27,20 @@ static int compare_column(const Deployment *deployment, int column, const Span *
     struct {
         uint64_t own, next;
     } mine = {0}, all[MOST_RANKS] = {0};
-    TRY(digest_span(pool, column, spans[own], &mine.own, error));
+    ColumnLoad load = {pool->rows, column, pool->precision, spans[own].first,
+                       .count = spans[own].end - spans[own].first};
+    TRY(digest_rows(&load, &mine.own, error));
     mine.next = mine.own;
+    load.first = spans[(own + 1) % size].first;
+    load.count = spans[(own + 1) % size].end - load.first;
     if (deployment->plan.row_cluster)
-        TRY(digest_span(pool, column, spans[(own + 1) % size], &mine.next, error));
+        TRY(digest_rows(&load, &mine.next, error));
     TRY(cluster_gather(pool->cluster, 0, &mine, sizeof mine, all, error));
     for (int rank = 0; rank < size; rank++)
         if (all[rank].next != all[(rank + 1) % size].own)
             return BAD_INPUT(error, "ranks %d and %d have different data in \"%s\"", rank,
                              (rank + 1) % size, dataset_column(pool->rows, column)->name);
     return 0;
-}
-
-static int compare_table(const Pool *pool, const CostTable *table, starling_error *error)
-{
-    uint64_t hash = 0;
-    int rank = 0;
-    TRY(digest_table(table, pool->precision, &hash, error));
-    TRY(cluster_find_odd(pool->cluster, hash, &rank, error));
-    return rank ? BAD_INPUT(error, "ranks 0 and %d have different data in tables.%s", rank,
-                            table->name)
-                : 0;
 }
 
 int ranks_compare_data(const Deployment *deployment, Text *warnings, starling_error *error)
@@ -76,13 +57,20 @@ int ranks_compare_data(const Deployment *deployment, Text *warnings, starling_er
             warnings,
             "ranks 0 and %d have unlike devices, so the result's last bits may vary between runs\n",
             rank);
-    for (int i = 0; i < layout->table_count; i++)
-        TRY(compare_table(pool, &deployment->cost->tables[i], error));
+    for (int i = 0; i < layout->table_count; i++) {
+        const CostTable *table = &deployment->cost->tables[i];
+        uint64_t hash = 0;
+        TRY(digest_table(table, pool->precision, &hash, error));
+        TRY(cluster_find_odd(pool->cluster, hash, &rank, error));
+        if (rank)
+            return BAD_INPUT(error, "ranks 0 and %d have different data in tables.%s", rank,
+                             table->name);
+    }
     if (!layout->has_rows)
         return 0;
-    Span spans[MOST_RANKS] = {0};
-    const Span own = {shard_rows(&deployment->plan.devices[0].shard).first,
-                      shard_rows(&deployment->plan.devices[deployment->count - 1].shard).end};
+    ShardRows spans[MOST_RANKS] = {0};
+    ShardRows own = shard_rows(&deployment->plan.devices[0].shard);
+    own.end = shard_rows(&deployment->plan.devices[deployment->count - 1].shard).end;
     TRY(cluster_gather(pool->cluster, 0, &own, sizeof own, spans, error));
     TRY(dataset_prepare(pool->rows, layout->columns, layout->column_count, error));
     for (int i = 0; i < layout->column_count; i++)

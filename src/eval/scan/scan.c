@@ -151,7 +151,7 @@ int scan_measure(ActiveDevice *active, void *context, starling_error *error)
     Program *program = active->work;
     const int count = program->capacity;
     void *points = pack_points(program->cost, program->layout, NULL, count);
-    const SubBatch batch = {&(Request){.count = count, .points = points}, 0, count};
+    const SubBatch batch = {NULL, &(Request){.count = count, .points = points}, 0, count};
     Pass pass = {&batch, true, READ_ROWS, NULL, count, .is_stage = true};
     if (program->layout->tally_words) {
         selector_idle(&program->tallies.selector, count);

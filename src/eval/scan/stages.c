@@ -5,13 +5,13 @@
 #include <math.h>
 
 /* Does the passes that the selector wants, until it wants `end`. */
-static int take_tallies(const DeviceGroup *group, Pass *stage, Reading end, starling_error *error)
+static int take_tallies(Pass *stage, Reading end, starling_error *error)
 {
-    Selector *selector = &group->lead->tallies.selector;
+    Selector *selector = &stage->batch->group->lead->tallies.selector;
     for (Reading reading; (reading = selector_next(selector)) < end; stage->is_first = false) {
         const Pass pass = {stage->batch,     stage->is_first,        reading,
                            selector->active, selector->active_count, .windows = selector->windows};
-        TRY(group_read(group, &pass, error));
+        TRY(group_read(&pass, error));
         TRY(selector_read(selector, reading, error));
     }
     return 0;
@@ -23,14 +23,13 @@ static int point_of(const Pass *stage, int slot)
 }
 
 /* Gives the tallied totals their values after the last stage, and their bounds after the others. */
-static int find_tallied_totals(const DeviceGroup *group, Pass *stage, bool is_last,
-                               starling_error *error)
+static int find_tallied_totals(Pass *stage, bool is_last, starling_error *error)
 {
-    Selector *selector = &group->lead->tallies.selector;
+    Selector *selector = &stage->batch->group->lead->tallies.selector;
     stage->given = selector->given;
     if (is_last) {
         TRY(selector_read(selector, READ_ROWS, error));
-        return take_tallies(group, stage, READ_NOTHING, error);
+        return take_tallies(stage, READ_NOTHING, error);
     }
     for (int slot = 0; slot < stage->count; slot++)
         selector_bound(selector, point_of(stage, slot));
@@ -72,10 +71,8 @@ static int keep_survivors(Program *lead, Pass *stage, starling_error *error)
     return 0;
 }
 
-static int evaluate_in_stages(const DeviceGroup *group, const SubBatch *batch,
-                              starling_error *error)
+static int evaluate_in_stages(Program *lead, const SubBatch *batch, starling_error *error)
 {
-    Program *lead = group->lead;
     const bool is_tallied = lead->layout->tally_words;
     const int chunks = lead->scan.views[batch->request->rows].chunks;
     Pass stage = {batch,
@@ -89,18 +86,18 @@ static int evaluate_in_stages(const DeviceGroup *group, const SubBatch *batch,
         lead->pruning.bounds[point] = -INFINITY;
     if (is_tallied) {
         selector_begin(&lead->tallies.selector, stage.count, stage.is_ordered);
-        TRY(take_tallies(group, &stage, READ_ROWS, error));
+        TRY(take_tallies(&stage, READ_ROWS, error));
         stage.windows = lead->tallies.selector.windows;
     }
     for (; stage.count && stage.first < chunks; stage.first = stage.last) {
         stage.last =
             stage.is_ordered ? pruning_stage_end(lead, batch->request, stage.first) : chunks;
-        TRY(group_read(group, &stage, error));
+        TRY(group_read(&stage, error));
         stage.is_first = false;
         stage.windows = NULL;
         if (is_tallied)
-            TRY(find_tallied_totals(group, &stage, stage.last == chunks, error));
-        TRY(group_merge(group, &stage, error));
+            TRY(find_tallied_totals(&stage, stage.last == chunks, error));
+        TRY(group_merge(&stage, error));
         TRY(keep_survivors(lead, &stage, error));
     }
     return 0;
@@ -122,10 +119,10 @@ int group_evaluate(const DeviceGroup *group, const Request *request, Range range
     Program *lead = group->lead;
     const int capacity = group->problem ? group->problem->row_parallel.capacity : lead->capacity;
     for (int64_t done = 0; done < range.count; done += capacity) {
-        const SubBatch batch = {request, range.first + done,
+        const SubBatch batch = {group, request, range.first + done,
                                 (int)smaller(capacity, range.count - done)};
         TRY(lead->layout->is_custom  ? custom_evaluate(lead, &batch, error)
-            : lead->layout->has_rows ? evaluate_in_stages(group, &batch, error)
+            : lead->layout->has_rows ? evaluate_in_stages(lead, &batch, error)
                                      : evaluate_without_rows(lead, &batch, error));
     }
     return 0;

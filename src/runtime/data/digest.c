@@ -67,50 +67,37 @@ int digest_table(const CostTable *table, Precision precision, uint64_t *hash, st
     return status;
 }
 
-typedef struct DigestStep {
-    LoadStep step;
-    uint64_t *hashes;
-} DigestStep;
-
 static int digest_columns(LoadStep *step, starling_error *error)
 {
     const Layout *layout = step->deployment->layout;
     for (int i = 0; i < layout->column_count; i++)
         TRY(digest_column((ColumnLoad){step->deployment->pool->rows, layout->columns[i],
                                        layout->precision, .meter = &step->meter},
-                          &((DigestStep *)step)->hashes[i], error));
+                          (uint64_t *)step->context + i, error));
     return 0;
-}
-
-/* Text that is first parsed for this stays parsed for the load that follows. */
-static int digest_all_rows(DigestStep *digest, starling_error *error)
-{
-    Deployment *deployment = digest->step.deployment;
-    const Layout *layout = deployment->layout;
-    const double start = clock_seconds();
-    const bool is_first_parse = !dataset_is_counted(deployment->pool->rows);
-    deployment->watched_seconds = 0;
-    int status = loading_prepare(deployment, error);
-    digest->step.bytes = deployment_rows(deployment) * layout->row_bytes;
-    if (!status)
-        status = loading_run(&digest->step, error);
-    for (int i = 0; !is_first_parse && i < layout->column_count; i++)
-        dataset_release(deployment->pool->rows, layout->columns[i]);
-    deployment->load_seconds += clock_seconds() - start;
-    return status;
 }
 
 int digest_all(Deployment *deployment, Digests *digests, starling_error *error)
 {
-    const Cost *cost = deployment->cost;
+    const Layout *layout = deployment->layout;
+    Dataset *rows = deployment->pool->rows;
     if (digests->are_known)
         return 0;
-    for (int i = 0; i < cost->table_count; i++)
-        TRY(digest_table(&cost->tables[i], deployment->pool->precision, &digests->tables[i],
+    for (int i = 0; i < layout->table_count; i++)
+        TRY(digest_table(&deployment->cost->tables[i], layout->precision, &digests->tables[i],
                          error));
-    if (deployment->pool->rows)
-        TRY(digest_all_rows(&(DigestStep){{deployment, .work = digest_columns}, digests->columns},
-                            error));
-    digests->are_known = true;
-    return 0;
+    const double start = clock_seconds();
+    const bool is_first_parse = rows && !dataset_is_counted(rows);
+    deployment->watched_seconds = 0;
+    int status = rows ? loading_prepare(deployment, error) : 0;
+    LoadStep step = {deployment, digest_columns, .context = digests->columns,
+                     .bytes = deployment_rows(deployment) * layout->row_bytes};
+    if (rows && !status)
+        status = loading_run(&step, error);
+    /* Text that was first parsed for this stays parsed for the load that follows. */
+    for (int i = 0; !is_first_parse && i < layout->column_count; i++)
+        dataset_release(rows, layout->columns[i]);
+    deployment->load_seconds += rows ? clock_seconds() - start : 0;
+    digests->are_known = !status;
+    return status;
 }

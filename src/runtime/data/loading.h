@@ -13,6 +13,7 @@ typedef struct LoadStep {
     const CostTable *table; /* that it reads; NULL for the rows */
     int64_t bytes;          /* that it will put on the devices; 0 if that is not known */
     int copies;             /* how often each of those is read, if more than once */
+    void *context;          /* for `work` */
     ReadMeter meter;        /* for `work` to put in its ColumnLoads */
 } LoadStep;
 
