@@ -162,15 +162,16 @@ static int load_code(ActiveDevice *active, void *context, starling_error *error)
     const Layout *layout = active->deployment->layout;
     PoolDevice *home = active->home;
     unload(active);
-    if (!home->device)
-        TRY((is_gpu(&home->name) ? gpu_open : cpu_open)(&home->name, &home->device, error));
+    Device *device = home->device;
+    if (!device)
+        TRY((is_gpu(&home->name) ? gpu_open : cpu_open)(&home->name, &device, error));
+    home->device = device;
     if (!active->binary->length)
         return 0;
-    if (!(active->code = calloc(1, home->device->backend->code_size)))
+    if (!(active->code = calloc(1, device->backend->code_size)))
         return NO_MEMORY(error);
-    *active->code =
-        (Code){home->device, *layout, .tuning = tuning_for(layout, home->name.processor)};
-    return home->device->backend->load_code(active->code, active->binary, error);
+    *active->code = (Code){device, *layout, .tuning = tuning_for(layout, home->name.processor)};
+    return device->backend->load_code(active->code, active->binary, error);
 }
 
 int deployment_load_code(Deployment *deployment, starling_error *error)

@@ -34,7 +34,7 @@ START_TEST(the_parts_of_any_range_follow_each_other_and_cover_it)
     start(3);
     for (WorkKind kind = 0; kind < WORK_KINDS; kind++)
         for (int64_t count = 0; count < 5000; count = 2 * count + 1)
-            play(kind, (Range){17, count}, (double[]){1, 5, 2});
+            play(kind, (Range){17, count}, (double[MOST_DEVICES]){1, 5, 2});
 }
 END_TEST
 
@@ -42,13 +42,13 @@ START_TEST(each_kind_of_work_has_its_own_speeds)
 {
     start(2);
     for (int round = 0; round < 10; round++) {
-        play(WORK_POINTS, (Range){0, 1024}, (double[]){1, 3});
-        play(WORK_JACOBIANS, (Range){0, 20}, (double[]){4, 1});
+        play(WORK_POINTS, (Range){0, 1024}, (double[MOST_DEVICES]){1, 3});
+        play(WORK_JACOBIANS, (Range){0, 20}, (double[MOST_DEVICES]){4, 1});
     }
     ck_assert_int_eq(partitioner.parts[0].count, 4);
-    play(WORK_POINTS, (Range){0, 1024}, (double[]){1, 3});
+    play(WORK_POINTS, (Range){0, 1024}, (double[MOST_DEVICES]){1, 3});
     ck_assert_int_eq(partitioner.parts[0].count, 768);
-    play(WORK_BANDS, (Range){0, 256}, (double[]){1, 1});
+    play(WORK_BANDS, (Range){0, 256}, (double[MOST_DEVICES]){1, 1});
     ck_assert_int_eq(partitioner.parts[0].count, 128);
 }
 END_TEST
