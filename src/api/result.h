@@ -2,7 +2,7 @@
 #ifndef STARLING_API_RESULT_H
 #define STARLING_API_RESULT_H
 
-#include "job/result.h"
+#include "job/result/result.h"
 
 /* Makes the result and writes `output.report`. Every rank takes part. It may give a result and
  * still fail: with STARLING_NO_SOLUTION, or for the report. */

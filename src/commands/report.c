@@ -1,7 +1,7 @@
 /* Draws a result that is in memory or in a file, after sampling its fit if the run did not. */
 #include "base/file.h"
 #include "base/unicode.h"
-#include "job/fit_plot/plot.h"
+#include "job/result/fit_plot/plot.h"
 #include "report/page.h"
 
 #include <stdlib.h>

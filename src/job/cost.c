@@ -3,7 +3,7 @@
 #include "base/names.h"
 #include "base/number.h"
 #include "compile/plugin.h"
-#include "job/lending.h"
+#include "job/caller_data.h"
 #include "model/features.h"
 
 #include <float.h>

@@ -2,7 +2,7 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/number.h"
-#include "job/lending.h"
+#include "job/caller_data.h"
 
 #include <stdlib.h>
 #include <string.h>

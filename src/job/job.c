@@ -4,8 +4,8 @@
 #include "base/file.h"
 #include "base/unicode.h"
 #include "config.h"
+#include "job/caller_data.h"
 #include "job/keys.h"
-#include "job/lending.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -13,7 +13,7 @@ static double magnitude(const UnitBox *box, const double *point, ptrdiff_t i)
 /* A width is a share of the variable's magnitude. Near zero that would be lost in the rounding of
  * the residuals, so it is at least that share of the move that changes them by `reach`. */
 void differences_around(const UnitBox *box, const double *point, const double *sums, bool central,
-                  double *differences)
+                        double *differences)
 {
     const ptrdiff_t n = box->dimension;
     const double share = central ? ldexp(0.25, ilogb(box->noise) / 3) : sqrt(box->noise);

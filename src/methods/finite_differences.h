@@ -1,10 +1,10 @@
 /* Finite-difference Jacobians J of residuals r in the unit box, and their normal equations.
  *
  * With n coordinates, a method asks for a Jacobian by its `differences`, which are 3n numbers: a
- * point, then a position below it for each coordinate, then one above. Column i of J is the residuals
- * with coordinate i above, less those with it below, over the distance between the two positions.
- * Either may be the point's own position, which costs no evaluation, and if both are, the column is
- * zero. All are inside the box.
+ * point, then a position below it for each coordinate, then one above. Column i of J is the
+ * residuals with coordinate i above, less those with it below, over the distance between the two
+ * positions. Either may be the point's own position, which costs no evaluation, and if both are,
+ * the column is zero. All are inside the box.
  *
  * J itself is never stored. What comes back are the sums of the normal equations, n * n + n + 1
  * numbers: J'J (only its lower triangle is read), J'r and r'r. */
@@ -40,8 +40,8 @@ void differences_around(const UnitBox *box, const double *point, const double *s
 int differences_evaluations(int dimension, const double *differences);
 
 /* Writes the standard errors, in units of the box, from the normal equations of `rows` residuals.
- * Overwrites `sums`. A coordinate whose column is zero gets NaN, and so do all if the others are not
- * determined. */
+ * Overwrites `sums`. A coordinate whose column is zero gets NaN, and so do all if the others are
+ * not determined. */
 void normal_equations_errors(int dimension, double *sums, int64_t rows, double *errors);
 
 #endif

@@ -1,4 +1,5 @@
-/* The random numbers of the methods that run on the host, from the counter-based Philox generator. */
+/* The random numbers of the methods that run on the host, from the counter-based Philox generator.
+ */
 #ifndef STARLING_MODEL_RANDOM_STREAM_H
 #define STARLING_MODEL_RANDOM_STREAM_H
 
@@ -33,7 +34,8 @@ static inline int stream_below(RandomStream *stream, const UnitBox *box, int lim
 
 /* Writes `count` points on a Latin hypercube: along every coordinate, one in each of `count` parts.
  */
-static inline void latin_hypercube(const UnitBox *box, RandomStream *stream, int count, double *points)
+static inline void latin_hypercube(const UnitBox *box, RandomStream *stream, int count,
+                                   double *points)
 {
     const int64_t n = box->dimension;
     for (int64_t i = 0; i < n; i++)

@@ -85,7 +85,7 @@ static double probe_position(const Arrays *arrays, const UnitBox *box, int probe
 static double step_position(const Arrays *arrays, const UnitBox *box, int length, int i)
 {
     return unit_confine(&box->coordinates[i],
-                         arrays->centre[i] + LENGTHS[length] * arrays->direction[i]);
+                        arrays->centre[i] + LENGTHS[length] * arrays->direction[i]);
 }
 
 static double give_point(Task *task, const UnitBox *box, int index, double *point)
@@ -119,7 +119,8 @@ static int best_evaluated(const Arrays *arrays, int count)
 
 /* A probe with no finite cost is replaced by the centre. Also sets the second difference, which is
  * NaN if there is none. */
-static double partial_derivative(const Lbfgs *lbfgs, const Arrays *arrays, const UnitBox *box, int i)
+static double partial_derivative(const Lbfgs *lbfgs, const Arrays *arrays, const UnitBox *box,
+                                 int i)
 {
     const Coordinate *coordinate = &box->coordinates[i];
     double offset[2] = {0}, rise[2] = {0};
@@ -127,14 +128,19 @@ static double partial_derivative(const Lbfgs *lbfgs, const Arrays *arrays, const
         const int probe = 2 * i + side;
         if (coordinate->levels || arrays->evaluated[probe].cost == INFINITY)
             continue;
-        offset[side] = unit_offset(coordinate, arrays->centre[i], probe_position(arrays, box, probe));
+        offset[side] =
+            unit_offset(coordinate, arrays->centre[i], probe_position(arrays, box, probe));
         rise[side] = arrays->evaluated[probe].cost - lbfgs->score.cost;
     }
     arrays->second_difference[i] = NAN;
     if (offset[0] < 0 && offset[1] > 0)
-        arrays->second_difference[i] = fabs(rise[1] / offset[1] - rise[0] / offset[0]) * arrays->width[i];
-    const double gradient = offset[1] > offset[0] ? (rise[1] - rise[0]) / (offset[1] - offset[0]) : 0;
-    return isfinite(gradient) && !unit_blocks_descent(coordinate, arrays->centre[i], gradient) ? gradient : 0;
+        arrays->second_difference[i] =
+            fabs(rise[1] / offset[1] - rise[0] / offset[0]) * arrays->width[i];
+    const double gradient =
+        offset[1] > offset[0] ? (rise[1] - rise[0]) / (offset[1] - offset[0]) : 0;
+    return isfinite(gradient) && !unit_blocks_descent(coordinate, arrays->centre[i], gradient)
+               ? gradient
+               : 0;
 }
 
 static void update_pairs(Lbfgs *lbfgs, const Arrays *arrays, const UnitBox *box)
@@ -167,7 +173,8 @@ static double initial_inverse_hessian(const Lbfgs *lbfgs, const Arrays *arrays, 
     double curvature = 0;
     for (int i = 0; i < n; i++) {
         curvature = fmax(curvature, fabs(arrays->gradient[i]));
-        curvature = fmax(curvature, arrays->second_difference[i] / (arrays->width[i] * arrays->width[i]));
+        curvature =
+            fmax(curvature, arrays->second_difference[i] / (arrays->width[i] * arrays->width[i]));
     }
     return curvature > 0 ? 1 / curvature : 0;
 }
@@ -208,8 +215,7 @@ static bool choose_direction(const Lbfgs *lbfgs, const Arrays *arrays, const Uni
  * the slope, but above the rounding of the cost. So it suits any unit and precision. */
 static void adapt_widths(const Lbfgs *lbfgs, const Arrays *arrays, const UnitBox *box)
 {
-    const double wanted =
-        fmax(1e-6 * lbfgs->gain, 100 * box->noise * fabs(lbfgs->score.cost));
+    const double wanted = fmax(1e-6 * lbfgs->gain, 100 * box->noise * fabs(lbfgs->score.cost));
     for (int i = 0; i < box->dimension; i++) {
         const Coordinate *coordinate = &box->coordinates[i];
         if (coordinate->levels)
@@ -303,8 +309,8 @@ static void serialize(Task *task, const UnitBox *box, Codec *codec)
     codec_require(codec, task->count ==
                              (lbfgs->stepping ? COUNT_OF(LENGTHS) : 2 * n + (task->steps == 0)));
     codec_positions(codec, arrays.centre, (size_t)n);
-    double *const vectors[] = {arrays.gradient, arrays.width, arrays.second_difference, arrays.direction,
-                               arrays.last_move};
+    double *const vectors[] = {arrays.gradient, arrays.width, arrays.second_difference,
+                               arrays.direction, arrays.last_move};
     for (int i = 0; i < COUNT_OF(vectors); i++)
         codec_doubles(codec, vectors[i], (size_t)n);
     const size_t pairs = (size_t)smaller(lbfgs->pairs, pairs_kept(box));

@@ -9,8 +9,8 @@
 
 extern const TaskFunctions LBFGS;
 
-/* A polish from `start`, which is in the box and on its levels. The caller frees it. NULL if there is
- * no memory. */
+/* A polish from `start`, which is in the box and on its levels. The caller frees it. NULL if there
+ * is no memory. */
 Task *lbfgs_new(const UnitBox *box, const double *start);
 
 #endif

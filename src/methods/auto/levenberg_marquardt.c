@@ -68,8 +68,8 @@ static void take_score(Task *task, const UnitBox *box, int index, Score score)
 void levenberg_marquardt_request(Task *task, const UnitBox *box, double *differences)
 {
     const Arrays arrays = arrays_of(task, box);
-    differences_around(box, arrays.centre, task->steps ? arrays.sums : NULL, ((LevenbergMarquardt *)task)->central,
-                 differences);
+    differences_around(box, arrays.centre, task->steps ? arrays.sums : NULL,
+                       ((LevenbergMarquardt *)task)->central, differences);
 }
 
 void levenberg_marquardt_take_sums(Task *task, const UnitBox *box, const double *sums)
@@ -126,8 +126,8 @@ static bool take_best(LevenbergMarquardt *lm, const Arrays *arrays, const UnitBo
     return true;
 }
 
-/* In a narrow curved valley only short steps go downhill. So the centre moves on by twice its latest
- * progress, even uphill, and has a few rounds to beat the anchor that it left. */
+/* In a narrow curved valley only short steps go downhill. So the centre moves on by twice its
+ * latest progress, even uphill, and has a few rounds to beat the anchor that it left. */
 static void extrapolate(LevenbergMarquardt *lm, const Arrays *arrays, const UnitBox *box)
 {
     if (!score_better(lm->score, lm->anchored)) {
@@ -148,8 +148,8 @@ static void extrapolate(LevenbergMarquardt *lm, const Arrays *arrays, const Unit
         lm->score = NO_SCORE;
 }
 
-static void end_round(LevenbergMarquardt *lm, const Arrays *arrays, const UnitBox *box, Score before,
-                      Score incumbent)
+static void end_round(LevenbergMarquardt *lm, const Arrays *arrays, const UnitBox *box,
+                      Score before, Score incumbent)
 {
     const bool lost = score_better(lm->anchored, lm->score);
     const bool still = lm->score.cost == INFINITY ||
@@ -179,8 +179,7 @@ static void advance(Task *task, const UnitBox *box, Score incumbent)
         return;
     }
     for (ptrdiff_t i = 0; i < TRIALS; i++)
-        solve_trial(&arrays, box, lm->damping * DAMPINGS[i],
-                    arrays.trials + i * box->dimension);
+        solve_trial(&arrays, box, lm->damping * DAMPINGS[i], arrays.trials + i * box->dimension);
     /* A centre whose score is not known yet stands in for the most damped trial. */
     if (lm->score.cost == INFINITY)
         memcpy(arrays.trials + (ptrdiff_t)(TRIALS - 1) * box->dimension, arrays.centre,

@@ -161,10 +161,10 @@ static bool is_over(RotatedPso *pso, const Arrays *arrays, const UnitBox *box, S
         pso->reference = median;
         pso->reference_step = task->steps;
     }
-    if (task->steps - pso->reference_step > 50 + 2 * smaller(box->dimension, MOST_ROTATED_COORDINATES))
+    if (task->steps - pso->reference_step >
+        50 + 2 * smaller(box->dimension, MOST_ROTATED_COORDINATES))
         return true;
-    const double *first = best_at(arrays, box, 0),
-                 *middle = best_at(arrays, box, task->count / 2);
+    const double *first = best_at(arrays, box, 0), *middle = best_at(arrays, box, task->count / 2);
     bool apart = false;
     for (int i = 0; i < box->dimension && !apart; i++)
         apart = fabs(first[i] - middle[i]) >
@@ -211,13 +211,14 @@ static void learn_covariance(const Task *task, const Arrays *arrays, const UnitB
         trace += algebra_dot(n, offset, offset);
     }
     for (size_t i = 0; trace > DBL_MIN && i < cells; i++)
-        arrays->covariance[i] += COVARIANCE_RATE * (arrays->work[i] / trace - arrays->covariance[i]);
+        arrays->covariance[i] +=
+            COVARIANCE_RATE * (arrays->work[i] / trace - arrays->covariance[i]);
     if (task->steps % (2 + n / 16) == 0)
         algebra_align(n, arrays->covariance, arrays->axes, arrays->work);
 }
 
-static void move_particle(RotatedPso *pso, const Arrays *arrays, const UnitBox *box, ptrdiff_t particle,
-                int elite)
+static void move_particle(RotatedPso *pso, const Arrays *arrays, const UnitBox *box,
+                          ptrdiff_t particle, int elite)
 {
     const int n = box->dimension;
     RandomStream *stream = &pso->stream;
@@ -231,7 +232,7 @@ static void move_particle(RotatedPso *pso, const Arrays *arrays, const UnitBox *
         const Coordinate *coordinate = &box->coordinates[i];
         arrays->to_own_best[i] = unit_offset(coordinate, position[i], own[i]);
         arrays->to_leader[i] = unit_offset(coordinate, position[i], arrays->centre[i]) +
-                                GUIDE * unit_offset(coordinate, arrays->centre[i], guide[i]);
+                               GUIDE * unit_offset(coordinate, arrays->centre[i], guide[i]);
         velocity[i] = INERTIA * velocity[i] + DRIFT * arrays->drift[i] +
                       DIFFERENCE * unit_offset(coordinate, from[i], to[i]);
     }

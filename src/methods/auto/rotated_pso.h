@@ -2,10 +2,10 @@
  * particles' covariance, so that it follows a valley in any direction.
  *
  * The particles start at rest on a Latin hypercube. The elite are the third with the best personal
- * bests. A particle's new velocity adds up some of its old one, a pull to its personal best, a pull to
- * a leader near the elite's centre, that centre's latest move, and the difference of two elite bests,
- * as in differential evolution. A particle that fails twice to beat its personal best replaces it
- * anyway, so the swarm follows a cost's trend and not its ripples. */
+ * bests. A particle's new velocity adds up some of its old one, a pull to its personal best, a pull
+ * to a leader near the elite's centre, that centre's latest move, and the difference of two elite
+ * bests, as in differential evolution. A particle that fails twice to beat its personal best
+ * replaces it anyway, so the swarm follows a cost's trend and not its ripples. */
 #ifndef STARLING_METHODS_AUTO_ROTATED_PSO_H
 #define STARLING_METHODS_AUTO_ROTATED_PSO_H
 

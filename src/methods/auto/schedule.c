@@ -26,8 +26,8 @@ int auto_first_swarm_size(int dimension)
     return (int)fmin(30 + 10.0 * dimension, 300);
 }
 
-/* Each swarm is twice as large as the last, up to a limit from which the sizes start again. With too
- * many coordinates to rotate, a swarm takes much memory, and the size stays. */
+/* Each swarm is twice as large as the last, up to a limit from which the sizes start again. With
+ * too many coordinates to rotate, a swarm takes much memory, and the size stays. */
 static Task *new_swarm(Auto *search)
 {
     AutoState *state = search->state;
@@ -38,7 +38,7 @@ static Task *new_swarm(Auto *search)
     Task *task = rotated_pso_new(box, size, ++state->streams);
     for (int i = 0; task && i < size && state->starts_used < state->start_count; i++)
         rotated_pso_place(task, box, i,
-                    search->arrays.starts + (ptrdiff_t)state->starts_used++ * box->dimension);
+                          search->arrays.starts + (ptrdiff_t)state->starts_used++ * box->dimension);
     return task;
 }
 
@@ -93,9 +93,9 @@ static int add_task(Auto *search, Task *task, starling_error *error)
 
 static Task *new_task(Auto *search, Activity activity)
 {
-    return activity == ACTIVITY_PSO   ? new_swarm(search)
+    return activity == ACTIVITY_PSO           ? new_swarm(search)
            : activity == ACTIVITY_COORDINATES ? new_coordinate_search(search)
-                                    : new_polish(search);
+                                              : new_polish(search);
 }
 
 /* The activity that is furthest behind its share of the evaluations. The polish gets more for least
@@ -163,9 +163,8 @@ int schedule_fill(Auto *search, starling_error *error)
     for (int room = state->size, added = 1; room > 0 && added; room -= added) {
         const Activity activity = next_activity(search);
         int *number = &cursors[activity];
-        while (*number < state->task_count &&
-               (all_given(search->tasks[*number]) ||
-                activity_of(search->tasks[*number]) != activity))
+        while (*number < state->task_count && (all_given(search->tasks[*number]) ||
+                                               activity_of(search->tasks[*number]) != activity))
             ++*number;
         if (*number == state->task_count)
             TRY(add_task(search, new_task(search, activity), error));
@@ -206,11 +205,12 @@ void schedule_advance(Auto *search)
     for (int i = 0; i < state->count; i++) {
         Task *task = search->tasks[arrays->point_provenance[i].task];
         TASK_FUNCTIONS[task->kind]->take(task, box, arrays->point_provenance[i].index,
-                                schedule_score(search, i));
+                                         schedule_score(search, i));
     }
     for (int i = 0; i < state->jacobian_count; i++)
         levenberg_marquardt_take_sums(search->tasks[arrays->jacobian_provenance[i].task], box,
-                      arrays->sums + (size_t)i * normal_equations_length(box->dimension));
+                                      arrays->sums +
+                                          (size_t)i * normal_equations_length(box->dimension));
     int kept = 0;
     for (int i = 0; i < state->task_count; i++) {
         Task *task = search->tasks[i];
@@ -261,7 +261,8 @@ int schedule_serialize(Auto *search, Codec *codec, starling_error *error)
 {
     AutoState *state = search->state;
     int count = state->task_count;
-    codec_int(codec, &state->next_size, MOST_GROWTH * auto_first_swarm_size(search->box->dimension));
+    codec_int(codec, &state->next_size,
+              MOST_GROWTH * auto_first_swarm_size(search->box->dimension));
     codec_int(codec, &count, INT32_MAX);
     for (int i = 0; i < count; i++) {
         Task head = codec->is_reading ? (Task){0} : *search->tasks[i];

@@ -13,7 +13,8 @@ static bool precedes(RankedParticle a, RankedParticle b)
 static void inform(const Neighbourhoods *swarm, int from, int to)
 {
     const int guide = swarm->guides[to];
-    if (precedes((RankedParticle){swarm->scores[from], from}, (RankedParticle){swarm->scores[guide], guide}))
+    if (precedes((RankedParticle){swarm->scores[from], from},
+                 (RankedParticle){swarm->scores[guide], guide}))
         swarm->guides[to] = from;
 }
 

@@ -1,5 +1,5 @@
-/* PSO's neighbourhood topologies. A particle's guide is the neighbour with the best personal best, to
- * which its social pull goes. Ties go to the particle with the lower index. */
+/* PSO's neighbourhood topologies. A particle's guide is the neighbour with the best personal best,
+ * to which its social pull goes. Ties go to the particle with the lower index. */
 #ifndef STARLING_METHODS_PSO_TOPOLOGY_H
 #define STARLING_METHODS_PSO_TOPOLOGY_H
 

@@ -2,8 +2,8 @@
 
 static const double USUAL_TOLERANCE[] = {[FLOAT64] = 1e-8, [FLOAT32] = 1e-5};
 
-double relation_excess(const Evaluator *evaluator, double tolerance,
-                       const double *values, int relation)
+double relation_excess(const Evaluator *evaluator, double tolerance, const double *values,
+                       int relation)
 {
     tolerance = tolerance ? tolerance : USUAL_TOLERANCE[evaluator->layout->precision];
     const double excess =
@@ -13,8 +13,7 @@ double relation_excess(const Evaluator *evaluator, double tolerance,
     return excess <= 0 ? 0 : excess;
 }
 
-double point_violation(const Evaluator *evaluator, double tolerance,
-                       const double *values)
+double point_violation(const Evaluator *evaluator, double tolerance, const double *values)
 {
     double violation = 0;
     for (int i = 0; i < evaluator->relation_count; i++)
@@ -22,8 +21,8 @@ double point_violation(const Evaluator *evaluator, double tolerance,
     return violation;
 }
 
-Score request_score(const Evaluator *evaluator, double tolerance,
-                    const Request *request, int64_t index)
+Score request_score(const Evaluator *evaluator, double tolerance, const Request *request,
+                    int64_t index)
 {
     const double told = request->violations ? request->violations[index] : 0;
     double violation = told < 0 ? 0 : told;

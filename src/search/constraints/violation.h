@@ -8,16 +8,15 @@
 
 /* By how much a point misses one relation: 0 if it holds, and NaN for a value that is NaN. `values`
  * is the point's part of Request.constraints. */
-double relation_excess(const Evaluator *evaluator, double tolerance,
-                       const double *values, int relation);
+double relation_excess(const Evaluator *evaluator, double tolerance, const double *values,
+                       int relation);
 
 /* The sum of that over all the relations. */
-double point_violation(const Evaluator *evaluator, double tolerance,
-                       const double *values);
+double point_violation(const Evaluator *evaluator, double tolerance, const double *values);
 
 /* The score of point `index` of a request whose costs have been evaluated. */
-Score request_score(const Evaluator *evaluator, double tolerance,
-                    const Request *request, int64_t index);
+Score request_score(const Evaluator *evaluator, double tolerance, const Request *request,
+                    int64_t index);
 
 /* Whether there is an equality at all, or with `on_totals` one that reads a total. */
 bool has_equality(const Evaluator *evaluator, bool on_totals);

@@ -1,8 +1,8 @@
 /* The part of a result that says how the best point came about. */
-#include "job/result.h"
+#include "job/result/result.h"
 
 #include "base/number.h"
-#include "job/result_json.h"
+#include "job/result/fields.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,8 +1,8 @@
-#include "job/fit_plot/plot.h"
+#include "job/result/fit_plot/plot.h"
 
 #include "base/file.h"
-#include "job/fit_plot/model.h"
-#include "job/result_json.h"
+#include "job/result/fields.h"
+#include "job/result/fit_plot/model.h"
 
 #include <math.h>
 #include <stdlib.h>

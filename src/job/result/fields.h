@@ -1,6 +1,6 @@
 /* Members that the results of runs and benchmarks are made of. They fail as json_add does. */
-#ifndef STARLING_JOB_RESULT_JSON_H
-#define STARLING_JOB_RESULT_JSON_H
+#ifndef STARLING_JOB_RESULT_FIELDS_H
+#define STARLING_JOB_RESULT_FIELDS_H
 
 #include "job/job.h"
 #include "model/result_format.h"

@@ -1,8 +1,8 @@
 /* The JSON of a search's result. */
-#include "job/result.h"
+#include "job/result/result.h"
 
-#include "job/fit_plot/plot.h"
-#include "job/result_json.h"
+#include "job/result/fields.h"
+#include "job/result/fit_plot/plot.h"
 
 #include <stdlib.h>
 

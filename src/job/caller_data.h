@@ -1,6 +1,6 @@
 /* The arrays and the plugin that a caller has lent to a job from its own memory. */
-#ifndef STARLING_JOB_LENDING_H
-#define STARLING_JOB_LENDING_H
+#ifndef STARLING_JOB_CALLER_DATA_H
+#define STARLING_JOB_CALLER_DATA_H
 
 #include "data/array/caller_array.h"
 #include "job/job.h"

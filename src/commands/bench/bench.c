@@ -1,9 +1,9 @@
 /* Sweeps device sets and swarm sizes on one pool. */
-#include "commands/bench.h"
+#include "commands/bench/bench.h"
 
 #include "base/number.h"
 #include "job/problem.h"
-#include "job/result_json.h"
+#include "job/result/fields.h"
 #include "report/page.h"
 
 #include <math.h>

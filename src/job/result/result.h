@@ -1,6 +1,6 @@
 /* The JSON of a search's result. Its parts are in result.c, devices.c and trace.c. */
-#ifndef STARLING_JOB_RESULT_H
-#define STARLING_JOB_RESULT_H
+#ifndef STARLING_JOB_RESULT_RESULT_H
+#define STARLING_JOB_RESULT_RESULT_H
 
 #include "job/problem.h"
 

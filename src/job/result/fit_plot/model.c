@@ -1,4 +1,4 @@
-#include "job/fit_plot/model.h"
+#include "job/result/fit_plot/model.h"
 
 #include <math.h>
 #include <stdio.h>

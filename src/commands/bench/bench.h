@@ -1,9 +1,9 @@
 /* What a benchmark has measured: a cell for each device set and swarm size. */
-#ifndef STARLING_COMMANDS_BENCH_H
-#define STARLING_COMMANDS_BENCH_H
+#ifndef STARLING_COMMANDS_BENCH_BENCH_H
+#define STARLING_COMMANDS_BENCH_BENCH_H
 
 #include "base/json.h"
-#include "commands/bench_trial.h"
+#include "commands/bench/trial.h"
 
 enum { MOST_SETS = 16, MOST_SIZES = 64 };
 

@@ -1,5 +1,5 @@
 /* What follows from a benchmark's cells. */
-#include "commands/bench.h"
+#include "commands/bench/bench.h"
 
 #include <math.h>
 #include <stdlib.h>

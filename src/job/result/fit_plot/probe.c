@@ -1,4 +1,4 @@
-#include "job/fit_plot/probe.h"
+#include "job/result/fit_plot/probe.h"
 
 #include "base/hash.h"
 #include "model/points.h"

@@ -1,7 +1,7 @@
 /* The `fit` of a least-squares result: a sample of the rows with their residuals and the model, or
  * else what is needed to work those out later. */
-#ifndef STARLING_JOB_FIT_PLOT_PLOT_H
-#define STARLING_JOB_FIT_PLOT_PLOT_H
+#ifndef STARLING_JOB_RESULT_FIT_PLOT_PLOT_H
+#define STARLING_JOB_RESULT_FIT_PLOT_PLOT_H
 
 #include "job/problem.h"
 

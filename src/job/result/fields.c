@@ -1,4 +1,4 @@
-#include "job/result_json.h"
+#include "job/result/fields.h"
 
 #include "base/number.h"
 

@@ -1,5 +1,5 @@
 /* The part of a result that says what the devices did. */
-#include "job/result.h"
+#include "job/result/result.h"
 
 #include <stdlib.h>
 #include <string.h>

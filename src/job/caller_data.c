@@ -1,6 +1,6 @@
 /* starling_job_lend and starling_job_plugin. The job's JSON has a placeholder for each thing that
  * is lent, so setting that key or one above it ends the loan, as it would replace a file. */
-#include "job/lending.h"
+#include "job/caller_data.h"
 
 #include "compile/plugin.h"
 

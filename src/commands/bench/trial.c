@@ -1,4 +1,4 @@
-#include "commands/bench_trial.h"
+#include "commands/bench/trial.h"
 
 #include "base/clock.h"
 #include "base/list.h"

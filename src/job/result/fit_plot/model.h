@@ -2,10 +2,10 @@
  *
  * A column is the measured one if the residual is a straight line in it, or in its logarithm, root
  * or reciprocal. The model is then the value of that column at which the residual would be zero. */
-#ifndef STARLING_JOB_FIT_PLOT_MODEL_H
-#define STARLING_JOB_FIT_PLOT_MODEL_H
+#ifndef STARLING_JOB_RESULT_FIT_PLOT_MODEL_H
+#define STARLING_JOB_RESULT_FIT_PLOT_MODEL_H
 
-#include "job/fit_plot/probe.h"
+#include "job/result/fit_plot/probe.h"
 
 enum { MOST_QUANTITIES = 32, CURVE_POINTS = 300 };
 

@@ -1,6 +1,6 @@
 /* A sample of a least-squares problem's rows on the host, and its term compiled for the CPU. */
-#ifndef STARLING_JOB_FIT_PLOT_PROBE_H
-#define STARLING_JOB_FIT_PLOT_PROBE_H
+#ifndef STARLING_JOB_RESULT_FIT_PLOT_PROBE_H
+#define STARLING_JOB_RESULT_FIT_PLOT_PROBE_H
 
 #include "eval/problem.h"
 
