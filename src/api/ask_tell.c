@@ -10,7 +10,6 @@ enum { MOST_CALLERS_CONSTRAINTS = 1000000 };
 
 struct starling_asker {
     starling_problem problem; /* has a pool only if the job has constraints to compile */
-    Cluster alone;
     PoolEvaluator compiled;
     Layout layout;
     ExternalEvaluator external;
@@ -56,9 +55,8 @@ static void keep_search_keys(starling_job *job)
 static int open_constraints(starling_asker *asker, const starling_job *job, starling_error *error)
 {
     DeviceList devices = {0};
-    asker->alone.link = ALONE;
     TRY(device_list_add(&devices, "cpu/1", error));
-    TRY(problem_open_alone(job, &devices, &asker->alone, &asker->problem, error));
+    TRY(problem_open_with_pool(job, &devices, NULL, &asker->problem, error));
     pool_evaluator_open(&asker->compiled, asker->problem.problem, (Listener){0});
     Evaluator *compiled = &asker->compiled.evaluator;
     TRY(search_check_outputs(&asker->options, &compiled->source->paths, error));
@@ -141,7 +139,7 @@ void starling_asker_close(starling_asker *asker)
     search_close(&asker->search);
     outcome_free(&asker->outcome);
     allocations_free(&asker->memory);
-    problem_close_alone(&asker->problem);
+    problem_close_with_pool(&asker->problem);
     job_search_free(&asker->options);
     free(asker);
 }
@@ -209,11 +207,12 @@ int starling_asker_result(const starling_asker *asker, starling_result **result,
     Outcome outcome = asker->outcome;
     outcome.stop = outcome.stop ? outcome.stop : "interrupted";
     outcome.runs = NULL;
+    outcome.memory = (Allocations){0};
     int status = search_summarize(&asker->search, &outcome, error);
     if (!status)
         status = result_make(&(Ending){NULL, &asker->problem.cost.cost, &asker->layout,
                                        &asker->options, .outcome = &outcome},
                              result, error);
-    free(outcome.runs);
+    allocations_free(&outcome.memory);
     return status;
 }

@@ -30,7 +30,7 @@ void starling_pool_close(starling_pool *pool)
     if (!pool)
         return;
     deployment_close(&pool->acquired);
-    free(pool->needs.constants);
+    allocations_free(&pool->needs.memory);
     pool_close(pool->pool);
     cJSON_Delete(pool->constants);
     free(pool);
@@ -47,7 +47,8 @@ int starling_problem_create(starling_pool *pool, const starling_job *job,
         return NO_MEMORY(error);
     int status = job_cost(job, pool->pool->rows, pool->pool->precision, &made->cost, error);
     if (!status)
-        status = job_create_problem(pool->pool, job, made, error);
+        status = job_blame(job, problem_create(pool->pool, &made->cost.cost, &made->problem, error),
+                           error);
     if (!status)
         status = problem_admit(made->problem, (Workload){job_batch_size(job), false}, error);
     if (status)

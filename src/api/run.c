@@ -73,12 +73,12 @@ static int run(const starling_job *job, Cluster *cluster, starling_progress_func
     starling_problem problem = {0};
     int status = job_sized_search(job, cluster->link.rank == 0, &options, error);
     if (!status)
-        status = problem_open_alone(job, NULL, cluster, &problem, error);
+        status = problem_open_with_pool(job, NULL, cluster, &problem, error);
     if (!status)
         status = align_ranks(job, problem.problem, &options, error);
     if (!status)
         status = search(job, &problem, &options, progress, context, result, error);
-    problem_close_alone(&problem);
+    problem_close_with_pool(&problem);
     job_search_free(&options);
     return status;
 }

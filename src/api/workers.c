@@ -13,7 +13,7 @@ static int acquire(starling_pool *pool, starling_error *error)
     if (acquired->user.is_ready)
         return columns_generate(acquired, error);
     if (!acquired->pool) {
-        free(pool->needs.constants);
+        allocations_free(&pool->needs.memory);
         pool->needs = (Cost){.also_columns = pool->columns, .also_count = pool->needs.also_count};
         TRY(job_constants(pool->constants, pool->pool->precision, &pool->needs, error));
         if (deployment_open(acquired, pool->pool, &pool->needs, NULL, error)) {

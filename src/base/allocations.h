@@ -8,13 +8,21 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+typedef struct HostBlock HostBlock;
+
 typedef struct Allocations {
-    void *latest; /* each block begins with the address of the one before */
+    HostBlock *latest;
     bool failed;
 } Allocations;
 
 /* As calloc. The memory lasts until allocations_free. */
-void *allocate(Allocations *memory, size_t count, size_t size);
+void *calloc_in(Allocations *memory, size_t count, size_t size);
+
+/* The same for one object that holds other resources. `release` is given it just before it is
+ * freed, by when all later allocations are gone. */
+void *calloc_owner_in(Allocations *memory, size_t size, void (*release)(void *object));
+
+/* Frees every allocation, the latest first. */
 void allocations_free(Allocations *memory);
 
 /* Reports an allocation that failed. */

@@ -1,12 +1,11 @@
 #include "commands/compare.h"
 
 #include "job/problem.h"
+#include "job/result/fields.h"
 #include "model/points.h"
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
 
 enum { DEFAULT_SEED = 1, MOST_NUMBERS = 1 << 28 };
 
@@ -22,6 +21,7 @@ typedef struct Comparison {
     unsigned long long seed;
     double *points; /* NULL until the first side has drawn them */
     Side cpu, gpu;
+    Allocations memory;
 } Comparison;
 
 typedef struct Largest {
@@ -58,27 +58,26 @@ static int choose_seed(Comparison *comparison, starling_error *error)
 static int draw_points(Comparison *comparison, const Problem *problem, starling_error *error)
 {
     const Cost *cost = problem->cost;
-    void *packed = calloc(1, (size_t)point_bytes(problem->layout));
-    comparison->points = calloc((size_t)(comparison->count * cost->dimension), sizeof(double));
-    for (int i = 0; packed && comparison->points && i < comparison->count; i++) {
+    void *packed = calloc_in(&comparison->memory, 1, (size_t)point_bytes(problem->layout));
+    comparison->points = calloc_in(&comparison->memory,
+                                   (size_t)(comparison->count * cost->dimension), sizeof(double));
+    TRY(allocations_status(&comparison->memory, error));
+    for (int i = 0; i < comparison->count; i++) {
         double *point = comparison->points + i * comparison->dimension;
         point_draw(cost, comparison->seed, i, point);
         point_pack(problem->layout, cost, point, packed);
         point_unpack(problem->layout, packed, point);
     }
-    const int status = packed && comparison->points ? 0 : NO_MEMORY(error);
-    free(packed);
-    return status;
+    return 0;
 }
 
 static int evaluate_side(Comparison *comparison, Side *side, starling_error *error)
 {
-    side->costs = calloc((size_t)comparison->count, sizeof *side->costs);
+    side->costs = calloc_in(&comparison->memory, (size_t)comparison->count, sizeof *side->costs);
     if (!side->costs)
         return NO_MEMORY(error);
     starling_problem problem;
-    Cluster alone = {.link = ALONE};
-    int status = problem_open_alone(comparison->job, &side->devices, &alone, &problem, error);
+    int status = problem_open_with_pool(comparison->job, &side->devices, NULL, &problem, error);
     if (!status && !comparison->points)
         status = draw_points(comparison, problem.problem, error);
     if (!status) {
@@ -87,7 +86,7 @@ static int evaluate_side(Comparison *comparison, Side *side, starling_error *err
             problem.problem, comparison->points,
             (Request){.count = comparison->count, .costs = side->costs}, error);
     }
-    problem_close_alone(&problem);
+    problem_close_with_pool(&problem);
     return status;
 }
 
@@ -143,11 +142,9 @@ static void report(const Comparison *comparison, cJSON *root)
                 (Largest){mismatched.point < 0 ? i : mismatched.point, mismatched.size + 1};
         }
     }
-    char seed[24];
-    snprintf(seed, sizeof seed, "%llu", comparison->seed);
     add_names(root, "cpu", &comparison->cpu.devices);
     add_names(root, "gpu", &comparison->gpu.devices);
-    json_add_text(root, "seed", seed);
+    result_add_seed(root, comparison->seed);
     json_add_number(root, "points", (double)comparison->count);
     json_add_number(root, "finite", (double)finite);
     add_finding(root, "absolute", "difference", absolute, comparison);
@@ -175,8 +172,6 @@ int compare_devices(const starling_job *job, int64_t count, Listener listener, c
 {
     Comparison comparison = {job, listener, count, .dimension = job_dimension(job)};
     const int status = compare(&comparison, root, error);
-    free(comparison.points);
-    free(comparison.cpu.costs);
-    free(comparison.gpu.costs);
+    allocations_free(&comparison.memory);
     return status;
 }

@@ -69,13 +69,12 @@ int starling_eval_watched(const starling_job *job, const double *point, int64_t 
                          "the point has %" PRId64 " numbers, and the variables need %" PRId64,
                          dimension, job_dimension(job));
     starling_problem problem;
-    Cluster alone = {.link = ALONE};
-    int status = problem_open_alone(job, NULL, &alone, &problem, error);
+    int status = problem_open_with_pool(job, NULL, NULL, &problem, error);
     if (!status) {
         problem.problem->pool->watcher = (Listener){progress, context};
         status = evaluate(job, problem.problem, point, json, error);
     }
-    problem_close_alone(&problem);
+    problem_close_with_pool(&problem);
     return status;
 }
 

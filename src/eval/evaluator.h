@@ -29,9 +29,9 @@ typedef struct EvaluatorFunctions {
     int (*begin)(Evaluator *evaluator, Workload workload, starling_error *error);
     /* With `row_sample`. `*fewest` is the least number of rows that a total selects there. */
     int (*draw_sample)(Evaluator *evaluator, Sample sample, double *fewest, starling_error *error);
-    /* With `resident_swarm`, after a `begin` for one. Close the swarm even if this fails. */
-    int (*open_swarm)(Evaluator *evaluator, const SwarmPlan *plan, Resident **swarm,
-                      starling_error *error);
+    /* With `resident_swarm`, after a `begin` for one. The host's part is in `memory`. */
+    int (*open_swarm)(Evaluator *evaluator, const SwarmPlan *plan, Allocations *memory,
+                      Resident **swarm, starling_error *error);
 
     /* Hears how long an iteration took, and whether the next is like it, to set its deadline. */
     void (*note_iteration)(Evaluator *evaluator, double seconds, bool next_is_alike);

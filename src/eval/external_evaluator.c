@@ -123,10 +123,10 @@ int external_evaluator_open(ExternalEvaluator *external, const Cost *cost, const
     const size_t own = (size_t)compiled_count(external),
                  count = (size_t)external->constraints.count;
     external->points =
-        allocate(memory, (size_t)capacity, (size_t)layout->dimension * sizeof(double));
-    external->values = allocate(memory, (size_t)capacity, (2 * own + count) * sizeof(double));
-    external->limits = allocate(memory, own + 2 * count, sizeof *external->limits);
-    external->relations = allocate(memory, own + 2 * count, sizeof *external->relations);
+        calloc_in(memory, (size_t)capacity, (size_t)layout->dimension * sizeof(double));
+    external->values = calloc_in(memory, (size_t)capacity, (2 * own + count) * sizeof(double));
+    external->limits = calloc_in(memory, own + 2 * count, sizeof *external->limits);
+    external->relations = calloc_in(memory, own + 2 * count, sizeof *external->relations);
     TRY(allocations_status(memory, error));
     if (compiled)
         memcpy(external->relations, compiled->relations, own * sizeof(Relation));

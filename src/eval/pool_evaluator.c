@@ -37,10 +37,10 @@ static int draw_sample(Evaluator *evaluator, Sample sample, double *fewest, star
     return row_counts_of_sample(&problem_of(evaluator)->deployment, sample, fewest, error);
 }
 
-static int open_swarm(Evaluator *evaluator, const SwarmPlan *plan, Resident **swarm,
-                      starling_error *error)
+static int open_swarm(Evaluator *evaluator, const SwarmPlan *plan, Allocations *memory,
+                      Resident **swarm, starling_error *error)
 {
-    return resident_open(problem_of(evaluator), plan, swarm, error);
+    return resident_open(problem_of(evaluator), plan, memory, swarm, error);
 }
 
 static void note_iteration(Evaluator *evaluator, double seconds, bool next_is_alike)

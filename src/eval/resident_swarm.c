@@ -3,8 +3,6 @@
 #include "eval/problem.h"
 #include "kernels/common/random.h"
 
-#include <stdlib.h>
-
 enum { LOG_BYTES = 1 << 20, MOST_STEPS = 4096, STAGING_BYTES = 8 << 20 };
 
 struct Resident {
@@ -58,19 +56,15 @@ static int start_shard(ActiveDevice *active, void *context, starling_error *erro
     return device_wait(program->device, error);
 }
 
-int resident_open(Problem *problem, const SwarmPlan *plan, Resident **swarm, starling_error *error)
+int resident_open(Problem *problem, const SwarmPlan *plan, Allocations *memory, Resident **swarm,
+                  starling_error *error)
 {
     const int64_t bytes = particle_bytes(problem->layout);
     const int64_t capacity = smaller(larger(STAGING_BYTES / bytes, 1), plan->size);
-    if (!(*swarm = calloc(1, sizeof **swarm + capacity * bytes)))
+    if (!(*swarm = calloc_in(memory, 1, sizeof **swarm + capacity * bytes)))
         return NO_MEMORY(error);
     **swarm = (Resident){problem, *plan, (int)capacity};
     return deployment_run(&problem->deployment, start_shard, &(*swarm)->plan, error);
-}
-
-void resident_close(Resident *swarm)
-{
-    free(swarm);
 }
 
 /* Some particles, between the staging buffer and one active device. */

@@ -24,11 +24,10 @@ static inline int64_t particle_bytes(const Layout *layout)
 }
 
 /* Starts a swarm on a problem that has been admitted for it. The particles get their positions in
- * the first burst, or from resident_visit. Close the swarm even if this fails. */
-int resident_open(Problem *problem, const SwarmPlan *plan, Resident **swarm, starling_error *error);
-
-/* Frees the host's part. The devices' memory stays with the problem. */
-void resident_close(Resident *swarm);
+ * the first burst, or from resident_visit. The host's part is in `memory`, and the devices' stays
+ * with the problem. */
+int resident_open(Problem *problem, const SwarmPlan *plan, Allocations *memory, Resident **swarm,
+                  starling_error *error);
 
 /* Runs the iterations that `burst` asks for, or fewer, and fills in what they found. */
 int resident_advance(Resident *swarm, Burst *burst, starling_error *error);

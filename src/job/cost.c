@@ -13,7 +13,8 @@
 
 int job_constants(const cJSON *object, Precision precision, Cost *cost, starling_error *error)
 {
-    cost->constants = calloc((size_t)cJSON_GetArraySize(object) + 1, sizeof *cost->constants);
+    cost->constants =
+        calloc_in(&cost->memory, (size_t)cJSON_GetArraySize(object), sizeof *cost->constants);
     if (!cost->constants)
         return NO_MEMORY(error);
     for (const cJSON *item = object ? object->child : NULL; item; item = item->next) {
@@ -105,7 +106,8 @@ static int read_totals(const cJSON *object, Cost *cost, starling_error *error)
 
 static int read_constraints(const cJSON *list, Cost *cost, starling_error *error)
 {
-    cost->constraints = calloc((size_t)cJSON_GetArraySize(list) + 1, sizeof *cost->constraints);
+    cost->constraints =
+        calloc_in(&cost->memory, (size_t)cJSON_GetArraySize(list), sizeof *cost->constraints);
     if (!cost->constraints)
         return NO_MEMORY(error);
     for (const cJSON *item = list ? list->child : NULL; item; item = item->next) {
@@ -227,13 +229,7 @@ void job_cost_free(JobCost *cost)
 {
     for (int i = 0; i < cost->cost.table_count; i++)
         dataset_close(cost->cost.tables[i].data);
-    for (int i = 0; i < cost->cost.variable_count; i++)
-        free(cost->cost.variables[i].values);
-    free(cost->cost.constraints);
-    free(cost->cost.variables);
-    free(cost->cost.lower);
-    free(cost->cost.upper);
-    free(cost->cost.constants);
+    allocations_free(&cost->cost.memory);
     free(cost->file);
     free(cost->cuda);
     free(cost->plugin);

@@ -59,7 +59,7 @@ int job_variables(const cJSON *list, Precision precision, Cost *cost, starling_e
 int check_point(const Cost *cost, Precision precision, const double *point, starling_error *error);
 
 /* Fills the cost's constants from the job's `constants`, which may be NULL, and borrows their
- * names. Free `cost->constants`. */
+ * names. Free `cost->memory`. */
 int job_constants(const cJSON *object, Precision precision, Cost *cost, starling_error *error);
 
 /* Opens the headers of the rows, or gives NULL if the job has none. */

@@ -7,7 +7,6 @@
 
 #include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { MOST_MEMBERS = 32, LONGEST_PATH = 400, LONGEST_EXPRESSIONS = 1 << 18 };

@@ -20,33 +20,27 @@ int job_open_pool(const starling_job *job, const DeviceList *devices, Dataset *r
     return pool_open(&wanted, devices ? devices : &own, pool, error);
 }
 
-int job_create_problem(Pool *pool, const starling_job *job, starling_problem *problem,
-                       starling_error *error)
-{
-    return job_blame(job, problem_create(pool, &problem->cost.cost, &problem->problem, error),
-                     error);
-}
-
-int problem_open_alone(const starling_job *job, const DeviceList *devices, Cluster *cluster,
-                       starling_problem *problem, starling_error *error)
+int problem_open_with_pool(const starling_job *job, const DeviceList *devices, Cluster *cluster,
+                           starling_problem *problem, starling_error *error)
 {
     Dataset *rows = NULL;
     Pool *pool = NULL;
-    *problem = (starling_problem){0};
+    *problem = (starling_problem){.alone = {.link = ALONE}};
     TRY(job_rows(job, &rows, error));
     int status = job_cost(job, rows, job_precision(job, rows), &problem->cost, error);
     if (status) {
         dataset_close(rows);
         return status;
     }
-    TRY(job_open_pool(job, devices, rows, cluster, &pool, error));
-    status = job_create_problem(pool, job, problem, error);
+    TRY(job_open_pool(job, devices, rows, cluster ? cluster : &problem->alone, &pool, error));
+    status =
+        job_blame(job, problem_create(pool, &problem->cost.cost, &problem->problem, error), error);
     if (status)
         pool_close(pool);
     return status;
 }
 
-void problem_close_alone(starling_problem *problem)
+void problem_close_with_pool(starling_problem *problem)
 {
     Pool *pool = problem->problem ? problem->problem->pool : NULL;
     problem_free(problem->problem);

@@ -8,6 +8,7 @@
 struct starling_problem {
     JobCost cost;
     Problem *problem;
+    Cluster alone; /* for a pool that is opened with the problem */
 };
 
 struct starling_pool {
@@ -26,17 +27,13 @@ struct starling_pool {
 int job_open_pool(const starling_job *job, const DeviceList *devices, Dataset *rows,
                   Cluster *cluster, Pool **pool, starling_error *error);
 
-/* Creates `problem->problem` from `problem->cost`, which has been read from `job`. */
-int job_create_problem(Pool *pool, const starling_job *job, starling_problem *problem,
-                       starling_error *error);
-
 /* Opens a pool and a problem on it for one command, and takes no device yet. `devices` is NULL for
- * the job's own. Close it even if this fails. */
-int problem_open_alone(const starling_job *job, const DeviceList *devices, Cluster *cluster,
-                       starling_problem *problem, starling_error *error);
+ * the job's own, and `cluster` for a single process. Close it even if this fails. */
+int problem_open_with_pool(const starling_job *job, const DeviceList *devices, Cluster *cluster,
+                           starling_problem *problem, starling_error *error);
 
 /* Closes the problem and its pool. */
-void problem_close_alone(starling_problem *problem);
+void problem_close_with_pool(starling_problem *problem);
 
 /* As search_run, on the problem's devices. The observer's progress function also hears of waits and
  * loads. */

@@ -90,7 +90,8 @@ static int read_values(const cJSON *item, Variable *variable, Precision precisio
         return BAD_INPUT(
             error, "variable \"%s\": \"values\" stands in place of \"min\", \"max\" and \"type\"",
             variable->name);
-    double *values = variable->values = calloc((size_t)cJSON_GetArraySize(list), sizeof *values);
+    double *values = variable->values =
+        calloc_in(&cost->memory, (size_t)cJSON_GetArraySize(list), sizeof *values);
     if (!values)
         return NO_MEMORY(error);
     variable->kind = VARIABLE_LISTED;
@@ -143,7 +144,8 @@ static int read_variable(const cJSON *item, Variable *variable, Precision precis
 
 int job_variables(const cJSON *list, Precision precision, Cost *cost, starling_error *error)
 {
-    cost->variables = calloc((size_t)cJSON_GetArraySize(list), sizeof *cost->variables);
+    cost->variables =
+        calloc_in(&cost->memory, (size_t)cJSON_GetArraySize(list), sizeof *cost->variables);
     if (!cost->variables)
         return NO_MEMORY(error);
     for (const cJSON *item = list->child; item; item = item->next) {
@@ -156,8 +158,8 @@ int job_variables(const cJSON *list, Precision precision, Cost *cost, starling_e
             return BAD_INPUT(error, "variables: a point has at most %d coordinates",
                              MOST_COORDINATES);
     }
-    cost->lower = calloc((size_t)cost->dimension + 1, sizeof *cost->lower);
-    cost->upper = calloc((size_t)cost->dimension + 1, sizeof *cost->upper);
+    cost->lower = calloc_in(&cost->memory, (size_t)cost->dimension + 1, sizeof(double));
+    cost->upper = calloc_in(&cost->memory, (size_t)cost->dimension + 1, sizeof(double));
     if (!cost->lower || !cost->upper)
         return NO_MEMORY(error);
     Variable *variable = cost->variables;

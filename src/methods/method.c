@@ -4,18 +4,10 @@
 
 const Method *const METHODS[] = {&AUTO_METHOD, &CLASSIC_METHOD, &MATLAB_METHOD, NULL};
 
-int method_number(const Method *method)
-{
-    int number = 0;
-    while (METHODS[number] != method)
-        number++;
-    return number;
-}
-
 UnitBox *method_new_box(const MethodSetup *setup)
 {
     const size_t bytes = (size_t)setup->dimension * sizeof(Coordinate);
-    UnitBox *box = allocate(setup->memory, 1, sizeof *box + bytes);
+    UnitBox *box = calloc_in(setup->memory, 1, sizeof *box + bytes);
     if (!box)
         return NULL;
     box->dimension = setup->dimension;

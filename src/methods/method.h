@@ -60,10 +60,8 @@ typedef struct Method {
     /* The least particles that it keeps whatever the size of a batch. May be NULL. */
     int (*fewest_particles)(int dimension);
 
-    /* Starts a run. Close the state even if this fails. */
+    /* Starts a run, which lasts until the setup's `memory` is freed. */
     int (*open)(const MethodSetup *setup, void **state, starling_error *error);
-    /* Frees what is not in the setup's `memory`. May be NULL. */
-    void (*close)(void *state);
 
     /* Gives a batch of at most `most` evaluations, or of none if that is too few to go on. */
     int (*ask)(void *state, int64_t most, MethodBatch *batch, starling_error *error);
@@ -87,9 +85,6 @@ extern const Method AUTO_METHOD, CLASSIC_METHOD, MATLAB_METHOD;
 
 /* Ends with NULL. Checkpoints store a method's place here, so a new one goes last. */
 extern const Method *const METHODS[];
-
-/* The method's place in METHODS. */
-int method_number(const Method *method);
 
 /* The unit box of a run with this setup, in its `memory`. NULL if there is no memory. */
 UnitBox *method_new_box(const MethodSetup *setup);

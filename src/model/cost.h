@@ -1,7 +1,8 @@
-/* A cost as a job describes it. It borrows all that it points to. */
+/* A cost as a job describes it. It borrows its names, paths and expressions from the job. */
 #ifndef STARLING_MODEL_COST_H
 #define STARLING_MODEL_COST_H
 
+#include "base/allocations.h"
 #include "data/dataset.h"
 #include "kernels/common/launch.h"
 #include "starling/plugin.h"
@@ -117,6 +118,8 @@ typedef struct Cost {
     Constraint *constraints;
     const int *also_columns; /* of the dataset, to load though the cost does not use them */
     int also_count;
+
+    Allocations memory; /* holds the variables, bounds, constants and constraints */
 } Cost;
 
 /* -1 with cost.maximize, and else 1. A search always lowers the cost times this. */

@@ -67,9 +67,9 @@ int transform_open(Transform *transform, const Cost *cost, const Layout *layout,
     *transform = (Transform){cost,
                              layout,
                              0,
-                             allocate(memory, most, sizeof(Axis)),
-                             allocate(memory, most, sizeof(Coordinate)),
-                             allocate(memory, 1, (size_t)point_bytes(layout))};
+                             calloc_in(memory, most, sizeof(Axis)),
+                             calloc_in(memory, most, sizeof(Coordinate)),
+                             calloc_in(memory, 1, (size_t)point_bytes(layout))};
     TRY(allocations_status(memory, error));
     point_pack(layout, cost, NULL, transform->blank);
     for (const Variable *v = cost->variables; v < cost->variables + cost->variable_count; v++) {

@@ -6,7 +6,6 @@
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 /* Long enough to hide a round trip to the device, and short enough for progress and signals. */
@@ -232,17 +231,14 @@ static int check_stored_best(Search *search, bool *holds, starling_error *error)
     if (!evaluator->cost->is_external || !evaluator->relation_count ||
         outcome->best.cost == INFINITY)
         return 0;
-    double *values = calloc((size_t)evaluator->relation_count, 2 * sizeof *values);
-    const int status =
-        values ? evaluator_evaluate(
-                     evaluator,
-                     &(Request){.count = 1, .points = state->leader, .constraints = values}, error)
-               : NO_MEMORY(error);
-    *holds = status || point_violation(evaluator, search->options->equality_tolerance, values) <=
-                           outcome->best.violation * (1 + 1e-9);
-    free(values);
-    if (*holds)
-        return status;
+    double *values =
+        calloc_in(&search->memory, (size_t)evaluator->relation_count, 2 * sizeof *values);
+    const Request request = {.count = 1, .points = state->leader, .constraints = values};
+    TRY(values ? evaluator_evaluate(evaluator, &request, error) : NO_MEMORY(error));
+    const double violation =
+        point_violation(evaluator, search->options->equality_tolerance, values);
+    if ((*holds = violation <= outcome->best.violation * (1 + 1e-9)))
+        return 0;
     text_add(&outcome->warnings, "the checkpoint's best point breaks the present constraints, so "
                                  "its points are evaluated again\n");
     outcome->best = NO_SCORE;
@@ -291,6 +287,7 @@ int search_open(Search *search, Evaluator *evaluator, SearchOptions *options, Ob
                  "points cannot be moved onto an equality that reads a total, so the search may "
                  "end at a feasible point that is not the best. Set a wide "
                  "swarm.equality_tolerance, or use an inequality\n");
+    search->announced = outcome->warnings.length;
     TRY(checkpoint_restore(&search->checkpoint, search->solver, error));
     TRY(history_open(&state->history, options->outputs[OUTPUT_HISTORY], evaluator->cost, outcome,
                      error));
@@ -302,9 +299,7 @@ int search_open(Search *search, Evaluator *evaluator, SearchOptions *options, Ob
 void search_close(Search *search)
 {
     checkpoint_close(&search->checkpoint);
-    state_close(&search->state);
-    if (search->solver)
-        search->solver->functions->close(search->solver);
+    history_close(&search->state.history, &(starling_error){0});
     text_free(&search->limits.gains);
     allocations_free(&search->memory);
 }

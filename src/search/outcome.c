@@ -2,7 +2,6 @@
 
 #include "base/number.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 TraceEntry outcome_as_entry(const Outcome *outcome, int dimension)
@@ -16,10 +15,7 @@ TraceEntry outcome_as_entry(const Outcome *outcome, int dimension)
 
 void outcome_free(Outcome *outcome)
 {
-    free(outcome->runs);
-    free(outcome->standard_errors);
-    free(outcome->point);
-    free(outcome->trace.entries);
+    allocations_free(&outcome->memory);
     text_free(&outcome->warnings);
     *outcome = (Outcome){.best = NO_SCORE};
 }

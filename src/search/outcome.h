@@ -2,6 +2,7 @@
 #ifndef STARLING_SEARCH_OUTCOME_H
 #define STARLING_SEARCH_OUTCOME_H
 
+#include "base/allocations.h"
 #include "search/trace.h"
 
 /* The end of one of several runs. */
@@ -30,6 +31,8 @@ typedef struct Outcome {
     double *standard_errors; /* by coordinate */
     RunOutcome *runs;        /* one allocation with their points */
     int run_count;
+
+    Allocations memory; /* holds all of those arrays */
 } Outcome;
 
 /* The outcome as an entry of its trace. Its point has `dimension` coordinates. */

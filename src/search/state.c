@@ -2,7 +2,6 @@
 
 #include "model/points.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 /* With several runs, each applies the target and the stall rule to its own best point. */
@@ -12,18 +11,13 @@ int state_open(SearchState *state, const Layout *layout, const SearchOptions *op
     StopRules rules = options->stop;
     if (options->runs > 1)
         rules.target = -INFINITY, rules.stall_iterations = 0;
-    *outcome = (Outcome){NO_SCORE, .point = calloc((size_t)layout->dimension, sizeof(double)),
-                         .resumed_at = -1};
-    *state = (SearchState){layout, outcome, .stall = stall_detector(&rules),
-                           .leader = calloc(1, (size_t)point_bytes(layout))};
-    return outcome->point && state->leader ? trace_open(&outcome->trace, error) : NO_MEMORY(error);
-}
-
-void state_close(SearchState *state)
-{
-    free(state->leader);
-    state->leader = NULL;
-    history_close(&state->history, &(starling_error){0});
+    Allocations *memory = &outcome->memory;
+    *outcome = (Outcome){NO_SCORE, .resumed_at = -1};
+    *state = (SearchState){layout, outcome, .stall = stall_detector(&rules)};
+    state->leader = calloc_in(memory, 1, (size_t)point_bytes(layout));
+    outcome->point = calloc_in(memory, (size_t)layout->dimension, sizeof(double));
+    outcome->trace.entries = calloc_in(memory, MOST_TRACE_ENTRIES, sizeof(TraceEntry));
+    return allocations_status(memory, error);
 }
 
 static void take_step(SearchState *state, const Burst *burst, int step, bool is_provisional)

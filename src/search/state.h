@@ -18,11 +18,10 @@ typedef struct SearchState {
     int64_t improved_at;       /* the iteration of the latest improvement, however small */
 } SearchState;
 
-/* Starts `outcome`, which the caller frees, and closes the state, even if this fails. The history
- * is not opened yet. */
+/* Starts `outcome`, which holds the state's memory. The caller frees it even if this fails, and
+ * opens and closes the history. */
 int state_open(SearchState *state, const Layout *layout, const SearchOptions *options,
                Outcome *outcome, starling_error *error);
-void state_close(SearchState *state);
 
 /* Takes the steps of a burst that ended `seconds` after the search began. If they were made on a
  * sample of the rows, they are `provisional`, and no stall is counted. */

@@ -2,15 +2,7 @@
 
 #include "base/number.h"
 
-#include <stdlib.h>
-
 enum { SPACING = 20 };
-
-int trace_open(Trace *trace, starling_error *error)
-{
-    *trace = (Trace){.entries = calloc(MOST_TRACE_ENTRIES, sizeof *trace->entries)};
-    return trace->entries ? 0 : NO_MEMORY(error);
-}
 
 TraceEntry *trace_next(Trace *trace, int64_t iteration)
 {

@@ -15,12 +15,9 @@ typedef struct TraceEntry {
 } TraceEntry;
 
 typedef struct Trace {
-    TraceEntry *entries;
+    TraceEntry *entries; /* with room for MOST_TRACE_ENTRIES */
     int count;
 } Trace;
-
-/* Makes all the room that a trace can need. Free the entries. */
-int trace_open(Trace *trace, starling_error *error);
 
 /* The entry to fill for an improvement at `iteration`, or NULL if it is too soon for one. */
 TraceEntry *trace_next(Trace *trace, int64_t iteration);

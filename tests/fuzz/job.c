@@ -56,6 +56,8 @@ static void try_job(starling_job *job)
         fuzz_accept();
     starling_asker *asker = NULL;
     REQUIRE(!starling_job_set(job, "output", "null", &failure));
+    /* An asker would run the compiled constraints, and this target has no compiler. */
+    REQUIRE(!starling_job_set(job, "constraints", "null", &failure));
     if (job_batch_size(job) <= MOST_SEARCHED_COORDINATES / job_dimension(job) &&
         succeeds(starling_asker_open(job, &asker, &failure)))
         fuzz_search(job, asker, 3);

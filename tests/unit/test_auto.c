@@ -30,7 +30,6 @@ static int dimension;
 
 static void end(Trial *trial)
 {
-    AUTO_METHOD.close(trial->search);
     allocations_free(&trial->memory);
 }
 

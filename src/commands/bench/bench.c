@@ -218,10 +218,9 @@ int starling_bench(const starling_job *job, starling_progress_function progress,
     TRY(job_check(job, error));
     Sweep sweep = {.progress = progress, .context = context};
     starling_problem problem = {0};
-    Cluster alone = {.link = ALONE};
     int status = read_sweep(job, &sweep, error);
     if (!status)
-        status = problem_open_alone(job, &sweep.devices, &alone, &problem, error);
+        status = problem_open_with_pool(job, &sweep.devices, NULL, &problem, error);
     if (!status)
         status =
             job_fit_search(job, &problem.cost.cost, problem.problem->layout, &sweep.options, error);
@@ -236,7 +235,7 @@ int starling_bench(const starling_job *job, starling_progress_function progress,
         status = describe(job, &sweep, problem.problem, json, error);
     if (!status && sweep.outputs.outputs[OUTPUT_REPORT])
         status = report_write(*json, NULL, sweep.outputs.outputs[OUTPUT_REPORT], error);
-    problem_close_alone(&problem);
+    problem_close_with_pool(&problem);
     for (int i = 0; i < sweep.bench.cell_count; i++)
         free_cell(&sweep.bench.cells[i]);
     free(sweep.bench.cells);

@@ -8,9 +8,10 @@
 /* Adds `format`, `version` and `problem`. `job` is NULL where the caller evaluates the points. */
 void result_add_problem(cJSON *root, const starling_job *job, const Cost *cost);
 
+/* Adds `seed` as text, since a JSON number cannot hold every seed. */
 void result_add_seed(cJSON *item, unsigned long long seed);
 
-/* A list to draw: rounded to six digits more than its values have in common. */
+/* Adds a list of numbers for a chart, rounded to six digits more than they have in common. */
 void result_add_series(cJSON *parent, const char *key, const double *values, int count);
 
 #endif

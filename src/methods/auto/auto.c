@@ -2,7 +2,7 @@
  * polishes by L-BFGS or Levenberg-Marquardt, which share each batch in fixed proportions. Its
  * points depend on its setup and on the costs that it is told, and never on a budget. */
 #include "base/number.h"
-#include "methods/auto/schedule.h"
+#include "methods/auto/state.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -36,11 +36,9 @@ static size_t lay_out_arrays(const AutoState *sizes, int dimension, AutoState *s
     return packer.bytes;
 }
 
-static void close_search(void *opened)
+static void free_state(void *opened)
 {
     Auto *search = opened;
-    if (!search)
-        return;
     for (int i = 0; search->state && i < search->state->task_count; i++)
         free(search->tasks[i]);
     free(search->tasks);
@@ -55,7 +53,7 @@ static int begin(Auto *search, const double *starts, int start_count, starling_e
 {
     const MethodSetup *setup = &search->setup;
     const int n = setup->dimension;
-    close_search(search);
+    free_state(search);
     search->box->keys = starling_philox_keys(setup->seed + NEXT_SEED * (uint64_t)search->restarts);
     AutoState state = {.size = setup->size,
                        .start_count = start_count,
@@ -77,7 +75,7 @@ static int begin(Auto *search, const double *starts, int start_count, starling_e
 static int open_search(const MethodSetup *setup, void **opened, starling_error *error)
 {
     UnitBox *box = method_new_box(setup);
-    Auto *search = *opened = allocate(setup->memory, 1, sizeof *search);
+    Auto *search = *opened = calloc_owner_in(setup->memory, sizeof *search, free_state);
     TRY(allocations_status(setup->memory, error));
     *search = (Auto){*setup, .box = box};
     return begin(search, setup->starts, setup->start_count, error);
@@ -204,7 +202,6 @@ const Method AUTO_METHOD = {
     .repairs_inequalities = true,
     .fewest_particles = auto_first_swarm_size,
     .open = open_search,
-    .close = close_search,
     .ask = ask,
     .tell = tell,
     .forget = forget,

@@ -65,8 +65,7 @@ static Jump draw(CoordinateSearch *jumps, const Arrays *arrays, const UnitBox *b
 
 Task *coordinate_search_new(const UnitBox *box, const double *start, uint64_t name)
 {
-    const size_t bytes = arrays_of(NULL, box).bytes;
-    CoordinateSearch *jumps = calloc(1, bytes);
+    CoordinateSearch *jumps = calloc(1, arrays_of(NULL, box).bytes);
     if (!jumps)
         return NULL;
     jumps->task = (Task){.kind = TASK_COORDINATE_SEARCH, .count = step_size(box)};

@@ -57,8 +57,7 @@ static Arrays arrays_of(Task *task, const UnitBox *box)
 
 Task *lbfgs_new(const UnitBox *box, const double *start)
 {
-    const size_t bytes = arrays_of(NULL, box).bytes;
-    Task *task = calloc(1, bytes);
+    Task *task = calloc(1, arrays_of(NULL, box).bytes);
     if (!task)
         return NULL;
     /* The first step ends with the start itself. */

@@ -41,8 +41,7 @@ static Arrays arrays_of(Task *task, const UnitBox *box)
 
 Task *levenberg_marquardt_new(const UnitBox *box, const double *start)
 {
-    const size_t bytes = arrays_of(NULL, box).bytes;
-    LevenbergMarquardt *lm = calloc(1, bytes);
+    LevenbergMarquardt *lm = calloc(1, arrays_of(NULL, box).bytes);
     if (!lm)
         return NULL;
     lm->task = (Task){.kind = TASK_LEVENBERG_MARQUARDT};

@@ -69,8 +69,7 @@ static Arrays arrays_of(Task *task, const UnitBox *box)
 
 Task *rotated_pso_new(const UnitBox *box, int size, uint64_t name)
 {
-    const size_t bytes = lay_out_arrays(NULL, box, (size_t)size).bytes;
-    RotatedPso *pso = calloc(1, bytes);
+    RotatedPso *pso = calloc(1, lay_out_arrays(NULL, box, (size_t)size).bytes);
     if (!pso)
         return NULL;
     pso->task = (Task){.kind = TASK_ROTATED_PSO, .count = size};

@@ -1,4 +1,5 @@
-#include "methods/auto/schedule.h"
+/* The scheduler of `auto`: which tasks run, and which of them the next evaluations go to. */
+#include "methods/auto/state.h"
 
 #include "base/number.h"
 #include "methods/auto/coordinate_search.h"

@@ -53,20 +53,20 @@ static int open_classic(const MethodSetup *setup, void **opened, starling_error 
 {
     const size_t size = (size_t)setup->size, bytes = setup->dimension * sizeof(double);
     Allocations *memory = setup->memory;
-    Pso *pso = *opened = allocate(memory, 1, sizeof *pso);
+    Pso *pso = *opened = calloc_in(memory, 1, sizeof *pso);
     if (!pso)
         return NO_MEMORY(error);
     *pso = (Pso){*setup,
                  .box = method_new_box(setup),
                  .links = 1,
                  .inertia = setup->pso->inertia,
-                 .positions = allocate(memory, size, bytes),
-                 .velocities = allocate(memory, size, bytes),
-                 .bests = allocate(memory, size, bytes),
-                 .to_beat = allocate(memory, size, 3 * sizeof(double)),
-                 .scores = allocate(memory, size, sizeof(Score)),
-                 .guides = allocate(memory, size, sizeof(int)),
-                 .ranking = allocate(memory, size, sizeof(RankedParticle))};
+                 .positions = calloc_in(memory, size, bytes),
+                 .velocities = calloc_in(memory, size, bytes),
+                 .bests = calloc_in(memory, size, bytes),
+                 .to_beat = calloc_in(memory, size, 3 * sizeof(double)),
+                 .scores = calloc_in(memory, size, sizeof(Score)),
+                 .guides = calloc_in(memory, size, sizeof(int)),
+                 .ranking = calloc_in(memory, size, sizeof(RankedParticle))};
     TRY(allocations_status(memory, error));
     pso->costs = pso->to_beat + size;
     pso->violations = pso->costs + size;

@@ -76,11 +76,14 @@ static void add_cost(const Cost *cost, Text *facts)
 static void add_swarm(const SearchOptions *options, Text *facts)
 {
     const PsoParameters *pso = &options->pso;
+    uint64_t method = 0;
+    while (METHODS[method] != options->method)
+        method++;
     const struct {
         const char *name;
         uint64_t hash;
     } keys[] = {
-        {"algorithm", (uint64_t)method_number(options->method)},
+        {"algorithm", method},
         {"size", (uint64_t)options->size},
         {"runs", (uint64_t)options->runs},
         {"seed", options->seed},

@@ -287,21 +287,21 @@ static int allocate_and_repair(Repair *repair, Allocations *memory, starling_err
 {
     const Evaluator *evaluator = repair->batch->evaluator;
     const size_t relations = (size_t)evaluator->relation_count;
-    repair->relations = allocate(memory, relations, sizeof(int));
-    repair->is_equality = allocate(memory, relations, sizeof(bool));
+    repair->relations = calloc_in(memory, relations, sizeof(int));
+    repair->is_equality = calloc_in(memory, relations, sizeof(bool));
     TRY(allocations_status(memory, error));
     choose_relations(repair);
     if (!repair->m)
         return 0;
     const size_t group = repair->group =
         (int)smaller(GROUP_NUMBERS / iterate_numbers(repair) + 1, repair->batch->count);
-    repair->iterates = allocate(memory, group, sizeof *repair->iterates);
-    repair->points = allocate(memory, group, (size_t)point_bytes(evaluator->layout));
-    repair->values = allocate(memory, group, 2 * relations * sizeof(double));
-    repair->targets = allocate(memory, (size_t)repair->m, sizeof(double));
-    repair->step = allocate(memory, (size_t)repair->n, sizeof(double));
-    repair->work = allocate(memory, projection_work_length(repair->m, repair->n), sizeof(double));
-    double *numbers = allocate(memory, group, iterate_numbers(repair) * sizeof(double));
+    repair->iterates = calloc_in(memory, group, sizeof *repair->iterates);
+    repair->points = calloc_in(memory, group, (size_t)point_bytes(evaluator->layout));
+    repair->values = calloc_in(memory, group, 2 * relations * sizeof(double));
+    repair->targets = calloc_in(memory, (size_t)repair->m, sizeof(double));
+    repair->step = calloc_in(memory, (size_t)repair->n, sizeof(double));
+    repair->work = calloc_in(memory, projection_work_length(repair->m, repair->n), sizeof(double));
+    double *numbers = calloc_in(memory, group, iterate_numbers(repair) * sizeof(double));
     TRY(allocations_status(memory, error));
     return repair_all(repair, numbers, error);
 }

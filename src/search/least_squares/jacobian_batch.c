@@ -9,10 +9,10 @@ int jacobian_batch_open(JacobianBatch *batch, const Transform *transform, int ca
     const size_t count = (size_t)capacity, points = count * jacobian_points(layout);
     *batch = (JacobianBatch){transform,
                              capacity,
-                             {0, allocate(memory, points, (size_t)point_bytes(layout)),
-                              allocate(memory, points, sizeof(int)),
-                              allocate(memory, count, jacobian_products(layout) * sizeof(double))},
-                             allocate(memory, count, transform->dimension * sizeof(double))};
+                             {0, calloc_in(memory, points, (size_t)point_bytes(layout)),
+                              calloc_in(memory, points, sizeof(int)),
+                              calloc_in(memory, count, jacobian_products(layout) * sizeof(double))},
+                             calloc_in(memory, count, transform->dimension * sizeof(double))};
     return allocations_status(memory, error);
 }
 

@@ -259,7 +259,8 @@ static int add_runs(const Multistart *multistart, Outcome *outcome, starling_err
 {
     const size_t count = (size_t)multistart->solver.options->runs,
                  n = (size_t)multistart->layout->dimension;
-    if (!outcome->runs && !(outcome->runs = calloc(count, sizeof(RunOutcome) + n * sizeof(double))))
+    if (!(outcome->runs =
+              calloc_in(&outcome->memory, count, sizeof(RunOutcome) + n * sizeof(double))))
         return NO_MEMORY(error);
     outcome->run_count = (int)count;
     for (size_t i = 0; i < count; i++) {
@@ -281,7 +282,8 @@ static int summarize(Solver *solver, Outcome *outcome, starling_error *error)
     if (!multistart->jacobians.capacity || has_equality(solver->evaluator, false) ||
         outcome->best.cost == INFINITY)
         return 0;
-    if (!(outcome->standard_errors = calloc((size_t)multistart->layout->dimension, sizeof(double))))
+    if (!(outcome->standard_errors =
+              calloc_in(&outcome->memory, (size_t)multistart->layout->dimension, sizeof(double))))
         return NO_MEMORY(error);
     return standard_errors(solver->evaluator, &multistart->jacobians, multistart->box,
                            outcome->point, outcome->standard_errors, error);
@@ -309,14 +311,6 @@ int64_t multistart_personal_bests(Solver *solver, double *points, double *costs)
     return count;
 }
 
-static void close_multistart(Solver *solver)
-{
-    const Multistart *multistart = (Multistart *)solver;
-    for (Run *run = multistart->runs; multistart->method->close && run < multistart->runs_end;
-         run++)
-        multistart->method->close(run->state);
-}
-
 /* A point of the request has a row of positions here, and a method's particle about three more. */
 static int64_t needed_bytes(const Multistart *multistart)
 {
@@ -337,15 +331,15 @@ static int take_memory(Multistart *multistart, bool least_squares, starling_erro
                  relations = (size_t)multistart->solver.evaluator->relation_count;
     Allocations *memory = multistart->solver.memory;
     TRY(host_check_swarm(needed_bytes(multistart), error));
-    multistart->starts = allocate(memory, (size_t)options->start_count + 1, n * sizeof(double));
-    multistart->runs_end = multistart->runs = allocate(memory, (size_t)options->runs, sizeof(Run));
-    multistart->positions = allocate(memory, size, n * sizeof(double));
-    multistart->points = allocate(memory, size, (size_t)point_bytes(multistart->layout));
-    multistart->to_beat = allocate(memory, size, sizeof(double));
-    multistart->costs = allocate(memory, size, sizeof(double));
-    multistart->violations = allocate(memory, size, sizeof(double));
+    multistart->starts = calloc_in(memory, (size_t)options->start_count + 1, n * sizeof(double));
+    multistart->runs_end = multistart->runs = calloc_in(memory, (size_t)options->runs, sizeof(Run));
+    multistart->positions = calloc_in(memory, size, n * sizeof(double));
+    multistart->points = calloc_in(memory, size, (size_t)point_bytes(multistart->layout));
+    multistart->to_beat = calloc_in(memory, size, sizeof(double));
+    multistart->costs = calloc_in(memory, size, sizeof(double));
+    multistart->violations = calloc_in(memory, size, sizeof(double));
     multistart->constraints =
-        relations ? allocate(memory, size, 2 * relations * sizeof(double)) : NULL;
+        relations ? calloc_in(memory, size, 2 * relations * sizeof(double)) : NULL;
     TRY(allocations_status(memory, error));
     return least_squares ? jacobian_batch_open(&multistart->jacobians, &multistart->transform,
                                                options->runs * most_jacobians(options->size, n),
@@ -362,7 +356,7 @@ static int open_runs(Multistart *multistart, MethodSetup setup, starling_error *
     for (int i = 0; i < options->runs; i++, setup.seed++, setup.start_count = 0) {
         Run *run = multistart->runs_end++;
         *run = (Run){.best = NO_SCORE,
-                     .leader = allocate(setup.memory, 1, (size_t)point_bytes(multistart->layout)),
+                     .leader = calloc_in(setup.memory, 1, (size_t)point_bytes(multistart->layout)),
                      .stall = stall_detector(options->runs > 1 ? &options->stop : &never)};
         TRY(run->leader ? multistart->method->open(&setup, &run->state, error) : NO_MEMORY(error));
     }
@@ -372,12 +366,12 @@ static int open_runs(Multistart *multistart, MethodSetup setup, starling_error *
 int multistart_open(Solver base, Solver **solver, starling_error *error)
 {
     static const SolverFunctions FUNCTIONS = {
-        ask, tell, forecast, serialize, close_multistart, forget, best, .summarize = summarize};
+        ask, tell, forecast, serialize, forget, best, .summarize = summarize};
     const SearchOptions *options = base.options;
     const Evaluator *evaluator = base.evaluator;
     const bool least_squares =
         evaluator->can.normal_equations && options->method->uses_least_squares;
-    Multistart *multistart = allocate(base.memory, 1, sizeof *multistart);
+    Multistart *multistart = calloc_in(base.memory, 1, sizeof *multistart);
     if (!multistart)
         return NO_MEMORY(error);
     base.functions = &FUNCTIONS;

@@ -8,7 +8,7 @@ int plain_pso_plan(const Solver *solver, SwarmPlan *plan, starling_error *error)
     const Layout *layout = solver->evaluator->layout;
     const Cost *cost = solver->evaluator->cost;
     const int64_t bytes = round_up(point_bytes(layout), 16);
-    char *bounds = allocate(solver->memory, 2, (size_t)bytes);
+    char *bounds = calloc_in(solver->memory, 2, (size_t)bytes);
     if (!bounds)
         return NO_MEMORY(error);
     point_pack(layout, cost, cost->lower, bounds);

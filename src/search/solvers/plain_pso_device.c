@@ -33,22 +33,17 @@ static int serialize(Solver *solver, Codec *codec, starling_error *error)
                           serialize_particles, swarm, error);
 }
 
-static void close_swarm(Solver *solver)
-{
-    resident_close(((DeviceSwarm *)solver)->resident);
-}
-
 int plain_pso_open_on_devices(Solver base, Solver **solver, starling_error *error)
 {
-    static const SolverFunctions FUNCTIONS = {ask, NULL, plain_pso_forecast, serialize,
-                                              .close = close_swarm};
-    DeviceSwarm *swarm = allocate(base.memory, 1, sizeof *swarm);
+    static const SolverFunctions FUNCTIONS = {ask, NULL, plain_pso_forecast,
+                                              .serialize = serialize};
+    DeviceSwarm *swarm = calloc_in(base.memory, 1, sizeof *swarm);
     if (!swarm)
         return NO_MEMORY(error);
     base.functions = &FUNCTIONS;
     *swarm = (DeviceSwarm){.solver = base};
     *solver = &swarm->solver;
     TRY(plain_pso_plan(*solver, &swarm->plan, error));
-    return base.evaluator->functions->open_swarm(base.evaluator, &swarm->plan, &swarm->resident,
-                                                 error);
+    return base.evaluator->functions->open_swarm(base.evaluator, &swarm->plan, base.memory,
+                                                 &swarm->resident, error);
 }

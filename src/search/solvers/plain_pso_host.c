@@ -118,32 +118,33 @@ static int serialize(Solver *solver, Codec *codec, starling_error *error)
     return 0;
 }
 
-static void close_swarm(Solver *solver)
+static void close_team(void *swarm)
 {
-    team_close(((HostSwarm *)solver)->team);
+    team_close(((HostSwarm *)swarm)->team);
 }
 
 int plain_pso_open_on_host(Solver base, Solver **solver, starling_error *error)
 {
-    static const SolverFunctions FUNCTIONS = {ask,       tell,        plain_pso_forecast,
-                                              serialize, close_swarm, .forget = forget};
+    static const SolverFunctions FUNCTIONS = {ask, tell, plain_pso_forecast, serialize,
+                                              .forget = forget};
     const Layout *layout = base.evaluator->layout;
     const size_t size = (size_t)base.options->size, bytes = (size_t)point_bytes(layout);
     TRY(host_check_swarm(base.options->size * particle_bytes(layout), error));
-    HostSwarm *swarm = allocate(base.memory, 1, sizeof *swarm);
+    HostSwarm *swarm = calloc_owner_in(base.memory, sizeof *swarm, close_team);
     if (!swarm)
         return NO_MEMORY(error);
     base.functions = &FUNCTIONS;
     base.reevaluates = true;
-    *swarm = (HostSwarm){
-        base,
-        layout,
-        .particles = {allocate(base.memory, size, bytes), allocate(base.memory, size, bytes),
-                      allocate(base.memory, size, bytes),
-                      allocate(base.memory, size, sizeof(double)), allocate(base.memory, size, 1)},
-        .costs = allocate(base.memory, size, sizeof(double)),
-        .best = INFINITY,
-        .leader = allocate(base.memory, 1, bytes)};
+    *swarm = (HostSwarm){base,
+                         layout,
+                         .particles = {calloc_in(base.memory, size, bytes),
+                                       calloc_in(base.memory, size, bytes),
+                                       calloc_in(base.memory, size, bytes),
+                                       calloc_in(base.memory, size, sizeof(double)),
+                                       calloc_in(base.memory, size, 1)},
+                         .costs = calloc_in(base.memory, size, sizeof(double)),
+                         .best = INFINITY,
+                         .leader = calloc_in(base.memory, 1, bytes)};
     *solver = &swarm->solver;
     TRY(allocations_status(base.memory, error));
     TRY(plain_pso_plan(*solver, &swarm->plan, error));

@@ -182,20 +182,14 @@ static int summarize(Solver *solver, Outcome *outcome, starling_error *error)
     return inner->functions->summarize ? inner->functions->summarize(inner, outcome, error) : 0;
 }
 
-static void close_sampling(Solver *solver)
-{
-    Solver *inner = ((RowSampling *)solver)->inner;
-    inner->functions->close(inner);
-}
-
 int row_sampling_wrap(Solver **solver, starling_error *error)
 {
     static const SolverFunctions FUNCTIONS = {
-        ask, tell, forecast, serialize, close_sampling, .refine = refine, .summarize = summarize};
+        ask, tell, forecast, serialize, .refine = refine, .summarize = summarize};
     const Evaluator *evaluator = (*solver)->evaluator;
     TRY(features_check(
         &(Features){.samples_rows = true, .has_spread_rows = !evaluator->can.row_sample}, error));
-    RowSampling *sampling = allocate((*solver)->memory, 1, sizeof *sampling);
+    RowSampling *sampling = calloc_in((*solver)->memory, 1, sizeof *sampling);
     if (!sampling)
         return NO_MEMORY(error);
     *sampling = (RowSampling){**solver, *solver, .checked_on_sample = NO_SCORE};

@@ -8,8 +8,7 @@
 
 #include "search/solvers/solver.h"
 
-/* Replaces `*solver`, which was just opened, with one that wraps and owns it. Close `*solver` even
- * if this fails. */
+/* Replaces `*solver`, which was just opened, with one that wraps it. */
 int row_sampling_wrap(Solver **solver, starling_error *error);
 
 #endif

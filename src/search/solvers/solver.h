@@ -32,8 +32,6 @@ typedef struct SolverFunctions {
     /* Writes or reads the solver between two bursts. A reader was just opened, and the search's
      * state has been read. */
     int (*serialize)(Solver *solver, Codec *codec, starling_error *error);
-    /* Gives back whatever is not in `memory`. */
-    void (*close)(Solver *solver);
 
     /* The others may be NULL. */
 
@@ -64,8 +62,8 @@ struct Solver {
 /* The memory that the devices must take for the solver that these options get. */
 Workload solver_workload(const SearchOptions *options, const Cost *cost, Capabilities can);
 
-/* Chooses a solver and opens it. `base` has its evaluator, options, state and memory. If `*solver`
- * is not NULL afterwards, close it, even if this fails. */
+/* Chooses a solver and opens it. `base` has its evaluator, options, state and memory. Freeing that
+ * memory closes the solver. */
 int solver_open(Solver base, Solver **solver, starling_error *error);
 
 /* What stop.evaluations leaves, after those that `burst` has made so far. */

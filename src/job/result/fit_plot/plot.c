@@ -161,15 +161,14 @@ static int add_from_files(cJSON *fit, const cJSON *root, const char *text, const
 {
     starling_job *job = NULL;
     starling_problem problem = {0};
-    Cluster alone = {.link = ALONE};
     int status = starling_job_parse(text, folder, &job, error);
     if (!status)
         status = job_check(job, error);
     if (!status)
-        status = problem_open_alone(job, NULL, &alone, &problem, error);
+        status = problem_open_with_pool(job, NULL, NULL, &problem, error);
     if (!status)
         status = add_checked_sample(fit, root, problem.problem, error);
-    problem_close_alone(&problem);
+    problem_close_with_pool(&problem);
     starling_job_free(job);
     return status;
 }

@@ -113,7 +113,8 @@ static int load_own_code(Probe *probe, starling_error *error)
     TRY(status);
     void **tables = dlsym(probe->library, "starling_tables");
     for (int i = 0; tables && i < layout->table_count; i++)
-        if (!(tables[i] = probe->tables[i] = malloc((size_t)layout->table_bytes[i])))
+        if (!(tables[i] = probe->tables[i] =
+                  calloc_in(&probe->memory, 1, (size_t)layout->table_bytes[i])))
             return NO_MEMORY(error);
     return 0;
 }
@@ -136,25 +137,21 @@ int probe_open(Probe *probe, Problem *problem, starling_error *error)
         TRY(load_own_code(probe, error));
     TRY(find_kernel(probe, "starling_prepare", (void **)&probe->prepare, error));
     TRY(find_kernel(probe, "starling_list_residuals", (void **)&probe->list_residuals, error));
-    probe->point = calloc(1, (size_t)point_bytes(layout));
-    probe->inputs = calloc((size_t)layout->input_pitch, sizeof(double));
-    probe->row = malloc((size_t)(layout->row_bytes + (layout->column_count + 1) * ALIGNMENT));
-    if (!probe->point || !probe->inputs || !probe->row)
-        return NO_MEMORY(error);
+    probe->point = calloc_in(&probe->memory, 1, (size_t)point_bytes(layout));
+    probe->inputs = calloc_in(&probe->memory, (size_t)layout->input_pitch, sizeof(double));
+    probe->row = calloc_in(&probe->memory, 1,
+                           (size_t)(layout->row_bytes + (layout->column_count + 1) * ALIGNMENT));
+    TRY(allocations_status(&probe->memory, error));
     TRY(probe_allocate_rows(probe, choose_rows(probe), &probe->sample, error));
     return deployment_run(&problem->deployment, fetch, probe, error);
 }
 
 void probe_close(Probe *probe)
 {
-    for (int i = 0; i < MOST_TABLES; i++)
-        free(probe->tables[i]);
     if (probe->library)
         dlclose(probe->library);
     free(probe->sample.memory);
-    free(probe->point);
-    free(probe->inputs);
-    free(probe->row);
+    allocations_free(&probe->memory);
 }
 
 void probe_residuals(const Probe *probe, const HostRows *rows, const double *point,

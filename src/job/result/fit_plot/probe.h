@@ -24,6 +24,7 @@ typedef struct Probe {
     void *point, *inputs, *row;
     void *library; /* NULL if the code is a CPU device's, and so are the tables */
     void *tables[MOST_TABLES];
+    Allocations memory;
 } Probe;
 
 /* Whether the problem has a CPU device, whose code a probe can use. */
