@@ -1,4 +1,4 @@
-"""The Python package's manual and its wheel. Its other tests are in bindings/python/tests."""
+"""The Python package's manual and its wheel. Its other tests are in tests/python."""
 
 import os
 import re

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-PACKAGE_FOLDER = Path(__file__).resolve().parents[1]
+PACKAGE_FOLDER = Path(__file__).resolve().parents[2] / "bindings" / "python"
 BUILD = Path(os.environ.get("STARLING", PACKAGE_FOLDER.parents[1] / "build" / "starling")).parent
 
 sys.path.insert(0, str(PACKAGE_FOLDER))
