@@ -22,28 +22,20 @@ struct starling_asker {
     bool is_open, has_asked;
 };
 
-static bool has_constraint_function(const starling_job *job)
-{
-    const cJSON *constraint = NULL;
-    cJSON_ArrayForEach(
-        constraint,
-        json_at(job->root, "constraints")) if (json_at(constraint, "function")) return true;
-    return false;
-}
-
 /* Removes from a copy of the job what only the cost needs, since the caller evaluates that. */
 static void keep_search_keys(starling_job *job)
 {
-    cJSON_DeleteItemFromObjectCaseSensitive(job->root, "rows");
-    if (!cJSON_GetArraySize(json_at(job->root, "constraints"))) {
-        cJSON_DeleteItemFromObjectCaseSensitive(job->root, "constraints");
-        cJSON_DeleteItemFromObjectCaseSensitive(job->root, "constants");
-        cJSON_DeleteItemFromObjectCaseSensitive(job->root, "tables");
-    }
+    static const char *const UNUSED[] = {"rows", "constraints", "constants", "tables"};
+    const cJSON *list = json_at(job->root, "constraints"), *function = list ? list->child : NULL;
+    const bool has_constraints = list && (list->child || !cJSON_IsArray(list));
+    while (function && !json_at(function, "function"))
+        function = function->next;
+    for (int i = 0; i < (has_constraints ? 1 : COUNT_OF(UNUSED)); i++)
+        cJSON_DeleteItemFromObjectCaseSensitive(job->root, UNUSED[i]);
     cJSON *given = cJSON_DetachItemFromObjectCaseSensitive(job->root, "cost");
     cJSON *cost = json_add_object(job->root, "cost");
     json_add_flag(cost, "maximize", cJSON_IsTrue(json_at(given, "maximize")));
-    if (has_constraint_function(job)) {
+    if (function) {
         json_add_copy(cost, "file", json_at(given, "file"));
         json_add_copy(cost, "source", json_at(given, "source"));
     }

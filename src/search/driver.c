@@ -220,7 +220,7 @@ int search_finish(Search *search, int status, starling_error *error)
                       error);
 }
 
-/* A checkpoint cannot know the constraints of a cost that the caller evaluates. If the stored best
+/* A checkpoint cannot record the caller's constraint functions. If the stored best
  * point breaks them more than its score says, they have changed, and no stored score can be
  * trusted. The search then goes on from the stored points, and evaluates them again. */
 static int check_stored_best(Search *search, bool *holds, starling_error *error)
@@ -239,8 +239,9 @@ static int check_stored_best(Search *search, bool *holds, starling_error *error)
         point_violation(evaluator, search->options->equality_tolerance, values);
     if ((*holds = violation <= outcome->best.violation * (1 + 1e-9)))
         return 0;
-    text_add(&outcome->warnings, "the checkpoint's best point breaks the present constraints, so "
-                                 "its points are evaluated again\n");
+    text_add(&outcome->warnings,
+             "as it is stored, the checkpoint's best point breaks the present constraints, so "
+             "its points are evaluated again\n");
     outcome->best = NO_SCORE;
     outcome->trace.count = 0;
     stall_restart(&state->stall, outcome->iteration);

@@ -99,3 +99,13 @@ def test_a_constraint_cannot_use_its_own_asker():
     askers.append(starling.Asker(BOX, constraints=reenter))
     with askers[0] as asker, pytest.raises(starling.BadInput, match="busy"):
         asker.ask()
+
+
+@pytest.mark.parametrize("seed", [1, 2, 3])
+def test_a_short_search_on_a_sphere_ends_at_its_optimum(seed):
+    """Most points start far from the sphere, where repair must still converge."""
+    weights = np.arange(1, 11.0)
+    on_sphere = {"type": "eq", "fun": lambda x: x @ x - 1}
+    keys = {"seed": seed, "maxiter": 60, "swarm": {"size": 30}}
+    result = starling.minimize(lambda x: weights @ x, [(-5, 5)] * 10, constraints=on_sphere, **keys)
+    assert result.fun == pytest.approx(-np.linalg.norm(weights), abs=1e-7)

@@ -161,12 +161,15 @@ START_TEST(ask_and_tell_keeps_the_jobs_constraints)
 }
 END_TEST
 
-START_TEST(ask_and_tell_refuses_a_constraint_on_a_total)
+START_TEST(ask_and_tell_refuses_constraints_that_it_cannot_keep)
 {
     starling_job *job =
         JOB("auto", "constraints", "[\"worst <= 1\"]", "rows", "y.csv", "cost",
             "{\"file\": \"cost.c\", \"totals\": {\"worst\": {\"reduce\": \"max\"}}}");
     starling_asker *asker = NULL;
+    assert_ok(starling_job_set(job, "constraints", "x[0] >= 1", &failure));
+    assert_fails(starling_asker_open(job, &asker, &failure), 2, "list");
+    assert_ok(starling_job_set(job, "constraints", "[\"worst <= 1\"]", &failure));
     assert_fails(starling_asker_open(job, &asker, &failure), 2,
                  "without the job's rows and totals");
     ck_assert_ptr_null(asker);
@@ -242,6 +245,11 @@ START_TEST(a_resume_under_new_constraints_trusts_no_stored_score)
                                     "constraints", "[\"x[0] + x[1] == 2\"]"),
                                 NULL),
                        1, 1, "\"warnings\":[]");
+        starling_asker *asker = NULL;
+        starling_job *other = JOB(name, "output.checkpoint", name, "output.resume", "true",
+                                  "constraints", "[\"x[0] + x[1] <= 2\"]");
+        assert_fails(starling_asker_open(other, &asker, &failure), 2, "written: constraints");
+        starling_job_free(other);
     }
 }
 END_TEST
@@ -312,7 +320,7 @@ Suite *test_suite(void)
     return suite_of("driver",
                     (const TTest *[]){replies_out_of_order_give_the_same_search,
                                       ask_and_tell_keeps_the_jobs_constraints,
-                                      ask_and_tell_refuses_a_constraint_on_a_total,
+                                      ask_and_tell_refuses_constraints_that_it_cannot_keep,
                                       ask_and_tell_keeps_the_callers_constraints_beside_the_jobs,
                                       a_constraint_function_can_end_the_search_with_its_best_point,
                                       a_resume_under_new_constraints_trusts_no_stored_score,

@@ -8,6 +8,10 @@
 
 enum { MOST_NAMED = 8 };
 
+/* The first release's ask and tell ignored a job's constraints, so a checkpoint may lack this fact.
+ */
+static const char EXTERNAL_CONSTRAINTS[] = "constraints or their constants";
+
 _Static_assert(FLOAT64 == 0 && FLOAT32 == 1, "checkpoints store a precision's number");
 _Static_assert(STARLING_SUM == 0 && STARLING_MEAN == 1 && STARLING_MIN == 2 && STARLING_MAX == 3 &&
                    STARLING_TOP_MEAN == 4 && STARLING_BOTTOM_MEAN == 5 && STARLING_QUANTILE == 6 &&
@@ -129,8 +133,7 @@ static int add_data(Evaluator *evaluator, Text *facts, starling_error *error)
     return 0;
 }
 
-/* Format 1 records a cost that the caller evaluates as the expression "0", with no constants and no
- * constraints. The driver checks its stored best point against the present constraints instead. */
+/* Format 1 records a cost that the caller evaluates as the expression "0", with nothing else. */
 int identity_describe(Evaluator *evaluator, const SearchOptions *options, Text *facts,
                       starling_error *error)
 {
@@ -145,6 +148,13 @@ int identity_describe(Evaluator *evaluator, const SearchOptions *options, Text *
         add_files(evaluator->source, facts);
         TRY(add_data(evaluator, facts, error));
     }
+    Text all = {0};
+    if (cost->is_external && cost->constraint_count) {
+        add_cost(cost, &all);
+        add_fact(facts, "", EXTERNAL_CONSTRAINTS, with_text(0, all.data));
+        facts->failed |= all.failed;
+    }
+    text_free(&all);
     return text_status(facts, error);
 }
 
@@ -179,7 +189,8 @@ static void name_differences(char **stored, char **present, Text *names)
         const size_t length = strcspn(line, "\t");
         stored += order <= 0;
         present += order >= 0;
-        if (!order || strncmp(line, last, length + 1) == 0)
+        if (!order || (order > 0 && strstr(line, EXTERNAL_CONSTRAINTS) == line) ||
+            strncmp(line, last, length + 1) == 0)
             continue;
         if (count++ == MOST_NAMED)
             text_add(names, " and more");

@@ -1,6 +1,10 @@
 /* Sequential linearisation. Each step projects the original point onto the constraints as their
  * Jacobian predicts them. The Jacobian starts from forward differences and is kept up by Broyden's
- * rank-one update, so a step costs one evaluation. Points step together in groups. */
+ * rank-one update, so a step costs one evaluation. Points step together in groups.
+ *
+ * That need not converge for a point far from a curved constraint. So with a caller's equalities
+ * the steps are Gauss-Newton ones: each projects the latest point, on a fresh Jacobian until it is
+ * feasible. */
 #include "search/constraints/repair.h"
 
 #include "methods/linear_algebra.h"
@@ -32,6 +36,7 @@ typedef struct Repair {
     Iterate *iterates;
     double *values, *targets, *step, *work; /* scratch */
     char *points;                           /* the probes: one point for each iterate */
+    bool is_gauss_newton;
 } Repair;
 
 /* Evaluates the constraints at the first `count` probes. */
@@ -80,7 +85,7 @@ static double weighted_excess(const Repair *repair, const Iterate *iterate, int 
     return distance;
 }
 
-/* Moves an iterate that has ended to the back. */
+/* Takes an iterate out of the first `*count`, by moving it behind them. */
 static void deactivate(const Repair *repair, int index, int *count)
 {
     const Iterate iterate = repair->iterates[index];
@@ -121,25 +126,28 @@ static double probe_step(const UnitBox *box, int axis, double position)
     return position + step <= 1 ? step : -step;
 }
 
-/* Fills one column of the Jacobians. That of an axis with levels stays zero, so it is never moved.
- */
-static int differentiate(const Repair *repair, int count, int axis, starling_error *error)
+/* Fills the Jacobians at the iterates' origins. The column of an axis with levels stays zero, so
+ * such an axis is never moved. */
+static int differentiate(const Repair *repair, int count, starling_error *error)
 {
-    const RepairBatch *batch = repair->batch;
-    for (int i = 0; i < count; i++) {
-        const double position = repair->iterates[i].origin[axis];
-        copy_point(repair, probe_point(repair, i), repair->iterates[i].point);
-        transform_set_axis(batch->transform, axis,
-                           position + probe_step(batch->box, axis, position),
-                           probe_point(repair, i));
-    }
-    TRY(constrain(repair, count, error));
-    for (int i = 0; i < count; i++) {
-        const Iterate *iterate = &repair->iterates[i];
-        for (int k = 0; k < repair->m; k++) {
-            const double slope = (value_of(repair, i, k) - iterate->values[k]) /
-                                 probe_step(batch->box, axis, iterate->origin[axis]);
-            iterate->jacobian[k * repair->n + axis] = isfinite(slope) ? slope : 0;
+    const UnitBox *box = repair->batch->box;
+    for (int axis = 0; count && axis < repair->n; axis++) {
+        if (box->coordinates[axis].levels)
+            continue;
+        for (int i = 0; i < count; i++) {
+            const double position = repair->iterates[i].origin[axis];
+            copy_point(repair, probe_point(repair, i), repair->iterates[i].point);
+            transform_set_axis(repair->batch->transform, axis,
+                               position + probe_step(box, axis, position), probe_point(repair, i));
+        }
+        TRY(constrain(repair, count, error));
+        for (int i = 0; i < count; i++) {
+            const Iterate *iterate = &repair->iterates[i];
+            const double step = probe_step(box, axis, iterate->origin[axis]);
+            for (int k = 0; k < repair->m; k++) {
+                const double slope = (value_of(repair, i, k) - iterate->values[k]) / step;
+                iterate->jacobian[k * repair->n + axis] = isfinite(slope) ? slope : 0;
+            }
         }
     }
     return 0;
@@ -211,10 +219,15 @@ static void take_step(const Repair *repair, Iterate *iterate, int probe)
     iterate->failures = distance <= iterate->first ? 0 : iterate->failures + 1;
     if (iterate->failures)
         return;
-    memcpy(iterate->unit, iterate->trial, n * sizeof(double));
+    for (int axis = 0; axis < n; axis++)
+        iterate->unit[axis] =
+            repair->is_gauss_newton
+                ? unit_confine(repair->batch->box->coordinates + axis, iterate->trial[axis])
+                : iterate->trial[axis];
     memcpy(iterate->values, values, repair->m * sizeof(double));
     iterate->distance = distance;
-    if (distance <= iterate->least) {
+    iterate->origin = repair->is_gauss_newton ? iterate->unit : iterate->origin;
+    if (distance <= iterate->least || repair->is_gauss_newton) {
         iterate->least = distance;
         copy_point(repair, iterate->point, probe_point(repair, probe));
     }
@@ -223,9 +236,7 @@ static void take_step(const Repair *repair, Iterate *iterate, int probe)
 static int repair_group(const Repair *repair, int count, starling_error *error)
 {
     TRY(keep_infeasible(repair, &count, error));
-    for (int axis = 0; axis < repair->n; axis++)
-        if (!repair->batch->box->coordinates[axis].levels)
-            TRY(differentiate(repair, count, axis, error));
+    TRY(differentiate(repair, count, error));
     for (int i = 0; i < count; i++)
         start_iterate(repair, &repair->iterates[i]);
     for (int step = 0; count && step < MOST_STEPS; step++) {
@@ -238,6 +249,11 @@ static int repair_group(const Repair *repair, int count, starling_error *error)
         TRY(constrain(repair, count, error));
         for (int i = 0; i < count; i++)
             take_step(repair, &repair->iterates[i], i);
+        int infeasible = repair->is_gauss_newton ? count : 0;
+        for (int i = infeasible - 1; i >= 0; i--)
+            if (!(repair->iterates[i].distance > 0) || repair->iterates[i].failures)
+                deactivate(repair, i, &infeasible);
+        TRY(differentiate(repair, infeasible, error));
     }
     return 0;
 }
@@ -278,6 +294,7 @@ static void choose_relations(Repair *repair)
         if (relation.reads_totals ||
             !(relation.is_equality || (takes_inequalities && !relation.is_external)))
             continue;
+        repair->is_gauss_newton |= relation.is_external;
         repair->is_equality[repair->m] = relation.is_equality;
         repair->relations[repair->m++] = i;
     }
