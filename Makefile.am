@@ -61,7 +61,8 @@ starling_mpi_LDADD = $(starling_LDADD) $(MPI_LIBS)
 endif
 
 EXTRA_DIST = $(EMBEDDED) kernels/embed.sh .ci .clang-format .clang-tidy bootstrap README.md \
-	pyproject.toml src/starling.map bench configs docs examples
+	pyproject.toml src/starling.map bench configs docs examples \
+	$(srcdir)/src/*/*.h $(srcdir)/src/*/*/*.h $(srcdir)/src/*/*/*/*.h
 
 include tests/build.am
 include bindings/python/build.am
