@@ -252,7 +252,8 @@ STARLING_API void starling_pool_watch(starling_pool *pool, starling_progress_fun
 STARLING_API int starling_pool_acquire(starling_pool *pool, const char *const *names, int count,
                                        starling_error *error);
 
-/* Compiles the job's `variables`, `constants` and `cost` against the pool's data. */
+/* Compiles the job's `variables`, `constants`, `tables`, `cost` and `constraints` against the
+ * pool's data. */
 STARLING_API int starling_problem_create(starling_pool *pool, const starling_job *job,
                                          starling_problem **problem, starling_error *error);
 
