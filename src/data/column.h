@@ -24,6 +24,10 @@ typedef enum Element {
     ELEMENT_UINT64
 } Element;
 
+/* What the cells of a column stand for. Dates and times are stored as ELEMENT_INT64 ticks since
+ * 1970-01-01 UTC, and durations as ticks. Text has no numbers, and is read as Labels. */
+typedef enum Content { CONTENT_NUMBERS, CONTENT_TEXT, CONTENT_DATES, CONTENT_DURATIONS } Content;
+
 typedef struct Column {
     const char *name;
     Element element;
@@ -31,6 +35,11 @@ typedef struct Column {
     int rank;                         /* axes within a row; 0 for a scalar */
     int64_t shape[MOST_ROW_AXES];     /* of one row */
     const char *function, *code_path; /* of a column that devices generate; else NULL */
+    Content content;
+    double tick_seconds; /* of dates and durations */
+    /* A missing floating number is NaN. A missing integer is `fill`, converted to its type. */
+    bool has_fill;
+    int64_t fill;
 } Column;
 
 /* The size of `real` in a cost of this `precision`. */

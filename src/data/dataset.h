@@ -32,6 +32,8 @@ typedef struct Source {
     const char *variable; /* an array in a file of named arrays, or NULL */
     int row_axes;         /* the leading axes of an array that count its rows; 0 for the default */
     RawLayout raw;
+    int64_t first_line, last_line; /* of a text file that hold its table, from 1; or 0 */
+    double unit_seconds;           /* the length of its "time_unit", or 0 */
     bool is_table; /* one of "tables": a single number is one row, and text may be a matrix */
     const CallerArray *caller_array; /* or NULL. `path` is then its name in messages */
 } Source;

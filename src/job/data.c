@@ -90,6 +90,13 @@ static int check_source_keys(const cJSON *node, const Source *source, starling_e
     return 0;
 }
 
+/* The length of the "time_unit" of `node`, or 0. */
+static double unit_seconds(const cJSON *node)
+{
+    const char *unit = json_string(node, "time_unit");
+    return !unit ? 0 : *unit == 's' ? 1 : *unit == 'm' ? 60 : *unit == 'h' ? 3600 : 86400;
+}
+
 /* Fills `source`, whose `name` and `is_table` the caller has set, from `node`. Free its path even
  * if this fails. */
 static int read_source(const starling_job *job, const cJSON *node, Source *source,
@@ -120,6 +127,9 @@ static int read_source(const starling_job *job, const cJSON *node, Source *sourc
                        .decimal = (char)(decimal ? *decimal : 0),
                        .variable = json_string(node, "variable"),
                        .row_axes = (int)json_number(node, "row_axes", 0),
+                       .first_line = (int64_t)json_number(node, "first_line", 0),
+                       .last_line = (int64_t)json_number(node, "last_line", 0),
+                       .unit_seconds = unit_seconds(node),
                        .is_table = source->is_table};
     if (!name)
         return 0;

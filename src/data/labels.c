@@ -1,0 +1,42 @@
+/* Collects the distinct texts of a column. */
+#include "data/labels.h"
+
+#include "base/list.h"
+
+static int add_text(Labels *labels, const char *text, starling_error *error)
+{
+    if (labels->count == INT32_MAX)
+        return BAD_INPUT(error, "a column has at most %d different texts", INT32_MAX);
+    const size_t bytes = strlen(text) + 1;
+    char *copy = calloc_in(&labels->memory, bytes, 1);
+    if (!copy || !list_reserve(&labels->texts, &labels->text_capacity, labels->count + 1,
+                               sizeof *labels->texts))
+        return NO_MEMORY(error);
+    labels->texts[labels->count] = memcpy(copy, text, bytes);
+    names_add(&labels->index, copy, labels->count++);
+    return labels->index.failed ? NO_MEMORY(error) : 0;
+}
+
+int labels_add(Labels *labels, const char *text, starling_error *error)
+{
+    int code = *text ? names_find(&labels->index, text) : NO_LABEL;
+    if (*text && code < 0) {
+        code = labels->count;
+        TRY(add_text(labels, text, error));
+    }
+    if (!list_reserve(&labels->codes, &labels->code_capacity, labels->rows + 1,
+                      sizeof *labels->codes))
+        return NO_MEMORY(error);
+    labels->codes[labels->rows++] = code;
+    return 0;
+}
+
+void labels_free(Labels *labels)
+{
+    starling_error ignored;
+    names_close(&labels->index, 0, &ignored);
+    allocations_free(&labels->memory);
+    free(labels->codes);
+    free((void *)labels->texts);
+    *labels = (Labels){0};
+}
