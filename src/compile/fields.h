@@ -10,6 +10,7 @@ enum { LONGEST_NAME = 127 };
 typedef struct Field {
     char name[LONGEST_NAME + 1];
     int column;
+    char spelling[LONGEST_NAME + 1]; /* see fields_check_spelling; "" until then */
 } Field;
 
 typedef struct Fields {
@@ -22,5 +23,10 @@ typedef struct Fields {
  * NULL any field of that column will do, and a new one gets a generated name. */
 int fields_use(Fields *fields, int column, const char *name, const Field **field,
                starling_error *error);
+
+/* Records that the cost writes `spelling` for `column`, after fields_use. Fails if it has also
+ * written that name in another letter case: one of the two was surely meant to be something else.
+ */
+int fields_check_spelling(Fields *fields, int column, const char *spelling, starling_error *error);
 
 #endif

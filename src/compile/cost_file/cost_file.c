@@ -145,8 +145,9 @@ static bool should_be_float(Token number)
            (value == 0 || (value >= FLT_MIN && value <= FLT_MAX));
 }
 
-/* A column whose name C reserves is written with an underscore after it. */
-static int use_member(const SourceFile *source, Token member)
+/* A column whose name C reserves is written with an underscore after it. Unless the member
+ * `is_of_row`, it may belong to any struct, so its spelling says nothing. */
+static int use_member(const SourceFile *source, Token member, bool is_of_row)
 {
     Fields *fields = source->file->fields;
     if (!fields->rows || member.kind != TOKEN_NAME || member.length >= LONGEST_NAME)
@@ -159,7 +160,24 @@ static int use_member(const SourceFile *source, Token member)
     if (column < 0 && name[strlen(bare)] == '_' && cost_file_reserves(bare))
         column = dataset_find(fields->rows, bare);
     const Field *field = NULL;
-    return column < 0 ? 0 : fields_use(fields, column, name, &field, source->error);
+    if (column < 0)
+        return 0;
+    TRY(fields_use(fields, column, name, &field, source->error));
+    if (is_of_row && fields_check_spelling(fields, column, name, source->error))
+        return error_prefix(source->error, "%s:%d: ", source->path, line_of(source, member.start));
+    return 0;
+}
+
+/* If `token` is the type Row, adds the name that it declares to the file's `rows`. */
+static void note_row_name(CostFile *file, Token token)
+{
+    if (!token_is(token, "Row"))
+        return;
+    do
+        token = token_next_code(token, false);
+    while (token_in(token, " * const restrict __restrict__ "));
+    if (token.kind == TOKEN_NAME && !token_in(token, text_string(&file->rows)))
+        text_format(&file->rows, "%.*s ", (int)token.length, token.start);
 }
 
 /* A macro that pastes tokens could name any column. */
@@ -169,7 +187,7 @@ static int use_every_column(const SourceFile *source)
     for (int i = 0; rows && i < dataset_column_count(rows); i++) {
         const char *name = dataset_column(rows, i)->name;
         if (!cost_file_reserves(name))
-            TRY(use_member(source, token_at(name)));
+            TRY(use_member(source, token_at(name), false));
     }
     return 0;
 }
@@ -194,7 +212,7 @@ static int use_named_columns(const SourceFile *source)
          token = token_after(token)) {
         Token argument = token_next_code(token, false);
         if (token_in(token, " ( , ") && token_in(token_next_code(argument, false), " , ) "))
-            TRY(use_member(source, argument));
+            TRY(use_member(source, argument, false));
     }
     return 0;
 }
@@ -253,6 +271,9 @@ static int add_tokens(const SourceFile *source)
     const char *end = source->text;
     bool keeps_double = false;
     Token declaration = token_at(end), before = {TOKEN_END, end, 0};
+    if (!source->file->rows.length)
+        text_add(&source->file->rows, " row ");
+    TRY(text_status(&source->file->rows, source->error));
     add_line_directive(source, source->text);
     for (Token token = token_at(end); token.kind != TOKEN_END; token = token_after(token)) {
         if (token.start >= end && token.kind != TOKEN_SPACE && token.kind != TOKEN_NEWLINE) {
@@ -273,7 +294,9 @@ static int add_tokens(const SourceFile *source)
             TRY(use_named_columns(source));
         else if (token_in(token, " -> . ") &&
                  !(source->file->includes && token_in(before, KERNEL_INDICES)))
-            TRY(use_member(source, token_next_code(token, false)));
+            TRY(use_member(source, token_next_code(token, false),
+                           token_in(before, source->file->rows.data)));
+        note_row_name(source->file, token);
         source->file->mentions_of_prepare += token_is(token, "prepare");
         TRY(prefix_table_name(source, before, token));
         before = token.kind == TOKEN_SPACE || token.kind == TOKEN_NEWLINE ? before : token;
@@ -288,6 +311,7 @@ static int add_tokens(const SourceFile *source)
     }
     text_add(code, "\n");
     TRY(text_status(&source->file->functions, source->error));
+    TRY(text_status(&source->file->rows, source->error));
     TRY(text_status(&source->file->once, source->error));
     return text_status(code, source->error);
 }
@@ -345,6 +369,7 @@ void cost_file_free(CostFile *file)
 {
     text_free(&file->functions);
     text_free(&file->once);
+    text_free(&file->rows);
 }
 
 bool cost_file_reserves(const char *name)

@@ -28,6 +28,7 @@ typedef struct CostFile {
     Text *hashes;   /* gains a uint64_t for the bytes of each file */
     Text functions; /* the names of those declared at file scope, as token_in wants them */
     Text once;      /* the paths, each ending in a NUL, that said #pragma once */
+    Text rows;      /* the names that have been declared as a Row, in the form of `functions` */
     int mentions_of_prepare;
 } CostFile;
 
