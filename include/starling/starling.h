@@ -58,7 +58,14 @@ STARLING_API int starling_job_parse(const char *json, const char *folder, starli
 STARLING_API int starling_job_set(starling_job *job, const char *key, const char *value,
                                   starling_error *error);
 
-/* An array in the caller's memory. */
+/* An array in the caller's memory. Besides numbers, its `type` may be one of these:
+ *   "string"           `const char *` to UTF-8, where NULL and "" are missing
+ *   "S8", "U8"         texts of that many UTF-8 bytes or UTF-32 characters, padded with NULs
+ *   "datetime64[ns]"   int64_t ticks since 1970-01-01 UTC, in any of NumPy's units
+ *   "timedelta64[s]"   int64_t ticks of a duration
+ *   "nullable_int64"   int64_t
+ * In the last three, INT64_MIN is a missing value. Text is for the job's "where", and dates and
+ * durations need a "time_unit". */
 typedef struct starling_loan {
     const void *data; /* the element whose indices are all 0 */
     const char *type; /* "float64", "float32", "float16", "complex128", "complex64", "bool", or one

@@ -2,7 +2,7 @@
 #include "fuzz.h"
 
 #include "base/number.h"
-#include "data/input.h"
+#include "data/array/archive.h"
 #include "job/job.h"
 
 #include <stdlib.h>
@@ -46,6 +46,25 @@ static bool read_source(Source source, Precision precision)
     return is_read;
 }
 
+/* Every array of text must give one label for each row. */
+static void read_labels(const Input *input)
+{
+    Archive archive;
+    const bool is_open = succeeds(archive_open(input, NULL, &archive, &failure));
+    for (Array *array = archive.arrays; is_open && array < archive.arrays + archive.count;
+         array++) {
+        ArrayRows rows;
+        Labels labels = {0};
+        if (array->content == CONTENT_TEXT && array->bytes <= LARGEST_READ &&
+            succeeds(array_rows(array, array->rank, &rows, &failure)) &&
+            succeeds(array_prepare(array, &failure)) &&
+            succeeds(array_read_labels(&rows, &labels, &failure)))
+            REQUIRE(labels.rows == rows.count);
+        labels_free(&labels);
+    }
+    archive_close(&archive);
+}
+
 /* Whatever the file's names are, the job that is written must be one, and find its rows. */
 static void start_job(const char *path)
 {
@@ -75,5 +94,7 @@ void fuzz_data_file(const char *path)
     read_source(input.format < FORMAT_TEXT ? (Source){"y", path, .row_axes = 2}
                                            : (Source){"y", path, NULL, 1, .decimal = ','},
                 FLOAT64);
+    if (input.format < FORMAT_TEXT)
+        read_labels(&input);
     input_close(&input);
 }

@@ -154,6 +154,8 @@ def array_seeds():
     yield saved(np.lib.format.write_array, np.asfortranarray(cube + 1j), version=(3, 0))
     yield saved(np.savez, y=cube, b=np.ones(3))
     yield saved(np.savez_compressed, y=np.asfortranarray(cube), s=np.array("text"))
+    days = np.array(["2024-02", "NaT", "1969-12"], "M8[M]")
+    yield saved(np.savez, y=np.ones(3), u=np.array(["a", "é", ""]), s=np.array([b"x"] * 3), d=days)
     others = {"s": {"f": 1, "g": "text"}, "c": np.array([1, "a"], object), "p": eye(2)}
     for packed in (False, True):
         for arrays in ({"y": cube + 1j}, {"y": np.int16(cube), "long_name": cube > 3, **others}):
@@ -183,7 +185,7 @@ SOURCES = {
         "data/text/decimal.c",
         "data/text/table_load.c",
     ],
-    "array": ["data/array/npy.c", "data/array/array.c"],
+    "array": ["data/array/npy.c", "data/array/array.c", "data/array/numpy_type.c"],
 }
 EXTREMES = ["2147483647", "4294967296", "9223372036854775807", "1e12", "1e308", "1e-320", "65536"]
 

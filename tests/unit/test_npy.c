@@ -315,11 +315,12 @@ END_TEST
 START_TEST(unusable_types_and_shapes_are_refused)
 {
     static const char *const cases[][3] = {{"|O", "1,", "Python objects"},
-                                           {"<U3", "1,", "strings"},
-                                           {"|S3", "1,", "strings"},
+                                           {"<U0", "1,", "empty or too long"},
+                                           {"|S99999999999999999999", "1,", "empty or too long"},
                                            {"<f16", "1,", "long doubles"},
                                            {"<c32", "1,", "long doubles"},
-                                           {"<M8[ns]", "1,", "dates"},
+                                           {"<m8[M]", "1,", "fixed length"},
+                                           {"<M8", "1,", "without a unit"},
                                            {"<f8", "", "0-d"},
                                            {"<f8", "0, 3", "has no rows"},
                                            {"<f8", "3, 0", "axis 1 has length 0"},

@@ -136,17 +136,85 @@ static int refuse_name(const Archive *archive, const char *wanted, starling_erro
     return status;
 }
 
-int archive_choose(const Archive *archive, const Source *source, int *index, starling_error *error)
+static bool is_annotation(const Array *array)
+{
+    return array->content != CONTENT_NUMBERS;
+}
+
+/* The rows of `array`, or 0 if it cannot be used. */
+static int64_t count_rows(Array *array, int row_axes)
+{
+    ArrayRows rows;
+    starling_error ignored;
+    return array_rows(array, row_axes, &rows, &ignored) ? 0 : rows.count;
+}
+
+int64_t archive_row_count(const Archive *archive, int row_axes)
+{
+    int64_t annotation_rows = 1;
+    for (Array *array = archive->arrays; array < archive->arrays + archive->count; array++) {
+        if (array->refusal || (array->name && archive->count > 1 && !text_is_name(array->name)))
+            continue;
+        if (!is_annotation(array) && array->bytes > array_element_bytes(array))
+            return count_rows(array, row_axes);
+        if (annotation_rows == 1 && count_rows(array, row_axes) > 1)
+            annotation_rows = count_rows(array, row_axes);
+    }
+    return annotation_rows;
+}
+
+bool array_is_stray_annotation(Array *array, int row_axes, int64_t count)
+{
+    return is_annotation(array) && count_rows(array, row_axes) != count;
+}
+
+/* The index of the only array that is not a stray annotation, or -1. */
+static int find_only_array(const Archive *archive, int row_axes)
+{
+    if (archive->count == 1)
+        return 0;
+    const int64_t rows = archive_row_count(archive, row_axes);
+    int found = -1, count = 0;
+    for (int i = 0; i < archive->count; i++) {
+        if (!array_is_stray_annotation(&archive->arrays[i], row_axes, rows)) {
+            found = i;
+            count++;
+        }
+    }
+    return count == 1 ? found : -1;
+}
+
+/* The index of the array called `name`, or -1. */
+static int find_array(const Archive *archive, const char *name)
+{
+    for (int i = 0; i < archive->count; i++)
+        if (strcmp(archive->arrays[i].name, name + (*name == '/')) == 0)
+            return i;
+    return -1;
+}
+
+int archive_choose(Archive *archive, const Source *source, int *index, starling_error *error)
 {
     *index = 0;
     if (source->variable && !archive->arrays->name)
         return BAD_INPUT(error, "%s: holds one array without a name. Leave out \"variable\".",
                          source->path);
-    if (!source->variable && archive->count == 1)
+    if (!archive->arrays->name)
         return 0;
     const char *wanted = source->variable ? source->variable : source->name;
-    for (; *index < archive->count; ++*index)
-        if (strcmp(archive->arrays[*index].name, wanted + (*wanted == '/')) == 0)
-            return 0;
-    return refuse_name(archive, wanted, error);
+    const int named = find_array(archive, wanted);
+    const int only = source->variable ? -1 : find_only_array(archive, source->row_axes);
+    *index = named >= 0 ? named : only;
+    if (*index < 0)
+        return refuse_name(archive, wanted, error);
+    if (*index != only)
+        return 0;
+    if (archive->only_array_as)
+        return BAD_INPUT(
+            error,
+            "%s: \"%s\" and \"%s\" would both be its only array, \"%.200s\". If that is "
+            "meant, name the array with \"variable\".",
+            source->path, archive->only_array_as, source->name, archive->arrays[only].name);
+    archive->only_array_as = source->name;
+    return 0;
 }

@@ -13,8 +13,10 @@ typedef struct Archive {
     Array *arrays;
     int count;
     int64_t capacity;
-    Names names;                  /* for archive_check_unique, while the file is being opened */
-    void *library;                /* the format's open file */
+    const char
+        *only_array_as; /* while a dataset opens: the first source that took the only array */
+    Names names;        /* for archive_check_unique, while the file is being opened */
+    void *library;      /* the format's open file */
     void (*close)(void *library); /* called under library_lock */
 } Archive;
 
@@ -25,8 +27,18 @@ int archive_open(const Input *input, const RawLayout *raw, Archive *archive, sta
 /* Frees the arrays and closes the format's file. `archive` may be all zeros. */
 void archive_close(Archive *archive);
 
-/* Sets `*index` to the array that `source` means by its "variable" or its name. */
-int archive_choose(const Archive *archive, const Source *source, int *index, starling_error *error);
+/* The row count of a file that is given whole: that of its first array of data, or if it has none,
+ * of its first annotation with several rows. It is 1 if there is neither. An annotation is an
+ * array that describes the data, such as text or dates, and may have any length. */
+int64_t archive_row_count(const Archive *archive, int row_axes);
+
+/* Whether `array` is an annotation that does not have `count` rows, so that it is left out of a
+ * file that is given whole. */
+bool array_is_stray_annotation(Array *array, int row_axes, int64_t count);
+
+/* Sets `*index` to the array that `source` means by its "variable" or its name, or else to the
+ * file's only array, apart from stray annotations. Two names cannot both mean that one. */
+int archive_choose(Archive *archive, const Source *source, int *index, starling_error *error);
 
 /* ---- For the formats, which are called under library_lock ---- */
 

@@ -4,6 +4,7 @@
 #include "base/host.h"
 #include "base/number.h"
 #include "base/team.h"
+#include "data/array/text_array.h"
 
 #include <inttypes.h>
 #include <pthread.h>
@@ -64,7 +65,8 @@ bool array_set_type(Array *array, const char *code, bool swapped)
     for (int i = 0; i < COUNT_OF(types); i++) {
         if (strcmp(code, types[i].code) != 0)
             continue;
-        array->stored = (Stored){types[i].kind, types[i].bytes, swapped && types[i].bytes > 1};
+        array->stored =
+            (Stored){types[i].kind, types[i].bytes, .swapped = swapped && types[i].bytes > 1};
         array->type_name = types[i].name;
         array->element = types[i].element;
         array->parts = array->element == ELEMENT_COMPLEX ? 2 : 1;
@@ -119,10 +121,16 @@ int array_rows(Array *array, int axes, ArrayRows *rows, starling_error *error)
     if (axes > array->rank)
         return BAD_INPUT(error, "%s: \"row_axes\" is %d, but the array has only %d ax%cs",
                          array->label, axes, array->rank, array->rank == 1 ? 'i' : 'e');
+    if (array->content == CONTENT_TEXT)
+        return text_array_rows(array, axes, rows, error);
     if (array_is_matlab_vector(array))
         axes = 2;
     *rows = (ArrayRows){.array = array, .count = 1};
-    rows->column.element = array->element;
+    rows->column = (Column){.element = array->element,
+                            .content = array->content,
+                            .tick_seconds = array->tick_seconds,
+                            .has_fill = array->has_fill,
+                            .fill = array->fill};
     rows->column.single = array->stored.kind == STORED_FLOAT && array->stored.bytes <= 4;
     int long_axes = 0, long_row_axes = 0;
     for (int axis = 0; axis < array->rank; axis++) {

@@ -6,8 +6,10 @@
 #include "data/array/convert.h"
 #include "data/array/hyperslab.h"
 #include "data/input.h"
+#include "data/labels.h"
 
 typedef struct Array Array;
+typedef struct TextSink TextSink;
 
 /* How a format gets at the bytes of an array that does not lie plainly in the file. `prepare` and
  * `release` are called under library_lock, and may both be NULL. The others take the lock
@@ -23,6 +25,8 @@ typedef struct ArrayReader {
      * safe. */
     int (*read_slab)(const Array *array, const Hyperslab *slab, char *destination,
                      starling_error *error);
+    /* For text that `read` cannot give: appends every text to `sink`, in the order of storage. */
+    int (*read_texts)(const Array *array, TextSink *sink, starling_error *error);
 } ArrayReader;
 
 struct Array {
@@ -33,7 +37,13 @@ struct Array {
     const char *type_name; /* such as "float32" or "int8_t" */
     Element element;
     Stored stored;
-    int parts; /* numbers in an element: 2 if complex */
+    int parts;       /* numbers in an element: 2 if complex. Of text, its characters */
+    Content content; /* this and the next three are as in a Column */
+    double tick_seconds;
+    bool has_fill;
+    int64_t fill;
+    bool is_char_matrix;  /* of text: the last axis counts the characters of each text */
+    bool is_space_padded; /* of text: spaces at the end of a text are no part of it */
     int rank;
     int64_t shape[MOST_AXES];  /* as NumPy or MATLAB shows it */
     int64_t chunk[MOST_AXES];  /* the shape of its chunks, or zeros */
@@ -117,9 +127,13 @@ int array_fetch(const Array *array, int64_t start, int64_t length, void *destina
                 starling_error *error);
 
 /* Writes rows first to first + count - 1, which must exist, to `destination` as dataset_read
- * does. */
+ * does. Dates and durations are their ticks. Fails for text. */
 int array_read_block(const ArrayRows *rows, Precision precision, int64_t first, int64_t count,
                      void *destination, starling_error *error);
+
+/* Appends the text of every row of a prepared array with CONTENT_TEXT to `labels`. Free those even
+ * after a failure. No other thread may use the array meanwhile. */
+int array_read_labels(const ArrayRows *rows, Labels *labels, starling_error *error);
 
 /* Fails for a `value` in `row` that float32 cannot hold. */
 int array_refuse_overflow(const Array *array, int64_t row, double value, starling_error *error);

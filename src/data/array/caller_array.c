@@ -2,13 +2,41 @@
 #include "data/array/caller_array.h"
 
 #include "base/number.h"
+#include "data/array/numpy_type.h"
+#include "data/array/text_array.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+static bool has_pointers(const CallerArray *caller)
+{
+    return strcmp(caller->type, "string") == 0;
+}
+
+static bool set_type(const CallerArray *caller, Array *array)
+{
+    const char *type = caller->type;
+    if (caller->imaginary)
+        return array_set_type(array,
+                              strcmp(type, "float32") == 0   ? "c8"
+                              : strcmp(type, "float64") == 0 ? "c16"
+                                                             : "",
+                              false);
+    if (has_pointers(caller))
+        return array_set_text(array, 1, sizeof(char *), false);
+    if (strcmp(type, "nullable_int64") == 0) {
+        array->has_fill = true;
+        array->fill = INT64_MIN;
+        type = "int64_t";
+    }
+    return array_set_type(array, array_type_code(type), false) ||
+           numpy_set_type(array, type, false);
+}
+
 static int describe(const CallerArray *caller, Array *array, starling_error *error)
 {
-    array_set_type(array, caller->code, false);
+    set_type(caller, array);
     return array_set_shape(array, caller->rank, caller->shape, error);
 }
 
@@ -16,20 +44,20 @@ static int read_type(const starling_loan *loan, const char *label, CallerArray *
                      starling_error *error)
 {
     const char *type = loan->type ? loan->type : "";
-    if (!*array_type_code(type))
+    snprintf(caller->type, sizeof caller->type, "%s",
+             strlen(type) < sizeof caller->type ? type : "");
+    if (set_type(caller, &(Array){0}))
+        return 0;
+    if (loan->imaginary && *array_type_code(type))
         return BAD_INPUT(error,
-                         "%s: the type is \"%.100s\"; it must be bool, float16, float32, float64, "
-                         "complex64, complex128, or one from int8_t to uint64_t",
+                         "%s: the type is %s; with imaginary parts apart it must be float32 or "
+                         "float64",
                          label, type);
-    caller->code = !loan->imaginary               ? array_type_code(type)
-                   : strcmp(type, "float32") == 0 ? "c8"
-                   : strcmp(type, "float64") == 0 ? "c16"
-                                                  : NULL;
-    return caller->code ? 0
-                        : BAD_INPUT(error,
-                                    "%s: the type is %s; with imaginary parts apart it must be "
-                                    "float32 or float64",
-                                    label, type);
+    return BAD_INPUT(error,
+                     "%s: the type is \"%.100s\"; it must be bool, float16, float32, float64, "
+                     "complex64, complex128, one from int8_t to uint64_t, nullable_int64, string, "
+                     "or like U8, S8, datetime64[ns] or timedelta64[s]",
+                     label, type);
 }
 
 int caller_array_make(const starling_loan *loan, const char *label, CallerArray *caller,
@@ -96,7 +124,26 @@ static int gather(const Array *array, int64_t offset, int64_t length, void *dest
     return 0;
 }
 
-static const ArrayReader READER = {.read = gather};
+static int gather_texts(const Array *array, TextSink *sink, starling_error *error)
+{
+    const CallerArray *caller = array->library;
+    const int bytes = array->stored.bytes;
+    const bool is_indirect = has_pointers(caller);
+    for (int64_t i = 0, count = shape_elements(array->rank, array->shape); i < count; i++) {
+        const Hyperslab place = hyperslab_run(array->rank, array->shape, false, i, 1);
+        const char *at = caller->data + strides_offset(array->rank, &caller->strides, place.start);
+        if (is_indirect) {
+            memcpy((void *)&at, at, sizeof at);
+            TRY(text_sink_add_string(sink, at, error));
+        } else {
+            TRY(text_sink_add(sink, (Characters){at, array->parts, .stride = bytes, .bytes = bytes},
+                              error));
+        }
+    }
+    return 0;
+}
+
+static const ArrayReader READER = {.read = gather, .read_texts = gather_texts};
 
 int caller_array_open(const CallerArray *caller, const char *label, Input *input, Archive *archive,
                       starling_error *error)

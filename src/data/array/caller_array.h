@@ -7,8 +7,7 @@
 
 struct CallerArray {
     const char *data, *imaginary;
-    const char
-        *code; /* as array_set_type takes it; of a whole element, even if its parts are apart */
+    char type[32]; /* as the loan names it */
     int rank;
     int64_t shape[MOST_AXES];
     Strides strides; /* in bytes */

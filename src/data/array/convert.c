@@ -6,7 +6,8 @@
 
 bool convert_is_copy(Stored stored, Precision precision)
 {
-    if (stored.swapped || stored.kind == STORED_BOOLEAN)
+    if (stored.swapped || stored.months || stored.kind == STORED_BOOLEAN ||
+        stored.kind == STORED_TEXT)
         return false;
     return stored.kind == STORED_INTEGER || stored.bytes == real_bytes(precision);
 }
@@ -77,6 +78,32 @@ static void convert_booleans(const uint8_t *source, int64_t count, uint8_t *out)
         out[i] = source[i] != 0;
 }
 
+/* The days from 1970-01-01 to the start of a `month`, counted from then in the Gregorian calendar.
+ * Years start in March here, which puts a leap day last. The calendar repeats after 400 years. */
+static int64_t days_before_month(int64_t month)
+{
+    enum {
+        CYCLE_MONTHS = 4800,
+        CYCLE_DAYS = 146097,
+        MONTHS_TO_1970 = 23638,
+        DAYS_TO_1970 = 719468
+    };
+    static const int DAYS_BEFORE[] = {0, 31, 61, 92, 122, 153, 184, 214, 245, 275, 306, 337};
+    month += MONTHS_TO_1970;
+    const int64_t within = (month % CYCLE_MONTHS + CYCLE_MONTHS) % CYCLE_MONTHS, year = within / 12;
+    return (month - within) / CYCLE_MONTHS * CYCLE_DAYS + 365 * year + year / 4 - year / 100 +
+           DAYS_BEFORE[within % 12] - DAYS_TO_1970;
+}
+
+/* A date whose days would overflow becomes NOT_A_TIME. */
+static void convert_months(int months, const int64_t *source, int64_t count, int64_t *out)
+{
+    const int64_t most = INT64_MAX / 32 / months;
+    for (int64_t i = 0; i < count; i++)
+        out[i] = source[i] < -most || source[i] > most ? NOT_A_TIME
+                                                       : days_before_month(source[i] * months);
+}
+
 int64_t convert_doubles(Precision precision, const double *source, int64_t count, void *destination)
 {
     if (precision == FLOAT64) {
@@ -105,6 +132,8 @@ int64_t convert_numbers(Stored stored, Precision precision, void *source, int64_
     stored.swapped = false;
     if (convert_is_copy(stored, precision))
         memcpy(destination, source, (size_t)(count * stored.bytes));
+    else if (stored.months)
+        convert_months(stored.months, source, count, destination);
     else if (stored.kind == STORED_BOOLEAN)
         convert_booleans(source, count, destination);
     else if (stored.bytes == 2)

@@ -4,13 +4,17 @@
 
 #include "data/column.h"
 
-typedef enum StoredKind { STORED_FLOAT, STORED_INTEGER, STORED_BOOLEAN } StoredKind;
+typedef enum StoredKind { STORED_FLOAT, STORED_INTEGER, STORED_BOOLEAN, STORED_TEXT } StoredKind;
 
-/* One stored number. A complex element is two of them. */
+/* NumPy's NaT, the ticks of a missing date or duration. */
+#define NOT_A_TIME INT64_MIN
+
+/* One stored number or character. A complex element is two of them. */
 typedef struct Stored {
     StoredKind kind;
     int bytes;
     bool swapped; /* in the other byte order than this machine's */
+    int months;   /* in a tick of dates that count months or years, which become days; else 0 */
 } Stored;
 
 /* Whether the stored bytes are already what the cost sees. */

@@ -6,7 +6,8 @@
 
 #include <hdf5.h>
 
-extern const ArrayReader hdf_reader;
+/* The second is for strings of variable length. */
+extern const ArrayReader hdf_reader, hdf_string_reader;
 
 /* Stops HDF5 from printing errors. A thread-safe build keeps this setting for each thread. */
 void hdf_silence(void);
@@ -17,6 +18,16 @@ int hdf_refuse_damage(const char *label, starling_error *error);
 /* Sets the type of `array` from the dataset's `type`. Returns the HDF5 type to read it as, which
  * the caller closes, or a negative number if there is none. */
 hid_t hdf_memory_type(Array *array, hid_t type);
+
+/* As hdf_memory_type, for a `type` of strings. It also chooses their reader. */
+hid_t hdf_string_type(Array *array, hid_t type);
+
+/* Lets HDF5 read `slab` of a prepared array into the start of an array of `shape`. */
+int hdf_read_slab(const Array *array, const Hyperslab *slab, const int64_t *shape,
+                  void *destination, starling_error *error);
+
+/* The `read_texts` of hdf_string_reader. */
+int hdf_read_strings(const Array *array, TextSink *sink, starling_error *error);
 
 /* Turns HDF5's number for an `axis` into the array's, or back. MATLAB reverses them. */
 static inline int hdf_axis(const Array *array, int axis)

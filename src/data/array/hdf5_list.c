@@ -91,6 +91,8 @@ hid_t hdf_memory_type(Array *array, hid_t type)
             return H5I_INVALID_HID;
         array_set_type(array, bytes <= 4 ? "f4" : "f8", false);
         return H5Tcopy(bytes <= 4 ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE);
+    case H5T_STRING:
+        return hdf_string_type(array, type);
     case H5T_COMPOUND:
         return complex_type(array, type);
     case H5T_ENUM: /* h5py's bool */
@@ -197,7 +199,7 @@ static int describe(Array *array, hid_t object, starling_error *error)
     if (array->matlab)
         TRY(check_matlab_class(array, object, error));
     hid_t type = H5Dget_type(object), in_memory = hdf_memory_type(array, type);
-    const bool is_native = H5Tequal(type, in_memory) > 0;
+    const bool is_native = H5Tequal(type, in_memory) > 0 && array->reader == &hdf_reader;
     H5Tclose(type);
     H5Tclose(in_memory);
     if (in_memory < 0)

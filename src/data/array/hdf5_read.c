@@ -71,7 +71,8 @@ static int check_storage(const Array *array, hid_t type, hid_t creation, starlin
     if (array->chunk[0]) {
         const hsize_t chunks = (hsize_t)count_chunks(array, &is_written);
         const hsize_t each = (hsize_t)shape_elements(array->rank, array->chunk) * H5Tget_size(type);
-        if (!H5Pget_nfilters(creation) && (is_written ? bytes != chunks * each : bytes % each))
+        const bool has_known_size = !H5Pget_nfilters(creation) && array->reader == &hdf_reader;
+        if (has_known_size && (is_written ? bytes != chunks * each : bytes % each))
             return hdf_refuse_damage(array->label, error);
     }
     H5D_fill_value_t fill = H5D_FILL_VALUE_ERROR;
@@ -117,10 +118,9 @@ static int open_dataset(Array *array, starling_error *error)
     return status;
 }
 
-/* Lets HDF5 read `slab` into the start of an array of `shape`. With the same shape on both sides it
- * copies runs, and not single elements. */
-static int read_by_library(const Array *array, const Hyperslab *slab, const int64_t *shape,
-                           void *destination, starling_error *error)
+/* With the same shape on both sides HDF5 copies runs, and not single elements. */
+int hdf_read_slab(const Array *array, const Hyperslab *slab, const int64_t *shape,
+                  void *destination, starling_error *error)
 {
     const OpenDataset *opened = array->handle;
     hsize_t origin[MOST_AXES] = {0}, start[MOST_AXES], count[MOST_AXES], lengths[MOST_AXES];
@@ -150,7 +150,7 @@ static int read_bytes(const Array *array, int64_t offset, int64_t length, void *
     for (int64_t done = 0; done < length;) {
         const Hyperslab run = hyperslab_run(array->rank, array->shape, array->fortran,
                                             (offset + done) / bytes, (length - done) / bytes);
-        TRY(read_by_library(array, &run, run.count, (char *)destination + done, error));
+        TRY(hdf_read_slab(array, &run, run.count, (char *)destination + done, error));
         done += shape_elements(array->rank, run.count) * bytes;
     }
     return 0;
@@ -200,7 +200,7 @@ static int read_chunk(const Array *array, const Hyperslab *chunk, Scratch *scrat
     *numbers = scratch->unpacked;
     if (status || !scratch->packed_bytes)
         return status ? status
-                      : read_by_library(array, chunk, array->chunk, scratch->unpacked, error);
+                      : hdf_read_slab(array, chunk, array->chunk, scratch->unpacked, error);
     uLongf length = (uLongf)scratch->bytes;
     const int state =
         uncompress(scratch->unpacked, &length, scratch->packed, scratch->packed_bytes);
@@ -241,7 +241,7 @@ static int read_slab(const Array *array, const Hyperslab *slab, char *destinatio
 {
     const OpenDataset *opened = array->handle;
     if (!opened->is_deflated)
-        return read_by_library(array, slab, slab->count, destination, error);
+        return hdf_read_slab(array, slab, slab->count, destination, error);
     Scratch scratch = {.bytes =
                            shape_elements(array->rank, array->chunk) * array_element_bytes(array)};
     scratch.unpacked = malloc((size_t)scratch.bytes);
@@ -255,3 +255,5 @@ static int read_slab(const Array *array, const Hyperslab *slab, char *destinatio
 }
 
 const ArrayReader hdf_reader = {open_dataset, read_bytes, close_dataset, .read_slab = read_slab};
+const ArrayReader hdf_string_reader = {open_dataset, .release = close_dataset,
+                                       .read_texts = hdf_read_strings};

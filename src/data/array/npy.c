@@ -3,6 +3,7 @@
 #include "data/array/archive.h"
 
 #include "base/number.h"
+#include "data/array/numpy_type.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -148,10 +149,10 @@ static const char *unsupported_type(const char *code)
         return "Python objects";
     case 'S':
     case 'U':
-        return "strings";
+        return "texts that are empty or too long";
     case 'M':
     case 'm':
-        return "dates or durations";
+        return "times without a unit of fixed length";
     case 'f':
     case 'c':
         return "long doubles";
@@ -164,12 +165,14 @@ static int set_type(Array *array, const char *type, starling_error *error)
 {
     char other_order = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? '>' : '<';
     const char *code = type + (*type && strchr("<>|=", *type));
-    if (array_set_type(array, code, *type == other_order))
+    const bool swapped = *type == other_order;
+    if (array_set_type(array, code, swapped) || numpy_set_type(array, code, swapped))
         return 0;
-    return BAD_INPUT(error,
-                     "%s: holds %s (dtype '%s'). Convert it with astype to float64, complex128 or "
-                     "a narrower floating, integer or boolean type.",
-                     array->label, unsupported_type(code), type);
+    return BAD_INPUT(
+        error,
+        "%s: holds %s (dtype '%s'). Convert it with astype to float64, complex128, "
+        "a narrower floating, integer or boolean type, str, or a type such as datetime64[s].",
+        array->label, unsupported_type(code), type);
 }
 
 static int check_length(const Array *array, int64_t size, starling_error *error)

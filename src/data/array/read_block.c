@@ -3,6 +3,7 @@
 #include "data/array/array.h"
 
 #include "base/number.h"
+#include "data/array/text_array.h"
 
 #include <stdlib.h>
 
@@ -104,6 +105,8 @@ int array_read_block(const ArrayRows *rows, Precision precision, int64_t first, 
                      void *destination, starling_error *error)
 {
     const Array *array = rows->array;
+    if (array->content == CONTENT_TEXT)
+        return text_array_refuse_numbers(array, error);
     if (array->chunk[0] && !array->cached)
         return array_read_bulk(
             &(BulkRead){rows, first, count, destination, .precision = precision, .threads = 1},

@@ -5,6 +5,7 @@
 
 #include "base/number.h"
 #include "base/team.h"
+#include "data/array/text_array.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -213,6 +214,9 @@ static int count_threads(const Pass *pass, int64_t region_bytes)
 int array_read_bulk(const BulkRead *request, starling_error *error)
 {
     const Array *array = request->rows->array;
+    /* array_read_labels reads text to its end, so there is nothing more to check. */
+    if (array->content == CONTENT_TEXT)
+        return request->destination ? text_array_refuse_numbers(array, error) : 0;
     Pass pass = {.request = request,
                  .array = array,
                  .planes = array->parts_apart ? 2 : 1,
