@@ -152,10 +152,12 @@ static int add_every_array(Dataset *dataset, DatasetFile *file, int row_axes, st
 {
     Text *notes = &dataset->notes;
     file->gives_all_columns = true;
+    const int64_t rows = archive_row_count(&file->archive, row_axes);
     for (int i = 0, left_out = 0; i < file->archive.count; i++) {
-        const Array *array = &file->archive.arrays[i];
+        Array *array = &file->archive.arrays[i];
+        const bool is_stray = array_is_stray_annotation(array, row_axes, rows);
         const bool is_single = array->bytes == array_element_bytes(array);
-        if (!array->refusal && !is_single && text_is_name(array->name))
+        if (!array->refusal && !is_stray && !is_single && text_is_name(array->name))
             TRY(add_array(dataset, file, i, array->name, row_axes, error));
         else if (left_out++ >= MOST_EXPLAINED)
             continue;
@@ -163,8 +165,10 @@ static int add_every_array(Dataset *dataset, DatasetFile *file, int row_axes, st
             text_format(notes, "\n%s", array->refusal);
         else
             text_format(notes, "\n%s: %s", array->label,
-                        is_single ? "is a single number. Put it under \"constants\"."
-                                  : "is not an identifier. Name a source with it as \"variable\".");
+                        is_stray ? "is left out, since its rows are not those of the data."
+                        : is_single
+                            ? "is a single number. Put it under \"constants\"."
+                            : "is not an identifier. Name a source with it as \"variable\".");
     }
     if (!file->first.array)
         return BAD_INPUT(error, "%s: has no array to use as it is.%s", file->input.path,

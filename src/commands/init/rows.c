@@ -97,7 +97,8 @@ static int choose_columns(const Table *table, const char *job_path, InitRows *ch
 /* A job is read as UTF-8, so it can name no array in another encoding. */
 static bool has_rows(const Array *array)
 {
-    return !array->refusal && array->bytes > array_element_bytes(array) &&
+    return !array->refusal && array->content == CONTENT_NUMBERS &&
+           array->bytes > array_element_bytes(array) &&
            (!array->name || unicode_is_valid(array->name));
 }
 
