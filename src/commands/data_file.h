@@ -19,7 +19,7 @@ static inline int data_file_open(const char *path, DataFile *file, starling_erro
     TRY(input_open(path, false, &file->input, error));
     return file->input.format < FORMAT_TEXT
                ? archive_open(&file->input, &(RawLayout){0}, &file->archive, error)
-               : table_open(&file->input, 0, NULL, &file->table, error);
+               : table_open(&file->input, (TableOptions){0}, NULL, &file->table, error);
 }
 
 /* Closes and frees all of `file`. */

@@ -44,24 +44,34 @@ int dataset_check_row_counts(const Dataset *dataset, starling_error *error)
     return 0;
 }
 
-/* Opens the table of sources[0]. A decimal mark that any source gives holds for the file. */
+/* Adds to `options` what `source` says about its file. */
+static int merge_options(const Source *source, TableOptions *options, starling_error *error)
+{
+    const char mark = source->decimal;
+    if (mark && mark != '.' && mark != ',')
+        return BAD_INPUT(error, "%s: \"decimal\" is \"%c\", but must be \".\" or \",\"",
+                         source->path, mark);
+    if (mark && options->decimal && mark != options->decimal)
+        return BAD_INPUT(error, "%s: its sources give both \".\" and \",\" as \"decimal\"",
+                         source->path);
+    if (mark)
+        options->decimal = mark;
+    if (!options->unit_seconds)
+        options->unit_seconds = source->unit_seconds;
+    return 0;
+}
+
+/* Opens the table of sources[0]. A decimal mark or a time unit that any source gives holds for the
+ * file. */
 static int open_table(DatasetFile *file, const Source *sources, int count, starling_error *error)
 {
-    char decimal = 0;
-    for (int i = 0; i < count; i++) {
-        char mark = sources[i].decimal;
-        if (!mark || !path_same_file(sources[i].path, file->input.path))
-            continue;
-        if (mark != '.' && mark != ',')
-            return BAD_INPUT(error, "%s: \"decimal\" is \"%c\", but must be \".\" or \",\"",
-                             file->input.path, mark);
-        if (decimal && mark != decimal)
-            return BAD_INPUT(error, "%s: its sources give both \".\" and \",\" as \"decimal\"",
-                             file->input.path);
-        decimal = mark;
-    }
+    TableOptions options = {0};
+    for (int i = 0; i < count; i++)
+        if ((sources[i].decimal || sources[i].unit_seconds) &&
+            path_same_file(sources[i].path, file->input.path))
+            TRY(merge_options(&sources[i], &options, error));
     const char *expected = sources->column ? sources->column : sources->name;
-    return table_open(&file->input, decimal, sources->column_number ? NULL : expected, &file->table,
+    return table_open(&file->input, options, sources->column_number ? NULL : expected, &file->table,
                       error);
 }
 
@@ -206,8 +216,8 @@ static int add_array_source(Dataset *dataset, DatasetFile *file, const Source *s
 
 static int add_table_column(Dataset *dataset, DatasetFile *file, int index, starling_error *error)
 {
-    const DatasetColumn column = {
-        .file = file, .index = index, .header = file->table.headers[index]};
+    const DatasetColumn column = {file->table.columns[index].type, file, index,
+                                  .header = file->table.headers[index]};
     return add_column(dataset, headers_is_usable(&file->table, index) ? column.header : "", column,
                       error);
 }
@@ -222,7 +232,12 @@ static int add_matrix(Dataset *dataset, DatasetFile *file, const char *name, sta
     if (!width)
         return BAD_INPUT(error, "%s: has no column of numbers. Choose one with \"column\".",
                          file->input.path);
-    const Column type = {.rank = width > 1, .shape = {width}};
+    /* A matrix has one type, so whole numbers that doubles cannot hold are rounded. */
+    for (int index = 0; width > 1 && index < file->table.width; index++)
+        if (!file->table.holds_text[index])
+            file->table.columns[index] = (TableColumn){0};
+    const Column type =
+        width > 1 ? (Column){.rank = 1, .shape = {width}} : file->table.columns[first].type;
     return add_column(dataset, name, (DatasetColumn){type, file, first, .is_matrix = width > 1},
                       error);
 }
@@ -248,7 +263,9 @@ static int add_source(Dataset *dataset, DatasetFile *file, const Source *source,
         return index == EVERY_NUMERIC_COLUMN
                    ? add_matrix(dataset, file, source->name, error)
                    : add_column(dataset, source->name,
-                                (DatasetColumn){.file = file, .index = index}, error);
+                                (DatasetColumn){file->table.columns[index].type, .file = file,
+                                                .index = index},
+                                error);
     }
     file->gives_all_columns = true;
     for (int index = 0; index < file->table.width; index++)

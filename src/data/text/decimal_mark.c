@@ -39,13 +39,13 @@ static const CellExample *proof(const SpellingsSeen *spellings_seen, const Mark 
 static int check_given_mark(const SpellingsSeen *spellings_seen, const Table *table,
                             starling_error *error)
 {
-    const Mark *other = table->decimal == '.' ? &comma : &point;
+    const Mark *other = table->options.decimal == '.' ? &comma : &point;
     const CellExample *wrong = proof(spellings_seen, other);
     if (!wrong)
         return 0;
     error_set(error, STARLING_BAD_INPUT,
               "\"%s\" is written for a decimal %s, but the source has \"decimal\": \"%c\"",
-              wrong->value.text, other->name, table->decimal);
+              wrong->value.text, other->name, table->options.decimal);
     return table_locate(table, wrong->line, wrong->column, error);
 }
 
@@ -78,7 +78,7 @@ int decimal_mark_decide(const SpellingsSeen *spellings_seen, const Table *table,
                         starling_error *error)
 {
     *again = 0;
-    if (table->decimal)
+    if (table->options.decimal)
         return check_given_mark(spellings_seen, table, error);
     const CellExample *with_point = proof(spellings_seen, &point),
                       *with_comma = proof(spellings_seen, &comma);

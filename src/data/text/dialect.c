@@ -213,6 +213,17 @@ static void find_text_columns(TextSample *sample, Dialect *dialect)
     }
 }
 
+/* Without a header, empty rows at the top of the text could be rows of missing values. */
+static void include_empty_rows(TextSample *sample, TextPosition start, Dialect *dialect)
+{
+    if (dialect->header.text)
+        return;
+    for (const char *text = start.text; text < dialect->rows.text; text = sample->record.next)
+        if (record_split(text, sample->end, sample->delimiter, &sample->record) != RECORD_BLANK)
+            return;
+    dialect->rows = start;
+}
+
 int dialect_detect(TextPosition start, const char *end, char delimiter, const char *expected,
                    Cell *cells, Dialect *dialect, starling_error *error)
 {
@@ -227,6 +238,7 @@ int dialect_detect(TextPosition start, const char *end, char delimiter, const ch
     if (!status && sample.used) {
         dialect->width = sample.used;
         find_rows(&sample, dialect);
+        include_empty_rows(&sample, start, dialect);
         score_rows(&sample, dialect);
         find_text_columns(&sample, dialect);
     }

@@ -141,6 +141,34 @@ char *cell_text(Cell cell)
     return text.data;
 }
 
+int cell_label(Cell cell, Text *label, starling_error *error)
+{
+    bool is_plain = true;
+    for (const char *c = cell.start; c < cell.end; c++)
+        is_plain &= *c && *c != '"' && !(*c & 0x80);
+    label->length = 0;
+    if (is_plain) {
+        text_add_bytes(label, cell.start, (size_t)(cell.end - cell.start));
+        return text_status(label, error);
+    }
+    text_add(label, " "); /* as in cell_text */
+    for (const char *c = cell.start; c < cell.end; c++) {
+        text_add_bytes(label, *c ? c : "?", 1);
+        c += cell.quoted && *c == '"';
+    }
+    TRY(unicode_normalise(label, "", error));
+    const char *start = label->data;
+    while (space_bytes(start))
+        start += space_bytes(start);
+    const char *end = start;
+    for (const char *c = start; *c; c += larger(space_bytes(c), 1))
+        end = space_bytes(c) ? end : c + 1;
+    label->length = (size_t)(end - start);
+    memmove(label->data, start, label->length);
+    label->data[label->length] = '\0';
+    return 0;
+}
+
 Excerpt cell_excerpt(Cell cell)
 {
     bool cut = cell.end - cell.start > EXCERPT_BYTES;

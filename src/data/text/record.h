@@ -76,6 +76,9 @@ bool cell_is_one_of(Cell cell, const char *words, bool fold);
  * memory. */
 char *cell_text(Cell cell);
 
+/* Replaces `label` by the cell as UTF-8, with its inner spaces and line ends as they are. */
+int cell_label(Cell cell, Text *label, starling_error *error);
+
 /* The start of a cell, returned by value. */
 typedef struct Excerpt {
     char text[208];

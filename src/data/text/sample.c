@@ -11,8 +11,9 @@
 
 enum { MOST_NUMERIC_LINES = 256 };
 
-static const char missing_values[] = "NaN|nan|NAN|-nan|NA|N/A|n/a|null|NULL|None|-|--|?|inf|-inf|"
-                                     "Inf|-Inf|#N/A|#NV|#DIV/0!|#VALUE!|#NUM!|#REF!|";
+/* Fewer words than cell_is_missing knows, since "Na" or "missing" could be a header. */
+static const char non_finite[] = "NaN|nan|NAN|-nan|NA|N/A|n/a|null|NULL|None|-|--|?|inf|-inf|Inf|"
+                                 "-Inf|#N/A|#NV|#DIV/0!|#VALUE!|#NUM!|#REF!|<NA>|NaT|.|\\N|";
 
 CellKind sample_classify(Cell cell, Line *line)
 {
@@ -27,7 +28,7 @@ CellKind sample_classify(Cell cell, Line *line)
             line->digits += *c >= '0' && *c <= '9';
         return CELL_NUMBER;
     }
-    if (cell_is_one_of(cell, missing_values, false))
+    if (cell_is_one_of(cell, non_finite, false))
         return CELL_MISSING;
     const char *first = cell.start + strspn(cell.start, "+-.<>~$");
     return first < cell.end && *first >= '0' && *first <= '9' ? CELL_DAMAGED : CELL_WORD;

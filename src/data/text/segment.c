@@ -3,35 +3,69 @@
 
 #include "base/list.h"
 #include "base/number.h"
+#include "data/text/cells.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
+/* The cell of `record` in `column`, which is empty beyond the record's end. */
+static Cell cell_at(const Record *record, int column)
+{
+    return column < record->count ? record->cells[column] : (Cell){"", "", false};
+}
+
 static ParseError parse_row(Segment *segment, const LoadedColumns *loaded)
 {
-    const Cell *cells = segment->record.cells;
+    const Record *record = &segment->record;
     for (int i = 0; i < loaded->count; i++) {
-        int column = loaded->columns[i];
-        double *value = &segment->values[segment->rows * loaded->count + i];
-        Spelling spelling =
-            decimal_parse(cells[column].start, cells[column].end, loaded->mark, value);
-        if (spelling == SPELLING_NONE || isinf(*value)) {
-            segment->bad_cell = (LocatedCell){segment->lines, column, cells[column]};
+        const int column = loaded->columns[i];
+        const LocatedCell located = {segment->lines, column, cell_at(record, column)};
+        const Spelling spelling = cell_convert(loaded->table, column, located.cell, loaded->mark,
+                                               &segment->values[segment->rows * loaded->count + i]);
+        if (spelling == SPELLING_NONE) {
+            segment->bad_cell = located;
             return PARSE_CELL;
         }
         if (!(segment->spellings >> spelling & 1)) {
             segment->spellings |= 1U << spelling;
-            segment->first[spelling] = (LocatedCell){segment->lines, column, cells[column]};
+            segment->first[spelling] = located;
         }
     }
+    if (loaded->visited >= 0) {
+        if (!list_reserve(&segment->cells, &segment->cell_capacity, segment->rows + 1,
+                          sizeof *segment->cells))
+            return PARSE_MEMORY;
+        segment->cells[segment->rows] =
+            (LocatedCell){segment->lines, loaded->visited, cell_at(record, loaded->visited)};
+    }
     int filled = 0;
-    while (filled + 1 < segment->record.used && cells[filled].start == cells[filled].end)
+    while (filled + 1 < record->used && record->cells[filled].start == record->cells[filled].end)
         filled++;
-    segment->label = (LocatedCell){segment->lines, filled, cells[filled]};
+    if (record->used)
+        segment->label = (LocatedCell){segment->lines, filled, record->cells[filled]};
     segment->rows++;
     return PARSE_OK;
+}
+
+/* An empty row is a row of missing values if it has a cell for each column. */
+static ParseError parse_empty_row(Segment *segment, const LoadedColumns *loaded)
+{
+    if (segment->record.count < loaded->table->width)
+        return PARSE_OK;
+    segment->empty_at_end++;
+    if (loaded->table->allows_missing)
+        return parse_row(segment, loaded);
+    segment->passed_over.count++;
+    segment->passed_over.places += (uint64_t)segment->rows;
+    return PARSE_OK;
+}
+
+static void note_filled_row(Segment *segment)
+{
+    segment->has_filled_row = true;
+    segment->empty_at_end = 0;
 }
 
 /* Nearly every row is plain numbers in spellings that have been seen, and is parsed here in one
@@ -50,7 +84,10 @@ static bool parse_plain_row(Segment *segment, const LoadedColumns *loaded, const
         if (place >= 0) {
             double *value = &segment->values[segment->rows * loaded->count + place];
             Spelling spelling = decimal_scan(&cursor, end, delimiter, loaded->mark, value);
-            if (spelling == SPELLING_NONE || !(segment->spellings >> spelling & 1) || isinf(*value))
+            if (spelling == SPELLING_NONE || !(segment->spellings >> spelling & 1))
+                return false;
+            if (fabs(*value) >= LEAST_LONG_NUMBER &&
+                (isinf(*value) || loaded->table->columns[column].whole_numbers))
                 return false;
         } else {
             cursor = find_cell_end(start, delimiter);
@@ -66,6 +103,7 @@ static bool parse_plain_row(Segment *segment, const LoadedColumns *loaded, const
     segment->label = (LocatedCell){segment->lines, 0, label};
     segment->record.next = record_next_line(cursor, end);
     segment->record.lines = 1;
+    note_filled_row(segment);
     segment->rows++;
     return true;
 }
@@ -74,6 +112,28 @@ static bool is_commented_number(Cell cell)
 {
     double value;
     return decimal_parse(cell.start + 1, cell.end, 0, &value) != SPELLING_NONE;
+}
+
+/* Whether a short record surely lacks only its last cells. Between spaces any cell could be the
+ * absent one, a last line could be cut off within a number, and words among numbers are a note. */
+static bool lacks_last_cells(const Record *record, const LoadedColumns *loaded)
+{
+    const Table *table = loaded->table;
+    if (record->count >= table->width || table->delimiter == ' ' || !table->header_line ||
+        record->next == loaded->cut_end)
+        return false;
+    bool has_value = false;
+    for (int column = 0; column < record->used; column++) {
+        const Cell cell = record->cells[column];
+        double value;
+        if (decimal_parse(cell.start, cell.end, 0, &value) != SPELLING_NONE ||
+            date_parse(cell).form)
+            has_value = true;
+        else if (!cell_is_missing(cell) && (table->columns[column].type.content != CONTENT_TEXT ||
+                                            table->columns[column].date_form))
+            return false;
+    }
+    return has_value || record->used > 1;
 }
 
 static ParseError parse_record(Segment *segment, const LoadedColumns *loaded, const char *end)
@@ -90,7 +150,7 @@ static ParseError parse_record(Segment *segment, const LoadedColumns *loaded, co
     case RECORD_BLANK:
         /* pandas writes a missing value in a single column as "". */
         if (table->width > 1 || !record->cells[0].quoted)
-            return PARSE_OK;
+            return parse_empty_row(segment, loaded);
         break;
     case RECORD_CELLS:
         break;
@@ -105,7 +165,21 @@ static ParseError parse_record(Segment *segment, const LoadedColumns *loaded, co
         if (number && table->starts_with_numbers)
             return PARSE_HASH;
     }
-    return fits ? parse_row(segment, loaded) : PARSE_RAGGED;
+    if (!fits && !lacks_last_cells(record, loaded))
+        return PARSE_RAGGED;
+    if (!fits && !table->allows_missing)
+        return PARSE_SHORT;
+    note_filled_row(segment);
+    return parse_row(segment, loaded);
+}
+
+/* Whether parse_plain_row gives all that is wanted of a row. */
+static bool wants_only_reals(const LoadedColumns *loaded)
+{
+    for (int i = 0; i < loaded->count; i++)
+        if (loaded->table->columns[loaded->columns[i]].type.element != ELEMENT_REAL)
+            return false;
+    return loaded->visited < 0;
 }
 
 void segment_parse(Segment *segment, const LoadedColumns *loaded, const char *end)
@@ -116,16 +190,19 @@ void segment_parse(Segment *segment, const LoadedColumns *loaded, const char *en
                    .stop = segment->start,
                    .values = segment->values,
                    .capacity = segment->capacity,
+                   .cells = segment->cells,
+                   .cell_capacity = segment->cell_capacity,
                    .record = {.cells = segment->record.cells, .capacity = loaded->table->width}};
     if (!own.record.cells)
         own.record.cells = calloc((size_t)own.record.capacity, sizeof *own.record.cells);
     if (!own.record.cells)
         own.problem = PARSE_MEMORY;
+    const bool may_be_plain = wants_only_reals(loaded);
     while (!own.problem && own.stop < own.limit) {
         if (!list_reserve(&own.values, &own.capacity, (own.rows + 1) * loaded->count,
                           sizeof *own.values))
             own.problem = PARSE_MEMORY;
-        else if (!parse_plain_row(&own, loaded, end))
+        else if (!may_be_plain || !parse_plain_row(&own, loaded, end))
             own.problem = parse_record(&own, loaded, end);
         if (!own.problem) {
             own.stop = own.record.next;
@@ -135,24 +212,6 @@ void segment_parse(Segment *segment, const LoadedColumns *loaded, const char *en
     *segment = own;
 }
 
-static int report_cell(const LocatedCell *located, const Table *table, int64_t line,
-                       starling_error *error)
-{
-    Cell cell = located->cell;
-    double value;
-    if (cell.start == cell.end)
-        error_set(error, STARLING_BAD_INPUT, "the cell is empty. Fill it in or remove the row.");
-    else if (decimal_parse(cell.start, cell.end, 0, &value) != SPELLING_NONE)
-        error_set(error, STARLING_BAD_INPUT, "\"%s\" is too large for float64",
-                  cell_excerpt(cell).text);
-    else
-        error_set(error, STARLING_BAD_INPUT,
-                  "\"%s\" is not a number. Correct it, remove the row, or choose another "
-                  "\"column\" in the source.",
-                  cell_excerpt(cell).text);
-    return table_locate(table, line, located->column, error);
-}
-
 static int report_ragged(const Segment *segment, const Table *table, int64_t line,
                          starling_error *error)
 {
@@ -160,7 +219,9 @@ static int report_ragged(const Segment *segment, const Table *table, int64_t lin
     bool wide = record->used > table->width;
     int count = wide ? record->used : record->count;
     const char *advice = "Correct it or, if it is a note, start it with \"# \".";
-    if (table->delimiter == ',' && (wide || table->width == 2))
+    if (segment->problem == PARSE_SHORT)
+        advice = "Correct it or, if its last cells are missing values, set \"missing\": \"skip\".";
+    else if (table->delimiter == ',' && (wide || table->width == 2))
         advice = "Correct it or, if it is a note, start it with \"# \". Numbers that hold commas "
                  "need quotes, or in a single column \"decimal\": \",\" in the source.";
     return BAD_INPUT(error, "%s: line %" PRId64 " (\"%s\") has %d %s, but the table has %d %s. %s",
@@ -181,6 +242,7 @@ int segment_report(const Segment *segment, const Table *table, int64_t line, sta
         return table_locate(table, line, (int)smaller(segment->record.count, table->width - 1),
                             error);
     case PARSE_RAGGED:
+    case PARSE_SHORT:
         return report_ragged(segment, table, line, error);
     case PARSE_HASH:
         error_set(error, STARLING_BAD_INPUT,
@@ -188,7 +250,7 @@ int segment_report(const Segment *segment, const Table *table, int64_t line, sta
                   cell_excerpt(segment->record.cells[0]).text);
         return table_locate(table, line, 0, error);
     case PARSE_CELL:
-        return report_cell(&segment->bad_cell, table, line, error);
+        return cell_refuse(table, segment->bad_cell.column, segment->bad_cell.cell, line, error);
     default:
         return NO_MEMORY(error);
     }
@@ -197,5 +259,6 @@ int segment_report(const Segment *segment, const Table *table, int64_t line, sta
 void segment_free(Segment *segment)
 {
     free(segment->values);
+    free(segment->cells);
     free(segment->record.cells);
 }

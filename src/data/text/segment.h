@@ -12,8 +12,10 @@ typedef struct LoadedColumns {
     const Table *table;
     const int *columns;
     int count;
-    const int *places; /* for each column of the table, its index in `columns`, or -1 */
-    char mark;         /* as for decimal_parse */
+    const int *places;   /* for each column of the table, its index in `columns`, or -1 */
+    char mark;           /* as for decimal_parse */
+    int visited;         /* the column whose cells are kept as text, or -1 */
+    const char *cut_end; /* the end of the text if its last line could be cut off, or NULL */
 } LoadedColumns;
 
 typedef enum ParseError {
@@ -21,6 +23,7 @@ typedef enum ParseError {
     PARSE_OPEN_QUOTE, /* no problem yet, if more text follows */
     PARSE_STRAY_QUOTE,
     PARSE_RAGGED,
+    PARSE_SHORT, /* a row that `allows_missing` would accept */
     PARSE_HASH,
     PARSE_CELL,
     PARSE_MEMORY
@@ -39,7 +42,12 @@ typedef struct Segment {
     int64_t lines, rows;
     double *values; /* row after row */
     int64_t capacity;
+    LocatedCell *cells; /* of the visited column */
+    int64_t cell_capacity;
     Record record;
+    EmptyRows passed_over; /* with those at the segment's end */
+    int64_t empty_at_end;  /* since the last filled row, whether passed over or counted */
+    bool has_filled_row;
 
     unsigned spellings;
     LocatedCell first[SPELLING_NONE]; /* of each spelling */

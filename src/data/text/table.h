@@ -3,7 +3,10 @@
 #ifndef STARLING_DATA_TEXT_TABLE_H
 #define STARLING_DATA_TEXT_TABLE_H
 
+#include "data/column.h"
 #include "data/input.h"
+#include "data/labels.h"
+#include "data/text/dates.h"
 
 enum { MOST_TABLE_COLUMNS = 16384, LONGEST_RECORD = 16 << 20, MOST_SAMPLED_LINES = 250000 };
 
@@ -14,12 +17,45 @@ typedef enum Ambiguity {
     AMBIGUOUS_COMMA   /* one column with commas in its numbers could be several under a title */
 } Ambiguity;
 
+/* What a job says about a table. Each member is 0 if it says nothing. */
+typedef struct TableOptions {
+    char decimal;
+    double unit_seconds;           /* with it, columns of dates are converted */
+    int64_t first_line, last_line; /* of the file, from 1 */
+} TableOptions;
+
+/* What the first rows of a column of reals say about rounding a long whole number in it. */
+typedef enum WholeNumbers {
+    WHOLE_NUMBERS_ROUNDED, /* they are measures, so it is rounded like any other number */
+    WHOLE_NUMBERS_SHORT,   /* all are whole, and doubles hold them: it is refused */
+    WHOLE_NUMBERS_TOO_LONG /* all are long, and no int64 holds some: it is refused */
+} WholeNumbers;
+
+typedef struct TableColumn {
+    Column type; /* without a name: ELEMENT_REAL, or ELEMENT_INT64 with a fill */
+    WholeNumbers whole_numbers;
+    DateForm date_form;   /* of a column of ISO 8601 dates, converted or not */
+    int64_t tick_rate;    /* of converted dates: the ticks in a second */
+    bool has_other_dates; /* such as 01/02/2024 */
+} TableColumn;
+
+/* Empty rows that have filled ones after them. */
+typedef struct EmptyRows {
+    int64_t count;
+    uint64_t places; /* the sum, over them, of the number of rows above */
+} EmptyRows;
+
 typedef struct Table {
     const Input *input;
-    char decimal; /* as the job gives it, or 0 */
+    TableOptions options;
+    /* Set it before the first load, and leave it. A missing cell then loads as NaN or as its
+     * column's fill, and so do those that a short row lacks. A row of only delimiters, or an empty
+     * line in a single column, counts as a row unless only such rows follow. */
+    bool allows_missing;
     char delimiter;
     int width;
-    char **headers;      /* UTF-8; column1, column2 and so on if the file has none */
+    char **headers; /* UTF-8; column1, column2 and so on if the file has none */
+    TableColumn *columns;
     bool *holds_text;    /* for each column: labels, dates or an unnamed index */
     bool *is_repeated;   /* for each column: another has the same header */
     int64_t header_line; /* from 1; 0 if there is none */
@@ -30,13 +66,14 @@ typedef struct Table {
 
     int64_t rows; /* an estimate until `counted` */
     bool counted;
-    double **values; /* of each column; NULL unless loaded */
+    EmptyRows passed_over; /* once counted: those that `allows_missing` would make rows of */
+    double **values; /* of each column; NULL unless loaded. An int64 takes the place of a double */
 } Table;
 
-/* Reads the start of `input`, which must outlive the table. `decimal` is the job's decimal mark, or
- * 0. `expected` is a header that the job asks for, or NULL: it decides between lines that could be
- * the header. Call table_close even after a failure. */
-int table_open(const Input *input, char decimal, const char *expected, Table *table,
+/* Reads the start of `input`, which must outlive the table. `expected` is a header that the job
+ * asks for, or NULL: it decides between lines that could be the header. Call table_close even after
+ * a failure. */
+int table_open(const Input *input, TableOptions options, const char *expected, Table *table,
                starling_error *error);
 
 /* Frees the headers and the loaded columns. `table` may be all zeros. */
@@ -45,6 +82,23 @@ void table_close(Table *table);
 /* Counts and checks the rows, and fills `values` for the listed columns, which must be distinct
  * and not loaded. After a failure none of them is. */
 int table_load(Table *table, const int *columns, int count, starling_error *error);
+
+/* Is given the `cell` of data row `row`, from 0, which starts on `line`. A failure ends the pass.
+ */
+typedef int CellVisitor(void *context, int64_t row, int64_t line, Cell cell, starling_error *error);
+
+/* Counts and checks the rows as table_load does, and calls `visit` for each cell of `column` in
+ * order. It may go on to empty rows at the end, which are not counted. */
+int table_visit_cells(Table *table, int column, CellVisitor *visit, void *context,
+                      starling_error *error);
+
+/* Reads any `column` as text into empty `labels`, with the rows of table_load. A missing cell is
+ * NO_LABEL, with or without `allows_missing`. After a failure the labels are empty. */
+int table_read_labels(Table *table, int column, Labels *labels, starling_error *error);
+
+/* Fails for the missing cell of `column` in data row `row`, from 0, as table_load does without
+ * `allows_missing`. It reads the file again to find the line. */
+int table_refuse_missing(const Table *table, int column, int64_t row, starling_error *error);
 
 /* Frees the values of `column`, which can be loaded again. */
 void table_unload(Table *table, int column);

@@ -11,6 +11,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     SEGMENT_BYTES = 256 * 1024,
@@ -30,6 +31,10 @@ typedef struct TableLoad {
     Segment *segments;
     int segment_count;
     int64_t line, rows, capacity;
+    EmptyRows passed_over;
+    int64_t empty_at_end;
+    CellVisitor *visit; /* or NULL */
+    void *context;
     SpellingsSeen spellings_seen;
     CellExample summary; /* the label of the last row if it is a summary's; else line 0 */
 } TableLoad;
@@ -67,14 +72,21 @@ static int append_segment(TableLoad *load, const Segment *segment, starling_erro
     for (int i = 0; i < count; i++) {
         double *values = load->table->values[load->loaded.columns[i]];
         for (int64_t row = 0; row < segment->rows; row++)
-            values[load->rows + row] = segment->values[row * count + i];
+            memcpy(&values[load->rows + row], &segment->values[row * count + i], sizeof *values);
     }
+    for (int64_t row = 0; load->visit && row < segment->rows; row++)
+        TRY(load->visit(load->context, load->rows + row, load->line + segment->cells[row].line,
+                        segment->cells[row].cell, error));
+    load->passed_over.count += segment->passed_over.count;
+    load->passed_over.places +=
+        segment->passed_over.places + (uint64_t)segment->passed_over.count * (uint64_t)load->rows;
+    load->empty_at_end = segment->empty_at_end + (segment->has_filled_row ? 0 : load->empty_at_end);
     for (int spelling = 0; spelling < SPELLING_NONE; spelling++)
         if ((segment->spellings & ~load->spellings_seen.seen) >> spelling & 1)
             load->spellings_seen.first[spelling] =
                 example_of(&segment->first[spelling], load->line);
     load->spellings_seen.seen |= segment->spellings;
-    if (segment->rows)
+    if (segment->label.cell.start)
         load->summary = cell_is_one_of(segment->label.cell, summary_labels, true)
                             ? example_of(&segment->label, load->line)
                             : (CellExample){0};
@@ -101,6 +113,7 @@ static int parse_window(TableLoad *load, int64_t *position, starling_error *erro
     const Window *window = &load->window;
     const char *cursor = window->text + *position;
     int count = cut_segments(load, cursor, window->text + window->length);
+    load->loaded.cut_end = window->lacks_line_end ? window->text + window->length : NULL;
     team_run_shared(load->team, count, parse_task, load);
     for (int i = 0; i < count; i++) {
         Segment *segment = &load->segments[i];
@@ -127,7 +140,8 @@ static int parse_file(TableLoad *load, starling_error *error)
     window_free(window);
     *window = (Window){.input = table->input};
     load->line = table->start_line;
-    load->rows = 0;
+    load->rows = load->empty_at_end = 0;
+    load->passed_over = (EmptyRows){0};
     load->spellings_seen = (SpellingsSeen){0};
 
     int64_t step = (int64_t)load->segment_count * SEGMENT_BYTES, position = table->start;
@@ -148,6 +162,16 @@ static int parse_file(TableLoad *load, starling_error *error)
     }
 }
 
+static void drop_empty_rows_at_end(TableLoad *load)
+{
+    if (load->table->allows_missing) {
+        load->rows -= load->empty_at_end;
+        return;
+    }
+    load->passed_over.count -= load->empty_at_end;
+    load->passed_over.places -= (uint64_t)load->empty_at_end * (uint64_t)load->rows;
+}
+
 static int load_columns(TableLoad *load, starling_error *error)
 {
     Table *table = load->table;
@@ -157,6 +181,7 @@ static int load_columns(TableLoad *load, starling_error *error)
     TRY(decimal_mark_decide(&load->spellings_seen, table, &load->loaded.mark, error));
     if (load->loaded.mark)
         TRY(parse_file(load, error));
+    drop_empty_rows_at_end(load);
     if (!load->rows)
         return BAD_INPUT(error, "%s: has no rows below its header", table->input->path);
     if (load->summary.line) {
@@ -171,6 +196,7 @@ static int load_columns(TableLoad *load, starling_error *error)
     TRY(resize_columns(load, load->rows, error));
     if (!table->counted) {
         table->rows = load->rows;
+        table->passed_over = load->passed_over;
         table->counted = true;
     }
     return 0;
@@ -186,17 +212,21 @@ static int *find_places(const Table *table, const int *columns, int count)
     return places;
 }
 
-int table_load(Table *table, const int *columns, int count, starling_error *error)
+/* Makes the pass that `load` describes by its table, its columns and its visitor. */
+static int run_load(TableLoad load, starling_error *error)
 {
+    Table *table = load.table;
+    const int *columns = load.loaded.columns, count = load.loaded.count;
     int64_t threads = smaller(team_default_threads(), MOST_THREADS);
     threads = larger(1, smaller(threads, table->input->size / BYTES_A_THREAD));
     int segment_count = (int)threads * SEGMENTS_A_THREAD;
     Segment *segments = calloc((size_t)segment_count, sizeof *segments);
     int *places = find_places(table, columns, count);
-    TableLoad load = {.table = table,
-                      .loaded = {table, columns, count, places, table->decimal},
-                      .segments = segments,
-                      .segment_count = segment_count};
+    load.loaded.table = table;
+    load.loaded.places = places;
+    load.loaded.mark = table->options.decimal;
+    load.segments = segments;
+    load.segment_count = segment_count;
     int status =
         segments && places ? team_open((int)threads - 1, &load.team, error) : NO_MEMORY(error);
     if (!status)
@@ -210,6 +240,22 @@ int table_load(Table *table, const int *columns, int count, starling_error *erro
     free(segments);
     free(places);
     return status;
+}
+
+int table_load(Table *table, const int *columns, int count, starling_error *error)
+{
+    return run_load(
+        (TableLoad){.table = table, .loaded = {.columns = columns, .count = count, .visited = -1}},
+        error);
+}
+
+int table_visit_cells(Table *table, int column, CellVisitor *visit, void *context,
+                      starling_error *error)
+{
+    return run_load(
+        (TableLoad){
+            .table = table, .loaded = {.visited = column}, .visit = visit, .context = context},
+        error);
 }
 
 void table_unload(Table *table, int column)

@@ -3,6 +3,7 @@
 
 #include "base/names.h"
 #include "base/number.h"
+#include "data/text/column_types.h"
 #include "data/text/decimal.h"
 #include "data/text/dialect.h"
 #include "data/text/window.h"
@@ -103,9 +104,9 @@ static int choose_delimiter(Detection *detection, starling_error *error)
     table->ambiguity = AMBIGUOUS_NOTHING;
     if ((best == single || best == comma) && single->width == 1 && has_commas(single) &&
         comma->width) {
-        bool one = single->digits >= comma->digits && is_one_column(single, table->decimal);
+        bool one = single->digits >= comma->digits && is_one_column(single, table->options.decimal);
         best = one ? single : comma;
-        if (one && table->decimal != ',' && comma->width > 1)
+        if (one && table->options.decimal != ',' && comma->width > 1)
             table->ambiguity = AMBIGUOUS_COMMA;
     }
     detection->dialect = *best;
@@ -198,7 +199,8 @@ static int read_headers(const Detection *detection, starling_error *error)
     table->headers = calloc((size_t)dialect->width, sizeof *table->headers);
     table->values = calloc((size_t)dialect->width, sizeof *table->values);
     table->holds_text = calloc((size_t)dialect->width, sizeof *table->holds_text);
-    if (!table->headers || !table->values || !table->holds_text)
+    table->columns = calloc((size_t)dialect->width, sizeof *table->columns);
+    if (!table->headers || !table->columns || !table->values || !table->holds_text)
         return NO_MEMORY(error);
     table->width = dialect->width;
 
@@ -256,13 +258,16 @@ static int detect_layout(Detection *detection, starling_error *error)
     table->starts_with_numbers = dialect->starts_with_numbers;
     table->spellings = dialect->spellings;
     table->rows = estimate_rows(&detection->window, dialect->rows.text, table->delimiter);
-    return read_headers(detection, error);
+    TRY(read_headers(detection, error));
+    return column_types_choose(table, dialect->rows.text,
+                               detection->window.text + detection->window.length, detection->cells,
+                               error);
 }
 
-int table_open(const Input *input, char decimal, const char *expected, Table *table,
+int table_open(const Input *input, TableOptions options, const char *expected, Table *table,
                starling_error *error)
 {
-    *table = (Table){.input = input, .decimal = decimal};
+    *table = (Table){.input = input, .options = options};
     Cell *cells = malloc(MOST_TABLE_COLUMNS * sizeof *cells);
     if (!cells)
         return NO_MEMORY(error);
@@ -281,6 +286,7 @@ void table_close(Table *table)
         free(table->values[column]);
     }
     free(table->headers);
+    free(table->columns);
     free(table->holds_text);
     free(table->is_repeated);
     free(table->values);

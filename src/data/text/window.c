@@ -3,6 +3,7 @@
 
 #include "base/list.h"
 #include "base/number.h"
+#include "data/text/record.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -87,6 +88,7 @@ int window_advance(Window *window, int64_t consumed, int64_t bytes, starling_err
     window->last = window->offset == input->size;
     if (window->last) {
         window->filled -= window->filled && window->text[window->filled - 1] == DOS_END_OF_FILE;
+        window->lacks_line_end = window->filled && !ends_line(window->text[window->filled - 1]);
         window->text[window->filled++] = '\n';
     }
     window->text[window->filled] = '\0';

@@ -13,7 +13,8 @@ typedef struct Window {
     char *text;     /* `filled` bytes and a NUL */
     int64_t length; /* of the whole lines: 0, or text[length - 1] ends a line */
     int64_t filled, capacity;
-    bool last; /* the text reaches the end of the file */
+    bool last;           /* the text reaches the end of the file */
+    bool lacks_line_end; /* the file does, so its last line could have been cut off */
 } Window;
 
 /* Drops the first `consumed` bytes of the text and reads `bytes` more from the file. */
