@@ -76,7 +76,8 @@ typedef struct StarlingTallies {
  * sums, to which its chunks are added in order. */
 typedef struct StarlingJacobians {
     const int *tables;
-    double *sums; /* by band from `first_band`, Jacobian and product */
+    double *sums;                /* by band from `first_band`, Jacobian and product */
+    int first_place, last_place; /* on a GPU, only these chunks of each band are read */
 } StarlingJacobians;
 
 /* The entries of a lower triangle with `side` rows, diagonal included. */

@@ -36,7 +36,7 @@ static int launch_on_bands(Program *program, const SubBatch *batch, Bands bands,
                                 own->inputs,
                                 .count = batch->count * jacobian_points(layout),
                                 .first_band = bands.first,
-                                .jacobians = {own->tables, own->sums}};
+                                .jacobians = {own->tables, .sums = own->sums}};
     TRY(device_copy(program->device, own->points, (const char *)all->points + before * bytes,
                     launch.count * bytes, error));
     TRY(device_copy(program->device, own->tables, all->tables + before,
