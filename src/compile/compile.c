@@ -58,7 +58,7 @@ int compile_arithmetic(const GeneratedSource *generated, Target target, uint64_t
     Text identity = {0};
     int version = 0;
     int status = target.processor == PROCESSOR_GPU
-                     ? nvrtc_version(target.cuda_version, &version, error)
+                     ? nvrtc_version(target, &version, error)
                      : SYSTEM_COMPILER.identify(generated, target, &identity, error);
     text_format(&identity, "%d %d", target.architecture, version);
     status = status ? status : text_status(&identity, error);

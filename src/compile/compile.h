@@ -32,9 +32,9 @@ typedef struct Compiler {
 
 extern const Compiler SYSTEM_COMPILER, NVRTC_COMPILER;
 
-/* Loads NVRTC if that has not been done, and gives its `version`, such as 1300 for 13.0.
- * `cuda_version` is as in Target. */
-int nvrtc_version(int cuda_version, int *version, starling_error *error);
+/* Gives the `version` of the NVRTC that compiles for `target`, such as 1300 for 13.0. Fails with
+ * the reason if there is none. */
+int nvrtc_version(Target target, int *version, starling_error *error);
 
 /* The most local memory that a thread of any kernel in a cubin needs. */
 int64_t binary_stack_bytes(const Text *binary);

@@ -40,7 +40,7 @@ def test_the_nvrtc_of_nvidias_package_is_used_unless_another_is_chosen(project):
     fake.parent.mkdir(parents=True)
     fake.touch()
     code = "import os, starling; starling.devices(); print(os.environ['STARLING_NVRTC'], end='')"
-    for chosen, wanted in (("", str(fake)), ("mine.so", "mine.so")):
+    for chosen, wanted in (("", f"{fake}:"), ("mine.so", "mine.so")):
         project.environment["STARLING_NVRTC"] = chosen
         assert python(project, "-c", code).stdout == wanted
 

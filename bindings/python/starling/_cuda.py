@@ -12,7 +12,6 @@ from ._errors import DeviceFailed
 
 # The version of each function's interface, and its parameters.
 FUNCTIONS: dict[str, tuple[Any, ...]] = {
-    "cuDriverGetVersion": (2020, c_void_p),
     "cuMemcpyAsync": (4000, c_void_p, c_void_p, c_size_t, c_void_p),
     "cuStreamSynchronize": (2000, c_void_p),
 }
@@ -32,25 +31,20 @@ def driver_function(name: str) -> Any:
     return ctypes.CFUNCTYPE(c_int, *parameters)(address.value)
 
 
-def driver_is_older_than(major: int) -> bool:
-    version = c_int()
-    try:
-        driver_function("cuDriverGetVersion")(byref(version))
-    except OSError:
-        return False
-    return version.value < 1000 * major
-
-
 def offer_nvrtc() -> None:
-    """Points the library to the NVRTC of NVIDIA's Python packages, unless one has been chosen."""
+    """Points the library to the NVRTCs of NVIDIA's Python packages, unless one has been chosen.
+
+    The library takes the first that suits each card. The empty path at the end of the list lets it
+    go on to the system's."""
     if os.environ.get("STARLING_NVRTC"):
         return
-    for major, package in ((12, "cuda_nvrtc"), (13, "cu13")):
-        for folder in sys.path:
-            path = Path(folder, "nvidia", package, "lib", f"libnvrtc.so.{major}")
-            if os.path.exists(path) and (major == 12 or not driver_is_older_than(major)):
-                os.environ["STARLING_NVRTC"] = os.path.abspath(path)
-                return
+    paths = [
+        os.path.abspath(Path(folder, "nvidia", package, "lib", f"libnvrtc.so.{major}"))
+        for major, package in ((12, "cuda_nvrtc"), (13, "cu13"))
+        for folder in sys.path
+    ]
+    if found := [path for path in dict.fromkeys(paths) if os.path.exists(path)]:
+        os.environ["STARLING_NVRTC"] = ":".join([*found, ""])
 
 
 def upload(destination: int, source: int, size: int, stream: int) -> None:
