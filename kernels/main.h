@@ -40,6 +40,10 @@ const void *starling_tables[STARLING_TABLE_COUNT];
 #include "kernels/cpu/jacobian.c"
 #endif
 
+#if STARLING_HAS_ROWS && defined(STARLING_GPU)
+#include "kernels/gpu/checksum.cu"
+#endif
+
 #if STARLING_RELATION_COUNT
 #include "kernels/common/constraints.h"
 #endif

@@ -80,8 +80,9 @@ extern "C" __global__ void __launch_bounds__(STARLING_MOST_THREADS)
 
     for (int i = (int)threadIdx.x; i < SLICES * PRODUCTS; i += STARLING_MOST_THREADS)
         tile.running[i] = 0;
-    const int last = min(launch.last, (band + 1) * view.band_chunks);
-    for (int chunk = max(launch.first, band * view.band_chunks); chunk < last; chunk++) {
+    const int first = max(launch.first, band * view.band_chunks + launch.jacobians.first_place);
+    const int last = min(launch.last, band * view.band_chunks + launch.jacobians.last_place);
+    for (int chunk = first; chunk < last; chunk++) {
         for (int i = 0; i < view.chunk_strips; i++) {
             const long long strip = (long long)chunk * view.chunk_strips + i;
             const int length = starling_strip_length(&view, strip);

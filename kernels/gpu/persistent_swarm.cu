@@ -115,6 +115,7 @@ extern "C" __global__ void __launch_bounds__(THREADS)
         if (particle >= 0)
             exchange.post_point(stage(particle));
         exchange.post_cost(particle >= 0 ? cost : best);
+        finish_posts();
 
         cost = threadIdx.x < gridDim.x ? exchange.await_cost((int)threadIdx.x) : best;
         const int block = block_argmin(cost < best, &cost, (int)threadIdx.x);

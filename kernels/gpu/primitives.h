@@ -2,6 +2,12 @@
  * to run the kernels' logic on a CPU. */
 #ifndef STARLING_PRIMITIVES_REPLACED
 
+/* Before sm_70 a kernel has its own copy of an argument whose address it takes. */
+#if __CUDA_ARCH__ < 700
+#undef __grid_constant__
+#define __grid_constant__
+#endif
+
 extern __shared__ __align__(16) unsigned char starling_dynamic_shared[];
 
 __forceinline__ unsigned char *shared_memory()
@@ -23,7 +29,9 @@ template <class Act> __forceinline__ void act_as_warp(bool condition, Act act)
     const unsigned together = __activemask();
     if (__any_sync(together, condition)) {
         act();
+#if __CUDA_ARCH__ >= 700
         __syncwarp(together);
+#endif
     }
 }
 
@@ -45,6 +53,15 @@ __forceinline__ void finish_copies()
 {
 #if __CUDA_ARCH__ >= 800
     asm volatile("cp.async.wait_all;" ::: "memory");
+#endif
+}
+
+/* All of a block's threads call this between their writes that others wait for and their own
+ * waiting. Before sm_70, a thread that spins may keep the rest of its warp from ever writing. */
+__forceinline__ void finish_posts()
+{
+#if __CUDA_ARCH__ < 700
+    __syncthreads();
 #endif
 }
 

@@ -79,6 +79,11 @@ typedef struct Backend {
      * way. Done on return. NULL where devices share their memory. */
     int (*copy_from_peer)(Device *device, const Device *peer, Transfer transfer, bool *copied,
                           starling_error *error);
+    /* Gives a checksum of `bytes` of the device's memory, by which such a copy is checked. It reads
+     * whole words of 8 bytes, so the memory must be aligned and padded with zeros. `code` is that
+     * of any cost with rows. Done on return. NULL where copy_from_peer is. */
+    int (*checksum)(Code *code, const void *memory, int64_t bytes, uint64_t *sum,
+                    starling_error *error);
 
     size_t code_size; /* of the backend's struct that begins with Code */
     /* Loads `binary`, from `compile`, into a Code whose own fields are set. */
@@ -88,7 +93,8 @@ typedef struct Backend {
     int (*find_variable)(Code *code, const char *name, void **address, starling_error *error);
 
     /* These start a kernel: over rows, over points of a cost without rows, over iterations of a
-     * resident swarm, and over constraints. Each chooses the launch's shape itself. */
+     * resident swarm, and over constraints. Each chooses the launch's shape itself. A swarm may
+     * make fewer steps than it is asked for, and says how many in its state. */
     int (*run_rows)(Code *code, RowKernel kernel, StarlingRowLaunch *launch, starling_error *error);
     int (*evaluate)(Code *code, StarlingPointLaunch *launch, starling_error *error);
     int (*advance)(Code *code, StarlingSwarmLaunch *launch, starling_error *error);

@@ -1,9 +1,13 @@
 /* This machine's GPUs, as far as they can be known without opening one. backend/cuda implements it.
- * A card is a physical GPU, and a device is a card or a slice of one. Thread safe. */
+ * A card is a physical GPU or a MIG instance of one, and a device is a card or a slice of one.
+ * Thread safe. */
 #ifndef STARLING_BACKEND_GPU_H
 #define STARLING_BACKEND_GPU_H
 
 #include "backend/device.h"
+
+/* The shared memory that a block can have on any card, without asking for more. */
+enum { USUAL_SHARED_BYTES = 48 << 10 };
 
 typedef struct Card {
     char model[96];
@@ -13,7 +17,8 @@ typedef struct Card {
     int64_t total_bytes;
     uint64_t identity;                    /* the same in every process that sees this card */
     int shared_bytes, block_shared_bytes; /* of a multiprocessor, and the most for a block */
-
+    int has_watchdog;                     /* it drives a display, so long kernels are ended */
+    bool is_prohibited;                   /* its compute mode allows no context */
 } Card;
 
 /* Counts the cards. If there is none, it fails with the reason. */
@@ -26,10 +31,13 @@ int gpu_describe(int ordinal, Card *card, starling_error *error);
 /* Opens the GPU device `name`, which creates a context on its card. */
 int gpu_open(const DeviceName *name, Device **device, starling_error *error);
 
-/* Fails if there is no compiler for the card. */
-static inline int gpu_find_compiler(const Card *card, starling_error *error)
+/* Fails, with the reason, if no job could run on the card: it is barred from computing, or there is
+ * no compiler for it. */
+static inline int gpu_check_usable(const Card *card, starling_error *error)
 {
-    return nvrtc_version(card->target.cuda_version, &(int){0}, error);
+    if (card->is_prohibited)
+        return FAIL(error, STARLING_NO_RESOURCE, "its compute mode is Prohibited; see nvidia-smi");
+    return nvrtc_version(card->target, &(int){0}, error);
 }
 
 /* The free memory on the card of `name`, found without a context. It is -1 for a CPU, and where

@@ -16,11 +16,12 @@ static void add_card(cJSON *item, int ordinal, int count)
         json_add_number(item, "multiprocessors", card.multiprocessors);
         json_add_number(item, "compute_capability", card.target.architecture / 10.0);
         json_add_number(item, "total_bytes", (double)card.total_bytes);
+        json_add_flag(item, "watchdog", card.has_watchdog);
         status = gpu_free_bytes(&name, &free_bytes, &error);
-    }
-    if (!status) {
-        json_add_number(item, "free_bytes", (double)free_bytes);
-        status = gpu_find_compiler(&card, &error);
+        if (!status)
+            json_add_number(item, "free_bytes", (double)free_bytes);
+        /* A lasting reason comes before that of a card which is busy now. */
+        status = gpu_check_usable(&card, &error) ? error.status : status;
     }
     if (status)
         json_add_text(item, "unavailable", error.message);

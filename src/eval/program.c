@@ -2,7 +2,8 @@
 
 #include "eval/constraints.h"
 
-enum { LARGEST_CAPACITY = 1 << 17 };
+/* A launch over rows can be cut only between chunks, so under a watchdog it has few points. */
+enum { LARGEST_CAPACITY = 1 << 17, WATCHDOG_CAPACITY = 1 << 10 };
 
 static void take_fixed(Program *program)
 {
@@ -42,7 +43,7 @@ static void take_for_points(Program *program, int capacity)
 }
 
 /* A request that is too large for the scratch limit goes through in several sub-batches. */
-static void take_scratch(Program *program, Workload workload)
+static void take_scratch(Program *program, const Card *card, Workload workload)
 {
     if (workload.is_resident) {
         swarm_shard_take_memory(program, workload.count);
@@ -54,7 +55,9 @@ static void take_scratch(Program *program, Workload workload)
     const int64_t wanted =
         larger(workload.count, is_scanned(program->layout) ? MOST_PER_THREAD : 1);
     const int64_t most = power_of_two_below(program->scratch_limit / trial.bytes_per_point);
-    take_for_points(program, (int)smaller(wanted, smaller(most, LARGEST_CAPACITY)));
+    const int largest =
+        card->has_watchdog && is_scanned(program->layout) ? WATCHDOG_CAPACITY : LARGEST_CAPACITY;
+    take_for_points(program, (int)smaller(wanted, smaller(most, largest)));
 }
 
 Footprint program_footprint(const Cost *cost, const Layout *layout, const DevicePlan *device,
@@ -62,7 +65,7 @@ Footprint program_footprint(const Cost *cost, const Layout *layout, const Device
 {
     Program program = {cost, layout, &device->shard, .scratch_limit = device->scratch_limit};
     take_fixed(&program);
-    take_scratch(&program, workload);
+    take_scratch(&program, device->card, workload);
     return (Footprint){program.fixed.bytes + program.scratch.bytes,
                        program.fixed.reserved + program.scratch.reserved + cost->custom.own_bytes};
 }
@@ -73,7 +76,7 @@ int program_resize(ActiveDevice *active, void *context, starling_error *error)
     Program *program = active->work;
     arena_clear(&program->scratch);
     program->scratch = (Arena){program->device, .error = error};
-    take_scratch(program, active->deployment->plan.workload);
+    take_scratch(program, &active->home->card, active->deployment->plan.workload);
     return program->scratch.status;
 }
 

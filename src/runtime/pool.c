@@ -65,7 +65,7 @@ static int find_card(PoolDevice *own, starling_error *error)
     if (own->name.size > own->card.multiprocessors)
         return FAIL(error, STARLING_NO_RESOURCE, "the card has only %d multiprocessors",
                     own->card.multiprocessors);
-    return gpu_find_compiler(&own->card, error);
+    return gpu_check_usable(&own->card, error);
 }
 
 /* A CPU follows the devices. It is the only device if they were all left out. */

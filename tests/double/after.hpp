@@ -1,18 +1,25 @@
 // Follows a kernel's source, and gives each kernel an entry of one type.
-template <class Launch> static void double_call(void (*kernel)(Launch), const void *argument)
+template <class Launch> static void double_call(void (*kernel)(Launch), void **arguments)
 {
-    kernel(*(const Launch *)argument);
+    kernel(*(const Launch *)arguments[0]);
+}
+
+template <class First, class Second, class Third>
+static void double_call(void (*kernel)(First, Second, Third), void **arguments)
+{
+    kernel(*(First *)arguments[0], *(Second *)arguments[1], *(Third *)arguments[2]);
 }
 
 #define DOUBLE_ENTRY(kernel)                                                                       \
-    extern "C" void double_##kernel(const DoubleServices *services, const void *argument)          \
+    extern "C" void double_##kernel(const DoubleServices *services, void **arguments)              \
     {                                                                                              \
         double_services = services;                                                                \
-        double_call(starling::kernel, argument);                                                   \
+        double_call(starling::kernel, arguments);                                                  \
     }
 
 #if STARLING_HAS_ROWS
 DOUBLE_ENTRY(starling_generate)
+DOUBLE_ENTRY(starling_checksum)
 #endif
 
 #ifdef STARLING_KERNEL_THREADS

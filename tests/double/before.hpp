@@ -31,8 +31,12 @@ static const DoubleServices *double_services;
 #define act_as_warp(condition, ...) ((condition) ? (__VA_ARGS__)() : void())
 #define start_copy(to, from) double_services->start_copy(to, from)
 #define finish_copies() double_services->finish_copies()
+#define finish_posts()
 #define read_fresh(address)                                                                        \
     (double_services->yield(), *(const volatile unsigned long long *)(address))
+
+// For tests' costs: the card takes so much longer over the launch.
+#define double_spend(microseconds) double_services->spend(microseconds)
 
 #define hardware_exp2 exp2f
 #define hardware_log2 log2f

@@ -1,21 +1,26 @@
-/* The driver's functions. Work is done when the call that starts it returns. */
+/* The driver's functions. Work is done when the call that starts it returns, but a stream stays
+ * busy for the time that its kernels have spent. */
 #include "double.h"
 
 #include "backend/cuda/driver.h"
+#include "base/clock.h"
+#include "base/number.h"
 #include "compile/compile.h"
 
 #include <dlfcn.h>
+#include <math.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-enum { MOST_CARDS = 8, MULTIPROCESSORS = 8, SLICE_GROUP = 2, BLOCK_SHARED_BYTES = 227 << 10 };
+enum { MOST_CARDS = 8, MULTIPROCESSORS = 8, SLICE_GROUP = 2 };
 
 typedef struct CUctx_st {
     atomic_llong held_bytes, users;
-    atomic_bool reaches_peer;
+    atomic_bool reaches_peer, has_timed_out;
+    _Atomic double busy_until;
 } Context;
 
 static Context contexts[MOST_CARDS];
@@ -26,6 +31,21 @@ static long long setting(const char *name, long long otherwise)
 {
     const char *value = getenv(name);
     return value ? strtoll(value, NULL, 10) : otherwise;
+}
+
+static int architecture(long card)
+{
+    char *list = getenv("DOUBLE_ARCHITECTURES");
+    long value = 90;
+    for (; list && *list && card >= 0; card--, list += *list == ',')
+        value = strtol(list, &list, 10);
+    return (int)value;
+}
+
+static int block_shared_bytes(long card)
+{
+    const int own = architecture(card);
+    return (own < 70 ? 48 : own == 75 ? 64 : own == 90 ? 227 : 99) << 10;
 }
 
 static long long card_bytes(void)
@@ -111,14 +131,16 @@ static void *pointer_of(CUdeviceptr address)
     }
 
 GIVE(Init, (unsigned flags), (void)0)
-GIVE(DriverGetVersion, (int *version), *version = 13000)
+GIVE(DriverGetVersion, (int *version), *version = (int)setting("DOUBLE_DRIVER", 13000))
 GIVE(DeviceGet, (CUdevice * device, int ordinal), *device = ordinal)
 GIVE(DeviceGetCount, (int *count), *count = (int)setting("DOUBLE_CARDS", 2))
 GIVE(DeviceGetName, (char *name, int size, CUdevice device), snprintf(name, size, "Double"))
 GIVE(DeviceTotalMem, (size_t * bytes, CUdevice device), *bytes = card_bytes())
-GIVE(DeviceCanAccessPeer, (int *can, CUdevice from, CUdevice to), *can = from > to)
+GIVE(DeviceCanAccessPeer, (int *can, CUdevice from, CUdevice to),
+     *can = from > to && !setting("DOUBLE_MIG", 0))
 TAKE(DevicePrimaryCtxRelease, (CUdevice device), held--; contexts[device].users--)
-GIVE(DeviceGetPCIBusId, (char *bus, int size, CUdevice device), snprintf(bus, size, "%d", device))
+GIVE(DeviceGetUuid, (CUuuid * uuid, CUdevice device), memset(uuid, 0xAB, sizeof *uuid);
+     uuid->bytes[15] = (char)(setting("DOUBLE_FIRST_UUID", 0) + device))
 GIVE(EventCreate, (CUevent * event, unsigned flags), held++; *event = (CUevent)current)
 TAKE(EventDestroy, (CUevent event), held--)
 GIVE(EventRecord, (CUevent event, CUstream stream), (void)0)
@@ -167,12 +189,28 @@ static CUresult GetErrorString(CUresult result, const char **text)
 static CUresult DeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice device)
 {
     MAY_FAIL();
-    *value = attribute == CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT             ? MULTIPROCESSORS
-             : attribute == CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR ? 2048
-             : attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR       ? 9
-             : attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR       ? 0
-                                                                               : BLOCK_SHARED_BYTES;
-    return CUDA_SUCCESS;
+    const int own = architecture(device);
+    const struct {
+        CUdevice_attribute attribute;
+        int value;
+    } all[] = {
+        {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, MULTIPROCESSORS},
+        {CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, own == 75 ? 1024 : 2048},
+        {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, own / 10},
+        {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, own % 10},
+        {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN,
+         own < 70 ? 0 : block_shared_bytes(device)},
+        {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR, block_shared_bytes(device)},
+        {CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH, 1},
+        {CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT, setting("DOUBLE_WATCHDOG", 0) > 0},
+        {CU_DEVICE_ATTRIBUTE_COMPUTE_MODE,
+         device == setting("DOUBLE_PROHIBITED", -1) ? CU_COMPUTEMODE_PROHIBITED : 0}};
+    for (int i = 0; i < COUNT_OF(all); i++) {
+        *value = all[i].value;
+        if (all[i].attribute == attribute)
+            return CUDA_SUCCESS;
+    }
+    return CUDA_ERROR_INVALID_VALUE;
 }
 
 static CUresult DevicePrimaryCtxRetain(CUcontext *context, CUdevice device)
@@ -210,6 +248,8 @@ static CUresult StreamSynchronize(CUstream stream)
     wait_for_kernels();
     if (stream && (Context *)stream != current)
         return CUDA_ERROR_INVALID_CONTEXT;
+    if (current && current->has_timed_out)
+        return CUDA_ERROR_LAUNCH_TIMEOUT;
     return launches > setting("DOUBLE_FAIL_AFTER", INT64_MAX) ? CUDA_ERROR_ILLEGAL_ADDRESS
                                                               : CUDA_SUCCESS;
 }
@@ -225,15 +265,38 @@ static CUresult CtxEnablePeerAccess(CUcontext peer, unsigned flags)
     return CUDA_SUCCESS;
 }
 
+static void damage(unsigned char *bytes, size_t count, const char *how)
+{
+    unsigned char first[8];
+    if (strcmp(how, "zeros") == 0)
+        memset(bytes, 0, count);
+    if (strcmp(how, "last") == 0)
+        bytes[count - 1] ^= 1;
+    if (strcmp(how, "swapped") == 0) {
+        memcpy(first, bytes, sizeof first);
+        memcpy(bytes, bytes + sizeof first, sizeof first);
+        memcpy(bytes + sizeof first, first, sizeof first);
+    }
+}
+
 static CUresult MemcpyPeerAsync(CUdeviceptr to, CUcontext own, CUdeviceptr from, CUcontext peer,
                                 size_t bytes, CUstream stream)
 {
-    return own == current ? MemcpyAsync(to, from, bytes, stream) : CUDA_ERROR_INVALID_CONTEXT;
+    static atomic_llong copies;
+    const char *how = getenv("DOUBLE_BAD_COPY");
+    how = how && ++copies > setting("DOUBLE_GOOD_COPIES", 0) ? how : "";
+    if (own != current)
+        return CUDA_ERROR_INVALID_CONTEXT;
+    const CUresult result = MemcpyAsync(to, from, strcmp(how, "nothing") == 0 ? 0 : bytes, stream);
+    damage(pointer_of(to), bytes, how);
+    return result;
 }
 
 static CUresult StreamQuery(CUstream stream)
 {
-    return has_hung() ? CUDA_ERROR_NOT_READY : StreamSynchronize(stream);
+    return has_hung() || (current && clock_seconds() < current->busy_until)
+               ? CUDA_ERROR_NOT_READY
+               : StreamSynchronize(stream);
 }
 
 static CUresult ModuleLoadData(CUmodule *module, const void *image)
@@ -265,18 +328,22 @@ static CUresult ModuleGetGlobal(CUdeviceptr *address, size_t *bytes, CUmodule mo
 }
 
 static CUresult launch(CUfunction kernel, DoubleIndex blocks, unsigned threads, unsigned shared,
-                       CUstream stream, const void *argument, int cooperative)
+                       CUstream stream, void **arguments, int cooperative)
 {
     MAY_FAIL();
-    if (!blocks.x || !blocks.y || !threads || shared > BLOCK_SHARED_BYTES ||
-        (Context *)stream != current)
+    if (!blocks.x || !blocks.y || !threads || (Context *)stream != current ||
+        (int)shared > block_shared_bytes(current - contexts))
         return CUDA_ERROR_INVALID_VALUE;
     launches++;
     if (has_hung())
         return CUDA_SUCCESS;
     DoubleKernel entry = NULL;
     *(void **)&entry = kernel;
-    double_launch(entry, argument, blocks, threads, shared, cooperative);
+    const long long spent = double_launch(entry, arguments, blocks, threads, shared, cooperative);
+    if (spent > setting("DOUBLE_WATCHDOG", INT64_MAX))
+        current->has_timed_out = true;
+    else if (spent)
+        current->busy_until = fmax(current->busy_until, clock_seconds()) + 1e-6 * (double)spent;
     return CUDA_SUCCESS;
 }
 
@@ -285,7 +352,7 @@ static CUresult LaunchKernel(CUfunction kernel, unsigned blocks, unsigned blocks
                              unsigned threads_z, unsigned shared, CUstream stream, void **arguments,
                              void **extra)
 {
-    return launch(kernel, (DoubleIndex){blocks, blocks_y}, threads, shared, stream, *arguments, 0);
+    return launch(kernel, (DoubleIndex){blocks, blocks_y}, threads, shared, stream, arguments, 0);
 }
 
 static CUresult LaunchCooperativeKernel(CUfunction kernel, unsigned blocks, unsigned blocks_y,
@@ -293,7 +360,7 @@ static CUresult LaunchCooperativeKernel(CUfunction kernel, unsigned blocks, unsi
                                         unsigned threads_z, unsigned shared, CUstream stream,
                                         void **arguments)
 {
-    return launch(kernel, (DoubleIndex){blocks, blocks_y}, threads, shared, stream, *arguments, 1);
+    return launch(kernel, (DoubleIndex){blocks, blocks_y}, threads, shared, stream, arguments, 1);
 }
 
 int nvmlInit_v2(void)
@@ -301,10 +368,18 @@ int nvmlInit_v2(void)
     return (int)setting("DOUBLE_NO_NVML", 0);
 }
 
-int nvmlDeviceGetHandleByPciBusId_v2(const char *bus, Context **card)
+int nvmlDeviceGetHandleByUUID(const char *uuid, Context **card)
 {
-    *card = &contexts[strtol(bus, NULL, 10)];
-    return 0;
+    enum { NOT_FOUND = 6 };
+    for (int i = 0; i < MOST_CARDS; i++) {
+        char own[64];
+        snprintf(own, sizeof own, "%s-abababab-abab-abab-abab-ababababab%02llx",
+                 setting("DOUBLE_MIG", 0) ? "MIG" : "GPU", setting("DOUBLE_FIRST_UUID", 0) + i);
+        *card = &contexts[i];
+        if (strcmp(uuid, own) == 0)
+            return 0;
+    }
+    return NOT_FOUND;
 }
 
 int nvmlDeviceGetMemoryInfo(const Context *card, long long *total_and_free)

@@ -44,7 +44,8 @@ typedef struct Fibre {
 static Fibre *fibres, *current;
 static Place scheduler;
 static DoubleKernel kernel_at_work;
-static const void *argument_at_work;
+static void **arguments_at_work;
+static long long microseconds_spent;
 
 static const DoubleThread *self(void)
 {
@@ -100,11 +101,16 @@ static void finish_copies(void)
     current->copy_count = 0;
 }
 
+static void spend(int microseconds)
+{
+    microseconds_spent += microseconds;
+}
+
 static void serve(void)
 {
-    static const DoubleServices SERVICES = {self, barrier, yield, start_copy, finish_copies};
+    static const DoubleServices SERVICES = {self, barrier, yield, start_copy, finish_copies, spend};
     for (;; yield()) {
-        kernel_at_work(&SERVICES, argument_at_work);
+        kernel_at_work(&SERVICES, arguments_at_work);
         require(!current->copy_count, "a copy was never waited for");
         current->is_running = false;
         current->block->running--;
@@ -141,8 +147,8 @@ static void run_fibres(unsigned count)
     }
 }
 
-void double_launch(DoubleKernel kernel, const void *argument, DoubleIndex grid, unsigned threads,
-                   unsigned shared_bytes, int cooperative)
+long long double_launch(DoubleKernel kernel, void **arguments, DoubleIndex grid, unsigned threads,
+                        unsigned shared_bytes, int cooperative)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     static Block states[MOST_FIBRES];
@@ -154,7 +160,8 @@ void double_launch(DoubleKernel kernel, const void *argument, DoubleIndex grid, 
                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     require(fibres != MAP_FAILED, "no room for the threads");
     kernel_at_work = kernel;
-    argument_at_work = argument;
+    arguments_at_work = arguments;
+    microseconds_spent = 0;
     unsigned char *shared[MOST_FIBRES];
     for (unsigned b = 0; b < together; b++)
         shared[b] = double_allocate(shared_bytes);
@@ -177,5 +184,7 @@ void double_launch(DoubleKernel kernel, const void *argument, DoubleIndex grid, 
     }
     for (unsigned b = 0; b < together; b++)
         double_release(shared[b]);
+    const long long spent = microseconds_spent;
     pthread_mutex_unlock(&lock);
+    return spent;
 }

@@ -1,6 +1,7 @@
 /* NVRTC's functions. A "cubin" is the length of a shared library, and then its bytes. */
 #include "base/file.h"
 
+#include <dlfcn.h>
 #include <limits.h>
 #include <spawn.h>
 #include <stdio.h>
@@ -9,12 +10,46 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { COMPILATION_FAILED = 6, LARGEST_LIBRARY = 1 << 28 };
+enum { INVALID_OPTION = 5, COMPILATION_FAILED = 6, LARGEST_LIBRARY = 1 << 28, KNOWN_COUNT = 4 };
+
+/* Version 12 knows all but the last, and version 13 all but the first. */
+static const int ARCHITECTURES[KNOWN_COUNT + 1] = {61, 75, 86, 90, 120};
+
+static bool is_version_12(void)
+{
+    Dl_info own;
+    return dladdr(ARCHITECTURES, &own) && strstr(own.dli_fname, "libnvrtc.so.12");
+}
+
+static const int *known_architectures(void)
+{
+    return ARCHITECTURES + !is_version_12();
+}
+
+static bool knows(const char *option)
+{
+    for (int i = 0; i < KNOWN_COUNT; i++)
+        if (known_architectures()[i] == strtol(option + strlen("-arch=sm_"), NULL, 10))
+            return true;
+    return false;
+}
+
+int nvrtcGetNumSupportedArchs(int *count)
+{
+    *count = KNOWN_COUNT;
+    return 0;
+}
+
+int nvrtcGetSupportedArchs(int *architectures)
+{
+    memcpy(architectures, known_architectures(), KNOWN_COUNT * sizeof *architectures);
+    return 0;
+}
 
 int nvrtcVersion(int *major, int *minor)
 {
-    *major = 13;
-    *minor = 0;
+    *major = is_version_12() ? 12 : 13;
+    *minor = is_version_12() ? 4 : 0;
     return 0;
 }
 
@@ -42,7 +77,8 @@ int nvrtcDestroyProgram(Text **program)
 /* The compiler's messages go to stderr. The program's text becomes the library. */
 int nvrtcCompileProgram(Text *program, int option_count, const char *const *options)
 {
-    (void)option_count, (void)options;
+    if (!option_count || !knows(options[0]))
+        return INVALID_OPTION;
     char folder[] = "/tmp/starling-double-XXXXXX", source[PATH_MAX], library[PATH_MAX];
     if (!mkdtemp(folder))
         return COMPILATION_FAILED;

@@ -89,6 +89,10 @@ static int wait(Device *device, starling_error *error)
         else
             sched_yield();
     }
+    TimedPiece *piece = &((CudaDevice *)device)->piece;
+    if (piece->limit)
+        launch_limit_update(piece->limit, piece->work, clock_seconds() - piece->start);
+    piece->limit = NULL;
     return driver_check(result, "a kernel or copy", error);
 }
 
@@ -103,6 +107,7 @@ static const Backend CUDA_BACKEND = {.close = close_device,
                                      .fill_buffer = cuda_fill_buffer,
                                      .free_buffer = cuda_free_buffer,
                                      .copy_from_peer = cuda_copy_from_peer,
+                                     .checksum = cuda_checksum,
                                      .code_size = sizeof(CudaCode),
                                      .load_code = cuda_load_code,
                                      .unload_code = cuda_unload_code,

@@ -4,6 +4,7 @@
 
 #include "backend/cuda/driver.h"
 #include "backend/cuda/launch_shape.h"
+#include "backend/cuda/watchdog.h"
 
 typedef struct CudaDevice {
     Device device;
@@ -13,6 +14,7 @@ typedef struct CudaDevice {
     CUstream stream, side_stream; /* the second copies streamed rows */
     CUevent filled[2], freed[2];  /* by buffer of streamed rows */
     Card card;                    /* with the multiprocessors of the slice, if it is one */
+    TimedPiece piece;             /* the next wait ends it */
 } CudaDevice;
 
 typedef enum SwarmKernel {
@@ -23,11 +25,16 @@ typedef enum SwarmKernel {
     SWARM_KERNELS
 } SwarmKernel;
 
+typedef struct Kernel {
+    CUfunction function;
+    int most_shared_bytes; /* that a launch may ask for */
+    LaunchLimit limit;     /* on a card with a watchdog */
+} Kernel;
+
 typedef struct CudaCode {
     Code code;
     CUmodule module;
-    CUfunction row_kernels[ROW_KERNELS], swarm_kernels[SWARM_KERNELS], own_kernel,
-        constraint_kernel;
+    Kernel row_kernels[ROW_KERNELS], swarm_kernels[SWARM_KERNELS], own_kernel, constraint_kernel;
     int scan_registers;
 } CudaCode;
 
@@ -48,6 +55,9 @@ int cuda_free_buffer(Device *device, int buffer, starling_error *error);
 
 int cuda_copy_from_peer(Device *device, const Device *peer, Transfer transfer, bool *copied,
                         starling_error *error);
+
+int cuda_checksum(Code *code, const void *memory, int64_t bytes, uint64_t *sum,
+                  starling_error *error);
 
 int cuda_load_code(Code *code, const Text *binary, starling_error *error);
 void cuda_unload_code(Code *code);

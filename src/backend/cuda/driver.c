@@ -14,6 +14,18 @@ atomic_bool driver_is_abandoned;
 static int card_count;
 static starling_error load_error;
 
+static const char *advice_for(CUresult result)
+{
+    if (result == CUDA_ERROR_ILLEGAL_ADDRESS || result == CUDA_ERROR_MISALIGNED_ADDRESS)
+        return ". Does the cost index an array out of its bounds? Run the job under "
+               "compute-sanitizer to find the line";
+    if (result == CUDA_ERROR_LAUNCH_TIMEOUT)
+        return ". The card drives a display, whose watchdog ends a kernel after a few seconds. "
+               "Look "
+               "for a loop that does not end, or use another device";
+    return "";
+}
+
 int driver_check(CUresult result, const char *call, starling_error *error)
 {
     if (result == CUDA_SUCCESS)
@@ -23,14 +35,11 @@ int driver_check(CUresult result, const char *call, starling_error *error)
                     "a cost has hung or crashed on a GPU, so this process cannot use CUDA again");
     const char *reason = NULL;
     driver.GetErrorString(result, &reason);
-    bool is_lack = result == CUDA_ERROR_OUT_OF_MEMORY || result == CUDA_ERROR_DEVICE_UNAVAILABLE;
-    bool is_stray = result == CUDA_ERROR_ILLEGAL_ADDRESS || result == CUDA_ERROR_MISALIGNED_ADDRESS;
+    const bool is_lack =
+        result == CUDA_ERROR_OUT_OF_MEMORY || result == CUDA_ERROR_DEVICE_UNAVAILABLE;
     return FAIL(error, is_lack ? STARLING_NO_RESOURCE : STARLING_DEVICE_FAILED,
                 "%s (error %d in %s)%s", reason ? reason : "the driver gave no reason", (int)result,
-                call,
-                is_stray ? ". Does the cost index an array out of its bounds? Run the job under "
-                           "compute-sanitizer to find the line"
-                         : "");
+                call, advice_for(result));
 }
 
 static int unavailable(starling_error *error, const char *reason, const char *detail)
@@ -87,7 +96,7 @@ void gpu_abandon(void)
 
 int gpu_describe(int ordinal, Card *card, starling_error *error)
 {
-    int count = 0, major = 0, minor = 0;
+    int count = 0, major = 0, minor = 0, mode = 0;
     TRY(gpu_count(&count, error));
     if (ordinal >= count)
         return FAIL(error, STARLING_NO_RESOURCE,
@@ -108,14 +117,22 @@ int gpu_describe(int ordinal, Card *card, starling_error *error)
         {&card->threads_each, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR},
         {&card->block_shared_bytes, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN},
         {&card->shared_bytes, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR},
+        {&card->has_watchdog, CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT},
+        {&mode, CU_DEVICE_ATTRIBUTE_COMPUTE_MODE},
         {&card->can_cooperate, CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH}};
     for (int i = 0; i < COUNT_OF(wanted); i++)
         TRY(CUDA(error, DeviceGetAttribute, wanted[i].value, wanted[i].attribute, handle));
+    card->block_shared_bytes = (int)larger(card->block_shared_bytes, USUAL_SHARED_BYTES);
+    const char *watchdog = getenv("STARLING_WATCHDOG");
+    card->has_watchdog |= watchdog && strcmp(watchdog, "1") == 0;
+    card->is_prohibited = mode == CU_COMPUTEMODE_PROHIBITED;
+    /* The MIG instances of a GPU share its PCI address, but each has its own UUID. */
     struct {
-        char machine[256], bus[32];
+        char machine[256];
+        CUuuid uuid;
     } place = {0};
     gethostname(place.machine, sizeof place.machine - 1);
-    TRY(CUDA(error, DeviceGetPCIBusId, place.bus, sizeof place.bus, handle));
+    TRY(CUDA(error, DeviceGetUuid, &place.uuid, handle));
     card->identity = hash_bytes(0, &place, sizeof place);
     card->total_bytes = (int64_t)total;
     card->target = (Target){PROCESSOR_GPU, 10 * major + minor, driver.version / 1000};

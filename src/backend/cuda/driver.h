@@ -22,7 +22,7 @@
     X(FuncGetAttribute, 2020) X(FuncSetAttribute, 9000) X(LaunchKernel, 4000)                      \
     X(LaunchCooperativeKernel, 9000) X(EventCreate, 2000) X(EventDestroy, 4000)                    \
     X(EventRecord, 2000) X(StreamWaitEvent, 3020) X(CtxEnablePeerAccess, 4000)                     \
-    X(CtxDisablePeerAccess, 4000) X(MemcpyPeerAsync, 4000) X(DeviceGetPCIBusId, 4010)          \
+    X(CtxDisablePeerAccess, 4000) X(MemcpyPeerAsync, 4000) X(DeviceGetUuid, 11040)                \
     X(ModuleGetGlobal, 3020)
 
 /* Slices need these. They are NULL in a driver older than 12.4. */

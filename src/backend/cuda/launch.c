@@ -1,112 +1,219 @@
-/* The CUDA backend: modules and launches. */
+/* The CUDA backend: launches. Each is a loop over pieces, of which there is only one unless the
+ * card has a watchdog; see watchdog.h. */
 #include "backend/cuda/device.h"
 
+#include "base/clock.h"
+
+#include <math.h>
+
 enum { PLAIN_THREADS = 128 };
-
-static int find_kernel(CudaCode *code, const char *name, CUfunction *kernel, starling_error *error)
-{
-    TRY(CUDA(error, ModuleGetFunction, kernel, code->module, name));
-    int fixed = 0;
-    TRY(CUDA(error, FuncGetAttribute, &fixed, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, *kernel));
-    return CUDA(error, FuncSetAttribute, *kernel, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
-                ((CudaDevice *)code->code.device)->card.block_shared_bytes - fixed);
-}
-
-int cuda_load_code(Code *code, const Text *binary, starling_error *error)
-{
-
-    static const char *const SWARM_NAMES[SWARM_KERNELS] = {
-        "starling_evaluate", "starling_step", "starling_update_leader", "starling_persist"};
-    CudaCode *cuda = (CudaCode *)code;
-    TRY(CUDA(error, ModuleLoadData, &cuda->module, binary->data));
-    if (code->layout.relation_count)
-        TRY(find_kernel(cuda, "starling_constrain", &cuda->constraint_kernel, error));
-    if (code->layout.has_kernel)
-        TRY(find_kernel(cuda, "cost", &cuda->own_kernel, error));
-    if (code->layout.is_custom)
-        return code->layout.has_rows ? find_kernel(cuda, ROW_KERNEL_NAMES[ROWS_GENERATE],
-                                                   &cuda->row_kernels[ROWS_GENERATE], error)
-                                     : 0;
-    if (!code->layout.has_rows) {
-        for (int i = 0; i < (code->tuning.staged ? SWARM_KERNELS : SWARM_PERSIST); i++)
-            TRY(find_kernel(cuda, SWARM_NAMES[i], &cuda->swarm_kernels[i], error));
-        return 0;
-    }
-    for (int i = 0; i < (code->layout.has_residuals ? ROW_KERNELS : ROWS_JACOBIAN); i++)
-        TRY(find_kernel(cuda, ROW_KERNEL_NAMES[i], &cuda->row_kernels[i], error));
-    return CUDA(error, FuncGetAttribute, &cuda->scan_registers, CU_FUNC_ATTRIBUTE_NUM_REGS,
-                cuda->row_kernels[ROWS_SCAN]);
-}
-
-void cuda_unload_code(Code *code)
-{
-    if (((CudaCode *)code)->module)
-        DRIVER(ModuleUnload, ((CudaCode *)code)->module);
-}
-
-int cuda_find_variable(Code *code, const char *name, void **address, starling_error *error)
-{
-    CUdeviceptr found = 0;
-    TRY(CUDA(error, ModuleGetGlobal, &found, NULL, ((CudaCode *)code)->module, name));
-    memcpy(address, &found, sizeof *address);
-    return 0;
-}
 
 static const Card *card_of(const Code *code)
 {
     return &((const CudaDevice *)code->device)->card;
 }
 
-static int start(const Code *code, CUfunction kernel, Grid grid, void *argument,
+static int start(const Code *code, const Kernel *kernel, Grid grid, void *argument,
                  starling_error *error)
 {
-    return CUDA(error, LaunchKernel, kernel, (unsigned)grid.blocks, 1, 1, (unsigned)grid.threads, 1,
-                1, (unsigned)grid.shared_bytes, ((const CudaDevice *)code->device)->stream,
+    return CUDA(error, LaunchKernel, kernel->function, (unsigned)grid.blocks, 1, 1,
+                (unsigned)grid.threads, 1, 1, (unsigned)grid.shared_bytes, code->device->stream,
                 &argument, NULL);
 }
 
-int cuda_run_rows(Code *code, RowKernel kernel, StarlingRowLaunch *launch, starling_error *error)
+/* What a launch can be cut into. */
+typedef struct Unit {
+    double work;
+    int64_t threads; /* that it can occupy */
+} Unit;
+
+static const Unit ONE_POINT = {1, 1};
+
+/* Call this just before starting a piece of `kernel`. It lowers `*units`, which are those that are
+ * left, to what the piece may have. That is at least enough for a block on each multiprocessor,
+ * since fewer would take as long. */
+static int begin_piece(const Code *code, Kernel *kernel, Unit unit, int *units,
+                       starling_error *error)
 {
-    const CudaCode *cuda = (const CudaCode *)code;
-    Grid grid = {divide_up(launch->count, PLAIN_THREADS), PLAIN_THREADS, 0};
-    if (kernel == ROWS_SCAN)
-        grid = scan_shape(card_of(code), code, cuda->scan_registers, launch);
-    else if (kernel == ROWS_MERGE)
-        grid = merge_shape(launch);
-    else if (kernel == ROWS_RECOUNT)
-        grid = recount_shape(launch);
-    else if (kernel == ROWS_JACOBIAN)
-        grid = jacobian_shape(launch);
-    else if (kernel != ROWS_PREPARE)
-        grid = (Grid){launch->last - launch->first, PLAIN_THREADS, MOST_TOTALS * sizeof(int64_t)};
-    return start(code, cuda->row_kernels[kernel], grid, launch, error);
+    CudaDevice *cuda = (CudaDevice *)code->device;
+    if (!cuda->card.has_watchdog)
+        return 0;
+    TRY(device_wait(code->device, error));
+    const int64_t least =
+        larger((int64_t)PLAIN_THREADS * cuda->card.multiprocessors / unit.threads, 1);
+    *units = (int)fmin(fmax(kernel->limit.work / unit.work, (double)least), *units);
+    cuda->piece = (TimedPiece){&kernel->limit, unit.work * *units, clock_seconds()};
+    return 0;
 }
 
-int cuda_evaluate(Code *code, StarlingPointLaunch *launch, starling_error *error)
+/* The point numbered `index` in an array of them. */
+static const void *point_at(const Code *code, const void *points, int index)
 {
-    Grid grid = points_shape(card_of(code), code, launch->count, &launch->per_block);
-    return start(code, ((CudaCode *)code)->swarm_kernels[SWARM_EVALUATE], grid, launch, error);
+    return (const char *)points + index * point_bytes(&code->layout);
 }
+
+/* A thread for each of `count` points. */
+static Grid plain_shape(int count)
+{
+    return (Grid){divide_up(count, PLAIN_THREADS), PLAIN_THREADS, 0};
+}
+
+/* ---- Costs with rows ---- */
+
+static int prepare(CudaCode *cuda, const StarlingRowLaunch *launch, starling_error *error)
+{
+    const Code *code = &cuda->code;
+    Kernel *kernel = &cuda->row_kernels[ROWS_PREPARE];
+    const int64_t bytes = (int64_t)code->layout.input_pitch * real_bytes(code->layout.precision);
+    StarlingRowLaunch piece = *launch;
+    for (int done = 0; done < launch->count; done += piece.count) {
+        piece.count = launch->count - done;
+        TRY(begin_piece(code, kernel, ONE_POINT, &piece.count, error));
+        piece.points = point_at(code, launch->points, done);
+        piece.inputs = (char *)launch->inputs + done * bytes;
+        TRY(start(code, kernel, plain_shape(piece.count), &piece, error));
+    }
+    return 0;
+}
+
+/* The work of one chunk, in rows for each of `count` points. */
+static double chunk_work(const StarlingView *view, int count)
+{
+    return (double)view->strip_rows * view->chunk_strips * count;
+}
+
+/* For the kernels that take their chunks in any order. */
+static int run_on_chunks(CudaCode *cuda, RowKernel which, const StarlingRowLaunch *launch,
+                         starling_error *error)
+{
+    const Code *code = &cuda->code;
+    Kernel *kernel = &cuda->row_kernels[which];
+    const StarlingView *view = &launch->view;
+    const Unit chunk = which == ROWS_SCAN ? (Unit){chunk_work(view, launch->count),
+                                                   (int64_t)launch->count * view->chunk_strips}
+                                          : (Unit){chunk_work(view, 1), PLAIN_THREADS};
+    for (StarlingRowLaunch piece = *launch; piece.first < launch->last; piece.first = piece.last) {
+        int chunks = launch->last - piece.first;
+        TRY(begin_piece(code, kernel, chunk, &chunks, error));
+        piece.last = piece.first + chunks;
+        const Grid grid = which == ROWS_SCAN
+                              ? scan_shape(card_of(code), code, cuda->scan_registers, &piece)
+                              : (Grid){chunks, PLAIN_THREADS, MOST_TOTALS * sizeof(int64_t)};
+        if (!grid.blocks)
+            return FAIL(error, STARLING_NO_RESOURCE,
+                        "the card's %s of shared memory are too few for a row of %d columns. Put "
+                        "columns of one type into one array",
+                        number_bytes(kernel->most_shared_bytes).text, code->layout.column_count);
+        TRY(start(code, kernel, grid, &piece, error));
+    }
+    return 0;
+}
+
+/* A block takes a band's chunks in order, so consecutive chunks would occupy few blocks. The units
+ * are therefore the first chunk of every band, then the second of every band, and so on. A piece is
+ * some whole places within all the bands, or else some of the bands at one place. */
+static int run_jacobian(CudaCode *cuda, const StarlingRowLaunch *launch, starling_error *error)
+{
+    const Code *code = &cuda->code;
+    Kernel *kernel = &cuda->row_kernels[ROWS_JACOBIAN];
+    const StarlingView *view = &launch->view;
+    const Bands all = launch_bands(launch);
+    const int bands = all.end - all.first, total = bands * view->band_chunks;
+    const Unit chunk = {chunk_work(view, launch->count),
+                        (int64_t)launch->count * STARLING_MOST_THREADS};
+    StarlingRowLaunch piece = *launch;
+    for (int done = 0, units; done < total; done += units) {
+        const int place = done / bands, band = all.first + done % bands;
+        units = total - done;
+        TRY(begin_piece(code, kernel, chunk, &units, error));
+        const int width = (int)smaller(units, all.end - band);
+        const int places = width == bands ? units / bands : 1;
+        units = width * places;
+        piece.first = (int)larger(launch->first, band_chunk(view, band));
+        piece.last = (int)smaller(launch->last, band_chunk(view, band + width));
+        piece.jacobians.first_place = place;
+        piece.jacobians.last_place = place + places;
+        /* Only the chunks that the piece has count as its work. */
+        ((CudaDevice *)code->device)->piece.work = chunk.work * (double)jacobian_chunks(&piece);
+        TRY(start(code, kernel, jacobian_shape(&piece), &piece, error));
+    }
+    return 0;
+}
+
+/* The merge and the recount read only scratch memory, and have few points on a card with a
+ * watchdog, so they are never cut. */
+int cuda_run_rows(Code *code, RowKernel kernel, StarlingRowLaunch *launch, starling_error *error)
+{
+    CudaCode *cuda = (CudaCode *)code;
+    switch (kernel) {
+    case ROWS_PREPARE:
+        return prepare(cuda, launch, error);
+    case ROWS_MERGE:
+        return start(code, &cuda->row_kernels[kernel], merge_shape(launch), launch, error);
+    case ROWS_RECOUNT:
+        return start(code, &cuda->row_kernels[kernel], recount_shape(launch), launch, error);
+    case ROWS_JACOBIAN:
+        return run_jacobian(cuda, launch, error);
+    default:
+        return run_on_chunks(cuda, kernel, launch, error);
+    }
+}
+
+/* ---- Constraints, and the user's own kernel ---- */
 
 int cuda_constrain(Code *code, StarlingConstraintLaunch *launch, starling_error *error)
 {
-    const Grid grid = {divide_up(launch->count, PLAIN_THREADS), PLAIN_THREADS, 0};
-    return start(code, ((CudaCode *)code)->constraint_kernel, grid, launch, error);
+    Kernel *kernel = &((CudaCode *)code)->constraint_kernel;
+    for (StarlingConstraintLaunch piece = {0}, rest = *launch; rest.count;
+         rest.count -= piece.count) {
+        piece = rest;
+        TRY(begin_piece(code, kernel, ONE_POINT, &piece.count, error));
+        TRY(start(code, kernel, plain_shape(piece.count), &piece, error));
+        rest.points = point_at(code, rest.points, piece.count);
+        rest.totals += (int64_t)piece.count * code->layout.given_count;
+        rest.values += piece.count * constraint_numbers(&code->layout);
+    }
+    return 0;
 }
 
 int cuda_run_kernel(Code *code, const Custom *shape, StarlingKernelLaunch *launch,
                     starling_error *error)
 {
-    CUfunction kernel = ((CudaCode *)code)->own_kernel;
-    int fixed = 0;
-    TRY(CUDA(error, FuncGetAttribute, &fixed, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, kernel));
-    if (shape->shared_bytes > card_of(code)->block_shared_bytes - fixed)
+    Kernel *kernel = &((CudaCode *)code)->own_kernel;
+    if (shape->shared_bytes > kernel->most_shared_bytes)
         return BAD_INPUT(error, "cost.cuda.shared_bytes is %d, and %s has room for %d",
-                         shape->shared_bytes, code->device->name.text,
-                         card_of(code)->block_shared_bytes - fixed);
-    return CUDA(error, LaunchKernel, kernel, (unsigned)divide_up(launch->count, shape->points),
-                (unsigned)shape->blocks, 1, (unsigned)shape->threads, 1, 1,
-                (unsigned)shape->shared_bytes, code->device->stream, (void *[]){launch}, NULL);
+                         shape->shared_bytes, code->device->name.text, kernel->most_shared_bytes);
+    const Unit group = {shape->points, (int64_t)shape->blocks * shape->threads};
+    StarlingKernelLaunch piece = *launch;
+    for (int done = 0; done < launch->count; done += piece.count) {
+        int blocks = (int)divide_up(launch->count - done, shape->points);
+        TRY(begin_piece(code, kernel, group, &blocks, error));
+        piece.count = (int)smaller((int64_t)blocks * shape->points, launch->count - done);
+        piece.points = point_at(code, launch->points, done);
+        piece.costs = launch->costs + (int64_t)done * shape->blocks;
+        if (launch->scratch)
+            piece.scratch = (char *)launch->scratch + done * shape->scratch_bytes;
+        TRY(CUDA(error, LaunchKernel, kernel->function, (unsigned)blocks, (unsigned)shape->blocks,
+                 1, (unsigned)shape->threads, 1, 1, (unsigned)shape->shared_bytes,
+                 code->device->stream, (void *[]){&piece}, NULL));
+    }
+    return 0;
+}
+
+/* ---- Costs without rows ---- */
+
+int cuda_evaluate(Code *code, StarlingPointLaunch *launch, starling_error *error)
+{
+    Kernel *kernel = &((CudaCode *)code)->swarm_kernels[SWARM_EVALUATE];
+    StarlingPointLaunch piece = {0};
+    for (int done = 0; done < launch->count; done += piece.count) {
+        piece = (StarlingPointLaunch){point_at(code, launch->points, done), launch->costs + done,
+                                      .count = launch->count - done};
+        TRY(begin_piece(code, kernel, ONE_POINT, &piece.count, error));
+        const Grid grid = points_shape(card_of(code), code, piece.count, &piece.per_block);
+        TRY(start(code, kernel, grid, &piece, error));
+    }
+    return 0;
 }
 
 static int persist(const CudaCode *cuda, Grid grid, void *launch, starling_error *error)
@@ -114,22 +221,52 @@ static int persist(const CudaCode *cuda, Grid grid, void *launch, starling_error
     Device *device = cuda->code.device;
     TRY(device_clear(device, ((StarlingSwarmLaunch *)launch)->slots,
                      swarm_slot_bytes(&cuda->code.layout), error));
-    return CUDA(error, LaunchCooperativeKernel, cuda->swarm_kernels[SWARM_PERSIST],
+    return CUDA(error, LaunchCooperativeKernel, cuda->swarm_kernels[SWARM_PERSIST].function,
                 (unsigned)grid.blocks, 1, 1, (unsigned)grid.threads, 1, 1,
                 (unsigned)grid.shared_bytes, device->stream, &launch);
 }
 
+/* Ends an iteration whose particles have moved in launches of the shape `grid`. */
+static int update_leader(const CudaCode *cuda, Grid grid, StarlingSwarmLaunch *launch,
+                         starling_error *error)
+{
+    grid.blocks = 1;
+    return start(&cuda->code, &cuda->swarm_kernels[SWARM_UPDATE_LEADER], grid, launch, error);
+}
+
+/* Makes only the burst's first iteration, with some of the particles at a time. */
+static int step_in_pieces(CudaCode *cuda, StarlingSwarmLaunch *launch, starling_error *error)
+{
+    const Code *code = &cuda->code;
+    Kernel *kernel = &cuda->swarm_kernels[SWARM_STEP];
+    const int end = launch->first + launch->count;
+    Grid grid = {0};
+    launch->step = 0;
+    for (StarlingSwarmLaunch piece = *launch; piece.first < end; piece.first += piece.count) {
+        piece.count = end - piece.first;
+        TRY(begin_piece(code, kernel, ONE_POINT, &piece.count, error));
+        grid = points_shape(card_of(code), code, piece.count, &piece.per_block);
+        TRY(start(code, kernel, grid, &piece, error));
+    }
+    return update_leader(cuda, grid, launch, error);
+}
+
+/* A burst is one piece, whichever kernels run it. Its work is its moves of particles. */
 int cuda_advance(Code *code, StarlingSwarmLaunch *launch, starling_error *error)
 {
-    const CudaCode *cuda = (const CudaCode *)code;
+    CudaCode *cuda = (CudaCode *)code;
+    Kernel *kernel = &cuda->swarm_kernels[SWARM_STEP];
+    if (card_of(code)->has_watchdog && kernel->limit.work < launch->count)
+        return step_in_pieces(cuda, launch, error);
+    /* Iterations follow one another, so one of them is the least. */
+    TRY(begin_piece(code, kernel, (Unit){launch->count, INT64_MAX}, &launch->steps, error));
     Grid grid = persistent_shape(card_of(code), code, launch->count, &launch->per_block);
     if (grid.blocks && launch->steps > 1)
         return persist(cuda, grid, launch, error);
     grid = points_shape(card_of(code), code, launch->count, &launch->per_block);
-    Grid one_block = {1, grid.threads, grid.shared_bytes};
     for (launch->step = 0; launch->step < launch->steps; launch->step++) {
-        TRY(start(code, cuda->swarm_kernels[SWARM_STEP], grid, launch, error));
-        TRY(start(code, cuda->swarm_kernels[SWARM_UPDATE_LEADER], one_block, launch, error));
+        TRY(start(code, kernel, grid, launch, error));
+        TRY(update_leader(cuda, grid, launch, error));
     }
     return 0;
 }

@@ -108,6 +108,19 @@ Grid jacobian_shape(const StarlingRowLaunch *launch)
     return (Grid){(int64_t)launch->count * (bands.end - bands.first), STARLING_MOST_THREADS, 0};
 }
 
+int jacobian_chunks(const StarlingRowLaunch *launch)
+{
+    const Bands bands = launch_bands(launch);
+    int64_t chunks = 0;
+    for (int band = bands.first; band < bands.end; band++) {
+        const int start = band * launch->view.band_chunks;
+        chunks += larger(smaller(launch->last, start + launch->jacobians.last_place) -
+                             larger(launch->first, start + launch->jacobians.first_place),
+                         0);
+    }
+    return (int)chunks;
+}
+
 Grid recount_shape(StarlingRowLaunch *launch)
 {
     launch->lanes = (int)divide_up(launch->tallies.capacity, STARLING_MOST_THREADS * KEPT_A_THREAD);

@@ -10,7 +10,8 @@ typedef struct Grid {
 } Grid;
 
 /* For ROWS_SCAN, whose kernel uses `registers`. Takes the shape that a model of the card finds
- * fastest, and sets the launch's `lanes` and `row_lanes`. */
+ * fastest, and sets the launch's `lanes` and `row_lanes`. It gives no blocks if no shape fits in
+ * shared memory. */
 Grid scan_shape(const Card *card, const Code *code, int registers, StarlingRowLaunch *launch);
 
 /* For ROWS_RECOUNT. Sets the launch's `lanes`. */
@@ -21,6 +22,9 @@ Grid merge_shape(const StarlingRowLaunch *launch);
 
 /* For ROWS_JACOBIAN: a block for each Jacobian and band. */
 Grid jacobian_shape(const StarlingRowLaunch *launch);
+
+/* The chunks that such a launch reads. */
+int jacobian_chunks(const StarlingRowLaunch *launch);
 
 /* For `count` points of a cost without rows. Sets the points of a block in `*per_block`. */
 Grid points_shape(const Card *card, const Code *code, int count, int *per_block);

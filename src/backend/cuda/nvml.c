@@ -5,6 +5,7 @@
 
 #include <dlfcn.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -21,7 +22,7 @@ typedef struct NvmlProcess {
 } NvmlProcess;
 
 static struct {
-    int (*find)(const char *bus, void **card);
+    int (*find)(const char *uuid, void **card);
     int (*memory)(void *card, NvmlMemory *memory);
     int (*processes)(void *card, unsigned *count, NvmlProcess *list);
 } nvml;
@@ -34,12 +35,27 @@ static void load(void)
     *(void **)&start = library ? dlsym(library, "nvmlInit_v2") : NULL;
     if (!start || start() != 0)
         return;
-    *(void **)&nvml.find = dlsym(library, "nvmlDeviceGetHandleByPciBusId_v2");
+    *(void **)&nvml.find = dlsym(library, "nvmlDeviceGetHandleByUUID");
     *(void **)&nvml.memory = dlsym(library, "nvmlDeviceGetMemoryInfo");
     *(void **)&nvml.processes = dlsym(library, "nvmlDeviceGetComputeRunningProcesses_v3");
 }
 
-/* NVML numbers the cards its own way. */
+/* Asks for the card with a name such as GPU-01234567-89ab-cdef-0123-456789abcdef. */
+static void *find_by_uuid(const char *kind, const CUuuid *uuid)
+{
+    char text[48];
+    int length = snprintf(text, sizeof text, "%s", kind);
+    for (int i = 0; i < COUNT_OF(uuid->bytes); i++) {
+        const bool starts_group = i == 0 || i == 4 || i == 6 || i == 8 || i == 10;
+        length += snprintf(text + length, sizeof text - (size_t)length, "%s%02x",
+                           starts_group ? "-" : "", (unsigned char)uuid->bytes[i]);
+    }
+    void *card = NULL;
+    return nvml.find(text, &card) == 0 ? card : NULL;
+}
+
+/* NVML numbers the cards its own way, and a PCI address would give the whole GPU of a MIG instance.
+ */
 static void *find_card(const DeviceName *name)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
@@ -47,11 +63,12 @@ static void *find_card(const DeviceName *name)
         return NULL;
     pthread_once(&once, load);
     CUdevice handle = 0;
-    char bus[32] = "";
-    void *card = NULL;
-    bool found = nvml.find && !DRIVER(DeviceGet, &handle, name->ordinal) &&
-                 !DRIVER(DeviceGetPCIBusId, bus, sizeof bus, handle) && !nvml.find(bus, &card);
-    return found ? card : NULL;
+    CUuuid uuid;
+    if (!nvml.find || DRIVER(DeviceGet, &handle, name->ordinal) ||
+        DRIVER(DeviceGetUuid, &uuid, handle))
+        return NULL;
+    void *card = find_by_uuid("GPU", &uuid);
+    return card ? card : find_by_uuid("MIG", &uuid);
 }
 
 int64_t gpu_spare_bytes(const DeviceName *name)

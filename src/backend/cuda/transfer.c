@@ -1,5 +1,8 @@
 /* The CUDA backend: copies that overlap kernels, and copies between cards. */
+#include "backend/arena.h"
 #include "backend/cuda/device.h"
+
+enum { CHECKSUM_THREADS = 256, CHECKSUM_BLOCKS_EACH = 8 /* for a multiprocessor */ };
 
 static int open_side_stream(CudaDevice *cuda, starling_error *error)
 {
@@ -67,5 +70,34 @@ int cuda_copy_from_peer(Device *device, const Device *peer, Transfer transfer, b
     if (enabled == CUDA_SUCCESS)
         DRIVER(CtxDisablePeerAccess, other->primary);
     DRIVER(CtxSetCurrent, cuda->context);
+    return status;
+}
+
+static int sum_blocks(Code *code, const void *words, long long count, int blocks,
+                      uint64_t *block_sums, starling_error *error)
+{
+    CUfunction kernel = NULL;
+    TRY(CUDA(error, ModuleGetFunction, &kernel, ((CudaCode *)code)->module, "starling_checksum"));
+    TRY(CUDA(error, LaunchKernel, kernel, (unsigned)blocks, 1, 1, CHECKSUM_THREADS, 1, 1,
+             sizeof *block_sums, code->device->stream, (void *[]){&words, &count, &block_sums},
+             NULL));
+    return device_wait(code->device, error);
+}
+
+/* One reading of a card's whole memory is too short for a watchdog to notice. */
+int cuda_checksum(Code *code, const void *memory, int64_t bytes, uint64_t *sum,
+                  starling_error *error)
+{
+    const int64_t words = divide_up(bytes, sizeof *sum);
+    const int most = CHECKSUM_BLOCKS_EACH * ((CudaDevice *)code->device)->card.multiprocessors;
+    const int blocks = (int)smaller(divide_up(words, CHECKSUM_THREADS), most);
+    Arena arena = {code->device, .error = error};
+    uint64_t *block_sums = arena_take(&arena, blocks * (int64_t)sizeof *sum, VISIBLE_MEMORY);
+    const int status =
+        block_sums ? sum_blocks(code, memory, words, blocks, block_sums, error) : arena.status;
+    *sum = 0;
+    for (int i = 0; block_sums && !status && i < blocks; i++)
+        *sum += block_sums[i];
+    arena_clear(&arena);
     return status;
 }

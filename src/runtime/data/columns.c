@@ -51,14 +51,16 @@ int64_t columns_present_bytes(const ActiveDevice *active)
     return bytes;
 }
 
+/* A copy between GPUs is checked by a kernel, so a deployment without code makes none. */
 void columns_choose_sources(Deployment *deployment)
 {
     for (int i = 0; i < deployment->count; i++) {
         ActiveDevice *active = &deployment->active[i];
         const DeviceName *own = &active->home->name, *first = &active->first_alike->home->name;
         const bool can_copy =
-            !deployment_is_spread(deployment) && (!is_gpu(own) || share_a_card(own, first) ||
-                                                  gpu_can_reach(own->ordinal, first->ordinal));
+            !deployment_is_spread(deployment) &&
+            (!is_gpu(own) || (active->code && (share_a_card(own, first) ||
+                                               gpu_can_reach(own->ordinal, first->ordinal))));
         active->source = can_copy ? active->first_alike : active;
     }
 }
@@ -133,8 +135,64 @@ static int load_through_buffer(Device *device, ColumnLoad load, int64_t row_byte
     return status;
 }
 
+/* Devices that read the file go in a first round, and those that have a source in a second. */
+typedef struct Filling {
+    ReadMeter *meter;
+    bool is_second;
+    uint64_t checksums[STARLING_MOST_COLUMNS]; /* by field, of the GPU that others copy from */
+    bool has_bad_copy[MOST_DEVICES];           /* by active device */
+} Filling;
+
+static int64_t replica_bytes(const Deployment *deployment, int field)
+{
+    return deployment_rows(deployment) * deployment->layout->column_bytes[field];
+}
+
+static int take_checksum(const ActiveDevice *active, int field, uint64_t *sum,
+                         starling_error *error)
+{
+    return active->home->device->backend->checksum(
+        active->code, column_of(active, field)->origin.device,
+        replica_bytes(active->deployment, field), sum, error);
+}
+
+/* Whether another GPU has yet to copy a column from `source`. */
+static bool will_be_copied(const ActiveDevice *source, int field)
+{
+    const Deployment *deployment = source->deployment;
+    if (!is_gpu(&source->home->name) || is_generated(deployment, field))
+        return false;
+    for (const ActiveDevice *other = source + 1; other < deployment->active + deployment->count;
+         other++)
+        if (other->source == source && !column_of(other, field)->is_filled)
+            return true;
+    return false;
+}
+
+/* Sets `*copied` if the whole column has arrived from the device's source. Behind an IOMMU a copy
+ * can report success and leave zeros or rubbish, and a link that has done so is not used again. */
+static int copy_from_source(const ActiveDevice *active, int field, Filling *filling, bool *copied,
+                            starling_error *error)
+{
+    Device *device = active->home->device;
+    const Transfer transfer = {column_of(active, field)->origin.device,
+                               column_of(active->source, field)->origin.device,
+                               replica_bytes(active->deployment, field)};
+    *copied = false;
+    if (!filling->has_bad_copy[active->index])
+        TRY(device->backend->copy_from_peer(device, active->source->home->device, transfer, copied,
+                                            error));
+    if (!*copied)
+        return 0;
+    uint64_t sum = 0;
+    TRY(take_checksum(active, field, &sum, error));
+    *copied = sum == filling->checksums[field];
+    filling->has_bad_copy[active->index] = !*copied;
+    return 0;
+}
+
 /* Fills a column that comes from a file or from the caller. */
-static int fill_column(const ActiveDevice *active, int field, ReadMeter *meter,
+static int fill_column(const ActiveDevice *active, int field, Filling *filling,
                        starling_error *error)
 {
     const Deployment *deployment = active->deployment;
@@ -144,20 +202,17 @@ static int fill_column(const ActiveDevice *active, int field, ReadMeter *meter,
     const ShardRows rows = shard_rows(&active->plan->shard);
     const int64_t row_bytes = deployment->layout->column_bytes[field];
     const bool is_lent = lent_rows(deployment, field);
-    ColumnLoad load = {pool->rows, deployment->layout->columns[field], pool->precision,
-                       rows.first, rows.held_end - rows.first,         origin.device,
-                       meter};
+    ColumnLoad load = {pool->rows,    deployment->layout->columns[field], pool->precision,
+                       rows.first,    rows.held_end - rows.first,         origin.device,
+                       filling->meter};
     active->home->filled_from = "host";
     if (is_lent && !is_gpu(&device->name))
         return 0;
     device->uploaded_bytes += load.count * row_bytes;
     bool is_there = shares_replica(active) || !load.count;
     if (!is_there && active->source != active) {
-        const PoolDevice *peer = active->source->home;
-        const Transfer transfer = {origin.device, peer->columns[load.column].origin.device,
-                                   load.count * row_bytes};
-        TRY(device->backend->copy_from_peer(device, peer->device, transfer, &is_there, error));
-        active->home->filled_from = is_there ? peer->name.text : "host";
+        TRY(copy_from_source(active, field, filling, &is_there, error));
+        active->home->filled_from = is_there ? active->source->home->name.text : "host";
     }
     if (!is_there)
         TRY(streamed_bytes(deployment) && dataset_is_read_whole(pool->rows, load.column)
@@ -169,15 +224,9 @@ static int fill_column(const ActiveDevice *active, int field, ReadMeter *meter,
     return load.count && !is_lent ? read_column(&load, error) : 0;
 }
 
-/* Devices that read the file go in a first round, and those that have a source in a second. */
-typedef struct Filling {
-    ReadMeter *meter;
-    bool is_second;
-} Filling;
-
 static int fill_device(ActiveDevice *active, void *context, starling_error *error)
 {
-    const Filling *filling = context;
+    Filling *filling = context;
     if ((active->source != active) != filling->is_second)
         return 0;
     for (int i = 0; i < active->deployment->layout->column_count; i++) {
@@ -186,11 +235,21 @@ static int fill_device(ActiveDevice *active, void *context, starling_error *erro
         if (is_missing && shares_replica(active))
             *column = *column_of(active->source, i);
         if (is_missing && !is_generated(active->deployment, i))
-            TRY(fill_column(active, i, filling->meter, error));
+            TRY(fill_column(active, i, filling, error));
         column->is_filled = true;
         active->origins[i] = column->origin;
+        if (will_be_copied(active, i))
+            TRY(take_checksum(active, i, &filling->checksums[i], error));
     }
     return 0;
+}
+
+static void warn_of_bad_copy(const ActiveDevice *active)
+{
+    text_format(&active->deployment->pool->warnings,
+                "rows that were copied from %s to %s arrived damaged, so they were read from the "
+                "host instead. An IOMMU can cause that, and may spoil other programs' copies too\n",
+                active->source->home->name.text, active->home->name.text);
 }
 
 static int fill(LoadStep *step, starling_error *error)
@@ -205,8 +264,13 @@ static int fill(LoadStep *step, starling_error *error)
             missing[count++] = deployment->layout->columns[field];
     }
     TRY(dataset_prepare(deployment->pool->rows, missing, count, error));
-    TRY(deployment_run(deployment, fill_device, &(Filling){&step->meter, false}, error));
-    TRY(deployment_run(deployment, fill_device, &(Filling){&step->meter, true}, error));
+    Filling filling = {.meter = &step->meter};
+    TRY(deployment_run(deployment, fill_device, &filling, error));
+    filling.is_second = true;
+    TRY(deployment_run(deployment, fill_device, &filling, error));
+    for (int i = 0; i < deployment->count; i++)
+        if (filling.has_bad_copy[i])
+            warn_of_bad_copy(&deployment->active[i]);
     return columns_generate(deployment, error);
 }
 

@@ -175,7 +175,7 @@ static void hold_most(const Plan *plan, DevicePlan *device, int most, int64_t ro
 /* The bands that a device could hold. Its scratch is counted in full, whatever it will hold. */
 static int capacity_of(const Plan *plan, DevicePlan *device, StarlingView view, int64_t room)
 {
-    DevicePlan least = {.shard = shard_whole(view), .scratch_limit = 1};
+    DevicePlan least = {.card = device->card, .shard = shard_whole(view), .scratch_limit = 1};
     least.shard.is_spread = true;
     set_footprints(plan, &least, (Workload){1, false});
     const int64_t limit = device->scratch_limit =
