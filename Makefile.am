@@ -1,7 +1,7 @@
 ACLOCAL_AMFLAGS = -I m4
 
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/include -I$(srcdir)/src -I$(srcdir) \
-	$(CJSON_CFLAGS) $(LIBZIP_CFLAGS) $(HDF5_CFLAGS) $(MATIO_CFLAGS) $(CUDA_CPPFLAGS)
+	$(CJSON_CFLAGS) $(LIBZIP_CFLAGS) $(HDF5_CFLAGS) $(MATIO_CFLAGS) $(ZLIB_CFLAGS) $(CUDA_CPPFLAGS)
 # Without -ffp-contract=off the host's moves would differ from a GPU's in their last bits.
 AM_CFLAGS = -std=c11 -Wall -Wextra $(WERROR) $(OPENMP_CFLAGS) -pthread -fvisibility=hidden \
 	-ffp-contract=off -fno-trapping-math
@@ -23,7 +23,7 @@ libstarling_la_LDFLAGS = -version-info 0:0:0 -no-undefined \
 EXTRA_libstarling_la_DEPENDENCIES = src/starling.map
 
 noinst_LTLIBRARIES = libinner.la
-libinner_la_LIBADD = $(CJSON_LIBS) $(LIBZIP_LIBS) $(HDF5_LIBS) $(MATIO_LIBS) -lm
+libinner_la_LIBADD = $(CJSON_LIBS) $(LIBZIP_LIBS) $(HDF5_LIBS) $(MATIO_LIBS) $(ZLIB_LIBS) -lm
 nodist_libinner_la_SOURCES = embedded.c
 libinner_la_SOURCES =
 include src/base/sources.am

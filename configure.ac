@@ -40,6 +40,7 @@ AC_DEFUN([STARLING_FORMAT], [
   AM_CONDITIONAL([HAVE_$2], [test "$have_$1" = yes])])
 STARLING_FORMAT([libzip], [LIBZIP], [libzip >= 1.2], [.npz files], [libzip])
 STARLING_FORMAT([hdf5], [HDF5], [hdf5 >= 1.10.3 zlib], [HDF5 and v7.3 .mat files], [hdf5])
+STARLING_FORMAT([zlib], [ZLIB], [zlib], [gzipped tables], [zlib])
 dnl These files need only zlib. The option keeps its released name.
 STARLING_FORMAT([matio], [MATIO], [zlib], [.mat files before v7.3], [zlib])
 

@@ -7,13 +7,14 @@
 
 #include <pthread.h>
 
-/* A file is opened once, however many sources name it. */
+/* A file is opened once, however many sources name it; a text file once for each range of lines. */
 typedef struct DatasetFile {
     Input input;
     Archive archive;
     ArrayRows first; /* the first array taken from it, whose row count the others share */
     Table table;
-    bool gives_all_columns; /* a source without a name asked for all that it has */
+    bool gives_all_columns;     /* a source without a name asked for all that it has */
+    const char *only_column_as; /* while opening: the first name that took its only column */
 
     pthread_rwlock_t lock;  /* held for writing while its caches change */
     bool is_read_again;     /* text was parsed again after a move, so now its numbers are kept */
@@ -28,6 +29,7 @@ typedef struct DatasetColumn {
     bool is_matrix;     /* of every numeric column of a table, from `index` on */
     ArrayRows rows;     /* of an array */
     const char *header; /* if the name comes from the table, else NULL */
+    bool is_other_name; /* it is from a further line of the header, and repeats a column */
     bool prepared;
 } DatasetColumn;
 
@@ -72,5 +74,28 @@ static inline const DatasetFile *reference_file(const Dataset *dataset)
 
 /* Fails if two exact row counts differ. Call it whenever another becomes known. */
 int dataset_check_row_counts(const Dataset *dataset, starling_error *error);
+
+/* ---- The steps of dataset_open ---- */
+
+/* Adds `column` under a copy of `name`, which must be new unless it is "". */
+int dataset_add_column(Dataset *dataset, const char *name, DatasetColumn column,
+                       starling_error *error);
+
+/* Sets `*lines` to those that `source`, one of `count` `sources`, takes from its file. A source
+ * that gives none follows the file's other sources, which must then agree. */
+int dataset_choose_lines(const Source *sources, int count, const Source *source, LineRange *lines,
+                         starling_error *error);
+
+/* Opens those `lines` of the text `file` for `source`. A decimal mark or a time unit that any of
+ * the `sources` gives holds for the whole file. */
+int dataset_open_table(DatasetFile *file, const Source *sources, int count, const Source *source,
+                       LineRange lines, starling_error *error);
+
+/* Adds the column or columns that `source` takes from the text `file`. */
+int dataset_add_table_source(Dataset *dataset, DatasetFile *file, const Source *source,
+                             starling_error *error);
+
+/* Writes what dataset_hint gives, once all the columns are there. */
+int dataset_write_hint(Dataset *dataset, starling_error *error);
 
 #endif

@@ -6,13 +6,12 @@
 #include "base/number.h"
 #include "data/array/caller_array.h"
 #include "data/dataset_internal.h"
-#include "data/text/headers.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_LISTED = 24, MOST_EXPLAINED = 4 };
+enum { MOST_EXPLAINED = 4 };
 
 static const char *label_of(const DatasetFile *file)
 {
@@ -28,6 +27,32 @@ static int refuse_counts(const char *one, int64_t rows, const char *other, int64
                      one, rows, other, other_rows);
 }
 
+/* Two tables with as many empty rows in different places could each mean missing values by them. */
+static int check_empty_rows(const Dataset *dataset, const DatasetFile *file, starling_error *error)
+{
+    const EmptyRows *own = &file->table.passed_over;
+    for (const DatasetFile *other = dataset->files; own->count && other < file; other++)
+        if (other->table.passed_over.count == own->count &&
+            other->table.passed_over.places != own->places)
+            return BAD_INPUT(error,
+                             "%s and %s have empty rows in different places, so passing over them "
+                             "would shift one against the other. If they are missing values, set "
+                             "\"missing\": \"skip\"; if not, remove them.",
+                             other->input.path, file->input.path);
+    return 0;
+}
+
+static int refuse_files(const DatasetFile *one, const DatasetFile *other, starling_error *error)
+{
+    const int status =
+        refuse_counts(label_of(one), rows_of(one), label_of(other), rows_of(other), error);
+    if (rows_of(one) + one->table.passed_over.count !=
+        rows_of(other) + other->table.passed_over.count)
+        return status;
+    return error_prefix(
+        error, "Empty rows are missing values only with \"missing\": \"skip\". Without them, ");
+}
+
 int dataset_check_row_counts(const Dataset *dataset, starling_error *error)
 {
     const DatasetFile *reference = reference_file(dataset);
@@ -38,60 +63,33 @@ int dataset_check_row_counts(const Dataset *dataset, starling_error *error)
                 error, "%s has %" PRId64 " rows, but a generated source has \"count\" %" PRId64,
                 label_of(file), rows_of(file), dataset->stated_rows);
         if (is_counted(file) && rows_of(file) != rows_of(reference))
-            return refuse_counts(label_of(reference), rows_of(reference), label_of(file),
-                                 rows_of(file), error);
+            return refuse_files(reference, file, error);
+        TRY(check_empty_rows(dataset, file, error));
     }
     return 0;
 }
 
-/* Adds to `options` what `source` says about its file. */
-static int merge_options(const Source *source, TableOptions *options, starling_error *error)
+/* Finds or opens the file of `source`, one of `count` `sources`. A raw or lent source has its own
+ * layout and file. */
+static int open_file(Dataset *dataset, const Source *sources, int count, const Source *source,
+                     DatasetFile **file, starling_error *error)
 {
-    const char mark = source->decimal;
-    if (mark && mark != '.' && mark != ',')
-        return BAD_INPUT(error, "%s: \"decimal\" is \"%c\", but must be \".\" or \",\"",
-                         source->path, mark);
-    if (mark && options->decimal && mark != options->decimal)
-        return BAD_INPUT(error, "%s: its sources give both \".\" and \",\" as \"decimal\"",
-                         source->path);
-    if (mark)
-        options->decimal = mark;
-    if (!options->unit_seconds)
-        options->unit_seconds = source->unit_seconds;
-    return 0;
-}
-
-/* Opens the table of sources[0]. A decimal mark or a time unit that any source gives holds for the
- * file. */
-static int open_table(DatasetFile *file, const Source *sources, int count, starling_error *error)
-{
-    TableOptions options = {0};
-    for (int i = 0; i < count; i++)
-        if ((sources[i].decimal || sources[i].unit_seconds) &&
-            path_same_file(sources[i].path, file->input.path))
-            TRY(merge_options(&sources[i], &options, error));
-    const char *expected = sources->column ? sources->column : sources->name;
-    return table_open(&file->input, options, sources->column_number ? NULL : expected, &file->table,
-                      error);
-}
-
-/* Finds or opens the file of sources[0]. A raw or lent source has its own layout and file. */
-static int open_file(Dataset *dataset, const Source *sources, int count, DatasetFile **file,
-                     starling_error *error)
-{
+    LineRange lines;
+    TRY(dataset_choose_lines(sources, count, source, &lines, error));
     for (*file = dataset->files; *file < dataset->files + dataset->file_count; ++*file)
-        if (!sources->raw.type && !sources->caller_array && (*file)->input.format != FORMAT_RAW &&
-            path_same_file((*file)->input.path, sources->path))
+        if (!source->raw.type && !source->caller_array && (*file)->input.format != FORMAT_RAW &&
+            line_ranges_equal((*file)->table.options.lines, lines) &&
+            path_same_file((*file)->input.path, source->path))
             return 0;
     dataset->file_count++;
     (*file)->lock = (pthread_rwlock_t)PTHREAD_RWLOCK_INITIALIZER;
-    if (sources->caller_array)
-        return caller_array_open(sources->caller_array, sources->path, &(*file)->input,
+    if (source->caller_array)
+        return caller_array_open(source->caller_array, source->path, &(*file)->input,
                                  &(*file)->archive, error);
-    TRY(input_open(sources->path, sources->raw.type != NULL, &(*file)->input, error));
+    TRY(input_open(source->path, source->raw.type != NULL, &(*file)->input, error));
     if (is_array(*file))
-        return archive_open(&(*file)->input, &sources->raw, &(*file)->archive, error);
-    return open_table(*file, sources, count, error);
+        return archive_open(&(*file)->input, &source->raw, &(*file)->archive, error);
+    return dataset_open_table(*file, sources, count, source, lines, error);
 }
 
 static const char *path_of(const DatasetColumn *column)
@@ -99,9 +97,8 @@ static const char *path_of(const DatasetColumn *column)
     return column->file ? column->file->input.path : column->type.code_path;
 }
 
-/* Adds `entry` under a copy of `name`, which must be new unless it is "". */
-static int add_column(Dataset *dataset, const char *name, DatasetColumn column,
-                      starling_error *error)
+int dataset_add_column(Dataset *dataset, const char *name, DatasetColumn column,
+                       starling_error *error)
 {
     if (!list_reserve(&dataset->columns, &dataset->capacity, dataset->count + 1,
                       sizeof *dataset->columns))
@@ -128,7 +125,7 @@ static int add_generated(Dataset *dataset, const Source *source, starling_error 
     dataset->stated_rows = larger(dataset->stated_rows, source->rows);
     DatasetColumn column = {.type = source->generated};
     column.type.code_path = source->path;
-    return add_column(dataset, source->name, column, error);
+    return dataset_add_column(dataset, source->name, column, error);
 }
 
 static int add_array(Dataset *dataset, DatasetFile *file, int index, const char *name, int row_axes,
@@ -153,8 +150,8 @@ static int add_array(Dataset *dataset, DatasetFile *file, int index, const char 
                          file->input.path)
                    : status;
     }
-    return add_column(dataset, name, (DatasetColumn){rows.column, file, index, .rows = rows},
-                      error);
+    return dataset_add_column(dataset, name,
+                              (DatasetColumn){rows.column, file, index, .rows = rows}, error);
 }
 
 /* Saved workspaces have settings and text beside the data. The hint tells what was left out. */
@@ -166,7 +163,8 @@ static int add_every_array(Dataset *dataset, DatasetFile *file, int row_axes, st
     for (int i = 0, left_out = 0; i < file->archive.count; i++) {
         Array *array = &file->archive.arrays[i];
         const bool is_stray = array_is_stray_annotation(array, row_axes, rows);
-        const bool is_single = array->bytes == array_element_bytes(array);
+        const bool is_single =
+            array->bytes == array_element_bytes(array) && (rows > 1 || !array->rank);
         if (!array->refusal && !is_stray && !is_single && text_is_name(array->name))
             TRY(add_array(dataset, file, i, array->name, row_axes, error));
         else if (left_out++ >= MOST_EXPLAINED)
@@ -189,10 +187,14 @@ static int add_every_array(Dataset *dataset, DatasetFile *file, int row_axes, st
 static int add_array_source(Dataset *dataset, DatasetFile *file, const Source *source,
                             starling_error *error)
 {
-    if (source->column || source->column_number || source->decimal)
+    const char *text_key = source->column || source->column_number ? "column"
+                           : source->decimal                       ? "decimal"
+                           : source->first_line                    ? "first_line"
+                           : source->last_line                     ? "last_line"
+                                                                   : NULL;
+    if (text_key)
         return BAD_INPUT(error, "%s: is an array file, and \"%s\" is only for text tables",
-                         source->path,
-                         source->column || source->column_number ? "column" : "decimal");
+                         source->path, text_key);
     if (source->name) {
         int index;
         TRY(archive_choose(&file->archive, source, &index, error));
@@ -214,34 +216,6 @@ static int add_array_source(Dataset *dataset, DatasetFile *file, const Source *s
     return status;
 }
 
-static int add_table_column(Dataset *dataset, DatasetFile *file, int index, starling_error *error)
-{
-    const DatasetColumn column = {file->table.columns[index].type, file, index,
-                                  .header = file->table.headers[index]};
-    return add_column(dataset, headers_is_usable(&file->table, index) ? column.header : "", column,
-                      error);
-}
-
-static int add_matrix(Dataset *dataset, DatasetFile *file, const char *name, starling_error *error)
-{
-    int first = 0, width = 0;
-    for (int index = file->table.width - 1; index >= 0; index--) {
-        width += !file->table.holds_text[index];
-        first = file->table.holds_text[index] ? first : index;
-    }
-    if (!width)
-        return BAD_INPUT(error, "%s: has no column of numbers. Choose one with \"column\".",
-                         file->input.path);
-    /* A matrix has one type, so whole numbers that doubles cannot hold are rounded. */
-    for (int index = 0; width > 1 && index < file->table.width; index++)
-        if (!file->table.holds_text[index])
-            file->table.columns[index] = (TableColumn){0};
-    const Column type =
-        width > 1 ? (Column){.rank = 1, .shape = {width}} : file->table.columns[first].type;
-    return add_column(dataset, name, (DatasetColumn){type, file, first, .is_matrix = width > 1},
-                      error);
-}
-
 static int add_source(Dataset *dataset, DatasetFile *file, const Source *source,
                       starling_error *error)
 {
@@ -250,44 +224,54 @@ static int add_source(Dataset *dataset, DatasetFile *file, const Source *source,
                          "%s: the name \"%s\" is not an identifier. Use letters, digits and "
                          "underscores, and start with a letter.",
                          source->path, source->name);
-    if (is_array(file))
-        return add_array_source(dataset, file, source, error);
-    if (source->variable || source->row_axes)
-        return BAD_INPUT(error, "%s: is a text table, and \"%s\" is only for array files",
-                         source->path, source->variable ? "variable" : "row_axes");
-    if (source->name || source->column || source->column_number) {
-        int index = 0;
-        TRY(headers_choose(&file->table, source, &index, error));
-        if (!source->name)
-            return add_table_column(dataset, file, index, error);
-        return index == EVERY_NUMERIC_COLUMN
-                   ? add_matrix(dataset, file, source->name, error)
-                   : add_column(dataset, source->name,
-                                (DatasetColumn){file->table.columns[index].type, .file = file,
-                                                .index = index},
-                                error);
-    }
-    file->gives_all_columns = true;
-    for (int index = 0; index < file->table.width; index++)
-        TRY(add_table_column(dataset, file, index, error));
-    return 0;
+    return is_array(file) ? add_array_source(dataset, file, source, error)
+                          : dataset_add_table_source(dataset, file, source, error);
 }
 
-static int write_hint(Dataset *dataset, starling_error *error)
+/* Whether the rows of `a` are those of `b` with neighbouring axes merged, as reshaping does. */
+static bool merges_row_axes(const ArrayRows *a, const ArrayRows *b)
 {
-    Text *hint = &dataset->hint;
-    int named = 0;
-    for (int i = 0; i < dataset->count; i++) {
-        const char *name = dataset->columns[i].type.name;
-        if (*name && named++ < MOST_LISTED)
-            text_format(hint, "%s%.80s", named > 1 ? ", " : "The columns are: ", name);
+    int64_t own = 1, other = 1;
+    for (int axis = 0, other_axis = 0; own < a->count; axis++) {
+        own *= a->array->shape[axis];
+        while (other < own && other < b->count)
+            other *= b->array->shape[other_axis++];
+        if (other != own)
+            return false;
     }
-    text_add(hint, !named ? "No column has a usable name." : named > MOST_LISTED ? ", ..." : ".");
-    for (int i = 0; i < dataset->file_count; i++)
-        if (dataset->files[i].gives_all_columns && !is_array(&dataset->files[i]))
-            headers_explain(&dataset->files[i].table, hint);
-    text_add(hint, text_string(&dataset->notes));
-    return text_status(hint, error);
+    return true;
+}
+
+static void add_row_shape(Text *text, const ArrayRows *rows)
+{
+    for (int64_t axis = 0, count = 1; count < rows->count; count *= rows->array->shape[axis++])
+        text_format(text, "%s%" PRId64, axis ? " x " : "", rows->array->shape[axis]);
+}
+
+/* Equal counts are not enough: a 2 x 3 image has the rows of a 3 x 2 one in another order. */
+static int check_row_shapes(const Dataset *dataset, starling_error *error)
+{
+    const ArrayRows *finest = NULL;
+    for (int i = 0; i < dataset->count; i++) {
+        const ArrayRows *rows = &dataset->columns[i].rows;
+        if (!rows->array || (finest && merges_row_axes(rows, finest)))
+            continue;
+        if (!finest || merges_row_axes(finest, rows)) {
+            finest = rows;
+            continue;
+        }
+        Text one = {0}, other = {0};
+        add_row_shape(&one, finest);
+        add_row_shape(&other, rows);
+        error_set(error, STARLING_BAD_INPUT,
+                  "the rows of %s have the shape %s, but those of %s have %s, so they would be "
+                  "paired wrongly. Transpose one of them or, if their order is right, flatten it.",
+                  finest->array->label, text_string(&one), rows->array->label, text_string(&other));
+        text_free(&one);
+        text_free(&other);
+        return STARLING_BAD_INPUT;
+    }
+    return 0;
 }
 
 static int open_sources(Dataset *dataset, const Source *sources, int count, starling_error *error)
@@ -304,14 +288,15 @@ static int open_sources(Dataset *dataset, const Source *sources, int count, star
             continue;
         }
         DatasetFile *file;
-        TRY(open_file(dataset, sources + i, count - i, &file, error));
+        TRY(open_file(dataset, sources, count, &sources[i], &file, error));
         TRY(add_source(dataset, file, &sources[i], error));
     }
     if (!dataset->file_count && !dataset->stated_rows)
         return BAD_INPUT(error, "rows.%s needs \"count\", since no file gives the number of rows",
                          sources->name);
     TRY(dataset_check_row_counts(dataset, error));
-    return write_hint(dataset, error);
+    TRY(check_row_shapes(dataset, error));
+    return dataset_write_hint(dataset, error);
 }
 
 int dataset_open(const Source *sources, int count, Dataset **dataset, starling_error *error)

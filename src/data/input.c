@@ -2,6 +2,8 @@
 #include "data/input.h"
 
 #include "base/number.h"
+#include "data/gzip.h"
+#include "data/other_formats.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -10,7 +12,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { PROBE_BYTES = 1024, MAT_VERSION_AT = 124 };
+enum { MAT_VERSION_AT = 124 };
 
 static const struct {
     const char *signature;
@@ -23,18 +25,6 @@ static const struct {
     {"MATLAB 5.0 MAT-file", FORMAT_MAT5},
     {"MATLAB 7.0 MAT-file", FORMAT_MAT73},
     {"MATLAB 7.3 MAT-file", FORMAT_MAT73},
-};
-
-static const struct {
-    const char *signature, *description;
-} other_formats[] = {
-    {"\x1F\x8B", "a gzip file"},
-    {"BZh91AY", "a bzip2 file"},
-    {"\xFD\x37zXZ", "an xz file"},
-    {"\x28\xB5\x2F\xFD", "a zstd file"},
-    {"\xD0\xCF\x11\xE0", "an Office file (such as .xls)"},
-    {"PAR1\x15", "a Parquet file"},
-    {"%PDF-", "a PDF file"},
 };
 
 int input_check_stop(const Input *input, starling_error *error)
@@ -60,17 +50,6 @@ int input_read(const Input *input, int64_t offset, int64_t length, void *destina
     return 0;
 }
 
-static bool has_control_characters(const unsigned char *start, int length, Encoding encoding)
-{
-    const int unit = encoding == ENCODING_8_BIT ? 1 : 2, low = encoding == ENCODING_UTF16_BIG;
-    for (int i = 0; i + unit <= length; i += unit) {
-        const int code = start[i + low];
-        if ((unit == 1 || !start[i + !low]) && (code < '\t' || (code > '\r' && code < 0x1A)))
-            return true;
-    }
-    return false;
-}
-
 /* An HDF5 file may start with a block of its writer's own, of 512 bytes times a power of two. */
 static int find_late_hdf5(Input *input, starling_error *error)
 {
@@ -83,40 +62,48 @@ static int find_late_hdf5(Input *input, starling_error *error)
     return 0;
 }
 
-static int recognise(Input *input, starling_error *error)
+static int read_head(Input *input, FileHead *head, starling_error *error)
 {
-    unsigned char start[PROBE_BYTES] = {0};
-    int length = (int)smaller(input->size, PROBE_BYTES);
-    TRY(input_read(input, 0, length, start, error));
-    for (int i = 0; i < COUNT_OF(array_formats); i++) {
-        input->format = array_formats[i].format;
+    *head = (FileHead){.length = (int)smaller(input->size, FILE_HEAD_BYTES)};
+    TRY(input_read(input, 0, head->length, head->bytes, error));
+    input->is_gzipped = memcmp(head->bytes, "\x1F\x8B", 2) == 0;
+    if (!input->is_gzipped)
+        return 0;
+    Gzip *gzip = NULL;
+    int64_t length = 0;
+    *head = (FileHead){0};
+    int status = gzip_open(input, &gzip, error);
+    if (!status)
+        status = gzip_read(gzip, FILE_HEAD_BYTES, head->bytes, &length, error);
+    gzip_close(gzip);
+    head->length = (int)length;
+    return status || length ? status
+                            : BAD_INPUT(error, "%s: the gzipped file is empty", input->path);
+}
+
+static Format format_of(const unsigned char *start)
+{
+    for (int i = 0; i < COUNT_OF(array_formats); i++)
         if (memcmp(start, array_formats[i].signature, strlen(array_formats[i].signature)) == 0)
-            return 0;
-    }
+            return array_formats[i].format;
     /* Other programs write their own text before a .mat file's version and byte order. */
-    for (int version = 1; version <= 2; version++) {
-        input->format = version == 1 ? FORMAT_MAT5 : FORMAT_MAT73;
+    for (int version = 1; version <= 2; version++)
         if (memcmp(start + MAT_VERSION_AT, (char[]){0, (char)version, 'I', 'M'}, 4) == 0 ||
             memcmp(start + MAT_VERSION_AT, (char[]){(char)version, 0, 'M', 'I'}, 4) == 0)
-            return 0;
-    }
-    input->format = FORMAT_TEXT;
-    input->encoding = unicode_detect(start, (size_t)length);
-    TRY(find_late_hdf5(input, error));
-    if (input->format == FORMAT_HDF5)
-        return 0;
-    const char *other =
-        has_control_characters(start, length, input->encoding) ? "a binary file" : NULL;
-    for (int i = 0; i < COUNT_OF(other_formats); i++)
-        if (memcmp(start, other_formats[i].signature, strlen(other_formats[i].signature)) == 0)
-            other = other_formats[i].description;
-    if (other)
-        return BAD_INPUT(
-            error,
-            "%s: is %s, and this version reads .npy, .npz, .mat (v5 and later), HDF5 and text "
-            "tables. Save it as one of those, or for raw numbers give \"type\" and \"shape\".",
-            input->path, other);
-    return 0;
+            return version == 1 ? FORMAT_MAT5 : FORMAT_MAT73;
+    return FORMAT_TEXT;
+}
+
+static int recognise(Input *input, starling_error *error)
+{
+    FileHead head;
+    TRY(read_head(input, &head, error));
+    input->format = format_of(head.bytes);
+    if (input->format == FORMAT_TEXT)
+        input->encoding = unicode_detect(head.bytes, (size_t)head.length);
+    if (input->format == FORMAT_TEXT && !input->is_gzipped)
+        TRY(find_late_hdf5(input, error));
+    return other_formats_refuse(input, &head, error);
 }
 
 int input_open(const char *path, bool raw, Input *input, starling_error *error)

@@ -23,7 +23,8 @@ typedef struct Input {
     int64_t size;
     struct timespec written; /* as it was on opening */
     Format format;
-    Encoding encoding;       /* of FORMAT_TEXT */
+    Encoding encoding; /* of FORMAT_TEXT */
+    bool is_gzipped;   /* only FORMAT_TEXT can be. `size` and input_read are of the packed bytes */
     const atomic_bool *stop; /* or NULL */
 } Input;
 

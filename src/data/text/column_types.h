@@ -9,4 +9,8 @@
 int column_types_choose(Table *table, const char *rows, const char *end, Cell *cells,
                         starling_error *error);
 
+/* Fails if the `rows` of a loaded `column` are times of day that rise through midnight. */
+int column_types_check_midnight(const Table *table, int column, int64_t rows,
+                                starling_error *error);
+
 #endif

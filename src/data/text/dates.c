@@ -6,7 +6,7 @@
 #include <string.h>
 #include <strings.h>
 
-enum { DAY_SECONDS = 86400, DAYS_BEFORE_1970 = 719162, LONGEST_DATE = 48 };
+enum { DAYS_BEFORE_1970 = 719162, LONGEST_DATE = 48 };
 
 static bool is_digit(char c)
 {

@@ -19,7 +19,7 @@ typedef struct Date {
     int32_t nanoseconds;
 } Date;
 
-enum { MICROSECOND_TICKS = 1000000, NANOSECOND_TICKS = 1000000000 };
+enum { DAY_SECONDS = 86400, MICROSECOND_TICKS = 1000000, NANOSECOND_TICKS = 1000000000 };
 
 /* Parses the whole of `cell`. Its form is DATE_NONE if it is anything else, or no real day. */
 Date date_parse(Cell cell);

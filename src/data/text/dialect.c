@@ -2,6 +2,9 @@
 #include "data/text/dialect.h"
 
 #include "base/number.h"
+#include "data/text/header_lines.h"
+
+#include <string.h>
 
 static const char units[] = "|-|%|s|ms|us|ns|sec|min|m|cm|mm|um|nm|km|kg|mg|V|mV|kV|A|mA|W|mW|kW|"
                             "Hz|kHz|MHz|GHz|K|°C|\xB0\x43|Pa|kPa|MPa|bar|N|kN|deg|rad|dB|m/s|";
@@ -107,6 +110,8 @@ static HeaderRating find_header(TextSample *sample, int first, Dialect *dialect)
             chosen = i;
         }
     }
+    if (best >= LIKELY)
+        header_lines_find(sample, chosen, first, dialect);
     return best;
 }
 
@@ -224,24 +229,43 @@ static void include_empty_rows(TextSample *sample, TextPosition start, Dialect *
     dialect->rows = start;
 }
 
-int dialect_detect(TextPosition start, const char *end, char delimiter, const char *expected,
-                   Cell *cells, Dialect *dialect, starling_error *error)
+int dialect_detect(const DialectSearch *search, char delimiter, Dialect *dialect,
+                   starling_error *error)
 {
     *dialect = (Dialect){.delimiter = delimiter, .header_delimiter = delimiter};
-    TextSample sample = {.end = end,
-                         .expected = expected,
+    TextSample sample = {.end = search->end,
+                         .expected = search->expected,
+                         .counts_dates = search->counts_dates,
                          .delimiter = delimiter,
-                         .record = {.cells = cells, .capacity = MOST_TABLE_COLUMNS}};
-    int status = sample_read(&sample, start, error);
+                         .record = {.cells = search->cells, .capacity = MOST_TABLE_COLUMNS}};
+    int status = sample_read(&sample, search->start, error);
     dialect->bad_quote = sample.bad_quote;
     dialect->is_cut = sample.count == MOST_SAMPLED_LINES;
     if (!status && sample.used) {
         dialect->width = sample.used;
         find_rows(&sample, dialect);
-        include_empty_rows(&sample, start, dialect);
+        include_empty_rows(&sample, search->start, dialect);
         score_rows(&sample, dialect);
         find_text_columns(&sample, dialect);
     }
     sample_free(&sample);
     return status;
+}
+
+Dialect dialect_of_text(const DialectSearch *search, char delimiter)
+{
+    Dialect dialect = {.delimiter = delimiter, .header_delimiter = delimiter};
+    TextSample sample = {.end = search->end,
+                         .expected = search->expected,
+                         .delimiter = delimiter,
+                         .record = {.cells = search->cells, .capacity = MOST_TABLE_COLUMNS}};
+    if (search->start.text == search->end ||
+        !has_expected_header(&sample, &(Line){.place = search->start}))
+        return dialect;
+    dialect.header = search->start;
+    dialect.rows = (TextPosition){sample.record.next, search->start.line + sample.record.lines};
+    if (dialect.rows.text + strspn(dialect.rows.text, "\r\n") < search->end)
+        dialect.width = sample.record.used;
+    memset(dialect.text_columns, UINT8_MAX, sizeof dialect.text_columns);
+    return dialect;
 }

@@ -8,6 +8,8 @@
 
 typedef struct Dialect {
     TextPosition header, rows;
+    TextPosition other_headers[MOST_HEADER_LINES - 1]; /* from the lowest up */
+    int other_header_count;
     TextPosition ragged;    /* a line that is just above the rows and has another width */
     TextPosition bad_quote; /* the record that ended the dialect */
     int64_t digits;         /* in the rows' numbers: how much of the text the delimiter explains */
@@ -24,9 +26,21 @@ typedef struct Dialect {
     uint8_t text_columns[MOST_TABLE_COLUMNS / 8]; /* a bit for each that holds labels or dates */
 } Dialect;
 
-/* Fills `dialect` from the text between `start` and `end`, split at `delimiter`. `cells` is scratch
- * memory for MOST_TABLE_COLUMNS cells. `expected` is as for table_open. */
-int dialect_detect(TextPosition start, const char *end, char delimiter, const char *expected,
-                   Cell *cells, Dialect *dialect, starling_error *error);
+/* The text in which dialects are looked for. */
+typedef struct DialectSearch {
+    TextPosition start;
+    const char *end;
+    const char *expected; /* as for table_open */
+    bool counts_dates;    /* as numbers, for a table that has no others */
+    Cell *cells;          /* scratch memory for MOST_TABLE_COLUMNS cells */
+} DialectSearch;
+
+/* Fills `dialect` from the text of `search`, split at `delimiter`. */
+int dialect_detect(const DialectSearch *search, char delimiter, Dialect *dialect,
+                   starling_error *error);
+
+/* The same for a table of text alone, whose header is known only if it is the first line and has
+ * the expected name. Otherwise the width is 0. */
+Dialect dialect_of_text(const DialectSearch *search, char delimiter);
 
 #endif

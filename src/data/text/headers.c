@@ -1,7 +1,7 @@
 /* Matches a source to a table's headers, and words the refusals and hints. */
 #include "data/text/headers.h"
 
-#include "data/text/record.h"
+#include "data/text/blocks.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -9,18 +9,39 @@
 
 enum { MOST_LISTED = 24, MOST_EXPLAINED = 4 };
 
-/* Counts the headers that match, and sets `*column` to the last. */
-static int count_matches(const Table *table, const char *wanted, bool any_case, int *column)
+/* Counts the cells of a header line that match, and sets `*column` to the last. */
+static int count_in_line(const Table *table, char *const *cells, const char *wanted, bool any_case,
+                         int *column)
 {
     int matches = 0;
     for (int i = 0; i < table->width; i++) {
-        const char *header = table->headers[i];
-        if (any_case ? same_but_for_case(header, wanted) : strcmp(header, wanted) == 0) {
+        if (any_case ? same_but_for_case(cells[i], wanted) : strcmp(cells[i], wanted) == 0) {
             matches++;
             *column = i;
         }
     }
     return matches;
+}
+
+/* The same in the first line that has any: the names, the units below them, and the lines above. */
+static int count_matches(const Table *table, const char *wanted, int *column)
+{
+    const HeaderLine *others = table->other_headers;
+    int matches = count_in_line(table, table->headers, wanted, false, column);
+    for (int i = 0;
+         !matches && i < table->other_header_count && others[i].line > table->header_line; i++)
+        matches = count_in_line(table, others[i].cells, wanted, false, column);
+    if (!matches)
+        matches = count_in_line(table, table->headers, wanted, true, column);
+    for (int i = 0; !matches && i < 2 * table->other_header_count; i++)
+        matches = count_in_line(table, others[i / 2].cells, wanted, i % 2, column);
+    return matches;
+}
+
+int headers_find(const Table *table, const char *name)
+{
+    int column = -1;
+    return count_matches(table, name, &column) == 1 ? column : -1;
 }
 
 /* Fails with `problem`, the table's headers and `advice`. */
@@ -64,7 +85,8 @@ static int choose_by_number(const Table *table, int number, int *column, starlin
         Text problem = {0};
         text_format(&problem, "\"column\" is %d, but the columns are numbered from 1 to %d.",
                     number, table->width);
-        return refuse(table, &problem, "Set \"column\" to a header or a number.", error);
+        refuse(table, &problem, "Set \"column\" to a header or a number.", error);
+        return blocks_advise_if_several(table, error);
     }
     *column = number - 1;
     return check_header_is_sure(table, error);
@@ -78,9 +100,7 @@ int headers_choose(const Table *table, const Source *source, int *column, starli
     char *wanted = cell_text((Cell){given, given + strlen(given), false});
     if (!wanted)
         return NO_MEMORY(error);
-    int matches = count_matches(table, wanted, false, column);
-    if (!matches)
-        matches = count_matches(table, wanted, true, column);
+    const int matches = count_matches(table, wanted, column);
     free(wanted);
     if (matches == 1)
         return 0;
@@ -95,10 +115,11 @@ int headers_choose(const Table *table, const Source *source, int *column, starli
     Text problem = {0};
     text_format(&problem, "has %s \"%.200s\".", matches ? "several columns named" : "no column",
                 given);
-    return refuse(table, &problem,
-                  "Choose one with {\"file\": ..., \"column\": ...}, by its header or its number "
-                  "from 1.",
-                  error);
+    refuse(table, &problem,
+           "Choose one with {\"file\": ..., \"column\": ...}, by its header or its number "
+           "from 1.",
+           error);
+    return blocks_advise_if_several(table, error);
 }
 
 bool headers_is_usable(const Table *table, int column)
@@ -114,6 +135,8 @@ void headers_explain(const Table *table, Text *text)
                     table->start_line);
     else if (table->header_line > 1)
         text_format(text, " The header of %s is on line %" PRId64 ".", path, table->header_line);
+    if (table->header_line != 1 && !table->options.lines.first && table->start_line > 1)
+        text_add(text, " If the table is on other lines, give \"first_line\" and \"last_line\".");
     int explained = 0, example = 0;
     for (int i = 0; i < table->width && explained < MOST_EXPLAINED; i++) {
         const char *header = table->headers[i];

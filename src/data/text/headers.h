@@ -11,6 +11,10 @@ enum { EVERY_NUMERIC_COLUMN = -1 };
  * EVERY_NUMERIC_COLUMN. */
 int headers_choose(const Table *table, const Source *source, int *column, starling_error *error);
 
+/* The only column that has `name` in a line of its header, or -1. The likelier line decides, and
+ * letter case matters only between columns. */
+int headers_find(const Table *table, const char *name);
+
 /* Whether a column's header is an identifier that no other column has. */
 bool headers_is_usable(const Table *table, int column);
 

@@ -51,6 +51,12 @@ static int add_line(TextSample *sample, TextPosition place, TextPosition comment
                    .quoted = record->cells[0].quoted};
     for (int i = 0; i < record->count && i < record->capacity; i++) {
         char kind = (char)sample_classify(record->cells[i], line);
+        if (kind == CELL_DAMAGED && sample->counts_dates &&
+            (date_is_likely(record->cells[i]) || date_parse(record->cells[i]).form)) {
+            kind = CELL_NUMBER;
+            line->numbers++;
+            line->digits += date_parse(record->cells[i]).form != DATE_NONE;
+        }
         text_add_bytes(&sample->kinds, &kind, 1);
     }
     return text_status(&sample->kinds, error);

@@ -34,6 +34,7 @@ typedef struct Line {
 typedef struct TextSample {
     const char *end;
     const char *expected; /* as for table_open */
+    bool counts_dates;    /* as numbers */
     char delimiter;
     Record record;
     Line *lines;
@@ -53,8 +54,9 @@ typedef struct KindCounts {
     int text;
 } KindCounts;
 
-/* Reads the records from `start` on. First set `end`, `expected`, `delimiter` and the record's
- * memory, and call sample_free even after a failure. `used` stays 0 if no line holds a number. */
+/* Reads the records from `start` on. First set `end`, `expected`, `counts_dates`, `delimiter` and
+ * the record's memory, and call sample_free even after a failure. `used` stays 0 if no line holds a
+ * number. */
 int sample_read(TextSample *sample, TextPosition start, starling_error *error);
 
 /* Frees what sample_read allocated. */

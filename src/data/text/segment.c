@@ -40,11 +40,6 @@ static ParseError parse_row(Segment *segment, const LoadedColumns *loaded)
         segment->cells[segment->rows] =
             (LocatedCell){segment->lines, loaded->visited, cell_at(record, loaded->visited)};
     }
-    int filled = 0;
-    while (filled + 1 < record->used && record->cells[filled].start == record->cells[filled].end)
-        filled++;
-    if (record->used)
-        segment->label = (LocatedCell){segment->lines, filled, record->cells[filled]};
     segment->rows++;
     return PARSE_OK;
 }
@@ -62,6 +57,14 @@ static ParseError parse_empty_row(Segment *segment, const LoadedColumns *loaded)
     return PARSE_OK;
 }
 
+static ParseError note_comment(Segment *segment)
+{
+    segment->starts_with_comment |= !segment->rows;
+    if (!segment->rows_before_comment)
+        segment->rows_before_comment = segment->rows;
+    return PARSE_OK;
+}
+
 static void note_filled_row(Segment *segment)
 {
     segment->has_filled_row = true;
@@ -75,7 +78,6 @@ static bool parse_plain_row(Segment *segment, const LoadedColumns *loaded, const
     char delimiter = loaded->table->delimiter;
     int width = loaded->table->width;
     const char *cursor = segment->stop;
-    Cell label = {0};
     for (int column = 0; column < width; column++) {
         if (column && *cursor != delimiter)
             return false;
@@ -95,12 +97,9 @@ static bool parse_plain_row(Segment *segment, const LoadedColumns *loaded, const
                 (unsigned char)cursor[-1] <= ' ')
                 return false;
         }
-        if (!column)
-            label = (Cell){start, cursor, false};
     }
     if (!ends_line(*cursor))
         return false;
-    segment->label = (LocatedCell){segment->lines, 0, label};
     segment->record.next = record_next_line(cursor, end);
     segment->record.lines = 1;
     note_filled_row(segment);
@@ -146,7 +145,7 @@ static ParseError parse_record(Segment *segment, const LoadedColumns *loaded, co
     case RECORD_STRAY_QUOTE:
         return PARSE_STRAY_QUOTE;
     case RECORD_COMMENT:
-        return PARSE_OK;
+        return note_comment(segment);
     case RECORD_BLANK:
         /* pandas writes a missing value in a single column as "". */
         if (table->width > 1 || !record->cells[0].quoted)
@@ -161,7 +160,7 @@ static ParseError parse_record(Segment *segment, const LoadedColumns *loaded, co
         Cell first = record->cells[0];
         bool number = is_commented_number(first);
         if (!fits && !number && !memchr(first.start, '/', (size_t)(first.end - first.start)))
-            return PARSE_OK;
+            return note_comment(segment);
         if (number && table->starts_with_numbers)
             return PARSE_HASH;
     }
@@ -229,6 +228,21 @@ static int report_ragged(const Segment *segment, const Table *table, int64_t lin
                      cell_excerpt((Cell){segment->stop, record->next, false}).text, count,
                      count == 1 ? "cell" : "cells", table->width,
                      table->width == 1 ? "column" : "columns", advice);
+}
+
+bool segment_met_other_line(const Segment *segment)
+{
+    if (segment->problem != PARSE_CELL)
+        return segment->problem == PARSE_RAGGED || segment->problem == PARSE_SHORT;
+    bool has_word = false;
+    for (int i = 0; i < smaller(segment->record.used, segment->record.capacity); i++) {
+        const Cell cell = segment->record.cells[i];
+        double value;
+        if (decimal_parse(cell.start, cell.end, 0, &value) != SPELLING_NONE || date_is_likely(cell))
+            return false;
+        has_word |= !cell_is_missing(cell);
+    }
+    return has_word;
 }
 
 int segment_report(const Segment *segment, const Table *table, int64_t line, starling_error *error)

@@ -51,7 +51,8 @@ typedef struct Segment {
 
     unsigned spellings;
     LocatedCell first[SPELLING_NONE]; /* of each spelling */
-    LocatedCell label;                /* the first filled cell of the last row */
+    bool starts_with_comment;         /* before its first row */
+    int64_t rows_before_comment;      /* the first one after that row; 0 if there is none */
     ParseError problem;
     LocatedCell bad_cell;
 } Segment;
@@ -59,6 +60,9 @@ typedef struct Segment {
 /* Parses the `loaded` columns of the segment's records, up to the first error. `end` is the end of
  * the text, which the last record may reach. */
 void segment_parse(Segment *segment, const LoadedColumns *loaded, const char *end);
+
+/* Whether the record with the segment's `problem` looks like no row of the table at all. */
+bool segment_met_other_line(const Segment *segment);
 
 /* Fails with the `problem` of a segment that starts on `line` of `table`. */
 int segment_report(const Segment *segment, const Table *table, int64_t line, starling_error *error);

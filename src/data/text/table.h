@@ -1,5 +1,6 @@
 /* A text table, such as CSV. table_open.c finds its layout from the start of the file, with
- * sample.c and dialect.c. table_load.c parses its columns, with segment.c and decimal_mark.c. */
+ * sample.c and dialect.c. table_load.c parses its columns, with segment.c and decimal_mark.c, and
+ * has blocks.c and summary.c check that the rows are all of one table. */
 #ifndef STARLING_DATA_TEXT_TABLE_H
 #define STARLING_DATA_TEXT_TABLE_H
 
@@ -7,8 +8,10 @@
 #include "data/input.h"
 #include "data/labels.h"
 #include "data/text/dates.h"
+#include "data/text/window.h"
 
 enum { MOST_TABLE_COLUMNS = 16384, LONGEST_RECORD = 16 << 20, MOST_SAMPLED_LINES = 250000 };
+enum { MOST_HEADER_LINES = 4 };
 
 /* Why choosing a column by its position could give the wrong numbers. */
 typedef enum Ambiguity {
@@ -20,8 +23,8 @@ typedef enum Ambiguity {
 /* What a job says about a table. Each member is 0 if it says nothing. */
 typedef struct TableOptions {
     char decimal;
-    double unit_seconds;           /* with it, columns of dates are converted */
-    int64_t first_line, last_line; /* of the file, from 1 */
+    double unit_seconds; /* with it, columns of dates are converted */
+    LineRange lines;     /* that hold the table, with its header */
 } TableOptions;
 
 /* What the first rows of a column of reals say about rounding a long whole number in it. */
@@ -34,10 +37,17 @@ typedef enum WholeNumbers {
 typedef struct TableColumn {
     Column type; /* without a name: ELEMENT_REAL, or ELEMENT_INT64 with a fill */
     WholeNumbers whole_numbers;
-    DateForm date_form;   /* of a column of ISO 8601 dates, converted or not */
-    int64_t tick_rate;    /* of converted dates: the ticks in a second */
-    bool has_other_dates; /* such as 01/02/2024 */
+    DateForm date_form;    /* of a column of ISO 8601 dates, converted or not */
+    int64_t tick_rate;     /* of converted dates: the ticks in a second */
+    bool has_other_dates;  /* such as 01/02/2024 */
+    uint32_t usual_labels; /* words such as "min" in its first rows, which mark no summary there */
 } TableColumn;
+
+/* A further line of a header. */
+typedef struct HeaderLine {
+    int64_t line;
+    char **cells; /* as a Table's `headers` */
+} HeaderLine;
 
 /* Empty rows that have filled ones after them. */
 typedef struct EmptyRows {
@@ -59,6 +69,10 @@ typedef struct Table {
     bool *holds_text;    /* for each column: labels, dates or an unnamed index */
     bool *is_repeated;   /* for each column: another has the same header */
     int64_t header_line; /* from 1; 0 if there is none */
+    HeaderLine other_headers[MOST_HEADER_LINES - 1]; /* from the lowest up */
+    int other_header_count;
+    bool is_octave;         /* the file is in Octave's text format */
+    LineRange likely_lines; /* after a refusal: the lines that would mend it, if they are clear */
     Ambiguity ambiguity;
     int64_t start, start_line; /* of the rows, in a Window's text */
     bool starts_with_numbers;  /* the first column is numeric */

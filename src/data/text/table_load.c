@@ -5,9 +5,11 @@
 
 #include "base/number.h"
 #include "base/team.h"
+#include "data/text/blocks.h"
+#include "data/text/column_types.h"
 #include "data/text/decimal_mark.h"
 #include "data/text/segment.h"
-#include "data/text/window.h"
+#include "data/text/summary.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -19,9 +21,6 @@ enum {
     BYTES_A_THREAD = 2 << 20, /* less than this does not repay starting one */
     MOST_THREADS = 16
 };
-
-static const char summary_labels[] = "total|total:|totals|grand total|sum|sum:|summe|gesamt|mean|"
-                                     "average|";
 
 typedef struct TableLoad {
     Table *table;
@@ -36,7 +35,8 @@ typedef struct TableLoad {
     CellVisitor *visit; /* or NULL */
     void *context;
     SpellingsSeen spellings_seen;
-    CellExample summary; /* the label of the last row if it is a summary's; else line 0 */
+    int64_t rows_before_comment; /* the first one below a row; 0 if there is none */
+    bool may_end_in_summary;
 } TableLoad;
 
 static void parse_task(void *context, int64_t index, int member)
@@ -86,10 +86,10 @@ static int append_segment(TableLoad *load, const Segment *segment, starling_erro
             load->spellings_seen.first[spelling] =
                 example_of(&segment->first[spelling], load->line);
     load->spellings_seen.seen |= segment->spellings;
-    if (segment->label.cell.start)
-        load->summary = cell_is_one_of(segment->label.cell, summary_labels, true)
-                            ? example_of(&segment->label, load->line)
-                            : (CellExample){0};
+    if (!load->rows_before_comment && segment->starts_with_comment)
+        load->rows_before_comment = load->rows;
+    if (!load->rows_before_comment && segment->rows_before_comment)
+        load->rows_before_comment = load->rows + segment->rows_before_comment;
     load->rows += segment->rows;
     load->line += segment->lines;
     return 0;
@@ -105,6 +105,25 @@ static int cut_segments(TableLoad *load, const char *cursor, const char *end)
         load->segments[count].limit = cursor;
     }
     return count;
+}
+
+/* Reports the problem of `segment`, or else its cause: summaries, or more than one table. */
+static int refuse_segment(TableLoad *load, const Segment *segment, starling_error *error)
+{
+    Table *table = load->table;
+    const Window *window = &load->window;
+    const char *end = window->text + window->length;
+    const bool is_other_line = segment_met_other_line(segment);
+    if ((is_other_line || segment->problem == PARSE_CELL) && window->last &&
+        summary_is_possible(table, segment->stop, end, false)) {
+        int64_t first_line = 0;
+        const int status = summary_check(table, &first_line, error);
+        if (status && first_line <= load->line + segment->lines)
+            return status;
+        table->likely_lines = (LineRange){0};
+    }
+    const int status = segment_report(segment, table, load->line, error);
+    return is_other_line ? blocks_advise(table, error) : status;
 }
 
 /* Parses from `*position` in the window, and moves it past the last whole record. */
@@ -123,12 +142,14 @@ static int parse_window(TableLoad *load, int64_t *position, starling_error *erro
         }
         bool continues = segment->problem == PARSE_OPEN_QUOTE && !window->last;
         if (segment->problem && !continues)
-            return segment_report(segment, load->table, load->line, error);
+            return refuse_segment(load, segment, error);
         TRY(append_segment(load, segment, error));
         cursor = segment->stop;
         if (continues)
             break;
     }
+    load->may_end_in_summary = summary_is_possible(load->table, window->text + *position, cursor,
+                                                   load->may_end_in_summary);
     *position = cursor - window->text;
     return 0;
 }
@@ -138,9 +159,9 @@ static int parse_file(TableLoad *load, starling_error *error)
     const Table *table = load->table;
     Window *window = &load->window;
     window_free(window);
-    *window = (Window){.input = table->input};
+    *window = (Window){.input = table->input, .lines = table->options.lines};
     load->line = table->start_line;
-    load->rows = load->empty_at_end = 0;
+    load->rows = load->empty_at_end = load->rows_before_comment = 0;
     load->passed_over = (EmptyRows){0};
     load->spellings_seen = (SpellingsSeen){0};
 
@@ -149,10 +170,9 @@ static int parse_file(TableLoad *load, starling_error *error)
         TRY(window_advance(window, 0, step, error));
     while (window->length < position && !window->last);
     for (position = smaller(position, window->length);; position = 0) {
-        TRY(input_check_stop(table->input, error));
         TRY(parse_window(load, &position, error));
         if (window->last)
-            return 0;
+            return window_finish(window, error);
         if (window->filled - position > LONGEST_RECORD)
             return BAD_INPUT(error,
                              "%s: line %" PRId64 ": the row is longer than %s. Look for a quote "
@@ -172,6 +192,21 @@ static void drop_empty_rows_at_end(TableLoad *load)
     load->passed_over.places -= (uint64_t)load->empty_at_end * (uint64_t)load->rows;
 }
 
+/* The checks that read the file again are made once, and only if the parse has seen cause. */
+static int check_rows(TableLoad *load, starling_error *error)
+{
+    Table *table = load->table;
+    const bool has_inner_comment =
+        load->rows_before_comment && load->rows_before_comment < load->rows;
+    if (!table->counted && load->may_end_in_summary)
+        TRY(summary_check(table, &(int64_t){0}, error));
+    if (!table->counted && (has_inner_comment || blocks_could_hide_header(table)))
+        TRY(blocks_check(table, error));
+    for (int i = 0; i < load->loaded.count; i++)
+        TRY(column_types_check_midnight(table, load->loaded.columns[i], load->rows, error));
+    return 0;
+}
+
 static int load_columns(TableLoad *load, starling_error *error)
 {
     Table *table = load->table;
@@ -184,13 +219,7 @@ static int load_columns(TableLoad *load, starling_error *error)
     drop_empty_rows_at_end(load);
     if (!load->rows)
         return BAD_INPUT(error, "%s: has no rows below its header", table->input->path);
-    if (load->summary.line) {
-        error_set(error, STARLING_BAD_INPUT,
-                  "\"%s\" marks the last row as a summary of the others. Start the line with "
-                  "\"# \" to leave it out, or change the label to keep it.",
-                  load->summary.value.text);
-        return table_locate(table, load->summary.line, load->summary.column, error);
-    }
+    TRY(check_rows(load, error));
     if (table->counted && load->rows != table->rows)
         return BAD_INPUT(error, "%s: the file changed while it was in use", table->input->path);
     TRY(resize_columns(load, load->rows, error));

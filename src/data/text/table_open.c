@@ -3,6 +3,7 @@
 
 #include "base/names.h"
 #include "base/number.h"
+#include "data/text/blocks.h"
 #include "data/text/column_types.h"
 #include "data/text/decimal.h"
 #include "data/text/dialect.h"
@@ -22,9 +23,8 @@ enum { BY_SEMICOLON = 0, BY_COMMA = 2 };
 
 typedef struct Detection {
     Table *table;
-    const char *expected;
     Window window;
-    Cell *cells;
+    DialectSearch search;
     Dialect dialect;
 } Detection;
 
@@ -83,20 +83,25 @@ static bool is_one_column(const Dialect *single, char decimal)
     return header && !single->header_in_comment && !line_has_comma(header);
 }
 
+static TextPosition first_position(const Window *window)
+{
+    return (TextPosition){window->text, larger(window->lines.first, 1)};
+}
+
 static int choose_delimiter(Detection *detection, starling_error *error)
 {
-    TextPosition start = {detection->window.text, 1};
-    const char *end = start.text + detection->window.length;
-    char declared = take_declared_delimiter(&start, end);
+    DialectSearch *search = &detection->search;
+    search->start = first_position(&detection->window);
+    search->end = search->start.text + detection->window.length;
+    char declared = take_declared_delimiter(&search->start, search->end);
     if (declared)
-        return dialect_detect(start, end, declared, detection->expected, detection->cells,
-                              &detection->dialect, error);
+        return dialect_detect(search, declared, &detection->dialect, error);
 
-    Dialect dialects[COUNT_OF(delimiters)];
+    Dialect dialects[COUNT_OF(delimiters)] = {0};
     const Dialect *best = dialects, *single = &dialects[BY_SEMICOLON], *comma = &dialects[BY_COMMA];
-    for (int i = 0; i < COUNT_OF(delimiters); i++) {
-        TRY(dialect_detect(start, end, delimiters[i], detection->expected, detection->cells,
-                           &dialects[i], error));
+    /* The last delimiter, a space, would part each date from its time. */
+    for (int i = 0; i < COUNT_OF(delimiters) - search->counts_dates; i++) {
+        TRY(dialect_detect(search, delimiters[i], &dialects[i], error));
         if (is_better(&dialects[i], best))
             best = &dialects[i];
     }
@@ -118,11 +123,27 @@ static int detect_in_head(Detection *detection, starling_error *error)
 {
     Window *window = &detection->window;
     do {
-        TRY(window_advance(window, 0, larger(FIRST_SAMPLE_BYTES, 3 * window->offset), error));
+        TRY(window_advance(window, 0, larger(FIRST_SAMPLE_BYTES, 3 * window->filled), error));
         if (window->length)
             TRY(choose_delimiter(detection, error));
     } while (detection->dialect.rows_seen < ENOUGH_ROWS && !window->last &&
-             !detection->dialect.is_cut && window->offset < LONGEST_RECORD);
+             !detection->dialect.is_cut && window->filled < LONGEST_RECORD);
+    return 0;
+}
+
+/* A table may have only dates or labels, to go with the numbers of another source. */
+static int detect_without_numbers(Detection *detection, starling_error *error)
+{
+    Dialect *dialect = &detection->dialect;
+    if (dialect->width || !detection->window.length || dialect->bad_quote.text)
+        return 0;
+    detection->search.counts_dates = true;
+    TRY(choose_delimiter(detection, error));
+    for (int i = 0; !dialect->width && i < COUNT_OF(delimiters) - 1; i++) {
+        const Dialect text = dialect_of_text(&detection->search, delimiters[i]);
+        if (text.width)
+            *dialect = text;
+    }
     return 0;
 }
 
@@ -143,8 +164,8 @@ static int refuse_without_numbers(const Detection *detection, starling_error *er
                          MOST_SAMPLED_LINES);
     if (!window->last)
         return BAD_INPUT(error, "%s: has no rows of numbers in its first %s", path,
-                         number_bytes(window->offset).text);
-    TextPosition last = {window->text, 1};
+                         number_bytes(window->filled).text);
+    TextPosition last = first_position(window);
     const char *end = window->text + window->length;
     for (TextPosition at = last; at.text < end;
          at = (TextPosition){record_next_line(at.text, end), at.line + 1})
@@ -168,15 +189,16 @@ static int check_dialect(const Detection *detection, starling_error *error)
     if (!dialect->ragged.text)
         return 0;
     bool split_numbers = dialect->delimiter == ',' && dialect->width > dialect->ragged_width;
-    return BAD_INPUT(error,
-                     "%s: line %" PRId64 " (\"%s\") has %d cells, but the rows from line %" PRId64
-                     " have %d. Make them agree or, if it is a title, start it with \"# \".%s",
-                     path, dialect->ragged.line,
-                     line_excerpt(dialect->ragged.text, &detection->window).text,
-                     dialect->ragged_width, dialect->rows.line, dialect->width,
-                     split_numbers ? " Numbers that hold commas need quotes around them, or "
-                                     "semicolons between them."
-                                   : "");
+    error_set(error, STARLING_BAD_INPUT,
+              "%s: line %" PRId64 " (\"%s\") has %d cells, but the rows from line %" PRId64
+              " have %d. Make them agree or, if it is a title, start it with \"# \".%s",
+              path, dialect->ragged.line,
+              line_excerpt(dialect->ragged.text, &detection->window).text, dialect->ragged_width,
+              dialect->rows.line, dialect->width,
+              split_numbers ? " Numbers that hold commas need quotes around them, or "
+                              "semicolons between them."
+                            : "");
+    return blocks_advise(detection->table, error);
 }
 
 static int find_repeats(Table *table, starling_error *error)
@@ -192,6 +214,31 @@ static int find_repeats(Table *table, starling_error *error)
     return names_close(&names, 0, error);
 }
 
+/* Fills `names` with a text for each column from the header line at `text`, or with numbered names
+ * if that is NULL. */
+static int read_header_line(const Detection *detection, const char *text, char **names,
+                            starling_error *error)
+{
+    const Dialect *dialect = &detection->dialect;
+    Record record = {.cells = detection->search.cells, .capacity = MOST_TABLE_COLUMNS};
+    if (text) {
+        record_split(text, detection->search.end, dialect->header_delimiter, &record);
+        if (record_has_hash(&record) && record.cells[0].end - record.cells[0].start > 1)
+            record.cells[0].start++;
+    }
+    for (int column = 0; column < dialect->width; column++) {
+        int cell = column - dialect->header_lacks_index;
+        char numbered[32];
+        snprintf(numbered, sizeof numbered, "column%d", column + 1);
+        names[column] = !text                              ? strdup(numbered)
+                        : cell < 0 || cell >= record.count ? strdup("")
+                                                           : cell_text(record.cells[cell]);
+        if (!names[column])
+            return NO_MEMORY(error);
+    }
+    return 0;
+}
+
 static int read_headers(const Detection *detection, starling_error *error)
 {
     const Dialect *dialect = &detection->dialect;
@@ -203,25 +250,17 @@ static int read_headers(const Detection *detection, starling_error *error)
     if (!table->headers || !table->columns || !table->values || !table->holds_text)
         return NO_MEMORY(error);
     table->width = dialect->width;
-
-    Record record = {.cells = detection->cells, .capacity = MOST_TABLE_COLUMNS};
-    if (dialect->header.text) {
-        record_split(dialect->header.text, detection->window.text + detection->window.length,
-                     dialect->header_delimiter, &record);
-        if (record_has_hash(&record) && record.cells[0].end - record.cells[0].start > 1)
-            record.cells[0].start++;
-    }
-    for (int column = 0; column < table->width; column++) {
-        int cell = column - dialect->header_lacks_index;
-        char numbered[32];
-        snprintf(numbered, sizeof numbered, "column%d", column + 1);
-        table->headers[column] = !dialect->header.text ? strdup(numbered)
-                                 : cell < 0            ? strdup("")
-                                                       : cell_text(record.cells[cell]);
-        if (!table->headers[column])
+    TRY(read_header_line(detection, dialect->header.text, table->headers, error));
+    for (int i = 0; i < dialect->other_header_count; i++) {
+        char **cells = calloc((size_t)table->width, sizeof *cells);
+        if (!cells)
             return NO_MEMORY(error);
-        table->holds_text[column] = dialect->text_columns[column / 8] >> column % 8 & 1;
+        table->other_headers[table->other_header_count++] =
+            (HeaderLine){dialect->other_headers[i].line, cells};
+        TRY(read_header_line(detection, dialect->other_headers[i].text, cells, error));
     }
+    for (int column = 0; column < table->width; column++)
+        table->holds_text[column] = dialect->text_columns[column / 8] >> column % 8 & 1;
     table->holds_text[0] |= table->width > 1 && !*table->headers[0];
     return find_repeats(table, error);
 }
@@ -238,18 +277,23 @@ static int64_t estimate_rows(const Window *window, const char *rows, char delimi
     }
     if (window->last || !count)
         return larger(count, 1);
-    double whole = (double)window->filled * (double)window->input->size / (double)window->offset;
-    return (int64_t)((double)count * (whole - (double)(rows - window->text)) /
-                     (double)(cursor - rows));
+    const double estimate = (double)count *
+                            (window_estimate_bytes(window) - (double)(rows - window->text)) /
+                            (double)(cursor - rows);
+    const LineRange lines = window->lines;
+    return lines.last ? smaller((int64_t)estimate, lines.last - lines.first + 1)
+                      : (int64_t)estimate;
 }
 
 static int detect_layout(Detection *detection, starling_error *error)
 {
-    TRY(detect_in_head(detection, error));
-    TRY(check_dialect(detection, error));
     const Dialect *dialect = &detection->dialect;
     Table *table = detection->table;
+    TRY(detect_in_head(detection, error));
+    TRY(blocks_check_octave(&detection->window, &table->is_octave, error));
+    TRY(detect_without_numbers(detection, error));
     table->delimiter = dialect->delimiter;
+    TRY(check_dialect(detection, error));
     table->header_line = dialect->header.line;
     if (dialect->header_is_ambiguous)
         table->ambiguity = AMBIGUOUS_HEADER;
@@ -259,9 +303,8 @@ static int detect_layout(Detection *detection, starling_error *error)
     table->spellings = dialect->spellings;
     table->rows = estimate_rows(&detection->window, dialect->rows.text, table->delimiter);
     TRY(read_headers(detection, error));
-    return column_types_choose(table, dialect->rows.text,
-                               detection->window.text + detection->window.length, detection->cells,
-                               error);
+    return column_types_choose(table, dialect->rows.text, detection->search.end,
+                               detection->search.cells, error);
 }
 
 int table_open(const Input *input, TableOptions options, const char *expected, Table *table,
@@ -271,8 +314,9 @@ int table_open(const Input *input, TableOptions options, const char *expected, T
     Cell *cells = malloc(MOST_TABLE_COLUMNS * sizeof *cells);
     if (!cells)
         return NO_MEMORY(error);
-    Detection detection = {
-        .table = table, .expected = expected, .window = {.input = input}, .cells = cells};
+    Detection detection = {.table = table,
+                           .window = {.input = input, .lines = options.lines},
+                           .search = {.expected = expected, .cells = cells}};
     int status = detect_layout(&detection, error);
     window_free(&detection.window);
     free(cells);
@@ -284,7 +328,11 @@ void table_close(Table *table)
     for (int column = 0; column < table->width; column++) {
         free(table->headers[column]);
         free(table->values[column]);
+        for (int i = 0; i < table->other_header_count; i++)
+            free(table->other_headers[i].cells[column]);
     }
+    for (int i = 0; i < table->other_header_count; i++)
+        free(table->other_headers[i].cells);
     free(table->headers);
     free(table->columns);
     free(table->holds_text);
