@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 /* A compressed file may rightly stand for much more than its own size. */
-enum { LARGEST_READ = 1 << 20, MOST_READ_COLUMNS = 4 };
+enum { LARGEST_READ = 1 << 20, MOST_READ_COLUMNS = 4, MOST_READ_FIELDS = 8 };
 
 /* Reading in two blocks must give what moving the whole column gives. */
 static bool can_read_column(Dataset *data, int index, Precision precision)
@@ -65,6 +65,18 @@ static void read_labels(const Input *input)
     archive_close(&archive);
 }
 
+/* Fields of structs are no columns of a whole file, so the last few arrays are read by name. */
+static void read_fields(const Input *input)
+{
+    Archive archive;
+    if (succeeds(archive_open(input, NULL, &archive, &failure)))
+        for (int i = archive.count - 1; i >= larger(archive.count - MOST_READ_FIELDS, 0); i--)
+            if (archive.arrays[i].depth)
+                read_source((Source){"y", input->path, .variable = archive.arrays[i].name},
+                            FLOAT32);
+    archive_close(&archive);
+}
+
 /* Whatever the file's names are, the job that is written must be one, and find its rows. */
 static void start_job(const char *path)
 {
@@ -96,5 +108,7 @@ void fuzz_data_file(const char *path)
                 FLOAT64);
     if (input.format < FORMAT_TEXT)
         read_labels(&input);
+    if (input.format == FORMAT_MAT5 || input.format == FORMAT_MAT73)
+        read_fields(&input);
     input_close(&input);
 }

@@ -1,5 +1,7 @@
 """Writes arrays in every file format, and checks what a cost reads from such a file."""
 
+import json
+
 import numpy as np
 import pytest
 from project import BUILD, vector
@@ -9,6 +11,9 @@ h5py = pytest.importorskip("h5py")
 scipy_io = pytest.importorskip("scipy.io")
 
 MATLAB_CLASSES = {"float64": "double", "float32": "single", "bool": "logical"}
+
+READ_ARRAY = str(BUILD / "tests" / "program" / "read_array")
+INTEGER_ELEMENTS = ["i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8"]
 
 PAIRS_A_JOB = 32
 
@@ -21,20 +26,49 @@ DIFFER = """static int differ(const char *a, const char *b, long bytes)
 """
 
 
+def add_references(group, name, values):
+    """Adds a v7.3 dataset of references to the values, which are in an array of objects."""
+    cells = group.file.require_group("#refs#")
+    references = np.empty(np.atleast_2d(values).shape, h5py.ref_dtype)
+    for at, value in np.ndenumerate(np.atleast_2d(values)):
+        references[at] = add_v73(cells, str(len(cells)), value).ref
+    return group.create_dataset(name, data=references.T.copy(), dtype=h5py.ref_dtype)
+
+
+def add_v73(group, name, value, **storage):
+    """Adds a variable of the class that scipy.io.savemat would give the value."""
+    array = np.asarray(value)
+    if isinstance(value, dict) or array.dtype.names:
+        kind, added = "struct", group.create_group(name)
+        for field in array.dtype.names or ():
+            add_references(added, field, array[field])
+        for field in () if array.dtype.names else value:
+            add_v73(added, field, value[field], **storage)
+    elif array.dtype.kind == "O":
+        kind, added = "cell", add_references(group, name, array)
+    elif not array.size or (isinstance(value, str) and not value):
+        kind, added = "double", group.create_dataset(name, data=np.uint64([0, 0]))
+        added.attrs["MATLAB_empty"] = np.uint8(1)
+    elif array.dtype.kind == "U":
+        rows = [text.ljust(array.itemsize // 4).encode("utf-16-le") for text in array.ravel()]
+        codes = np.array([np.frombuffer(row, "<u2") for row in rows])
+        kind, added = "char", group.create_dataset(name, data=codes.T)
+    else:
+        data = np.atleast_2d(array).T.copy()
+        part = data.real.dtype
+        if data.dtype.kind == "c":
+            data = data.view([("real", part), ("imag", part)])
+        data = data.astype(np.uint8) if part.kind == "b" else data
+        kind = MATLAB_CLASSES.get(part.name, part.name)
+        added = group.create_dataset(name, data=data, **storage)
+    added.attrs["MATLAB_class"] = np.bytes_(kind)
+    return added
+
+
 def save_v73(path, arrays, **storage):
     with h5py.File(path, "w", userblock_size=512) as file:
-        for name, array in arrays.items():
-            if isinstance(array, str):
-                file[name] = np.array([[ord(c)] for c in array], np.uint16)
-                file[name].attrs["MATLAB_class"] = np.bytes_("char")
-                continue
-            data = np.atleast_2d(array).T.copy()
-            part = data.real.dtype
-            if data.dtype.kind == "c":
-                data = data.view([("real", part), ("imag", part)])
-            data = data.astype(np.uint8) if part.kind == "b" else data
-            file.create_dataset(name, data=data, **storage)
-            file[name].attrs["MATLAB_class"] = np.bytes_(MATLAB_CLASSES.get(part.name, part.name))
+        for name, value in arrays.items():
+            add_v73(file, name, value, **storage)
     with open(path, "r+b") as file:
         file.write(b"MATLAB 7.3 MAT-file".ljust(124) + b"\0\2IM")
 
@@ -97,6 +131,26 @@ def assert_tables_give(project, pairs):
         project.job(variables=vector(1), tables=tables, cost={"code": code}, precision="float64")
         wrong = int(project.eval(-1)["cost"])
         assert wrong < 0, pairs[start + wrong][0]
+
+
+def read_array(project, name, variable, precision="float64", row_axes=0):
+    """What the library reads: a list of texts, or else the column's description and its numbers in
+    one axis. Missing integers are masked."""
+    done = project.call(name, variable, precision, row_axes, program=READ_ARRAY)
+    first, *texts = done.stdout.split("\n")[:-1]
+    column = json.loads(first)
+    if column["is_text"]:
+        return texts
+    kind = [precision, np.result_type(precision, "c8"), *INTEGER_ELEMENTS][column["element"]]
+    by_blocks, in_one_pass = np.fromfile(project.folder / "numbers", kind).reshape(2, -1)
+    assert by_blocks.tobytes() == in_one_pass.tobytes()
+    if column["has_fill"]:
+        return column, np.ma.masked_equal(by_blocks, np.array(column["fill"]).astype(kind))
+    return column, by_blocks
+
+
+def read_refusal(project, name, variable, precision="float64"):
+    return project.call(name, variable, precision, 0, program=READ_ARRAY, status=2).stderr
 
 
 def refusal(project, rows, cost="x[0]*a"):

@@ -157,7 +157,14 @@ def array_seeds():
     days = np.array(["2024-02", "NaT", "1969-12"], "M8[M]")
     yield saved(np.savez, y=np.ones(3), u=np.array(["a", "é", ""]), s=np.array([b"x"] * 3), d=days)
     others = {"s": {"f": 1, "g": "text"}, "c": np.array([1, "a"], object), "p": eye(2)}
+    scan = {
+        "E": cube + 1j,
+        "none": np.zeros((0, 0)),
+        "in": {"n": np.int8([1, 2]), "m": ["é", "ab"]},
+    }
     for packed in (False, True):
+        texts = np.array(["a", "", "é"], object)
+        yield saved(savemat, {"y": np.ones(3), "c": texts, "s": scan}, do_compression=packed)
         for arrays in ({"y": cube + 1j}, {"y": np.int16(cube), "long_name": cube > 3, **others}):
             yield saved(savemat, arrays, do_compression=packed)
 

@@ -32,11 +32,11 @@ def test_arrays_are_listed_with_the_types_and_shapes_they_were_saved_with(projec
 
 @pytest.mark.parametrize("name", MATLAB)
 def test_an_unreadable_variable_comes_with_its_reason(project, name):
-    save(project, name, title="scan 7", y=np.ones(3))
-    title, y = sorted(inspect(project, name)["arrays"], key=lambda array: array["name"])
-    assert title["unreadable"].startswith("is of class char")
+    save(project, name, title={"gain": 2.0}, y=np.ones(3))
+    title, _, y = sorted(inspect(project, name)["arrays"], key=lambda array: array["name"])
+    assert title["unreadable"].startswith("is a struct")
     assert y["shape"] == [1, 3]
-    assert "title  unreadable: is of class char" in project.call("inspect", name).stdout
+    assert "title       unreadable: is a struct" in project.call("inspect", name).stdout
 
 
 def test_a_huge_array_is_not_read(project):

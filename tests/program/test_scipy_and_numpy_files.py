@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from array_files import assert_tables_give, need, refusal, scipy_io
+from array_files import assert_tables_give, need, read_array, refusal, scipy_io
 
 SCIPY = Path(scipy_io.__file__).parents[1]
 MAT_FILES = SCIPY / "io" / "matlab" / "tests" / "data"
@@ -70,9 +70,33 @@ def test_damaged_matlab_files_are_refused(project, stem, variable):
 
 def test_other_classes_and_version_4_are_refused(project):
     need("MATIO")
-    for stem in ("cell", "struct", "string", "sparse", "object", "func", "double_4"):
+    for stem in ("structarr", "sparse", "object", "func", "double_4"):
         for path in installed(MAT_FILES.glob(f"test{stem}[_.]*")):
             assert "Save it" in refusal(project, {"a": str(path)})
+
+
+def leaves(name, value):
+    """The variable, or if it is a single struct, all the fields within it."""
+    if type(value) is np.ndarray and value.dtype.names and value.size == 1:
+        for field in value.dtype.names:
+            yield from leaves(f"{name}.{field}", value[field].item())
+    else:
+        yield name, value
+
+
+def test_fields_and_texts_that_matlab_wrote_equal_scipys(project):
+    need("MATIO")
+    checked = []
+    for stem in ("struct", "structnest", "string", "stringarray", "onechar", "unicode"):
+        for path in installed(MAT_FILES.glob(f"test{stem}_[5-7].*.mat")):
+            for name, value in leaves(f"test{stem}", scipy_io.loadmat(path)[f"test{stem}"]):
+                found = read_array(project, path, name)
+                if value.dtype.kind == "U":
+                    assert "\n".join(found) == "\n".join(text.rstrip(" ") for text in value)
+                else:
+                    assert found[1].tolist() == value.ravel().tolist()
+                checked.append(name)
+    assert {"teststruct.complexfield", "teststructnest.two.three", "testunicode"} <= set(checked)
 
 
 def test_numpy_files_equal_numpys(project):

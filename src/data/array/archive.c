@@ -27,7 +27,7 @@ int archive_add(Archive *archive, const char *name, Array **array, starling_erro
 
 int archive_check_unique(Archive *archive, const Array *array, starling_error *error)
 {
-    if (names_add(&archive->names, array->name, 0) >= 0)
+    if (names_add(&archive->names, array->name, (int)(array - archive->arrays)) >= 0)
         return BAD_INPUT(error, "%s: is in the file twice. Save the file again.", array->label);
     return 0;
 }
@@ -36,6 +36,7 @@ int archive_defer(Array *array, int status, starling_error *error)
 {
     if (status != STARLING_BAD_INPUT)
         return status;
+    free(array->refusal);
     array->refusal = strdup(error->message);
     return array->refusal ? 0 : NO_MEMORY(error);
 }
@@ -109,6 +110,8 @@ void archive_close(Archive *archive)
         free(array->name);
         free(array->label);
         free(array->refusal);
+        free(array->location);
+        free(array->stored.decoding);
     }
     free(archive->arrays);
     if (archive->library) {
@@ -119,8 +122,25 @@ void archive_close(Archive *archive)
     *archive = (Archive){0};
 }
 
+/* The innermost unreadable MATLAB variable, such as a struct, that `name` is a part of, or NULL. */
+static const Array *find_owner(const Archive *archive, const char *name)
+{
+    const Array *owner = NULL;
+    for (const Array *array = archive->arrays; array < archive->arrays + archive->count; array++) {
+        const size_t length = strlen(array->name);
+        if (array->matlab && array->refusal && strncmp(name, array->name, length) == 0 &&
+            name[length] && strchr(".({", name[length]))
+            owner = array;
+    }
+    return owner;
+}
+
 static int refuse_name(const Archive *archive, const char *wanted, starling_error *error)
 {
+    const Array *owner = find_owner(archive, wanted);
+    if (owner)
+        return BAD_INPUT(error, "%s: has no variable \"%.200s\" that can be read.\n%s",
+                         archive->input->path, wanted, owner->refusal);
     const char **names = malloc((size_t)archive->count * sizeof *names);
     if (!names)
         return NO_MEMORY(error);
@@ -138,7 +158,7 @@ static int refuse_name(const Archive *archive, const char *wanted, starling_erro
 
 static bool is_annotation(const Array *array)
 {
-    return array->content != CONTENT_NUMBERS;
+    return array->content != CONTENT_NUMBERS || array->is_coordinate;
 }
 
 /* The rows of `array`, or 0 if it cannot be used. */
@@ -184,8 +204,7 @@ static int find_only_array(const Archive *archive, int row_axes)
     return count == 1 ? found : -1;
 }
 
-/* The index of the array called `name`, or -1. */
-static int find_array(const Archive *archive, const char *name)
+int archive_find(const Archive *archive, const char *name)
 {
     for (int i = 0; i < archive->count; i++)
         if (strcmp(archive->arrays[i].name, name + (*name == '/')) == 0)
@@ -202,7 +221,7 @@ int archive_choose(Archive *archive, const Source *source, int *index, starling_
     if (!archive->arrays->name)
         return 0;
     const char *wanted = source->variable ? source->variable : source->name;
-    const int named = find_array(archive, wanted);
+    const int named = archive_find(archive, wanted);
     const int only = source->variable ? -1 : find_only_array(archive, source->row_axes);
     *index = named >= 0 ? named : only;
     if (*index < 0)

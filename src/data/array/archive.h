@@ -13,6 +13,7 @@ typedef struct Archive {
     Array *arrays;
     int count;
     int64_t capacity;
+    int field_count; /* of the arrays, those within MATLAB structs */
     const char
         *only_array_as; /* while a dataset opens: the first source that took the only array */
     Names names;        /* for archive_check_unique, while the file is being opened */
@@ -27,9 +28,12 @@ int archive_open(const Input *input, const RawLayout *raw, Archive *archive, sta
 /* Frees the arrays and closes the format's file. `archive` may be all zeros. */
 void archive_close(Archive *archive);
 
+/* The index of the array called `name`, or -1. */
+int archive_find(const Archive *archive, const char *name);
+
 /* The row count of a file that is given whole: that of its first array of data, or if it has none,
  * of its first annotation with several rows. It is 1 if there is neither. An annotation is an
- * array that describes the data, such as text or dates, and may have any length. */
+ * array that describes the data, such as text, dates or a coordinate, and may have any length. */
 int64_t archive_row_count(const Archive *archive, int row_axes);
 
 /* Whether `array` is an annotation that does not have `count` rows, so that it is left out of a

@@ -69,6 +69,7 @@ bool array_set_type(Array *array, const char *code, bool swapped)
             (Stored){types[i].kind, types[i].bytes, .swapped = swapped && types[i].bytes > 1};
         array->type_name = types[i].name;
         array->element = types[i].element;
+        array->single = types[i].kind == STORED_FLOAT && types[i].bytes <= 4;
         array->parts = array->element == ELEMENT_COMPLEX ? 2 : 1;
         return true;
     }
@@ -129,9 +130,9 @@ int array_rows(Array *array, int axes, ArrayRows *rows, starling_error *error)
     rows->column = (Column){.element = array->element,
                             .content = array->content,
                             .tick_seconds = array->tick_seconds,
-                            .has_fill = array->has_fill,
+                            .single = array->single,
+                            .has_fill = array->has_fill && array->element != ELEMENT_REAL,
                             .fill = array->fill};
-    rows->column.single = array->stored.kind == STORED_FLOAT && array->stored.bytes <= 4;
     int long_axes = 0, long_row_axes = 0;
     for (int axis = 0; axis < array->rank; axis++) {
         long_axes += array->shape[axis] > 1;

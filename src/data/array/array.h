@@ -38,10 +38,14 @@ struct Array {
     Element element;
     Stored stored;
     int parts;       /* numbers in an element: 2 if complex. Of text, its characters */
-    Content content; /* this and the next three are as in a Column */
+    Content content; /* this and the next two are as in a Column */
     double tick_seconds;
-    bool has_fill;
+    bool single;
+    bool has_fill; /* `fill` is a stored integer that is missing, even if the array is packed */
     int64_t fill;
+    bool is_coordinate;   /* an HDF5 dimension scale, or the bounds of one */
+    bool netcdf;          /* from NetCDF, where what was never written is missing */
+    int depth;            /* the number of MATLAB structs that it is within */
     bool is_char_matrix;  /* of text: the last axis counts the characters of each text */
     bool is_space_padded; /* of text: spaces at the end of a text are no part of it */
     int rank;
@@ -54,6 +58,8 @@ struct Array {
     const ArrayReader *reader; /* NULL if the numbers lie plainly in the file */
     void *library, *handle;    /* the reader's: the open file and the open array */
     int64_t position;          /* the reader's: where the array is in the file */
+    int64_t inner_position;    /* the reader's: where a field is within its struct */
+    char *location;            /* the reader's: the array's path in an HDF5 file, or NULL */
     bool sequential;           /* one compressed stream: to go back is to start again */
     char *cached;              /* the stored numbers in C order, while they are kept in memory */
 };

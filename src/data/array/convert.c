@@ -1,12 +1,14 @@
 /* Vectorised loops that swap bytes and convert between floating types. */
 #include "data/array/convert.h"
 
+#include "data/array/decoding.h"
+
 #include <math.h>
 #include <string.h>
 
 bool convert_is_copy(Stored stored, Precision precision)
 {
-    if (stored.swapped || stored.months || stored.kind == STORED_BOOLEAN ||
+    if (stored.swapped || stored.months || stored.decoding || stored.kind == STORED_BOOLEAN ||
         stored.kind == STORED_TEXT)
         return false;
     return stored.kind == STORED_INTEGER || stored.bytes == real_bytes(precision);
@@ -124,12 +126,31 @@ int64_t convert_doubles(Precision precision, const double *source, int64_t count
     return -1;
 }
 
+double convert_overflowing(Stored stored, const void *source, int64_t index)
+{
+    const char *at = (const char *)source + index * stored.bytes;
+    double value = 0;
+    if (stored.decoding)
+        decode_numbers(stored, FLOAT64, at, 1, &value);
+    else
+        memcpy(&value, at, sizeof value);
+    return value;
+}
+
+void convert_store_integer(int64_t integer, int bytes, void *destination)
+{
+    const int skipped = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? (int)sizeof integer - bytes : 0;
+    memcpy(destination, (const char *)&integer + skipped, (size_t)bytes);
+}
+
 int64_t convert_numbers(Stored stored, Precision precision, void *source, int64_t count,
                         void *destination)
 {
     if (stored.swapped)
         convert_swap(source, stored.bytes, count);
     stored.swapped = false;
+    if (stored.decoding)
+        return decode_numbers(stored, precision, source, count, destination);
     if (convert_is_copy(stored, precision))
         memcpy(destination, source, (size_t)(count * stored.bytes));
     else if (stored.months)

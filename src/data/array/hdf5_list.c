@@ -1,4 +1,4 @@
-/* HDF5 datasets, and MATLAB's v7.3 variables, which are datasets with their axes reversed. */
+/* Lists the datasets of an HDF5 file, with their types, shapes and storage. */
 #include "data/array/hdf5_internal.h"
 
 #include "base/number.h"
@@ -12,20 +12,8 @@ typedef struct Listing {
     Archive *archive;
     starling_error *error;
     int status;
+    bool is_netcdf;
 } Listing;
-
-void hdf_silence(void)
-{
-    H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
-}
-
-int hdf_refuse_damage(const char *label, starling_error *error)
-{
-    return BAD_INPUT(error,
-                     "%s: cannot be read as HDF5: the file is truncated, damaged or open for "
-                     "writing. Close it, or copy or save it again.",
-                     label);
-}
 
 /* HDF5 converts any layout of bits, including one that damage has made up. */
 static bool is_known_float(hid_t type)
@@ -81,6 +69,19 @@ static hid_t complex_type(Array *array, hid_t type)
     return result;
 }
 
+#if H5_VERSION_GE(2, 0, 0)
+static hid_t native_complex_type(Array *array, hid_t type)
+{
+    hid_t part = H5Tget_super(type);
+    const size_t bytes = is_known_float(part) ? H5Tget_size(part) : 0;
+    H5Tclose(part);
+    if (bytes < 4)
+        return H5I_INVALID_HID;
+    array_set_type(array, bytes == 4 ? "c8" : "c16", false);
+    return H5Tcomplex_create(bytes == 4 ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE);
+}
+#endif
+
 hid_t hdf_memory_type(Array *array, hid_t type)
 {
     const size_t bytes = H5Tget_size(type);
@@ -95,6 +96,10 @@ hid_t hdf_memory_type(Array *array, hid_t type)
         return hdf_string_type(array, type);
     case H5T_COMPOUND:
         return complex_type(array, type);
+#if H5_VERSION_GE(2, 0, 0)
+    case H5T_COMPLEX:
+        return native_complex_type(array, type);
+#endif
     case H5T_ENUM: /* h5py's bool */
         if (bytes != 1 || H5Tget_nmembers(type) != 2 || H5Tget_member_index(type, "TRUE") < 0)
             return H5I_INVALID_HID;
@@ -112,28 +117,6 @@ hid_t hdf_memory_type(Array *array, hid_t type)
     default:
         return H5I_INVALID_HID;
     }
-}
-
-static int check_matlab_class(const Array *array, hid_t object, starling_error *error)
-{
-    char name[64] = "", word[80], what[96];
-    hid_t attribute = H5Aopen(object, "MATLAB_class", H5P_DEFAULT), type = H5Aget_type(attribute);
-    hid_t space = H5Aget_space(attribute);
-    if (H5Tget_class(type) == H5T_STRING && H5Tis_variable_str(type) == 0 &&
-        H5Tget_size(type) < sizeof name && H5Sget_simple_extent_npoints(space) == 1)
-        H5Aread(attribute, type, name);
-    H5Sclose(space);
-    H5Tclose(type);
-    H5Aclose(attribute);
-    if (H5Aexists(object, "MATLAB_sparse") > 0)
-        return archive_refuse_class(array, "sparse", error);
-    if (H5Aexists(object, "MATLAB_empty") > 0)
-        return BAD_INPUT(error, "%s: has no rows", array->label);
-    snprintf(word, sizeof word, " %s ", name);
-    if (strstr(" double single logical int8 uint8 int16 uint16 int32 uint32 int64 uint64 ", word))
-        return 0;
-    snprintf(what, sizeof what, *name ? "of class %s" : "damaged, or has no class", name);
-    return archive_refuse_class(array, what, error);
 }
 
 static int describe_shape(Array *array, hid_t dataset, starling_error *error)
@@ -194,10 +177,17 @@ static int bypass_library(Array *array, hid_t dataset, starling_error *error)
     return 0;
 }
 
-static int describe(Array *array, hid_t object, starling_error *error)
+int hdf_describe_layout(Array *array, hid_t dataset, starling_error *error)
 {
-    if (array->matlab)
-        TRY(check_matlab_class(array, object, error));
+    TRY(describe_shape(array, dataset, error));
+    hid_t creation = H5Dget_create_plist(dataset);
+    const int status = describe_storage(array, creation, error);
+    H5Pclose(creation);
+    return status;
+}
+
+int hdf_describe(Array *array, hid_t object, starling_error *error)
+{
     hid_t type = H5Dget_type(object), in_memory = hdf_memory_type(array, type);
     const bool is_native = H5Tequal(type, in_memory) > 0 && array->reader == &hdf_reader;
     H5Tclose(type);
@@ -208,45 +198,70 @@ static int describe(Array *array, hid_t object, starling_error *error)
             "%s: is damaged, or has a type that is not read. Save it as floating, integer, logical "
             "or floating complex numbers.",
             array->label);
-    TRY(describe_shape(array, object, error));
-    hid_t creation = H5Dget_create_plist(object);
-    int status = describe_storage(array, creation, error);
-    H5Pclose(creation);
-    return status || !is_native ? status : bypass_library(array, object, error);
+    TRY(hdf_describe_layout(array, object, error));
+    return is_native ? bypass_library(array, object, error) : 0;
 }
 
-static int add_object(Archive *archive, const char *name, hid_t object, starling_error *error)
+hid_t hdf_open_link(hid_t group, const char *name, const H5L_info_t *link)
 {
-    const bool matlab = archive->input->format == FORMAT_MAT73;
-    if (matlab ? *name == '#' : H5Iget_type(object) != H5I_DATASET)
+    const bool is_local = link->type == H5L_TYPE_HARD || link->type == H5L_TYPE_SOFT;
+    return is_local ? H5Oopen(group, name, H5P_DEFAULT) : H5I_INVALID_HID;
+}
+
+int hdf_refuse_link(const Array *array, starling_error *error)
+{
+    return BAD_INPUT(error,
+                     "%s: is a link that leads out of the file or nowhere. Name the file that "
+                     "holds the numbers.",
+                     array->label);
+}
+
+/* Adds the array at `location`. NetCDF puts a prefix before the name of a variable that has the
+ * name of a dimension and is not its coordinate. */
+static int add_array(Archive *archive, const char *location, Array **array, starling_error *error)
+{
+    static const char PREFIX[] = "_nc4_non_coord_";
+    const char *slash = strrchr(location, '/'), *last = slash ? slash + 1 : location;
+    Text name = {0};
+    text_add_bytes(&name, location, (size_t)(last - location));
+    text_add(&name, last + (strncmp(last, PREFIX, strlen(PREFIX)) == 0 ? strlen(PREFIX) : 0));
+    const int status =
+        name.failed ? NO_MEMORY(error) : archive_add(archive, name.data, array, error);
+    text_free(&name);
+    if (status)
+        return status;
+    (*array)->reader = &hdf_reader;
+    (*array)->location = strdup(location);
+    return (*array)->location ? 0 : NO_MEMORY(error);
+}
+
+/* A dataset that cannot be opened, as in a newer format, does not spoil the others. */
+static int add_object(Listing *listing, const char *name, const H5L_info_t *link, hid_t object,
+                      starling_error *error)
+{
+    Archive *archive = listing->archive;
+    Array *array;
+    if (object < 0) {
+        TRY(add_array(archive, name, &array, error));
+        const int status = link->type == H5L_TYPE_HARD
+                               ? hdf_refuse_failure(*(hid_t *)archive->library, array->label, error)
+                               : hdf_refuse_link(array, error);
+        return archive_defer(array, status, error);
+    }
+    if (H5Iget_type(object) != H5I_DATASET)
         return 0;
-    Array *array;
-    TRY(archive_add(archive, name, &array, error));
-    array->reader = &hdf_reader;
-    array->matlab = array->fortran = matlab;
-    return archive_defer(array, describe(array, object, error), error);
-}
-
-static int add_link(Archive *archive, const char *name, starling_error *error)
-{
-    Array *array;
-    TRY(archive_add(archive, name, &array, error));
-    int status = BAD_INPUT(error,
-                           "%s: is a link that leads out of the file or nowhere. Name the file "
-                           "that holds the numbers.",
-                           array->label);
-    return archive_defer(array, status, error);
+    listing->is_netcdf = listing->is_netcdf || netcdf_has_mark(object);
+    if (netcdf_is_placeholder(object))
+        return 0;
+    TRY(add_array(archive, name, &array, error));
+    return archive_defer(array, hdf_describe(array, object, error), error);
 }
 
 static herr_t visit(hid_t group, const char *name, const H5L_info_t *link, void *context)
 {
     Listing *listing = context;
-    const bool is_local = link->type == H5L_TYPE_HARD || link->type == H5L_TYPE_SOFT;
-    hid_t object = is_local ? H5Oopen(group, name, H5P_DEFAULT) : H5I_INVALID_HID;
-    if (object < 0 && link->type == H5L_TYPE_HARD)
-        return -1;
-    listing->status = object < 0 ? add_link(listing->archive, name, listing->error)
-                                 : add_object(listing->archive, name, object, listing->error);
+    hid_t object = hdf_open_link(group, name, link);
+    listing->status = add_object(listing, name, link, object, listing->error);
     H5Oclose(object);
     return listing->status ? -1 : 0;
 }
@@ -264,16 +279,12 @@ int hdf_list(Archive *archive, starling_error *error)
     if (!file)
         return NO_MEMORY(error);
     archive->close = close_file;
-    hdf_silence();
-    hid_t access = H5Pcreate(H5P_FILE_ACCESS);
-    H5Pset_sieve_buf_size(access, 0); /* it would read 64 KiB for each short run */
-    *file = H5Fopen(archive->input->path, H5F_ACC_RDONLY, access);
-    H5Pclose(access);
-    Listing listing = {archive, error, 0};
-    herr_t result = archive->input->format == FORMAT_MAT73
-                        ? H5Literate(*file, H5_INDEX_NAME, H5_ITER_INC, NULL, visit, &listing)
-                        : H5Lvisit(*file, H5_INDEX_NAME, H5_ITER_INC, visit, &listing);
-    if (listing.status)
-        return listing.status;
-    return result < 0 ? hdf_refuse_damage(archive->input->path, error) : 0;
+    TRY(hdf_open(archive->input, file, error));
+    if (archive->input->format == FORMAT_MAT73)
+        return mat73_list(archive, *file, error);
+    Listing listing = {archive, error, .is_netcdf = netcdf_has_mark(*file)};
+    if (H5Lvisit(*file, H5_INDEX_NAME, H5_ITER_INC, visit, &listing) < 0)
+        return listing.status ? listing.status
+                              : hdf_refuse_failure(*file, archive->input->path, error);
+    return netcdf_describe(archive, *file, listing.is_netcdf, error);
 }

@@ -35,7 +35,8 @@ static int convert_buffer(const BlockRead *block, int64_t from, int64_t count, i
                         count * array->parts, block->destination + at * block->result_bytes);
     if (bad < 0)
         return 0;
-    double value = ((const double *)block->buffer)[from * array->parts + bad];
+    const double value =
+        convert_overflowing(array->stored, block->buffer, from * array->parts + bad);
     return array_refuse_overflow(
         array, block->first + (at + bad / array->parts) / block->row_elements, value, error);
 }

@@ -127,7 +127,7 @@ static int convert_slab(const Pass *pass, const Hyperslab *slab, char *stored, c
     return array_refuse_overflow(array,
                                  strides_offset(array->rank, &strides, place.start) /
                                      column_row_elements(&pass->request->rows->column),
-                                 ((const double *)stored)[bad], error);
+                                 convert_overflowing(array->stored, stored, bad), error);
 }
 
 static void scatter_slab(const Pass *pass, const Hyperslab *slab, int plane, const char *numbers)
