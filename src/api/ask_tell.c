@@ -25,12 +25,14 @@ struct starling_asker {
 /* Removes from a copy of the job what only the cost needs, since the caller evaluates that. */
 static void keep_search_keys(starling_job *job)
 {
-    static const char *const UNUSED[] = {"rows", "constraints", "constants", "tables"};
+    enum { OF_ROWS = 3 };
+    static const char *const UNUSED[] = {"rows",        "where",     "missing",
+                                         "constraints", "constants", "tables"};
     const cJSON *list = json_at(job->root, "constraints"), *function = list ? list->child : NULL;
     const bool has_constraints = list && (list->child || !cJSON_IsArray(list));
     while (function && !json_at(function, "function"))
         function = function->next;
-    for (int i = 0; i < (has_constraints ? 1 : COUNT_OF(UNUSED)); i++)
+    for (int i = 0; i < (has_constraints ? OF_ROWS : COUNT_OF(UNUSED)); i++)
         cJSON_DeleteItemFromObjectCaseSensitive(job->root, UNUSED[i]);
     cJSON *given = cJSON_DetachItemFromObjectCaseSensitive(job->root, "cost");
     cJSON *cost = json_add_object(job->root, "cost");

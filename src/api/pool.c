@@ -14,10 +14,11 @@ int starling_pool_open(const starling_job *job, starling_pool **pool, starling_e
     if (!made)
         return NO_MEMORY(error);
     made->cluster.link = ALONE;
-    made->constants = cJSON_Duplicate(json_at(job->root, "constants"), true);
-    int status = job_rows(job, &rows, error);
+    made->keys = cJSON_Duplicate(job->root, true);
+    int status = made->keys ? job_rows(job, &rows, error) : NO_MEMORY(error);
     if (!status)
-        status = job_open_pool(job, NULL, rows, &made->cluster, &made->pool, error);
+        status = job_open_pool(job, NULL, rows, job_precision(job, rows), &made->cluster,
+                               &made->pool, error);
     if (status)
         starling_pool_close(made);
     else
@@ -32,8 +33,31 @@ void starling_pool_close(starling_pool *pool)
     deployment_close(&pool->acquired);
     allocations_free(&pool->needs.memory);
     pool_close(pool->pool);
-    cJSON_Delete(pool->constants);
+    cJSON_Delete(pool->keys);
     free(pool);
+}
+
+/* A pool's automatic precision can widen while nothing depends on it. */
+static int read_cost(const starling_pool *handle, const starling_job *job, JobCost *cost,
+                     starling_error *error)
+{
+    Pool *pool = handle->pool;
+    Precision precision = pool->precision;
+    TRY(json_at(handle->keys, "precision")
+            ? job_cost(job, pool->rows, precision, cost, error)
+            : job_cost_widening(job, pool->rows, &precision, cost, error));
+    if (precision != pool->precision && (pool->users))
+        return BAD_INPUT(
+            error,
+            "this cost needs float64, and the pool is in use in float32. Open the pool "
+            "with a \"precision\". By itself, %s",
+            cost->cost.precision_reason);
+    if (precision != pool->precision)
+        pool_evict(pool);
+    pool->precision = precision;
+    cost->cost.where = cost->cost.where ? cost->cost.where : json_string(handle->keys, "where");
+    cost->cost.skips_missing |= json_at(handle->keys, "missing") != NULL;
+    return 0;
 }
 
 int starling_problem_create(starling_pool *pool, const starling_job *job,
@@ -45,7 +69,7 @@ int starling_problem_create(starling_pool *pool, const starling_job *job,
     starling_problem *made = calloc(1, sizeof *made);
     if (!made)
         return NO_MEMORY(error);
-    int status = job_cost(job, pool->pool->rows, pool->pool->precision, &made->cost, error);
+    int status = read_cost(pool, job, &made->cost, error);
     if (!status)
         status = job_blame(job, problem_create(pool->pool, &made->cost.cost, &made->problem, error),
                            error);

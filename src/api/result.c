@@ -13,13 +13,16 @@ struct starling_result {
     char *json;
 };
 
-static int check_solution(const Outcome *outcome, starling_error *error)
+static int check_solution(const Ending *ending, starling_error *error)
 {
+    const Outcome *outcome = ending->outcome;
+    const Text *missing =
+        ending->problem ? &ending->problem->problem->deployment.missing : &(Text){0};
     if (outcome->best.cost == INFINITY)
         return FAIL(error, STARLING_NO_SOLUTION,
-                    "no finite cost was found in %lld evaluations: all were NaN or infinite. Try "
-                    "`starling eval` at a point, and look for NaN in the data",
-                    (long long)outcome->evaluations);
+                    "no finite cost was found in %lld evaluations: all were NaN or infinite. %s",
+                    (long long)outcome->evaluations,
+                    missing->length ? missing->data : "Try `starling eval` at a point");
     return outcome->best.violation == 0
                ? 0
                : FAIL(error, STARLING_NO_SOLUTION,
@@ -51,7 +54,7 @@ int result_make(const Ending *ending, starling_result **result, starling_error *
         cost_sign(cost) * outcome->best.cost + 0.0, has_point ? outcome->best.violation : 0,
         has_point ? memcpy(*result + 1, outcome->point, bytes) : NULL, cost->dimension, json};
     const int written = report ? report_write(json, ending->failure, report, error) : 0;
-    TRY(check_solution(outcome, error));
+    TRY(check_solution(ending, error));
     return written ? written : lacks_fit ? NO_MEMORY(error) : 0;
 }
 

@@ -14,8 +14,12 @@ static int acquire(starling_pool *pool, starling_error *error)
         return columns_generate(acquired, error);
     if (!acquired->pool) {
         allocations_free(&pool->needs.memory);
-        pool->needs = (Cost){.also_columns = pool->columns, .also_count = pool->needs.also_count};
-        TRY(job_constants(pool->constants, pool->pool->precision, &pool->needs, error));
+        pool->needs = (Cost){.also_columns = pool->columns,
+                             .also_count = pool->needs.also_count,
+                             .where = json_string(pool->keys, "where"),
+                             .skips_missing = json_at(pool->keys, "missing")};
+        TRY(job_constants(json_at(pool->keys, "constants"), pool->pool->precision, &pool->needs,
+                          error));
         if (deployment_open(acquired, pool->pool, &pool->needs, NULL, error)) {
             deployment_close(acquired);
             return error->status;

@@ -45,6 +45,13 @@ void text_format(Text *text, const char *format, ...)
     text->length += length;
 }
 
+void text_add_new_lines(Text *text, const Text *lines)
+{
+    text->failed |= lines->failed;
+    if (lines->length && !strstr(text_string(text), lines->data))
+        text_format(text, "%s%s", lines->data, lines->data[lines->length - 1] == '\n' ? "" : "\n");
+}
+
 const char *text_string(const Text *text)
 {
     return text->data ? text->data : "";

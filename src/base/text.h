@@ -24,6 +24,9 @@ void text_add(Text *text, const char *string);
 /* Appends what printf would print in the "C" locale. */
 void text_format(Text *text, const char *format, ...) PRINTF_LIKE(2);
 
+/* Appends `lines`, and a line end if they lack one, unless `text` has them already. */
+void text_add_new_lines(Text *text, const Text *lines);
+
 /* The content, "" if there is none. */
 const char *text_string(const Text *text);
 

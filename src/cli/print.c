@@ -66,6 +66,20 @@ static void print_card(const cJSON *card)
            format_bytes(number_at(card, "swarm_bytes")).text);
 }
 
+/* Starts each of its lines with a line end. */
+static void print_selection(const cJSON *rows)
+{
+    const double skipped = number_at(rows, "skipped"), excluded = number_at(rows, "excluded");
+    if (skipped > 0 || excluded > 0)
+        printf("\nrows         %.0f", number_at(rows, "count"));
+    if (skipped > 0)
+        printf(", without %.0f that lack a value", skipped);
+    if (excluded > 0)
+        printf("%s %.0f that \"where\" leaves out", skipped > 0 ? " and" : ", without", excluded);
+    if (member(rows, "time_origin"))
+        printf("\ntime 0 is    %s", text_at(rows, "time_origin"));
+}
+
 void print_result(const cJSON *root)
 {
     const cJSON *best = member(root, "best"), *seconds = member(root, "seconds");
@@ -86,6 +100,7 @@ void print_result(const cJSON *root)
     const double share_read = number_at(member(root, "rows"), "share_read");
     if (share_read < 0.995)
         printf(", which read %.2g%% of the rows", 100 * share_read);
+    print_selection(member(root, "rows"));
     printf("\nseed         %s\n", text_at(root, "seed"));
     printf("time         compile %s, load %s, search %s\n",
            format_seconds(number_at(seconds, "compile")).text,

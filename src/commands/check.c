@@ -2,6 +2,7 @@
 #include "commands/compare.h"
 #include "eval/pool_evaluator.h"
 #include "eval/program.h"
+#include "runtime/data/selection.h"
 
 /* What a job is checked against where there is no card to ask. */
 static const Card USUAL_CARD = {
@@ -127,8 +128,8 @@ static int check(Checking *checking, starling_error *error)
     MemoryRules rules;
     TRY(job_memory(job, &rules, error));
     TRY(job_rows(job, &checking->rows, error));
-    const Precision precision = job_precision(job, checking->rows);
-    TRY(job_cost(job, checking->rows, precision, &checking->cost, error));
+    Precision precision = job_precision(job, checking->rows);
+    TRY(job_cost_widening(job, checking->rows, &precision, &checking->cost, error));
     TRY(job_devices(job, checking->rows, &ALONE, &checking->devices, error));
     if (source_generate(&checking->cost.cost, checking->rows, precision, &checking->generated,
                         error) ||
@@ -137,6 +138,10 @@ static int check(Checking *checking, starling_error *error)
     TRY(search_check_outputs(&checking->options, &checking->generated.paths, error));
     const Layout *layout = &checking->generated.layout;
     TRY(job_fit_search(job, &checking->cost.cost, layout, &checking->options, error));
+    TRY(selection_apply(
+        &(SelectionRules){&checking->cost.cost, layout, .warnings = &checking->generated.warnings},
+        checking->rows, &(bool){0}, error));
+    text_add_new_lines(&checking->warnings, &checking->generated.warnings);
     if (checking->rows) {
         TRY(dataset_prepare(checking->rows, layout->columns, layout->column_count, error));
         TRY(dataset_verify(checking->rows, error));

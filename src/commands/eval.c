@@ -32,7 +32,9 @@ static void describe(cJSON *root, const Problem *problem, double cost, const dou
         else
             json_add_number(object, total->name, totals[i]);
     }
-    json_add_lines(root, "warnings", text_string(&problem->pool->warnings));
+    if (problem->pool->rows)
+        job_add_rows(root, problem->pool->rows);
+    problem_add_warnings(root, problem);
 }
 
 static int evaluate(const starling_job *job, Problem *problem, const double *point, char **json,

@@ -31,6 +31,12 @@ int fields_use(Fields *fields, int column, const char *name, const Field **field
 
 int fields_check_spelling(Fields *fields, int column, const char *spelling, starling_error *error)
 {
+    for (const Field *other = fields->list; other < fields->list + fields->count; other++)
+        if (*other->spelling && dataset_are_aliases(fields->rows, other->column, column))
+            return BAD_INPUT(error,
+                             "\"%s\" and \"%s\" would both be one column, by two lines of its "
+                             "header. Use one, or declare the name that means something else",
+                             other->spelling, spelling);
     for (Field *field = fields->list; field < fields->list + fields->count; field++) {
         if (field->column != column)
             continue;

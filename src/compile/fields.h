@@ -25,7 +25,8 @@ int fields_use(Fields *fields, int column, const char *name, const Field **field
                starling_error *error);
 
 /* Records that the cost writes `spelling` for `column`, after fields_use. Fails if it has also
- * written that name in another letter case: one of the two was surely meant to be something else.
+ * written that name in another letter case, or an alias of it: one of the two was surely meant to
+ * be something else.
  */
 int fields_check_spelling(Fields *fields, int column, const char *spelling, starling_error *error);
 

@@ -1,6 +1,6 @@
 /* Generates the C of a cost: its expression or file, constants, `where` conditions and generated
- * columns. Checkpoints store a hash of this text and of the definitions, so a change to either
- * stops old ones from resuming. */
+ * columns. Checkpoints store a hash of this text and of the definitions, so after a change to
+ * either an old one resumes with a warning that its last bits may differ. */
 #include "compile/source.h"
 
 #include "base/embedded.h"
@@ -187,7 +187,7 @@ static int add_plugin(CostFile *file, starling_error *error)
         const char *name = dataset_column(rows, i)->name;
         if (cost_find_table(file->cost, name, strlen(name)))
             return BAD_INPUT(error, "a plugin cannot tell the column \"%s\" from the table", name);
-        if (*name)
+        if (*name && column_has_numbers(dataset_column(rows, i)))
             TRY(fields_use(file->fields, i, NULL, &field, error));
     }
     if (file->cost->custom.is_callers)
@@ -257,16 +257,20 @@ int source_generate(const Cost *cost, const Dataset *rows, Precision precision,
     *generated = (GeneratedSource){.layout = layout_of(cost, rows, precision)};
     /* Without a cost, as with a custom one, the only kernel is the one that generates rows. */
     generated->layout.is_custom |= cost_is_absent(cost);
-    Fields fields = {.rows = rows};
-    Scope scope = {cost, &fields, .precision = precision};
+    generated->fields.rows = rows;
+    Scope scope = {cost, &generated->fields, .precision = precision,
+                   .warnings = &generated->warnings};
+    if (cost->precision_reason)
+        text_format(&generated->warnings, "%s\n", cost->precision_reason);
     int status = scope_index(&scope, error);
     if (!status)
         status = add_code(&scope, generated, error);
     TRY(names_close(&scope.names, status, error));
-    TRY(definitions_write(cost, &fields, generated, error));
+    TRY(definitions_write(cost, &generated->fields, generated, error));
     if (rows)
         text_add(&generated->hint, dataset_hint(rows));
     TRY(text_status(&generated->hint, error));
+    TRY(text_status(&generated->warnings, error));
     TRY(text_status(&generated->paths, error));
     TRY(text_status(&generated->hashes, error));
     return text_status(&generated->code, error);
@@ -278,6 +282,7 @@ void source_free(GeneratedSource *generated)
     text_free(&generated->definitions);
     text_free(&generated->code);
     text_free(&generated->hint);
+    text_free(&generated->warnings);
     text_free(&generated->paths);
     text_free(&generated->hashes);
 }

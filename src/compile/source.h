@@ -30,10 +30,12 @@ typedef struct Tuning {
 
 typedef struct GeneratedSource {
     Layout layout;
+    Fields fields;
     Text includes;    /* a kernel's system headers, which cannot be read inside a namespace */
     Text definitions; /* the macros that kernels/ needs */
     Text code;        /* the user's, and what was generated from expressions */
     Text hint;        /* to follow a compiler's errors */
+    Text warnings;    /* a line each */
     Text paths;       /* of the cost's files, each ending in a NUL */
     Text hashes;      /* a uint64_t for each of those, as it was read */
     Relation relations[MOST_CONSTRAINTS];

@@ -24,8 +24,8 @@ typedef enum Element {
     ELEMENT_UINT64
 } Element;
 
-/* What the cells of a column stand for. Dates and times are stored as ELEMENT_INT64 ticks since
- * 1970-01-01 UTC, and durations as ticks. Text has no numbers, and is read as Labels. */
+/* What the cells of a column stand for. Readers give dates as ELEMENT_INT64 ticks since 1970-01-01
+ * UTC, durations as ticks, and text as Labels. A Dataset shows a cost the first two as reals. */
 typedef enum Content { CONTENT_NUMBERS, CONTENT_TEXT, CONTENT_DATES, CONTENT_DURATIONS } Content;
 
 typedef struct Column {
@@ -37,6 +37,7 @@ typedef struct Column {
     const char *function, *code_path; /* of a column that devices generate; else NULL */
     Content content;
     double tick_seconds; /* of dates and durations */
+    double unit_seconds; /* of those too: the length of their "time_unit", or 0 if they have none */
     /* A missing floating number is NaN. A missing integer is `fill`, converted to its type. */
     bool has_fill;
     int64_t fill;
@@ -87,6 +88,12 @@ static inline double element_value(const void *at, Element element, Precision pr
     }
 }
 
+/* Whether a cost can read `column` as numbers. */
+static inline bool column_has_numbers(const Column *column)
+{
+    return column->content == CONTENT_NUMBERS || column->unit_seconds;
+}
+
 /* The product of the `rank` lengths in `shape`. */
 static inline int64_t shape_elements(int rank, const int64_t *shape)
 {
@@ -107,5 +114,9 @@ static inline int64_t column_row_bytes(const Column *column, Precision precision
 {
     return column_row_elements(column) * element_bytes(column->element, precision);
 }
+
+/* The place of the first missing value among `count` elements of `column`, or -1. */
+int64_t column_find_missing(const Column *column, Precision precision, const void *elements,
+                            int64_t count);
 
 #endif

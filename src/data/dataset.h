@@ -1,10 +1,11 @@
 /* A job's `rows`: named columns of equal length, read from files in blocks.
  *
- * Opening reads only headers, so that a bad job is refused before any large load. */
+ * Opening reads only headers, so that a bad job is refused before any large load. Rows are counted
+ * and numbered among those that are selected (dataset_select.h), which at first are all. */
 #ifndef STARLING_DATA_DATASET_H
 #define STARLING_DATA_DATASET_H
 
-#include "base/error.h"
+#include "base/text.h"
 #include "data/column.h"
 
 #include <stdatomic.h>
@@ -54,9 +55,26 @@ int dataset_column_count(const Dataset *dataset);
  * it has no usable one. */
 const Column *dataset_column(const Dataset *dataset, int number);
 
+/* One more than the highest number that a column can have, with those of dataset_codes. */
+int dataset_column_limit(const Dataset *dataset);
+
+/* The number of a column of integers that stands for the column `number` in comparisons with text,
+ * or -1 if it has none. Those of dates are their ticks. Those of text are the places of its
+ * different texts in the order of their bytes, and -1 for an empty cell. */
+int dataset_codes(const Dataset *dataset, int number);
+
+/* Sets `*code` to what stands for `text` in the column dataset_codes(dataset, number). For a text
+ * that no row has, that lies halfway between the codes of its neighbours, and `absent` gains a
+ * line that says so. */
+int dataset_find_code(const Dataset *dataset, int number, const char *text, long double *code,
+                      Text *absent, starling_error *error);
+
 /* The column that a cost means by `name`, or -1: the one of that name, or else the only header of
  * a text table that differs in letter case alone. */
 int dataset_find(const Dataset *dataset, const char *name);
+
+/* Whether two columns are one column of a text table, under its names in two lines of the header. */
+bool dataset_are_aliases(const Dataset *dataset, int first, int second);
 
 /* A sentence on the columns that there are, for a message about a name that was not found. It
  * explains headers that are not identifiers or are repeated. Owned by the dataset. */
@@ -75,9 +93,15 @@ bool dataset_is_counted(const Dataset *dataset);
 int dataset_prepare(Dataset *dataset, const int *columns, int count, starling_error *error);
 
 /* Writes rows first to first + count - 1 of a prepared column from a file, in C order, converted as
- * Element describes. Any number of threads may read at once. */
+ * Element describes. It refuses a missing value in a text table, or among the integers of `rows`.
+ * Any number of threads may read at once. */
 int dataset_read(const Dataset *dataset, int number, Precision precision, int64_t first,
                  int64_t count, void *destination, starling_error *error);
+
+/* The same, but it counts the rows whether they are selected or not, and leaves missing values as
+ * NaN or as the column's fill. */
+int dataset_read_unselected(const Dataset *dataset, int number, Precision precision, int64_t first,
+                            int64_t count, void *destination, starling_error *error);
 
 /* If the caller lent the column and it lies in memory just as dataset_read would write it, the
  * address of its row 0, so that no copy is needed. There is no padding around it. Otherwise

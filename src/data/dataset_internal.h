@@ -3,8 +3,11 @@
 #define STARLING_DATA_DATASET_INTERNAL_H
 
 #include "data/array/archive.h"
+#include "data/dataset_range.h"
+#include "data/dataset_select.h"
 #include "data/text/table.h"
 
+#include <math.h>
 #include <pthread.h>
 
 /* A file is opened once, however many sources name it; a text file once for each range of lines. */
@@ -31,18 +34,27 @@ typedef struct DatasetColumn {
     const char *header; /* if the name comes from the table, else NULL */
     bool is_other_name; /* it is from a further line of the header, and repeats a column */
     bool prepared;
+
+    bool has_codes; /* it gives the codes of a text column; see dataset_codes */
+    Labels labels;  /* of such a one, in order, once they have been needed */
+    ValueRange range;
+    bool has_range;
+    atomic_bool was_read;
+    atomic_int_fast64_t first_missing; /* from 1, among unselected rows; 0 if none was met */
 } DatasetColumn;
 
 struct Dataset {
     DatasetFile *files;
     int file_count;
-    DatasetColumn *columns;
+    DatasetColumn *columns; /* `count`, and then as many for their codes, with no file if none */
     int count;
     int64_t capacity;
     Names names;         /* the columns' indices by name */
     Text hint, notes;    /* dataset_hint, and its part on arrays that were left out */
     int64_t stated_rows; /* the "count" of generated columns, or 0 */
     bool is_table;
+    Selection selection;
+    bool has_codes; /* `columns` has its second half */
 };
 
 /* Whether `file` holds arrays, and not a text table. */
@@ -97,5 +109,39 @@ int dataset_add_table_source(Dataset *dataset, DatasetFile *file, const Source *
 
 /* Writes what dataset_hint gives, once all the columns are there. */
 int dataset_write_hint(Dataset *dataset, starling_error *error);
+
+/* The last step of opening: gives dates and durations the units of their `sources`, and adds the
+ * columns of codes. */
+int dataset_add_codes(Dataset *dataset, const Source *sources, int count, starling_error *error);
+
+/* ---- Reading ---- */
+
+/* The ticks of `tick_seconds` in `seconds`. Where one is a whole multiple of the other, as with all
+ * but the finest of NumPy's units, the result is not spoilt by their rounding to doubles. */
+static inline long double tick_ratio(double seconds, double tick_seconds)
+{
+    const long double ratio = (long double)seconds / tick_seconds;
+    return !seconds ? 0 : ratio >= 1 ? roundl(ratio) : 1 / roundl(1 / ratio);
+}
+
+/* Reads the labels of a column that `has_codes`, unless it has them. */
+int dataset_load_labels(DatasetColumn *column, starling_error *error);
+
+/* Frees the labels and the selection. */
+void dataset_forget(Dataset *dataset);
+
+/* As dataset_read_unselected and dataset_move, but they give what the file's reader gives. */
+int stored_read(const Dataset *dataset, const DatasetColumn *column, Precision precision,
+                int64_t first, int64_t count, void *destination, starling_error *error);
+int stored_move(const Dataset *dataset, const DatasetColumn *column, Precision precision,
+                int64_t first, int64_t count, void *destination, starling_error *error);
+
+/* Fails for a `value` in the unselected `row` of `column` that float32 cannot hold. */
+int stored_refuse_overflow(const DatasetColumn *column, int64_t row, double value,
+                           starling_error *error);
+
+/* Notes or refuses the first missing value among the `count` selected `rows` from `first`. */
+int missing_check(const Dataset *dataset, DatasetColumn *column, Precision precision, int64_t first,
+                  int64_t count, const void *rows, starling_error *error);
 
 #endif

@@ -296,7 +296,8 @@ static int open_sources(Dataset *dataset, const Source *sources, int count, star
                          sources->name);
     TRY(dataset_check_row_counts(dataset, error));
     TRY(check_row_shapes(dataset, error));
-    return dataset_write_hint(dataset, error);
+    TRY(dataset_write_hint(dataset, error));
+    return dataset_add_codes(dataset, sources, count, error);
 }
 
 int dataset_open(const Source *sources, int count, Dataset **dataset, starling_error *error)
@@ -318,6 +319,7 @@ void dataset_close(Dataset *dataset)
         return;
     starling_error ignored;
     names_close(&dataset->names, 0, &ignored);
+    dataset_forget(dataset);
     for (int i = 0; i < dataset->count; i++) {
         free((char *)dataset->columns[i].type.name);
         free((char *)dataset->columns[i].type.function);

@@ -1,311 +1,184 @@
-/* Reads a Dataset's rows. Most arrays go from the file to the caller a block at a time. Text, and
- * arrays whose rows are spread over the file, pass through a cache in memory, which dataset_move
- * frees as it copies. */
+/* Reads a Dataset's rows as a cost sees them: only the selected ones, with dates as times since the
+ * origin, and text as codes. */
 #include "data/dataset_internal.h"
 
 #include "base/number.h"
-#include "base/team.h"
 #include "data/array/caller_array.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
-#include <sys/mman.h>
-#include <unistd.h>
+#include <string.h>
 
-enum { MOVE_STEPS = 64, LEAST_STEP_BYTES = 256 * 1024 };
+enum { BUFFER_BYTES = 2 << 20 };
 
-/* Whether `column` takes its numbers from the table column or array at `index` in `file`. */
-static bool uses(const DatasetColumn *column, const DatasetFile *file, int index)
+static bool holds_times(const DatasetColumn *column)
 {
-    return column->file == file &&
-           (column->is_matrix ? !file->table.holds_text[index] : column->index == index);
+    return column->type.unit_seconds != 0;
 }
 
-/* The number of prepared columns that use it. */
-static int count_users(const Dataset *dataset, const DatasetFile *file, int index)
+/* Whether a cost sees the column just as its reader gives it. */
+static bool is_plain(const Dataset *dataset, const DatasetColumn *column)
 {
-    int users = 0;
-    for (int i = 0; i < dataset->count; i++)
-        users += dataset->columns[i].prepared && uses(&dataset->columns[i], file, index);
-    return users;
+    return !dataset->selection.rows.words && !holds_times(column) && !column->has_codes;
 }
 
-/* One past the last index in its file that `column` may use. The first is its own index. */
-static int end_index(const DatasetColumn *column)
+static int check_request(const DatasetColumn *column, int64_t first, int64_t count, int64_t rows,
+                         starling_error *error)
 {
-    return column->is_matrix ? column->file->table.width : column->index + 1;
+    const char *path = column->file->input.path;
+    if (!column->prepared)
+        return BAD_INPUT(error, "%s: column \"%s\" was read before it was prepared", path,
+                         column->type.name);
+    if (first < 0 || count < 0 || count > rows - first)
+        return BAD_INPUT(error, "%s: cannot read %" PRId64 " rows from row %" PRId64 " of %" PRId64,
+                         path, count, first, rows);
+    return 0;
 }
 
-/* Parses the parts of a text table that the listed `columns` need and that are not in memory. With
- * `columns` NULL, parses again what dataset_move has freed of the prepared ones. */
-static int load_table(const Dataset *dataset, DatasetFile *file, const int *columns, int count,
-                      starling_error *error)
+/* Turns `count` ticks into doubles, in place. The origin is subtracted while they are exact. */
+static void convert_ticks(const Column *type, Moment origin, char *numbers, int64_t count)
 {
-    int *missing = malloc((size_t)file->table.width * sizeof *missing), missing_count = 0;
-    if (!missing)
-        return NO_MEMORY(error);
-    for (int index = 0; index < file->table.width; index++) {
-        bool needed = !columns && count_users(dataset, file, index);
-        for (int i = 0; i < count; i++) {
-            const DatasetColumn *column = &dataset->columns[columns[i]];
-            needed |= !column->prepared && uses(column, file, index);
-        }
-        if (needed && !file->table.values[index])
-            missing[missing_count++] = index;
+    const long double start =
+        type->content == CONTENT_DATES
+            ? origin.ticks * tick_ratio(origin.tick_seconds, type->tick_seconds)
+            : 0;
+    const long double unit = tick_ratio(type->unit_seconds, type->tick_seconds);
+    for (char *at = numbers; at < numbers + count * sizeof(int64_t); at += sizeof(int64_t)) {
+        int64_t ticks = 0;
+        memcpy(&ticks, at, sizeof ticks);
+        const double time = ticks == NOT_A_TIME ? NAN : (double)((ticks - start) / unit);
+        memcpy(at, &time, sizeof time);
     }
+}
+
+/* `precision` is FLOAT64 for times. */
+static int read_unselected(const Dataset *dataset, const DatasetColumn *column, Precision precision,
+                           int64_t first, int64_t count, void *destination, starling_error *error)
+{
+    if (column->has_codes) {
+        memcpy(destination, column->labels.codes + first, (size_t)count * sizeof(int32_t));
+        return 0;
+    }
+    TRY(stored_read(dataset, column, precision, first, count, destination, error));
+    if (holds_times(column))
+        convert_ticks(&column->type, dataset->selection.origin, destination,
+                      count * column_row_elements(&column->type));
+    return 0;
+}
+
+/* One call of read_through_buffer. */
+typedef struct Gather {
+    const DatasetColumn *column;
+    const RowMask *rows;
+    Precision from, to; /* of the buffer and of the destination */
+    char *buffer, *destination;
+} Gather;
+
+/* Copies the selected rows among those from `*row` to `end`, which are in the buffer, and moves
+ * `*row` to the next selected one. */
+static int gather_rows(Gather *gather, int64_t *row, int64_t end, starling_error *error)
+{
+    const Column *type = &gather->column->type;
+    const int64_t first = *row, bytes = column_row_bytes(type, gather->from),
+                  step = column_row_bytes(type, gather->to);
+    for (; *row < end; gather->destination += step) {
+        const void *source = gather->buffer + (*row - first) * bytes;
+        int64_t bad = -1;
+        if (gather->from == gather->to)
+            memcpy(gather->destination, source, (size_t)bytes);
+        else
+            bad = convert_doubles(gather->to, source, bytes / 8, gather->destination);
+        if (bad >= 0)
+            return stored_refuse_overflow(gather->column, *row, ((const double *)source)[bad],
+                                          error);
+        *row = gather->rows->words ? row_mask_next(gather->rows, *row + 1) : *row + 1;
+    }
+    return 0;
+}
+
+/* Doubles are narrowed after the selection, so that a dropped row cannot be too large. */
+static int read_through_buffer(const Dataset *dataset, Gather gather, int64_t first, int64_t count,
+                               starling_error *error)
+{
+    const Column *type = &gather.column->type;
+    gather.from = type->element <= ELEMENT_COMPLEX && !type->single ? FLOAT64 : gather.to;
+    int64_t row = row_mask_member(gather.rows, first);
+    const int64_t end = row_mask_member(gather.rows, first + count - 1) + 1;
+    const int64_t bytes = column_row_bytes(type, gather.from);
+    const int64_t step = smaller(larger(BUFFER_BYTES / bytes, 1), end - row);
+    if (!(gather.buffer = malloc((size_t)(step * bytes))))
+        return NO_MEMORY(error);
     int status = 0;
-    if (missing_count || !is_counted(file))
-        status = table_load(&file->table, missing, missing_count, error);
-    free(missing);
+    while (!status && row < end) {
+        const int64_t length = smaller(step, end - row);
+        status = input_check_stop(&gather.column->file->input, error);
+        if (!status)
+            status = read_unselected(dataset, gather.column, gather.from, row, length,
+                                     gather.buffer, error);
+        if (!status)
+            status = gather_rows(&gather, &row, row + length, error);
+    }
+    free(gather.buffer);
     return status;
 }
 
-int dataset_prepare(Dataset *dataset, const int *columns, int count, starling_error *error)
+int dataset_read_unselected(const Dataset *dataset, int number, Precision precision, int64_t first,
+                            int64_t count, void *destination, starling_error *error)
 {
-    for (DatasetFile *file = dataset->files; file < dataset->files + dataset->file_count; file++) {
-        file->failure.status = 0;
-        if (!is_array(file))
-            TRY(load_table(dataset, file, columns, count, error));
-        TRY(dataset_check_row_counts(dataset, error));
-    }
-    for (int i = 0; i < count; i++) {
-        DatasetColumn *column = &dataset->columns[columns[i]];
-        if (column->rows.array)
-            TRY(array_prepare(column->rows.array, error));
-        column->prepared = true;
-    }
-    return 0;
-}
-
-int dataset_verify(const Dataset *dataset, starling_error *error)
-{
-    for (const DatasetColumn *column = dataset->columns; column < dataset->columns + dataset->count;
-         column++) {
-        const ArrayRows *rows = &column->rows;
-        if (column->prepared && rows->array && (rows->array->sequential || rows->array->chunk[0]))
-            TRY(array_read_bulk(&(BulkRead){rows, 0, rows->count, .as_stored = true,
-                                            .threads = team_default_threads()},
-                                error));
-    }
-    return 0;
-}
-
-static int refuse_overflow(const DatasetColumn *column, int64_t row, double value,
-                           starling_error *error)
-{
-    return BAD_INPUT(error,
-                     "%s: data row %" PRId64 " of column \"%s\" holds %s, which is too large "
-                     "for float32. Set \"precision\": \"float64\".",
-                     column->file->input.path, row + 1, column->type.name, number_text(value).text);
-}
-
-static int read_matrix(const DatasetColumn *column, Precision precision, int64_t first,
-                       int64_t count, char *destination, starling_error *error)
-{
-    const Table *table = &column->file->table;
-    for (int64_t row = first; row < first + count; row++) {
-        for (int index = 0; index < table->width; index++) {
-            if (table->holds_text[index])
-                continue;
-            const double *value = &table->values[index][row];
-            if (convert_doubles(precision, value, 1, destination) >= 0)
-                return refuse_overflow(column, row, *value, error);
-            destination += real_bytes(precision);
-        }
-    }
-    return 0;
-}
-
-static int read_rows(const DatasetColumn *column, Precision precision, int64_t first, int64_t count,
-                     void *destination, starling_error *error)
-{
-    if (column->rows.array)
-        return array_read_block(&column->rows, precision, first, count, destination, error);
-    if (column->is_matrix)
-        return read_matrix(column, precision, first, count, destination, error);
-    const double *values = column->file->table.values[column->index] + first;
-    int64_t bad = convert_doubles(precision, values, count, destination);
-    return bad < 0 ? 0 : refuse_overflow(column, first + bad, values[bad], error);
-}
-
-static bool is_readable(const DatasetColumn *column)
-{
-    if (column->rows.array)
-        return !array_needs_cache(&column->rows);
-    for (int index = column->index; index < end_index(column); index++)
-        if (uses(column, column->file, index) && !column->file->table.values[index])
-            return false;
-    return true;
-}
-
-/* Called with the file's lock for writing. */
-static int make_readable(const Dataset *dataset, const DatasetColumn *column, starling_error *error)
-{
-    DatasetFile *file = column->file;
-    if (is_readable(column))
+    const DatasetColumn *column = &dataset->columns[number];
+    TRY(check_request(column, first, count, rows_of(column->file), error));
+    if (!count)
         return 0;
-    file->is_read_again = !is_array(file);
-    if (!file->failure.status &&
-        !(is_array(file) ? array_cache(&column->rows, &file->failure)
-                         : load_table(dataset, file, NULL, 0, &file->failure)))
-        return 0;
-    *error = file->failure;
-    return error->status;
+    if (!holds_times(column) || precision == FLOAT64)
+        return read_unselected(dataset, column, precision, first, count, destination, error);
+    return read_through_buffer(
+        dataset, (Gather){column, &(RowMask){0}, .to = precision, .destination = destination},
+        first, count, error);
 }
 
-static int check_request(const DatasetColumn *column, int64_t first, int64_t count,
-                         starling_error *error)
+static int read_selected(const Dataset *dataset, int number, Precision precision, int64_t first,
+                         int64_t count, void *destination, bool moves, starling_error *error)
 {
-    const DatasetFile *file = column->file;
-    if (!column->prepared)
-        return BAD_INPUT(error, "%s: column \"%s\" was read before it was prepared",
-                         file->input.path, column->type.name);
-    if (first < 0 || count < 0 || count > rows_of(file) - first)
-        return BAD_INPUT(error, "%s: cannot read %" PRId64 " rows from row %" PRId64 " of %" PRId64,
-                         file->input.path, count, first, rows_of(file));
-    return 0;
+    DatasetColumn *column = &dataset->columns[number];
+    const RowMask *rows = &dataset->selection.rows;
+    TRY(check_request(column, first, count, rows->words ? rows->count : rows_of(column->file),
+                      error));
+    if (!count)
+        return 0;
+    if (is_plain(dataset, column))
+        TRY((moves ? stored_move : stored_read)(dataset, column, precision, first, count,
+                                                destination, error));
+    else
+        TRY(read_through_buffer(dataset,
+                                (Gather){column, rows, .to = precision, .destination = destination},
+                                first, count, error));
+    return missing_check(dataset, column, precision, first, count, destination, error);
 }
 
 int dataset_read(const Dataset *dataset, int number, Precision precision, int64_t first,
                  int64_t count, void *destination, starling_error *error)
 {
-    const DatasetColumn *column = &dataset->columns[number];
-    pthread_rwlock_t *lock = &column->file->lock;
-    TRY(check_request(column, first, count, error));
-    if (!count)
-        return 0;
-    int status = 0;
-    pthread_rwlock_rdlock(lock);
-    if (!is_readable(column)) {
-        pthread_rwlock_unlock(lock);
-        pthread_rwlock_wrlock(lock);
-        status = make_readable(dataset, column, error);
-    }
-    if (!status)
-        status = read_rows(column, precision, first, count, destination, error);
-    pthread_rwlock_unlock(lock);
-    return status;
-}
-
-const void *dataset_in_place(const Dataset *dataset, int number, Precision precision)
-{
-    const Array *array = dataset->columns[number].rows.array;
-    return array ? caller_array_in_place(array, precision) : NULL;
-}
-
-bool dataset_is_read_whole(const Dataset *dataset, int number)
-{
-    const DatasetColumn *column = &dataset->columns[number];
-    return column->file && (!is_array(column->file) || column->rows.prefers_bulk);
-}
-
-/* Returns to the system the whole pages of `memory` that lie before byte `end`, from the page that
- * holds byte `start`. */
-static void discard_pages(char *memory, int64_t start, int64_t end)
-{
-    const int64_t page = sysconf(_SC_PAGESIZE), lead = (int64_t)((uintptr_t)memory % page);
-    start = larger((lead + start) / page * page, round_up(lead, page)) - lead;
-    end = (lead + end) / page * page - lead;
-    if (start < end)
-        madvise(memory + start, (size_t)(end - start), MADV_DONTNEED);
-}
-
-static void discard_rows(const DatasetColumn *column, int64_t first, int64_t end)
-{
-    const Array *array = column->rows.array;
-    if (array) {
-        const int64_t bytes = array->bytes / column->rows.count;
-        discard_pages(array->cached, first * bytes, end * bytes);
-    }
-    for (int index = column->index; !array && index < end_index(column); index++)
-        if (uses(column, column->file, index))
-            discard_pages((char *)column->file->table.values[index],
-                          first * (int64_t)sizeof(double), end * (int64_t)sizeof(double));
-}
-
-static bool is_shared(const Dataset *dataset, const DatasetColumn *column)
-{
-    for (int index = column->index; index < end_index(column); index++)
-        if (uses(column, column->file, index) && count_users(dataset, column->file, index) > 1)
-            return true;
-    return false;
-}
-
-/* Copies all the rows from the cache, and frees it step by step as the destination fills. */
-static int move_all_rows(const DatasetColumn *column, Precision precision, char *destination,
-                         starling_error *error)
-{
-    DatasetFile *file = column->file;
-    const int64_t rows = rows_of(file), row_bytes = column_row_bytes(&column->type, precision);
-    const int64_t step = larger(rows / MOVE_STEPS, divide_up(LEAST_STEP_BYTES, row_bytes));
-    int status = 0;
-    for (int64_t row = 0; !status && row < rows; row += step) {
-        const int64_t count = smaller(step, rows - row);
-        status = read_rows(column, precision, row, count, destination + row * row_bytes, error);
-        discard_rows(column, row, row + count);
-    }
-    if (column->rows.array)
-        array_uncache(column->rows.array);
-    for (int index = column->index; !is_array(file) && index < end_index(column); index++)
-        if (uses(column, file, index))
-            table_unload(&file->table, index);
-    return status;
-}
-
-static int move_rows(const Dataset *dataset, const DatasetColumn *column, Precision precision,
-                     int64_t first, int64_t count, void *destination, starling_error *error)
-{
-    if (column->rows.array && !column->rows.array->cached)
-        return array_read_bulk(&(BulkRead){&column->rows, first, count, destination,
-                                           .precision = precision,
-                                           .threads = team_default_threads()},
-                               error);
-    TRY(make_readable(dataset, column, error));
-    if (count < rows_of(column->file) || column->file->is_read_again || is_shared(dataset, column))
-        return read_rows(column, precision, first, count, destination, error);
-    return move_all_rows(column, precision, destination, error);
+    return read_selected(dataset, number, precision, first, count, destination, false, error);
 }
 
 int dataset_move(const Dataset *dataset, int number, Precision precision, int64_t first,
                  int64_t count, void *destination, starling_error *error)
 {
+    return read_selected(dataset, number, precision, first, count, destination, true, error);
+}
+
+const void *dataset_in_place(const Dataset *dataset, int number, Precision precision)
+{
     const DatasetColumn *column = &dataset->columns[number];
-    TRY(check_request(column, first, count, error));
-    if (!count)
-        return 0;
-    pthread_rwlock_wrlock(&column->file->lock);
-    int status = move_rows(dataset, column, precision, first, count, destination, error);
-    pthread_rwlock_unlock(&column->file->lock);
-    return status;
+    return column->rows.array && is_plain(dataset, column) && column_has_numbers(&column->type)
+               ? caller_array_in_place(column->rows.array, precision)
+               : NULL;
 }
 
-int dataset_check_unchanged(const Dataset *dataset, starling_error *error)
+bool dataset_is_read_whole(const Dataset *dataset, int number)
 {
-    for (int i = 0; i < dataset->file_count; i++)
-        TRY(input_check_unchanged(&dataset->files[i].input, error));
-    return 0;
-}
-
-void dataset_stop_on(const Dataset *dataset, const atomic_bool *stop)
-{
-    for (int i = 0; dataset && i < dataset->file_count; i++)
-        dataset->files[i].input.stop = stop;
-}
-
-void dataset_release(Dataset *dataset, int number)
-{
-    DatasetColumn *column = &dataset->columns[number];
-    DatasetFile *file = column->file;
-    column->prepared = false;
-    if (!file)
-        return;
-    file->is_read_again = false;
-    for (int index = column->index; index < end_index(column); index++) {
-        if (!uses(column, file, index) || count_users(dataset, file, index))
-            continue;
-        if (is_array(file))
-            array_release(column->rows.array);
-        else
-            table_unload(&file->table, index);
-    }
+    const DatasetColumn *column = &dataset->columns[number];
+    return column->file && is_plain(dataset, column) &&
+           (!is_array(column->file) || column->rows.prefers_bulk);
 }

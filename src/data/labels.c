@@ -31,6 +31,27 @@ int labels_add(Labels *labels, const char *text, starling_error *error)
     return 0;
 }
 
+static int compare_texts(const void *first, const void *second)
+{
+    return strcmp(*(const char *const *)first, *(const char *const *)second);
+}
+
+int labels_sort(Labels *labels, starling_error *error)
+{
+    if (!labels->count)
+        return 0;
+    int32_t *places = calloc((size_t)labels->count, sizeof *places);
+    if (!places)
+        return NO_MEMORY(error);
+    qsort((void *)labels->texts, (size_t)labels->count, sizeof *labels->texts, compare_texts);
+    for (int place = 0; place < labels->count; place++)
+        places[names_find(&labels->index, labels->texts[place])] = place;
+    for (int32_t *code = labels->codes; code < labels->codes + labels->rows; code++)
+        *code = *code == NO_LABEL ? NO_LABEL : places[*code];
+    free(places);
+    return 0;
+}
+
 void labels_free(Labels *labels)
 {
     starling_error ignored;

@@ -23,6 +23,10 @@ typedef struct Labels {
 /* Appends a row whose text is `text`, which is copied. */
 int labels_add(Labels *labels, const char *text, starling_error *error);
 
+/* Puts the texts in the order of their bytes, and changes the codes to match. No row may be added
+ * afterwards. */
+int labels_sort(Labels *labels, starling_error *error);
+
 /* Frees `labels` and leaves them empty. */
 void labels_free(Labels *labels);
 

@@ -28,8 +28,11 @@ static int wait_for_reply(Evaluator *evaluator, Reply *reply, starling_error *er
 static int begin(Evaluator *evaluator, Workload workload, starling_error *error)
 {
     TRY(problem_begin(problem_of(evaluator), workload, error));
-    evaluator->can.row_sample &= !deployment_is_spread(&problem_of(evaluator)->deployment);
-    return 0;
+    const Deployment *deployment = &problem_of(evaluator)->deployment;
+    evaluator->can.row_sample &= !deployment_is_spread(deployment);
+    return deployment->has_no_finite_cost
+               ? BAD_INPUT(error, "no cost can be finite: %s", text_string(&deployment->missing))
+               : 0;
 }
 
 static int draw_sample(Evaluator *evaluator, Sample sample, double *fewest, starling_error *error)

@@ -27,7 +27,9 @@ static LentArray *find(const starling_job *job, bool is_table, const char *name)
 
 const LentArray *job_lent_array(const starling_job *job, bool is_table, const cJSON *node)
 {
-    return is_placeholder(cJSON_GetStringValue(node)) ? find(job, is_table, node->string) : NULL;
+    const char *file =
+        cJSON_IsObject(node) ? json_string(node, "file") : cJSON_GetStringValue(node);
+    return is_placeholder(file) ? find(job, is_table, node->string) : NULL;
 }
 
 int starling_job_lend(starling_job *job, const char *key, const starling_loan *loan,
@@ -47,8 +49,8 @@ int starling_job_lend(starling_job *job, const char *key, const starling_loan *l
     const char *name = strchr(key, '.') + 1;
     LentArray *known = find(job, is_table, name);
     LentArray *array = known ? known : malloc(sizeof *array + strlen(key) + 1);
-    const int status =
-        array ? starling_job_set(job, key, "\"" PLACEHOLDER "\"", error) : NO_MEMORY(error);
+    const int status = array ? starling_job_set(job, key, "{\"file\": \"" PLACEHOLDER "\"}", error)
+                             : NO_MEMORY(error);
     if (status) {
         free(known ? NULL : array);
         return status;

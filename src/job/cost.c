@@ -190,6 +190,8 @@ static int read_cost(const starling_job *job, const Dataset *rows, Precision pre
                    .prune = json_flag(node, "prune", true) && !json_flag(node, "maximize", false),
                    .maximize = json_flag(node, "maximize", false),
                    .deadline_seconds = json_number(node, "deadline_seconds", 0),
+                   .where = json_string(root, "where"),
+                   .skips_missing = json_at(root, "missing"),
                    .prepared = (int)json_number(node, "prepared", 0)};
     if (json_at(node, "file"))
         TRY(job_path(job, json_string(node, "file"), &result->file, error));

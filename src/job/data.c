@@ -1,20 +1,37 @@
-/* Opens a job's `rows` and `tables` as Datasets, and chooses its `precision`. */
+/* Opens a job's `rows` and `tables` as Datasets. */
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/number.h"
+#include "data/dataset_select.h"
 #include "job/caller_data.h"
 
+#include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 enum { MOST_ROW_ELEMENTS = 1 << 20 }; /* of a generated column */
 
-/* Whether `rows` is one file with options, and not two sources named "file" and "decimal". */
+/* Whether `member` of `rows` is an option of a whole file. As a source it would name no file. */
+static bool is_file_option(const cJSON *member)
+{
+    const char *key = member->string, *text = cJSON_GetStringValue(member);
+    if (strcmp(key, "decimal") == 0)
+        return text && strchr(".,", *text) && !text[1];
+    if (strcmp(key, "time_unit") == 0)
+        return text && !strpbrk(text, "./\\(");
+    return cJSON_IsNumber(member);
+}
+
+/* Whether `rows` is one file with options, and not sources named "file", "decimal" and so on. */
 static bool is_whole_file(const cJSON *rows)
 {
-    const char *decimal = json_string(rows, "decimal");
-    return cJSON_IsString(rows) || (cJSON_GetArraySize(rows) == 2 && json_string(rows, "file") &&
-                                    decimal && strchr(".,", *decimal) && !decimal[1]);
+    int options = 0;
+    for (const cJSON *member = rows->child; member; member = member->next)
+        options += is_file_option(member);
+    return cJSON_IsString(rows) ||
+           (options && options + 1 == cJSON_GetArraySize(rows) && json_string(rows, "file"));
 }
 
 /* "type" has the names of a cost file, in the order of Element. */
@@ -90,11 +107,31 @@ static int check_source_keys(const cJSON *node, const Source *source, starling_e
     return 0;
 }
 
-/* The length of the "time_unit" of `node`, or 0. */
-static double unit_seconds(const cJSON *node)
+static int read_time_unit(const cJSON *node, Source *source, starling_error *error)
 {
+    static const char *const UNITS[] = {"s", "min", "h", "d"};
+    static const double SECONDS[] = {1, 60, 3600, 86400};
     const char *unit = json_string(node, "time_unit");
-    return !unit ? 0 : *unit == 's' ? 1 : *unit == 'm' ? 60 : *unit == 'h' ? 3600 : 86400;
+    for (int i = 0; unit && i < COUNT_OF(UNITS); i++)
+        source->unit_seconds = strcmp(unit, UNITS[i]) == 0 ? SECONDS[i] : source->unit_seconds;
+    return unit && !source->unit_seconds
+               ? BAD_INPUT(error,
+                           "rows.time_unit is \"%.80s\"; it must be \"s\", \"min\", \"h\" or \"d\"",
+                           unit)
+               : 0;
+}
+
+static int read_lent(const cJSON *node, const LentArray *lent, Source *source,
+                     starling_error *error)
+{
+    for (const cJSON *key = node->child; key; key = key->next)
+        if (strcmp(key->string, "file") != 0 && strcmp(key->string, "time_unit") != 0)
+            return BAD_INPUT(error, "%s.%s is for a file, and this is an array in memory",
+                             lent->key, key->string);
+    source->caller_array = &lent->checked;
+    source->row_axes = lent->checked.row_axes;
+    source->path = strdup(lent->key);
+    return source->path ? read_time_unit(node, source, error) : NO_MEMORY(error);
 }
 
 /* Fills `source`, whose `name` and `is_table` the caller has set, from `node`. Free its path even
@@ -106,12 +143,14 @@ static int read_source(const starling_job *job, const cJSON *node, Source *sourc
     const cJSON *column = json_at(node, "column");
     const char *decimal = json_string(node, "decimal"), *code = json_string(node, "generate");
     const LentArray *lent = name ? job_lent_array(job, source->is_table, node) : NULL;
-    if (lent) {
-        source->caller_array = &lent->checked;
-        source->row_axes = lent->checked.row_axes;
-        source->path = strdup(lent->key);
-        return source->path ? 0 : NO_MEMORY(error);
-    }
+    if (lent)
+        return read_lent(node, lent, source, error);
+    if (name && is_file_option(node))
+        return BAD_INPUT(
+            error,
+            "%s.%s belongs in a source, as in \"%s\": {\"y\": {\"file\": \"data.csv\", "
+            "\"%s\": ...}}, or beside \"file\" alone",
+            key_of(source), name, key_of(source), name);
     char *path = NULL;
     if (name && cJSON_IsObject(node))
         TRY(check_source_keys(node, source, error));
@@ -129,8 +168,8 @@ static int read_source(const starling_job *job, const cJSON *node, Source *sourc
                        .row_axes = (int)json_number(node, "row_axes", 0),
                        .first_line = (int64_t)json_number(node, "first_line", 0),
                        .last_line = (int64_t)json_number(node, "last_line", 0),
-                       .unit_seconds = unit_seconds(node),
                        .is_table = source->is_table};
+    TRY(read_time_unit(node, source, error));
     if (!name)
         return 0;
     return code ? read_generated(node, source, error) : read_raw(node, source, error);
@@ -159,11 +198,39 @@ int job_rows(const starling_job *job, Dataset **rows, starling_error *error)
     for (int i = 0; i < count; i++)
         free((char *)sources[i].path);
     free(sources);
+    if (!status)
+        dataset_allow_missing(*rows, json_at(job->root, "where") || json_at(job->root, "missing"));
     return status;
 }
 
-static int open_table(const starling_job *job, const cJSON *node, CostTable *table,
-                      starling_error *error)
+static void add_moment(cJSON *object, const char *key, Moment moment)
+{
+    const long double seconds = moment_seconds(moment);
+    const time_t whole = (time_t)floorl(seconds);
+    const long microseconds = (long)smaller(lroundl((seconds - whole) * 1e6L), 999999);
+    struct tm parts = {0};
+    char text[64] = "";
+    gmtime_r(&whole, &parts);
+    const size_t length = strftime(text, sizeof text, "%FT%T", &parts);
+    if (microseconds)
+        snprintf(text + length, sizeof text - length, ".%06ld", microseconds);
+    json_add_text(object, key, text);
+}
+
+cJSON *job_add_rows(cJSON *root, const Dataset *rows)
+{
+    const Selection *selection = dataset_selection(rows);
+    cJSON *object = json_add_object(root, "rows");
+    json_add_number(object, "count", (double)dataset_rows(rows));
+    json_add_number(object, "skipped", (double)selection->skipped);
+    json_add_number(object, "excluded", (double)selection->excluded);
+    if (selection->origin.tick_seconds)
+        add_moment(object, "time_origin", selection->origin);
+    return object;
+}
+
+int job_open_table(const starling_job *job, const cJSON *node, CostTable *table,
+                   starling_error *error)
 {
     Source source = {node->string, .is_table = true};
     *table = (CostTable){.name = node->string};
@@ -183,41 +250,9 @@ int job_tables(const starling_job *job, const cJSON *object, Cost *cost, starlin
 {
     for (const cJSON *item = object ? object->child : NULL; item; item = item->next) {
         CostTable *table = &cost->tables[cost->table_count++];
-        TRY(open_table(job, item, table, error));
+        TRY(job_open_table(job, item, table, error));
         if (!dataset_is_counted(table->data))
             TRY(dataset_prepare(table->data, &(int){0}, 1, error));
     }
     return 0;
-}
-
-enum { HAS_SINGLE = 1, HAS_DOUBLE = 2 };
-
-/* The widths in which the floating columns of `data`, which may be NULL, are stored. */
-static int floating_widths(const Dataset *data)
-{
-    int widths = 0;
-    for (int i = 0; data && i < dataset_column_count(data); i++) {
-        const Column *column = dataset_column(data, i);
-        if (column->element <= ELEMENT_COMPLEX && !column->function)
-            widths |= column->single ? HAS_SINGLE : HAS_DOUBLE;
-    }
-    return widths;
-}
-
-/* A table that cannot be opened is reported when the cost is read. */
-Precision job_precision(const starling_job *job, const Dataset *rows)
-{
-    const char *chosen = json_string(job->root, "precision");
-    if (chosen)
-        return strcmp(chosen, "float32") == 0 ? FLOAT32 : FLOAT64;
-    int widths = floating_widths(rows);
-    const cJSON *tables = json_at(job->root, "tables");
-    for (const cJSON *item = tables ? tables->child : NULL; item; item = item->next) {
-        CostTable table;
-        starling_error later;
-        if (!open_table(job, item, &table, &later))
-            widths |= floating_widths(table.data);
-        dataset_close(table.data);
-    }
-    return widths == HAS_SINGLE ? FLOAT32 : FLOAT64;
 }

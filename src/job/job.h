@@ -65,11 +65,24 @@ int job_constants(const cJSON *object, Precision precision, Cost *cost, starling
 /* Opens the headers of the rows, or gives NULL if the job has none. */
 int job_rows(const starling_job *job, Dataset **rows, starling_error *error);
 
+/* Adds `rows` to a document, with the counts of the selection in force, and returns that object. */
+cJSON *job_add_rows(cJSON *root, const Dataset *rows);
+
 /* Opens the headers of the job's `tables`, which may be NULL, for the cost to close. */
 int job_tables(const starling_job *job, const cJSON *object, Cost *cost, starling_error *error);
 
-/* The job's `precision`, or else the default for its `rows`, which may be NULL, and its tables. */
+/* Opens the header of one of those, which `node` describes. Close its data. */
+int job_open_table(const starling_job *job, const cJSON *node, CostTable *table,
+                   starling_error *error);
+
+/* The job's `precision`, or else that in which its `rows`, which may be NULL, and its tables are
+ * stored. */
 Precision job_precision(const starling_job *job, const Dataset *rows);
+
+/* As job_cost. If the job sets no `precision`, and the float32 in `*precision` would lose digits or
+ * range, it changes that to float64, and the cost has the reason. */
+int job_cost_widening(const starling_job *job, const Dataset *rows, Precision *precision,
+                      JobCost *cost, starling_error *error);
 
 /* The devices that the job names, or else the default for its size: this rank's part of its
  * machine. */

@@ -58,6 +58,12 @@ const Key KEYS[] = {
     {"rows.NAME.byte_order", KEY_TEXT, "Of a raw file. Default: `little`", .choices = "little big"},
     {"rows.NAME.offset", KEY_WHOLE, "The bytes before a raw file's numbers. Default: 0", 0,
      .most = 1e12},
+    {"rows.first_line", KEY_WHOLE | KEY_TEXT | KEY_OBJECT, NULL, 1, 1e12, .like = "rows.NAME"},
+    {"rows.last_line", KEY_WHOLE | KEY_TEXT | KEY_OBJECT, NULL, 1, 1e12, .like = "rows.NAME"},
+    {"where", KEY_TEXT,
+     .meaning = "An expression of columns that selects the rows, such as `t > 2 && state == 'on'`"},
+    {"missing", KEY_TEXT,
+     "Drops the rows with an empty, NaN or fill value in a column that is used", .choices = "skip"},
     {"tables", .kinds = KEY_OBJECT},
     {"tables.NAME", KEY_TEXT | KEY_OBJECT,
      "An array that the cost reads at will: a file, or an object with the keys of `rows.NAME`",
@@ -126,7 +132,8 @@ const Key KEYS[] = {
     {"constraints[].equality", KEY_FLAG, .meaning = "They must be 0"},
     {"constraints[].totals", KEY_FLAG, .meaning = "The function also takes the cost's totals"},
     {"precision", KEY_TEXT,
-     "Default: `float32` if the job has floating arrays and all are single, else `float64`",
+     "Default: `float32` if the job has floating arrays, all are single and it loses nothing, else "
+     "`float64`",
      .choices = "float64 float32"},
 
     {"swarm", .kinds = KEY_OBJECT},

@@ -147,7 +147,8 @@ static int check_each_member(const cJSON *node, const Key *key, const char *path
         snprintf(inner, sizeof inner, "%.200s%s%.150s", path, *path ? "." : "", name);
         if (names_add(seen, name, 0) >= 0)
             return BAD_INPUT(error, "the key \"%s\" is repeated", inner);
-        const Key *known = any ? any : text_is_name(name) ? find(key->path, ".", name) : NULL;
+        const Key *named = text_is_name(name) ? find(key->path, ".", name) : NULL;
+        const Key *known = named ? named : any;
         if (!known)
             return refuse_name(key, name, inner, error);
         if (any && (!text_is_name(name) || strlen(name) > LONGEST_NAME))
@@ -233,7 +234,7 @@ static size_t length_of(const cJSON *node)
 static int check_expressions(const cJSON *root, starling_error *error)
 {
     const cJSON *constraints = json_at(root, "constraints"), *totals = json_at(root, "cost.totals");
-    size_t length = length_of(json_at(root, "cost.expression"));
+    size_t length = length_of(json_at(root, "cost.expression")) + length_of(json_at(root, "where"));
     for (const cJSON *item = constraints ? constraints->child : NULL; item; item = item->next)
         length += length_of(item);
     for (const cJSON *item = totals ? totals->child : NULL; item; item = item->next)

@@ -5,10 +5,10 @@
 #include <stdlib.h>
 
 int job_open_pool(const starling_job *job, const DeviceList *devices, Dataset *rows,
-                  Cluster *cluster, Pool **pool, starling_error *error)
+                  Precision precision, Cluster *cluster, Pool **pool, starling_error *error)
 {
     DeviceList own;
-    Pool wanted = {rows, job_precision(job, rows), .cluster = cluster,
+    Pool wanted = {rows, precision, .cluster = cluster,
                    .has_fallback = !devices && !json_at(job->root, "devices")};
     int status = job_memory(job, &wanted.memory, error);
     if (!status && !devices)
@@ -27,12 +27,14 @@ int problem_open_with_pool(const starling_job *job, const DeviceList *devices, C
     Pool *pool = NULL;
     *problem = (starling_problem){.alone = {.link = ALONE}};
     TRY(job_rows(job, &rows, error));
-    int status = job_cost(job, rows, job_precision(job, rows), &problem->cost, error);
+    Precision precision = job_precision(job, rows);
+    int status = job_cost_widening(job, rows, &precision, &problem->cost, error);
     if (status) {
         dataset_close(rows);
         return status;
     }
-    TRY(job_open_pool(job, devices, rows, cluster ? cluster : &problem->alone, &pool, error));
+    TRY(job_open_pool(job, devices, rows, precision, cluster ? cluster : &problem->alone, &pool,
+                      error));
     status =
         job_blame(job, problem_create(pool, &problem->cost.cost, &problem->problem, error), error);
     if (status)
@@ -60,6 +62,18 @@ int problem_evaluate_values(Problem *problem, const double *values, Request requ
     const int status = points ? problem_evaluate(problem, &request, error) : NO_MEMORY(error);
     free(points);
     return status;
+}
+
+void problem_add_warnings(cJSON *root, const Problem *problem)
+{
+    Text warnings = {0};
+    text_add_new_lines(&warnings, &problem->deployment.generated.warnings);
+    text_add_new_lines(&warnings, &problem->pool->warnings);
+    if (warnings.failed)
+        json_add(root, "warnings", NULL);
+    else
+        json_add_lines(root, "warnings", text_string(&warnings));
+    text_free(&warnings);
 }
 
 int problem_search(Problem *problem, SearchOptions *options, Observer observer, Outcome *outcome,

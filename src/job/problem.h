@@ -14,10 +14,10 @@ struct starling_problem {
 struct starling_pool {
     Pool *pool;
     Cluster cluster;
+    cJSON *keys; /* of the job that it was opened with */
 
     /* What the caller's own tasks need: open devices, and the columns that starling_pool_acquire
      * has named. `needs` has no cost, only those columns and the constants of their generators. */
-    cJSON *constants; /* the job's, or NULL */
     int columns[STARLING_MOST_COLUMNS];
     Cost needs;
     Deployment acquired;
@@ -25,7 +25,7 @@ struct starling_pool {
 
 /* Opens a pool on `devices`, or with NULL on the job's own. Takes over `rows`, even on failure. */
 int job_open_pool(const starling_job *job, const DeviceList *devices, Dataset *rows,
-                  Cluster *cluster, Pool **pool, starling_error *error);
+                  Precision precision, Cluster *cluster, Pool **pool, starling_error *error);
 
 /* Opens a pool and a problem on it for one command, and takes no device yet. `devices` is NULL for
  * the job's own, and `cluster` for a single process. Close it even if this fails. */
@@ -34,6 +34,9 @@ int problem_open_with_pool(const starling_job *job, const DeviceList *devices, C
 
 /* Closes the problem and its pool. */
 void problem_close_with_pool(starling_problem *problem);
+
+/* Adds `warnings` to a document: those on the problem's cost and data, and then its pool's. */
+void problem_add_warnings(cJSON *root, const Problem *problem);
 
 /* As search_run, on the problem's devices. The observer's progress function also hears of waits and
  * loads. */

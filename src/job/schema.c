@@ -46,6 +46,7 @@ static void add_choices(cJSON *schema, const char *choices)
 static void add_members(cJSON *schema, const char *path)
 {
     cJSON *properties = NULL, *required = NULL;
+    bool takes_any_name = false;
     for (const Key *key = KEYS; key->path; key++) {
         const char *name = step_below(path, key->path);
         if (!name || *name == '[')
@@ -55,7 +56,8 @@ static void add_members(cJSON *schema, const char *path)
             json_add_text(names, "pattern", "^[A-Za-z_][A-Za-z0-9_]*$");
             json_add_number(names, "maxLength", LONGEST_NAME);
             describe(json_add_object(schema, "additionalProperties"), key);
-            return;
+            takes_any_name = true;
+            continue;
         }
         properties = properties ? properties : json_add_object(schema, "properties");
         describe(json_add_object(properties, name), key);
@@ -64,7 +66,8 @@ static void add_members(cJSON *schema, const char *path)
             json_add_text(required, NULL, name);
         }
     }
-    json_add_flag(schema, "additionalProperties", false);
+    if (!takes_any_name)
+        json_add_flag(schema, "additionalProperties", false);
 }
 
 static void add_items(cJSON *schema, const char *path)

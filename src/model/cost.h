@@ -114,6 +114,10 @@ typedef struct Cost {
     Total totals[MOST_TOTALS];
     int total_count; /* 0 for a plain `term` or `cost` */
 
+    const char *where;            /* selects the job's rows, or is NULL */
+    bool skips_missing;           /* "missing" is "skip" */
+    const char *precision_reason; /* why it is float64 though its arrays are not, or NULL */
+
     int constraint_count;
     Constraint *constraints;
     const int *also_columns; /* of the dataset, to load though the cost does not use them */
@@ -132,6 +136,12 @@ static inline double cost_sign(const Cost *cost)
 static inline bool cost_is_absent(const Cost *cost)
 {
     return !cost->expression && !cost->file && !cost->builtin && !cost->cuda && !cost->plugin;
+}
+
+/* Whether some rows may be left out. */
+static inline bool cost_selects_rows(const Cost *cost)
+{
+    return cost->where || cost->skips_missing;
 }
 
 static inline bool cost_runs_on_cpus(const Cost *cost)

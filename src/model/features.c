@@ -16,6 +16,8 @@ static int check_cost(const Cost *cost, bool has_rows, starling_error *error)
 {
     if (cost->builtin && has_rows)
         return BAD_INPUT(error, "cost.builtin does not read \"rows\"; remove one of them");
+    if (cost_selects_rows(cost) && !has_rows)
+        return BAD_INPUT(error, "\"%s\" needs \"rows\"", cost->where ? "where" : "missing");
     const struct {
         const char *name;
         bool is_set, needs_file;

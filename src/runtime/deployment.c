@@ -1,6 +1,7 @@
 #include "runtime/deployment.h"
 
 #include "base/clock.h"
+#include "data/dataset_select.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -106,6 +107,10 @@ int deployment_open(Deployment *deployment, Pool *pool, const Cost *cost, const 
     for (int i = 0; i < pool->count; i++)
         deployment->wanted.numbers[deployment->wanted.count++] = i;
     deployment_activate(deployment, &deployment->wanted);
+    /* A comparison with text reads its column, which must then have the rows that the others will.
+     */
+    if (pool->rows && dataset_allow_missing(pool->rows, cost_selects_rows(cost)))
+        pool_evict(pool);
     TRY(source_generate(cost, pool->rows, pool->precision, &deployment->generated, error));
     deployment->code_hash = source_hash(&deployment->generated);
     return 0;
@@ -122,6 +127,7 @@ void deployment_close(Deployment *deployment)
     *link = deployment->user.next;
     for (int i = 0; i < COUNT_OF(deployment->binaries); i++)
         text_free(&deployment->binaries[i]);
+    text_free(&deployment->missing);
     source_free(&deployment->generated);
     free(deployment->active);
     memset(deployment, 0, sizeof *deployment);

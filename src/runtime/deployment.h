@@ -60,6 +60,9 @@ struct Deployment {
     int count;
     Plan plan;
 
+    Text missing;            /* names a column or table with a missing value; see data/missing.h */
+    bool has_no_finite_cost; /* for certain, because of that */
+
     IterationTimes iterations;
     double compile_seconds, load_seconds;
     double watched_seconds; /* of the load under way; see data/loading.h */

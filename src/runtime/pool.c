@@ -14,7 +14,7 @@ static void evict_device(void *context, int number)
         user->release(user->context, number);
     arena_clear(&own->data);
     if (own->columns)
-        memset(own->columns, 0, dataset_column_count(pool->rows) * sizeof *own->columns);
+        memset(own->columns, 0, dataset_column_limit(pool->rows) * sizeof *own->columns);
     own->table_count = 0;
     own->shard = (Shard){0};
     own->filled_from = NULL;
@@ -88,7 +88,7 @@ static int add_devices(Pool *pool, const DeviceList *names, starling_error *erro
     pool->has_fallback &= is_gpu(&pool->devices[0].name);
     for (int i = 0; pool->rows && i < pool_size(pool); i++)
         if (!(pool->devices[i].columns =
-                  calloc((size_t)dataset_column_count(pool->rows), sizeof(DeviceColumn))))
+                  calloc((size_t)dataset_column_limit(pool->rows), sizeof(DeviceColumn))))
             return NO_MEMORY(error);
     return team_open(pool_size(pool), &pool->team, error);
 }

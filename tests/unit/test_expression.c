@@ -148,7 +148,7 @@ START_TEST(names_and_indices_reach_their_own_values)
 {
     static const Example EXAMPLES[] = {
         {"b", 3},     {"v[0]", 5},  {"v [ 2 ]", 11}, {"scale", 0.5},     {"pi", M_PI},
-        {"PI", M_PI}, {"y - t", 4}, {"Y", 17},       {"w[1] - w[0]", 4},
+        {"PI", M_PI}, {"y - t", 4}, {"y", 17},       {"w[1] - w[0]", 4},
     };
     set_up();
     check_values(EXAMPLES, COUNT_OF(EXAMPLES));

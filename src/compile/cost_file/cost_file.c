@@ -186,7 +186,7 @@ static int use_every_column(const SourceFile *source)
     const Dataset *rows = source->file->fields->rows;
     for (int i = 0; rows && i < dataset_column_count(rows); i++) {
         const char *name = dataset_column(rows, i)->name;
-        if (!cost_file_reserves(name))
+        if (!cost_file_reserves(name) && column_has_numbers(dataset_column(rows, i)))
             TRY(use_member(source, token_at(name), false));
     }
     return 0;

@@ -23,7 +23,7 @@ static int parse_index(Parser *parser, const char *name, int64_t length, int64_t
     return 0;
 }
 
-static int read_variable(Parser *parser, const Variable *variable, const char *where, Value *value)
+static int read_variable(Parser *parser, const Variable *variable, const char *where, int *value)
 {
     if (parser->scope->is_condition)
         return parser_fail(parser, where,
@@ -32,68 +32,68 @@ static int read_variable(Parser *parser, const Variable *variable, const char *w
     int64_t index = 0;
     if (variable->is_vector)
         TRY(parse_index(parser, variable->name, variable->count, &index));
-    *value = parser_declare(parser, false);
-    text_format(parser->code, "x[%" PRId64 "];\n", variable->offset + index);
-    return 0;
+    return parser_add(parser, (Node){NODE_VARIABLE, .source = variable->offset + (int)index},
+                      value);
 }
 
-int parser_end_value(Parser *parser, const Column *column, const char *name)
+int parser_element(Parser *parser, Node node, const char *name, int *value)
 {
-    if (column->element == ELEMENT_COMPLEX) {
-        bool is_real = parser_accept(parser, ".re");
-        if (!is_real && !parser_accept(parser, ".im"))
+    if (node_column(&parser->graph, &node)->element == ELEMENT_COMPLEX) {
+        node.part = parser_accept(parser, ".re") ? PART_REAL : PART_IMAGINARY;
+        if (node.part != PART_REAL && !parser_accept(parser, ".im"))
             return parser_fail(parser, parser->cursor, "\"%s\" is complex; add .re or .im", name);
-        text_add(parser->code, is_real ? ".re" : ".im");
     }
-    text_add(parser->code, ";\n");
-    return 0;
+    node.reads_data = true;
+    return parser_add(parser, node, value);
 }
 
-/* Ends a value's statement with the indices of the column's axes. */
-static int read_element(Parser *parser, const Column *column, const char *name)
+/* Reads an index for each axis of a row. `node` has the number of a table's row as its element. */
+static int read_element(Parser *parser, Node node, const char *name, int *value)
 {
+    const Column *column = node_column(&parser->graph, &node);
+    if (column->element == ELEMENT_REAL && !column->single && parser->scope->precision == FLOAT32)
+        parser->narrowed_column = column->name;
+    node.is_double = parser->scope->is_condition && column->element >= ELEMENT_INT32;
+    node.is_integer = column->element > ELEMENT_COMPLEX;
     for (int axis = 0; axis < column->rank; axis++) {
         int64_t place = 0;
         TRY(parse_index(parser, name, column->shape[axis], &place));
-        text_format(parser->code, "[%" PRId64 "]", place);
+        node.element = node.element * column->shape[axis] + place;
     }
-    return parser_end_value(parser, column, name);
+    return parser_element(parser, node, name, value);
 }
 
-static Value declare_element(Parser *parser, const Column *column)
+static int read_table(Parser *parser, const CostTable *table, const char *where, int *value)
 {
-    if (column->element == ELEMENT_REAL && !column->single && parser->scope->precision == FLOAT32)
-        parser->narrowed_column = column->name;
-    const Value value =
-        parser_declare(parser, parser->scope->is_condition && column->element >= ELEMENT_INT32);
-    text_add(parser->code, value.is_double ? "(double)" : "(real)");
-    return value;
-}
-
-static int read_table(Parser *parser, const CostTable *table, Value *value)
-{
+    if (parser->scope->is_on_host)
+        return parser_fail(parser, where, "the job's `where` cannot use a table");
     const int64_t rows = dataset_rows(table->data);
-    const Column *column = table_column(table);
-    int64_t place = 0;
+    Node node = {NODE_TABLE, .source = (int)(table - parser->scope->cost->tables)};
     parser_accept(parser, "");
-    if (rows > 1 || column->rank || *parser->cursor == '[')
-        TRY(parse_index(parser, table->name, rows, &place));
-    *value = declare_element(parser, column);
-    text_format(parser->code, TABLE_PREFIX "%s[%" PRId64 "]", table->name, place);
-    return read_element(parser, column, table->name);
+    if (rows > 1 || table_column(table)->rank || *parser->cursor == '[')
+        TRY(parse_index(parser, table->name, rows, &node.element));
+    return read_element(parser, node, table->name, value);
 }
 
-static int read_column(Parser *parser, int index, const char *name, Value *value)
+int parser_column(Parser *parser, int column, const char *name, int *value)
 {
-    const Column *column = dataset_column(parser->scope->fields->rows, index);
+    if (parser->scope->is_on_host && dataset_column(parser->graph.rows, column)->function)
+        return parser_fail(
+            parser, parser->cursor,
+            "\"%s\" is generated on the devices, so only a total's `where` can use it", name);
+    return read_element(parser, (Node){NODE_COLUMN, .source = column}, name, value);
+}
+
+static int read_column(Parser *parser, int column, const char *name, const char *where, int *value)
+{
     if (parser->scope->is_constraint)
-        return parser_fail(parser, parser->cursor - strlen(name),
+        return parser_fail(parser, where,
                            "\"%s\" is a column. A constraint can use a total over it", name);
     const Field *field = NULL;
-    TRY(fields_use(parser->scope->fields, index, NULL, &field, parser->error));
-    *value = declare_element(parser, column);
-    text_format(parser->code, "row->%s", field->name);
-    return read_element(parser, column, name);
+    TRY(fields_use(parser->scope->fields, column, NULL, &field, parser->error));
+    if (fields_check_spelling(parser->scope->fields, column, name, parser->error))
+        return parser_fail(parser, where, "%s", parser->error->message);
+    return parser_column(parser, column, name, value);
 }
 
 static int unknown_name(Parser *parser, const char *name, const char *where)
@@ -128,12 +128,10 @@ static int unknown_name(Parser *parser, const char *name, const char *where)
 }
 
 /* `number` is the total's place among the cost's. */
-static int read_total(Parser *parser, int number, Value *value)
+static int read_total(Parser *parser, int number, int *value)
 {
-    *value = parser_declare(parser, true);
-    text_format(parser->code, "total[%d];\n", number);
     parser->reads_totals = true;
-    return 0;
+    return parser_add(parser, (Node){NODE_TOTAL, .source = number}, value);
 }
 
 int scope_index(Scope *scope, starling_error *error)
@@ -146,7 +144,7 @@ int scope_index(Scope *scope, starling_error *error)
     return scope->names.failed ? NO_MEMORY(error) : 0;
 }
 
-static int resolve(Parser *parser, const char *name, const char *where, Value *value)
+static int resolve(Parser *parser, const char *name, const char *where, int *value)
 {
     const Cost *cost = parser->scope->cost;
     const Dataset *rows = parser->scope->fields->rows;
@@ -169,18 +167,18 @@ static int resolve(Parser *parser, const char *name, const char *where, Value *v
         if (strcmp(cost->totals[i].name, name) == 0)
             return read_total(parser, i, value);
     if (table)
-        return read_table(parser, table, value);
+        return read_table(parser, table, where, value);
     if (variable && !is_column)
         return read_variable(parser, variable, where, value);
     if (constant)
         return parser_number(parser, constant->value, where, value);
     if (!is_column && (strcmp(name, "pi") == 0 || strcmp(name, "PI") == 0))
         return parser_number(parser, M_PI, where, value);
-    return column >= 0 ? read_column(parser, column, name, value)
+    return column >= 0 ? read_column(parser, column, name, where, value)
                        : unknown_name(parser, name, where);
 }
 
-int parser_name(Parser *parser, const char *name, const char *where, Value *value)
+int parser_name(Parser *parser, const char *name, const char *where, int *value)
 {
     TRY(resolve(parser, name, where, value));
     if (parser_accept(parser, "["))

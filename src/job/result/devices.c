@@ -23,7 +23,7 @@ static cJSON *describe_rank(const Problem *problem)
             json_add_text(item, "filled_from", home->filled_from);
     }
     job_add_cards(root, &problem->deployment.plan, true);
-    json_add_lines(root, "warnings", text_string(&problem->pool->warnings));
+    problem_add_warnings(root, problem);
     return root;
 }
 
@@ -97,8 +97,7 @@ int result_add_work(const Problem *problem, const Outcome *outcome, cJSON *root,
         TRY(cluster_sum(cluster, &read, error));
     if (problem->layout->has_rows) {
         json_add_text(root, "placement", PLACEMENT_NAMES[problem->deployment.plan.placement]);
-        cJSON *object = json_add_object(root, "rows");
-        json_add_number(object, "count", rows);
+        cJSON *object = job_add_rows(root, problem->pool->rows);
         const int64_t evaluations = outcome->evaluations - outcome->earlier_evaluations;
         json_add_number(object, "share_read", evaluations ? read / rows / (double)evaluations : 1);
     }

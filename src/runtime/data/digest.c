@@ -81,14 +81,15 @@ int digest_all(Deployment *deployment, Digests *digests, starling_error *error)
 {
     const Layout *layout = deployment->layout;
     Dataset *rows = deployment->pool->rows;
+    const double start = clock_seconds();
+    const bool is_first_parse = rows && !dataset_is_counted(rows);
+    deployment->watched_seconds = 0;
+    TRY(loading_select(deployment, error));
     if (digests->are_known)
         return 0;
     for (int i = 0; i < layout->table_count; i++)
         TRY(digest_table(&deployment->cost->tables[i], layout->precision, &digests->tables[i],
                          error));
-    const double start = clock_seconds();
-    const bool is_first_parse = rows && !dataset_is_counted(rows);
-    deployment->watched_seconds = 0;
     int status = rows ? loading_prepare(deployment, error) : 0;
     LoadStep step = {deployment, digest_columns, .context = digests->columns,
                      .bytes = deployment_rows(deployment) * layout->row_bytes};

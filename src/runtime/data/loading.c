@@ -1,6 +1,7 @@
 #include "runtime/data/loading.h"
 
 #include "base/clock.h"
+#include "runtime/data/selection.h"
 
 #include <math.h>
 #include <omp.h>
@@ -75,6 +76,31 @@ int loading_run(LoadStep *step, starling_error *error)
     dataset_stop_on(data, NULL);
     deployment->watched_seconds = clock_seconds() - start;
     return step->meter.is_stopped ? read_stopped(error) : background.status;
+}
+
+static SelectionRules rules_of(Deployment *deployment, ReadMeter *meter)
+{
+    return (SelectionRules){deployment->cost, deployment->layout, meter,
+                            &deployment->generated.warnings};
+}
+
+static int select_rows(LoadStep *step, starling_error *error)
+{
+    const SelectionRules rules = rules_of(step->deployment, &step->meter);
+    return selection_apply(&rules, step->deployment->pool->rows, step->context, error);
+}
+
+int loading_select(Deployment *deployment, starling_error *error)
+{
+    bool is_changed = false;
+    LoadStep step = {deployment, select_rows, .context = &is_changed};
+    const SelectionRules rules = rules_of(deployment, NULL);
+    const int status = selection_is_needed(&rules, deployment->pool->rows)
+                           ? loading_run(&step, error)
+                           : select_rows(&step, error);
+    if (is_changed)
+        pool_evict(deployment->pool);
+    return status;
 }
 
 static int prepare(LoadStep *step, starling_error *error)

@@ -21,6 +21,9 @@ typedef struct LoadStep {
  * one load share a clock, `watched_seconds`; set that to 0 first. No other rank takes part. */
 int loading_run(LoadStep *step, starling_error *error);
 
+/* The step that selects the deployment's rows. If they are not those on the devices, it evicts. */
+int loading_select(Deployment *deployment, starling_error *error);
+
 /* The step that calls dataset_prepare for the deployment's columns, which parses a text table. */
 int loading_prepare(Deployment *deployment, starling_error *error);
 

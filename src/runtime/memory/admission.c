@@ -4,6 +4,7 @@
 #include "base/hash.h"
 #include "runtime/data/columns.h"
 #include "runtime/data/loading.h"
+#include "runtime/data/missing.h"
 #include "runtime/data/tables.h"
 #include "runtime/memory/allocation.h"
 #include "runtime/ranks.h"
@@ -347,6 +348,7 @@ int admission_run(Deployment *deployment, Text *warnings, starling_error *error)
     /* The plan needs the number of rows, which a text table gives only once it is parsed. */
     double start = clock_seconds();
     deployment->watched_seconds = 0;
+    TRY(loading_select(deployment, error));
     if (pool->rows && !dataset_is_counted(pool->rows))
         TRY(loading_prepare(deployment, error));
     TRY(ranks_compare_costs(deployment, error));
@@ -359,6 +361,7 @@ int admission_run(Deployment *deployment, Text *warnings, starling_error *error)
     start = clock_seconds();
     TRY(tables_load(deployment, error));
     TRY(columns_load(deployment, error));
+    TRY(missing_describe(deployment, error));
     if (pool->cluster->link.size > 1)
         TRY(ranks_compare_data(deployment, warnings, error));
     if (deployment->layout->has_rows || deployment->layout->table_count)

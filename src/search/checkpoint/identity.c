@@ -1,5 +1,6 @@
 #include "search/checkpoint/identity.h"
 
+#include "base/file.h"
 #include "base/hash.h"
 #include "base/number.h"
 
@@ -156,6 +157,18 @@ int identity_describe(Evaluator *evaluator, const SearchOptions *options, Text *
     }
     text_free(&all);
     return text_status(facts, error);
+}
+
+bool identity_is_single(const char *path)
+{
+    Text file = {0}, fact = {0};
+    add_fact(&fact, "\n", "precision", FLOAT32);
+    const bool is_single = !file_read(path, INT64_MAX, &file, &(starling_error){0}) &&
+                           file.length && !fact.failed &&
+                           memmem(file.data, file.length, fact.data, fact.length);
+    text_free(&file);
+    text_free(&fact);
+    return is_single;
 }
 
 static int compare_lines(const void *a, const void *b)

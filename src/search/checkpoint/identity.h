@@ -14,6 +14,9 @@
 int identity_describe(Evaluator *evaluator, const SearchOptions *options, Text *facts,
                       starling_error *error);
 
+/* Whether the file at `path` is a checkpoint of a search in float32. It checks nothing else. */
+bool identity_is_single(const char *path);
+
 /* Fails with the names of the facts that differ. */
 int identity_compare(const Text *stored, const Text *present, starling_error *error);
 

@@ -1,0 +1,92 @@
+/* The rules on variables, columns and tables. */
+#include "compile/precision/precision.h"
+
+#include "base/number.h"
+
+#include <stdio.h>
+#include <string.h>
+
+/* Over a range that is this small a share of its magnitude, float32 has about 1,000 values. */
+static const double NARROWEST = 0x1p-13;
+
+/* Outside these, the square of a difference in the fourth digit leaves float32's normal range. */
+static const double SMALLEST_SQUARED = 1e-15, LARGEST_SQUARED = 1e16;
+
+static bool is_narrow(ValueRange range)
+{
+    return range.lowest < range.highest &&
+           range.highest - range.lowest < NARROWEST * range_magnitude(range);
+}
+
+int precision_check_usage(Usage usage, Text *reason, starling_error *error)
+{
+    const Column *column = dataset_column(usage.data, usage.number);
+    if (reason->length || !usage.is_converted || column->content == CONTENT_TEXT)
+        return 0;
+    ValueRange range = {0};
+    if (column->element <= ELEMENT_COMPLEX || column->element >= ELEMENT_INT32)
+        TRY(dataset_range(usage.data, usage.number, &range, error));
+    const double magnitude = range_magnitude(range);
+    const char *key = usage.key, *name = column->name;
+    if (column->unit_seconds)
+        text_format(reason, "%s.%s holds times", key, name);
+    else if (column->element > ELEMENT_COMPLEX && magnitude > 0x1p24)
+        text_format(reason, "%s.%s holds integers over 2^24, which float32 would round", key, name);
+    else if (is_narrow(range) && !usage.is_centred)
+        text_format(reason, "%s.%s varies only from its fourth digit on, about %.4g", key, name,
+                    magnitude);
+    else if (usage.is_squared && magnitude &&
+             (magnitude < SMALLEST_SQUARED || magnitude > LARGEST_SQUARED))
+        text_format(reason, "%s.%s is of the order of %.0e, and float32 cannot hold the squares",
+                    key, name, magnitude);
+    return 0;
+}
+
+static void check_variables(const Cost *cost, Text *reason)
+{
+    for (const Variable *v = cost->variables; v < cost->variables + cost->variable_count; v++) {
+        const bool is_continuous = v->kind != VARIABLE_INTEGER && v->kind != VARIABLE_LISTED;
+        for (int d = v->offset; is_continuous && !reason->length && d < v->offset + v->count; d++)
+            if (is_narrow((ValueRange){cost->lower[d], cost->upper[d]}))
+                text_format(reason, "float32 has too few values between the bounds of %s", v->name);
+    }
+}
+
+static int check_file(const Cost *cost, const Dataset *rows, const GeneratedSource *generated,
+                      Text *reason, starling_error *error)
+{
+    const char *code = text_string(&generated->code);
+    for (const Field *field = generated->fields.list;
+         field < generated->fields.list + generated->fields.count; field++) {
+        const bool is_converted = dataset_column(rows, field->column)->element <= ELEMENT_COMPLEX ||
+                                  precision_is_converted(code, field->name, true);
+        TRY(precision_check_usage(
+            (Usage){"rows", rows, field->column, is_converted, .is_squared = true}, reason, error));
+    }
+    for (const CostTable *table = cost->tables; table < cost->tables + cost->table_count; table++) {
+        char name[sizeof TABLE_PREFIX + LONGEST_NAME];
+        snprintf(name, sizeof name, TABLE_PREFIX "%s", table->name);
+        const bool is_converted = table_column(table)->element <= ELEMENT_COMPLEX
+                                      ? strstr(code, name) != NULL
+                                      : precision_is_converted(code, name, false);
+        TRY(precision_check_usage(
+            (Usage){"tables", table->data, 0, is_converted, .is_squared = true}, reason, error));
+    }
+    return 0;
+}
+
+/* A kernel or a plugin does its own arithmetic, and may rely on the type that it is given. */
+int precision_find_loss(const Cost *cost, const Dataset *rows, const GeneratedSource *generated,
+                        Text *reason, starling_error *error)
+{
+    if (generated->layout.is_custom)
+        return 0;
+    check_variables(cost, reason);
+    Graph graph = {0};
+    int status = cost->expression ? expression_parse_part(cost, false, rows, NULL, &graph, error)
+                                  : check_file(cost, rows, generated, reason, error);
+    if (!status && cost->expression)
+        status = precision_check_graph(&graph, reason, error);
+    graph_free(&graph);
+    return status ? status : text_status(reason, error);
+}
