@@ -2,11 +2,11 @@
 #include "base/event_count.h"
 
 #include "base/clock.h"
+#include "base/spin.h"
 
 #include <limits.h>
 #include <linux/futex.h>
 #include <math.h>
-#include <sched.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -25,11 +25,9 @@ static unsigned wait_at_most(EventCount *event_count, unsigned seen, double seco
     unsigned value = atomic_load(&event_count->value);
     if (value != seen)
         return value;
-    /* Yielding keeps the spin harmless when there are more threads than cores. */
     const double start = clock_seconds();
-    while ((value = atomic_load(&event_count->value)) == seen &&
-           clock_seconds() - start < SPIN_SECONDS)
-        sched_yield();
+    while (value == seen && spin_once(start + SPIN_SECONDS))
+        value = atomic_load(&event_count->value);
     for (double left; value == seen && (left = start + seconds - clock_seconds()) > 0;) {
         const double whole = floor(fmin(left, INT_MAX));
         const struct timespec limit = {(time_t)whole, (long)(1e9 * fmin(left - whole, 0.999))};

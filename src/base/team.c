@@ -7,18 +7,27 @@
 #include <math.h>
 #include <omp.h>
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { SIGNAL_STACK_BYTES = 64 << 10 };
 
+/* Who takes part in a posted task. A member joins it only while it is open, and the caller waits
+ * only for those that have joined. So it never waits for one that the system has yet to run. */
+typedef struct Attendance {
+    unsigned post; /* the value of `posted` that announces the task */
+    unsigned short joined, is_open;
+} Attendance;
+
 struct Team {
     pthread_t host;
     int asked;
     atomic_int size;
     EventCount started, posted, finished;
-    unsigned expected; /* the value of `finished` once every member has reported */
+    unsigned expected; /* the value of `finished` once all who joined have reported */
+    _Atomic Attendance attendance;
 
     TeamTask task; /* NULL tells the members to leave */
     void *context;
@@ -39,20 +48,55 @@ static void work(Team *team, int member)
         team->task(team->context, index, member);
 }
 
+/* Returns whether the member may work on the task of `post`, which it must then report. */
+static bool join(Team *team, unsigned post)
+{
+    Attendance now = atomic_load(&team->attendance);
+    while (now.post == post && now.is_open)
+        if (atomic_compare_exchange_weak(&team->attendance, &now,
+                                         ((Attendance){post, now.joined + 1, true})))
+            return true;
+    return false;
+}
+
+/* Under OMP_PROC_BIND or OMP_PLACES the runtime binds every team from the first place on, so all
+ * teams would share their first cores. A member may instead run in any of the places. */
+static void unbind(void)
+{
+    cpu_set_t all;
+    CPU_ZERO(&all);
+    for (int place = 0; place < omp_get_num_places(); place++) {
+        int cores[CPU_SETSIZE];
+        const int count = omp_get_place_num_procs(place);
+        if (count > CPU_SETSIZE)
+            return;
+        omp_get_place_proc_ids(place, cores);
+        for (int i = 0; i < count; i++)
+            CPU_SET(cores[i], &all);
+    }
+    if (CPU_COUNT(&all))
+        sched_setaffinity(0, sizeof all, &all);
+}
+
 /* A task that runs out of stack needs another for the signal's handler. */
 static void serve(Team *team)
 {
     char signal_stack[SIGNAL_STACK_BYTES];
     stack_t before;
     sigaltstack(&(stack_t){.ss_sp = signal_stack, .ss_size = sizeof signal_stack}, &before);
+    unbind();
     const int member = omp_get_thread_num();
     team->members[member] = pthread_self();
     if (atomic_fetch_add(&team->size, 1) + 1 == omp_get_num_threads())
         event_count_raise(&team->started);
-    for (unsigned seen = event_count_wait(&team->posted, 0); team->task;) {
+    for (unsigned seen = 0;;) {
+        seen = event_count_wait(&team->posted, seen);
+        if (!join(team, seen))
+            continue;
+        if (!team->task)
+            break;
         work(team, member);
         event_count_raise(&team->finished);
-        seen = event_count_wait(&team->posted, seen);
     }
     sigaltstack(&before, NULL);
     atomic_fetch_sub(&team->size, 1);
@@ -105,11 +149,18 @@ int team_open(int threads, Team **team, starling_error *error)
     return 0;
 }
 
+/* Announces the task that the team's fields describe. */
+static void post(Team *team)
+{
+    atomic_store(&team->attendance, ((Attendance){team->posted.value + 1, 0, true}));
+    event_count_raise(&team->posted);
+}
+
 void team_close(Team *team)
 {
     if (team && team->size) {
         team->task = NULL;
-        event_count_raise(&team->posted);
+        post(team);
         pthread_join(team->host, NULL);
         /* ThreadSanitizer cannot see OpenMP's own barrier, but sees the members leave by this. */
         atomic_load(&team->size);
@@ -122,17 +173,13 @@ int team_size(const Team *team)
     return team->size;
 }
 
-static void start(Team *team, int64_t count, TeamTask task, void *context, bool pinned)
+static void set_task(Team *team, int64_t count, TeamTask task, void *context, bool pinned)
 {
     team->task = task;
     team->context = context;
     team->count = count;
     team->pinned = pinned;
     atomic_store(&team->next, 0);
-    if (pinned || count > 1) {
-        team->expected += (unsigned)team->size;
-        event_count_raise(&team->posted);
-    }
 }
 
 void team_join(Team *team)
@@ -153,18 +200,26 @@ void team_signal(const Team *team, int number)
 
 void team_start(Team *team, TeamTask task, void *context)
 {
-    start(team, team->size, task, context, true);
+    team_start_pinned(team, team->size, task, context);
 }
 
 void team_start_pinned(Team *team, int64_t count, TeamTask task, void *context)
 {
-    start(team, count, task, context, true);
+    set_task(team, count, task, context, true);
+    team->expected += (unsigned)team->size;
+    post(team);
 }
 
 void team_run_shared(Team *team, int64_t count, TeamTask task, void *context)
 {
-    start(team, count, task, context, false);
+    const bool is_shared = count > 1 && team->size;
+    set_task(team, count, task, context, false);
+    if (is_shared)
+        post(team);
     work(team, team->size);
+    if (!is_shared)
+        return;
+    team->expected += atomic_exchange(&team->attendance, (Attendance){0}).joined;
     team_join(team);
 }
 

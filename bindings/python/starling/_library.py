@@ -77,9 +77,13 @@ def library() -> ctypes.CDLL:
     """Loads the library that STARLING_LIBRARY names, or the package's own, or the system's."""
     own = Path(__file__).with_name(SONAME)
     offer_nvrtc()
+    cores = os.sched_getaffinity(0)
     loaded = ctypes.CDLL(
         os.environ.get("STARLING_LIBRARY") or (str(own) if own.exists() else SONAME)
     )
+    # Under OMP_PROC_BIND, loading OpenMP confines this thread, and all that it starts, to one core.
+    if os.sched_getaffinity(0) != cores:
+        os.sched_setaffinity(0, cores)
     loaded.starling_version.restype = loaded.starling_result_json.restype = c_char_p
     loaded.starling_result_cost.restype = c_double
     loaded.starling_asker_progress.restype = POINTER(Progress)

@@ -2,9 +2,9 @@
 #include "backend/cuda/device.h"
 
 #include "base/clock.h"
+#include "base/spin.h"
 
 #include <math.h>
-#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -84,10 +84,8 @@ static int wait(Device *device, starling_error *error)
         }
         double waited = clock_seconds() - start;
         double nap = fmin(waited * NAP_SHARE, LONGEST_NAP_SECONDS);
-        if (waited > SPIN_SECONDS)
-            nanosleep(&(struct timespec){.tv_nsec = (long)(1e9 * nap)}, NULL);
-        else
-            sched_yield();
+        if (!spin_once(start + SPIN_SECONDS))
+            nanosleep(&(struct timespec){.tv_nsec = 1 + (long)(1e9 * nap)}, NULL);
     }
     TimedPiece *piece = &((CudaDevice *)device)->piece;
     if (piece->limit)
