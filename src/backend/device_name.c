@@ -64,12 +64,16 @@ DeviceName gpu_name(int ordinal)
     return name;
 }
 
-DeviceList every_gpu(void)
+DeviceList usable_gpus(void)
 {
     DeviceList list = {0};
+    starling_error ignored;
     int count = 0;
-    gpu_count(&count, &(starling_error){0});
-    for (; list.count < count && list.count < MOST_DEVICES; list.count++)
-        list.names[list.count] = gpu_name(list.count);
+    gpu_count(&count, &ignored);
+    for (int ordinal = 0; ordinal < count && ordinal < MOST_DEVICES; ordinal++) {
+        Card card;
+        if (!gpu_describe(ordinal, &card, &ignored) && !gpu_check_usable(&card, &ignored))
+            list.names[list.count++] = gpu_name(ordinal);
+    }
     return list;
 }

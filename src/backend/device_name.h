@@ -37,7 +37,7 @@ DeviceName gpu_name(int ordinal);
  * between them. It does not check that they exist. */
 int device_list_add(DeviceList *list, const char *text, starling_error *error);
 
-/* Every card of this machine, of which there may be none. */
-DeviceList every_gpu(void);
+/* The cards of this machine that gpu_check_usable accepts, of which there may be none. */
+DeviceList usable_gpus(void);
 
 #endif

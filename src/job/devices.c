@@ -1,5 +1,6 @@
 /* A job's `devices`, and those that it gets if it names none. */
 
+#include "backend/gpu.h"
 #include "job/job.h"
 
 #include <stdio.h>
@@ -29,14 +30,20 @@ static bool is_worth_a_gpu(const starling_job *job, const Dataset *rows)
     return size * (double)dataset_rows(rows) * (double)widest >= FEWEST_GPU_TERMS;
 }
 
-/* The machine's GPUs go to its ranks in turn. With fewer GPUs than ranks, ranks share them. */
+/* The machine's usable GPUs go to its ranks in turn. With fewer GPUs than ranks, ranks share them.
+ * Every rank also gets the other cards, so that its pool says why it leaves them out. */
 static void add_own_gpus(const starling_cluster *cluster, DeviceList *devices)
 {
-    const DeviceList all = every_gpu();
-    const int owners = (int)smaller(cluster->local_size, all.count);
-    for (int i = 0; i < all.count; i++)
-        if (i % owners == cluster->local_rank % owners)
-            devices->names[devices->count++] = all.names[i];
+    const DeviceList usable = usable_gpus();
+    const int owners = (int)smaller(cluster->local_size, usable.count);
+    int count = 0, turn = 0;
+    gpu_count(&count, &(starling_error){0});
+    for (int ordinal = 0; ordinal < count && ordinal < MOST_DEVICES; ordinal++) {
+        const bool is_usable = turn < usable.count && usable.names[turn].ordinal == ordinal;
+        if (!is_usable || turn % owners == cluster->local_rank % owners)
+            devices->names[devices->count++] = gpu_name(ordinal);
+        turn += is_usable;
+    }
 }
 
 /* A launcher that binds ranks to cores has done the sharing already. */

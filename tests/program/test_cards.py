@@ -2,14 +2,17 @@
 
 import os
 import shutil
+import subprocess
 
 import numpy as np
 import pytest
-from mpi_ranks import MPIRUN, PROGRAM, RUN, needs_mpi
-from project import ROOT, answer, slow_except, vector
+from mpi_ranks import MPIRUN, PROGRAM, RUN, needs_mpi, ranks
+from project import BUILD, ROOT, answer, slow_except, vector
 
-# Where ./bootstrap puts NVRTC 12, which is the last that knows sm_61.
-NVRTC_12 = ROOT / ".deps" / "wheels" / "nvidia" / "cuda_nvrtc" / "lib" / "libnvrtc.so.12"
+# Where ./bootstrap puts the headers of 12.4, and NVRTC 12, which is the last that knows sm_61.
+WHEELS = ROOT / ".deps" / "wheels" / "nvidia"
+HEADERS_12_4 = WHEELS / "cuda_runtime" / "include"
+NVRTC_12 = WHEELS / "cuda_nvrtc" / "lib" / "libnvrtc.so.12"
 
 
 def write_wide(double, **keys):
@@ -55,6 +58,15 @@ def test_a_card_that_cannot_be_used_is_left_out_unless_it_was_named(double, sett
     assert reason in double.refusal("--devices", "cuda:0", status=3)
     assert [bool(text) for text in reasons(double)] == [True, False, False]
     assert reason in double.call("devices").stdout.splitlines()[0]
+
+
+@needs_mpi
+def test_ranks_divide_the_cards_that_can_be_used(double):
+    double.environment.update(DOUBLE_CARDS="3", DOUBLE_ARCHITECTURES="90,61,90")
+    write_wide(double)
+    result = ranks(double, [], []).json
+    assert names(result) == ["cuda:0", "cuda:2"]
+    assert [text[:15] for text in result["warnings"]] == ["left out cuda:1"]
 
 
 def test_the_cpu_stands_in_for_cards_that_have_no_compiler(double):
@@ -149,3 +161,14 @@ def test_the_kernels_compile_for_the_oldest_and_the_newest_card(double, family, 
     double.job(variables=vector(2), precision="float32", devices="cuda:0", **FAMILIES[family])
     checked = double.command("check")
     assert checked["compiled"]["gpu"], checked["warnings"]
+
+
+@pytest.mark.slow
+def test_the_backend_compiles_with_the_headers_of_12_4():
+    if not HEADERS_12_4.exists() and not os.environ.get("STARLING_CI"):
+        pytest.skip("./bootstrap test fetches the headers")
+    folders = [ROOT, ROOT / "include", ROOT / "src", BUILD]
+    options = ["-std=c11", "-D_GNU_SOURCE", "-Wall", "-Werror", "-fsyntax-only"]
+    options += ["-isystem", HEADERS_12_4, *(f"-I{folder}" for folder in folders)]
+    assert (HEADERS_12_4 / "cuda.h").exists()
+    subprocess.run(["cc", *options, *(ROOT / "src/backend/cuda").glob("*.c")], check=True)

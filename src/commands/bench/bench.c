@@ -78,7 +78,7 @@ static int read_sets(const starling_job *job, Sweep *sweep, starling_error *erro
         return add_set(sweep, &list, error);
     }
     TRY(add_named_set(sweep, "cpu", error));
-    list = every_gpu();
+    list = usable_gpus();
     if (list.count > 1)
         TRY(add_named_set(sweep, list.names[0].text, error));
     return list.count ? add_set(sweep, &list, error) : 0;

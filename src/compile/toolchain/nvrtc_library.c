@@ -16,8 +16,8 @@ enum { OLDEST_MAJOR = 12, NEWEST_MAJOR = 13, MOST_ARCHITECTURES = 128, MOST_TARG
 
 /* The search for one target's library. */
 typedef struct Choice {
-    Target target;
     Nvrtc nvrtc;
+    Target target;
     char refusal[160]; /* why the first library that could be loaded does not serve, or "" */
     bool is_too_old;   /* the card is, for that library */
 } Choice;
