@@ -3,11 +3,14 @@
 #include "base/number.h"
 #include "compile/compile.h"
 
+#include <dirent.h>
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
+#include <link.h>
+#include <signal.h>
 #include <spawn.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -67,11 +70,18 @@ static int make_temp_folder(TempFolder *place, starling_error *error)
     return 0;
 }
 
+/* A compiler that was killed leaves files of its own. */
 static void remove_temp_folder(const TempFolder *place)
 {
     unlink(place->source);
     unlink(place->library);
     unlink(place->log);
+    DIR *folder = rmdir(place->folder) ? opendir(place->folder) : NULL;
+    if (!folder)
+        return;
+    for (const struct dirent *entry; (entry = readdir(folder));)
+        unlinkat(dirfd(folder), entry->d_name, 0);
+    closedir(folder);
     rmdir(place->folder);
 }
 
@@ -156,8 +166,9 @@ static const char **child_environment(const char *temporary)
     return list;
 }
 
-/* Runs a program without a shell. Its temporary files and all that it prints go to `place`. */
-static int run(const TempFolder *place, const char *const *arguments, bool *succeeded,
+/* Runs a program without a shell. Its temporary files and all that it prints go to `place`.
+ * `*ending` is its status from waitpid, which is 0 for success. */
+static int run(const TempFolder *place, const char *const *arguments, int *ending,
                starling_error *error)
 {
     char temporary[PATH_MAX];
@@ -179,43 +190,84 @@ static int run(const TempFolder *place, const char *const *arguments, bool *succ
     if (failure)
         return FAIL(error, STARLING_NO_RESOURCE, "cannot start %s: %s", *arguments,
                     strerror(failure));
-    int status = 0;
-    while (waitpid(child, &status, 0) < 0 && errno == EINTR)
+    *ending = 0;
+    while (waitpid(child, ending, 0) < 0 && errno == EINTR)
         continue;
-    *succeeded = status == 0;
     return 0;
 }
 
-/* The only paths among the arguments are those of `place`, which are absolute and so cannot pass
- * for options. */
-static int run_compiler(const TempFolder *place, bool *succeeded, starling_error *error)
+/* Fails if a signal ended the compiler. A terminal or a batch system sends its signal to all the
+ * processes of a job. A shell script around the compiler then exits with 128 and the signal. */
+static int check_for_signal(int ending, starling_error *error)
+{
+    static const int STOPPING[] = {SIGINT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2};
+    const int number = WIFSIGNALED(ending) ? WTERMSIG(ending) : WEXITSTATUS(ending) - 128;
+    for (int i = 0; i < COUNT_OF(STOPPING); i++)
+        if (number == STOPPING[i])
+            return FAIL(error, STARLING_NO_RESOURCE, "stopped while compiling the cost");
+    if (WIFSIGNALED(ending))
+        return FAIL(error, STARLING_NO_RESOURCE, "the C compiler was ended by signal %d%s", number,
+                    number == SIGKILL ? ", as happens when memory runs out" : "");
+    return 0;
+}
+
+/* Compiles the source in `place`, and reads `binary`, or else the `log` if the compiler refuses it.
+ * `library` is one more to link to, or NULL. All paths among the arguments are absolute, and so
+ * cannot pass for options. */
+static int run_compiler(const TempFolder *place, const char *library, Text *binary, Text *log,
+                        starling_error *error)
 {
     char path[PATH_MAX];
     TRY(find_compiler(path, error));
-    const char *arguments[COUNT_OF(OPTIONS) + 6] = {path, place->source, "-o", place->library,
-                                                    "-lm"};
-    memcpy(arguments + 5, OPTIONS, sizeof OPTIONS);
-    TRY(run(place, arguments, succeeded, error));
+    const char *arguments[COUNT_OF(OPTIONS) + 7] = {path, place->source, "-o", place->library};
+    int count = 4, ending = 0;
+    if (library)
+        arguments[count++] = library;
+    arguments[count++] = "-lm";
+    memcpy(arguments + count, OPTIONS, sizeof OPTIONS);
+    unlink(place->log);
+    TRY(run(place, arguments, &ending, error));
+    TRY(check_for_signal(ending, error));
     /* A host program that ignores SIGCHLD leaves no status, so the output must tell. */
-    *succeeded &= access(place->library, F_OK) == 0;
-    return 0;
+    if (!ending && access(place->library, F_OK) == 0)
+        return file_read(place->library, LARGEST_OUTPUT, binary, error);
+    TRY(file_read(place->log, LARGEST_OUTPUT, log, error));
+    return BAD_INPUT(error, "the C compiler failed without a message");
 }
 
+/* Gives the path of the vector maths library that a kernel gets when it is loaded, if there is one.
+ */
+static bool find_vector_maths(char path[PATH_MAX])
+{
+    void *library = dlopen("libmvec.so.1", RTLD_LAZY);
+    struct link_map *map = NULL;
+    const bool found =
+        library && dlinfo(library, RTLD_DI_LINKMAP, &map) == 0 && *map->l_name == '/';
+    if (found)
+        snprintf(path, PATH_MAX, "%s", map->l_name);
+    if (library)
+        dlclose(library);
+    return found;
+}
+
+/* Kernels call the vector functions of the running glibc, whose names start with _ZGV. A compiler
+ * such as conda's links to an older glibc of its own that lacks some, so it is given the real one.
+ */
 static int build(const GeneratedSource *generated, Target target, const Text *source, Text *binary,
                  Text *log, starling_error *error)
 {
     (void)generated, (void)target;
     TempFolder place;
     TRY(make_temp_folder(&place, error));
-    bool succeeded = false;
+    char vector_maths[PATH_MAX];
     int status = file_write(place.source, source->data, source->length, error);
     if (!status)
-        status = run_compiler(&place, &succeeded, error);
-    if (!status)
-        status = succeeded ? file_read(place.library, LARGEST_OUTPUT, binary, error)
-                           : file_read(place.log, LARGEST_OUTPUT, log, error);
-    if (!status && !succeeded)
-        status = BAD_INPUT(error, "the C compiler failed without a message");
+        status = run_compiler(&place, NULL, binary, log, error);
+    if (status == STARLING_BAD_INPUT && strstr(text_string(log), "_ZGV") &&
+        find_vector_maths(vector_maths)) {
+        text_free(log);
+        status = run_compiler(&place, vector_maths, binary, log, error);
+    }
     remove_temp_folder(&place);
     return status;
 }
@@ -266,9 +318,9 @@ void system_compiler_locate(const Text *binary, uint64_t offset, Text *place)
     snprintf(address, sizeof address, "0x%" PRIx64, offset);
     const char *const arguments[] = {path, "-i", "-e", temp.library, address, NULL};
     Text lines = {0};
-    bool succeeded = false;
+    int ending = 0;
     if (!file_write(temp.library, binary->data, binary->length, &ignored) &&
-        !run(&temp, arguments, &succeeded, &ignored) && succeeded &&
+        !run(&temp, arguments, &ending, &ignored) && !ending &&
         !file_read(temp.log, LARGEST_OUTPUT, &lines, &ignored))
         add_users_line(lines.data, place);
     text_free(&lines);

@@ -22,14 +22,18 @@ typedef struct Frame {
 static const Frame BLANK = {.magic = {'S', 'T', 'A', 'R', 'C', 'K', 'P', 'T'}, VERSION};
 
 /* The holder removes the file before it lets go, so a lock counts only on a file that is still
- * there. Returns 0 or an errno. */
-static int take_lock(const char *path, int *lock)
+ * there. Returns 0 or an errno. File systems without locks fail in many ways, such as ENOLCK,
+ * ENOSYS and 524. The file is then kept open all the same, and `*is_locked` is false. */
+static int take_lock(const char *path, int *lock, bool *is_locked)
 {
     for (;;) {
         if ((*lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, DEFFILEMODE)) < 0)
             return errno;
         struct stat held = {0}, named;
-        const int reason = flock(*lock, LOCK_EX | LOCK_NB) || fstat(*lock, &held) ? errno : 0;
+        *is_locked = flock(*lock, LOCK_EX | LOCK_NB) == 0;
+        if (!*is_locked && errno != EWOULDBLOCK)
+            return 0;
+        const int reason = !*is_locked || fstat(*lock, &held) ? errno : 0;
         if (!reason && stat(path, &named) == 0 && named.st_ino == held.st_ino)
             return 0;
         close(*lock);
@@ -47,15 +51,17 @@ int checkpoint_file_open(CheckpointFile *file, const char *path, Text *warnings,
     free(target);
     if (length < 0)
         return NO_MEMORY(error);
-    const int reason = take_lock(lock_path, &file->lock);
+    bool is_locked = false;
+    const int reason = take_lock(lock_path, &file->lock, &is_locked);
     if (!reason) {
+        if (!is_locked)
+            text_format(warnings, "%s cannot be locked here, so see that no other run uses it\n",
+                        path);
         file->lock_path = lock_path;
         return 0;
     }
     int status = 0;
-    if (reason == ENOSYS || reason == ENOLCK || reason == EOPNOTSUPP)
-        text_format(warnings, "%s cannot be locked here, so see that no other run uses it\n", path);
-    else if (reason == EWOULDBLOCK)
+    if (reason == EWOULDBLOCK)
         status = BAD_INPUT(error, "another run is using it. Wait for that, or choose another path");
     else
         status = BAD_INPUT(error, "cannot write %s: %s", lock_path, strerror(reason));
