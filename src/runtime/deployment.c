@@ -95,6 +95,10 @@ void deployment_activate(Deployment *deployment, const DeviceNumbers *devices)
 int deployment_open(Deployment *deployment, Pool *pool, const Cost *cost, const DeviceWork *work,
                     starling_error *error)
 {
+    /* A comparison with text reads its column, which must then have the rows that the others will.
+     */
+    if (pool->rows && dataset_allow_missing(pool->rows, cost_selects_rows(cost)))
+        pool_evict(pool);
     deployment->active = calloc((size_t)pool->count, sizeof *deployment->active);
     if (!deployment->active)
         return NO_MEMORY(error);
@@ -107,10 +111,6 @@ int deployment_open(Deployment *deployment, Pool *pool, const Cost *cost, const 
     for (int i = 0; i < pool->count; i++)
         deployment->wanted.numbers[deployment->wanted.count++] = i;
     deployment_activate(deployment, &deployment->wanted);
-    /* A comparison with text reads its column, which must then have the rows that the others will.
-     */
-    if (pool->rows && dataset_allow_missing(pool->rows, cost_selects_rows(cost)))
-        pool_evict(pool);
     TRY(source_generate(cost, pool->rows, pool->precision, &deployment->generated, error));
     deployment->code_hash = source_hash(&deployment->generated);
     return 0;

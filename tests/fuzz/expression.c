@@ -4,6 +4,7 @@
 
 #include "compile/cost_file/tokens.h"
 #include "compile/expression/expression.h"
+#include "compile/precision/precision.h"
 #include "job/job.h"
 
 #include <stdlib.h>
@@ -68,6 +69,35 @@ static bool translate(const char *expression, Scope scope)
     return is_good;
 }
 
+static void evaluate_rows(const Graph *graph)
+{
+    for (int i = 0; i < graph->count; i++)
+        if (graph->nodes[i].kind == NODE_COLUMN &&
+            !succeeds(dataset_prepare(rows, &graph->nodes[i].source, 1, &failure)))
+            return;
+    const double *values = NULL;
+    void *scratch = malloc((size_t)graph_scratch_bytes(graph, dataset_rows(rows)));
+    REQUIRE(scratch && !graph_evaluate(graph, 0, dataset_rows(rows), scratch, &values, &failure));
+    free(scratch);
+}
+
+/* The graph as the job's `where`, and as a cost whose precision is to be chosen. */
+static void use_graphs(const char *expression)
+{
+    Graph graph;
+    Text notes = {0};
+    cost.cost.where = cost.cost.expression = expression;
+    if (succeeds(expression_parse_part(&cost.cost, true, rows, &notes, &graph, &failure)))
+        evaluate_rows(&graph);
+    graph_free(&graph);
+    text_free(&notes);
+    if (succeeds(expression_parse_part(&cost.cost, false, rows, NULL, &graph, &failure)))
+        REQUIRE(!precision_check_graph(&graph, &notes, &failure));
+    graph_free(&graph);
+    text_free(&notes);
+    (void)precision_is_converted(expression, "n", false);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
 {
     if (!rows)
@@ -80,6 +110,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
         is_good |=
             translate(expression, (Scope){&cost.cost, NULL, precision, .is_condition = true});
     }
+    use_graphs(expression);
     if (is_good)
         fuzz_accept();
     free(expression);

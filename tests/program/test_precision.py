@@ -21,7 +21,11 @@ def term(body):
 def fit(project, cost, variables=None, **columns):
     cost = {"expression": cost} if isinstance(cost, str) else cost
     project.algorithm = None
-    project.job(variables=variables or scalars("a", "b"), rows=project.rows(**columns), cost=cost | {"least_squares": True})
+    project.job(
+        variables=variables or scalars("a", "b"),
+        rows=project.rows(**columns),
+        cost=cost | {"least_squares": True},
+    )
 
 
 def reason(project, **settings):
@@ -31,7 +35,13 @@ def reason(project, **settings):
     return reasons[0] if reasons else None
 
 
-@pytest.mark.parametrize("cost", ["a*(t - 1700000000) + b - y", term("return x[0]*((real)row->t - 1700000000) + x[1] - row->y;")])
+@pytest.mark.parametrize(
+    "cost",
+    [
+        "a*(t - 1700000000) + b - y",
+        term("return x[0]*((real)row->t - 1700000000) + x[1] - row->y;"),
+    ],
+)
 def test_time_stamps_keep_their_digits(project, cost):
     fit(project, cost, t=STAMPS, y=LINE)
     result = project.run()
@@ -41,7 +51,9 @@ def test_time_stamps_keep_their_digits(project, cost):
     assert project.command("check", precision="float32")["precision"] == "float32"
 
 
-@pytest.mark.parametrize("cost", ["a*exp(-b*t) - y", term("return x[0]*exp(-x[1]*row->t) - row->y;")])
+@pytest.mark.parametrize(
+    "cost", ["a*exp(-b*t) - y", term("return x[0]*exp(-x[1]*row->t) - row->y;")]
+)
 @pytest.mark.parametrize("size", [1e-24, 1e21])
 def test_squares_keep_their_range(project, cost, size):
     variables = scalars("a", low=0, high=9 * size) + scalars("b", low=0, high=5)
@@ -75,7 +87,9 @@ def test_each_kind_of_loss_is_found(project, cost, columns, words):
 
 
 def test_narrow_bounds_need_float64(project):
-    fit(project, "a*t + b - y", scalars("a") + scalars("b", low=1e7, high=1e7 + 50), t=TIMES, y=LINE)
+    fit(
+        project, "a*t + b - y", scalars("a") + scalars("b", low=1e7, high=1e7 + 50), t=TIMES, y=LINE
+    )
     assert "between the bounds of b" in reason(project, at="0,1e7")
 
 

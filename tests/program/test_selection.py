@@ -141,7 +141,11 @@ def test_nan_in_an_array_is_named_before_the_search(project):
     (warning,) = project.eval(1, 2, cost__expression="fmax(y, a)")["warnings"]
     assert "rows.y has NaN" in warning
     assert not project.eval(1, 2, cost__expression="isnan(y) ? 0 : a - y")["warnings"]
-    fit(project, "data.npz", cost={"code": "real term(const real *x, const Row *r) { return r->y; }"})
+    fit(
+        project,
+        "data.npz",
+        cost={"code": "real term(const real *x, const Row *r) { return r->y; }"},
+    )
     assert "rows.y has NaN" in project.refusal(status=5)
 
 
@@ -169,7 +173,14 @@ def test_nan_in_an_array_is_named_before_the_search(project):
 )
 def test_a_bad_selection_is_refused_with_its_cause(project, keys, words):
     project.rows(g=np.ones(2))
-    project.job(**{"variables": scalars("a", "b"), "rows": save(project, "npz", sample()), "cost": FIT, **keys})
+    project.job(
+        **{
+            "variables": scalars("a", "b"),
+            "rows": save(project, "npz", sample()),
+            "cost": FIT,
+            **keys,
+        }
+    )
     assert words in project.refusal()
 
 
@@ -217,17 +228,34 @@ def test_dates_count_from_the_earliest_that_the_job_uses(project, form):
         result = project.eval(1, rows={"file": name, "time_unit": unit})
         assert result["cost"] == 32 * length
         assert result["rows"]["time_origin"] == "2025-05-02T00:00:00"
-    project.job(variables=scalars("a"), rows={"file": name, "time_unit": "s"}, cost="a*(end - day)", missing="skip")
+    project.job(
+        variables=scalars("a"),
+        rows={"file": name, "time_unit": "s"},
+        cost="a*(end - day)",
+        missing="skip",
+    )
     assert project.eval(1)["cost"] == 6 * 3600 + 86400 + 1
     assert project.eval(1, where="day > 86400")["cost"] == 6 * 3600 + 1
-    assert project.eval(1, where="day == '2025-05-04' || end > '2025-06-01'")["cost"] == 6 * 3600 + 1
+    assert (
+        project.eval(1, where="day == '2025-05-04' || end > '2025-06-01'")["cost"] == 6 * 3600 + 1
+    )
     assert project.eval(1, where="day < '2025-05-02 00:01'")["cost"] == 86400
 
 
 def test_a_table_of_dates_has_the_origin_of_the_rows(project):
-    files = project.rows(day=DAYS[:2], when=np.array(["2025-05-01", "2025-05-11"], "M8[s]"), heat=np.array([0.0, 100]), wait=np.array([90, 30], "m8[m]"))
+    files = project.rows(
+        day=DAYS[:2],
+        when=np.array(["2025-05-01", "2025-05-11"], "M8[s]"),
+        heat=np.array([0.0, 100]),
+        wait=np.array([90, 30], "m8[m]"),
+    )
     day, when, wait = ({"file": files[name], "time_unit": "h"} for name in ("day", "when", "wait"))
-    project.job(variables=scalars("a"), rows={"day": day, "wait": wait}, tables={"when": when, "heat": files["heat"]}, cost="interp1(when, heat, day) + a*wait")
+    project.job(
+        variables=scalars("a"),
+        rows={"day": day, "wait": wait},
+        tables={"when": when, "heat": files["heat"]},
+        cost="interp1(when, heat, day) + a*wait",
+    )
     result = project.eval(1)
     assert result["cost"] == pytest.approx(30 + 10 + 2)
     assert result["rows"]["time_origin"] == "2025-05-01T00:00:00"
