@@ -55,7 +55,9 @@ static void print_column(const cJSON *column, int width)
     printf("%3.0f  ", number_at(column, "column"));
     print_padded(text_at(column, "name"), width);
     printf("  %s", text_at(column, "type"));
-    if (strcmp(text_at(column, "type"), "number") == 0 && !cJSON_IsTrue(member(column, "by_name")))
+    if (strcmp(text_at(column, "type"), "date") == 0)
+        fputs("; convert it with \"time_unit\"", stdout);
+    if (!strstr("text index", text_at(column, "type")) && !cJSON_IsTrue(member(column, "by_name")))
         printf("; name it with \"column\": %.0f", number_at(column, "column"));
 }
 
@@ -64,6 +66,9 @@ static void print_layout(const cJSON *root)
     const char *delimiter = text_at(root, "delimiter");
     printf(", %s%.0f rows", cJSON_IsTrue(member(root, "rows_counted")) ? "" : "about ",
            number_at(root, "rows"));
+    if (member(root, "last_line"))
+        printf(" with \"first_line\": %.0f and \"last_line\": %.0f", number_at(root, "first_line"),
+               number_at(root, "last_line"));
     if (cJSON_GetArraySize(member(root, "columns")) > 1)
         printf(*delimiter <= ' ' ? ", split at %s" : ", split at \"%s\"",
                *delimiter == '\t'  ? "tabs"

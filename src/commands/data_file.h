@@ -7,27 +7,20 @@
 
 typedef struct DataFile {
     Input input;
-    Archive archive; /* has no arrays if the file is a text table */
-    Table table;     /* has no columns otherwise */
+    Archive archive;      /* has no arrays if the file is a text table */
+    Table table;          /* has no columns otherwise */
+    starling_error fault; /* why the table's rows could not be counted; else its status is 0 */
+    starling_error reason_for_lines; /* if the table is some lines only: why the whole is refused */
 } DataFile;
 
-/* Opens `path` and reads only its headers. `file` points into itself, so it must not be copied.
- * Call data_file_close even after a failure. */
-static inline int data_file_open(const char *path, DataFile *file, starling_error *error)
-{
-    *file = (DataFile){0};
-    TRY(input_open(path, false, &file->input, error));
-    return file->input.format < FORMAT_TEXT
-               ? archive_open(&file->input, &(RawLayout){0}, &file->archive, error)
-               : table_open(&file->input, (TableOptions){0}, NULL, &file->table, error);
-}
+/* Opens `path` and reads its headers. A table's dates are converted, and its rows are counted if
+ * the file has at most `largest_counted` bytes. If a table is refused, and it is clear which lines
+ * would do, those are opened instead. `file` points into itself, so it must not be copied. Call
+ * data_file_close even after a failure. */
+int data_file_open(const char *path, bool allows_missing, int64_t largest_counted, DataFile *file,
+                   starling_error *error);
 
 /* Closes and frees all of `file`. */
-static inline void data_file_close(DataFile *file)
-{
-    archive_close(&file->archive);
-    table_close(&file->table);
-    input_close(&file->input);
-}
+void data_file_close(DataFile *file);
 
 #endif

@@ -1,4 +1,5 @@
 /* What a data file holds, from its headers. */
+#include "base/number.h"
 #include "base/unicode.h"
 #include "commands/data_file.h"
 #include "data/text/headers.h"
@@ -46,15 +47,18 @@ static void add_array(cJSON *item, const Array *array)
     json_add_number(item, "bytes", (double)array->bytes);
 }
 
-static void add_warnings(cJSON *root, Table *table)
+static void add_warnings(cJSON *root, const DataFile *file)
 {
+    const Table *table = &file->table;
     Text lines = {0};
     starling_error fault;
     int column = 0;
     if (table->ambiguity && headers_choose(table, &(Source){.column_number = 1}, &column, &fault))
         text_format(&lines, "%s\n", fault.message);
-    if (table->input->size <= LARGEST_COUNTED_TEXT && table_load(table, NULL, 0, &fault))
-        text_format(&lines, "%s\n", fault.message);
+    if (file->reason_for_lines.status)
+        text_format(&lines, "%s\n", file->reason_for_lines.message);
+    if (file->fault.status)
+        text_format(&lines, "%s\n", file->fault.message);
     if (lines.failed)
         json_add(root, "warnings", NULL);
     else
@@ -62,9 +66,26 @@ static void add_warnings(cJSON *root, Table *table)
     text_free(&lines);
 }
 
-static void add_table(cJSON *root, Table *table)
+static const char *type_of(const Table *table, int column)
 {
-    add_warnings(root, table);
+    const Column *type = &table->columns[column].type;
+    if (type->content == CONTENT_DATES)
+        return "date";
+    if (table->holds_text[column] && !column && !*table->headers[0])
+        return "index";
+    if (type->content == CONTENT_TEXT)
+        return "text";
+    return type->element == ELEMENT_INT64 ? "int64" : "number";
+}
+
+static void add_table(cJSON *root, const DataFile *file)
+{
+    const Table *table = &file->table;
+    add_warnings(root, file);
+    if (table->options.lines.last) {
+        json_add_number(root, "first_line", (double)larger(table->options.lines.first, 1));
+        json_add_number(root, "last_line", (double)table->options.lines.last);
+    }
     json_add_number(root, "rows", (double)table->rows);
     json_add_flag(root, "rows_counted", table->counted);
     json_add_text(root, "delimiter", (char[]){table->delimiter, 0});
@@ -74,10 +95,7 @@ static void add_table(cJSON *root, Table *table)
         cJSON *item = json_append_object(columns);
         json_add_number(item, "column", i + 1);
         json_add_text(item, "name", table->headers[i]);
-        json_add_text(item, "type",
-                      !table->holds_text[i]     ? "number"
-                      : i || *table->headers[i] ? "text"
-                                                : "index");
+        json_add_text(item, "type", type_of(table, i));
         json_add_flag(item, "by_name", headers_is_usable(table, i));
     }
 }
@@ -86,10 +104,11 @@ static cJSON *describe(DataFile *file)
 {
     cJSON *root = cJSON_CreateObject();
     add_text(root, "file", file->input.path);
-    json_add_text(root, "format", FORMAT_NAMES[file->input.format]);
+    json_add_text(root, "format",
+                  file->input.is_gzipped ? "text-gzip" : FORMAT_NAMES[file->input.format]);
     json_add_number(root, "bytes", (double)file->input.size);
     if (file->table.width) {
-        add_table(root, &file->table);
+        add_table(root, file);
         return root;
     }
     cJSON *arrays = json_add_list(root, "arrays");
@@ -103,7 +122,7 @@ int starling_inspect(const char *path, char **json, starling_error *error)
     ACCEPT_NO_ERROR(error);
     *json = NULL;
     DataFile file;
-    int status = data_file_open(path, &file, error);
+    int status = data_file_open(path, false, LARGEST_COUNTED_TEXT, &file, error);
     if (!status)
         status = json_finish(describe(&file), json, error);
     data_file_close(&file);

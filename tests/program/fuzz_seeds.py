@@ -2,6 +2,7 @@
 
 Run as `fuzz_seeds.py TARGET FOLDER`. Every seed is a good input, which its target accepts."""
 
+import gzip
 import io
 import json
 import re
@@ -118,6 +119,14 @@ TABLES = [
     ",y,é\n0,1,2024-01-02\n1,2,2024-01-03\n",
     "y\n1,5\n2,25\n",
     "% x|y\n1|\u22122\n3|4\n",
+    "t,y,g\nh,ng/mL,\n1,NA,a\n,,\n2\n3,1700000000000000501,b\n",
+    "t,y\n2024-02-29T12:30:15.5+01:00,1\n2024-03-01 00:00Z,2\n,3\n",
+    "t\n23:40\n23:50:00\n",
+    "id,y\nann,1\nbob,3\n\nMax,3\nMean (all),2\nSD,1.4\n",
+    "# t y\n1 2\n3 4\n\n\n# t y\n5 6\n",
+    "Sweep\n12\nt,450\n1,2\n3,4\nt,450\n5,6\nEnd\n",
+    "# Created by Octave\n# name: y\n# type: matrix\n# rows: 2\n# columns: 1\n 1\n 2\n",
+    '[{"y": 1}]',
 ]
 
 
@@ -136,6 +145,7 @@ def job_seeds():
 def table_seeds():
     yield from (table.encode() for table in TABLES)
     yield from (TABLES[4].encode(code) for code in ("utf-16", "utf-16-be", "utf-8-sig", "cp1252"))
+    yield b"".join(gzip.compress(part, mtime=0) for part in (b"t,y\n1,", b"2\n3,4\n"))
     yield (ROOT / "configs/uptake.csv").read_bytes()[:400].rpartition(b"\n")[0]
 
 
@@ -191,7 +201,9 @@ SOURCES = {
         "data/text/sample.c",
         "data/text/dialect.c",
         "data/text/decimal.c",
-        "data/text/table_load.c",
+        "data/text/cells.c",
+        "data/text/statistics.c",
+        "data/text/blocks.c",
     ],
     "array": ["data/array/npy.c", "data/array/array.c", "data/array/numpy_type.c"],
 }

@@ -56,10 +56,25 @@ def test_any_header_becomes_a_field(project, header, names):
     assert start(project, "lab.csv") == (names, line(T, 2 + 3 * T))
 
 
-def test_columns_with_gaps_are_passed_over(project):
-    rows = "".join(f"{t if t != 9 else ''},{t},{5 - t},{t if t != 4 else 'n/a'}\n" for t in T)
+def test_columns_that_are_empty_or_damaged_are_passed_over(project):
+    rows = "".join(f",{t},{5 - t},{t if t != 4 else 'oops'}\n" for t in T)
     project.write("lab.csv", "a,t,y,b\n" + rows)
     assert start(project, "lab.csv")[1] == line(T, 5 - T)
+    assert "missing" not in json.loads((project.folder / "job.json").read_text())
+
+
+def test_gaps_dates_units_and_summaries_get_their_keys(project):
+    rows = "".join(f"a,2024-03-01 {k:02}:00,{'NA' if k == 4 else 5 - 2 * k}\n" for k in range(9))
+    project.write("lab.csv", "id,t,y\n,h,ng/mL\n" + rows + "Mean,,-3\n")
+    assert start(project, "lab.csv") == (["t", "y"], pytest.approx([5, -2]))
+    job = json.loads((project.folder / "job.json").read_text())
+    assert job["missing"] == "skip"
+    assert job["rows"]["t"] == {"file": "lab.csv", "column": "t", "last_line": 11, "time_unit": "h"}
+
+
+def test_a_table_among_other_lines_gets_its_lines(project):
+    project.write("lab.txt", "Sweep\n12\n" + "".join(f"{t},{2 + 3 * t}\n" for t in T) + "End\n")
+    assert start(project, "lab.txt")[1] == line(T, 2 + 3 * T)
 
 
 def test_a_wide_table_offers_its_last_column(project):

@@ -96,3 +96,14 @@ def test_what_cannot_be_listed(project, content, words):
     message = project.call("inspect", "data", "--json", status=2).json["error"]["message"]
     assert message.startswith("data: ")
     assert words in message
+
+
+def test_dates_long_numbers_and_the_lines_of_a_table(project):
+    rows = "".join(f"2024-01-0{k},170000000000000000{k},{k}\n" for k in (1, 2, 3))
+    project.write("lab.csv", "day,stamp,y\n,ns,ng/mL\n" + rows + "End of data\n")
+    found = inspect(project, "lab.csv")
+    columns = [(column["name"], column["type"]) for column in found["columns"]]
+    assert columns == [("day", "date"), ("stamp", "int64"), ("y", "number")]
+    assert (found["rows"], found["first_line"], found["last_line"]) == (3, 1, 5)
+    assert '"last_line"' in found["warnings"][0]
+    assert 'date; convert it with "time_unit"' in project.call("inspect", "lab.csv").stdout

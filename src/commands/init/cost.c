@@ -17,7 +17,7 @@ typedef struct Operand {
     const char *name;
     const Column *column;
     int64_t element;
-    double least, most;
+    InitRange range;
 } Operand;
 
 static void add_variable(InitCost *cost, const char *name, double size)
@@ -42,11 +42,14 @@ void init_plain_cost(InitCost *cost)
              "}\n");
 }
 
-/* Of a complex number, its magnitude. */
-static double value_at(const void *values, Element element, int64_t i)
+/* Of a complex number, its magnitude; of a missing one, NaN. */
+static double value_at(const void *values, const Column *column, int64_t i)
 {
+    const Element element = column->element;
     const void *at = (const char *)values + i * element_bytes(element, FLOAT64);
     const double value = element_value(at, element, FLOAT64);
+    if (column->has_fill && value == element_value(&column->fill, element, FLOAT64))
+        return NAN;
     return element == ELEMENT_COMPLEX ? hypot(value, ((const double *)at)[1]) : value;
 }
 
@@ -55,22 +58,20 @@ static int find_range(const Dataset *rows, int index, Operand *operand, starling
     const Column *column = operand->column;
     void *block = malloc((size_t)(BLOCK_ROWS * column_row_bytes(column, FLOAT64)));
     int status = block ? 0 : NO_MEMORY(error);
-    double least = INFINITY, most = -INFINITY;
+    InitRange range = {INFINITY, -INFINITY, .has_missing = false};
     for (int64_t first = 0; !status && first < dataset_rows(rows); first += BLOCK_ROWS) {
         const int64_t count = smaller(BLOCK_ROWS, dataset_rows(rows) - first);
         status = dataset_read(rows, index, FLOAT64, first, count, block, error);
-        for (int64_t row = 0; !status && row < count; row++) {
-            const double value = value_at(block, column->element,
-                                          row * column_row_elements(column) + operand->element);
-            least = isfinite(value) ? fmin(least, value) : least;
-            most = isfinite(value) ? fmax(most, value) : most;
-        }
+        for (int64_t row = 0; !status && row < count; row++)
+            init_range_add(&range, value_at(block, column,
+                                            row * column_row_elements(column) + operand->element));
     }
     free(block);
-    if (least <= most) {
-        operand->least = least;
-        operand->most = most;
+    if (range.least > range.most) {
+        range.least = operand->range.least;
+        range.most = operand->range.most;
     }
+    operand->range = range;
     return status;
 }
 
@@ -81,10 +82,11 @@ static int make_operand(Dataset *rows, const InitRows *chosen, int place, bool i
 {
     const int index = dataset_find(rows, chosen->names[place]);
     const Column *column = dataset_column(rows, index);
-    *operand =
-        (Operand){chosen->names[place], column, is_last ? column_row_elements(column) - 1 : 0,
-                  -DEFAULT_SIZE, DEFAULT_SIZE};
-    if (chosen->is_slow)
+    *operand = (Operand){chosen->names[place],
+                         column,
+                         is_last ? column_row_elements(column) - 1 : 0,
+                         {-DEFAULT_SIZE, DEFAULT_SIZE, .has_missing = true}};
+    if (chosen->is_slow || chosen->is_surveyed)
         return 0;
     int status = dataset_prepare(rows, &index, 1, error);
     if (!status)
@@ -120,7 +122,7 @@ static void write_heading(Text *code, const Dataset *rows, const InitRows *chose
 
 static double size_of(const Operand *operand)
 {
-    const double size = fmax(fabs(operand->least), fabs(operand->most));
+    const double size = fmax(fabs(operand->range.least), fabs(operand->range.most));
     return size ? size : 1;
 }
 
@@ -128,7 +130,9 @@ static double size_of(const Operand *operand)
 static void write_fit(InitCost *cost, const Operand *input, const Operand *measured)
 {
     Text *code = &cost->code;
-    const double span = input && input->most > input->least ? input->most - input->least : 1;
+    const double span = input && input->range.most > input->range.least
+                            ? input->range.most - input->range.least
+                            : 1;
     const double slope = 2 * size_of(measured) / span;
     add_variable(cost, "offset", size_of(measured) + (input ? slope * size_of(input) : 0));
     if (input)
@@ -137,23 +141,37 @@ static void write_fit(InitCost *cost, const Operand *input, const Operand *measu
     if (input)
         write_operand(code, "input", input);
     write_operand(code, "measured", measured);
-    text_format(code,
-                "    if (%s!isfinite(measured))\n"
-                "        return 0; /* a row with a missing value is left out */\n"
-                "    return offset%s - measured;\n}\n",
-                input ? "!isfinite(input) || " : "", input ? " + slope * input" : "");
+    cost->skips_missing = measured->range.has_missing || (input && input->range.has_missing);
+    if (measured->range.has_infinity || (input && input->range.has_infinity))
+        text_format(
+            code,
+            "    if (%sisinf(measured))\n"
+            "        return 0; /* this hides the row from the fit, but errors still count it */\n",
+            input ? "isinf(input) || " : "");
+    text_format(code, "    return offset%s - measured;\n}\n", input ? " + slope * input" : "");
+}
+
+static int write_surveyed_fit(Dataset *rows, const InitRows *chosen, InitCost *cost,
+                              starling_error *error)
+{
+    Operand operands[COUNT_OF(chosen->operands)] = {0};
+    for (int i = 0; i < COUNT_OF(operands); i++) {
+        if (chosen->operands[i].place >= 0)
+            TRY(make_operand(rows, chosen, chosen->operands[i].place, false, &operands[i], error));
+        operands[i].range = chosen->operands[i].range;
+    }
+    write_heading(&cost->code, rows, chosen);
+    write_fit(cost, operands[0].name ? &operands[0] : NULL, &operands[1]);
+    return 0;
 }
 
 int init_fit_cost(Dataset *rows, const InitRows *chosen, InitCost *cost, starling_error *error)
 {
+    if (chosen->is_surveyed)
+        return write_surveyed_fit(rows, chosen, cost, error);
     Operand input, measured;
     starling_error other;
     int last = chosen->count - 1, first = 0;
-    /* A text table is then parsed once, unless one of the two has a fault. */
-    const int both[] = {dataset_find(rows, chosen->names[last]),
-                        dataset_find(rows, *chosen->names)};
-    if (!chosen->is_slow)
-        dataset_prepare(rows, both, 1 + (last > 0), &other);
     int status = make_operand(rows, chosen, last, true, &measured, error);
     while (status && last)
         status = make_operand(rows, chosen, --last, true, &measured, &other) ? status : 0;

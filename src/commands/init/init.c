@@ -141,6 +141,8 @@ static int write_files(Init *init, starling_error *error)
     text_format(job, "{\n  \"variables\": [\n%s\n  ],\n", init->cost.variables.data);
     if (init->chosen.count)
         text_format(job, "  \"rows\": %s,\n", init->chosen.json.data);
+    if (init->cost.skips_missing)
+        text_add(job, "  \"missing\": \"skip\",\n");
     text_add(job, "  \"cost\": {\"file\": ");
     json_quote(job, init->cost_path.data + strlen(init->folder));
     text_format(job, "%s},\n", init->chosen.count ? ", \"least_squares\": true" : "");

@@ -9,6 +9,7 @@
 #include "compile/cost_file/tokens.h"
 #include "data/text/headers.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -64,30 +65,62 @@ static void start_source(InitRows *chosen, const char *name, const char *job_pat
     json_quote(&chosen->json, job_path);
 }
 
-/* Chooses the numeric columns: of a wide table, the first ones and the last. */
-static int choose_columns(const Table *table, const char *job_path, InitRows *chosen,
+static bool has_values(const Table *table, int column)
+{
+    const Content content = table->columns[column].type.content;
+    return content == CONTENT_DATES || (content == CONTENT_NUMBERS && !table->holds_text[column]);
+}
+
+/* Writes the source of the chosen column at `place`. Returns whether it says more than the file's
+ * path would by itself. */
+static bool write_source(const Table *table, int column, int place, const char *job_path,
+                         InitRows *chosen)
+{
+    const char *header = table->headers[column];
+    const LineRange lines = table->options.lines;
+    const bool has_dates = table->columns[column].type.content == CONTENT_DATES;
+    start_source(chosen, chosen->names[place], job_path);
+    text_add(&chosen->json, ", \"column\": ");
+    if (*header && !table->is_repeated[column])
+        json_quote(&chosen->json, header);
+    else
+        text_format(&chosen->json, "%d", column + 1);
+    if (lines.first > 1)
+        text_format(&chosen->json, ", \"first_line\": %" PRId64, lines.first);
+    if (lines.last)
+        text_format(&chosen->json, ", \"last_line\": %" PRId64, lines.last);
+    if (has_dates)
+        text_format(&chosen->json, ", \"time_unit\": \"%s\"", chosen->time_unit);
+    return lines.last || has_dates || !headers_is_usable(table, column) ||
+           strcmp(chosen->names[place], header) != 0;
+}
+
+/* Chooses the columns of numbers and dates: of a wide table, the first ones and the last. */
+static int choose_columns(DataFile *file, const char *job_path, InitRows *chosen,
                           starling_error *error)
 {
-    int last = table->width - 1;
-    while (last >= 0 && table->holds_text[last])
+    Table *table = &file->table;
+    if (file->fault.status) {
+        *error = file->fault;
+        return error->status;
+    }
+    int last = table->width - 1, columns[MOST_INIT_COLUMNS] = {0};
+    while (last >= 0 && !has_values(table, last))
         last--;
     if (last < 0)
         return BAD_INPUT(error, "%s: has no column of numbers", table->input->path);
-    bool has_own_names = true;
     for (int i = 0; i <= last; i++) {
-        if (table->holds_text[i] || (chosen->count == MOST_INIT_COLUMNS - 1 && i < last))
+        if (!has_values(table, i) || (chosen->count == MOST_INIT_COLUMNS - 1 && i < last))
             continue;
-        const char *header = table->headers[i], *name = add_name(chosen, header, strlen(header));
-        has_own_names &= headers_is_usable(table, i) && strcmp(name, header) == 0;
-        start_source(chosen, name, job_path);
-        text_add(&chosen->json, ", \"column\": ");
-        if (*header && !table->is_repeated[i])
-            json_quote(&chosen->json, header);
-        else
-            text_format(&chosen->json, "%d", i + 1);
+        columns[chosen->count] = i;
+        add_name(chosen, table->headers[i], strlen(table->headers[i]));
     }
+    TRY(init_survey_table(table, columns, chosen, error));
+    bool needs_sources = false;
+    for (int place = 0; place < chosen->count; place++)
+        needs_sources |= write_source(table, columns[place], place, job_path, chosen);
     text_add(&chosen->json, "}\n  }");
-    if (has_own_names) {
+    if (!needs_sources) {
         text_free(&chosen->json);
         json_quote(&chosen->json, job_path);
     }
@@ -175,9 +208,9 @@ static int choose_arrays(const Archive *archive, const char *job_path, InitRows 
 int init_rows(const char *path, const char *job_path, InitRows *chosen, starling_error *error)
 {
     DataFile file;
-    int status = data_file_open(path, &file, error);
+    int status = data_file_open(path, true, INT64_MAX, &file, error);
     if (!status)
-        status = file.table.width ? choose_columns(&file.table, job_path, chosen, error)
+        status = file.table.width ? choose_columns(&file, job_path, chosen, error)
                                   : choose_arrays(&file.archive, job_path, chosen, error);
     data_file_close(&file);
     return status ? status : text_status(&chosen->json, error);

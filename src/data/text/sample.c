@@ -13,7 +13,9 @@ enum { MOST_NUMERIC_LINES = 256 };
 
 /* Fewer words than cell_is_missing knows, since "Na" or "missing" could be a header. */
 static const char non_finite[] = "NaN|nan|NAN|-nan|NA|N/A|n/a|null|NULL|None|-|--|?|inf|-inf|Inf|"
-                                 "-Inf|#N/A|#NV|#DIV/0!|#VALUE!|#NUM!|#REF!|<NA>|NaT|.|\\N|";
+                                 "-Inf|#N/A|#NV|#DIV/"
+                                 "0!|#VALUE!|#NUM!|#REF!|<NA>|NaT|.|Nan|Null|NONE|#NA|n.a.|<"
+                                 "missing>|---|nan(ind)|-nan(ind)|\xE2\x80\x93|\xE2\x80\x94|\\N|";
 
 CellKind sample_classify(Cell cell, Line *line)
 {
