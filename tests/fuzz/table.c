@@ -15,6 +15,7 @@ static void read_column(Table *table, int column)
     Labels labels = {0};
     if (succeeds(table_read_labels(table, column, &labels, &failure)) &&
         succeeds(table_load(table, &column, 1, &failure))) {
+        fuzz_accept();
         REQUIRE(labels.rows == table->rows);
         const int64_t last = table->rows - 1;
         if (table->columns[column].type.element == ELEMENT_REAL &&

@@ -122,11 +122,11 @@ TABLES = [
     "t,y,g\nh,ng/mL,\n1,NA,a\n,,\n2\n3,1700000000000000501,b\n",
     "t,y\n2024-02-29T12:30:15.5+01:00,1\n2024-03-01 00:00Z,2\n,3\n",
     "t\n23:40\n23:50:00\n",
-    "id,y\nann,1\nbob,3\n\nMax,3\nMean (all),2\nSD,1.4\n",
-    "# t y\n1 2\n3 4\n\n\n# t y\n5 6\n",
-    "Sweep\n12\nt,450\n1,2\n3,4\nt,450\n5,6\nEnd\n",
+    "id,y\nann,1\nbob,3\ncy,2\ndi,2\ned,2\n\nMax,3\nMean (all),2\nSD,0.7\n",
+    "# t y\n1 2\n3 4\n5 6\n\n\n# t y\n5 6\n",
+    "t,450\n1,2\n3,4\n5,6\n7,8\n9,0\nt,450\n5,6\nEnd\n",
     "# Created by Octave\n# name: y\n# type: matrix\n# rows: 2\n# columns: 1\n 1\n 2\n",
-    '[{"y": 1}]',
+    '{"run": 7}\ny\n1\n',
 ]
 
 

@@ -136,12 +136,12 @@ def test_nothing_is_overwritten(project, name):
     ("words", "message"),
     [
         ("absent.csv", "absent.csv: cannot open"),
-        ("gaps.csv", "gaps.csv: line 4"),
+        ("bad.csv", "bad.csv: line 4"),
         ("-o fit", "such as fit.json"),
         ("-o absent/fit.json", "absent/fit.json: cannot write"),
     ],
 )
 def test_a_failure_writes_nothing(project, words, message):
-    project.write("gaps.csv", "y\n1\n2\nn/a\n4\n")
+    project.write("bad.csv", "y\n1\n2\noops\n4\n")
     assert message in project.call("init", *words.split(), status=2).stderr
-    assert os.listdir(project.folder) == ["gaps.csv"]
+    assert os.listdir(project.folder) == ["bad.csv"]

@@ -48,7 +48,7 @@ static double value_at(const void *values, const Column *column, int64_t i)
     const Element element = column->element;
     const void *at = (const char *)values + i * element_bytes(element, FLOAT64);
     const double value = element_value(at, element, FLOAT64);
-    if (column->has_fill && value == element_value(&column->fill, element, FLOAT64))
+    if (column->has_fill && column_find_missing(column, FLOAT64, at, 1) == 0)
         return NAN;
     return element == ELEMENT_COMPLEX ? hypot(value, ((const double *)at)[1]) : value;
 }
@@ -61,7 +61,7 @@ static int find_range(const Dataset *rows, int index, Operand *operand, starling
     InitRange range = {INFINITY, -INFINITY, .has_missing = false};
     for (int64_t first = 0; !status && first < dataset_rows(rows); first += BLOCK_ROWS) {
         const int64_t count = smaller(BLOCK_ROWS, dataset_rows(rows) - first);
-        status = dataset_read(rows, index, FLOAT64, first, count, block, error);
+        status = dataset_read_unselected(rows, index, FLOAT64, first, count, block, error);
         for (int64_t row = 0; !status && row < count; row++)
             init_range_add(&range, value_at(block, column,
                                             row * column_row_elements(column) + operand->element));
