@@ -229,6 +229,8 @@ START_TEST(the_names_are_found_in_any_line_of_the_header)
     assert_column("t,h\nh,m\n1,2\n3,4\n", WHOLE, "h", "24");
     assert_refused("t,c\nh,ng/mL\n1,2\n", WHOLE, "The columns are: t, c.");
     assert_refused("id,y\na,failed\nb,2\n", WHOLE, "The columns are: a, failed.");
+    assert_refused("t,y,z\n2024-01-01,low,none\n2024-01-02,1,2\n", WHOLE,
+                   "\"low\" is not a number");
     ck_assert(load("t,y\ns,V\n1,2\n", WHOLE, "V"));
 }
 END_TEST

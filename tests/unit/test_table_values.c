@@ -169,6 +169,14 @@ START_TEST(long_whole_numbers_keep_their_digits)
     ck_assert(integer_at(0, 0) == 5 && integer_at(0, 1) == -1700000000000000501);
     ck_assert(integer_at(0, 2) == table.columns[0].type.fill);
     ck_assert(table.values[1][0] == 1e18 && table.values[2][1] == 1700000000000000501.0);
+    static const char *const spelt[] = {"t;y\n1.700.000.000.000.000.501;1\n",
+                                        "t;y\n1700000000000000501.0;1\n",
+                                        "t;y\n1'700'000'000'000'000'501;1\n"};
+    for (int i = 0; i < COUNT_OF(spelt); i++) {
+        open_text(spelt[i], false);
+        assert_ok(load(0));
+        ck_assert_int_eq(integer_at(0, 0), 1700000000000000501);
+    }
     assert_refused("id\n18446744073709551557\n18446744073709551558\n", false, 0, "more digits");
 
     Text text = {0};

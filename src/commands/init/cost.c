@@ -154,14 +154,16 @@ static void write_fit(InitCost *cost, const Operand *input, const Operand *measu
 static int write_surveyed_fit(Dataset *rows, const InitRows *chosen, InitCost *cost,
                               starling_error *error)
 {
-    Operand operands[COUNT_OF(chosen->operands)] = {0};
-    for (int i = 0; i < COUNT_OF(operands); i++) {
-        if (chosen->operands[i].place >= 0)
-            TRY(make_operand(rows, chosen, chosen->operands[i].place, false, &operands[i], error));
-        operands[i].range = chosen->operands[i].range;
-    }
+    const InitOperand *surveyed = chosen->operands;
+    const bool has_input = surveyed[0].place >= 0;
+    Operand input, measured;
+    if (has_input)
+        TRY(make_operand(rows, chosen, surveyed[0].place, false, &input, error));
+    TRY(make_operand(rows, chosen, surveyed[1].place, false, &measured, error));
+    input.range = surveyed[0].range;
+    measured.range = surveyed[1].range;
     write_heading(&cost->code, rows, chosen);
-    write_fit(cost, operands[0].name ? &operands[0] : NULL, &operands[1]);
+    write_fit(cost, has_input ? &input : NULL, &measured);
     return 0;
 }
 

@@ -9,7 +9,7 @@
 
 enum { DOUBLE_DIGITS = 17 }; /* that a program needs to print a double */
 
-WholeKind cell_parse_whole(Cell cell, int64_t *value)
+static WholeKind parse_digits(Cell cell, int64_t *value)
 {
     const bool is_negative = cell.start < cell.end && *cell.start == '-';
     const char *first = cell.start + (is_negative || (cell.start < cell.end && *cell.start == '+'));
@@ -29,6 +29,15 @@ WholeKind cell_parse_whole(Cell cell, int64_t *value)
                : WHOLE_INT64;
 }
 
+WholeKind cell_parse_whole(Cell cell, int64_t *value)
+{
+    const WholeKind kind = parse_digits(cell, value);
+    char digits[LONGEST_NUMBER + 1];
+    if (kind != WHOLE_NOT || !decimal_whole_digits(cell.start, cell.end, digits))
+        return kind;
+    return parse_digits((Cell){digits, digits + strlen(digits), false}, value);
+}
+
 bool cell_is_missing_text(Cell cell)
 {
     return cell.start == cell.end ||
@@ -46,13 +55,14 @@ bool cell_is_missing(Cell cell)
     return cell_is_one_of(cell, words, true);
 }
 
-static int64_t significant_digits(Cell cell)
+static int significant_digits(Cell cell)
 {
-    while (cell.start < cell.end && (*cell.start < '1' || *cell.start > '9'))
-        cell.start++;
-    while (cell.start < cell.end && cell.end[-1] == '0')
-        cell.end--;
-    return cell.end - cell.start;
+    int digits = 0, significant = 0;
+    for (const char *c = cell.start; c < cell.end; c++) {
+        digits += *c >= (digits ? '0' : '1') && *c <= '9';
+        significant = *c >= '1' && *c <= '9' ? digits : significant;
+    }
+    return significant;
 }
 
 /* Whether a column of reals must not round `cell`, because it holds counts, stamps or ids. */
@@ -144,12 +154,12 @@ static void explain_number(const TableColumn *column, Cell cell, double value,
         error_set(error, STARLING_BAD_INPUT,
                   "\"%s\" is not a 64-bit integer, but the column starts with whole numbers that "
                   "only such integers hold. Correct it or, to have them all rounded to float64, "
-                  "end the column's first number with \".0\".",
+                  "end the column's first number with \"e0\".",
                   shown.text);
     else
         error_set(error, STARLING_BAD_INPUT,
                   "\"%s\" has more digits than float64 holds, and %s. To have it rounded, end the "
-                  "column's first number with \".0\".",
+                  "column's first number with \"e0\".",
                   shown.text,
                   column->whole_numbers == WHOLE_NUMBERS_SHORT
                       ? "the column's first rows showed no need of 64-bit integers. Move this row "

@@ -9,7 +9,7 @@
 /* From this size on, a double does not hold every whole number. */
 #define LEAST_LONG_NUMBER 0x1p53
 
-/* What 64 bits make of a cell of digits alone. */
+/* What 64 bits make of a whole number without an exponent. */
 typedef enum WholeKind {
     WHOLE_NOT,     /* the cell is anything else */
     WHOLE_DOUBLE,  /* an int64 that a double holds */
@@ -17,7 +17,8 @@ typedef enum WholeKind {
     WHOLE_TOO_LONG /* no int64 */
 } WholeKind;
 
-/* Parses a sign and digits. `*value` is set for WHOLE_DOUBLE and WHOLE_INT64. */
+/* Parses a whole number, which may have thousands separators or a fraction of zeros. `*value` is
+ * set for WHOLE_DOUBLE and WHOLE_INT64. */
 WholeKind cell_parse_whole(Cell cell, int64_t *value);
 
 /* Whether `cell`, among numbers or dates, stands for no value: it is empty, NaN, NA or the like. */

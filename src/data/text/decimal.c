@@ -9,8 +9,7 @@
 #include <string.h>
 
 enum {
-    LONGEST_NUMBER = 1100, /* any double written out in full */
-    EXACT_DIGITS = 19,     /* fit in 64 bits */
+    EXACT_DIGITS = 19, /* fit in 64 bits */
     EXACT_POWER_OF_TEN = 22,
     EXACT_POWER_OF_FIVE = 27
 };
@@ -255,4 +254,20 @@ Spelling decimal_parse(const char *start, const char *end, char mark, double *va
         return SPELLING_NONE;
     Spelling spelling = parse_plain(start, end, mark, value);
     return spelling != SPELLING_NONE ? spelling : parse_formatted(start, end, mark, value);
+}
+
+bool decimal_whole_digits(const char *start, const char *end, char *digits)
+{
+    double value;
+    const Spelling spelling = decimal_parse(start, end, 0, &value);
+    if (spelling >= SPELLING_MAYBE_POINT || !to_ascii(start, end, digits))
+        return false;
+    if (spelling == SPELLING_GROUPED_POINT || spelling == SPELLING_GROUPED_COMMA ||
+        strpbrk(digits, "'_"))
+        remove_groups(digits);
+    char *rest = digits + strspn(digits, "+-0123456789");
+    const bool is_whole =
+        !*rest || ((*rest == '.' || *rest == ',') && !rest[1 + strspn(rest + 1, "0")]);
+    *rest = '\0';
+    return is_whole;
 }

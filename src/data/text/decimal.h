@@ -2,6 +2,10 @@
 #ifndef STARLING_DATA_TEXT_DECIMAL_H
 #define STARLING_DATA_TEXT_DECIMAL_H
 
+#include <stdbool.h>
+
+enum { LONGEST_NUMBER = 1100 }; /* any double written out in full */
+
 /* What the way a number is written says about the table's decimal mark. */
 typedef enum Spelling {
     SPELLING_WHOLE,         /* 12 or 1e5: nothing */
@@ -22,5 +26,10 @@ Spelling decimal_parse(const char *start, const char *end, char mark, double *va
 /* As decimal_parse, but faster, for a plain number at `*text`, which it moves past: a sign, digits
  * with at most one mark that is not the `delimiter`, and an exponent. */
 Spelling decimal_scan(const char **text, const char *end, char delimiter, char mark, double *value);
+
+/* If the text from `start` to `end` is a whole number under either decimal mark, as 1,234,567
+ * and 12.0 are, writes its sign and digits to `digits`, which has room for LONGEST_NUMBER and a
+ * NUL. */
+bool decimal_whole_digits(const char *start, const char *end, char *digits);
 
 #endif

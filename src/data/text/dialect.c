@@ -63,6 +63,15 @@ static bool looks_numeric(const TextSample *sample, const Line *line)
     return cells.of[CELL_NUMBER] + cells.of[CELL_DAMAGED] > 0;
 }
 
+static bool has_date(TextSample *sample, const Line *line)
+{
+    split_again(sample, line->place.text, sample->delimiter);
+    for (int i = 0; i < sample->record.used && i < sample->record.capacity; i++)
+        if (date_parse(sample->record.cells[i]).form)
+            return true;
+    return false;
+}
+
 static HeaderRating rate_header(TextSample *sample, const Line *line)
 {
     if (!sample_fits(sample, line->count, line->used) ||
@@ -98,6 +107,9 @@ static HeaderRating find_header(TextSample *sample, int first, Dialect *dialect)
     for (int i = 0; i < first; i++) {
         const Line *line = &sample->lines[i];
         HeaderRating rating = rate_header(sample, line);
+        /* Below a header, a line with a date is a damaged row. */
+        if (best >= LIKELY && rating == LIKELY && has_date(sample, line))
+            rating = POSSIBLE;
         if (best >= LIKELY && chosen == i - 1 && rating < EXPECTED && holds_units(sample, line)) {
             dialect->rows = line->next;
         } else if (rating != NOT_HEADER && rating >= best && !(line->hash && best >= LIKELY)) {

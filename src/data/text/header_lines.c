@@ -9,7 +9,7 @@
 /* What a line has in the table's numeric columns. */
 typedef struct HeaderCells {
     int filled, units;
-    bool has_number;  /* or something that starts like one, and is no unit */
+    bool has_number;  /* or something that starts like one and is no unit, or a date anywhere */
     bool has_variety; /* they are not all the same */
 } HeaderCells;
 
@@ -24,6 +24,7 @@ static HeaderCells count_cells(TextSample *sample, const Line *line)
     for (int i = 0; i < smaller(sample->used, record->capacity); i++) {
         const Cell cell = record->cells[i];
         const CellKind kind = sample_kind(sample, line, i);
+        counts.has_number |= date_parse(cell).form != DATE_NONE;
         if (!sample->numeric[i] || kind == CELL_EMPTY)
             continue;
         const bool is_unit = cell_is_unit(cell);
