@@ -219,7 +219,8 @@ void team_run_shared(Team *team, int64_t count, TeamTask task, void *context)
     work(team, team->size);
     if (!is_shared)
         return;
-    team->expected += atomic_exchange(&team->attendance, (Attendance){0}).joined;
+    const Attendance attendance = atomic_exchange(&team->attendance, (Attendance){0});
+    team->expected += attendance.joined;
     team_join(team);
 }
 
