@@ -156,7 +156,12 @@ static int resolve(Parser *parser, const char *name, const char *where, int *val
                      strcmp(dataset_column(rows, column)->name, name) == 0;
     const CostTable *table = cost_find_table(cost, name, strlen(name));
 
-    if (is_column && (constant || table || (variable && !parser->scope->is_condition)))
+    const bool has_other_meaning = constant || table || (variable && !parser->scope->is_condition);
+    /* Text, and dates without a unit, come with a file or a frame, and take no name from the job.
+     */
+    if (is_column && has_other_meaning)
+        is_column = column_has_numbers(dataset_column(rows, column));
+    if (is_column && has_other_meaning)
         return parser_fail(parser, where, "\"%s\" is both a column and a %s; rename one of them",
                            name,
                            variable ? "variable"
