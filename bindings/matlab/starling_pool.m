@@ -1,7 +1,8 @@
 classdef starling_pool < handle
 %STARLING_POOL Devices, and the arrays that stay on them between searches.
 %   POOL = STARLING_POOL(KEY, VALUE, ...) takes the job keys rows, tables, constants, precision,
-%   devices and memory. An array of the workspace may stand wherever a job names a file:
+%   devices, memory, where and missing, and time_unit, first_line and last_line for its sources. An
+%   array of the workspace may stand wherever a job names a file, and a table for all the rows:
 %
 %     pool = starling_pool('rows', struct('t', t, 'y', y), 'memory.limit', '5GiB');
 %     x = starling_particleswarm('cost.c', 2, lb, ub, [], 'pool', pool);
@@ -24,7 +25,7 @@ classdef starling_pool < handle
     methods
         function self = starling_pool(varargin)
             keys = read_keys(varargin);
-            refuse_keys(keys, ~is_pool_key(keys) & ~key_is(keys, 'constants'), ...
+            refuse_keys(keys, ~is_pool_key(keys) & ~key_is(keys, 'constants|where|missing'), ...
                         'is not a key of a pool; give it to starling_particleswarm');
             % The default devices depend on the size of the swarm, which is not known yet. A large
             % one gets the GPUs.
@@ -38,7 +39,8 @@ classdef starling_pool < handle
                           describe(points));
             end
             keys = [cost_keys(cost); read_keys(varargin)];
-            refuse_keys(keys, ~key_is(keys, 'cost|constants'), 'has no effect on evaluate');
+            refuse_keys(keys, ~key_is(keys, 'cost|constants|where|missing'), ...
+                        'has no effect on evaluate');
             open = Inf(1, size(points, 2));
             keys = [keys; {'variables', variables_of(-open, open); 'swarm.size', size(points, 1)}];
             costs = evaluate_points(compile_cost(self.native, keys, false), points);

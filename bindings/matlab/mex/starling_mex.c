@@ -97,14 +97,15 @@ static int do_result(Call *call)
 
 /* ---- Pools ---- */
 
-/* Takes a new handle and the settings, and then for each array to lend its key and the
- * array twice, as job_lend needs it. */
+/* Takes a new handle, the settings to apply before and after lending, and then for each array to
+ * lend its key, its type and the array twice, as job_lend needs them. */
 static int do_pool(Call *call)
 {
     Handle *own = call->handle;
     TRY(job_apply(own->job, call->arguments[1], call->error));
-    for (const mxArray **at = call->arguments + 2; at + 2 < call->arguments + call->count; at += 3)
-        TRY(job_lend(own, at[0], at[1], at[2], call->error));
+    for (const mxArray **at = call->arguments + 3; at + 3 < call->arguments + call->count; at += 4)
+        TRY(job_lend(own, at[0], at[1], at[2], at[3], call->error));
+    TRY(job_apply(own->job, call->arguments[2], call->error));
     TRY(starling_pool_open(own->job, &own->pool, call->error));
     starling_pool_watch(own->pool, task_progress, &own->task);
     return 0;
@@ -232,7 +233,7 @@ static const struct {
                 {"tell", "Am", do_tell},
                 {"bests", "A", do_bests},
                 {"result", "A", do_result},
-                {"pool", "Nc", do_pool},
+                {"pool", "Ncc", do_pool},
                 {"release", "P", do_release},
                 {"compile", "NPc", do_compile},
                 {"search", "Qcs", do_search},

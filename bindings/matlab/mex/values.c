@@ -76,7 +76,7 @@ static int keep_copy(Handle *pool, const void **data, size_t bytes, starling_err
 }
 
 /* Row and column vectors both have one axis, as they have in a .mat file. */
-int job_lend(Handle *pool, const mxArray *key, const mxArray *array, const mxArray *again,
+int job_lend(Handle *pool, const mxArray *key, const mxArray *type, const mxArray *array, const mxArray *again,
              starling_error *error)
 {
     int64_t shape[MOST_AXES], strides[MOST_AXES];
@@ -93,11 +93,15 @@ int job_lend(Handle *pool, const mxArray *key, const mxArray *array, const mxArr
         return BAD_INPUT(error, "%s %s", text_of(key),
                          mxIsEmpty(array) ? "is empty" : "has too many dimensions");
     const mwSize *lengths = mxGetDimensions(array);
-    if (loan.rank == 2 && (lengths[0] == 1 || lengths[1] == 1)) {
+    loan.type = mxIsEmpty(type) ? loan.type : text_of(type);
+    int64_t bytes = (int64_t)mxGetElementSize(array);
+    if (*loan.type == 'S') {
+        bytes = (int64_t)*lengths++;
+        loan.rank = 1;
+    } else if (loan.rank == 2 && (lengths[0] == 1 || lengths[1] == 1)) {
         lengths += lengths[0] == 1;
         loan.rank = 1;
     }
-    int64_t bytes = (int64_t)mxGetElementSize(array);
     for (int axis = 0; axis < loan.rank; axis++) {
         strides[axis] = bytes;
         bytes *= shape[axis] = (int64_t)lengths[axis];

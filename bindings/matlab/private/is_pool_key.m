@@ -1,3 +1,3 @@
 function found = is_pool_key(keys)
-    found = key_is(keys, 'rows|tables|precision|devices|memory');
+    found = key_is(keys, 'rows|tables|precision|devices|memory|time_unit|first_line|last_line');
 end

@@ -86,7 +86,8 @@ function check_keys(setup, reason)
         % The asker compiles a function handle's constraints itself, and they may use constants.
         keys(is_constraint | (any(is_constraint) & key_is(keys, 'constants')), :) = [];
         keys = [keys; repmat({'pool', []}, numel(setup.pool), 1)];
-        refuse_keys(keys, key_is(keys, 'pool|rows|tables|constants|cost|devices|memory'), ...
+        of_rows = 'rows|where|missing|time_unit|first_line|last_line';
+        refuse_keys(keys, key_is(keys, [of_rows '|pool|tables|constants|cost|devices|memory']), ...
                     'is for a cost file; a function handle runs in the interpreter');
     elseif ~isempty(setup.pool)
         refuse_keys(keys, is_pool_key(keys), 'cannot go with a pool; give it to starling_pool');

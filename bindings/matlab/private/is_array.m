@@ -1,0 +1,6 @@
+function answer = is_array(value)
+% Whether a source is an array of the workspace. One row of text is the name of a file.
+    answer = isnumeric(value) || islogical(value) || iscellstr(value) || ...
+             (ischar(value) && size(value, 1) > 1) || (isstring(value) && ~isscalar(value)) || ...
+             any(strcmp(class(value), {'categorical', 'datetime', 'duration'}));
+end
