@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ._arrays import SOURCE_OPTIONS
 from ._constraints import PythonConstraints, is_job_constraint, listed
 from ._errors import BadInput, Error
 from ._job import Job
@@ -39,14 +40,15 @@ def one_for_each(values: Any, count: int, what: str) -> Floats:
 def refuse_unused(keys: Keys, has_text_constraints: bool) -> None:
     """Refuses the keys that only a cost on a device can use."""
     read_by_text = () if has_text_constraints else ("tables", "constants")
-    unused = [key for key in ("rows", *read_by_text, "constraints", "memory") if key in keys]
+    for_rows = ("rows", "where", "missing", *SOURCE_OPTIONS)
+    unused = [key for key in (*for_rows, *read_by_text, "constraints", "memory") if key in keys]
     if not all(str(name).startswith("cpu") for name in np.ravel(keys.get("devices", ()))):
         unused.append("devices")
-    unused += [f"cost.{key}" for key, value in keys["cost"].items() if value and key != "maximize"]
-    if unused:
+    of_cost = [f"cost.{key}" for key, value in keys["cost"].items() if value and key != "maximize"]
+    if unused or of_cost:
         raise BadInput(
-            f"{unused[0]} has no effect on a cost that Python evaluates on the host. Leave it out, "
-            "or use a compiled cost or per_device"
+            f"{(unused + of_cost)[0]} has no effect on a cost that Python evaluates on the host. "
+            f"Leave it out, or use a compiled cost{'' if of_cost else ' or per_device'}"
         )
 
 

@@ -21,12 +21,12 @@ def number_of(value: Any) -> float:
         raise BadInput(f"the cost returned {value!r:.100}; it must be one real number") from None
 
 
-def batch_cost_of(cost: Callable[..., Any], args: tuple[Any, ...], vectorized: bool) -> BatchCost:
+def batch_cost_of(cost: Callable[..., Any], vectorized: bool) -> BatchCost:
     """The user's cost, as a function of an array with a point in each row."""
     if not vectorized:
-        return lambda points: [number_of(cost(x, *args)) for x in points]
+        return lambda points: [number_of(cost(x)) for x in points]
     what = "a vectorized cost gets a point in each column. Its values"
-    return lambda points: one_for_each(on_host(cost(points.T, *args)), len(points), what)
+    return lambda points: one_for_each(on_host(cost(points.T)), len(points), what)
 
 
 def search_on_host(cost: BatchCost, callback: ProgressCallback | None, **keys: Any) -> Result:

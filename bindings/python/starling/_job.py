@@ -2,15 +2,24 @@
 
 import json
 import os
+import re
 import weakref
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from ctypes import byref
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ._arrays import is_lent, is_path, loan_of, sources_of
+from ._arrays import (
+    SOURCE_OPTIONS,
+    is_lent,
+    is_path,
+    is_whole_file,
+    loan_of,
+    sources_of,
+    with_options,
+)
+from ._columns import Column
 from ._errors import BadInput
 from ._library import call, library, make
 
@@ -32,12 +41,21 @@ def plain(key: str, value: Any) -> Any:
     raise BadInput(f"{key} is of type {type(value).__name__}, which a job cannot hold")
 
 
+def strings_in(value: Any) -> Iterator[str]:
+    """All the text within a key's value."""
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, Mapping | list | tuple):
+        for item in value.values() if isinstance(value, Mapping) else value:
+            yield from strings_in(item)
+
+
 class Job:
     """Owns a starling_job, and keeps alive the arrays that are lent to it."""
 
     def __init__(self) -> None:
         self.handle = make("job_parse", b"{}", None)
-        self.arrays: dict[str, NDArray[Any]] = {}
+        self.arrays: dict[str, Column] = {}
         weakref.finalize(self, library().starling_job_free, self.handle).atexit = False
 
     def set(self, key: str, value: Any) -> None:
@@ -47,18 +65,47 @@ class Job:
         self.arrays.pop(key, None)
 
     def lend(self, key: str, source: Any) -> None:
-        loan, array = loan_of(key, source)
+        source = source if isinstance(source, Mapping) else {"array": source}
+        loan, column = loan_of(key, source)
         call("job_lend", self.handle, os.fsencode(key), byref(loan))
-        self.arrays[key] = array
+        self.arrays[key] = column
+        if source.get("time_unit") is not None:
+            self.set(f"{key}.time_unit", source["time_unit"])
+
+    def add_sources(self, key: str, value: Any, options: Mapping[str, Any]) -> None:
+        """Adds to `rows` or `tables`. The `options` are for each source that they suit."""
+        if is_whole_file(value) if key == "rows" else is_path(value):
+            whole = with_options(value, options)
+            is_bare = isinstance(whole, Mapping) and len(plain(key, whole)) == 1
+            self.set(key, whole["file"] if is_bare else whole)
+            given = [whole]
+        else:
+            sources = sources_of(key, value, "time_unit" in options)
+            if key == "rows" and not sources:
+                raise BadInput("rows names no source")
+            given = [with_options(source, options) for source in sources.values()]
+            for name, source in zip(sources, given, strict=True):
+                (self.lend if is_lent(source) else self.set)(f"{key}.{name}", source)
+        for name in options.keys() - {"time_unit"}:
+            if not any(name in source for source in given):
+                raise BadInput(f"{name} is for a text file, and rows names none")
 
     def update(self, keys: Mapping[str, Any]) -> None:
         """Adds the sources of `rows` and `tables` to the job's, and replaces any other key."""
+        options = {name: keys[name] for name in SOURCE_OPTIONS if keys.get(name) is not None}
+        for_tables = {name: options[name] for name in options.keys() & {"time_unit"}}
+        if "rows" not in keys and (
+            unused := [n for n in options if "tables" not in keys or n not in for_tables]
+        ):
+            raise BadInput(f"{unused[0]} is for rows, and none are given")
+        others = {k: v for k, v in keys.items() if k not in ("rows", "tables", *SOURCE_OPTIONS)}
         for key, value in keys.items():
-            if key not in ("rows", "tables") or is_path(value):
+            if key in others:
                 self.set(key, value)
-                continue
-            sources = sources_of(key, value)
-            if key == "rows" and not sources:
-                raise BadInput("rows names no source")
-            for name, source in sources.items():
-                (self.lend if is_lent(source) else self.set)(f"{key}.{name}", source)
+            elif key not in SOURCE_OPTIONS:
+                self.add_sources(key, value, options if key == "rows" else for_tables)
+        # Text can only be read where a key names it, so the rest is never converted.
+        words = set(re.findall(r"[A-Za-z_]\w*", " ".join(strings_in(others)), re.ASCII))
+        for key, column in self.arrays.items():
+            if key.partition(".")[2] in words:
+                column.load()

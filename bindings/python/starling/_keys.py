@@ -149,6 +149,12 @@ def keys_of(cost: object, bounds: Any, options: Mapping[str, Any]) -> Keys:
     }
     for name in sorted(given, key=lambda name: name in SHORT_NAMES or "." in name):
         put(keys, SHORT_NAMES.get(name, name), given[name], name)
+    if cost is None and isinstance(keys["cost"], Mapping) and keys["cost"].get("least_squares"):
+        raise BadInput(
+            "least_squares is not for a Python function. Leave it out and return the sum of the "
+            'squares, or give the residual of one row as an expression, such as "a*t + b - y" '
+            'with rows={"t": t, "y": y}'
+        )
     if "x0" in given:
         keys["swarm"]["start"] = np.atleast_1d(given["x0"])
     if isinstance(swarm := keys.get("swarm"), Mapping):

@@ -1,6 +1,5 @@
 """`minimize`, which chooses how a cost is evaluated and runs its search."""
 
-import inspect
 import os
 import warnings
 from collections.abc import Callable, Iterator, Mapping
@@ -15,10 +14,11 @@ from ._constraints import is_job_constraint, is_linear, listed
 from ._errors import BadInput
 from ._host_search import batch_cost_of, search_on_host
 from ._job import Job
-from ._keys import keys_of, lower_and_upper
+from ._keys import STALL_ITERATIONS, keys_of, lower_and_upper
 from ._library import attempt
 from ._problem import Problem
 from ._result import ProgressCallback, Result, take_result
+from ._scipy_forms import progress_callback_of, with_arguments
 
 if TYPE_CHECKING:
     from ._pool import Pool
@@ -28,23 +28,6 @@ Callback = Callable[..., object]
 PerDevice = bool | Literal["numpy", "torch", "cupy"]
 
 UNUSED_BY_A_SWARM = ("jac", "hess", "hessp")
-
-
-def progress_callback_of(callback: Callback) -> ProgressCallback:
-    """Follows SciPy in what a callback gets, and in how it stops the search."""
-    try:
-        wants_result = set(inspect.signature(callback).parameters) == {"intermediate_result"}
-    except ValueError:
-        wants_result = False
-
-    def must_stop(state: Result) -> bool:
-        try:
-            answer = callback(intermediate_result=state) if wants_result else callback(state.x)
-        except StopIteration:
-            return True
-        return answer is True or answer is np.True_
-
-    return must_stop
 
 
 def run(problem: Problem, callback: ProgressCallback | None) -> Result:
@@ -92,15 +75,16 @@ def minimize(
             the variables, each with such a pair or with a dict of a job's keys for it.
         x0: A point, or several, to evaluate first.
         constraints: Text such as `"x[0] + x[1] >= 3"`, or SciPy's forms, or a list of any of these.
-        callback: `callback(xk)` or `callback(intermediate_result)`, after each iteration. It ends
-            the search by raising StopIteration or returning True.
+        callback: `callback(xk)`, `callback(xk, convergence)` or `callback(intermediate_result)`,
+            after each iteration. It ends the search by raising StopIteration or returning True.
         vectorized: The function takes a point in each column, and returns a cost for each.
         per_device: The function is `cost(x, data, *args)`, and runs for each device with a point
             in each row of `x`. The value names the library whose arrays it gets.
         pool: Has the devices and data, as in `Pool.minimize`.
         disp: Prints the result.
-        **job_keys: A job's keys, such as `rows`, `swarm`, `stop` and `devices`, and short names
-            such as `maxiter`, `least_squares`, `checkpoint` and `report`.
+        **job_keys: A job's keys, such as `rows`, `where`, `missing`, `swarm` and `stop`; short
+            names such as `maxiter`, `least_squares`, `checkpoint` and `report`; and `time_unit`,
+            `first_line` and `last_line`, for the sources of `rows`.
 
     Raises:
         BadInput, NoResource, DeviceFailed, and whatever the cost or the callback raises.
@@ -113,10 +97,15 @@ def minimize(
         x0 = start_within(bounds_or_x0, bounds)
     options = {name: value for name, value in job_keys.items() if name not in UNUSED_BY_A_SWARM}
     keys = keys_of(None if callable(cost) else cost, bounds, {**options, "x0": x0, "seed": seed})
-    args = args if isinstance(args, tuple) else (args,)
     constraints = listed(constraints)
-    on_progress = None if callback is None else progress_callback_of(callback)
-    if not callable(cost) and (args or vectorized):
+    stop = keys.get("stop")
+    stall_limit = (
+        stop.get("stall_iterations") if isinstance(stop, Mapping) else None
+    ) or STALL_ITERATIONS
+    on_progress = None if callback is None else progress_callback_of(callback, stall_limit)
+    if callable(cost):
+        cost = with_arguments(cost, args, 2 if per_device else 1)
+    elif vectorized or not isinstance(args, tuple | list) or args:
         raise BadInput("args and vectorized are for a Python function. Use constants for numbers")
 
     if callable(cost) and not per_device:
@@ -124,7 +113,7 @@ def minimize(
             raise BadInput("a Python function needs per_device to read a pool's data")
         has_text = any(map(is_job_constraint, constraints))
         refuse_unused(keys, has_text)
-        batch_cost = batch_cost_of(cost, args, vectorized)
+        batch_cost = batch_cost_of(cost, vectorized)
         # A checkpoint records who evaluates the cost, which in this case has to stay a plugin.
         if has_text and all(is_job_constraint(one) or is_linear(one) for one in constraints):
             problem = Problem({**keys, "devices": "cpu/1"}, constraints)
@@ -136,7 +125,7 @@ def minimize(
     else:
         problem = Problem(keys, constraints)
         if per_device:
-            problem.call_on_devices(cost, args, per_device)
+            problem.call_on_devices(cost, (), per_device)
         result = run(problem, on_progress) if pool is None else pool._search(problem, on_progress)
 
     for warning in result.details.get("warnings", ()):

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._arrays import sources_of
+from ._arrays import SOURCE_OPTIONS, sources_of
 from ._errors import BadInput
 from ._job import Job
 from ._keys import keys_of
@@ -20,7 +20,7 @@ from ._minimize import Cost, PerDevice, minimize
 from ._problem import Problem
 from ._result import Floats, ProgressCallback, Result, take_result
 
-POOL_KEYS = ("rows", "devices", "precision", "memory")
+POOL_KEYS = ("rows", "devices", "precision", "memory", *SOURCE_OPTIONS)
 
 
 def close_pool(handle: c_void_p, _job: Job, busy: threading.Lock, process: int) -> None:
@@ -50,12 +50,19 @@ class Pool:
         devices: Any = None,
         precision: str | None = None,
         memory: Any = None,
+        where: str | None = None,
+        missing: str | None = None,
+        time_unit: str | None = None,
+        first_line: int | None = None,
+        last_line: int | None = None,
     ) -> None:
-        self._tables = dict(sources_of("tables", tables)) if tables is not None else {}
-        given = dict(zip(POOL_KEYS, (rows, devices, precision, memory), strict=True))
+        has_unit = time_unit is not None
+        self._tables = dict(sources_of("tables", tables, has_unit)) if tables is not None else {}
+        values = (rows, devices, precision, memory, time_unit, first_line, last_line)
+        given = dict(zip(POOL_KEYS, values, strict=True), where=where, missing=missing)
+        given["tables"] = self._tables or None
         self._job = Job()
         self._job.update({key: value for key, value in given.items() if value is not None})
-        self._job.update({"tables": self._tables})
         self._handle = make("pool_open", self._job.handle)
         self._busy, self._process, self._is_closed = threading.Lock(), os.getpid(), False
         self._finalizer = weakref.finalize(

@@ -32,7 +32,8 @@ MESSAGES = {
 class Result(dict[str, Any]):
     """A dict whose keys are also attributes, like `scipy.optimize.OptimizeResult`.
 
-    One that a callback gets has only `x`, `fun`, `nit`, `nfev` and `constr_violation`.
+    One that a callback gets has only `x`, `fun`, `nit`, `nfev`, `constr_violation` and
+    `convergence`.
     """
 
     x: Floats

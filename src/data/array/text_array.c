@@ -61,6 +61,11 @@ static void add_code(Text *text, uint32_t code)
 
 static void decode(const Characters *characters, Text *text)
 {
+    if (characters->stride == 1 && characters->count) {
+        text_add_bytes(text, characters->first,
+                       strnlen(characters->first, (size_t)characters->count));
+        return;
+    }
     uint32_t code;
     for (int64_t i = 0; (code = code_at(characters, i)); i++) {
         if (is_surrogate(code, HIGH_SURROGATE) &&
