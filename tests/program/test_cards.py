@@ -16,7 +16,7 @@ NVRTC_12 = WHEELS / "cuda_nvrtc" / "lib" / "libnvrtc.so.12"
 
 
 def write_wide(double, **keys):
-    """A job that is large enough for the GPUs, and whose fastest shape needs over 64 KiB."""
+    """A job that is large enough for the GPUs, with its points in shared memory."""
     a = np.random.default_rng(1).normal(size=(200, 200)).astype(np.float32)
     double.job(
         variables=vector(200),
