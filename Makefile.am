@@ -42,7 +42,7 @@ include src/api/sources.am
 
 include kernels/sources.am
 
-embedded.c: kernels/embed.sh $(EMBEDDED)
+embedded.c: kernels/embed.sh kernels/sources.am $(EMBEDDED)
 	$(AM_V_GEN)(cd $(srcdir) && $(SHELL) kernels/embed.sh $(EMBEDDED)) >$@.new && mv $@.new $@
 CLEANFILES = embedded.c
 

@@ -34,7 +34,8 @@ def resume(name):
     return result
 
 
-@pytest.mark.filterwarnings("error")
+# The stored search with text constraints names the processor and the compiler that it ran on.
+@pytest.mark.filterwarnings("error", "ignore:the checkpoint is from another kind of device")
 @pytest.mark.parametrize(
     "name, x",
     [
