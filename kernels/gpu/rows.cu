@@ -15,6 +15,10 @@ enum {
     COLUMNS = STARLING_COLUMN_COUNT
 };
 
+/* A loop or a moving pointer for each column takes NVRTC a time that grows with the square of the
+ * columns. So many columns share one loop that copies them, and one index of the row. */
+#define STARLING_MANY_COLUMNS (STARLING_COLUMN_COUNT > 16)
+
 /* One address in each column. */
 struct Cursor {
     const unsigned char *at[COLUMNS + 1];
@@ -66,19 +70,22 @@ struct Tile {
         return STARLING_STAGED ? row_lanes * (0 STARLING_COLUMNS(ADD_SEGMENT)) : 0;
     }
 
-    template <class Column>
+    /* One row of the column takes SIZE bytes, or if that is 0, `given_size`. */
+    template <int SIZE>
     __forceinline__ void copy(unsigned char *&region, int lane, const unsigned char *column,
-                              long long start, int count, int copier, int copiers) const
+                              long long start, int count, int copier, int copiers,
+                              int given_size = 0) const
     {
-        long long offset = start * (long long)sizeof(Column);
-        int skew = ALIGNED<Column> ? 0 : (int)offset & 15;
+        const int size = SIZE ? SIZE : given_size;
+        long long offset = start * (long long)size;
+        int skew = size * GROUP % 16 == 0 ? 0 : (int)offset & 15;
         const unsigned char *from = column + offset - skew;
-        unsigned char *to = region + lane * segment_bytes<Column>();
-        int end = skew + count * (int)sizeof(Column);
+        unsigned char *to = region + lane * starling_segment_bytes(size, GROUP, rows);
+        int end = skew + count * size;
 #pragma unroll 1
         for (int byte = 16 * copier; byte < end; byte += 16 * copiers)
             start_copy(to + byte, from + byte);
-        region += row_lanes * segment_bytes<Column>();
+        region += row_lanes * starling_segment_bytes(size, GROUP, rows);
     }
 
     template <class Column>
@@ -105,6 +112,11 @@ struct CopyRole {
     }
 };
 
+#if STARLING_MANY_COLUMNS
+#define COLUMN_SIZE(column, ...) sizeof(StarlingColumn##column),
+__constant__ int column_sizes[] = {STARLING_COLUMNS(COLUMN_SIZE)};
+#endif
+
 __forceinline__ void start_tile(const StarlingRowLaunch &launch, Tile tile, CopyRole role,
                                 unsigned char *buffer, const Strip *strips, int skipped)
 {
@@ -115,10 +127,18 @@ __forceinline__ void start_tile(const StarlingRowLaunch &launch, Tile tile, Copy
         if (count <= 0)
             continue;
         unsigned char *region = buffer;
+#if STARLING_MANY_COLUMNS
+#pragma unroll 1
+        for (int i = 0; i < COLUMNS; i++)
+            tile.copy<0>(region, lane, launch.columns[i], strip.start + skipped, count, role.copier,
+                         role.copiers, column_sizes[i]);
+#else
 #define COPY_COLUMN(column, ...)                                                                   \
-    tile.copy<StarlingColumn##column>(region, lane, launch.columns[column], strip.start + skipped, \
-                                      count, role.copier, role.copiers);
+    tile.copy<sizeof(StarlingColumn##column)>(region, lane, launch.columns[column],                \
+                                              strip.start + skipped, count, role.copier,           \
+                                              role.copiers);
         STARLING_COLUMNS(COPY_COLUMN)
+#endif
     }
 }
 
@@ -280,12 +300,15 @@ struct Particles {
     /* Whole groups start on 16 bytes, which lets the compiler use the widest loads. */
     __forceinline__ void add_rows(Cursor cursor, int count)
     {
+        int done = 0; /* stays 0 if the cursor moves instead */
 #pragma unroll 1
-        for (; count >= GROUP; count -= GROUP, cursor.advance(GROUP)) {
+        for (; count >= GROUP; count -= GROUP, STARLING_MANY_COLUMNS ? (void)(done += GROUP)
+                                                                     : cursor.advance(GROUP)) {
             Cursor group = cursor;
+            group.advance(done);
 #define PROMISE_ALIGNMENT(column, ...)                                                             \
     if (ALIGNED<StarlingColumn##column>)                                                           \
-        group.at[column] = (const unsigned char *)__builtin_assume_aligned(cursor.at[column], 16);
+        group.at[column] = (const unsigned char *)__builtin_assume_aligned(group.at[column], 16);
             STARLING_COLUMNS(PROMISE_ALIGNMENT)
 #pragma unroll
             for (int i = 0; i < GROUP; i++)
@@ -294,7 +317,7 @@ struct Particles {
         }
 #pragma unroll 1
         for (int i = 0; GROUP > 1 && i < count; i++)
-            add(cursor.row(i));
+            add(cursor.row(done + i));
         counters.make_room();
     }
 };
