@@ -53,6 +53,8 @@ STARLING_INLINE const Row *starling_lane_row(const StarlingBlock *block, int lan
     (void)block, (void)lane;
     return row;
 #else
+    /* Keeps gcc from vectorising across wide rows, which gains nothing and takes it seconds. */
+    __asm__ volatile("");
     (void)lane, (void)row;
     return &block->row;
 #endif
@@ -64,19 +66,55 @@ STARLING_INLINE const Row *starling_lane_row(const StarlingBlock *block, int lan
 #define STARLING_SPARE_ROW(name) Row *name = NULL
 #endif
 
-/* Lanes past the end repeat the last row, so that the user's term sees only real data. */
+#if STARLING_STAGED
+/* A function for each column, which transposes its part of a block's rows. It is not inlined,
+ * or the compiler would compare every column's stores with every other's, in a time that grows
+ * with the square of the columns. A column of scalars needs only a copy. */
+#define STARLING_DEFINE_TRANSPOSE(index, type, field, extents)                                     \
+    STARLING_OUTLINE void starling_transpose##index(                                               \
+        STARLING_PART(index)(*restrict to)[STARLING_LANES],                                        \
+        const STARLING_PART(index) *restrict from)                                                 \
+    {                                                                                              \
+        _Pragma("GCC unroll 1") for (int part = 0; part < STARLING_PARTS(index);                   \
+                                     part++) for (int lane = 0; lane < STARLING_LANES; lane++)     \
+            to[part][lane] = from[lane * STARLING_PARTS(index) + part];                            \
+    }
+STARLING_COLUMNS(STARLING_DEFINE_TRANSPOSE)
+
+/* The same for the last `length` rows of a column, which have `parts` numbers of `bytes` each.
+ * Lanes past the end repeat the last row, so that the user's term sees only real data. */
+STARLING_OUTLINE void starling_transpose_last(void *to, const void *from, int length, int parts,
+                                              int bytes)
+{
+#pragma GCC unroll 1
+    for (int i = 0; i < parts * STARLING_LANES; i++) {
+        const int part = i / STARLING_LANES, lane = min(i % STARLING_LANES, length - 1);
+        const char *number = (const char *)from + (lane * parts + part) * bytes;
+        if (bytes == 8)
+            __builtin_memcpy((char *)to + i * bytes, number, 8);
+        else if (bytes == 4)
+            __builtin_memcpy((char *)to + i * bytes, number, 4);
+        else
+            __builtin_memcpy((char *)to + i * bytes, number, bytes);
+    }
+}
+#endif
+
 STARLING_INLINE void starling_fill_block(const StarlingRowLaunch *launch, long long start,
                                          int length, StarlingBlock *restrict block)
 {
 #if STARLING_STAGED
 #define STARLING_SCATTER_FIELD(index, type, field, extents)                                        \
-    _Pragma("GCC unroll 1") for (int part = 0; part < STARLING_PARTS(index); part++)               \
     {                                                                                              \
         const STARLING_PART(index) *from =                                                         \
             (const STARLING_PART(index) *)launch->columns[index] + start * STARLING_PARTS(index);  \
-        for (int lane = 0; lane < STARLING_LANES; lane++)                                          \
-            block->column##index[part][lane] =                                                     \
-                from[(lane < length ? lane : length - 1) * STARLING_PARTS(index) + part];          \
+        if (length < STARLING_LANES)                                                               \
+            starling_transpose_last(block->column##index, from, length, STARLING_PARTS(index),     \
+                                    sizeof *from);                                                 \
+        else if (STARLING_PARTS(index) == 1)                                                       \
+            __builtin_memcpy(block->column##index, from, sizeof block->column##index);             \
+        else                                                                                       \
+            starling_transpose##index(block->column##index, from);                                 \
     }
     STARLING_COLUMNS(STARLING_SCATTER_FIELD)
     (void)launch, (void)start;
