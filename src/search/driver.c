@@ -12,6 +12,9 @@
 static const double BURST_SECONDS = 0.02;
 enum { BURST_GROWTH = 8 };
 
+/* An iteration that is shorter than this is never cut short, and gives no notice. */
+static const double PATIENCE_SECONDS = 0.5;
+
 const char *const OUTPUT_KEYS[OUTPUTS] = {"output.history", "output.checkpoint", "output.report"};
 
 static Forecast forecast(const Search *search)
@@ -41,6 +44,7 @@ static int apply_stop_rules(Search *search, starling_error *error)
     Outcome *outcome = search->state.outcome;
     const Forecast next = forecast(search);
     const char *const reasons[] = {
+        search->cut_short,
         options->limits ? limits_observe(&search->limits, options->limits, outcome, next.rows)
                         : NULL,
         search->state.stall_verdict, next.stop,
@@ -127,6 +131,33 @@ static int report_progress(Search *search, starling_error *error)
     return 0;
 }
 
+/* The search's Interruption. An iteration that is cut short depends on the clock, so the checkpoint
+ * stays at an earlier one. */
+static int poll_interruption(void *context, bool *must_stop, starling_error *error)
+{
+    Search *search = context;
+    Evaluator *evaluator = search->evaluator;
+    const SearchOptions *options = search->options;
+    const double now = clock_seconds(), seconds = now - search->start;
+    const double own_seconds = seconds - search->state.outcome->earlier_seconds;
+    const bool is_long = now - search->asked_at >= PATIENCE_SECONDS;
+    if (is_long && now - search->noticed_at >= PATIENCE_SECONDS && evaluator->functions->announce) {
+        search->noticed_at = now;
+        search->is_told_to_stop |=
+            evaluator->functions->announce(evaluator, "moving points onto the constraints");
+    }
+    bool is_late = is_long && (seconds >= options->stop.seconds ||
+                               (options->limits && own_seconds > options->limits->seconds));
+    *must_stop = is_late || (is_long && search->is_told_to_stop);
+    TRY(cluster_any(evaluator->cluster, must_stop, error));
+    if (!*must_stop)
+        return 0;
+    TRY(cluster_any(evaluator->cluster, &is_late, error));
+    search->cut_short = is_late ? "seconds" : "interrupted";
+    checkpoint_keep_latest(&search->checkpoint);
+    return 0;
+}
+
 /* Says when a device failed. A failure that came from another rank says so already. */
 static int blame_iteration(const Search *search, starling_error *error)
 {
@@ -144,6 +175,7 @@ int search_submit(Search *search, starling_error *error)
     if (solver_budget(solver, &search->burst) < forecast(search).most)
         TRY(checkpoint_take_last(&search->checkpoint, error));
     *request = (Request){0};
+    search->asked_at = clock_seconds();
     if (solver->functions->ask(solver, &search->burst, request, error))
         return blame_iteration(search, error);
     if (!search->options->prune)
@@ -279,10 +311,12 @@ int search_open(Search *search, Evaluator *evaluator, SearchOptions *options, Ob
     if (evaluator->functions->begin)
         TRY(evaluator->functions->begin(
             evaluator, solver_workload(options, evaluator->cost, evaluator->can), error));
-    TRY(solver_open(
-        (Solver){
-            .evaluator = evaluator, .options = options, .state = state, .memory = &search->memory},
-        &search->solver, error));
+    TRY(solver_open((Solver){.evaluator = evaluator,
+                             .options = options,
+                             .state = state,
+                             .memory = &search->memory,
+                             .interruption = {poll_interruption, search}},
+                    &search->solver, error));
     if (has_equality(evaluator, true) && !options->equality_tolerance)
         text_add(&outcome->warnings,
                  "points cannot be moved onto an equality that reads a total, so the search may "

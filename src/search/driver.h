@@ -34,10 +34,12 @@ typedef struct Search {
 
     Burst burst; /* the one under way, or else the next */
     Request request;
-    double start;         /* on the clock, as if there had been no break */
-    double pace;          /* seconds an iteration, lately */
-    size_t announced;     /* bytes of the outcome's warnings */
-    bool is_told_to_stop; /* in answer to one of those */
+    double start;                /* on the clock, as if there had been no break */
+    double pace;                 /* seconds an iteration, lately */
+    size_t announced;            /* bytes of the outcome's warnings */
+    bool is_told_to_stop;        /* in answer to one of those */
+    double asked_at, noticed_at; /* on the clock: the start of the burst, and its latest notice */
+    const char *cut_short;       /* the result's `stop`, if the burst was interrupted; else NULL */
 } Search;
 
 /* Takes the evaluator's devices, opens the solver and the outputs, and resumes from the checkpoint

@@ -171,6 +171,11 @@ int checkpoint_take_last(Checkpoint *checkpoint, starling_error *error)
     return take_snapshot(checkpoint, error);
 }
 
+void checkpoint_keep_latest(Checkpoint *checkpoint)
+{
+    checkpoint->is_last = true;
+}
+
 /* A cost that writes out of its bounds may have hit the snapshot. The history goes to the disk
  * first, so that it never ends before the checkpoint. */
 int checkpoint_save(Checkpoint *checkpoint, starling_error *error)

@@ -38,6 +38,10 @@ int checkpoint_restore(Checkpoint *checkpoint, Solver *solver, starling_error *e
 /* Between two iterations: takes the snapshot that no later one replaces. */
 int checkpoint_take_last(Checkpoint *checkpoint, starling_error *error);
 
+/* Makes the snapshot that there is the last. Call it when the search has taken a step that an
+ * unbroken run would not take. */
+void checkpoint_keep_latest(Checkpoint *checkpoint);
+
 /* Between two iterations: takes a snapshot, and saves it, if either is due. A write that fails
  * gives a warning, and the search goes on. */
 int checkpoint_update(Checkpoint *checkpoint, starling_error *error);

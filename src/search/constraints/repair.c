@@ -15,6 +15,15 @@
 
 enum { MOST_STEPS = 30, MOST_FAILURES = 6, GROUP_NUMBERS = 1 << 18, LAST_STEP_GRAINS = 16 };
 
+/* Work is counted in multiplications, roughly. Ranks poll after equal work, and so together. */
+enum { WORK_BETWEEN_POLLS = 1 << 22, WORK_OF_A_REQUEST = 1 << 14 };
+
+/* The state of the polls for an interruption. */
+typedef struct Polling {
+    int64_t work; /* since the latest */
+    bool must_stop;
+} Polling;
+
 /* One point on its way to the constraints. */
 typedef struct Iterate {
     const double *origin; /* where it began, in the box */
@@ -37,11 +46,24 @@ typedef struct Repair {
     double *values, *targets, *step, *work; /* scratch */
     char *points;                           /* the probes: one point for each iterate */
     bool is_gauss_newton;
+    Polling *polling;
 } Repair;
+
+/* Counts `work` that has been done, and polls if there has been enough. */
+static int count_work(const Repair *repair, int64_t work, starling_error *error)
+{
+    Polling *polling = repair->polling;
+    const Interruption *interruption = &repair->batch->interruption;
+    if (polling->must_stop || (polling->work += work) < WORK_BETWEEN_POLLS)
+        return 0;
+    polling->work = 0;
+    return interruption->poll(interruption->context, &polling->must_stop, error);
+}
 
 /* Evaluates the constraints at the first `count` probes. */
 static int constrain(const Repair *repair, int count, starling_error *error)
 {
+    TRY(count_work(repair, WORK_OF_A_REQUEST + (int64_t)count * (repair->m + repair->n), error));
     return evaluator_evaluate(
         repair->batch->evaluator,
         &(Request){.count = count, .points = repair->points, .constraints = repair->values}, error);
@@ -131,7 +153,7 @@ static double probe_step(const UnitBox *box, int axis, double position)
 static int differentiate(const Repair *repair, int count, starling_error *error)
 {
     const UnitBox *box = repair->batch->box;
-    for (int axis = 0; count && axis < repair->n; axis++) {
+    for (int axis = 0; count && axis < repair->n && !repair->polling->must_stop; axis++) {
         if (box->coordinates[axis].levels)
             continue;
         for (int i = 0; i < count; i++) {
@@ -241,6 +263,9 @@ static int repair_group(const Repair *repair, int count, starling_error *error)
         start_iterate(repair, &repair->iterates[i]);
     for (int step = 0; count && step < MOST_STEPS; step++) {
         for (int i = 0; i < count;) {
+            TRY(count_work(repair, (int64_t)repair->m * repair->m * repair->n, error));
+            if (repair->polling->must_stop)
+                return 0;
             if (propose(repair, &repair->iterates[i], probe_point(repair, i)))
                 i++;
             else
@@ -267,7 +292,8 @@ static int repair_all(const Repair *repair, double *numbers, starling_error *err
 {
     const RepairBatch *batch = repair->batch;
     const int64_t m = repair->m, n = repair->n;
-    for (int64_t first = 0; first < batch->count; first += repair->group) {
+    for (int64_t first = 0; first < batch->count && !repair->polling->must_stop;
+         first += repair->group) {
         const int count = (int)smaller(repair->group, batch->count - first);
         for (int i = 0; i < count; i++) {
             double *own = numbers + i * iterate_numbers(repair);
@@ -328,8 +354,9 @@ int repair_batch(const RepairBatch *batch, starling_error *error)
     if (!batch->evaluator->relation_count || !batch->count)
         return 0;
     Allocations memory = {0};
-    const int status =
-        allocate_and_repair(&(Repair){batch, .n = batch->transform->dimension}, &memory, error);
+    const int status = allocate_and_repair(
+        &(Repair){batch, .n = batch->transform->dimension, .polling = &(Polling){0}}, &memory,
+        error);
     allocations_free(&memory);
     return status;
 }

@@ -9,6 +9,7 @@
 
 #include "eval/evaluator.h"
 #include "model/transform.h"
+#include "search/interruption.h"
 #include "search/options.h"
 
 typedef struct RepairBatch {
@@ -19,8 +20,10 @@ typedef struct RepairBatch {
     int64_t count;
     const double *positions; /* of the points in the box, one after another */
     char *points;            /* the same in the layout's precision and pitch; these are moved */
+    Interruption interruption;
 } RepairBatch;
 
+/* Moves the batch's points. If it is interrupted, the rest stay as far as they have come. */
 int repair_batch(const RepairBatch *batch, starling_error *error);
 
 #endif

@@ -108,7 +108,7 @@ static int ask(Solver *solver, Burst *burst, Request *request, starling_error *e
     request->normal_equations = jacobians->count ? jacobians : NULL;
     return repair_batch(&(RepairBatch){solver->evaluator, solver->options, &multistart->transform,
                                        multistart->box, request->count, multistart->positions,
-                                       multistart->points},
+                                       multistart->points, solver->interruption},
                         error);
 }
 

@@ -8,6 +8,7 @@
 #define STARLING_SEARCH_SOLVERS_SOLVER_H
 
 #include "eval/evaluator.h"
+#include "search/interruption.h"
 #include "search/state.h"
 
 /* What a solver foresees of its next iteration. */
@@ -53,17 +54,18 @@ struct Solver {
     Evaluator *evaluator;
     const SearchOptions *options;
     const SearchState *state;
-    Allocations *memory; /* the search's, which holds the solver itself and its arrays */
-    RowSet rows;         /* that its requests are for */
-    int64_t reserved;    /* evaluations that it must leave for the solver that wraps it */
-    bool reevaluates;    /* its `forget` evaluates every personal best again */
+    Allocations *memory;       /* the search's, which holds the solver itself and its arrays */
+    RowSet rows;               /* that its requests are for */
+    int64_t reserved;          /* evaluations that it must leave for the solver that wraps it */
+    bool reevaluates;          /* its `forget` evaluates every personal best again */
+    Interruption interruption; /* for the long parts of `ask` */
 };
 
 /* The memory that the devices must take for the solver that these options get. */
 Workload solver_workload(const SearchOptions *options, const Cost *cost, Capabilities can);
 
-/* Chooses a solver and opens it. `base` has its evaluator, options, state and memory. Freeing that
- * memory closes the solver. */
+/* Chooses a solver and opens it. `base` has its evaluator, options, state, memory and interruption.
+ * Freeing that memory closes the solver. */
 int solver_open(Solver base, Solver **solver, starling_error *error);
 
 /* What stop.evaluations leaves, after those that `burst` has made so far. */
