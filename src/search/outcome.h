@@ -29,6 +29,7 @@ typedef struct Outcome {
 
     /* Filled by search_summarize, where they apply, and otherwise NULL. */
     double *standard_errors; /* by coordinate */
+    bool *is_undetermined;   /* by coordinate: the residuals do not tell its value */
     RunOutcome *runs;        /* one allocation with their points */
     int run_count;
 

@@ -56,10 +56,14 @@ static void merge_rank(cJSON *root, cJSON *lists, int rank)
     cJSON_Delete(lists);
 }
 
-void result_add_warnings(cJSON *root, const Outcome *outcome)
+void result_add_warnings(cJSON *root, const Ending *ending)
 {
-    cJSON *lists = cJSON_CreateObject();
-    json_add_lines(lists, "warnings", text_string(&outcome->warnings));
+    Text warnings = {0};
+    text_add(&warnings, text_string(&ending->outcome->warnings));
+    result_warn_of_best(ending, &warnings);
+    cJSON *lists = warnings.failed ? NULL : cJSON_CreateObject();
+    json_add_lines(lists, "warnings", text_string(&warnings));
+    text_free(&warnings);
     merge_rank(root, lists, -1);
 }
 

@@ -96,7 +96,7 @@ int result_describe(const Ending *ending, cJSON *root, bool *lacks_fit, starling
     TRY(describe(root, cost, ending->layout, ending->options, outcome, error));
     if (ending->problem)
         TRY(result_add_work(ending->problem->problem, outcome, root, error));
-    result_add_warnings(root, outcome);
+    result_add_warnings(root, ending);
     result_add_problem(root, ending->job, cost);
     TRY(result_add_trace(root, cost, outcome, error));
     const FitEffort effort = ending->failure                           ? FIT_LATER

@@ -1,4 +1,4 @@
-/* The JSON of a search's result. Its parts are in result.c, devices.c and trace.c. */
+/* The JSON of a search's result. Its parts are in result.c, devices.c, trace.c and warnings.c. */
 #ifndef STARLING_JOB_RESULT_RESULT_H
 #define STARLING_JOB_RESULT_RESULT_H
 
@@ -23,8 +23,11 @@ int result_describe(const Ending *ending, cJSON *root, bool *lacks_fit, starling
 int result_add_work(const Problem *problem, const Outcome *outcome, cJSON *root,
                     starling_error *error);
 
-/* Adds the outcome's warnings to those that `root` has. */
-void result_add_warnings(cJSON *root, const Outcome *outcome);
+/* Adds the outcome's warnings, and those on its best point, to those that `root` has. */
+void result_add_warnings(cJSON *root, const Ending *ending);
+
+/* Appends to `warnings` a line for each doubt about the best point. */
+void result_warn_of_best(const Ending *ending, Text *warnings);
 
 /* Adds `trace`, the convergence that the report draws. */
 int result_add_trace(cJSON *root, const Cost *cost, const Outcome *outcome, starling_error *error);

@@ -6,8 +6,11 @@
 #include "search/least_squares/jacobian_batch.h"
 
 /* Writes one for each coordinate of `point`, or NaN where there is none. `batch` is open, and is
- * used as scratch. The passes over the rows count as no evaluations. */
+ * used as scratch. The passes over the rows count as no evaluations. Sets `is_undetermined` for
+ * each coordinate that has no effect, that others can make up for, or whose error is wider than its
+ * bounds. */
 int standard_errors(Evaluator *evaluator, JacobianBatch *batch, const UnitBox *box,
-                    const double *point, double *errors, starling_error *error);
+                    const double *point, double *errors, bool *is_undetermined,
+                    starling_error *error);
 
 #endif

@@ -282,11 +282,14 @@ static int summarize(Solver *solver, Outcome *outcome, starling_error *error)
     if (!multistart->jacobians.capacity || has_equality(solver->evaluator, false) ||
         outcome->best.cost == INFINITY)
         return 0;
-    if (!(outcome->standard_errors =
-              calloc_in(&outcome->memory, (size_t)multistart->layout->dimension, sizeof(double))))
+    const size_t dimension = (size_t)multistart->layout->dimension;
+    outcome->standard_errors = calloc_in(&outcome->memory, dimension, sizeof(double));
+    outcome->is_undetermined = calloc_in(&outcome->memory, dimension, sizeof(bool));
+    if (!outcome->standard_errors || !outcome->is_undetermined)
         return NO_MEMORY(error);
     return standard_errors(solver->evaluator, &multistart->jacobians, multistart->box,
-                           outcome->point, outcome->standard_errors, error);
+                           outcome->point, outcome->standard_errors, outcome->is_undetermined,
+                           error);
 }
 
 int64_t multistart_personal_bests(Solver *solver, double *points, double *costs)

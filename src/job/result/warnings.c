@@ -1,0 +1,106 @@
+/* The warnings on a result's best point: variables that end on a bound or that the data does not
+ * determine, and a fit that is too large for standard errors. Each kind takes one line. */
+#include "job/result/result.h"
+
+#include "model/points.h"
+
+#include <math.h>
+
+enum { MOST_NAMED = 5 };
+
+/* Some of a point's coordinates, as a warning lists them. Start from {0}. */
+typedef struct NameList {
+    Text text;
+    int count;
+} NameList;
+
+/* Adds coordinate `d`, which belongs to `variable`, with a `note` after its name. */
+static void add_name(NameList *list, const Variable *variable, int d, const char *note)
+{
+    if (list->count++ >= MOST_NAMED)
+        return;
+    text_format(&list->text, "%s%s", list->count > 1 ? ", " : "", variable->name);
+    if (variable->is_vector)
+        text_format(&list->text, "[%d]", d - variable->offset);
+    text_add(&list->text, note);
+}
+
+/* Appends the list to `warnings`, and frees it. */
+static void add_list(Text *warnings, NameList *list)
+{
+    text_add(warnings, text_string(&list->text));
+    if (list->count > MOST_NAMED)
+        text_format(warnings, " and %d more", list->count - MOST_NAMED);
+    warnings->failed |= list->text.failed;
+    text_free(&list->text);
+}
+
+/* Whether `value` is on `bound`, to six digits of both the bound and the range. The last term is
+ * for a bound of zero. */
+static bool is_on_bound(double value, double bound, double other, Precision precision)
+{
+    const double range = fabs(other - bound);
+    const double tolerance = 1e-6 * fmin(range, bound ? fabs(bound) : 1e-8 * fmin(range, 1));
+    return fabs(value - bound_inward(precision, bound, other)) <= tolerance;
+}
+
+/* A list is a set of choices, as is an integer with two values, so no end of theirs is special. */
+static const char *bound_note(const Ending *ending, const Variable *variable, int d)
+{
+    double lower = ending->cost->lower[d], upper = ending->cost->upper[d];
+    const double value = ending->outcome->point[d];
+    if (lower == upper || variable->kind == VARIABLE_PERIODIC || variable->kind == VARIABLE_LISTED)
+        return NULL;
+    if (variable->kind == VARIABLE_INTEGER) {
+        lower = ceil(lower);
+        upper = floor(upper);
+        return upper - lower < 2 ? NULL
+               : value == lower  ? " (min)"
+               : value == upper  ? " (max)"
+                                 : NULL;
+    }
+    const Precision precision = ending->layout->precision;
+    return is_on_bound(value, lower, upper, precision)   ? " (min)"
+           : is_on_bound(value, upper, lower, precision) ? " (max)"
+                                                         : NULL;
+}
+
+static void warn_of_variables(const Ending *ending, Text *warnings)
+{
+    const Cost *cost = ending->cost;
+    const bool *is_undetermined = ending->outcome->is_undetermined;
+    NameList bounded = {0}, undetermined = {0};
+    for (const Variable *v = cost->variables; v < cost->variables + cost->variable_count; v++) {
+        const bool is_stepped = v->kind == VARIABLE_INTEGER || v->kind == VARIABLE_LISTED;
+        for (int d = v->offset; d < v->offset + v->count; d++) {
+            const char *note = bound_note(ending, v, d);
+            if (is_undetermined && is_undetermined[d] && !is_stepped &&
+                cost->lower[d] < cost->upper[d])
+                add_name(&undetermined, v, d, "");
+            if (note)
+                add_name(&bounded, v, d, note);
+        }
+    }
+    if (bounded.count) {
+        add_list(warnings, &bounded);
+        text_add(warnings, " ended on a bound. A better point may lie beyond it\n");
+    }
+    if (undetermined.count) {
+        text_add(warnings, "the data does not determine ");
+        add_list(warnings, &undetermined);
+        text_add(warnings, ": other values fit as well\n");
+    }
+}
+
+void result_warn_of_best(const Ending *ending, Text *warnings)
+{
+    const Cost *cost = ending->cost;
+    if (ending->failure || ending->outcome->best.cost == INFINITY)
+        return;
+    warn_of_variables(ending, warnings);
+    if (cost->least_squares && cost->dimension > STARLING_MOST_FITTED &&
+        ending->options->method->uses_least_squares)
+        text_format(warnings,
+                    "a fit of over %d variables has no standard errors, and this one has %d\n",
+                    STARLING_MOST_FITTED, cost->dimension);
+}
