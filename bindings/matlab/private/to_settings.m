@@ -26,6 +26,8 @@ function text = encode(value, key)
         text = 'null';
     elseif isscalar(value) && isinteger(value)
         text = num2str(value);
+    elseif isscalar(value) && strncmp(key, 'constants', 9)
+        text = sprintf('%.16e', value); % with an exponent, a whole constant is a real
     elseif isscalar(value)
         text = sprintf('%.17g', value);
     elseif isvector(value)
