@@ -26,8 +26,8 @@
     STARLING_BLEND((array)[0][0][0], STARLING_ALONG(array, u), STARLING_ALONG((array)[0], v),      \
                    STARLING_ALONG((array)[0][0], w))
 
-/* The value of `ys` at `t` among the rising `xs`, which have the same length and are not complex.
- */
+/* The value of `ys` at `t` among the `xs`, which rise or fall throughout, have the same length and
+ * are not complex. */
 #define interp1(xs, ys, t)                                                                         \
     STARLING_BLEND((ys)[0], STARLING_FLAT, STARLING_FLAT,                                          \
                    starling_among(&(xs)[0], STARLING_KIND((xs)[0]) + 0 * (int)sizeof(-(xs)[0]),    \
@@ -95,17 +95,33 @@ STARLING_LIBRARY real starling_element(const void *array, int kind, long index)
     return STARLING_KINDS(STARLING_READ_IF) 0;
 }
 
+/* Starling sets this to 0 if all the knots are tables that rise. */
+#ifndef STARLING_KNOTS_MAY_FALL
+#define STARLING_KNOTS_MAY_FALL 1
+#endif
+/* `starling check` looks at the knots here. */
+#ifndef STARLING_CHECK_KNOTS
+#define STARLING_CHECK_KNOTS(xs, kind, length) (void)0
+#endif
+
+/* Knots that fall are searched from their far end. */
 STARLING_LIBRARY StarlingPlace starling_among(const void *xs, int kind, long length, real t)
 {
-    long index = 0;
-    for (long span = length - 1; span > 1; span -= span / 2)
-        index += starling_element(xs, kind, index + span / 2) <= t ? span / 2 : 0;
+    STARLING_CHECK_KNOTS(xs, kind, length);
+    const int falls = STARLING_KNOTS_MAY_FALL &&
+                      starling_element(xs, kind, 0) > starling_element(xs, kind, length - 1);
+    long index = falls ? length - 1 : 0;
+    for (long span = length - 1; span > 1; span -= span / 2) {
+        const long step = falls ? -(span / 2) : span / 2;
+        index += starling_element(xs, kind, index + step) <= t ? step : 0;
+    }
     const real low = starling_element(xs, kind, index);
-    const real high = starling_element(xs, kind, index + (length > 1));
-    const StarlingPlace place = {length, index,
-                                 t >= high  ? 1
-                                 : t <= low ? 0
-                                            : (t - low) / (high - low)};
+    const real high = starling_element(xs, kind, falls ? index - 1 : index + (length > 1));
+    const real fraction = t >= high  ? 1
+                          : t <= low ? 0
+                                     : (falls ? high - t : t - low) / (high - low);
+    const StarlingPlace place = {length, index - falls,
+                                 falls && (t >= high || t <= low) ? 1 - fraction : fraction};
     return place;
 }
 

@@ -93,6 +93,27 @@ static int check_text(const char *text, starling_error *error)
     return 0;
 }
 
+/* Nothing here uses a number's `valueint`, so it records the spelling. The tree has its numbers in
+ * the order of `text`, which is valid JSON. Returns the text after the last of those in `node`. */
+static const char *note_spellings(cJSON *node, const char *text)
+{
+    for (cJSON *child = node->child; child; child = child->next)
+        text = note_spellings(child, text);
+    if (!cJSON_IsNumber(node))
+        return text;
+    for (; *(text += strcspn(text, "\"-0123456789")) == '"'; text++)
+        for (text++; *text != '"'; text++)
+            text += *text == '\\';
+    const size_t length = strspn(text, "+-.eE0123456789");
+    node->valueint = strspn(text, "-0123456789") < length;
+    return text + length;
+}
+
+bool json_is_written_as_real(const cJSON *number)
+{
+    return number->valueint;
+}
+
 int json_parse(const char *text, cJSON **root, starling_error *error)
 {
     /* cJSON writes its error position to a global. */
@@ -106,8 +127,10 @@ int json_parse(const char *text, cJSON **root, starling_error *error)
     const bool lacks_memory = errno == ENOMEM;
     pthread_mutex_unlock(&lock);
     uselocale(previous);
-    if (*root)
+    if (*root) {
+        note_spellings(*root, text);
         return 0;
+    }
     if (lacks_memory)
         return NO_MEMORY(error);
     return fail_at(text, end,

@@ -62,6 +62,7 @@ int source_assemble(const GeneratedSource *generated, Processor processor, Text 
     text_add(source, text_string(&generated->definitions));
     text_format(source, "#define STARLING_STAGED %d\n#define STARLING_TILE_ROWS %d\n",
                 tuning.staged, tuning.tile_rows);
+    text_format(source, "#define STARLING_KNOTS_MAY_FALL %d\n", generated->knots_may_fall);
     if (is_gpu)
         text_format(source,
                     "#define STARLING_GROUP_ROWS %d\n#define STARLING_PER_THREAD %d\n"
@@ -74,9 +75,10 @@ int source_assemble(const GeneratedSource *generated, Processor processor, Text 
         text_format(source, "#define STARLING_VECTOR_MATHS %d\n#define STARLING_CPU\n",
                     vector_maths());
     add_embedded(find_embedded("kernels/main.h"), source);
-    text_format(source, "%s#line 1 \"generated from the job\"\n%s%s",
-                is_gpu ? "namespace user {\n" : "", text_string(&generated->code),
-                is_gpu ? "}}\n" : "");
+    text_format(
+        source, "%s#line 1 \"generated from the job\"\n%s%s", is_gpu ? "namespace user {\n" : "",
+        text_string(generated->promoted_code.length ? &generated->promoted_code : &generated->code),
+        is_gpu ? "}}\n" : "");
     /* A path in a #line may be in any encoding, and NVRTC takes only UTF-8. */
     if (is_gpu && source->data)
         unicode_replace_invalid(source->data);

@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/number.h"
+#include "compile/analysis/analysis.h"
 #include "compile/definitions.h"
 
 #include <inttypes.h>
@@ -273,7 +274,8 @@ int source_generate(const Cost *cost, const Dataset *rows, Precision precision,
     TRY(text_status(&generated->warnings, error));
     TRY(text_status(&generated->paths, error));
     TRY(text_status(&generated->hashes, error));
-    return text_status(&generated->code, error);
+    TRY(text_status(&generated->code, error));
+    return analysis_run(cost, generated, error);
 }
 
 void source_free(GeneratedSource *generated)
@@ -285,6 +287,7 @@ void source_free(GeneratedSource *generated)
     text_free(&generated->warnings);
     text_free(&generated->paths);
     text_free(&generated->hashes);
+    text_free(&generated->promoted_code);
 }
 
 uint64_t source_hash(const GeneratedSource *generated)
@@ -296,5 +299,5 @@ uint64_t source_hash(const GeneratedSource *generated)
         if (strncmp(line, "#line ", 6) != 0)
             hash = hash_bytes(hash, line, (size_t)(end - line));
     }
-    return hash;
+    return hash + generated->has_real_quotients;
 }

@@ -11,7 +11,7 @@ typedef enum Processor { PROCESSOR_CPU, PROCESSOR_GPU } Processor;
 /* What a cost calls each Element. */
 extern const char *const ELEMENT_TYPES[];
 
-enum { MOST_PER_THREAD = 4 };
+enum { MOST_PER_THREAD = 4, MOST_EXTRA_OPTIONS = 16 };
 
 /* The shape of the kernels on one kind of processor. It follows from the layout alone. */
 typedef struct Tuning {
@@ -39,6 +39,15 @@ typedef struct GeneratedSource {
     Text paths;       /* of the cost's files, each ending in a NUL */
     Text hashes;      /* a uint64_t for each of those, as it was read */
     Relation relations[MOST_CONSTRAINTS];
+
+    /* From analysis/analysis.h. */
+    Text promoted_code;      /* compiled in place of `code`, unless it is empty */
+    bool has_real_quotients; /* it differs in a division */
+    bool knots_may_fall;     /* of some call of interp1 */
+
+    /* NULL, or further options for the system compiler, ending with NULL. The cache does not know
+     * of them, so they are only for a direct call of Compiler.build. */
+    const char *const *extra_options;
 } GeneratedSource;
 
 /* Turns `cost` into `generated`. `rows` is NULL for a job without them. Call source_free even after

@@ -32,6 +32,7 @@ typedef struct Variable {
 typedef struct Constant {
     const char *name;
     double value;
+    bool is_real; /* it was written with a point or an exponent, as 2.0 is */
 } Constant;
 
 /* In the C, a table is a macro with this before its name. */

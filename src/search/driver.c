@@ -304,8 +304,10 @@ int search_open(Search *search, Evaluator *evaluator, SearchOptions *options, Ob
     *search = (Search){evaluator, options, .observer = observer};
     SearchState *state = &search->state;
     TRY(state_open(state, evaluator->layout, options, outcome, error));
-    if (evaluator->source)
+    if (evaluator->source) {
         TRY(search_check_outputs(options, &evaluator->source->paths, error));
+        text_add(&outcome->warnings, text_string(&evaluator->source->warnings));
+    }
     TRY(checkpoint_open(&search->checkpoint, evaluator, options, state, error));
     announce_warnings(search);
     if (evaluator->functions->begin)

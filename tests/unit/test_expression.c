@@ -21,7 +21,7 @@ static const char PRELUDE[] = "#include <float.h>\n#include <math.h>\n"
 static Variable variables[] = {{.name = "a", .count = 1},
                                {.name = "b", .offset = 1, .count = 1},
                                {.name = "v", .offset = 2, .count = 3, .is_vector = true}};
-static Constant constants[] = {{"scale", 0.5}, {"both", 1}};
+static Constant constants[] = {{"scale", .value = 0.5}, {"both", .value = 1}};
 static Cost cost;
 static Dataset *rows;
 static Fields fields;

@@ -118,6 +118,9 @@ static void add_files(const GeneratedSource *generated, Text *facts)
         add_fact(facts, "the cost's file ", basename(path), hash);
         path += strlen(path) + 1;
     }
+    /* The first release divided by 2.0 as by 2, so its scores for such a cost do not hold. */
+    if (generated->has_real_quotients)
+        add_fact(facts, "", "whether a whole constant divides as a real", 1);
 }
 
 static int add_data(Evaluator *evaluator, Text *facts, starling_error *error)

@@ -1,0 +1,148 @@
+/* Turns the operations that the parser finds into warnings, and into changes of the code. */
+#include "compile/analysis/analysis.h"
+
+#include "compile/analysis/parser.h"
+
+#include <stdlib.h>
+
+enum { MOST_WARNINGS = 5 };
+
+/* A line of one of the cost's files. */
+typedef struct Place {
+    const char *file; /* as a #line directive has it, after the opening quote */
+    long line;
+} Place;
+
+static bool is_within(const Text *text, const char *at)
+{
+    return (uintptr_t)at - (uintptr_t)text->data < text->length;
+}
+
+/* The place of `at` in `code`, by the #line directives before it. */
+static Place place_of(const char *code, const char *at)
+{
+    Place place = {"", 1};
+    for (const char *end; (end = memchr(code, '\n', (size_t)(at - code))); code = end + 1) {
+        char *rest = NULL;
+        const long line = strncmp(code, "#line ", 6) == 0 ? strtol(code + 6, &rest, 10) : 0;
+        place.line = line ? line : place.line + 1;
+        place.file = line && strncmp(rest, " \"", 2) == 0 ? rest + 2 : place.file;
+    }
+    return place;
+}
+
+/* Appends "file:line". The directive has some bytes of the path as three octal digits. */
+static void add_place(Text *text, Place place)
+{
+    for (const char *c = place.file; *c && *c != '"' && *c != '\n'; c++) {
+        const bool is_escape = *c == '\\' && strspn(c + 1, "01234567") >= 3;
+        const int byte = is_escape ? (c[1] - '0') * 64 + (c[2] - '0') * 8 + c[3] - '0' : *c;
+        text_format(text, "%c", byte >= 0 && byte < ' ' ? '?' : byte);
+        c += is_escape ? 3 : 0;
+    }
+    text_format(text, ":%ld", place.line);
+}
+
+/* Adds the warning on a division, unless its line has one. Returns whether it did. */
+static bool warn(const Text *code, const Lexeme *sign, Text *warnings)
+{
+    const Place used = place_of(code->data, sign->from);
+    const Place written =
+        is_within(code, sign->token.start) ? place_of(code->data, sign->token.start) : used;
+    Text line = {0};
+    add_place(&line, written);
+    text_add(&line, ": this divides integers, which drops the remainder, and ");
+    if (used.line != written.line || used.file != written.file) {
+        add_place(&line, used);
+        text_add(&line, " uses the result as a real");
+    } else {
+        text_add(&line, "uses the result as a real");
+    }
+    text_add(&line, ". Write (real)a / b, or (int)(a / b) if that is meant\n");
+    const bool is_new = !strstr(text_string(warnings), text_string(&line));
+    text_add(warnings, is_new ? text_string(&line) : "");
+    warnings->failed |= line.failed;
+    text_free(&line);
+    return is_new;
+}
+
+/* What goes before an operator so that it works in a wider type: a / b becomes a * (real)1 / b. It
+ * has the operator's own precedence, so the operands need no brackets. */
+static const char *promotion_of(const IntegerOperation *operation)
+{
+    if (token_in(operation->sign->token, " * / "))
+        return operation->remedy == REMEDY_REAL ? " * (real)1 " : " * 1L ";
+    return operation->remedy == REMEDY_REAL ? " + 0.0 " : " + 0L ";
+}
+
+/* Writes `code` with each lexeme's `promotions`, which may be NULL, before it. A macro may have
+ * other uses, so the use that needs one is written out in full, on as many lines as it took. */
+static void write_promoted(const Text *code, const Lexemes *lexemes, const char *const *promotions,
+                           Text *out)
+{
+    const char *copied = code->data;
+    for (int64_t first = 0, end = 0; first < lexemes->count; first = end) {
+        const Lexeme *use = &lexemes->list[first];
+        bool is_changed = false;
+        for (; end < lexemes->count && lexemes->list[end].from == use->from; end++)
+            is_changed |= promotions[end] != NULL;
+        if (!is_changed)
+            continue;
+        text_add_bytes(out, copied, (size_t)(use->from - copied));
+        for (int64_t i = first; i < end; i++)
+            text_format(out, "%s%.*s ", promotions[i] ? promotions[i] : "",
+                        (int)lexemes->list[i].token.length, lexemes->list[i].token.start);
+        for (copied = use->from; copied < use->to; copied++)
+            text_add(out, *copied == '\n' ? "\n" : "");
+    }
+    text_add(out, copied);
+}
+
+static int apply(const CParser *parser, const Lexemes *lexemes, GeneratedSource *generated,
+                 starling_error *error)
+{
+    const char **promotions = calloc((size_t)lexemes->count + 1, sizeof *promotions);
+    if (!promotions)
+        return NO_MEMORY(error);
+    bool is_promoted = false;
+    /* What was generated from expressions comes before the first of the user's files. */
+    const char *files = strstr(generated->code.data, "\n#line "), *warned_at = files;
+    for (int64_t i = 0, warned = 0; i < parser->operation_count; i++) {
+        const IntegerOperation *operation = &parser->operations[i];
+        const Lexeme *sign = operation->sign;
+        if (!operation->is_used_as_real || !is_within(&generated->code, sign->from) || !files ||
+            sign->from < files)
+            continue;
+        if (operation->remedy != REMEDY_WARNING) {
+            promotions[sign - lexemes->list] = promotion_of(operation);
+            generated->has_real_quotients |= token_is(sign->token, "/");
+            is_promoted = true;
+        } else if (warned < MOST_WARNINGS && sign->from > warned_at) {
+            warned += warn(&generated->code, sign, &generated->warnings);
+            warned_at = strchrnul(sign->from, '\n');
+        }
+    }
+    if (is_promoted)
+        write_promoted(&generated->code, lexemes, promotions, &generated->promoted_code);
+    free(promotions);
+    return text_status(&generated->promoted_code, error);
+}
+
+int integers_analyse(const Cost *cost, const Preprocessed *code, GeneratedSource *generated,
+                     starling_error *error)
+{
+    CParser parser = c_parser_on(&code->lexemes);
+    if (!code->is_too_large)
+        parse_file(&parser);
+    int status =
+        parser.failed || parser.names.failed || parser.members.failed ? NO_MEMORY(error) : 0;
+    if (code->is_too_large || parser.is_too_deep)
+        text_format(
+            &generated->warnings,
+            "the cost is too long or nests too deeply to be checked for divisions of integers%s\n",
+            cost->constant_count ? ", and a whole constant is an integer throughout" : "");
+    else if (!status)
+        status = apply(&parser, &code->lexemes, generated, error);
+    c_parser_free(&parser);
+    return status ? status : text_status(&generated->warnings, error);
+}
