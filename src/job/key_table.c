@@ -70,7 +70,7 @@ const Key KEYS[] = {
      .like = "rows.NAME"},
     {"constants", .kinds = KEY_OBJECT},
     {"constants.NAME", KEY_NUMBER,
-     .meaning = "Known at compile time. In a cost file a whole number is an `int`"},
+     .meaning = "Known at compile time. In a cost file 2 is an `int`, and 2.0 divides as a `real`"},
 
     {"cost", KEY_OBJECT | KEY_REQUIRED,
      .meaning = "Has one of `expression`, `file`, `source`, `builtin`, `cuda` and `plugin`"},
