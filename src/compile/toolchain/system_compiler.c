@@ -212,19 +212,22 @@ static int check_for_signal(int ending, starling_error *error)
 }
 
 /* Compiles the source in `place`, and reads `binary`, or else the `log` if the compiler refuses it.
- * `library` is one more to link to, or NULL. All paths among the arguments are absolute, and so
- * cannot pass for options. */
-static int run_compiler(const TempFolder *place, const char *library, Text *binary, Text *log,
-                        starling_error *error)
+ * `extra` is as in GeneratedSource, and `library` is one more to link to, or NULL. All paths among
+ * the arguments are absolute, and so cannot pass for options. */
+static int run_compiler(const TempFolder *place, const char *const *extra, const char *library,
+                        Text *binary, Text *log, starling_error *error)
 {
     char path[PATH_MAX];
     TRY(find_compiler(path, error));
-    const char *arguments[COUNT_OF(OPTIONS) + 7] = {path, place->source, "-o", place->library};
+    const char *arguments[COUNT_OF(OPTIONS) + MOST_EXTRA_OPTIONS + 7] = {path, place->source, "-o",
+                                                                         place->library};
     int count = 4, ending = 0;
     if (library)
         arguments[count++] = library;
     arguments[count++] = "-lm";
     memcpy(arguments + count, OPTIONS, sizeof OPTIONS);
+    for (int i = 0; extra && extra[i]; i++)
+        arguments[count + COUNT_OF(OPTIONS) + i] = extra[i];
     unlink(place->log);
     TRY(run(place, arguments, &ending, error));
     TRY(check_for_signal(ending, error));
@@ -256,17 +259,17 @@ static bool find_vector_maths(char path[PATH_MAX])
 static int build(const GeneratedSource *generated, Target target, const Text *source, Text *binary,
                  Text *log, starling_error *error)
 {
-    (void)generated, (void)target;
+    (void)target;
     TempFolder place;
     TRY(make_temp_folder(&place, error));
     char vector_maths[PATH_MAX];
     int status = file_write(place.source, source->data, source->length, error);
     if (!status)
-        status = run_compiler(&place, NULL, binary, log, error);
+        status = run_compiler(&place, generated->extra_options, NULL, binary, log, error);
     if (status == STARLING_BAD_INPUT && strstr(text_string(log), "_ZGV") &&
         find_vector_maths(vector_maths)) {
         text_free(log);
-        status = run_compiler(&place, vector_maths, binary, log, error);
+        status = run_compiler(&place, generated->extra_options, vector_maths, binary, log, error);
     }
     remove_temp_folder(&place);
     return status;
