@@ -9,6 +9,12 @@
 #define STARLING_USER(name) name
 #endif
 
+#ifdef STARLING_CHECKED
+#include "kernels/common/checks.h"
+StarlingChecks starling_checks;
+#define STARLING_CHECK_KNOTS starling_checks.knots
+#endif
+
 #include "cost.h"
 
 /* The host writes the tables' addresses here. */
@@ -22,7 +28,9 @@ const void *starling_tables[STARLING_TABLE_COUNT];
 #define STARLING_TABLE(index) starling_tables[index]
 #endif
 
-#if STARLING_IS_CUSTOM
+#ifdef STARLING_CHECKED
+#include "kernels/cpu/checked.c"
+#elif STARLING_IS_CUSTOM
 #include "kernels/common/custom.h"
 #elif defined(STARLING_GPU) && STARLING_HAS_ROWS
 #include "kernels/gpu/rows.cu"
@@ -36,7 +44,7 @@ const void *starling_tables[STARLING_TABLE_COUNT];
 
 #if STARLING_HAS_RESIDUALS && defined(STARLING_GPU)
 #include "kernels/gpu/jacobian.cu"
-#elif STARLING_HAS_RESIDUALS
+#elif STARLING_HAS_RESIDUALS && !defined(STARLING_CHECKED)
 #include "kernels/cpu/jacobian.c"
 #endif
 

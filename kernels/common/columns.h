@@ -15,6 +15,11 @@ template <class Type, size_t LENGTH> struct Field<Type[LENGTH]> {
     typedef const Type (&type)[LENGTH];
 };
 #define STARLING_ROW_FIELD(index, element, field, extents) Field<StarlingColumn##index>::type field;
+#elif defined(STARLING_CHECKED)
+/* An index past a field leads into a gap, and not into the next field. */
+#define STARLING_ROW_FIELD(index, element, field, extents)                                         \
+    char starling_gap##index[STARLING_FIELD_GAP];                                                  \
+    StarlingColumn##index field;
 #else
 #define STARLING_ROW_FIELD(index, element, field, extents) StarlingColumn##index field;
 #endif

@@ -181,6 +181,20 @@ static void print_comparison(const cJSON *compare)
     print_difference(mismatched);
 }
 
+/* Says what the bounds checks covered, of a job with so many `rows`. `checked` may be NULL. */
+static void print_bounds_check(const cJSON *checked, double rows)
+{
+    if (!checked)
+        return;
+    const double run = number_at(checked, "rows_run"), read = number_at(checked, "rows_read");
+    printf("indices      in range at %.0f points", number_at(checked, "points"));
+    if (run < rows)
+        printf(", on %.0f of the rows", run);
+    if (run < read)
+        printf(" and on each column's extremes among %.0f", read);
+    putchar('\n');
+}
+
 void print_check(const cJSON *root)
 {
     const cJSON *compiled = member(root, "compiled");
@@ -196,6 +210,7 @@ void print_check(const cJSON *root)
         print_names(", of ", first_of(root, "columns"));
         putchar('\n');
     }
+    print_bounds_check(member(root, "bounds_check"), number_at(root, "rows"));
     print_placement(root);
     for (const cJSON *device = first_of(root, "devices"); device; device = device->next) {
         printf("%-12s needs %s: data %s, swarm and buffers %s", text_at(device, "name"),

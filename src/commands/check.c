@@ -1,4 +1,5 @@
-/* All that can be known of a job without running it. */
+/* All that can be known of a job without a search. */
+#include "commands/bounds/bounds.h"
 #include "commands/compare.h"
 #include "eval/pool_evaluator.h"
 #include "eval/program.h"
@@ -16,6 +17,7 @@ typedef struct Checking {
     GeneratedSource generated;
     DeviceList devices;
     int64_t stack_bytes;
+    bool compiles_for_cpu;
     Text warnings;
     cJSON *root;
 } Checking;
@@ -47,6 +49,7 @@ static int compile_both(Checking *checking, starling_error *error)
     TRY(try_compiler(checking, card.target, &for_gpu, error));
     if (!for_cpu && !for_gpu)
         return FAIL(error, STARLING_NO_RESOURCE, "%s", text_string(&checking->warnings));
+    checking->compiles_for_cpu = for_cpu;
     cJSON *compiled = json_add_object(checking->root, "compiled");
     json_add_flag(compiled, "cpu", for_cpu);
     json_add_flag(compiled, "gpu", for_gpu);
@@ -148,6 +151,11 @@ static int check(Checking *checking, starling_error *error)
     }
     describe(checking);
     TRY(add_memory(checking, &rules, error));
+    if (checking->compiles_for_cpu &&
+        bounds_check(&checking->cost.cost, checking->rows, &checking->generated, checking->root,
+                     &checking->warnings, error))
+        return job_blame(job, error->status, error);
+    TRY(text_status(&checking->warnings, error));
     json_add_lines(checking->root, "warnings", text_string(&checking->warnings));
     return 0;
 }

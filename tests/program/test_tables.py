@@ -112,7 +112,8 @@ def test_complex_functions_agree_with_numpy(backend):
             cmake(cabs2(a), 0), cdiv(cscale(a, 5e307), cscale(b, 5e307))};
         return all[(int)x[4]].re + PI * all[(int)x[4]].im;
     }"""
-    backend.job(variables=vector(5, -3, 13), cost={"code": code})
+    choice = {"name": "choice", "min": 0, "max": 12}
+    backend.job(variables=[*vector(4, -3, 13), choice], cost={"code": code})
     backend.command("check")
     x = np.vstack([RANDOM.uniform(-3, 3, (20, 4)), [-2, 0, 1, 0], [-2, -1e-20, 0, 1]])
     a, b = x[:, 0] + 1j * x[:, 1], x[:, 2] + 1j * x[:, 3]
