@@ -13,6 +13,9 @@ int json_parse(const char *text, cJSON **root, starling_error *error);
 /* Whether a number from json_parse, or a duplicate of one, has a point or an exponent. */
 bool json_is_written_as_real(const cJSON *number);
 
+/* What such a number, as it was written, has more than its double, if it fits in 64 bits. */
+int json_excess(const cJSON *number);
+
 /* The member at a dotted path of plain keys, or NULL. `node` may be NULL. */
 const cJSON *json_at(const cJSON *node, const char *path);
 

@@ -6,7 +6,9 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <math.h>
 #include <pthread.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* cJSON takes about 80 bytes for each value, and recurses. */
@@ -93,7 +95,8 @@ static int check_text(const char *text, starling_error *error)
     return 0;
 }
 
-/* Nothing here uses a number's `valueint`, so it records the spelling. The tree has its numbers in
+/* Nothing here uses a number's `valueint`, so it records the spelling in its lowest bit, and
+ * in the others what a double lacks of a 64-bit integer. The tree has its numbers in
  * the order of `text`, which is valid JSON. Returns the text after the last of those in `node`. */
 static const char *note_spellings(cJSON *node, const char *text)
 {
@@ -105,13 +108,22 @@ static const char *note_spellings(cJSON *node, const char *text)
         for (text++; *text != '"'; text++)
             text += *text == '\\';
     const size_t length = strspn(text, "+-.eE0123456789");
-    node->valueint = strspn(text, "-0123456789") < length;
+    const double size = fabs(node->valuedouble);
+    const long double excess = size >= 0x1p53 && size <= 0x1p64
+                                   ? strtold_l(text, NULL, number_locale()) - node->valuedouble
+                                   : 0;
+    node->valueint = 2 * (int)excess + (strspn(text, "-0123456789") < length);
     return text + length;
 }
 
 bool json_is_written_as_real(const cJSON *number)
 {
-    return number->valueint;
+    return number->valueint % 2;
+}
+
+int json_excess(const cJSON *number)
+{
+    return (number->valueint - json_is_written_as_real(number)) / 2;
 }
 
 int json_parse(const char *text, cJSON **root, starling_error *error)

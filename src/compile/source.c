@@ -53,8 +53,20 @@ static bool cost_file_needs(const char *name)
     return cost_file_reserves(name) || strcmp(name, "x") == 0 || strcmp(name, "row") == 0;
 }
 
-static int add_constants(const Cost *cost, Text *code, starling_error *error)
+/* Only beside such a column is a long constant an integer, so that the two compare exactly. */
+static bool meets_long_integers(const Fields *fields)
 {
+    bool found = false;
+    for (int i = 0; fields->rows && i < dataset_column_count(fields->rows); i++)
+        found |= dataset_column(fields->rows, i)->element >= ELEMENT_INT64;
+    return found;
+}
+
+static int add_constants(const CostFile *file, starling_error *error)
+{
+    const Cost *cost = file->cost;
+    const Fields *fields = file->fields;
+    Text *code = file->code;
     for (const Constant *c = cost->constants; c < cost->constants + cost->constant_count; c++) {
         if (cost_file_needs(c->name))
             return BAD_INPUT(error, "constants.%s: a cost file needs this name; choose another",
@@ -62,6 +74,8 @@ static int add_constants(const Cost *cost, Text *code, starling_error *error)
         text_format(code, "#undef %s\n#define %s ", c->name, c->name);
         if (c->value == floor(c->value) && fabs(c->value) <= INT_MAX)
             text_format(code, "(%d)\n", (int)c->value);
+        else if (is_long_integer(c->value) && meets_long_integers(fields))
+            text_format(code, "(%lldLL)\n", (long long)c->value + c->excess);
         else
             text_format(code, "((real)%a)\n", c->value);
     }
@@ -136,7 +150,7 @@ static int add_generators(CostFile *file, starling_error *error)
         if (!column->function)
             continue;
         if (!has_constants)
-            TRY(add_constants(file->cost, file->code, error));
+            TRY(add_constants(file, error));
         has_constants = true;
         if (!path_is_among(file->paths, column->code_path))
             TRY(cost_file_add(file, column->code_path, error));
@@ -214,7 +228,7 @@ static int add_cost(const Scope *scope, CostFile *file, GeneratedSource *generat
         return add_plugin(file, error);
     if (cost->is_external && !cost->file)
         return 0;
-    TRY(add_constants(cost, file->code, error));
+    TRY(add_constants(file, error));
     if (cost->cuda)
         return add_kernel(file, generated, error);
     TRY(cost_file_add(file, cost->file, error));

@@ -48,7 +48,15 @@ typedef struct GeneratedSource {
     /* NULL, or further options for the system compiler, ending with NULL. The cache does not know
      * of them, so they are only for a direct call of Compiler.build. */
     const char *const *extra_options;
+    uint64_t converted_data; /* the data_bit of each integer source that a file may make a real */
 } GeneratedSource;
+
+/* The bit for the field with this `place`, or for a table, whose places follow those of the fields.
+ * Every 64th shares one. */
+static inline uint64_t data_bit(int place)
+{
+    return UINT64_C(1) << place % 64;
+}
 
 /* Turns `cost` into `generated`. `rows` is NULL for a job without them. Call source_free even after
  * a failure. */

@@ -22,8 +22,9 @@ int job_constants(const cJSON *object, Precision precision, Cost *cost, starling
         if (precision == FLOAT32 && size && (size > FLT_MAX || size < FLT_MIN))
             return BAD_INPUT(error, "constants.%s: float32 cannot hold %s; set \"precision\"",
                              item->string, number_text(item->valuedouble).text);
-        cost->constants[cost->constant_count++] =
-            (Constant){item->string, item->valuedouble, json_is_written_as_real(item)};
+        cost->constants[cost->constant_count++] = (Constant){
+            item->string, item->valuedouble,
+            json_is_written_as_real(item) || is_long_integer(item->valuedouble), json_excess(item)};
     }
     return 0;
 }

@@ -32,8 +32,15 @@ typedef struct Variable {
 typedef struct Constant {
     const char *name;
     double value;
-    bool is_real; /* it was written with a point or an exponent, as 2.0 is */
+    bool is_real; /* it was written with a point or an exponent, as 2.0 is, or is long */
+    int excess;   /* over `value`, of an integer that a double rounds */
 } Constant;
+
+/* Whether `value` is an integer of 64 bits that a double may have rounded. */
+static inline bool is_long_integer(double value)
+{
+    return (value >= 0x1p53 && value < 0x1p63) || (value <= -0x1p53 && value > -0x1p63);
+}
 
 /* In the C, a table is a macro with this before its name. */
 #define TABLE_PREFIX "starling_table_"

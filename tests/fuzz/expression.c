@@ -95,7 +95,6 @@ static void use_graphs(const char *expression)
         REQUIRE(!precision_check_graph(&graph, &notes, &failure));
     graph_free(&graph);
     text_free(&notes);
-    (void)precision_is_converted(expression, "n", false);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)

@@ -79,6 +79,7 @@ def one_large(count=100_000):
         ("(a*t - y)/s", {"s": np.full(200, 1e-20, np.float32)}, "too large"),
         ("a*t - y + 1e-60", {}, "a number that float32 cannot hold"),
         (term("long k = row->t, m = k; return x[0]*m - row->y;"), {"t": STAMPS}, "integers over"),
+        (term("long k; k = row->t; return k < x[0] ? x[1] : row->y;"), {"t": STAMPS}, "integers"),
     ],
 )
 def test_each_kind_of_loss_is_found(project, cost, columns, words):
@@ -95,7 +96,7 @@ def test_narrow_bounds_need_float64(project):
 
 OFFSETS = """int start = row->id; real sum = 0;
     for (long i = start; i < start + 2; i++) sum += x[i - start];
-    return row->id == 1700000001 ? sum : row->y;"""
+    return row->id == 1700000001 ? sum : row->y + row->id % 7;"""
 
 
 @pytest.mark.parametrize(
@@ -131,6 +132,12 @@ def test_a_float32_checkpoint_resumes_where_the_default_is_now_float64(project):
     result = project.run(output=output, stop__iterations=3)
     assert (result["precision"], result["resumed_from"]) == ("float32", 2)
     assert "the checkpoint is in float32" in result["warnings"][0]
+
+
+def test_a_cost_that_underflows_in_float32_gets_a_warning(project):
+    fit(project, term("return 1e-25*(x[0]*row->t + x[1] - row->y);"), t=TIMES, y=DECAY)
+    assert any("underflow" in text for text in project.run()["warnings"])
+    assert not any("underflow" in text for text in project.run(precision="float64")["warnings"])
 
 
 def remainder(a, b):
@@ -173,6 +180,17 @@ def test_a_difference_of_nanoseconds_is_rounded_only_once(project, form):
     project.rows(t=stamps)
     project.job(variables=scalars("a"), rows=f"t.{form}", cost="a*(t - 1700000000000000000)")
     assert project.eval(1)["cost"] == 321
+
+
+@pytest.mark.parametrize(
+    "cost",
+    ["(t == START) + 10*(t - START)", term("return (row->t == START) + 10*(row->t - START);")],
+)
+def test_a_long_constant_keeps_its_digits(project, cost):
+    rows = project.rows(t=NANOSECONDS + np.array([1, 2, 3, 5]))
+    project.job(variables=scalars("a"), rows=rows, cost=cost, constants={"START": NANOSECONDS + 2})
+    assert project.eval(1)["cost"] == 31
+    assert project.eval(1, where="t > START")["cost"] == 40
 
 
 def test_an_undeclared_name_is_not_another_spelling_of_a_column(project):

@@ -11,7 +11,7 @@ int analysis_run(const Cost *cost, GeneratedSource *generated, starling_error *e
 /* Finds the operations on integers whose results are used as reals. A division among them gets a
  * line in `generated->warnings`. If it has a constant that the job wrote as a real, such as 2.0, it
  * is instead done in reals, in `generated->promoted_code`. Such a constant stays an integer
- * everywhere else, so it can be a size or an index. */
+ * everywhere else, so it can be a size or an index. It also sets `generated->converted_data`. */
 int integers_analyse(const Cost *cost, const Preprocessed *code, GeneratedSource *generated,
                      starling_error *error);
 

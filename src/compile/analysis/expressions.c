@@ -64,6 +64,8 @@ static Operand parse_call(CParser *parser, Token name, const Declared *declared)
                                                            : (Type){0}};
     for (int i = 0; !ends_expression(peek(parser, 0)); i++, take(parser, ",")) {
         const Operand argument = parse_assignment(parser);
+        if (!keeps_type && !token_is(name, "SHAPE"))
+            operand_escape(parser, argument);
         if (keeps_type)
             result = i ? operands_combine(parser, NULL, result, argument)
                        : operands_combine(parser, NULL, argument, (Operand){INT, .is_known = true});
@@ -100,7 +102,7 @@ static Operand element_of(Operand array)
     if (!array.type.depth)
         return (Operand){0};
     array.type.depth--;
-    return (Operand){array.type, .is_data = array.is_data};
+    return (Operand){array.type, .is_data = array.is_data, .sources = array.sources};
 }
 
 /* Parses the name of a member of `whole`. */
@@ -111,7 +113,8 @@ static Operand parse_member(CParser *parser, Operand whole)
         return (Operand){0};
     parser->at++;
     const Declared *member = symbols_find(&parser->members, name, whole.type.members);
-    return member ? (Operand){member->operand.type, .is_data = member->operand.is_data}
+    return member ? (Operand){member->operand.type, .is_data = member->operand.is_data,
+                              .sources = member->operand.sources}
                   : (Operand){.type = token_in(name, " re im ") ? REAL : (Type){0}};
 }
 
@@ -144,7 +147,8 @@ static Operand parse_cast(CParser *parser)
     const Operand operand = parse_unary(parser);
     operand_convert(parser, operand, type);
     const bool is_known = is_integer(type) && type.bits >= 32 && operand.is_known;
-    return (Operand){type, is_known, is_known ? operand.number : 0, .is_data = operand.is_data};
+    return (Operand){type, is_known, is_known ? operand.number : 0, .is_data = operand.is_data,
+                     .sources = operand.sources};
 }
 
 static Operand apply_prefix(Token sign, Operand operand)
@@ -153,7 +157,7 @@ static Operand apply_prefix(Token sign, Operand operand)
         return element_of(operand);
     if (token_is(sign, "&")) {
         operand.type.depth++;
-        return (Operand){operand.type, .is_data = operand.is_data};
+        return (Operand){operand.type, .is_data = operand.is_data, .sources = operand.sources};
     }
     if (token_is(sign, "!"))
         return (Operand){INT, operand.is_known, .number = !operand.is_known || !operand.number};
@@ -227,13 +231,20 @@ static Operand parse_choice(CParser *parser, Operand condition)
 Operand parse_assignment(CParser *parser)
 {
     descend(parser);
+    const Lexeme *first = parser->at;
     Operand operand = parse_binary(parser, 0);
     if (take(parser, "?")) {
         operand = parse_choice(parser, operand);
     } else if (token_in(peek(parser, 0), " = += -= *= /= %= &= |= ^= <<= >>= ")) {
-        parser->at++;
+        const bool is_variable = parser->at++ == first + 1;
         operand = (Operand){.type = operand.type};
-        parse_initializer(parser, operand.type);
+        const Operand value = parse_initializer(parser, operand.type);
+        Declared *variable =
+            is_variable ? symbols_find(&parser->names, first->token, ORDINARY_NAMES) : NULL;
+        if (variable)
+            operand.sources = variable->operand.sources |= value.sources;
+        else
+            operand_escape(parser, value);
     }
     parser->depth--;
     return operand;

@@ -98,6 +98,12 @@ static void write_promoted(const Text *code, const Lexemes *lexemes, const char 
     text_add(out, copied);
 }
 
+/* What was generated from expressions comes before the first of the user's files. */
+static const char *start_of_files(const GeneratedSource *generated)
+{
+    return strstr(generated->code.data, "\n#line ");
+}
+
 static int apply(const CParser *parser, const Lexemes *lexemes, GeneratedSource *generated,
                  starling_error *error)
 {
@@ -105,8 +111,7 @@ static int apply(const CParser *parser, const Lexemes *lexemes, GeneratedSource 
     if (!promotions)
         return NO_MEMORY(error);
     bool is_promoted = false;
-    /* What was generated from expressions comes before the first of the user's files. */
-    const char *files = strstr(generated->code.data, "\n#line "), *warned_at = files;
+    const char *files = start_of_files(generated), *warned_at = files;
     for (int64_t i = 0, warned = 0; i < parser->operation_count; i++) {
         const IntegerOperation *operation = &parser->operations[i];
         const Lexeme *sign = operation->sign;
@@ -132,8 +137,11 @@ int integers_analyse(const Cost *cost, const Preprocessed *code, GeneratedSource
                      starling_error *error)
 {
     CParser parser = c_parser_on(&code->lexemes);
+    parser.users_code = start_of_files(generated);
     if (!code->is_too_large)
         parse_file(&parser);
+    generated->converted_data =
+        code->is_too_large || parser.is_too_deep ? UINT64_MAX : parser.converted_data;
     int status =
         parser.failed || parser.names.failed || parser.members.failed ? NO_MEMORY(error) : 0;
     if (code->is_too_large || parser.is_too_deep)

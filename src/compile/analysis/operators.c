@@ -8,8 +8,16 @@
 
 static const Type INT = {TYPE_INTEGER, .bits = 32}, REAL = {.kind = TYPE_REAL};
 
+void operand_escape(CParser *parser, Operand operand)
+{
+    if (operand.sources && (uintptr_t)parser->at[-1].from >= (uintptr_t)parser->users_code)
+        parser->converted_data |= operand.sources;
+}
+
 void operand_convert(CParser *parser, Operand operand, Type type)
 {
+    if (type.kind != TYPE_INTEGER && !type.depth)
+        operand_escape(parser, operand);
     for (int number = is_real(type) ? operand.open.first : 0; number;
          number = parser->operations[number - 1].next)
         parser->operations[number - 1].is_used_as_real = true;
@@ -136,7 +144,10 @@ Operand operands_combine(CParser *parser, const Lexeme *sign, Operand left, Oper
         return (Operand){.type = is_comparison ? INT : REAL};
     }
     Operand result = {common_integer(left.type, right.type),
-                      .is_data = left.is_data || right.is_data};
+                      .is_data = left.is_data || right.is_data,
+                      .sources = left.sources | right.sources};
+    if (!is_logical && (!left.type.kind || !right.type.kind))
+        operand_escape(parser, result);
     if (left.is_known && right.is_known) {
         const double value = fold(token, left.number, right.number);
         result.is_known = !isnan(value);
@@ -150,8 +161,12 @@ Operand operands_combine(CParser *parser, const Lexeme *sign, Operand left, Oper
         return (Operand){INT, result.is_known, .number = result.is_known ? result.number : 1};
     if (left.type.depth || right.type.depth)
         return sign && left.type.depth && right.type.depth ? (Operand){.type = INT}
-               : left.type.depth ? (Operand){left.type, .is_data = left.is_data}
-                                 : (Operand){right.type, .is_data = right.is_data};
+               : left.type.depth
+                   ? (Operand){left.type, .is_data = left.is_data, .sources = left.sources}
+                   : (Operand){right.type, .is_data = right.is_data, .sources = right.sources};
+    /* A remainder or a mask is no larger than a known right side. */
+    if (token_in(token, " % & ") && right.is_known && fabs(right.number) <= 0x1p24)
+        result.sources = 0;
     if (!token_in(token, " + - * / ? "))
         return result;
     result.open = join(parser, left.open, right.open);

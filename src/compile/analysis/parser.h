@@ -6,6 +6,7 @@
 
 #include "compile/analysis/preprocessor.h"
 #include "compile/analysis/symbols.h"
+#include "compile/source.h"
 
 typedef enum TypeKind { TYPE_UNKNOWN, TYPE_INTEGER, TYPE_REAL, TYPE_STRUCT } TypeKind;
 
@@ -31,6 +32,7 @@ typedef struct Operand {
     bool is_data;       /* it comes from a column or a table */
     bool is_literal;    /* it is a number as written, and no constant of the job */
     bool is_meant_real; /* it has a part that the job wrote as a real, such as 2.0 */
+    uint64_t sources;   /* the data_bit of each column and table that its value is made from */
     Chain open;         /* the operations in it that matter if it is used as a real */
 } Operand;
 
@@ -65,6 +67,9 @@ typedef struct CParser {
     Type returned;     /* by the present function */
     bool is_condition; /* of an #if, where a name is 0 */
     bool is_too_deep, failed;
+    int data_count;          /* the columns and tables that have been declared */
+    uint64_t converted_data; /* the sources of all that may have become a real */
+    const char *users_code;  /* where that starts in the text; earlier conversions are exact */
     IntegerOperation *operations;
     int64_t operation_count, operation_capacity;
 } CParser;
@@ -131,6 +136,9 @@ Type parse_type_name(CParser *parser);
 
 /* Parses the initial value of something of `type`: an expression, or a list in braces. */
 Operand parse_initializer(CParser *parser, Type type);
+
+/* Records that `operand` goes where it cannot be followed, and so may become a real. */
+void operand_escape(CParser *parser, Operand operand);
 
 /* Records that `operand` is converted to `type`. */
 void operand_convert(CParser *parser, Operand operand, Type type);

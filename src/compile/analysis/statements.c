@@ -217,7 +217,7 @@ Operand parse_initializer(CParser *parser, Type type)
     }
     descend(parser);
     for (const Lexeme *item = NULL; has_more(parser, &item); take(parser, ","))
-        parse_initializer(parser, parse_designators(parser, type));
+        operand_escape(parser, parse_initializer(parser, parse_designators(parser, type)));
     parser->depth--;
     return (Operand){0};
 }
@@ -229,6 +229,7 @@ static void initialize(CParser *parser, Specifiers specifiers, Operand *variable
     if (specifiers.is_auto && !variable->type.kind)
         variable->type = value.type;
     variable->is_data = value.is_data;
+    variable->sources = value.sources;
     variable->is_known = specifiers.is_const && is_integer(variable->type) && value.is_known;
     variable->number = variable->is_known ? value.number : 0;
 }
@@ -247,6 +248,7 @@ static bool parse_declaration(CParser *parser, int members)
         const Token name = parse_declarator(parser, &declared);
         const bool has_body = declared.is_function && token_is(peek(parser, 0), "{");
         declared.operand.is_data = take(parser, DATA_MARK);
+        declared.operand.sources = declared.operand.is_data ? data_bit(parser->data_count++) : 0;
         if (has_body) {
             parser->returned = declared.operand.type;
             parse_statement(parser);
@@ -300,7 +302,9 @@ static void parse_statement(CParser *parser)
     } else if (take(parser, "do")) {
         parse_statement(parser);
     } else if (take(parser, "return")) {
-        operand_convert(parser, parse_until(parser, ";"), parser->returned);
+        const Operand value = parse_until(parser, ";");
+        operand_convert(parser, value, parser->returned);
+        operand_escape(parser, value);
     } else if (take(parser, "case") || token_is(peek(parser, 1), ":")) {
         parse_until(parser, ":");
     } else if (starts_type(parser, 0)) {

@@ -176,7 +176,7 @@ static int resolve(Parser *parser, const char *name, const char *where, int *val
     if (variable && !is_column)
         return read_variable(parser, variable, where, value);
     if (constant)
-        return parser_number(parser, constant->value, where, value);
+        return parser_number(parser, (long double)constant->value + constant->excess, where, value);
     if (!is_column && (strcmp(name, "pi") == 0 || strcmp(name, "PI") == 0))
         return parser_number(parser, M_PI, where, value);
     return column >= 0 ? read_column(parser, column, name, where, value)

@@ -3,9 +3,6 @@
 
 #include "base/number.h"
 
-#include <stdio.h>
-#include <string.h>
-
 /* Over a range that is this small a share of its magnitude, float32 has about 1,000 values. */
 static const double NARROWEST = 0x1p-13;
 
@@ -52,25 +49,19 @@ static void check_variables(const Cost *cost, Text *reason)
     }
 }
 
-static int check_file(const Cost *cost, const Dataset *rows, const GeneratedSource *generated,
-                      Text *reason, starling_error *error)
+static int check_file(const Cost *cost, const GeneratedSource *generated, Text *reason,
+                      starling_error *error)
 {
-    const char *code = text_string(&generated->code);
-    for (const Field *field = generated->fields.list;
-         field < generated->fields.list + generated->fields.count; field++) {
-        const bool is_converted = dataset_column(rows, field->column)->element <= ELEMENT_COMPLEX ||
-                                  precision_is_converted(code, field->name, true);
-        TRY(precision_check_usage(
-            (Usage){"rows", rows, field->column, is_converted, .is_squared = true}, reason, error));
-    }
-    for (const CostTable *table = cost->tables; table < cost->tables + cost->table_count; table++) {
-        char name[sizeof TABLE_PREFIX + LONGEST_NAME];
-        snprintf(name, sizeof name, TABLE_PREFIX "%s", table->name);
-        const bool is_converted = table_column(table)->element <= ELEMENT_COMPLEX
-                                      ? strstr(code, name) != NULL
-                                      : precision_is_converted(code, name, false);
-        TRY(precision_check_usage(
-            (Usage){"tables", table->data, 0, is_converted, .is_squared = true}, reason, error));
+    const Fields *fields = &generated->fields;
+    for (int place = 0; place < fields->count + cost->table_count; place++) {
+        Usage usage = {"rows", fields->rows, .is_squared = true};
+        if (place < fields->count)
+            usage.number = fields->list[place].column;
+        else
+            usage = (Usage){"tables", cost->tables[place - fields->count].data, .is_squared = true};
+        usage.is_converted = dataset_column(usage.data, usage.number)->element <= ELEMENT_COMPLEX ||
+                             generated->converted_data & data_bit(place);
+        TRY(precision_check_usage(usage, reason, error));
     }
     return 0;
 }
@@ -84,7 +75,7 @@ int precision_find_loss(const Cost *cost, const Dataset *rows, const GeneratedSo
     check_variables(cost, reason);
     Graph graph = {0};
     int status = cost->expression ? expression_parse_part(cost, false, rows, NULL, &graph, error)
-                                  : check_file(cost, rows, generated, reason, error);
+                                  : check_file(cost, generated, reason, error);
     if (!status && cost->expression)
         status = precision_check_graph(&graph, reason, error);
     graph_free(&graph);

@@ -29,8 +29,4 @@ int precision_check_usage(Usage usage, Text *reason, starling_error *error);
 /* The same for every column in an expression's `graph`, and for the values made from them. */
 int precision_check_graph(const Graph *graph, Text *reason, starling_error *error);
 
-/* Whether the C in `code` may convert the integers `name` to a real. That is the field of a row if
- * `is_field`, and else a table or a local variable. */
-bool precision_is_converted(const char *code, const char *name, bool is_field);
-
 #endif

@@ -92,11 +92,25 @@ static void warn_of_variables(const Ending *ending, Text *warnings)
     }
 }
 
+/* A cost of 0 is often right, as of a count, but not if the search began near it too. */
+static void warn_of_underflow(const Ending *ending, Text *warnings)
+{
+    static const double SMALLEST_SAFE = 1e-33;
+    const Outcome *outcome = ending->outcome;
+    const double best = fabs(outcome->best.cost);
+    const double first = outcome->trace.count ? fabs(outcome->trace.entries[0].cost) : best;
+    if (ending->layout->precision == FLOAT32 && is_scanned(ending->layout) &&
+        best < SMALLEST_SAFE && (best || first < SMALLEST_SAFE))
+        text_add(warnings, "the cost is so near 0 that its terms may underflow in float32. If they "
+                           "are not truly 0, set \"precision\": \"float64\"\n");
+}
+
 void result_warn_of_best(const Ending *ending, Text *warnings)
 {
     const Cost *cost = ending->cost;
     if (ending->failure || ending->outcome->best.cost == INFINITY)
         return;
+    warn_of_underflow(ending, warnings);
     warn_of_variables(ending, warnings);
     if (cost->least_squares && cost->dimension > STARLING_MOST_FITTED &&
         ending->options->method->uses_least_squares)

@@ -185,7 +185,8 @@ static uint64_t key_of(const Cost *cost, const Layout *layout)
         hash = hash_step(hash, cost->tables[i].key);
     for (int i = 0; cost->where && i < cost->constant_count; i++) {
         hash = hash_bytes(hash, cost->constants[i].name, strlen(cost->constants[i].name));
-        hash = hash_bytes(hash, &cost->constants[i].value, sizeof(double));
+        hash = hash_bytes(hash + (uint64_t)cost->constants[i].excess, &cost->constants[i].value,
+                          sizeof(double));
     }
     return (cost->where ? hash_bytes(hash, cost->where, strlen(cost->where)) : hash) | 1;
 }
