@@ -61,7 +61,8 @@ STARLING_API int starling_job_set(starling_job *job, const char *key, const char
 /* An array in the caller's memory. Besides numbers, its `type` may be one of these:
  *   "string"           `const char *` to UTF-8, where NULL and "" are missing
  *   "S8", "U8"         texts of that many UTF-8 bytes or UTF-32 characters, padded with NULs
- *   "datetime64[ns]"   int64_t ticks since 1970-01-01 UTC, in any of NumPy's units
+ *   "datetime64[ns]"   int64_t ticks since 1970-01-01 UTC, in any of NumPy's units. Those
+ *                      of dates that had a time zone are "datetime64[ns, UTC]"
  *   "timedelta64[s]"   int64_t ticks of a duration
  *   "nullable_int64"   int64_t
  * In the last three, INT64_MIN is a missing value. Text is for the job's "where", and dates and

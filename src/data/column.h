@@ -38,6 +38,7 @@ typedef struct Column {
     Content content;
     double tick_seconds; /* of dates and durations */
     double unit_seconds; /* of those too: the length of their "time_unit", or 0 if they have none */
+    bool is_zoned;       /* of dates: they had a time zone, and are in UTC */
     /* A missing floating number is NaN. A missing integer is `fill`, converted to its type. */
     bool has_fill;
     int64_t fill;

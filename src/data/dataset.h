@@ -60,20 +60,27 @@ int dataset_column_limit(const Dataset *dataset);
 
 /* The number of a column of integers that stands for the column `number` in comparisons with text,
  * or -1 if it has none. Those of dates are their ticks. Those of text are the places of its
- * different texts in the order of their bytes, and -1 for an empty cell. */
+ * different texts as labels_sort orders them, and -1 for an empty cell. */
 int dataset_codes(const Dataset *dataset, int number);
 
-/* Sets `*code` to what stands for `text` in the column dataset_codes(dataset, number). For a text
- * that no row has, that lies halfway between the codes of its neighbours, and `absent` gains a
- * line that says so. */
-int dataset_find_code(const Dataset *dataset, int number, const char *text, long double *code,
-                      Text *absent, starling_error *error);
+/* A quoted text that a column is compared with. */
+typedef struct TextQuery {
+    const char *text;
+    bool is_ordered; /* by < or the like, which is only for dates */
+    Text *warnings;  /* or NULL. It gains a line if the text must equal a row's, and none does */
+} TextQuery;
+
+/* Sets `*code` to what stands for the text in the column dataset_codes(dataset, number). For a text
+ * that no row has, that lies halfway between the codes of its neighbours. */
+int dataset_find_code(const Dataset *dataset, int number, TextQuery query, long double *code,
+                      starling_error *error);
 
 /* The column that a cost means by `name`, or -1: the one of that name, or else the only header of
  * a text table that differs in letter case alone. */
 int dataset_find(const Dataset *dataset, const char *name);
 
-/* Whether two columns are one column of a text table, under its names in two lines of the header. */
+/* Whether two columns are one column of a text table, under its names in two lines of the header.
+ */
 bool dataset_are_aliases(const Dataset *dataset, int first, int second);
 
 /* A sentence on the columns that there are, for a message about a name that was not found. It

@@ -70,41 +70,81 @@ int dataset_load_labels(DatasetColumn *column, starling_error *error)
     return status;
 }
 
-static int find_ticks(const Column *type, const char *text, long double *code,
-                      starling_error *error)
+/* The form of a column's dates, or DATE_NONE if it holds other text. */
+static DateForm form_of(const DatasetColumn *codes)
 {
-    const Date date = date_parse((Cell){text, text + strlen(text), false});
-    if (date.form == DATE_NONE)
-        return BAD_INPUT(error,
-                         "\"%s\" holds dates, and '%.80s' is not one such as '2025-05-31 14:30'",
-                         type->name, text);
-    *code = date.seconds * tick_ratio(1, type->tick_seconds) +
-            date.nanoseconds * tick_ratio(1e-9, type->tick_seconds);
-    /* The ratio is rounded where a tick is longer than the unit. */
-    *code = fabsl(*code - roundl(*code)) < 1e-9L ? roundl(*code) : *code;
-    return 0;
+    if (codes->has_codes)
+        return codes->labels.date_form;
+    return !is_array(codes->file) ? codes->file->table.columns[codes->index].date_form
+           : codes->type.is_zoned ? DATE_ZONED
+                                  : DATE_LOCAL;
 }
 
-int dataset_find_code(const Dataset *dataset, int number, const char *text, long double *code,
-                      Text *absent, starling_error *error)
+/* An array's dates without a zone may be in UTC, as NumPy's are by convention. */
+static int check_date(const DatasetColumn *codes, const char *text, starling_error *error)
 {
-    DatasetColumn *column = &dataset->columns[dataset->count + number];
-    if (!column->has_codes)
-        return find_ticks(&column->type, text, code, error);
-    TRY(dataset_load_labels(column, error));
-    TRY(dataset_check_row_counts(dataset, error));
-    const Labels *labels = &column->labels;
-    int place = 0;
-    while (place < labels->count && strcmp(labels->texts[place], text) < 0)
-        place++;
-    const bool is_there = place < labels->count && strcmp(labels->texts[place], text) == 0;
-    *code = !*text ? NO_LABEL : is_there ? place : place - 0.5;
-    if (!*text || is_there || !absent)
+    static const char *const EXAMPLES[] = {[DATE_LOCAL] = "2025-05-31 14:30",
+                                           [DATE_ZONED] = "2025-05-31T14:30+02:00",
+                                           [DATE_TIME_LOCAL] = "09:30",
+                                           [DATE_TIME_ZONED] = "09:30Z"};
+    const DateForm wanted = form_of(codes), given = date_parse_text(text).form;
+    if (given == wanted || (given == DATE_ZONED && !codes->has_codes && is_array(codes->file)))
         return 0;
-    text_format(absent, "no row has '%.80s' in \"%s\". ", text, column->type.name);
-    text_suggest(absent, text, "It holds", labels->texts, labels->count);
-    text_add(absent, "\n");
-    return text_status(absent, error);
+    return BAD_INPUT(error, "each \"%s\" is %s, so write '%.80s' in the form of '%s'",
+                     codes->type.name, date_form_name(wanted), text, EXAMPLES[wanted]);
+}
+
+static long double ticks_of(const Column *type, Date date)
+{
+    const long double ticks = date.seconds * tick_ratio(1, type->tick_seconds) +
+                              date.nanoseconds * tick_ratio(1e-9, type->tick_seconds);
+    /* The ratio is rounded where a tick is longer than the unit. */
+    return fabsl(ticks - roundl(ticks)) < 1e-9L ? roundl(ticks) : ticks;
+}
+
+static double place_of(const Labels *labels, const char *text)
+{
+    int place = 0;
+    for (int end = labels->count; place < end;) {
+        const int middle = place + (end - place) / 2;
+        if (labels_compare(labels, labels->texts[middle], text) < 0)
+            place = middle + 1;
+        else
+            end = middle;
+    }
+    const bool is_there =
+        place < labels->count && !labels_compare(labels, labels->texts[place], text);
+    return is_there ? place : place - 0.5;
+}
+
+int dataset_find_code(const Dataset *dataset, int number, TextQuery query, long double *code,
+                      starling_error *error)
+{
+    DatasetColumn *codes = &dataset->columns[dataset->count + number];
+    const Labels *labels = &codes->labels;
+    const char *name = codes->type.name;
+    if (codes->has_codes)
+        TRY(dataset_load_labels(codes, error));
+    TRY(dataset_check_row_counts(dataset, error));
+    if (query.is_ordered && !form_of(codes))
+        return BAD_INPUT(
+            error,
+            "\"%s\" can be compared with text only by == and !=, since not all of it is "
+            "ISO 8601 dates or times of one form, such as 2025-05-31",
+            name);
+    *code = NO_LABEL;
+    if (codes->has_codes && !query.is_ordered && !*query.text)
+        return 0;
+    if (form_of(codes))
+        TRY(check_date(codes, query.text, error));
+    *code = codes->has_codes ? place_of(labels, query.text)
+                             : ticks_of(&codes->type, date_parse_text(query.text));
+    if (!codes->has_codes || query.is_ordered || *code == floorl(*code) || !query.warnings)
+        return 0;
+    text_format(query.warnings, "no row has '%.80s' in \"%s\". ", query.text, name);
+    text_suggest(query.warnings, query.text, "It holds", labels->texts, labels->count);
+    text_add(query.warnings, "\n");
+    return text_status(query.warnings, error);
 }
 
 void dataset_forget(Dataset *dataset)

@@ -31,9 +31,18 @@ int labels_add(Labels *labels, const char *text, starling_error *error)
     return 0;
 }
 
-static int compare_texts(const void *first, const void *second)
+int labels_compare(const Labels *labels, const char *first, const char *second)
 {
-    return strcmp(*(const char *const *)first, *(const char *const *)second);
+    if (!labels->date_form)
+        return strcmp(first, second);
+    const Date a = date_parse_text(first), b = date_parse_text(second);
+    return a.seconds != b.seconds ? (a.seconds > b.seconds ? 1 : -1)
+                                  : a.nanoseconds - b.nanoseconds;
+}
+
+static int compare_texts(const void *first, const void *second, void *labels)
+{
+    return labels_compare(labels, *(const char *const *)first, *(const char *const *)second);
 }
 
 int labels_sort(Labels *labels, starling_error *error)
@@ -43,9 +52,16 @@ int labels_sort(Labels *labels, starling_error *error)
     int32_t *places = calloc((size_t)labels->count, sizeof *places);
     if (!places)
         return NO_MEMORY(error);
-    qsort((void *)labels->texts, (size_t)labels->count, sizeof *labels->texts, compare_texts);
-    for (int place = 0; place < labels->count; place++)
-        places[names_find(&labels->index, labels->texts[place])] = place;
+    const char **texts = labels->texts;
+    labels->date_form = date_parse_text(*texts).form;
+    for (int i = 1; labels->date_form && i < labels->count; i++)
+        labels->date_form =
+            date_parse_text(texts[i]).form == labels->date_form ? labels->date_form : DATE_NONE;
+    qsort_r((void *)texts, (size_t)labels->count, sizeof *texts, compare_texts, labels);
+    for (int place = 0, first = 0; place < labels->count; place++) {
+        first = labels_compare(labels, texts[first], texts[place]) ? place : first;
+        places[names_find(&labels->index, texts[place])] = first;
+    }
     for (int32_t *code = labels->codes; code < labels->codes + labels->rows; code++)
         *code = *code == NO_LABEL ? NO_LABEL : places[*code];
     free(places);

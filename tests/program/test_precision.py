@@ -77,6 +77,9 @@ def one_large(count=100_000):
         ("1e-22*(a*t - y)", {}, "too small"),
         ("(a*t - y)^2", {"y": DECAY * np.float32(1e-9)}, "too small"),
         ("(a*t - y)/s", {"s": np.full(200, 1e-20, np.float32)}, "too large"),
+        ("exp(-(t + 2460000.5 - 2460000 - a)^2) - y", {}, "adds 2e+06"),
+        ("a*sin(0.6*t + 1) - y", {"t": STEPS * 80_000}, "angles"),
+        (term("return x[0]*1.05e-34*1.05e-34/9.1e-31/1.6e-19*row->t;"), {}, "1.05e-34"),
         ("a*t - y + 1e-60", {}, "a number that float32 cannot hold"),
         (term("long k = row->t, m = k; return x[0]*m - row->y;"), {"t": STAMPS}, "integers over"),
         (term("long k; k = row->t; return k < x[0] ? x[1] : row->y;"), {"t": STAMPS}, "integers"),
@@ -94,7 +97,7 @@ def test_narrow_bounds_need_float64(project):
     assert "between the bounds of b" in reason(project, at="0,1e7")
 
 
-OFFSETS = """int start = row->id; real sum = 0;
+OFFSETS = """int start = row->id; real sum = 1e-30;
     for (long i = start; i < start + 2; i++) sum += x[i - start];
     return row->id == 1700000001 ? sum : row->y + row->id % 7;"""
 

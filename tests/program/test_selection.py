@@ -1,4 +1,6 @@
-"""`where`, `missing` and `time_unit`: a job on some rows is the job on a file of just those rows."""
+"""`where`, `missing` and `time_unit`: a job on some rows is one on a file of just those rows."""
+
+import json
 
 import numpy as np
 import pytest
@@ -54,7 +56,7 @@ def test_a_condition_selects_what_numpy_does(project, form):
         "t > 2 && state == 'treated'": (t > 2) & (state == "treated"),
         '"control" != state || k % 2 == 1': (state != "control") | (k % 2 == 1),
         "state == 'it''s, odd' || state == 'é'": np.isin(state, STATES[2:]),
-        "!(state < 'd') && 'u' >= state": (state >= "d") & (state <= "u"),
+        "!(state == 'control') && '' != state": state != "control",
         "t < cut ? abs(sin(y)) > 0.5 : k": np.where(t < 12.5, abs(np.sin(y)) > 0.5, k != 0),
         "t == 29.9": t == 29.9,
         "1": t == t,
@@ -162,6 +164,8 @@ def test_nan_in_an_array_is_named_before_the_search(project):
         ({"where": "state == 'on"}, "not closed"),
         ({"where": "state > 1"}, "holds text"),
         ({"where": "t == 'on'"}, "not a column of text"),
+        ({"where": "state < 'd'"}, "only by == and !="),
+        ({"where": "t < 2024-03-31"}, "a date needs quotes"),
         ({"where": "t + 'on'"}, "text can only be compared"),
         ({"where": "g[0] > 0", "tables": {"g": "g.npy"}}, "cannot use a table"),
         ({"where": "1", "rows": None, "cost": "a"}, '"where" needs "rows"'),
@@ -240,6 +244,41 @@ def test_dates_count_from_the_earliest_that_the_job_uses(project, form):
         project.eval(1, where="day == '2025-05-04' || end > '2025-06-01'")["cost"] == 6 * 3600 + 1
     )
     assert project.eval(1, where="day < '2025-05-02 00:01'")["cost"] == 86400
+
+
+@pytest.mark.parametrize("form", ["csv", "h5"])
+def test_dates_as_text_are_compared_by_their_time(project, form):
+    columns = {
+        "day": np.array(["2024-03-30T08:00:00", "2024-03-30 13:00", "", "2024-03-31 00:00:00"]),
+        "zoned": np.array([f"2024-06-02T0{h}" for h in ("1:00+02:00", "0:00Z", "1:00+01:00", "3:00Z")]),
+        "local": np.array(["9/1/2024", "10/1/2024", "11/1/2024", "12/1/2024"]),
+        "y": np.array([1.0, 2, 4, 8]),
+    }
+    project.job(variables=scalars("a"), rows=save(project, form, columns), cost="y")
+    for where, total in {
+        "day >= '2024-03-30 12:00'": 10,
+        "day < '2024-03-31'": 3,
+        "day == '2024-03-31' || day == ''": 12,
+        "zoned == '2024-06-02T00:00Z'": 6,
+        "'2024-06-01T19:30-04:00' > zoned": 1,
+    }.items():
+        assert project.eval(1, where=where)["cost"] == total, where
+    for where, words in {
+        "zoned > '2024-06-02'": "+02:00",
+        "day > '9:00'": "2025-05-31 14:30",
+        "local >= '10/1/2024'": "ISO 8601",
+    }.items():
+        assert words in project.refusal("--set", f"where={where}")
+
+
+def test_a_later_report_draws_the_selected_rows(double):
+    data = sample()
+    data["y"][3] = np.nan
+    fit(double, save(double, "npz", data), where="t < 2", missing="skip", stop={"iterations": 1})
+    result = double.run()
+    assert "residual" not in result["fit"]
+    double.call("report", double.write("result.json", json.dumps(result)))
+    assert f'"rows":{list(range(19))}'.replace(" ", "") in (double.folder / "result.html").read_text()
 
 
 def test_a_table_of_dates_has_the_origin_of_the_rows(project):

@@ -28,6 +28,17 @@ def test_the_rows_follow_each_problem(tmp_path, is_text):
                 total(pool, "a*t", where="t > 9")
 
 
+@pytest.mark.parametrize("kind", ["datetime64[ns, America/New_York]", object])
+def test_dates_with_a_zone_are_compared_without_a_unit(kind):
+    pd = pytest.importorskip("pandas")
+    days = pd.date_range("2024-06-01 22:00", periods=6, freq="60min", tz="America/New_York")
+    frame = pd.DataFrame({"day": pd.Series(days).astype(kind), "t": T})
+    with starling.Pool(rows=frame, devices="cpu/1") as pool:
+        assert total(pool, "a*t", where="day >= '2024-06-02T00:00-04:00' || t == 0") == 14
+        with pytest.raises(starling.BadInput, match="with a time zone"):
+            total(pool, "a*t", where="day >= '2024-06-02'")
+
+
 def test_nan_in_an_array_that_is_used_in_place_is_named():
     with pytest.raises(starling.BadInput, match="rows.y has NaN or a missing value in row 1"):
         starling.minimize("a*t + y", UNIT, rows={"t": T, "y": Y}, devices="cpu/1")
@@ -36,5 +47,5 @@ def test_nan_in_an_array_that_is_used_in_place_is_named():
 def test_the_precision_widens_when_a_cost_needs_it():
     rows = {"t": 1_700_000_001 + np.arange(3), "y": np.ones(3, np.float32)}
     with starling.Pool(rows=rows, devices="cpu/1") as pool:
-        assert pool.minimize("a*y", UNIT, maxiter=1).details["precision"] == "float32"
+        assert pool.minimize("(a - y/2)^2", UNIT, maxiter=1).details["precision"] == "float32"
         assert total(pool, "a*t + y") == 3 * 1_700_000_003

@@ -4,6 +4,9 @@ function [array, type] = to_loan(value, key)
     [array, type] = deal(value, '');
     if isa(value, 'datetime')
         [array, type] = deal(to_microseconds(posixtime(value)), 'datetime64[us]');
+        if ~isempty(value.TimeZone)
+            type = 'datetime64[us, UTC]';
+        end
     elseif isa(value, 'duration')
         [array, type] = deal(to_microseconds(seconds(value)), 'timedelta64[us]');
     elseif ~isnumeric(value) && ~islogical(value)

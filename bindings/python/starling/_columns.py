@@ -52,6 +52,28 @@ class TextColumn(Column):
         self.strings = strings
 
 
+class TimeColumn(Column):
+    """Dates with a zone, or objects for dates or durations, which are converted when loaded."""
+
+    def __init__(self, value: Any, kind: str) -> None:
+        unit = getattr(value.dtype, "unit", None)
+        super().__init__(np.zeros(value.shape, f"{kind}8[{unit or 'us'}]"))
+        items = itertools.islice(items_of(value), MOST_SAMPLED)
+        if getattr(next((item for item in items if not is_missing(item)), None), "tzinfo", None):
+            self.type_name = self.type_name.replace("]", ", UTC]")
+        self.value, self.has_ticks = value, bool(unit)
+
+    def load(self) -> None:
+        if self.value is None:
+            return
+        try:
+            times = self.value if self.has_ticks else list(map(time_of, items_of(self.value)))
+            self.array.reshape(-1)[:] = np.asarray(times, self.array.dtype).reshape(-1)
+        except (TypeError, ValueError, OverflowError) as error:
+            raise BadInput(f"a column of dates or durations cannot be read: {error}") from error
+        self.value = None
+
+
 def is_missing(item: Any) -> bool:
     """Whether `item` is None, NaN, NaT, masked or pandas' NA."""
     if item is None or item is np.ma.masked or type(item).__name__ == "NAType":
@@ -162,17 +184,13 @@ def numbers_of(value: Any) -> Column:
 
 
 def times_of(value: Any, kind: str, has_unit: bool) -> Column:
-    """Dates, in UTC, or durations. Without a time unit the library refuses to read them, so Python
-    objects are then left unconverted."""
+    """Dates, in UTC, or durations. Without a time unit only a comparison can read them."""
     if isinstance(value.dtype, np.dtype) and value.dtype.kind in TIMES:
         return Column(native(np.asarray(value)))
-    if not has_unit:
-        return Column(np.broadcast_to(np.array("NaT", f"{kind}8[us]"), value.shape))
-    if unit := getattr(value.dtype, "unit", None):
-        return Column(np.asarray(value, f"{kind}8[{unit}]"))
-    return Column(
-        np.array(list(map(time_of, items_of(value))), f"{kind}8[us]").reshape(value.shape)
-    )
+    column = TimeColumn(value, kind)
+    if has_unit:
+        column.load()
+    return column
 
 
 def array_like(value: Any) -> Any:

@@ -1,6 +1,7 @@
 /* The grammar of expressions, by precedence climbing. */
 #include "compile/expression/parser.h"
 #include "base/number.h"
+#include "data/text/dates.h"
 
 #include <float.h>
 #include <math.h>
@@ -9,7 +10,7 @@
 #include <string.h>
 
 enum { DEEPEST = 200, MOST_ARGUMENTS = 64, LARGEST_MULTIPLIED_POWER = 16 };
-enum { SHOWN_AROUND = 40, MOST_FUNCTIONS = 128 };
+enum { SHOWN_AROUND = 40, MOST_FUNCTIONS = 128, DAY_LENGTH = sizeof "2025-05-31" - 1 };
 
 typedef struct Operator {
     const char *symbol;
@@ -246,6 +247,9 @@ static int parse_number(Parser *parser, int *value)
                            !*where                ? ", but the expression ends"
                            : strchr("),", *where) ? ""
                                                   : advice_for(where, ""));
+    if (parser->scope->is_on_host && strnlen(where, DAY_LENGTH) == DAY_LENGTH && where[4] == '-' &&
+        date_parse((Cell){where, where + DAY_LENGTH, false}).form)
+        return parser_fail(parser, where, "a date needs quotes, as in '%.*s'", DAY_LENGTH, where);
     parser->cursor = end;
     const bool is_long = number >= 0x1p53 && number <= 0x1p64;
     return parser_number(parser, is_long ? strtold_l(where, NULL, number_locale()) : number, where,

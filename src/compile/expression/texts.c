@@ -48,6 +48,11 @@ static int skip_side(Parser *parser, TextComparison *found)
     return 0;
 }
 
+static bool is_ordered(const TextComparison *found)
+{
+    return strchr("<>", *found->symbol);
+}
+
 static int add_code(Parser *parser, const TextComparison *found, int column, int *value)
 {
     Text text = {0};
@@ -56,9 +61,10 @@ static int add_code(Parser *parser, const TextComparison *found, int column, int
     (void)skip_text(parser, &text);
     int status = text_status(&text, parser->error);
     if (!status)
-        status = dataset_find_code(parser->graph.rows, column, text_string(&text), &code,
-                                   strchr("=!", *found->symbol) ? parser->scope->warnings : NULL,
-                                   parser->error);
+        status = dataset_find_code(
+            parser->graph.rows, column,
+            (TextQuery){text_string(&text), is_ordered(found), parser->scope->warnings}, &code,
+            parser->error);
     text_free(&text);
     TRY(status);
     return parser_number(parser, code, found->quote, value);
@@ -80,7 +86,15 @@ static int add_comparison(Parser *parser, const TextComparison *found, int *valu
     TRY(parser_column(parser, dataset_codes(rows, column), name,
                       &sides[found->name > found->quote]));
     parser->cursor = found->end;
-    return parser_apply(parser, found->symbol, sides[0], sides[1], value);
+    TRY(parser_apply(parser, found->symbol, sides[0], sides[1], value));
+    if (!is_ordered(found) ||
+        dataset_column(rows, dataset_codes(rows, column))->content != CONTENT_TEXT)
+        return 0;
+    /* An empty cell, whose code is the least, is neither earlier nor later. */
+    int zero = 0, is_filled = 0;
+    TRY(parser_number(parser, 0, found->name, &zero));
+    TRY(parser_apply(parser, ">=", sides[found->name > found->quote], zero, &is_filled));
+    return parser_apply(parser, "&&", *value, is_filled, value);
 }
 
 int texts_parse_comparison(Parser *parser, int *value)

@@ -2,12 +2,13 @@
 #include "compile/precision/precision.h"
 
 #include "base/number.h"
-
-/* Over a range that is this small a share of its magnitude, float32 has about 1,000 values. */
-static const double NARROWEST = 0x1p-13;
+#include "compile/cost_file/tokens.h"
 
 /* Outside these, the square of a difference in the fourth digit leaves float32's normal range. */
 static const double SMALLEST_SQUARED = 1e-15, LARGEST_SQUARED = 1e16;
+
+/* Above this, float32 keeps under three digits of a fraction. */
+static const double LARGEST_FRACTIONAL = 1e5;
 
 static bool is_narrow(ValueRange range)
 {
@@ -49,10 +50,37 @@ static void check_variables(const Cost *cost, Text *reason)
     }
 }
 
+/* A power of ten is taken for a guard, as is a number at the end of float32's range. Any other that
+ * is extreme is a physical constant, and a large one with a fraction is an offset such as a date.
+ */
+static void check_number(double number, Text *reason)
+{
+    const double size = fabs(number), power = log10(size);
+    const bool is_guard = fabs(power - round(power)) < 1e-6 || fabs(power) > 37;
+    const bool is_extreme = size < SMALLEST_SQUARED || size > LARGEST_SQUARED;
+    if (!reason->length && size && !is_guard &&
+        (is_extreme || (size > LARGEST_FRACTIONAL && size != floor(size))))
+        text_format(reason, "the cost has the number %s", number_text(number).text);
+}
+
+/* Integers do no harm until they are converted. */
+static void check_numbers(const char *code, Text *reason)
+{
+    for (Token token = token_at(code); token.kind != TOKEN_END; token = token_after(token))
+        if (token.kind == TOKEN_NUMBER &&
+            strcspn(token.start, token.start[1] == 'x' ? "p" : ".eE") < token.length)
+            check_number(number_parse(token.start, NULL), reason);
+}
+
 static int check_file(const Cost *cost, const GeneratedSource *generated, Text *reason,
                       starling_error *error)
 {
     const Fields *fields = &generated->fields;
+    const char *files = strstr(text_string(&generated->code), "\n#line ");
+    check_numbers(files ? files : "", reason);
+    for (int i = 0; i < cost->constant_count; i++)
+        if (!is_long_integer(cost->constants[i].value))
+            check_number(cost->constants[i].value, reason);
     for (int place = 0; place < fields->count + cost->table_count; place++) {
         Usage usage = {"rows", fields->rows, .is_squared = true};
         if (place < fields->count)

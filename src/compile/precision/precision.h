@@ -13,6 +13,9 @@ int precision_find_loss(const Cost *cost, const Dataset *rows, const GeneratedSo
 
 /* ---- For precision.c ---- */
 
+/* Over a range that is this small a share of its magnitude, float32 has about 1,000 values. */
+static const double NARROWEST = 0x1p-13;
+
 /* How a cost uses a column or a table. */
 typedef struct Usage {
     const char *key; /* "rows" or "tables" */

@@ -69,7 +69,8 @@ static int find_scale(const Graph *graph, int number, const Scale *scales, Scale
         range = (ValueRange){graph->cost->lower[node->source], graph->cost->upper[node->source]};
         *scale = (Scale){FROM_BOUNDS, .size = range_magnitude(range)};
     } else {
-        if (node_column(graph, node)->element <= ELEMENT_COMPLEX)
+        const Element element = node_column(graph, node)->element;
+        if (element <= ELEMENT_COMPLEX || (element >= ELEMENT_INT32 && scale->is_converted))
             TRY(node_range(graph, node, &range, error));
         *scale =
             range_magnitude(range) ? (Scale){FROM_DATA, .size = range_magnitude(range)} : UNKNOWN;
@@ -85,6 +86,25 @@ static void check_scale(Scale scale, int power, Text *reason)
                             (scale.basis == FROM_BOUNDS && is_small)))
         text_format(reason, "the cost's terms reach the order of %.0e, which is too %s for float32",
                     size, is_small ? "small" : "large");
+}
+
+/* A sum with a far larger number, or the sine of many turns, keeps few of its operand's digits. */
+static void check_digits(const Node *node, const Scale *scales, Text *reason)
+{
+    static const double LARGEST_PHASE[] = {[FROM_DATA] = 1e5, [FROM_BOUNDS] = 1e6};
+    const bool is_sum = !node->is_integer && (is_operation(node, "+") || is_operation(node, "-"));
+    const bool is_periodic =
+        is_operation(node, "sin") || is_operation(node, "cos") || is_operation(node, "tan");
+    for (int i = 0; !reason->length && i < node->operand_count; i++) {
+        const Scale own = scales[node->operands[i]], other = scales[node->operands[!i]];
+        if (own.basis != FROM_DATA && own.basis != FROM_BOUNDS)
+            continue;
+        if (is_sum && other.basis == FROM_NUMBERS && own.size && own.size < NARROWEST * other.size)
+            text_format(reason, "the cost adds %.0e to values of the order of %.0e", other.size,
+                        own.size);
+        else if (is_periodic && own.size > LARGEST_PHASE[own.basis])
+            text_format(reason, "the cost has angles of the order of %.0e", own.size);
+    }
 }
 
 /* Marks how the operands of each node are used, from the root down. */
@@ -132,6 +152,7 @@ static int check_nodes(const Graph *graph, Scale *scales, Text *reason, starling
         TRY(check_source(graph, &graph->nodes[number], scales[number], reason, error));
         TRY(find_scale(graph, number, scales, &scales[number], error));
         check_scale(scales[number], 1, reason);
+        check_digits(&graph->nodes[number], scales, reason);
     }
     check_scale(scales[graph->root], graph->cost->least_squares ? 2 : 1, reason);
     return 0;

@@ -131,6 +131,7 @@ int array_rows(Array *array, int axes, ArrayRows *rows, starling_error *error)
                             .content = array->content,
                             .tick_seconds = array->tick_seconds,
                             .single = array->single,
+                            .is_zoned = array->is_zoned,
                             .has_fill = array->has_fill && array->element != ELEMENT_REAL,
                             .fill = array->fill};
     int long_axes = 0, long_row_axes = 0;

@@ -38,9 +38,9 @@ struct Array {
     Element element;
     Stored stored;
     int parts;       /* numbers in an element: 2 if complex. Of text, its characters */
-    Content content; /* this and the next two are as in a Column */
+    Content content; /* this and the next three are as in a Column */
     double tick_seconds;
-    bool single;
+    bool single, is_zoned;
     bool has_fill; /* `fill` is a stored integer that is missing, even if the array is packed */
     int64_t fill;
     bool is_coordinate;   /* an HDF5 dimension scale, or the bounds of one */

@@ -13,10 +13,9 @@ static const struct {
     const char *name;
     double seconds;
     int months;
-} UNITS[] = {{"Y]", 86400, 12}, {"M]", 86400, 1}, {"W]", 604800, 0}, {"D]", 86400, 0},
-             {"h]", 3600, 0},   {"m]", 60, 0},    {"s]", 1, 0},      {"ms]", 1e-3, 0},
-             {"us]", 1e-6, 0},  {"ns]", 1e-9, 0}, {"ps]", 1e-12, 0}, {"fs]", 1e-15, 0},
-             {"as]", 1e-18, 0}};
+} UNITS[] = {{"Y", 86400, 12}, {"M", 86400, 1},  {"W", 604800, 0}, {"D", 86400, 0}, {"h", 3600, 0},
+             {"m", 60, 0},     {"s", 1, 0},      {"ms", 1e-3, 0},  {"us", 1e-6, 0}, {"ns", 1e-9, 0},
+             {"ps", 1e-12, 0}, {"fs", 1e-15, 0}, {"as", 1e-18, 0}};
 
 /* Skips the first of two `prefixes` that comes next. Returns false if neither does. */
 static bool take_either(const char **cursor, const char *const prefixes[2])
@@ -41,12 +40,17 @@ static int64_t take_count(const char **cursor, int64_t absent)
     return *cursor > start ? count : absent;
 }
 
-/* `unit` is what follows the bracket, such as "ns]" or "15m]". */
+/* `unit` is what follows the bracket, such as "ns]", "15m]" or, as pandas has it, "ns, UTC]". */
 static bool set_time(Array *array, Content content, const char *unit, bool swapped)
 {
     const int64_t multiple = take_count(&unit, 1);
+    const size_t length = strcspn(unit, ",]");
+    array->is_zoned = content == CONTENT_DATES && strcmp(unit + length, ", UTC]") == 0;
+    if (!array->is_zoned && strcmp(unit + length, "]") != 0)
+        return false;
     for (int i = 0; i < COUNT_OF(UNITS) && multiple >= 1 && multiple <= LARGEST_MULTIPLE; i++) {
-        if (strcmp(unit, UNITS[i].name) != 0 || (UNITS[i].months && content != CONTENT_DATES))
+        if (strlen(UNITS[i].name) != length || strncmp(unit, UNITS[i].name, length) != 0 ||
+            (UNITS[i].months && content != CONTENT_DATES))
             continue;
         array_set_type(array, "i8", swapped);
         array->type_name = content == CONTENT_DATES ? "datetime64" : "timedelta64";

@@ -4,6 +4,8 @@
 
 #include "data/text/record.h"
 
+#include <string.h>
+
 /* Times of different forms cannot be compared with each other. */
 typedef enum DateForm {
     DATE_NONE,       /* not ISO 8601 */
@@ -23,6 +25,12 @@ enum { DAY_SECONDS = 86400, MICROSECOND_TICKS = 1000000, NANOSECOND_TICKS = 1000
 
 /* Parses the whole of `cell`. Its form is DATE_NONE if it is anything else, or no real day. */
 Date date_parse(Cell cell);
+
+/* The same for a string. */
+static inline Date date_parse_text(const char *text)
+{
+    return date_parse((Cell){text, text + strlen(text), false});
+}
 
 /* Sets `*ticks` to `date` in ticks, of which a second has `rate`. Returns false if 64 bits cannot
  * hold it exactly. */

@@ -61,7 +61,8 @@ static int add_sample(cJSON *fit, Problem *problem, const double *point, starlin
 /* Only what decides the residuals, and no code but a formula: a result may come from a stranger. */
 static void add_job(cJSON *job, const cJSON *keys, const char *precision)
 {
-    static const char *const KEYS[] = {"variables", "rows", "tables", "constants"};
+    static const char *const KEYS[] = {"variables", "rows",  "tables",
+                                       "constants", "where", "missing"};
     static const char *const COST_KEYS[] = {"expression", "file", "prepared", "fast_math"};
     for (int i = 0; i < COUNT_OF(KEYS); i++)
         json_add_copy(job, KEYS[i], json_at(keys, KEYS[i]));
