@@ -21,7 +21,7 @@ int data_file_open(const char *path, bool allows_missing, int64_t largest_counte
     TRY(input_open(path, false, &file->input, error));
     if (file->input.format < FORMAT_TEXT)
         return archive_open(&file->input, &(RawLayout){0}, &file->archive, error);
-    TableOptions options = {.unit_seconds = 1};
+    TableOptions options = {.unit_seconds = 1, .lines_are_guessed = true};
     for (int attempt = 1;; attempt++) {
         const int status = open_table(file, options, allows_missing, largest_counted, error);
         if (file->fault.status == STARLING_NO_RESOURCE) {

@@ -107,6 +107,10 @@ int dataset_open_table(DatasetFile *file, const Source *sources, int count, cons
 int dataset_add_table_source(Dataset *dataset, DatasetFile *file, const Source *source,
                              starling_error *error);
 
+/* Fails if a text table of the rows has a "time_unit" and no source has dates. Dates such as
+ * 20240131 are numbers, and the key would seem to have converted them. */
+int dataset_check_time_unit(const Dataset *dataset, starling_error *error);
+
 /* Writes what dataset_hint gives, once all the columns are there. */
 int dataset_write_hint(Dataset *dataset, starling_error *error);
 

@@ -296,6 +296,7 @@ static int open_sources(Dataset *dataset, const Source *sources, int count, star
                          sources->name);
     TRY(dataset_check_row_counts(dataset, error));
     TRY(check_row_shapes(dataset, error));
+    TRY(dataset_check_time_unit(dataset, error));
     TRY(dataset_write_hint(dataset, error));
     return dataset_add_codes(dataset, sources, count, error);
 }

@@ -133,18 +133,30 @@ static int check_only_column(DatasetFile *file, const Source *source, starling_e
     return 0;
 }
 
-/* Dates such as 20240131 are numbers, and a time unit would seem to have converted them. */
-static int check_time_unit(const Table *table, const Source *source, starling_error *error)
+static bool has_dates(const Dataset *dataset)
 {
-    bool has_dates = false;
-    for (int index = 0; index < table->width; index++)
-        has_dates |= table->columns[index].date_form || table->columns[index].has_other_dates;
-    if (has_dates || !source->unit_seconds)
-        return 0;
-    return BAD_INPUT(error,
-                     "%s: \"time_unit\" converts dates and times such as 2024-01-31 13:45:00, but "
-                     "no column starts with any. It does not rescale numbers.",
-                     source->path);
+    for (const DatasetFile *file = dataset->files; file < dataset->files + dataset->file_count;
+         file++)
+        for (int index = 0; index < file->table.width; index++)
+            if (file->table.columns[index].date_form || file->table.columns[index].has_other_dates)
+                return true;
+    for (int i = 0; i < dataset->count; i++)
+        if (dataset->columns[i].type.content >= CONTENT_DATES)
+            return true;
+    return false;
+}
+
+int dataset_check_time_unit(const Dataset *dataset, starling_error *error)
+{
+    for (const DatasetFile *file = dataset->files; file < dataset->files + dataset->file_count;
+         file++)
+        if (file->table.options.unit_seconds && !dataset->is_table && !has_dates(dataset))
+            return BAD_INPUT(
+                error,
+                "%s: \"time_unit\" converts dates and times such as 2024-01-31 13:45:00, but "
+                "no column starts with any. It does not rescale numbers.",
+                file->input.path);
+    return 0;
 }
 
 int dataset_add_table_source(Dataset *dataset, DatasetFile *file, const Source *source,
@@ -153,7 +165,7 @@ int dataset_add_table_source(Dataset *dataset, DatasetFile *file, const Source *
     if (source->variable || source->row_axes)
         return BAD_INPUT(error, "%s: is a text table, and \"%s\" is only for array files",
                          source->path, source->variable ? "variable" : "row_axes");
-    TRY(check_time_unit(&file->table, source, error));
+    file->table.is_chosen_by_number |= source->column_number != 0;
     if (!source->name && !source->column && !source->column_number) {
         file->gives_all_columns = true;
         for (int index = 0; index < file->table.width; index++)

@@ -2,6 +2,7 @@
 #include "data/other_formats.h"
 
 #include "base/number.h"
+#include "base/text.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -65,6 +66,8 @@ static const Conversion
     tdms = {"a LabVIEW TDMS file",
             TO_CSV("nptdms", "nptdms.TdmsFile.read(f).groups()[0].as_dataframe()"),
             "That takes the first group."},
+    html = {"an HTML page", TO_CSV("pandas, lxml", "pandas.read_html(f)[0]" NAME_COLUMNS),
+            "That takes the first table."},
     sqlite = {"an SQLite database", "sqlite3 -header -csv $1 'SELECT * FROM NAME' > $2", ".csv",
               "Put the table's name for NAME."},
     netcdf3 = {"a NetCDF-3 (classic) file",
@@ -223,6 +226,45 @@ static int find_json(const Input *input, const FileHead *head, const Conversion 
     return 0;
 }
 
+/* Many programs export a web page under the name of a spreadsheet. */
+static bool is_html_table(const Input *input, const FileHead *head)
+{
+    const char *text = (const char *)head->bytes, *dot = strrchr(input->path, '.');
+    text += strncmp(text, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
+    return text[strspn(text, " \t\r\n")] == '<' &&
+           (strcasestr(text, "<table") ||
+            (strcasestr(text, "<html") && dot && strcasestr(dot, ".xls")));
+}
+
+/* A MAT file of version 4 has no signature. It starts with five 32-bit numbers, which are a type,
+ * two lengths, whether the array is complex and the size of its name, and then that name. */
+static bool is_mat4(const FileHead *head, bool is_big_endian)
+{
+    enum { TYPE, IS_COMPLEX = 3, NAME_BYTES, FIELDS, HEADER_BYTES = 4 * FIELDS };
+    enum { TYPES_OF_A_BYTE_ORDER = 1000, LARGEST_TYPE = 52 };
+    uint32_t fields[FIELDS] = {0};
+    if (head->length <= HEADER_BYTES)
+        return false;
+    for (int i = 0; i < HEADER_BYTES; i++)
+        fields[i / 4] |= (uint32_t)head->bytes[i] << 8 * (is_big_endian ? 3 - i % 4 : i % 4);
+    const size_t length = text_name_length((const char *)head->bytes + HEADER_BYTES);
+    return fields[TYPE] - (is_big_endian ? TYPES_OF_A_BYTE_ORDER : 0) <= LARGEST_TYPE &&
+           fields[IS_COMPLEX] <= 1 && length && fields[NAME_BYTES] == length + 1;
+}
+
+static int refuse_old_workspace(const Input *input, const FileHead *head, starling_error *error)
+{
+    const bool is_octave = strncmp((const char *)head->bytes, "Octave-1-", 9) == 0;
+    if (!is_octave && !is_mat4(head, false) && !is_mat4(head, true))
+        return 0;
+    return BAD_INPUT(error,
+                     "%s: is %s, which Starling does not read. Load it in %s, and save it again "
+                     "with `save -v7 NAME.mat`.",
+                     input->path,
+                     is_octave ? "in Octave's binary format" : "a MAT file of version 4",
+                     is_octave ? "Octave" : "MATLAB or Octave");
+}
+
 /* Appends `path` as one word of a shell's command, which no program takes for an option. */
 static void add_shell_word(Text *text, const char *path)
 {
@@ -284,6 +326,8 @@ int other_formats_refuse(const Input *input, const FileHead *head, starling_erro
         TRY(find_by_members(input, head, &found, error));
     if (input->format == FORMAT_TEXT && !(found = find_by_signature(head)))
         TRY(find_json(input, head, &found, error));
+    if (input->format == FORMAT_TEXT && !found && is_html_table(input, head))
+        found = &html;
     if (found && input->is_gzipped && !takes_gzip(found))
         return refuse(
             input,
@@ -294,6 +338,7 @@ int other_formats_refuse(const Input *input, const FileHead *head, starling_erro
         return refuse(input, found, error);
     if (input->format != FORMAT_TEXT || !has_control_characters(head, input->encoding))
         return 0;
+    TRY(refuse_old_workspace(input, head, error));
     if (input->is_gzipped)
         return refuse(input, &gzip, error);
     return BAD_INPUT(

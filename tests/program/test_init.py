@@ -145,3 +145,10 @@ def test_a_failure_writes_nothing(project, words, message):
     project.write("bad.csv", "y\n1\n2\noops\n4\n")
     assert message in project.call("init", *words.split(), status=2).stderr
     assert os.listdir(project.folder) == ["bad.csv"]
+
+
+def test_an_array_of_dates_is_the_input(project):
+    dates = np.datetime64("2024-01-01") + T.astype("m8[D]")
+    dates[3] = "NaT"
+    name = save(project, "stored.npz", y=2 + 3 * T, t=dates)
+    assert start(project, name) == (["t", "y"], line(T, 2 + 3 * T))

@@ -168,3 +168,18 @@ def test_an_array_file_has_no_lines(project):
     np.save(project.folder / "y.npy", np.ones(3))
     message = total(project, {"y": {"file": "y.npy", "first_line": 2}}, status=2)
     assert '"first_line" is only for text tables' in message
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        (b'<table border="1">\n<tr><td>1</td></tr>\n</table>\n', "is an HTML page"),
+        (b'<html xmlns:x="urn:schemas-microsoft-com:office:excel">\n', "is an HTML page"),
+        (b"Octave-1-L\0\1\0\0\0s", "save -v7"),
+        (np.array([0, 1, 1, 0, 2], "<i4").tobytes() + b"M\0" + bytes(8), "save -v7"),
+        (np.array([1000, 1, 1, 0, 2], ">i4").tobytes() + b"M\0" + bytes(8), "save -v7"),
+    ],
+    ids=["table", "page", "octave", "mat4", "mat4-big-endian"],
+)
+def test_web_pages_and_old_workspaces_are_named(project, content, words):
+    assert words in refusal(project, "data.xls", content)

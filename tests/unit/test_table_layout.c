@@ -161,6 +161,102 @@ START_TEST(summaries_are_found_at_the_end_of_a_long_table)
 }
 END_TEST
 
+START_TEST(words_below_numbers_or_dates_end_the_table)
+{
+    static const char *const tables[] = {
+        "t,y\n1,1\n2,2\n3,4\nOverall,5\n",
+        "t,y\n1,1\n2,2\n3,4\nSum of y,5\n",
+        "t,y\n1,1\n2,2\n3,4\nInsgesamt,5\n",
+        "t,y\n1,1\n2,2\n3,4\n\"合计\",5\n",
+        "t,y\n2024-01-01,1\n2024-01-02,2\n2024-01-03,4\nJanuary,5\n",
+        "g,y\na,1\nb,2\nc,4\nAll,5\n",
+        "g,h,y\na,u,1\nb,u,2\nc,v,4\nAll,,5\n"};
+    for (int i = 0; i < COUNT_OF(tables); i++) {
+        assert_refused(tables[i], WHOLE, "\"last_line\": 4 ");
+        assert_column(tables[i], LINES(0, 4), "y", "124");
+        assert_column(tables[i], LINES(0, 5), "y", "1245");
+    }
+    assert_refused("g,y\na,1\nb,2\nc,4\nSum of y,7\n", WHOLE, "\"last_line\": 4 ");
+    assert_refused("t,y\n1,3\n\nGain,1\nRate,9\n", WHOLE, "\"last_line\": 2 ");
+    assert_refused("Title\ng,y\na,1\nb,2\nMean,1.5\nSD,1\nEnd\n", WHOLE, "on lines 2 to 4");
+}
+END_TEST
+
+START_TEST(settings_and_units_above_the_rows_are_refused)
+{
+    Source second = {.name = "y", .column_number = 2};
+    static const char settings[] = "Model,X200\nGain,7\nRate,8\n\n1,2\n2,3\n";
+    assert_refused(settings, second, "\"first_line\": 5 ");
+    assert_refused("Model,X200\nGain,7\n1,2\n2,3\n", second, "\"first_line\": 3 ");
+    second.first_line = 5;
+    assert_column(settings, second, "y", "23");
+    second.first_line = 1;
+    assert_column(settings, second, "y", "7823");
+    static const char units[] = "t,y,z\ns,1,mV\n1,3,1\n2,4,1\n";
+    assert_refused(units, WHOLE, "line 2 seems to hold units");
+    assert_column(units, LINES(3, 0), "column2", "34");
+    assert_column(units, LINES(1, 0), "y", "134");
+    assert_refused("y,z\n1,mV\n3,1\n4,1\n", WHOLE, "line 2 seems to hold units");
+    assert_refused("t,y\n-,-\n1,2\n", WHOLE, "line 2 seems to hold units");
+}
+END_TEST
+
+START_TEST(subtotals_are_refused_wherever_they_are)
+{
+    static const char *const labels[][2] = {
+        {"1", "Total"}, {"1", "Mean"}, {"1", "May total"}, {"a", "SUBTOTAL"}, {"a", "North Total"}};
+    for (int i = 0; i < COUNT_OF(labels); i++) {
+        char text[64];
+        const char *id = labels[i][0];
+        snprintf(text, sizeof text, "g,y\n%s,1\n%s,2\n%s,3\n%s,9\n", id, id, labels[i][1], id);
+        assert_refused(text, WHOLE, "line 4, column 1");
+        assert_column(text, LINES(1, 5), "y", "1239");
+    }
+}
+END_TEST
+
+START_TEST(words_that_are_ids_or_values_stay_rows)
+{
+    assert_column("dose,y\ncontrol,1\n1,2\n2,4\n", WHOLE, "y", "124");
+    assert_column("id,y\n1,1\nblank,2\n2,3\n3,4\nblank,5\n", WHOLE, "y", "12345");
+    assert_column("age,y\n1,1\n2,2\n3+,4\n", WHOLE, "y", "124");
+    assert_column("t,y\n1,1\n2,2\nNA,4\nInf,5\n", WHOLE, "y", "1245");
+    assert_column("t,y,z\n1,1,2\n2,2,3\n3,4,failed\n", WHOLE, "y", "124");
+    assert_column("test,y\nUrea,1\nBilirubin total,5\nIron,2\nTotal protein,4\n", WHOLE, "y",
+                  "1524");
+    assert_column("type,y\nAML,1\nCLL,2\nALL,5\n", WHOLE, "y", "125");
+    assert_column("sex,y\nTotal,1\nTotal,2\nTotal,4\n", LINES(0, 4), "y", "124");
+    assert_refused("s,y\nA,<0.1\nb,2\nc,3\n", WHOLE, "is not a number");
+    ck_assert_ptr_null(strstr(failure.message, "first_line"));
+}
+END_TEST
+
+START_TEST(what_pandas_and_octave_write_is_read)
+{
+    assert_column("t,ok\n1,True\n2,FALSE\n3,true\n", WHOLE, "ok", "101");
+    assert_refused("t,y\n1,True\n2,maybe\n", WHOLE, "is not a number");
+    assert_column(",y,y\n,mean,std\ng,,\na,3,1\nb,7,2\n", WHOLE, "mean", "37");
+    assert_column(",y,y\n,mean,std\ng,,\n1,3,1\n2,7,2\n", WHOLE, "g", "12");
+    assert_column(",y,z\n,mean,std\ng,,\na,3,1\nb,7,2\n", (Source){.name = "y"}, "y", "37");
+    assert_column("     t    y\n0  1.0  2.0\n1  2.0  4.0\n", WHOLE, "y", "24");
+    assert_column("My title\n0  1.0  2.0\n1  2.0  4.0\n", WHOLE, "column3", "24");
+    assert_column("# name: M\n# type: matrix\n# rows: 2\n# columns: 2\n 1 2\n 3 4\n", WHOLE,
+                  "column2", "24");
+}
+END_TEST
+
+START_TEST(a_time_unit_needs_dates_in_only_one_source)
+{
+    char dated[256];
+    snprintf(dated, sizeof dated, "%s", scratch_text("t.csv", "t\n2024-01-01\n2024-01-04\n"));
+    Source sources[] = {{"y", scratch_text("y.csv", "y\n1\n2\n"), .unit_seconds = 86400},
+                        {"t", dated, .unit_seconds = 86400}};
+    assert_values(load_sources(sources, 2, "y"), "without dates", "12");
+    assert_ok(load_sources(sources, 2, "t"));
+    ck_assert(values[1] - values[0] == 3);
+}
+END_TEST
+
 START_TEST(blocks_are_not_joined_silently)
 {
     static const char gnuplot[] = "# cold\n# t y\n1 2\n3 4\n\n\n# warm\n# t y\n5 6\n";
@@ -255,6 +351,12 @@ Suite *test_suite(void)
         summaries_are_refused_with_their_lines,
         names_states_and_units_are_no_summaries,
         summaries_are_found_at_the_end_of_a_long_table,
+        words_below_numbers_or_dates_end_the_table,
+        settings_and_units_above_the_rows_are_refused,
+        subtotals_are_refused_wherever_they_are,
+        words_that_are_ids_or_values_stay_rows,
+        what_pandas_and_octave_write_is_read,
+        a_time_unit_needs_dates_in_only_one_source,
         blocks_are_not_joined_silently,
         octave_text_is_refused_unless_it_is_one_matrix,
         two_names_do_not_take_the_only_column_unasked,

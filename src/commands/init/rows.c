@@ -128,9 +128,9 @@ static int choose_columns(DataFile *file, const char *job_path, InitRows *chosen
 }
 
 /* A job is read as UTF-8, so it can name no array in another encoding. */
-static bool has_rows(const Array *array)
+static bool has_rows(const Array *array, Content content)
 {
-    return !array->refusal && array->content == CONTENT_NUMBERS &&
+    return !array->refusal && array->content == content &&
            array->bytes > array_element_bytes(array) &&
            (!array->name || unicode_is_valid(array->name));
 }
@@ -150,7 +150,8 @@ static int choose_row_axes(const Archive *archive, const Array *largest)
         return 1;
     int axes = 1;
     for (const Array *array = archive->arrays; array < archive->arrays + archive->count; array++)
-        if (array != largest && has_rows(array) && shared_axes(array, largest) == array->rank)
+        if (array != largest && has_rows(array, CONTENT_NUMBERS) &&
+            shared_axes(array, largest) == array->rank)
             axes = (int)larger(axes, array->rank);
     int64_t elements = 1;
     for (int axis = largest->rank - 1; axis >= axes; axis--)
@@ -163,7 +164,7 @@ static bool has_same_rows(Array *array, Array *largest, int axes)
 {
     ArrayRows own, wanted;
     starling_error unused;
-    return has_rows(array) && (axes == 1 || shared_axes(array, largest) >= axes) &&
+    return (axes == 1 || shared_axes(array, largest) >= axes) &&
            !array_rows(array, axes, &own, &unused) &&
            !array_rows(largest, axes, &wanted, &unused) && own.count == wanted.count;
 }
@@ -180,16 +181,19 @@ static void add_array(const Array *array, int axes, const char *job_path, InitRo
     }
     if (axes > 1)
         text_format(&chosen->json, ", \"row_axes\": %d", axes);
+    if (array->content != CONTENT_NUMBERS)
+        text_format(&chosen->json, ", \"time_unit\": \"%s\"",
+                    array->content == CONTENT_DATES ? "d" : "s");
     chosen->is_slow |= array->bytes > LARGEST_QUICK_ARRAY;
 }
 
-/* The largest array, and those that have its rows. */
+/* The largest array, and those that have its rows. Times come first, to be the input of the fit. */
 static int choose_arrays(const Archive *archive, const char *job_path, InitRows *chosen,
                          starling_error *error)
 {
     Array *largest = NULL, *end = archive->arrays + archive->count;
     for (Array *array = archive->arrays; array < end; array++)
-        if (has_rows(array) && (!largest || array->bytes > largest->bytes))
+        if (has_rows(array, CONTENT_NUMBERS) && (!largest || array->bytes > largest->bytes))
             largest = array;
     if (!largest)
         return BAD_INPUT(error,
@@ -197,10 +201,13 @@ static int choose_arrays(const Archive *archive, const char *job_path, InitRows 
                          "what it has",
                          archive->input->path);
     const int axes = choose_row_axes(archive, largest);
-    for (Array *array = archive->arrays; array < end; array++)
-        if (chosen->count + (array < largest) < MOST_INIT_COLUMNS &&
-            has_same_rows(array, largest, axes))
-            add_array(array, axes, job_path, chosen);
+    static const Content order[] = {CONTENT_DATES, CONTENT_DURATIONS, CONTENT_NUMBERS};
+    for (int i = 0; i < COUNT_OF(order); i++)
+        for (Array *array = archive->arrays; array < end; array++)
+            if (chosen->count + (order[i] != CONTENT_NUMBERS || array < largest) <
+                    MOST_INIT_COLUMNS &&
+                has_rows(array, order[i]) && has_same_rows(array, largest, axes))
+                add_array(array, axes, job_path, chosen);
     text_add(&chosen->json, "}\n  }");
     return 0;
 }

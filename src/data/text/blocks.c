@@ -4,6 +4,7 @@
 
 #include "base/number.h"
 #include "data/text/cells.h"
+#include "data/text/statistics.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -19,6 +20,7 @@ typedef struct Block {
     int64_t rows;
     int cells;
     uint64_t numbers; /* a bit for each of the first columns that has any */
+    bool starts_with_label, is_in_summaries;
 } Block;
 
 typedef struct BlockSearch {
@@ -27,6 +29,7 @@ typedef struct BlockSearch {
     Block single;        /* the widest with one row */
     int64_t header_line; /* of the lines of words just above, or 0 */
     int header_cells;
+    LineRange filled; /* the first and the last line that have cells */
 } BlockSearch;
 
 static void end_block(BlockSearch *search)
@@ -50,6 +53,7 @@ static void search_record(BlockSearch *search, const Record *record, int64_t lin
         else if (!cell_is_missing(cell))
             words |= UINT64_C(1) << i;
     }
+    search->filled = (LineRange){search->filled.first ? search->filled.first : line, line};
     Block *block = &search->current;
     if (record->count != block->cells || (words & block->numbers))
         end_block(search);
@@ -59,6 +63,13 @@ static void search_record(BlockSearch *search, const Record *record, int64_t lin
         search->header_cells = record->count;
         return;
     }
+    /* The lines that are advised are taken as they are, so they stop short of summaries. */
+    const SummaryLabel *label = statistics_find_label(record->cells[0]);
+    block->starts_with_label |= label && !block->rows;
+    block->is_in_summaries = label && !block->starts_with_label &&
+                             (block->is_in_summaries || label->strength >= LABEL_STRONG);
+    if (block->is_in_summaries)
+        return;
     if (!block->rows++)
         block->lines.first = search->header_line && search->header_cells == record->count
                                  ? search->header_line
@@ -111,6 +122,11 @@ static int add_advice(const BlockSearch *search, starling_error *error)
 int blocks_advise(Table *table, starling_error *error)
 {
     const BlockSearch search = find_blocks(table);
+    /* It is no use to advise the lines that have just been read. */
+    if (search.count == 1 && !table->options.lines.first && !table->options.lines.last &&
+        search.found->lines.first <= larger(search.filled.first, table->header_line) &&
+        search.found->lines.last == search.filled.last)
+        return error->status;
     /* A lone row of the same width could belong to the table, beyond a damaged one. */
     if (search.count == 1 && search.single.cells < search.found->cells)
         table->likely_lines = search.found->lines;

@@ -104,6 +104,10 @@ Spelling cell_convert(const Table *table, int column, Cell cell, char mark, doub
         return isinf(*slot) || (fabs(*slot) >= LEAST_LONG_NUMBER && loses_digits(own, cell))
                    ? SPELLING_NONE
                    : spelling;
+    if (own->has_booleans && cell_is_one_of(cell, "true|false|", true)) {
+        *slot = (*cell.start | 0x20) == 't';
+        return SPELLING_WHOLE;
+    }
     *slot = NAN;
     return table->allows_missing && cell_is_missing(cell) ? SPELLING_WHOLE : SPELLING_NONE;
 }

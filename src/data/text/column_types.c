@@ -4,6 +4,7 @@
 #include "base/number.h"
 #include "data/text/cells.h"
 #include "data/text/statistics.h"
+#include "data/text/stray_rows.h"
 #include "data/text/summary.h"
 
 #include <inttypes.h>
@@ -11,12 +12,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { FEW_WORDS = 128 };
+
 /* What the filled cells of one column are. */
 typedef struct ColumnCounts {
     int64_t numbers, dates, words;
     int64_t other_dates;               /* words that look like dates */
     int64_t whole[WHOLE_TOO_LONG + 1]; /* the numbers, by kind */
-    int64_t long_numbers;
+    int64_t long_numbers, booleans;
     uint32_t labels;          /* the bits of the words that could label summaries */
     int64_t newest_label_row; /* where the last of those first appeared */
     DateForm first_form;
@@ -42,6 +45,7 @@ static bool count_cell(ColumnCounts *counts, Cell cell)
         counts->exceeds_nanoseconds |= !date_to_ticks(date, NANOSECOND_TICKS, &integer);
     } else if (!cell_is_missing(cell)) {
         counts->words++;
+        counts->booleans += cell_is_one_of(cell, "true|false|", true);
         counts->other_dates += date_is_likely(cell);
         return true;
     }
@@ -68,6 +72,11 @@ static void make_integer(TableColumn *column)
 static void choose_type(const ColumnCounts *counts, bool converts_dates, TableColumn *column)
 {
     const int64_t *whole = counts->whole;
+    const int64_t words = counts->words - counts->other_dates;
+    column->has_few_words =
+        counts->numbers + counts->dates + counts->other_dates && words <= FEW_WORDS;
+    column->has_one_word = words == 1;
+    column->has_booleans = counts->booleans && counts->booleans == counts->words;
     if (counts->dates + counts->words > counts->numbers) {
         column->type.content = CONTENT_TEXT;
         column->has_other_dates = 2 * counts->other_dates > counts->words;
@@ -99,6 +108,7 @@ int column_types_choose(Table *table, const char *rows, const char *end, Cell *c
     ColumnCounts *counts = calloc((size_t)table->width, sizeof *counts);
     if (!counts)
         return NO_MEMORY(error);
+    const char *first_row = rows;
     int64_t row = 0;
     for (Record record = {.cells = cells, .capacity = table->width}; rows < end;
          rows = record.next) {
@@ -119,6 +129,10 @@ int column_types_choose(Table *table, const char *rows, const char *end, Cell *c
             table->columns[column].usual_labels = counts[column].labels;
     }
     free(counts);
+    Record first = {.cells = cells, .capacity = table->width};
+    if (row && record_split(first_row, end, table->delimiter, &first) == RECORD_CELLS &&
+        first.used <= table->width)
+        table->first_row = stray_rows_classify_first(table, &first);
     return 0;
 }
 

@@ -127,11 +127,23 @@ static HeaderRating find_header(TextSample *sample, int first, Dialect *dialect)
     return best;
 }
 
+/* Octave's text format has a comment such as "columns: 2" above a matrix. */
+static bool counts_columns(const char *comment)
+{
+    static const char start[] = "columns: ";
+    if (strncmp(comment, start, strlen(start)) != 0)
+        return false;
+    comment += strlen(start);
+    return ends_line(comment[strspn(comment, "0123456789")]);
+}
+
 /* numpy.savetxt writes its header as a comment, with whatever delimiter the user typed. */
 static bool find_comment_header(TextSample *sample, const Line *row, Dialect *dialect)
 {
     const char delimiters[] = {sample->delimiter, ',', ' '};
-    for (int i = 0; row->comment.text && i < COUNT_OF(delimiters); i++) {
+    if (!row->comment.text || counts_columns(row->comment.text))
+        return false;
+    for (int i = 0; i < COUNT_OF(delimiters); i++) {
         split_again(sample, row->comment.text, delimiters[i]);
         const Record *record = &sample->record;
         Line names = {0};
@@ -150,14 +162,34 @@ static bool find_comment_header(TextSample *sample, const Line *row, Dialect *di
     return false;
 }
 
+/* Whether each word of `line` ends just above the end of a cell of `row`, other than the first. So
+ * pandas prints a frame, with no name above its index. */
+static bool is_aligned_above(const Line *line, const Line *row)
+{
+    const char *names = line->place.text, *cells = row->place.text;
+    const char *cell = find_cell_end(skip_padding(cells, ' '), ' '), *name = names;
+    if (skip_padding(names, ' ') - names <= cell - cells)
+        return false;
+    for (int i = 0; i < line->used; i++) {
+        name = find_cell_end(skip_padding(name, ' '), ' ');
+        cell = find_cell_end(skip_padding(cell, ' '), ' ');
+        if (name - names != cell - cells)
+            return false;
+    }
+    return true;
+}
+
 /* A line of another width just above the rows is a title, or R's header, which leaves out the
- * column of quoted row names, or else a header or row that is ragged. */
+ * column of quoted row names, or that of a printed frame, or else a header or row that is ragged.
+ */
 static void explain_other_width(const TextSample *sample, const Line *line, const Line *row,
                                 Dialect *dialect)
 {
     if (line->hash || sample_fits(sample, line->count, line->used))
         return;
-    if (line->used == sample->used - 1 && row->quoted && line->quoted && !line->numbers) {
+    if (line->used == sample->used - 1 && !line->numbers &&
+        ((row->quoted && line->quoted) ||
+         (sample->delimiter == ' ' && is_aligned_above(line, row)))) {
         dialect->header = line->place;
         dialect->header_lacks_index = true;
         return;

@@ -59,6 +59,21 @@ static bool could_name(TextSample *sample, const Line *line)
     return cells.filled && !cells.has_number && (line->used > 1 || sample->used == 1);
 }
 
+/* Below a header of several levels, pandas names the index in a line of its own. That line is
+ * filled exactly where the two above it start with empty cells. */
+static bool names_index(const TextSample *sample, int at)
+{
+    const Line *line = &sample->lines[at];
+    if (at < 2 || line->numbers || line->used >= sample->used ||
+        !sample_fits(sample, line->count, line->used))
+        return false;
+    for (const Line *above = line - 2; above < line; above++)
+        for (int i = 0; i <= line->used; i++)
+            if ((sample_kind(sample, above, i) == CELL_EMPTY) != (i < line->used))
+                return false;
+    return true;
+}
+
 void header_lines_find(TextSample *sample, int chosen, int first_row, Dialect *dialect)
 {
     const Line *lines = sample->lines;
@@ -69,8 +84,14 @@ void header_lines_find(TextSample *sample, int chosen, int first_row, Dialect *d
             break;
         dialect->rows = lines[i].next;
     }
+    const int lowest = first_row - 1;
+    if (lowest > chosen && lines[lowest].place.text <= dialect->rows.text &&
+        names_index(sample, lowest)) {
+        dialect->rows = lines[lowest].next;
+        dialect->other_headers[dialect->other_header_count++] = lines[lowest].place;
+    }
     int top = chosen, names = chosen;
-    for (; top && chosen - top + 1 < MOST_HEADER_LINES; top--) {
+    for (; top && chosen - top + 1 + dialect->other_header_count < MOST_HEADER_LINES; top--) {
         if (!could_name(sample, &lines[top - 1]) || !continues_header(sample, &lines[top]))
             break;
         if (holds_units(sample, &lines[top]))

@@ -69,7 +69,9 @@ static int check_header_is_sure(const Table *table, starling_error *error)
     text_format(&problem, "line %" PRId64 " could be the header or a damaged row.",
                 table->header_line);
     return refuse(table, &problem,
-                  "If it is the header, set \"column\" to one of them; if not, correct it.", error);
+                  "If it is the header, set \"column\" to one of them; if not, correct it, or set "
+                  "\"first_line\" to the line where the table starts.",
+                  error);
 }
 
 static int choose_by_number(const Table *table, int number, int *column, starling_error *error)

@@ -4,6 +4,7 @@
 #include "base/list.h"
 #include "base/number.h"
 #include "data/text/cells.h"
+#include "data/text/stray_rows.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -71,6 +72,12 @@ static void note_filled_row(Segment *segment)
     segment->empty_at_end = 0;
 }
 
+static inline void note_label(Segment *segment, const Table *table, int column, Cell cell)
+{
+    if (!segment->may_have_stray_row && stray_row_is_possible(table, column, cell))
+        segment->may_have_stray_row = true;
+}
+
 /* Nearly every row is plain numbers in spellings that have been seen, and is parsed here in one
  * pass, without splitting. Returns false for anything else, which parse_record then decides. */
 static bool parse_plain_row(Segment *segment, const LoadedColumns *loaded, const char *end)
@@ -96,6 +103,8 @@ static bool parse_plain_row(Segment *segment, const LoadedColumns *loaded, const
             if (cursor == start || *start == '"' || *start == '#' ||
                 (unsigned char)cursor[-1] <= ' ')
                 return false;
+            if (!column)
+                note_label(segment, loaded->table, 0, (Cell){start, cursor, false});
         }
     }
     if (!ends_line(*cursor))
@@ -169,6 +178,10 @@ static ParseError parse_record(Segment *segment, const LoadedColumns *loaded, co
     if (!fits && !table->allows_missing)
         return PARSE_SHORT;
     note_filled_row(segment);
+    int label = 0;
+    while (label + 1 < record->used && record->cells[label].start == record->cells[label].end)
+        label++;
+    note_label(segment, table, label, record->cells[label]);
     return parse_row(segment, loaded);
 }
 

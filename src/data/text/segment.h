@@ -48,6 +48,7 @@ typedef struct Segment {
     EmptyRows passed_over; /* with those at the segment's end */
     int64_t empty_at_end;  /* since the last filled row, whether passed over or counted */
     bool has_filled_row;
+    bool may_have_stray_row;
 
     unsigned spellings;
     LocatedCell first[SPELLING_NONE]; /* of each spelling */

@@ -34,9 +34,30 @@ static const SummaryLabel labels[] = {
     {"cv|rsd|iqr|range|mode|skew|", STATISTIC_OTHER, LABEL_WEAK, 1U << 15},
     {"5%|10%|25%|50%|75%|90%|95%|99%|q1|q3|1stqu|3rdqu|95%ci|ci|unique|top|freq|", STATISTIC_OTHER,
      LABEL_FOLLOWS, 1U << 16},
+    {"all|overall|", STATISTIC_OTHER, LABEL_STRONG, 1U << 17},
 };
 
-const SummaryLabel *statistics_find_label(Cell cell)
+/* The first or last word of a longer label, as in "Sum of y". In capitals, ALL is often a name. */
+static const SummaryLabel partial_labels[] = {
+    {"total|subtotal|sum|all|", STATISTIC_SUM, LABEL_WEAK, 1U << 18},
+    {"mean|average|avg|overall|", STATISTIC_MEAN, LABEL_WEAK, 1U << 18},
+};
+
+static const SummaryLabel *find_partial_label(Cell cell)
+{
+    Cell first = {cell.start, cell.start, false}, last = {cell.end, cell.end, false};
+    while (first.end < cell.end && *first.end != ' ')
+        first.end++;
+    while (last.start > cell.start && last.start[-1] != ' ')
+        last.start--;
+    for (int i = 0; i < COUNT_OF(partial_labels); i++)
+        if (cell_is_one_of(first, partial_labels[i].words, true) ||
+            cell_is_one_of(last, partial_labels[i].words, true))
+            return &partial_labels[i];
+    return NULL;
+}
+
+static const SummaryLabel *find_whole_label(Cell cell)
 {
     char word[LONGEST_LABEL];
     int length = 0;
@@ -58,6 +79,12 @@ const SummaryLabel *statistics_find_label(Cell cell)
         if (cell_is_one_of((Cell){word, word + length, false}, labels[i].words, true))
             return &labels[i];
     return NULL;
+}
+
+const SummaryLabel *statistics_find_label(Cell cell)
+{
+    const SummaryLabel *whole = cell_is_one_of(cell, "ALL|", false) ? NULL : find_whole_label(cell);
+    return whole ? whole : find_partial_label(cell);
 }
 
 /* Welford's update. */

@@ -223,15 +223,15 @@ static int refuse(SummarySearch *search, int64_t row, starling_error *error)
         error_set(
             error, STARLING_BAD_INPUT,
             "\"%s\" marks the last row as a summary of the others. Set \"last_line\": %" PRId64
-            " in the source to leave it out, or change the label to keep it.",
-            label.text, search->last_data_line);
+            " in the source to leave it out, or \"last_line\": %" PRId64 " to keep it.",
+            label.text, search->last_data_line, last_line);
     else
-        error_set(
-            error, STARLING_BAD_INPUT,
-            "\"%s\" marks lines %" PRId64 " to %" PRId64 " as summaries of the rows above. Set "
-            "\"last_line\": %" PRId64 " in the source to leave them out, or change the labels "
-            "to keep them.",
-            label.text, line, last_line, search->last_data_line);
+        error_set(error, STARLING_BAD_INPUT,
+                  "\"%s\" marks lines %" PRId64 " to %" PRId64
+                  " as summaries of the rows above. Set "
+                  "\"last_line\": %" PRId64
+                  " in the source to leave them out, or \"last_line\": %" PRId64 " to keep them.",
+                  label.text, line, last_line, search->last_data_line, last_line);
     return table_locate(search->table, line, column, error);
 }
 

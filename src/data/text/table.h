@@ -1,6 +1,6 @@
 /* A text table, such as CSV. table_open.c finds its layout from the start of the file, with
  * sample.c and dialect.c. table_load.c parses its columns, with segment.c and decimal_mark.c, and
- * has blocks.c and summary.c check that the rows are all of one table. */
+ * has blocks.c, stray_rows.c and summary.c check that the rows are all of one table. */
 #ifndef STARLING_DATA_TEXT_TABLE_H
 #define STARLING_DATA_TEXT_TABLE_H
 
@@ -23,9 +23,13 @@ typedef enum Ambiguity {
 /* What a job says about a table. Each member is 0 if it says nothing. */
 typedef struct TableOptions {
     char decimal;
-    double unit_seconds; /* with it, columns of dates are converted */
-    LineRange lines;     /* that hold the table, with its header */
+    double unit_seconds;    /* with it, columns of dates are converted */
+    LineRange lines;        /* that hold the table, with its header */
+    bool lines_are_guessed; /* and not the user's word, so that what is in them is still checked */
 } TableOptions;
+
+/* What the line below the header seems to be. */
+typedef enum FirstRow { FIRST_ROW_DATA, FIRST_ROW_UNITS, FIRST_ROW_DASHES } FirstRow;
 
 /* What the first rows of a column of reals say about rounding a long whole number in it. */
 typedef enum WholeNumbers {
@@ -41,6 +45,9 @@ typedef struct TableColumn {
     int64_t tick_rate;     /* of converted dates: the ticks in a second */
     bool has_other_dates;  /* such as 01/02/2024 */
     uint32_t usual_labels; /* words such as "min" in its first rows, which mark no summary there */
+    bool has_few_words;    /* its first rows have numbers or dates, and at most a few words */
+    bool has_one_word;     /* exactly one of their cells is a word */
+    bool has_booleans;     /* their words are all true or false */
 } TableColumn;
 
 /* A further line of a header. */
@@ -74,6 +81,8 @@ typedef struct Table {
     bool is_octave;         /* the file is in Octave's text format */
     LineRange likely_lines; /* after a refusal: the lines that would mend it, if they are clear */
     Ambiguity ambiguity;
+    FirstRow first_row;
+    bool is_chosen_by_number;  /* a column is, so the header may be none */
     int64_t start, start_line; /* of the rows, in a Window's text */
     bool starts_with_numbers;  /* the first column is numeric */
     unsigned spellings;        /* a bit for each Spelling in the first rows */
@@ -83,6 +92,18 @@ typedef struct Table {
     EmptyRows passed_over; /* once counted: those that `allows_missing` would make rows of */
     double **values; /* of each column; NULL unless loaded. An int64 takes the place of a double */
 } Table;
+
+/* Whether the job says where `table` starts. Its first rows are then taken as they are. */
+static inline bool table_start_is_given(const Table *table)
+{
+    return table->options.lines.first && !table->options.lines_are_guessed;
+}
+
+/* The same for its end and its last rows. */
+static inline bool table_end_is_given(const Table *table)
+{
+    return table->options.lines.last && !table->options.lines_are_guessed;
+}
 
 /* Reads the start of `input`, which must outlive the table. `expected` is a header that the job
  * asks for, or NULL: it decides between lines that could be the header. Call table_close even after

@@ -9,6 +9,7 @@
 #include "data/text/column_types.h"
 #include "data/text/decimal_mark.h"
 #include "data/text/segment.h"
+#include "data/text/stray_rows.h"
 #include "data/text/summary.h"
 
 #include <inttypes.h>
@@ -36,7 +37,7 @@ typedef struct TableLoad {
     void *context;
     SpellingsSeen spellings_seen;
     int64_t rows_before_comment; /* the first one below a row; 0 if there is none */
-    bool may_end_in_summary;
+    bool may_end_in_summary, may_have_stray_row;
 } TableLoad;
 
 static void parse_task(void *context, int64_t index, int member)
@@ -90,6 +91,7 @@ static int append_segment(TableLoad *load, const Segment *segment, starling_erro
         load->rows_before_comment = load->rows;
     if (!load->rows_before_comment && segment->rows_before_comment)
         load->rows_before_comment = load->rows + segment->rows_before_comment;
+    load->may_have_stray_row |= segment->may_have_stray_row;
     load->rows += segment->rows;
     load->line += segment->lines;
     return 0;
@@ -115,7 +117,7 @@ static int refuse_segment(TableLoad *load, const Segment *segment, starling_erro
     const char *end = window->text + window->length;
     const bool is_other_line = segment_met_other_line(segment);
     if ((is_other_line || segment->problem == PARSE_CELL) && window->last &&
-        summary_is_possible(table, segment->stop, end, false)) {
+        !table_end_is_given(table) && summary_is_possible(table, segment->stop, end, false)) {
         int64_t first_line = 0;
         const int status = summary_check(table, &first_line, error);
         if (status && first_line <= load->line + segment->lines)
@@ -198,8 +200,10 @@ static int check_rows(TableLoad *load, starling_error *error)
     Table *table = load->table;
     const bool has_inner_comment =
         load->rows_before_comment && load->rows_before_comment < load->rows;
-    if (!table->counted && load->may_end_in_summary)
+    if (!table->counted && load->may_end_in_summary && !table_end_is_given(table))
         TRY(summary_check(table, &(int64_t){0}, error));
+    if (!table->counted && load->may_have_stray_row)
+        TRY(stray_rows_check(table, error));
     if (!table->counted && (has_inner_comment || blocks_could_hide_header(table)))
         TRY(blocks_check(table, error));
     for (int i = 0; i < load->loaded.count; i++)
@@ -210,6 +214,7 @@ static int check_rows(TableLoad *load, starling_error *error)
 static int load_columns(TableLoad *load, starling_error *error)
 {
     Table *table = load->table;
+    TRY(stray_rows_check_units(table, load->loaded.count && !table->allows_missing, error));
     /* Pages that are not reached cost nothing, and growing in steps would leave holes. */
     TRY(resize_columns(load, table->rows + (table->counted ? 0 : table->rows / 4), error));
     TRY(parse_file(load, error));
