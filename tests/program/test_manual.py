@@ -190,9 +190,10 @@ def named_files(tmp_path_factory):
     shutil.copy(ROOT / "configs" / "uptake.csv", folder / "measured.csv")
     np.savez(folder / "fit.npz", t=np.ones(4), y=np.ones(4), z=np.ones((4, 3), complex))
     np.save(folder / "field.npy", np.ones(2))
-    pytest.importorskip("scipy.io").savemat(
-        folder / "scan.mat", {"E": np.ones((2, 3, 4, 5)), "V": np.ones((2, 2, 2))}
-    )
+    arrays = {"E": np.ones((2, 3, 4, 5)), "V": np.ones((2, 2, 2))}
+    arrays["scan"] = {"probe": {"E": np.ones(3)}}
+    pytest.importorskip("scipy.io").savemat(folder / "scan.mat", arrays)
+    (folder / "sweep.txt").write_text("Note\n" * 26 + "Freq,Zre\n" + "1,2\n" * 13 + "End\n")
     (folder / "lab.csv").write_text("Time;Signal (V)\n1;2,5\n2;3,5\n")
     (folder / "gain.csv").write_text("1\n2\n")
     (folder / "make.c").write_text(blocks(ROOT / "docs" / "devices.md", "c")[0])
