@@ -24,7 +24,7 @@ EXPRESSIONS = [
     "1 <= a + dose < 2",
     "x[0]*x[1] == 1",
     "organ == 2",
-    "organ == '2' || 'it''s' <= t && (n - 9007199254740993) % 7 != -n",
+    "organ == '2' || 'it''s' != t && (n - 9007199254740993) % 7 != -n",
 ]
 
 TERMS = """#include <math.h>

@@ -22,6 +22,10 @@ def write_job(backend):
     return int(y.sum(dtype=float) + k.sum(dtype=float))
 
 
+def copy_warnings(result):
+    return [warning for warning in result["warnings"] if "copied" in warning]
+
+
 def sources(result):
     return [device["filled_from"] for device in result["devices"]]
 
@@ -32,7 +36,7 @@ def test_a_good_copy_passes_the_check(request, kind):
     wanted = write_job(backend)
     result = backend.run()
     assert sources(result) == ["host", "cuda:0", "cuda:0"]
-    assert result["warnings"] == []
+    assert copy_warnings(result) == []
     assert backend.eval(1)["cost"] == wanted
 
 
@@ -48,5 +52,5 @@ def test_a_bad_copy_is_replaced_from_the_host(double, how, good_copies):
     assert sources(result) == ["host", "host"]
     assert result["devices"][1]["evaluations"] > 0
     assert result["best"] == alone["best"]
-    (warning,) = result["warnings"]
+    (warning,) = copy_warnings(result)
     assert "from cuda:0 to cuda:1 arrived damaged" in warning

@@ -29,7 +29,7 @@ def save(project, form, columns):
         lines = [",".join(columns), *(",".join(map(cell, row)) for row in rows)]
         return project.write("data.csv", "\n".join(lines) + "\n")
     if form == "h5":
-        need(h5py)
+        need("HDF5")
         with h5py.File(project.folder / "data.h5", "w") as file:
             for name, values in columns.items():
                 stored = np.char.encode(values) if values.dtype.kind == "U" else values

@@ -65,7 +65,8 @@ static void tear_down(void)
 static void run_code(double *values)
 {
     Text binary = {0}, log = {0};
-    const int status = SYSTEM_COMPILER.build(NULL, (Target){0}, &code, &binary, &log, &failure);
+    const int status =
+        SYSTEM_COMPILER.build(&(GeneratedSource){0}, (Target){0}, &code, &binary, &log, &failure);
     ck_assert_msg(!status, "%.1000s %.1000s", failure.message, text_string(&log));
     assert_ok(system_compiler_load(&binary, &library, &failure));
     void (*run)(double *) = NULL;

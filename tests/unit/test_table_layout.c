@@ -176,6 +176,8 @@ START_TEST(words_below_numbers_or_dates_end_the_table)
         assert_column(tables[i], LINES(0, 4), "y", "124");
         assert_column(tables[i], LINES(0, 5), "y", "1245");
     }
+    assert_column("chr,y\n1,1\n2,2\n3,4\nX,5\nMT,6\n", WHOLE, "y", "12456");
+    assert_column("dose,y\n1,1\n2,2\n3,4\ncontrol,5\ncontrol,6\n", WHOLE, "y", "12456");
     assert_refused("g,y\na,1\nb,2\nc,4\nSum of y,7\n", WHOLE, "\"last_line\": 4 ");
     assert_refused("t,y\n1,3\n\nGain,1\nRate,9\n", WHOLE, "\"last_line\": 2 ");
     assert_refused("Title\ng,y\na,1\nb,2\nMean,1.5\nSD,1\nEnd\n", WHOLE, "on lines 2 to 4");

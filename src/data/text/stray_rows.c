@@ -11,6 +11,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* Neighbouring rows whose labels are words. */
 typedef struct WordRun {
@@ -19,6 +20,8 @@ typedef struct WordRun {
     bool is_apart; /* an empty line is between it and the rows of values */
     int column;    /* of the first label */
     Excerpt label;
+    bool repeats;  /* that label, as a group's name does */
+    bool has_long; /* a label of over two characters, unlike the chromosomes X, Y and MT */
 } WordRun;
 
 typedef struct StraySearch {
@@ -113,11 +116,14 @@ static bool is_subtotal(const StraySearch *search, int column)
 
 static void extend(WordRun *run, const Record *record, int column, int64_t line)
 {
-    if (!run->rows++) {
-        run->lines.first = line;
-        run->column = column;
-        run->label = cell_excerpt(record->cells[column]);
-    }
+    const Excerpt label = cell_excerpt(record->cells[column]);
+    if (run->rows)
+        run->repeats |= strcmp(label.text, run->label.text) == 0;
+    else
+        *run =
+            (WordRun){.lines = {line}, .is_apart = run->is_apart, .column = column, .label = label};
+    run->rows++;
+    run->has_long |= strlen(label.text) > 2;
     run->lines.last = line;
 }
 
@@ -185,7 +191,7 @@ static bool stands_apart(const StraySearch *search, const WordRun *run)
         return false;
     if (run->is_apart)
         return search->inner_words < search->value_rows;
-    return !search->inner_words && search->value_rows > 1 &&
+    return run->has_long && !run->repeats && !search->inner_words && search->value_rows > 1 &&
            run->rows <= smaller(search->value_rows, MOST_SUMMARY_ROWS);
 }
 
