@@ -33,7 +33,9 @@ def save(project, form, columns):
         with h5py.File(project.folder / "data.h5", "w") as file:
             for name, values in columns.items():
                 stored = np.char.encode(values) if values.dtype.kind == "U" else values
-                file.create_dataset(name, data=stored, chunks=(32,), compression="gzip")
+                file.create_dataset(
+                    name, data=stored, chunks=(min(32, len(values)),), compression="gzip"
+                )
         return "data.h5"
     (np.savez_compressed if form == "zipped" else np.savez)(project.folder / "data.npz", **columns)
     return "data.npz"
@@ -250,7 +252,9 @@ def test_dates_count_from_the_earliest_that_the_job_uses(project, form):
 def test_dates_as_text_are_compared_by_their_time(project, form):
     columns = {
         "day": np.array(["2024-03-30T08:00:00", "2024-03-30 13:00", "", "2024-03-31 00:00:00"]),
-        "zoned": np.array([f"2024-06-02T0{h}" for h in ("1:00+02:00", "0:00Z", "1:00+01:00", "3:00Z")]),
+        "zoned": np.array(
+            [f"2024-06-02T0{h}" for h in ("1:00+02:00", "0:00Z", "1:00+01:00", "3:00Z")]
+        ),
         "local": np.array(["9/1/2024", "10/1/2024", "11/1/2024", "12/1/2024"]),
         "y": np.array([1.0, 2, 4, 8]),
     }
@@ -278,7 +282,9 @@ def test_a_later_report_draws_the_selected_rows(double):
     result = double.run()
     assert "residual" not in result["fit"]
     double.call("report", double.write("result.json", json.dumps(result)))
-    assert f'"rows":{list(range(19))}'.replace(" ", "") in (double.folder / "result.html").read_text()
+    assert (
+        f'"rows":{list(range(19))}'.replace(" ", "") in (double.folder / "result.html").read_text()
+    )
 
 
 def test_a_table_of_dates_has_the_origin_of_the_rows(project):
