@@ -12,7 +12,8 @@ int jacobian_batch_open(JacobianBatch *batch, const Transform *transform, int ca
                              {0, calloc_in(memory, points, (size_t)point_bytes(layout)),
                               calloc_in(memory, points, sizeof(int)),
                               calloc_in(memory, count, jacobian_products(layout) * sizeof(double))},
-                             calloc_in(memory, count, transform->dimension * sizeof(double))};
+                             calloc_in(memory, count, transform->dimension * sizeof(double)),
+                             calloc_in(memory, (size_t)transform->dimension, sizeof(double))};
     return allocations_status(memory, error);
 }
 
@@ -37,8 +38,8 @@ void jacobian_batch_add(JacobianBatch *batch, const double *differences)
             table[1 + 2 * transform_coordinate(transform, axis) + side] = point;
             ends[side] = transform_set_axis(transform, axis, position, points + point * bytes);
         }
-        steps[axis] =
-            (ends[1] - ends[0]) / transform_slope(transform, axis, ends[0] / 2 + ends[1] / 2);
+        batch->slopes[axis] = transform_slope(transform, axis, ends[0] / 2 + ends[1] / 2);
+        steps[axis] = (ends[1] - ends[0]) / batch->slopes[axis];
     }
 }
 

@@ -10,7 +10,8 @@ typedef struct JacobianBatch {
     const Transform *transform;
     int capacity;        /* 0 if it is not open */
     Jacobians jacobians; /* those added since their count was set to 0 */
-    double *steps; /* by Jacobian and axis: from below to above, as the precision holds them */
+    double *steps;  /* by Jacobian and axis: from below to above, as the precision holds them */
+    double *slopes; /* by axis, of the latest: transform_slope halfway along that step */
 } JacobianBatch;
 
 /* Takes room for `capacity` Jacobians from `memory`. */
