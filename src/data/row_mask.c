@@ -77,6 +77,17 @@ int64_t row_mask_next(const RowMask *mask, int64_t row)
     return mask->rows;
 }
 
+int64_t row_mask_first_outside(const RowMask *mask, const RowMask *other)
+{
+    for (int64_t word = 0; word < word_count(other); word++) {
+        const uint64_t bits = (mask->words ? mask->words[word] : UINT64_MAX) & ~other->words[word];
+        const int64_t row = bits ? word * WORD_ROWS + __builtin_ctzll(bits) : other->rows;
+        if (row < other->rows)
+            return row;
+    }
+    return -1;
+}
+
 bool row_mask_equals(const RowMask *a, const RowMask *b)
 {
     bool is_equal = a->rows == b->rows;

@@ -29,6 +29,9 @@ int64_t row_mask_member(const RowMask *mask, int64_t place);
 /* The first member from `row` on, or the number of rows if there is none. */
 int64_t row_mask_next(const RowMask *mask, int64_t row);
 
+/* The first member of `mask` that `other` lacks, or -1. */
+int64_t row_mask_first_outside(const RowMask *mask, const RowMask *other);
+
 /* Whether two counted masks have the same members. */
 bool row_mask_equals(const RowMask *a, const RowMask *b);
 

@@ -77,7 +77,8 @@ static void evaluate_rows(const Graph *graph)
             return;
     const double *values = NULL;
     void *scratch = malloc((size_t)graph_scratch_bytes(graph, dataset_rows(rows)));
-    REQUIRE(scratch && !graph_evaluate(graph, 0, dataset_rows(rows), scratch, &values, &failure));
+    REQUIRE(scratch &&
+            !graph_evaluate(graph, graph->root, 0, dataset_rows(rows), scratch, &values, &failure));
     free(scratch);
 }
 

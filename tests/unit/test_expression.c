@@ -251,10 +251,9 @@ START_TEST(bad_names_indices_and_calls_are_refused_with_a_mark)
         {"a * scael", 5, "unknown name \"scael\". Did you mean \"scale\"?"},
         {"dose", 1, "unknown name \"dose\". The names are: a, b, v, scale, both, w, t, y,"},
         {"both", 1, "\"both\" is both a column and a constant; rename one of them"},
-        {"v + 1", 3, "\"v\" needs an index here, from [0] to [2]\n"},
+        {"v + 1", 1, "this makes the value a vector of 3 elements. It needs an index"},
         {"v[3]", 3, "\"v\" needs an index here, from [0] to [2]\n"},
         {"v[-1]", 3, "\"v\" needs an index here"},
-        {"w[a]", 3, "\"w\" needs an index here, from [0] to [1]. For a computed one, use linear"},
         {"a[0]", 2, "\"a\" has no axis for this index"},
         {"v[0][0]", 5, "\"v\" has no axis for this index"},
         {"1 + sqr(a)", 5, "there is no function \"sqr\". Did you mean \"sqrt\"?"},
@@ -273,7 +272,7 @@ END_TEST
 START_TEST(complex_values_and_tables_of_two_lengths_are_refused)
 {
     static const Refusal REFUSALS[] = {
-        {"z[0] + 1", 6, "\"z\" is complex; add .re or .im"},
+        {"z[0] + 1", 1, "the value is complex; take abs(), .re or .im"},
         {"interp1(w, z, a)", 12, "interp1 needs two tables of one length"},
     };
     const double parts[6] = {0};

@@ -1,6 +1,10 @@
 /* The kinds of expression: a value, and a constraint's chain of comparisons. */
 #include "compile/expression/parser.h"
 
+#include "base/number.h"
+
+#include <stdio.h>
+
 static Parser start_parser(const char *expression, const Scope *scope, starling_error *error)
 {
     return (Parser){
@@ -46,21 +50,56 @@ static bool is_zero(const Graph *graph, int number)
     return graph_is_number(graph, number, &value) && value == 0;
 }
 
-static void add_relation(const Graph *graph, const char *symbol, const int *sides, int place,
-                         Text *code)
+/* The relations that a constraint has so far. */
+typedef struct Relations {
+    Text *code;
+    Relation *list;
+    int count;
+    int written; /* nodes */
+} Relations;
+
+static void add_statements(const Graph *graph, const char *symbol, const int *sides,
+                           const char *place, Text *code)
 {
     const bool is_reversed = *symbol == '>';
-    text_format(code, "    c[%d] = v%d - v%d;\n", place, sides[is_reversed], sides[!is_reversed]);
+    text_format(code, "    c[%s] = v%d - v%d;\n", place, sides[is_reversed], sides[!is_reversed]);
     if (!symbol[1])
-        text_format(code, "    if (c[%d] == 0)\n        c[%d] = DBL_MIN;\n", place, place);
+        text_format(code, "    if (c[%s] == 0)\n        c[%s] = DBL_MIN;\n", place, place);
     if (*symbol == '=' && !is_zero(graph, sides[0]) && !is_zero(graph, sides[1]))
-        text_format(code, "    c[STARLING_RELATION_COUNT + %d] = fmax(fabs(v%d), fabs(v%d));\n",
+        text_format(code, "    c[STARLING_RELATION_COUNT + %s] = fmax(fabs(v%d), fabs(v%d));\n",
                     place, sides[0], sides[1]);
 }
 
-static int parse_relations(Parser *parser, Text *code, Relation *list, int *count)
+/* Adds a relation between two parts, or one for each of `length` elements. */
+static int add_relations(Parser *parser, const char *symbol, int left, int right, int64_t length,
+                         Relations *relations)
 {
-    int sides[2] = {0}, written = 0;
+    Graph *graph = &parser->graph;
+    Fields *fields = parser->scope->fields;
+    int sides[2] = {complex_part(graph, left)};
+    sides[1] = complex_part(graph, right);
+    if (graph->failed)
+        return NO_MEMORY(parser->error);
+    if (larger(length, 1) > MOST_CONSTRAINTS - relations->count)
+        return parser_fail(parser, parser->cursor, "a job has at most %d constraints",
+                           MOST_CONSTRAINTS);
+    TRY(graph_to_c(graph, relations->written, fields, relations->code, parser->error));
+    relations->written = graph->count;
+    if (length)
+        TRY(graph_loop_to_c(graph, sides, length, fields, relations->code, parser->error));
+    char place[32];
+    snprintf(place, sizeof place, "%d%s", relations->count, length ? " + i1" : "");
+    add_statements(graph, symbol, sides, place, relations->code);
+    text_add(relations->code, length ? "    }\n" : "");
+    for (int64_t i = 0; i < larger(length, 1); i++)
+        relations->list[relations->count++] =
+            (Relation){*symbol == '=', .reads_totals = parser->reads_totals};
+    return 0;
+}
+
+static int parse_relations(Parser *parser, Relations *relations)
+{
+    Value sides[2] = {0};
     TRY(parser_side(parser, &sides[0]));
     do {
         const char *where = parser->cursor, *symbol = parser_accept_comparison(parser);
@@ -68,24 +107,29 @@ static int parse_relations(Parser *parser, Text *code, Relation *list, int *coun
             return parser_fail(parser, where,
                                "expected <=, >= or ==. A constraint is one comparison, or a chain "
                                "such as 1 <= a <= 2");
+        int64_t length = 0;
         TRY(parser_side(parser, &sides[1]));
-        if (*count == MOST_CONSTRAINTS)
-            return parser_fail(parser, parser->cursor, "a job has at most %d constraints",
-                               MOST_CONSTRAINTS);
-        TRY(graph_to_c(&parser->graph, written, parser->scope->fields, code, parser->error));
-        written = parser->graph.count;
-        add_relation(&parser->graph, symbol, sides, *count, code);
-        list[(*count)++] = (Relation){*symbol == '=', .reads_totals = parser->reads_totals};
+        TRY(values_length(parser, sides, 2, where, &length));
+        const bool is_complex = sides[0].im >= 0 || sides[1].im >= 0;
+        if (is_complex && *symbol != '=')
+            return parser_fail(parser, where,
+                               "%s is not for complex values; take abs(), .re or .im", symbol);
+        if (sides[0].re >= 0 || sides[1].re >= 0)
+            TRY(add_relations(parser, symbol, sides[0].re, sides[1].re, length, relations));
+        if (is_complex)
+            TRY(add_relations(parser, symbol, sides[0].im, sides[1].im, length, relations));
         sides[0] = sides[1];
     } while (*parser->cursor);
-    return text_status(code, parser->error);
+    return text_status(relations->code, parser->error);
 }
 
 int expression_constraint_to_c(const char *expression, const Scope *scope, Text *code,
                                Relation *list, int *count, starling_error *error)
 {
     Parser parser = start_parser(expression, scope, error);
-    const int status = parse_relations(&parser, code, list, count);
+    Relations relations = {code, list, .count = *count};
+    const int status = parse_relations(&parser, &relations);
+    *count = relations.count;
     graph_free(&parser.graph);
     return status;
 }

@@ -36,7 +36,8 @@ int expression_to_c(const char *expression, const Scope *scope, Text *code, star
 
 /* Appends to `code` statements that set an element of `c` for each relation in `expression`, in
  * terms of `x` and `total`. They start at `c[*count]` and `list[*count]`, and `*count` grows. A
- * chain such as 1 <= a <= 2 has two relations. */
+ * chain such as 1 <= a <= 2 has two relations, as has a complex equality, and vectors have one for
+ * each element. */
 int expression_constraint_to_c(const char *expression, const Scope *scope, Text *code,
                                Relation *list, int *count, starling_error *error);
 

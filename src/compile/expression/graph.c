@@ -2,6 +2,7 @@
 #include "compile/expression/graph.h"
 
 #include "base/list.h"
+#include "base/number.h"
 
 int graph_add(Graph *graph, Node node)
 {
@@ -9,8 +10,15 @@ int graph_add(Graph *graph, Node node)
         !list_reserve(&graph->nodes, &graph->capacity, graph->count + 1, sizeof *graph->nodes);
     if (graph->failed)
         return 0;
-    for (int i = 0; i < node.operand_count; i++)
-        node.reads_data |= graph->nodes[node.operands[i]].reads_data;
+    for (int i = 0; i < node.operand_count; i++) {
+        const Node *operand = &graph->nodes[node.operands[i]];
+        node.reads_data |= operand->reads_data;
+        node.needs_device |= operand->needs_device;
+        if (node.kind == NODE_SUM || !operand->length)
+            continue;
+        node.length = operand->length;
+        node.loops = (int)larger(node.loops, operand->loops);
+    }
     graph->nodes[graph->count] = node;
     return graph->count++;
 }
@@ -36,6 +44,20 @@ const Column *node_column(const Graph *graph, const Node *node)
                                      : table_column(&graph->cost->tables[node->source]);
 }
 
+int node_shape(const Graph *graph, const Node *node, int64_t *shape)
+{
+    if (node->kind == NODE_VARIABLE) {
+        *shape = graph->cost->variables[node->source].count;
+        return graph->cost->variables[node->source].is_vector;
+    }
+    const Column *column = node_column(graph, node);
+    const bool is_table = node->kind == NODE_TABLE;
+    if (is_table)
+        *shape = dataset_rows(graph->cost->tables[node->source].data);
+    memcpy(shape + is_table, column->shape, (size_t)column->rank * sizeof *shape);
+    return column->rank + is_table;
+}
+
 int node_range(const Graph *graph, const Node *node, ValueRange *range, starling_error *error)
 {
     return node->kind == NODE_COLUMN
@@ -53,25 +75,35 @@ bool graph_is_number(const Graph *graph, int number, double *value)
     return node->kind == NODE_NUMBER;
 }
 
-int graph_keeps_nan(const Graph *graph, int column, bool *is_certain, starling_error *error)
+bool graph_spread_nan(const Graph *graph, bool *is_nan)
 {
-    bool *is_nan = calloc((size_t)graph->count, sizeof *is_nan);
-    if (!is_nan)
-        return NO_MEMORY(error);
     for (int number = 0; number < graph->count; number++) {
         const Node *node = &graph->nodes[number];
         const int *operands = node->operands;
-        if (node->kind == NODE_COLUMN)
-            is_nan[number] =
-                node->source == column && !node->part && !node_column(graph, node)->rank;
-        else if (node->kind == NODE_SELECTION)
-            is_nan[number] = is_nan[operands[1]] && is_nan[operands[2]];
-        else if (node->operation && !(node->operation->traits & MAY_DROP_NAN))
-            is_nan[number] = is_nan[operands[0]] || is_nan[operands[node->operand_count - 1]];
+        if (node->kind == NODE_SELECTION)
+            is_nan[number] |= is_nan[operands[1]] && is_nan[operands[2]];
+        else if (node->kind == NODE_SUM ||
+                 (node->operation && !(node->operation->traits & MAY_DROP_NAN)))
+            is_nan[number] |= is_nan[operands[0]] || is_nan[operands[node->operand_count - 1]];
     }
-    *is_certain = is_nan[graph->root];
-    free(is_nan);
-    return 0;
+    return is_nan[graph->root];
+}
+
+int graph_mark(const Graph *graph, int root, bool in_one_loop, bool *marks)
+{
+    int lowest = root;
+    marks[root] = !in_one_loop || graph->nodes[root].length;
+    for (int number = root; number >= lowest; number--) {
+        const Node *node = &graph->nodes[number];
+        if (!marks[number] || (in_one_loop && node->kind == NODE_SUM))
+            continue;
+        for (int i = 0; i < node->operand_count; i++) {
+            const int operand = node->operands[i];
+            marks[operand] |= !in_one_loop || graph->nodes[operand].length;
+            lowest = marks[operand] && operand < lowest ? operand : lowest;
+        }
+    }
+    return lowest;
 }
 
 void graph_free(Graph *graph)

@@ -1,81 +1,39 @@
 /* What a name in an expression stands for. */
 #include "compile/expression/parser.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-static int parse_index(Parser *parser, const char *name, int64_t length, int64_t *index)
-{
-    bool opened = parser_accept(parser, "[");
-    parser_accept(parser, "");
-    const char *where = parser->cursor;
-    size_t digits = opened ? strspn(where, "0123456789") : 0;
-    *index = digits ? strtoll(where, NULL, 10) : -1;
-    parser->cursor += digits;
-    if (*index < 0 || *index >= length || !parser_accept(parser, "]"))
-        return parser_fail(parser, where, "\"%s\" needs an index here, from [0] to [%" PRId64 "]%s",
-                           name, length - 1,
-                           cost_find_table(parser->scope->cost, name, strlen(name))
-                               ? ". For a computed one, use linear(table, index)"
-                               : "");
-    return 0;
-}
-
-static int read_variable(Parser *parser, const Variable *variable, const char *where, int *value)
+static int read_variable(Parser *parser, const Variable *variable, const char *where, Value *value)
 {
     if (parser->scope->is_condition)
         return parser_fail(parser, where,
                            "\"%s\" is a variable, but `where` can use only columns and constants",
                            variable->name);
-    int64_t index = 0;
-    if (variable->is_vector)
-        TRY(parse_index(parser, variable->name, variable->count, &index));
-    return parser_add(parser, (Node){NODE_VARIABLE, .source = variable->offset + (int)index},
-                      value);
+    const int number = (int)(variable - parser->scope->cost->variables);
+    return indices_parse(parser, (Node){NODE_VARIABLE, .source = number}, variable->name, value);
 }
 
-int parser_element(Parser *parser, Node node, const char *name, int *value)
-{
-    if (node_column(&parser->graph, &node)->element == ELEMENT_COMPLEX) {
-        node.part = parser_accept(parser, ".re") ? PART_REAL : PART_IMAGINARY;
-        if (node.part != PART_REAL && !parser_accept(parser, ".im"))
-            return parser_fail(parser, parser->cursor, "\"%s\" is complex; add .re or .im", name);
-    }
-    node.reads_data = true;
-    return parser_add(parser, node, value);
-}
-
-/* Reads an index for each axis of a row. `node` has the number of a table's row as its element. */
-static int read_element(Parser *parser, Node node, const char *name, int *value)
+static int read_element(Parser *parser, Node node, const char *name, Value *value)
 {
     const Column *column = node_column(&parser->graph, &node);
     if (column->element == ELEMENT_REAL && !column->single && parser->scope->precision == FLOAT32)
         parser->narrowed_column = column->name;
     node.is_double = parser->scope->is_condition && column->element >= ELEMENT_INT32;
     node.is_integer = column->element > ELEMENT_COMPLEX;
-    for (int axis = 0; axis < column->rank; axis++) {
-        int64_t place = 0;
-        TRY(parse_index(parser, name, column->shape[axis], &place));
-        node.element = node.element * column->shape[axis] + place;
-    }
-    return parser_element(parser, node, name, value);
+    return indices_parse(parser, node, name, value);
 }
 
-static int read_table(Parser *parser, const CostTable *table, const char *where, int *value)
+static int read_table(Parser *parser, const CostTable *table, const char *where, Value *value)
 {
     if (parser->scope->is_on_host)
         return parser_fail(parser, where, "the job's `where` cannot use a table");
-    const int64_t rows = dataset_rows(table->data);
-    Node node = {NODE_TABLE, .source = (int)(table - parser->scope->cost->tables)};
-    parser_accept(parser, "");
-    if (rows > 1 || table_column(table)->rank || *parser->cursor == '[')
-        TRY(parse_index(parser, table->name, rows, &node.element));
+    const Node node = {NODE_TABLE, .source = (int)(table - parser->scope->cost->tables)};
     return read_element(parser, node, table->name, value);
 }
 
-int parser_column(Parser *parser, int column, const char *name, int *value)
+int parser_column(Parser *parser, int column, const char *name, Value *value)
 {
     if (parser->scope->is_on_host && dataset_column(parser->graph.rows, column)->function)
         return parser_fail(
@@ -84,7 +42,8 @@ int parser_column(Parser *parser, int column, const char *name, int *value)
     return read_element(parser, (Node){NODE_COLUMN, .source = column}, name, value);
 }
 
-static int read_column(Parser *parser, int column, const char *name, const char *where, int *value)
+static int read_column(Parser *parser, int column, const char *name, const char *where,
+                       Value *value)
 {
     if (parser->scope->is_constraint)
         return parser_fail(parser, where,
@@ -120,6 +79,8 @@ static int unknown_name(Parser *parser, const char *name, const char *where)
     names[count++] = "pi";
     Text advice = {0};
     text_suggest(&advice, name, "The names are", names, count);
+    if (strchr("ij", *name) && !name[1])
+        text_add(&advice, " The imaginary unit is 1j.");
     int status = parser_fail(parser, where, "unknown name \"%s\". %s %s", name,
                              text_string(&advice), rows ? dataset_hint(rows) : "");
     text_free(&advice);
@@ -128,10 +89,11 @@ static int unknown_name(Parser *parser, const char *name, const char *where)
 }
 
 /* `number` is the total's place among the cost's. */
-static int read_total(Parser *parser, int number, int *value)
+static int read_total(Parser *parser, int number, Value *value)
 {
     parser->reads_totals = true;
-    return parser_add(parser, (Node){NODE_TOTAL, .source = number}, value);
+    return values_add(parser, (Node){NODE_TOTAL, .source = number, .needs_device = true},
+                      &value->re);
 }
 
 int scope_index(Scope *scope, starling_error *error)
@@ -144,7 +106,7 @@ int scope_index(Scope *scope, starling_error *error)
     return scope->names.failed ? NO_MEMORY(error) : 0;
 }
 
-static int resolve(Parser *parser, const char *name, const char *where, int *value)
+static int resolve(Parser *parser, const char *name, const char *where, Value *value)
 {
     const Cost *cost = parser->scope->cost;
     const Dataset *rows = parser->scope->fields->rows;
@@ -176,15 +138,17 @@ static int resolve(Parser *parser, const char *name, const char *where, int *val
     if (variable && !is_column)
         return read_variable(parser, variable, where, value);
     if (constant)
-        return parser_number(parser, (long double)constant->value + constant->excess, where, value);
+        return values_number(parser, (long double)constant->value + constant->excess, where,
+                             &value->re);
     if (!is_column && (strcmp(name, "pi") == 0 || strcmp(name, "PI") == 0))
-        return parser_number(parser, M_PI, where, value);
+        return values_number(parser, M_PI, where, &value->re);
     return column >= 0 ? read_column(parser, column, name, where, value)
                        : unknown_name(parser, name, where);
 }
 
-int parser_name(Parser *parser, const char *name, const char *where, int *value)
+int parser_name(Parser *parser, const char *name, const char *where, Value *value)
 {
+    value->im = NO_PART;
     TRY(resolve(parser, name, where, value));
     if (parser_accept(parser, "["))
         return parser_fail(parser, parser->cursor - 1, "\"%s\" has no axis for this index", name);

@@ -11,8 +11,9 @@ enum {
 };
 
 typedef struct Operation {
-    const char *name, *in_c;
-    int arguments; /* 0 for two or more, which are taken in pairs */
+    const char *name;
+    const char *in_c; /* NULL if the parser makes it of other operations */
+    int arguments;    /* 0 for two or more, which are taken in pairs */
     int traits;
     double (*of_one)(double);
     double (*of_two)(double, double);

@@ -3,13 +3,12 @@
 #include "base/number.h"
 #include "data/text/dates.h"
 
-#include <float.h>
-#include <math.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { DEEPEST = 200, MOST_ARGUMENTS = 64, LARGEST_MULTIPLIED_POWER = 16 };
+enum { DEEPEST = 200, MOST_ARGUMENTS = 64 };
 enum { SHOWN_AROUND = 40, MOST_FUNCTIONS = 128, DAY_LENGTH = sizeof "2025-05-31" - 1 };
 
 typedef struct Operator {
@@ -25,8 +24,8 @@ static const Operator OPERATORS[] = {
     {">=", COMPARISON}, {"<", COMPARISON}, {">", COMPARISON}, {"+", 5},         {"-", 5},
     {"*", 6},           {"/", 6},          {"%", 6}};
 
-static int parse_conditional(Parser *parser, int *value);
-static int parse_unary(Parser *parser, int *value);
+static int parse_conditional(Parser *parser, Value *value);
+static int parse_unary(Parser *parser, Value *value);
 
 int parser_fail(const Parser *parser, const char *where, const char *format, ...)
 {
@@ -75,82 +74,6 @@ static const char *advice_for(const char *rest, const char *otherwise)
     return otherwise;
 }
 
-int parser_add(Parser *parser, Node node, int *value)
-{
-    node.is_double |= parser->scope->is_constraint;
-    *value = graph_add(&parser->graph, node);
-    return parser->graph.failed ? NO_MEMORY(parser->error) : 0;
-}
-
-static Node *without_signs(const Graph *graph, int number)
-{
-    Node *node = &graph->nodes[number];
-    while (node->operation == operation_find("-x"))
-        node = &graph->nodes[node->operands[0]];
-    return node;
-}
-
-/* A number is compared with a single column in float32, as on a device and in NumPy. */
-static void round_to_match(Graph *graph, int first, int second)
-{
-    const Node *column = without_signs(graph, first);
-    Node *number = without_signs(graph, second);
-    if (column->kind == NODE_COLUMN && node_column(graph, column)->single &&
-        number->kind == NODE_NUMBER && fabsl(number->number) <= FLT_MAX)
-        number->number = (float)number->number;
-}
-
-int parser_apply(Parser *parser, const char *name, int first, int second, int *value)
-{
-    Graph *graph = &parser->graph;
-    const Operation *operation = operation_find(name);
-    if (second >= 0 && operation->traits & (KEEPS_INTEGERS | IS_COMPARISON) &&
-        graph->nodes[first].is_integer && graph->nodes[second].is_integer)
-        return integers_apply(parser, operation, first, second, value);
-    if (parser->scope->is_on_host && operation->traits & IS_COMPARISON) {
-        round_to_match(graph, first, second);
-        round_to_match(graph, second, first);
-    }
-    *value = graph_apply(graph, name, first, second);
-    return graph->failed ? NO_MEMORY(parser->error) : 0;
-}
-
-int parser_number(Parser *parser, long double number, const char *where, int *value)
-{
-    const bool single = parser->scope->precision == FLOAT32 && !parser->scope->is_constraint;
-    const double size = fabs((double)number);
-    if (!(size <= (single ? FLT_MAX : DBL_MAX)))
-        return parser_fail(parser, where, "the number is too large for %s",
-                           single ? "float32; set \"precision\": \"float64\"" : "float64");
-    if (single && size && size < FLT_MIN)
-        return parser_fail(parser, where,
-                           "the number is too small for float32; set \"precision\": \"float64\"");
-    const bool is_whole = size == floor(size);
-    const bool is_wide = parser->scope->is_condition && is_whole && size > 0x1p24;
-    parser->wide_number = is_wide ? where : parser->wide_number;
-    return parser_add(parser,
-                      (Node){NODE_NUMBER, .is_double = is_wide, .number = number,
-                             .is_integer = is_whole && size <= 0x1p64},
-                      value);
-}
-
-/* Small whole powers are multiplied out, which is many times faster than pow. */
-static int power(Parser *parser, int base, int exponent, int *value)
-{
-    double known = 0;
-    const bool is_known = graph_is_number(&parser->graph, exponent, &known);
-    const double size = fabs(known);
-    if (!is_known || size != floor(size) || size < 1 || size > LARGEST_MULTIPLIED_POWER)
-        return parser_apply(parser, "pow", base, exponent, value);
-    *value = base;
-    for (int64_t bit = power_of_two_below((int64_t)size) / 2; bit; bit /= 2) {
-        TRY(parser_apply(parser, "*", *value, *value, value));
-        if ((int64_t)size & bit)
-            TRY(parser_apply(parser, "*", *value, base, value));
-    }
-    return known > 0 ? 0 : parser_apply(parser, "1/x", *value, -1, value);
-}
-
 static int unknown_function(Parser *parser, const char *name, const char *where)
 {
     const char *names[MOST_FUNCTIONS];
@@ -195,21 +118,27 @@ static int parse_tables(Parser *parser, const Operation *function, const CostTab
 }
 
 static int interpolate(Parser *parser, const Operation *function, const CostTable **tables,
-                       const int *arguments, int *value)
+                       const Value *arguments, const char *where, Value *value)
 {
-    const CostTable *all = parser->scope->cost->tables, *values = tables[function->tables - 1];
+    const CostTable *all = parser->scope->cost->tables;
     Node node = {NODE_INTERPOLATION, function, .operand_count = function->arguments,
-                 .source = (int)(values - all), .knots = (int)(tables[0] - all)};
-    memcpy(node.operands, arguments, sizeof node.operands);
-    return parser_element(parser, node, values->name, value);
+                 .source = (int)(tables[function->tables - 1] - all),
+                 .knots = (int)(tables[0] - all)};
+    TRY(values_length(parser, arguments, function->arguments, where, &(int64_t){0}));
+    for (int i = 0; i < function->arguments; i++) {
+        if (arguments[i].im >= 0)
+            return parser_fail(parser, where, "%s needs real positions", function->name);
+        node.operands[i] = arguments[i].re;
+    }
+    return indices_add_element(parser, node, value);
 }
 
-static int parse_call(Parser *parser, const char *name, const char *where, int *value)
+static int parse_call(Parser *parser, const char *name, const char *where, Value *value)
 {
     const Operation *function = operation_find(name);
     if (!function)
         return unknown_function(parser, name, where);
-    int arguments[MOST_ARGUMENTS] = {0};
+    Value arguments[MOST_ARGUMENTS] = {0};
     const CostTable *tables[2] = {0};
     int count = 0;
     TRY(parse_tables(parser, function, tables));
@@ -225,16 +154,19 @@ static int parse_call(Parser *parser, const char *name, const char *where, int *
                                                                          : "arguments",
                            function->tables + count);
     if (tables[0])
-        return interpolate(parser, function, tables, arguments, value);
+        return interpolate(parser, function, tables, arguments, where, value);
+    if (strcmp(name, "sum") == 0)
+        return values_sum(parser, *arguments, where, value);
+    if (strcmp(name, "dot") == 0)
+        return values_dot(parser, arguments, where, value);
     *value = arguments[0];
     for (int i = 1; i < count; i++)
-        TRY(function->of_two == pow ? power(parser, *value, arguments[i], value)
-                                    : parser_apply(parser, name, *value, arguments[i], value));
-    return count == 1 ? parser_apply(parser, name, *value, -1, value) : 0;
+        TRY(values_apply(parser, name, (Value[]){*value, arguments[i]}, 2, where, value));
+    return count == 1 ? values_apply(parser, name, arguments, 1, where, value) : 0;
 }
 
 /* A whole number keeps all its digits, up to those of 64 bits. */
-static int parse_number(Parser *parser, int *value)
+static int parse_number(Parser *parser, Value *value)
 {
     const char *where = parser->cursor;
     char *end = NULL;
@@ -250,18 +182,24 @@ static int parse_number(Parser *parser, int *value)
     if (parser->scope->is_on_host && strnlen(where, DAY_LENGTH) == DAY_LENGTH && where[4] == '-' &&
         date_parse((Cell){where, where + DAY_LENGTH, false}).form)
         return parser_fail(parser, where, "a date needs quotes, as in '%.*s'", DAY_LENGTH, where);
-    parser->cursor = end;
+    const bool is_imaginary = *end == 'j' && text_name_length(end) == 1;
     const bool is_long = number >= 0x1p53 && number <= 0x1p64;
-    return parser_number(parser, is_long ? strtold_l(where, NULL, number_locale()) : number, where,
-                         value);
+    parser->cursor = end + is_imaginary;
+    *value = (Value){NO_PART, NO_PART};
+    return values_number(parser, is_long ? strtold_l(where, NULL, number_locale()) : number, where,
+                         is_imaginary ? &value->im : &value->re);
 }
 
-static int parse_primary(Parser *parser, int *value)
+int parser_nested(Parser *parser, const char *closer, Value *value)
 {
-    if (parser_accept(parser, "(")) {
-        TRY(parse_conditional(parser, value));
-        return expect(parser, ")");
-    }
+    TRY(parse_conditional(parser, value));
+    return expect(parser, closer);
+}
+
+static int parse_primary(Parser *parser, Value *value)
+{
+    if (parser_accept(parser, "("))
+        return parser_nested(parser, ")", value);
     const char *where = parser->cursor;
     size_t length = text_name_length(where);
     if (length > LONGEST_NAME)
@@ -277,24 +215,30 @@ static int parse_primary(Parser *parser, int *value)
 }
 
 /* A power binds tighter than a sign on its left, and groups from the right. */
-static int parse_signed(Parser *parser, int *value)
+static int parse_signed(Parser *parser, Value *value)
 {
     if (parser_accept(parser, "+"))
         return parse_unary(parser, value);
-    bool negated = parser_accept(parser, "-");
-    int operand = 0;
+    const char *where = parser->cursor;
+    const bool negated = parser_accept(parser, "-");
+    Value operands[2] = {0};
     if (negated || parser_accept(parser, "!")) {
-        TRY(parse_unary(parser, &operand));
-        return parser_apply(parser, negated ? "-x" : "!x", operand, -1, value);
+        TRY(parse_unary(parser, operands));
+        return values_apply(parser, negated ? "-x" : "!x", operands, 1, where, value);
     }
     TRY(parse_primary(parser, value));
+    const bool is_real = parser_accept(parser, ".re");
+    if (is_real || parser_accept(parser, ".im"))
+        TRY(values_apply(parser, is_real ? "real" : "imag", value, 1, where, value));
+    where = parser->cursor;
     if (!parser_accept(parser, "^") && !parser_accept(parser, "**"))
         return 0;
-    TRY(parse_unary(parser, &operand));
-    return power(parser, *value, operand, value);
+    operands[0] = *value;
+    TRY(parse_unary(parser, &operands[1]));
+    return values_apply(parser, "pow", operands, 2, where, value);
 }
 
-static int parse_deeper(Parser *parser, int (*parse)(Parser *, int *), int *value)
+static int parse_deeper(Parser *parser, int (*parse)(Parser *, Value *), Value *value)
 {
     if (parser->depth == DEEPEST)
         return parser_fail(parser, parser->cursor, "nested more than %d deep", DEEPEST);
@@ -304,7 +248,7 @@ static int parse_deeper(Parser *parser, int (*parse)(Parser *, int *), int *valu
     return status;
 }
 
-static int parse_unary(Parser *parser, int *value)
+static int parse_unary(Parser *parser, Value *value)
 {
     return parse_deeper(parser, parse_signed, value);
 }
@@ -327,55 +271,66 @@ const char *parser_accept_comparison(Parser *parser)
     return NULL;
 }
 
-static int parse_binary(Parser *parser, int weakest, int *value)
+static int parse_binary(Parser *parser, int weakest, Value *value)
 {
-    *value = -1;
+    *value = (Value){NO_PART, NO_PART};
     if (weakest <= EQUALITY)
         TRY(texts_parse_comparison(parser, value));
-    int previous = *value < 0 ? 0 : COMPARISON;
-    if (*value < 0)
+    int previous = value->re < 0 ? 0 : COMPARISON;
+    if (value->re < 0)
         TRY(parse_unary(parser, value));
     for (const Operator *found; (found = accept_operator(parser, weakest));) {
+        const char *where = parser->cursor - strlen(found->symbol);
         if (found->precedence == COMPARISON && previous == COMPARISON)
-            return parser_fail(parser, parser->cursor - strlen(found->symbol),
-                               "comparisons do not chain; write a < b && b < c");
+            return parser_fail(parser, where, "comparisons do not chain; write a < b && b < c");
         previous = found->precedence;
-        int right = 0;
-        TRY(parse_binary(parser, found->precedence + 1, &right));
-        TRY(parser_apply(parser, found->symbol[0] == '%' ? "fmod" : found->symbol, *value, right,
-                         value));
+        Value operands[2] = {*value};
+        TRY(parse_binary(parser, found->precedence + 1, &operands[1]));
+        TRY(values_apply(parser, found->symbol[0] == '%' ? "fmod" : found->symbol, operands, 2,
+                         where, value));
     }
     return 0;
 }
 
 /* Both branches are computed. They have no side effects, and the unused one's NaN goes nowhere. */
-static int parse_conditional(Parser *parser, int *value)
+static int parse_conditional(Parser *parser, Value *value)
 {
     TRY(parse_binary(parser, 1, value));
     if (!parser_accept(parser, "?"))
         return 0;
-    int yes = 0, no = 0;
-    TRY(parse_deeper(parser, parse_conditional, &yes));
+    const char *where = parser->cursor - 1;
+    Value operands[3] = {*value};
+    TRY(parse_deeper(parser, parse_conditional, &operands[1]));
     TRY(expect(parser, ":"));
-    TRY(parse_deeper(parser, parse_conditional, &no));
-    const Node *nodes = parser->graph.nodes;
-    return parser_add(parser,
-                      (Node){NODE_SELECTION,
-                             NULL,
-                             {*value, yes, no},
-                             3,
-                             .is_double = nodes[yes].is_double || nodes[no].is_double},
-                      value);
+    TRY(parse_deeper(parser, parse_conditional, &operands[2]));
+    return values_select(parser, operands, where, value);
 }
 
-int parser_side(Parser *parser, int *value)
+static int check_root(Parser *parser, Value root)
+{
+    int64_t length = 0;
+    TRY(values_length(parser, &root, 1, parser->whole_array, &length));
+    if (length)
+        return parser_fail(parser, parser->whole_array,
+                           "this makes the value a vector of %" PRId64
+                           " elements. It needs an index, "
+                           "or sum() or dot() around it",
+                           length);
+    if (root.im >= 0)
+        return parser_fail(parser, parser->text, "the value is complex; take abs(), .re or .im");
+    parser->graph.root = root.re;
+    return 0;
+}
+
+int parser_side(Parser *parser, Value *value)
 {
     return parse_binary(parser, ARITHMETIC, value);
 }
 
 int parser_whole(Parser *parser)
 {
-    TRY(parse_conditional(parser, &parser->graph.root));
+    Value root = {0};
+    TRY(parse_conditional(parser, &root));
     const char *rest = parser->cursor;
     if (*rest)
         return parser_fail(
@@ -386,5 +341,5 @@ int parser_whole(Parser *parser)
                            "float32 cannot tell such numbers apart in \"%s\"; set \"precision\": "
                            "\"float64\", or give the column as an integer array",
                            parser->narrowed_column);
-    return 0;
+    return check_root(parser, root);
 }

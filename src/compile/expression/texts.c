@@ -53,7 +53,7 @@ static bool is_ordered(const TextComparison *found)
     return strchr("<>", *found->symbol);
 }
 
-static int add_code(Parser *parser, const TextComparison *found, int column, int *value)
+static int add_code(Parser *parser, const TextComparison *found, int column, Value *value)
 {
     Text text = {0};
     long double code = 0;
@@ -67,16 +67,17 @@ static int add_code(Parser *parser, const TextComparison *found, int column, int
             parser->error);
     text_free(&text);
     TRY(status);
-    return parser_number(parser, code, found->quote, value);
+    value->im = NO_PART;
+    return values_number(parser, code, found->quote, &value->re);
 }
 
-static int add_comparison(Parser *parser, const TextComparison *found, int *value)
+static int add_comparison(Parser *parser, const TextComparison *found, Value *value)
 {
     const Dataset *rows = parser->graph.rows;
     char name[LONGEST_NAME + 1];
     snprintf(name, sizeof name, "%.*s", (int)text_name_length(found->name), found->name);
     const int column = rows ? dataset_find(rows, name) : -1;
-    int sides[2] = {0};
+    Value sides[2] = {0};
     parser->cursor = found->name + strlen(name);
     if (column < 0 || parser->scope->is_constraint)
         TRY(parser_name(parser, name, found->name, value));
@@ -86,22 +87,23 @@ static int add_comparison(Parser *parser, const TextComparison *found, int *valu
     TRY(parser_column(parser, dataset_codes(rows, column), name,
                       &sides[found->name > found->quote]));
     parser->cursor = found->end;
-    TRY(parser_apply(parser, found->symbol, sides[0], sides[1], value));
+    TRY(values_apply(parser, found->symbol, sides, 2, found->name, value));
     if (!is_ordered(found) ||
         dataset_column(rows, dataset_codes(rows, column))->content != CONTENT_TEXT)
         return 0;
     /* An empty cell, whose code is the least, is neither earlier nor later. */
-    int zero = 0, is_filled = 0;
-    TRY(parser_number(parser, 0, found->name, &zero));
-    TRY(parser_apply(parser, ">=", sides[found->name > found->quote], zero, &is_filled));
-    return parser_apply(parser, "&&", *value, is_filled, value);
+    Value operands[2] = {sides[found->name > found->quote], real_value(0)};
+    TRY(values_number(parser, 0, found->name, &operands[1].re));
+    TRY(values_apply(parser, ">=", operands, 2, found->name, &operands[1]));
+    operands[0] = *value;
+    return values_apply(parser, "&&", operands, 2, found->name, value);
 }
 
-int texts_parse_comparison(Parser *parser, int *value)
+int texts_parse_comparison(Parser *parser, Value *value)
 {
     const char *start = parser->cursor;
     TextComparison found = {0};
-    *value = -1;
+    *value = (Value){NO_PART, NO_PART};
     TRY(skip_side(parser, &found));
     if ((found.name || found.quote) && (found.symbol = parser_accept_comparison(parser)))
         TRY(skip_side(parser, &found));

@@ -54,6 +54,17 @@ static Scale scale_of_operation(const Graph *graph, const Node *node, const Scal
                : UNKNOWN;
 }
 
+/* Of the element that `node` reads or, if that varies, of them all. */
+static double largest_bound(const Cost *cost, const Node *node)
+{
+    const Variable *variable = &cost->variables[node->source];
+    const int64_t first = variable->offset + node->element;
+    double largest = 0;
+    for (int64_t d = first; d < first + (*node->axes == AXIS_FIXED ? 1 : variable->count); d++)
+        largest = fmax(largest, range_magnitude((ValueRange){cost->lower[d], cost->upper[d]}));
+    return largest;
+}
+
 static int find_scale(const Graph *graph, int number, const Scale *scales, Scale *scale,
                       starling_error *error)
 {
@@ -64,10 +75,13 @@ static int find_scale(const Graph *graph, int number, const Scale *scales, Scale
     } else if (node->kind == NODE_OPERATION) {
         *scale = scale_of_operation(graph, node, scales);
     } else if (node->kind == NODE_NUMBER) {
-        *scale = (Scale){FROM_NUMBERS, .size = fabs((double)node->number)};
+        *scale = (Scale){FROM_NUMBERS, .size = fmax(fabs((double)node->number), 0)};
+    } else if (node->kind == NODE_SUM) {
+        *scale = scales[*node->operands];
+    } else if (node->kind == NODE_INDEX) {
+        *scale = UNKNOWN;
     } else if (node->kind == NODE_VARIABLE) {
-        range = (ValueRange){graph->cost->lower[node->source], graph->cost->upper[node->source]};
-        *scale = (Scale){FROM_BOUNDS, .size = range_magnitude(range)};
+        *scale = (Scale){FROM_BOUNDS, .size = largest_bound(graph->cost, node)};
     } else {
         const Element element = node_column(graph, node)->element;
         if (element <= ELEMENT_COMPLEX || (element >= ELEMENT_INT32 && scale->is_converted))

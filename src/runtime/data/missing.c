@@ -3,6 +3,7 @@
 #include "data/dataset_select.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 static int keeps_nan(const Deployment *deployment, int column, bool *is_certain,
                      starling_error *error)
@@ -10,8 +11,15 @@ static int keeps_nan(const Deployment *deployment, int column, bool *is_certain,
     Graph graph = {0};
     int status =
         expression_parse_part(deployment->cost, false, deployment->pool->rows, NULL, &graph, error);
-    if (!status)
-        status = graph_keeps_nan(&graph, column, is_certain, error);
+    bool *is_nan = status ? NULL : calloc((size_t)graph.count, sizeof *is_nan);
+    for (int i = 0; is_nan && i < graph.count; i++) {
+        const Node *node = &graph.nodes[i];
+        is_nan[i] = node->kind == NODE_COLUMN && node->source == column && !node->part &&
+                    !node_column(&graph, node)->rank;
+    }
+    *is_certain = is_nan && graph_spread_nan(&graph, is_nan);
+    status = status || is_nan ? status : NO_MEMORY(error);
+    free(is_nan);
     graph_free(&graph);
     return status;
 }

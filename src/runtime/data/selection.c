@@ -1,14 +1,10 @@
 #include "runtime/data/selection.h"
 
 #include "base/hash.h"
-#include "base/number.h"
-#include "base/team.h"
 #include "compile/expression/expression.h"
+#include "runtime/data/indices.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
-
-enum { SCRATCH_BYTES = 4 << 20, MOST_BLOCK_ROWS = 1 << 17, BLOCKS_A_THREAD = 4 };
 
 typedef struct Selector {
     const SelectionRules *rules;
@@ -18,52 +14,6 @@ typedef struct Selector {
     int column_count, cost_column_count;
     Selection selection;
 } Selector;
-
-/* One pass over the rows, for the missing values of a column or else for a condition. */
-typedef struct Pass {
-    const Selector *selector;
-    int column;
-    const Graph *condition;
-    char *scratch;
-    int64_t scratch_bytes; /* of each reader, whose flags follow it */
-} Pass;
-
-static int drop_rows(const ReadPlan *plan, void *context, int reader, int64_t first, int64_t count,
-                     starling_error *error)
-{
-    const Pass *pass = context;
-    char *scratch = pass->scratch + reader * (pass->scratch_bytes + round_up(plan->block_rows, 8));
-    bool *drops = (bool *)(scratch + pass->scratch_bytes);
-    const double *values = NULL;
-    TRY(pass->condition ? graph_evaluate(pass->condition, first, count, scratch, &values, error)
-                        : dataset_find_missing(pass->selector->rows, pass->column, first, count,
-                                               scratch, drops, error));
-    for (int64_t row = 0; values && row < count; row++)
-        drops[row] = values[row] == 0 || isnan(values[row]);
-    row_mask_remove(&pass->selector->selection.rows, first, count, drops);
-    return 0;
-}
-
-static int run_pass(Pass pass, starling_error *error)
-{
-    const Dataset *rows = pass.selector->rows;
-    const ColumnLoad load = {rows, .count = dataset_unselected_rows(rows),
-                             .meter = pass.selector->rules->meter};
-    const int64_t bytes = pass.condition
-                              ? graph_scratch_bytes(pass.condition, 1)
-                              : column_row_bytes(dataset_column(rows, pass.column), FLOAT64);
-    ReadPlan plan = {&load, .block_rows = smaller(larger(SCRATCH_BYTES / bytes, 1),
-                                                  smaller(MOST_BLOCK_ROWS, load.count))};
-    plan.readers = (int)smaller(divide_up(load.count, plan.block_rows * BLOCKS_A_THREAD),
-                                smaller(team_default_threads(), MOST_READERS));
-    pass.scratch_bytes = round_up(plan.block_rows * bytes, 8);
-    pass.scratch =
-        calloc((size_t)plan.readers, (size_t)(pass.scratch_bytes + round_up(plan.block_rows, 8)));
-    const int status =
-        pass.scratch ? read_blocks(&plan, drop_rows, &pass, error) : NO_MEMORY(error);
-    free(pass.scratch);
-    return status;
-}
 
 static void add_column(Selector *selector, int column)
 {
@@ -124,12 +74,17 @@ static int select_rows(Selector *selector, starling_error *error)
 {
     Selection *selection = &selector->selection;
     TRY(row_mask_fill(&selection->rows, dataset_unselected_rows(selector->rows), error));
-    for (int i = 0; selector->rules->cost->skips_missing && i < selector->column_count; i++)
-        if (may_be_missing(dataset_column(selector->rows, selector->columns[i])))
-            TRY(run_pass((Pass){selector, .column = selector->columns[i]}, error));
+    RowPass pass = {selector->rows, &selection->rows, .meter = selector->rules->meter};
+    for (int i = 0; selector->rules->cost->skips_missing && i < selector->column_count; i++) {
+        pass.column = selector->columns[i];
+        if (may_be_missing(dataset_column(selector->rows, pass.column)))
+            TRY(row_pass_run(pass, error));
+    }
     selection->skipped = count_dropped(&selection->rows);
+    pass.condition = &selector->condition;
+    pass.root = selector->condition.root;
     if (selector->condition.count)
-        TRY(run_pass((Pass){selector, .condition = &selector->condition}, error));
+        TRY(row_pass_run(pass, error));
     selection->excluded = count_dropped(&selection->rows) - selection->skipped;
     return refuse_selection(selector, error);
 }
@@ -174,7 +129,11 @@ static int decide(Selector *selector, starling_error *error)
     for (int i = 0; i < selector->column_count; i++)
         TRY(dataset_find_earliest(rows, selector->columns[i], origin, error));
     dataset_set_origin(rows, *origin);
-    return cost_selects_rows(rules->cost) ? select_rows(selector, error) : 0;
+    if (cost_selects_rows(rules->cost))
+        TRY(select_rows(selector, error));
+    return indices_may_be_computed(rules->cost)
+               ? indices_check(rules->cost, rows, &selector->selection.rows, rules->meter, error)
+               : 0;
 }
 
 static uint64_t key_of(const Cost *cost, const Layout *layout)
@@ -183,7 +142,10 @@ static uint64_t key_of(const Cost *cost, const Layout *layout)
                                layout->column_count * sizeof *layout->columns);
     for (int i = 0; i < cost->table_count; i++)
         hash = hash_step(hash, cost->tables[i].key);
-    for (int i = 0; cost->where && i < cost->constant_count; i++) {
+    if (indices_may_be_computed(cost))
+        hash = hash_bytes(hash + (uint64_t)cost->dimension, cost->expression,
+                          strlen(cost->expression));
+    for (int i = 0; i < cost->constant_count; i++) {
         hash = hash_bytes(hash, cost->constants[i].name, strlen(cost->constants[i].name));
         hash = hash_bytes(hash + (uint64_t)cost->constants[i].excess, &cost->constants[i].value,
                           sizeof(double));
@@ -193,7 +155,8 @@ static uint64_t key_of(const Cost *cost, const Layout *layout)
 
 bool selection_is_needed(const SelectionRules *rules, const Dataset *rows)
 {
-    bool is_needed = cost_selects_rows(rules->cost) || has_dated_table(rules->cost);
+    bool is_needed = cost_selects_rows(rules->cost) || has_dated_table(rules->cost) ||
+                     (rows && indices_may_be_computed(rules->cost));
     for (int i = 0; i < rules->layout->column_count; i++)
         is_needed |= has_dates(rows, rules->layout->columns[i]);
     return is_needed;

@@ -15,7 +15,8 @@ typedef struct SelectionRules {
     Text *warnings;   /* gains the lines that it lacks */
 } SelectionRules;
 
-/* Whether the rules can drop a row or need an origin of time. `rows` may be NULL. */
+/* Whether the rules can drop a row, need an origin of time, or have indices to check. `rows` may be
+ * NULL. */
 bool selection_is_needed(const SelectionRules *rules, const Dataset *rows);
 
 /* Puts the selection in force in `rows`, which may be NULL, and in the cost's tables. It reads the
