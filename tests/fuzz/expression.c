@@ -7,6 +7,7 @@
 #include "compile/precision/precision.h"
 #include "job/job.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -34,19 +35,23 @@ static void set_up(void)
     starling_job_free(job);
 }
 
-/* The C has no directive, string, comment or block. Its brackets match within each statement, and
- * a value is declared before it is used. */
+/* The C has no directive, string or comment. Its brackets match, and a value is declared before it
+ * is used. */
 static void check_code(const char *code)
 {
-    long declared = 0, depth = 0;
-    REQUIRE(!strpbrk(code, "#\"'\\{}") && !strstr(code, "/*") && !strstr(code, "//"));
+    long depth = 0;
+    REQUIRE(!strpbrk(code, "#\"'\\") && !strstr(code, "/*") && !strstr(code, "//"));
     for (Token token = token_at(code); token.kind != TOKEN_END; token = token_after(token)) {
-        depth += token_in(token, " ( [ ") - token_in(token, " ) ] ");
-        declared += token_is(token, "const");
-        REQUIRE(depth >= 0 && !(depth && token_is(token, ";")));
-        if (token.kind == TOKEN_NAME && *token.start == 'v')
-            REQUIRE(strtol(token.start + 1, NULL, 10) < declared);
+        depth += token_in(token, " ( [ { ") - token_in(token, " ) ] } ");
+        REQUIRE(depth >= 0);
+        if (token.kind != TOKEN_NAME || *token.start != 'v')
+            continue;
+        char declaration[32];
+        snprintf(declaration, sizeof declaration, " %.*s = ", (int)token.length, token.start);
+        const char *found = strstr(code, declaration);
+        REQUIRE(found && found < token.start);
     }
+    REQUIRE(!depth);
 }
 
 static bool translate(const char *expression, Scope scope)

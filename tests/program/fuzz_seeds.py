@@ -26,7 +26,7 @@ EXPRESSIONS = [
     "organ == 2",
     "organ == '2' || 'it''s' != t && (n - 9007199254740993) % 7 != -n",
     "abs(dot(dot(e, x), e[1][n] + 0*dot(e, x^2j)) / sqrt(1j)) + x[t - 1] + sum(e[0]).im",
-    "0 <= dot(cube[1], image[0][0] + dot(e, x).re) <= x[N - 1]",
+    "0 <= dot(cube[1], image[0][0] + dot(wide[2], x).re) <= x[N - 1]",
 ]
 
 TERMS = """#include <math.h>

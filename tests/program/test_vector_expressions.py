@@ -117,7 +117,7 @@ def test_an_index_out_of_range_is_refused_by_its_row_unless_it_is_guarded(projec
     assert "the index 1.5" in project.refusal("--set", "where=g < 3")
     assert project.eval(A, *W, where="g % 2 == 0")["cost"] == W[0] + W[2]
     assert project.eval(A, *W, cost__expression="g % 2 == 0 ? w[g] : 0")["cost"] == W[0] + W[2]
-    assert project.eval(A, *W, cost__expression="w[a]")["nonfinite"] == "nan"
+    assert project.eval(A, *W, cost__expression="w[2*a]")["nonfinite"] == "nan"
 
 
 @pytest.mark.parametrize(

@@ -85,14 +85,25 @@ static int add_computed(Parser *parser, Node *node, int given, int64_t length, c
     if (node->operand_count == MOST_OPERANDS)
         return parser_fail(parser, where, "at most %d indices of an array can be computed",
                            MOST_OPERANDS);
-    const bool is_double = parser->graph.nodes[given].is_double;
+    const Node *index = &parser->graph.nodes[given];
+    const Variable *variable =
+        index->kind == NODE_VARIABLE ? &parser->scope->cost->variables[index->source] : NULL;
+    if (variable && variable->kind != VARIABLE_INTEGER && variable->kind != VARIABLE_LISTED)
+        return parser_fail(parser, where,
+                           "an index must be whole, so give \"%s\" the type \"integer\". Between a "
+                           "table's elements, use linear(table, index)",
+                           variable->name);
+    const bool is_double = index->is_double;
     return values_add(parser, (Node){NODE_INDEX, NULL, {given}, 1, is_double, .terms = length},
                       &node->operands[node->operand_count++]);
 }
 
 int indices_parse(Parser *parser, Node node, const char *name, Value *value)
 {
-    const char *where = parser->cursor - strlen(name);
+    const char *where = parser->cursor;
+    while (strchr(" \t\r\n", where[-1]))
+        where--;
+    where -= strlen(name);
     int64_t shape[MOST_NODE_AXES];
     const int rank = node_shape(&parser->graph, &node, shape);
     int given = 0;

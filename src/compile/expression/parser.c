@@ -313,7 +313,7 @@ static int check_root(Parser *parser, Value root)
     if (length)
         return parser_fail(parser, parser->whole_array,
                            "this makes the value a vector of %" PRId64
-                           " elements. It needs an index, "
+                           " elements. It needs an index such as [0], "
                            "or sum() or dot() around it",
                            length);
     if (root.im >= 0)
