@@ -8,10 +8,11 @@
 /* Runs the two analyses below on `generated`, which is complete otherwise. */
 int analysis_run(const Cost *cost, GeneratedSource *generated, starling_error *error);
 
-/* Finds the operations on integers whose results are used as reals. A division among them gets a
- * line in `generated->warnings`. If it has a constant that the job wrote as a real, such as 2.0, it
- * is instead done in reals, in `generated->promoted_code`. Such a constant stays an integer
- * everywhere else, so it can be a size or an index. It also sets `generated->converted_data`. */
+/* Finds the operations on integers that would give another value in reals. One with a constant that
+ * the job wrote as a real, such as 2.0, is done in reals, in `generated->promoted_code`, unless C
+ * needs an integer there or one is plainly meant. `generated->warnings` gets a line where that is
+ * in doubt, and for any other quotient that is used as a real. It also sets
+ * `generated->converted_data`. */
 int integers_analyse(const Cost *cost, const Preprocessed *code, GeneratedSource *generated,
                      starling_error *error);
 

@@ -1,11 +1,12 @@
 /* Turns the operations that the parser finds into warnings, and into changes of the code. */
 #include "compile/analysis/analysis.h"
 
+#include "base/number.h"
 #include "compile/analysis/parser.h"
 
 #include <stdlib.h>
 
-enum { MOST_WARNINGS = 5 };
+enum { MOST_WARNINGS = 5, NEARBY_LEXEMES = 100 };
 
 /* A line of one of the cost's files. */
 typedef struct Place {
@@ -43,22 +44,42 @@ static void add_place(Text *text, Place place)
     text_format(text, ":%ld", place.line);
 }
 
-/* Adds the warning on a division, unless its line has one. Returns whether it did. */
-static bool warn(const Text *code, const Lexeme *sign, Text *warnings)
+static bool is_promoted(const IntegerOperation *operation)
 {
+    return operation->remedy != REMEDY_WARNING && operation->reading != READ_AS_INTEGER;
+}
+
+static bool needs_warning(const IntegerOperation *operation)
+{
+    return operation->remedy == REMEDY_WARNING ? operation->reading == READ_AS_REAL
+                                               : operation->is_doubtful;
+}
+
+/* Adds the warning on a division, unless its line has one. Returns whether it did. */
+static bool warn(const Text *code, const IntegerOperation *operation, Text *warnings)
+{
+    const Lexeme *sign = operation->sign;
     const Place used = place_of(code->data, sign->from);
     const Place written =
         is_within(code, sign->token.start) ? place_of(code->data, sign->token.start) : used;
     Text line = {0};
     add_place(&line, written);
-    text_add(&line, ": this divides integers, which drops the remainder, and ");
-    if (used.line != written.line || used.file != written.file) {
+    text_add(&line, is_promoted(operation)
+                        ? ": this divides reals, which keeps the fraction, "
+                        : ": this divides integers, which drops the remainder, ");
+    if (operation->is_doubtful) {
+        text_format(&line, "%s a constant in it is written as a real",
+                    is_promoted(operation) ? "since" : "although");
+    } else if (used.line != written.line || used.file != written.file) {
+        text_add(&line, "and ");
         add_place(&line, used);
         text_add(&line, " uses the result as a real");
     } else {
-        text_add(&line, "uses the result as a real");
+        text_add(&line, "and uses the result as a real");
     }
-    text_add(&line, ". Write (real)a / b, or (int)(a / b) if that is meant\n");
+    text_add(&line, operation->is_doubtful
+                        ? ". Write (real)a / b or (int)(a / b) to say which is meant\n"
+                        : ". Write (real)a / b, or (int)(a / b) if that is meant\n");
     const bool is_new = !strstr(text_string(warnings), text_string(&line));
     text_add(warnings, is_new ? text_string(&line) : "");
     warnings->failed |= line.failed;
@@ -71,7 +92,9 @@ static bool warn(const Text *code, const Lexeme *sign, Text *warnings)
 static const char *promotion_of(const IntegerOperation *operation)
 {
     if (token_in(operation->sign->token, " * / "))
-        return operation->remedy == REMEDY_REAL ? " * (real)1 " : " * 1L ";
+        return operation->remedy == REMEDY_LONG       ? " * 1L "
+               : operation->reading >= READ_AS_DOUBLE ? " * (double)1 "
+                                                      : " * (real)1 ";
     return operation->remedy == REMEDY_REAL ? " + 0.0 " : " + 0L ";
 }
 
@@ -104,30 +127,52 @@ static const char *start_of_files(const GeneratedSource *generated)
     return strstr(generated->code.data, "\n#line ");
 }
 
-static int apply(const CParser *parser, const Lexemes *lexemes, GeneratedSource *generated,
+/* Whether the quotient at `sign` is of a name and a constant whose remainder is taken nearby, as
+ * with i / N and i % N. A constant's lexemes are its number in brackets. */
+static bool has_remainder_nearby(const Lexemes *lexemes, const Lexeme *sign)
+{
+    const int64_t place = sign - lexemes->list, end = lexemes->count - 2;
+    if (place >= end || !token_is(sign->token, "/") || sign[-1].token.kind != TOKEN_NAME ||
+        !sign[2].constant)
+        return false;
+    for (int64_t i = larger(place - NEARBY_LEXEMES, 1); i < smaller(place + NEARBY_LEXEMES, end);
+         i++) {
+        const Lexeme *other = &lexemes->list[i];
+        if (token_is(other->token, "%") && other[2].constant == sign[2].constant &&
+            token_equals(other[-1].token, sign[-1].token))
+            return true;
+    }
+    return false;
+}
+
+static int apply(CParser *parser, const Lexemes *lexemes, GeneratedSource *generated,
                  starling_error *error)
 {
     const char **promotions = calloc((size_t)lexemes->count + 1, sizeof *promotions);
     if (!promotions)
         return NO_MEMORY(error);
-    bool is_promoted = false;
+    bool is_changed = false;
     const char *files = start_of_files(generated), *warned_at = files;
     for (int64_t i = 0, warned = 0; i < parser->operation_count; i++) {
-        const IntegerOperation *operation = &parser->operations[i];
+        IntegerOperation *operation = &parser->operations[i];
         const Lexeme *sign = operation->sign;
-        if (!operation->is_used_as_real || !is_within(&generated->code, sign->from) || !files ||
-            sign->from < files)
+        if (!is_within(&generated->code, sign->from) || !files || sign->from < files)
             continue;
-        if (operation->remedy != REMEDY_WARNING) {
+        if (is_promoted(operation)) {
             promotions[sign - lexemes->list] = promotion_of(operation);
-            generated->has_real_quotients |= token_is(sign->token, "/");
-            is_promoted = true;
-        } else if (warned < MOST_WARNINGS && sign->from > warned_at) {
-            warned += warn(&generated->code, sign, &generated->warnings);
+            /* A checkpoint from when such a quotient was right in integers must still resume. */
+            generated->has_real_quotients |=
+                token_is(sign->token, "/") && operation->reading != READ_FOR_SIGN;
+            is_changed = true;
+            operation->is_doubtful |=
+                operation->reading != READ_FOR_SIGN && has_remainder_nearby(lexemes, sign);
+        }
+        if (needs_warning(operation) && warned < MOST_WARNINGS && sign->from > warned_at) {
+            warned += warn(&generated->code, operation, &generated->warnings);
             warned_at = strchrnul(sign->from, '\n');
         }
     }
-    if (is_promoted)
+    if (is_changed)
         write_promoted(&generated->code, lexemes, promotions, &generated->promoted_code);
     free(promotions);
     return text_status(&generated->promoted_code, error);

@@ -1,6 +1,8 @@
 /* Parses C's declarations and statements, as far as they give names their types. */
 #include "compile/analysis/parser.h"
 
+#include "base/list.h"
+
 #include <stdlib.h>
 
 static const char QUALIFIERS[] = " const constexpr volatile restrict __restrict __restrict__ "
@@ -18,7 +20,7 @@ typedef struct Specifiers {
 } Specifiers;
 
 static void parse_statement(CParser *parser);
-static bool parse_declaration(CParser *parser, int members);
+static void parse_declaration(CParser *parser, int members);
 
 CParser c_parser_on(const Lexemes *lexemes)
 {
@@ -33,6 +35,7 @@ void c_parser_free(CParser *parser)
     symbols_free(&parser->names);
     symbols_free(&parser->members);
     free(parser->operations);
+    free(parser->member_list);
 }
 
 static const Declared *find_type(const CParser *parser, Token name)
@@ -50,16 +53,6 @@ bool starts_type(const CParser *parser, int ahead)
             token_in(token, " void float double struct union enum ") || find_type(parser, token));
 }
 
-/* Whether a list in braces goes on. It moves past a token that the last item, which began at
- * `*item`, could not use. */
-static bool has_more(CParser *parser, const Lexeme **item)
-{
-    if (*item && parser->at == *item && parser->at < parser->end)
-        parser->at++;
-    *item = parser->at;
-    return parser->at < parser->end && !take(parser, "}");
-}
-
 static void parse_enumerators(CParser *parser, Type type)
 {
     Operand next = {type, .is_known = true};
@@ -67,7 +60,7 @@ static void parse_enumerators(CParser *parser, Type type)
         const Token name = peek(parser, 0);
         parser->at++;
         if (take(parser, "=")) {
-            const Operand given = parse_assignment(parser);
+            const Operand given = parse_constant(parser, NULL);
             next = (Operand){type, given.is_known, .number = given.number};
         }
         symbols_add(&parser->names, name, ORDINARY_NAMES, &(Declared){.operand = next});
@@ -90,10 +83,11 @@ static Type parse_tagged(CParser *parser, bool is_enum)
         return type;
     }
     type.members = ++parser->struct_count;
-    type.is_all_real = true;
+    type.first_member = (int)parser->member_count;
     descend(parser);
     for (const Lexeme *item = NULL; has_more(parser, &item);)
-        type.is_all_real &= parse_declaration(parser, type.members);
+        parse_declaration(parser, type.members);
+    type.end_member = (int)parser->member_count;
     parser->depth--;
     if (has_tag)
         symbols_add(&parser->names, tag, STRUCT_TAGS, &(Declared){.operand = {.type = type}});
@@ -134,7 +128,7 @@ static Specifiers parse_specifiers(CParser *parser)
         else if (token_in(word, " struct union enum "))
             specifiers.type = parse_tagged(parser, token_is(word, "enum"));
         else if (token_in(word, ATTRIBUTES) && take(parser, "("))
-            parse_until(parser, ")");
+            parse_constant(parser, ")");
     }
     return specifiers;
 }
@@ -154,8 +148,20 @@ static void parse_parameters(CParser *parser, Declared *function)
                     &parameter);
         if (i < 64 && is_real(parameter.operand.type))
             function->real_parameters |= UINT64_C(1) << i;
+        if (i < 64 && is_integer(parameter.operand.type))
+            function->integer_parameters |= UINT64_C(1) << i;
     }
     parse_until(parser, ")");
+}
+
+/* Parses the lengths in brackets after a name. Each is of an array within those before it. */
+static void parse_axes(CParser *parser, Type *type)
+{
+    for (const int inner = type->depth; take(parser, "["); type->depth++) {
+        const int length = parse_length(parser, "]");
+        for (int i = MOST_AXES - 1; i >= inner; i--)
+            type->lengths[i] = i > inner ? type->lengths[i - 1] : length;
+    }
 }
 
 /* Completes `declared`, which has its specifiers' type, and returns its name, which may be empty. A
@@ -172,8 +178,7 @@ static Token parse_declarator(CParser *parser, Declared *declared)
         name = parse_declarator(parser, declared);
         parse_until(parser, ")");
     }
-    for (; take(parser, "["); declared->operand.type.depth++)
-        parse_until(parser, "]");
+    parse_axes(parser, &declared->operand.type);
     if (take(parser, "(")) {
         declared->is_function = true;
         parse_parameters(parser, declared);
@@ -189,45 +194,14 @@ Type parse_type_name(CParser *parser)
     return declared.operand.type;
 }
 
-/* Parses any designators of an item in the braces that initialise a `whole`, and gives its type. */
-static Type parse_designators(CParser *parser, Type whole)
-{
-    Type type = whole.is_all_real ? (Type){.kind = TYPE_REAL} : whole;
-    type.depth = 0;
-    for (;;) {
-        if (take(parser, "[")) {
-            parse_until(parser, "]");
-        } else if (peek(parser, 1).kind == TOKEN_NAME && take(parser, ".")) {
-            const Declared *member =
-                symbols_find(&parser->members, (parser->at++)->token, whole.members);
-            type = member ? member->operand.type : type;
-        } else {
-            take(parser, "=");
-            return type;
-        }
-    }
-}
-
-Operand parse_initializer(CParser *parser, Type type)
-{
-    if (!take(parser, "{")) {
-        const Operand operand = parse_assignment(parser);
-        operand_convert(parser, operand, type);
-        return operand;
-    }
-    descend(parser);
-    for (const Lexeme *item = NULL; has_more(parser, &item); take(parser, ","))
-        operand_escape(parser, parse_initializer(parser, parse_designators(parser, type)));
-    parser->depth--;
-    return (Operand){0};
-}
-
 /* Parses a variable's initial value, and keeps what stays true of it. */
 static void initialize(CParser *parser, Specifiers specifiers, Operand *variable)
 {
     const Operand value = parse_initializer(parser, variable->type);
-    if (specifiers.is_auto && !variable->type.kind)
+    if (specifiers.is_auto && !variable->type.kind) {
         variable->type = value.type;
+        operand_doubt(parser, value);
+    }
     variable->is_data = value.is_data;
     variable->sources = value.sources;
     variable->is_known = specifiers.is_const && is_integer(variable->type) && value.is_known;
@@ -237,9 +211,20 @@ static void initialize(CParser *parser, Specifiers specifiers, Operand *variable
 /* The prelude marks the columns and tables by this word after their names. */
 static const char DATA_MARK[] = "STARLING_DATA";
 
-/* Parses a declaration or a function. `members` is the space of the struct that it is in, or 0.
- * Returns whether all that it declares is made of reals. */
-static bool parse_declaration(CParser *parser, int members)
+/* Gives a struct's `member` its place after the others. */
+static void list_member(CParser *parser, int space, Declared *member)
+{
+    if (!list_reserve(&parser->member_list, &parser->member_capacity, parser->member_count + 1,
+                      sizeof(Member))) {
+        parser->failed = true;
+        return;
+    }
+    member->place = (int)parser->member_count;
+    parser->member_list[parser->member_count++] = (Member){member->operand.type, space};
+}
+
+/* Parses a declaration or a function. `members` is the space of the struct that it is in, or 0. */
+static void parse_declaration(CParser *parser, int members)
 {
     const Specifiers specifiers = parse_specifiers(parser);
     do {
@@ -252,23 +237,35 @@ static bool parse_declaration(CParser *parser, int members)
         if (has_body) {
             parser->returned = declared.operand.type;
             parse_statement(parser);
+        } else if (members && take(parser, ":")) {
+            parse_constant(parser, NULL);
         } else if (take(parser, "=") || take(parser, ":")) {
             initialize(parser, specifiers, &declared.operand);
         }
         symbols_truncate(&parser->names, scope);
+        if (members && !has_body)
+            list_member(parser, members, &declared);
         symbols_add(members ? &parser->members : &parser->names, name, members, &declared);
         if (has_body)
-            return false;
+            return;
     } while (take(parser, ","));
     take(parser, ";");
-    return specifiers.type.kind == TYPE_REAL || specifiers.type.is_all_real;
+}
+
+/* Parses the condition of the statement that `word` starts, up to and including `closer`. */
+static void parse_test(CParser *parser, Token word, const char *closer)
+{
+    parser->is_loop_limit = token_in(word, " for while ");
+    const Operand value = parse_until(parser, closer);
+    parser->is_loop_limit = false;
+    (token_is(word, "switch") ? operand_keep_integer : operand_test)(parser, value);
 }
 
 static void parse_for(CParser *parser)
 {
     take(parser, "(");
     parse_statement(parser);
-    parse_until(parser, ";");
+    parse_test(parser, token_at("for"), ";");
     parse_until(parser, ")");
     parse_statement(parser);
 }
@@ -278,8 +275,9 @@ static void parse_conditional(CParser *parser)
 {
     bool has_else = false;
     do {
+        const Token word = parser->at[-1].token;
         take(parser, "(");
-        parse_until(parser, ")");
+        parse_test(parser, word, ")");
         parse_statement(parser);
     } while ((has_else = take(parser, "else")) && take(parser, "if"));
     if (has_else)
@@ -306,7 +304,7 @@ static void parse_statement(CParser *parser)
         operand_convert(parser, value, parser->returned);
         operand_escape(parser, value);
     } else if (take(parser, "case") || token_is(peek(parser, 1), ":")) {
-        parse_until(parser, ":");
+        parse_constant(parser, ":");
     } else if (starts_type(parser, 0)) {
         parse_declaration(parser, 0);
     } else {
