@@ -15,6 +15,10 @@ static int report(const GeneratedSource *generated, Target target, const Text *l
         strstr(log->data, "has no member") ? text_string(&generated->hint)
         : strstr(log->data, "<stdio.h>") || strstr(log->data, "<stdlib.h>")
             ? "A cost has no standard library but the maths functions, whatever it includes."
+        : strstr(log->data, "needs_an_array")
+            ? "interp1, linear, bilinear, trilinear and SHAPE need an array, since a pointer has "
+              "no length. A function's parameter is a pointer: name the table in the function, or "
+              "use a macro."
         : strstr(log->data, "subscript is not an integer") ||
                 strstr(log->data, "must have integral")
             ? "A text table's columns are real, so an index needs a cast, as in w[(int)row->n]."

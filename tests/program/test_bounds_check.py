@@ -93,6 +93,43 @@ def test_a_fault_is_named_with_its_line(project, number, excess, mark, message):
     assert f"cost.c:{line_of(mark)}: {message}" in project.refusal(command="check")
 
 
+WHOLE_OBJECTS = """typedef struct { real a, b, c; } Three;
+void prepare(const real *x, real *p) { p[0] = x[0]; }
+real term(const real *p, const Row *row)
+{
+    if (fault[0] == 2) {
+        const Three copy = *(const Three *)p;
+        return copy.c;
+    }
+    return row[fault[0]].t * p[0];
+}"""
+
+
+def test_other_rows_long_copies_and_unset_prepared_values_are_named(project):
+    def write_fault(number):
+        project.job(
+            variables=vector(1),
+            rows=project.rows(t=np.ones(2)),
+            tables=project.rows(fault=np.array([number])),
+            cost={"code": WHOLE_OBJECTS, "prepared": 2},
+        )
+
+    project.environment["STARLING_NVRTC"] = "absent"
+    write_fault(0)
+    assert "does not always set p[1]" in "".join(project.command("check")["warnings"])
+    for number in (1, -1):
+        write_fault(number)
+        assert "cost.c:9: this reads another row" in project.refusal(command="check")
+    write_fault(2)
+    assert f"index 2 {LAST} the prepared values" in project.refusal(command="check")
+
+
+def test_interpolation_in_a_pointer_gets_a_hint(project):
+    code = "real cost(const real *x) { return interp1(x, x, 1); }"
+    project.job(variables=vector(2), cost={"code": code})
+    assert "a pointer has no length" in project.refusal(command="check")
+
+
 def test_a_row_whose_knots_are_in_no_order_is_named(project):
     write(project, knots=(1, 3, 2))
     message = project.refusal(command="check")

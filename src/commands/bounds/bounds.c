@@ -264,6 +264,11 @@ static int run_checks(Sweep *sweep, const GeneratedSource *generated, cJSON *roo
     if (trial->rows)
         TRY(run_rows(sweep, error));
     checked_cost_run(&trial->checked, finish_points, sweep);
+    if (trial->unset_prepared)
+        text_format(warnings,
+                    "`prepare` does not always set p[%" PRId64
+                    "], of the %d values in cost.prepared. A term must not read it\n",
+                    trial->unset_prepared - 1, (int)trial->cost->prepared);
     if (trial->checked.guard.fault)
         return report_fault(trial, warnings, error);
     report_coverage(sweep, root);

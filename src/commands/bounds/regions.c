@@ -94,9 +94,21 @@ static uintptr_t distance_to(const Region *region, uintptr_t address)
     return contains(extent, address, 1) ? 0 : address - extent.start - extent.bytes;
 }
 
+/* An address just past the row's end is more likely from an index of its last field. */
+static bool is_in_another_row(uintptr_t address)
+{
+    const Extent row = present->row;
+    const uintptr_t after = row.start + row.bytes + STARLING_FIELD_GAP;
+    return row.bytes && (contains((Extent){row.start - row.bytes, row.bytes}, address, 1) ||
+                         contains((Extent){after, 4 * row.bytes}, address, 1));
+}
+
 /* The access is taken to be meant for the nearest region, if that is near. */
 _Noreturn static void trap_outside(const Region *region, uintptr_t address)
 {
+    if (is_in_another_row(address))
+        trap(
+            "this reads another row, as row[1] or row[-1] would, but a term is given only its own");
     if (region + 1 < present->list + present->count &&
         distance_to(region + 1, address) < distance_to(region, address))
         region++;
@@ -123,6 +135,9 @@ static void check_access(unsigned long address, unsigned long bytes)
     if (contains(extent_of(region), address, bytes) ||
         (address == regions->row.start && bytes == regions->row.bytes))
         return;
+    /* A copy of a struct may start within a region and end beyond it. */
+    if (contains(extent_of(region), address, 1))
+        trap_outside(region, address + bytes - 1);
     if (!contains(regions->image, address, bytes))
         trap_outside(region, address);
     check_globals(address);

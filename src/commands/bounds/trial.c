@@ -121,13 +121,32 @@ static void take_point(BoundsTrial *trial, int point)
            (size_t)trial->layout->dimension * (size_t)real_bytes(trial->layout->precision));
 }
 
+/* Bytes of this value make a NaN in either precision, which no arithmetic gives by itself. */
+enum { UNSET_BYTE = 0xff };
+
+/* Notes the prepared values that are still unset, and makes them 0. */
+static void clear_unset(BoundsTrial *trial)
+{
+    const size_t real = (size_t)real_bytes(trial->layout->precision);
+    char unset[sizeof(double)];
+    memset(unset, UNSET_BYTE, sizeof unset);
+    for (int64_t i = 0; i < trial->layout->inputs; i++) {
+        char *value = (char *)trial->prepared + (size_t)i * real;
+        if (memcmp(value, unset, real) != 0)
+            continue;
+        memset(value, 0, real);
+        trial->unset_prepared = trial->unset_prepared ? trial->unset_prepared : i + 1;
+    }
+}
+
 void trial_prepare(BoundsTrial *trial, int point)
 {
     if (!trial->layout->is_prepared)
         return;
     take_point(trial, point);
-    memset(trial->prepared, 0, input_bytes(trial));
+    memset(trial->prepared, UNSET_BYTE, input_bytes(trial));
     trial->checked.prepare(trial->x, trial->prepared);
+    clear_unset(trial);
     memcpy(trial->points[point].input, trial->prepared, input_bytes(trial));
 }
 

@@ -35,6 +35,8 @@ typedef struct BoundsTrial {
     /* The call under way, for a message. Each is -1 if it has none. */
     int point;
     int64_t row_number;
+
+    int64_t unset_prepared; /* the first that `prepare` has left unset, from 1; or 0 */
 } BoundsTrial;
 
 /* Once the cost is loaded: chooses the points, makes the arguments and reads the tables. */
