@@ -62,6 +62,8 @@ static int perform(const Arguments *arguments, ProgressDisplay *display, char **
 {
     char *table = NULL;
     int status = 0;
+    if (arguments->command == EVAL || arguments->command == CHECK || arguments->command == BENCH)
+        signals_catch_briefly();
     switch (arguments->command) {
     case RUN:
         return run(arguments->job, &(starling_cluster){.size = 1, .local_size = 1}, display, json,

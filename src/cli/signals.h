@@ -11,6 +11,10 @@ double now_seconds(void);
  * recorded, so that the work can end with its result. A second signal ends the program. */
 void signals_catch(void);
 
+/* The same for work that does not look for a signal. The program ends a second after one, which
+ * gives a compilation that it has stopped the time to remove its files and to say so. */
+void signals_catch_briefly(void);
+
 /* The signal that has been caught, or 0. */
 int signals_caught(void);
 

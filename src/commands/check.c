@@ -5,6 +5,8 @@
 #include "eval/program.h"
 #include "runtime/data/selection.h"
 
+#include <string.h>
+
 /* What a job is checked against where there is no card to ask. */
 static const Card USUAL_CARD = {
     "an H200", {PROCESSOR_GPU, 90, 0}, 132, 2048, .total_bytes = INT64_C(139) << 30};
@@ -22,7 +24,8 @@ typedef struct Checking {
     cJSON *root;
 } Checking;
 
-/* A compiler that is missing is only a warning, since the job may be meant for another machine. */
+/* A compiler that is missing is only a warning, since the job may be meant for another machine.
+ * One that the user has stopped ends the check. */
 static int try_compiler(Checking *checking, Target target, bool *compiled, starling_error *error)
 {
     Text binary = {0};
@@ -31,7 +34,7 @@ static int try_compiler(Checking *checking, Target target, bool *compiled, starl
         checking->stack_bytes = binary_stack_bytes(&binary);
     text_free(&binary);
     *compiled = !status;
-    if (status != STARLING_NO_RESOURCE)
+    if (status != STARLING_NO_RESOURCE || strstr(error->message, "stopped while compiling"))
         return status;
     text_format(&checking->warnings, "not compiled for the %s: %s\n",
                 target.processor == PROCESSOR_GPU ? "GPU" : "CPU", error->message);

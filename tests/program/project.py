@@ -143,11 +143,11 @@ class Project:
         assert self.may_abandon or "double:" not in done.stderr
         return Finished(done.args, done.returncode, done.stdout, done.stderr)
 
-    def start(self, *words, **options):
+    def start(self, *words, command="run", **options):
         """Starts the job, for a test that acts while it runs."""
         binary, environment = self.launcher(self.program)
         return subprocess.Popen(
-            [binary, "run", "job.json", "--json", *words],
+            [binary, command, "job.json", "--json", *words],
             cwd=self.folder,
             env=environment,
             stdout=subprocess.PIPE,

@@ -41,16 +41,21 @@ def test_a_compiler_with_an_older_glibc_gives_the_same_bits(project):
 
 
 @pytest.mark.parametrize(
-    ("number", "script"),
-    [(signal.SIGINT, "exec sleep 99"), (signal.SIGTERM, "sleep 99")],
-    ids=["SIGINT", "SIGTERM-under-a-script"],
+    ("number", "script", "words"),
+    [
+        (signal.SIGINT, "exec sleep 99", ["run"]),
+        (signal.SIGTERM, "sleep 99", ["run"]),
+        (signal.SIGINT, "exec sleep 99", ["check"]),
+        (signal.SIGINT, "exec sleep 99", ["eval", "--at", "1"]),
+    ],
+    ids=["SIGINT", "SIGTERM-under-a-script", "check", "eval"],
 )
-def test_a_signal_during_compilation_ends_the_run_as_interrupted(project, number, script):
+def test_a_signal_during_compilation_ends_the_run_as_interrupted(project, number, script, words):
     write_small(project)
     (project.folder / "temporary").mkdir()
     project.environment["TMPDIR"] = str(project.folder / "temporary")
     use_compiler(project, f'touch "$TMPDIR/part.o"; trap "exit 143" TERM; {script}')
-    process = project.start(start_new_session=True)
+    process = project.start(*words[1:], command=words[0], start_new_session=True)
     while process.poll() is None and not is_running("sleep", process.pid):
         time.sleep(0.005)
     os.killpg(process.pid, number)
