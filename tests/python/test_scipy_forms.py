@@ -13,6 +13,7 @@ KEYS = {"seed": 1, "maxiter": 30}
         lambda note: lambda xk, c: note(c),
         lambda note: lambda xk, convergence=None: note(convergence),
         lambda note: lambda xk, *, convergence: note(convergence),
+        lambda note: lambda xk, **keywords: note(keywords["convergence"]),
         lambda note: lambda intermediate_result: note(intermediate_result.convergence),
     ],
 )

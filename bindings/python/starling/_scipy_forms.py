@@ -19,11 +19,11 @@ def signature_of(function: Function) -> inspect.Signature | None:
         return None
 
 
-def takes(function: Function, count: int) -> bool:
-    """Whether `function` may be called with `count` positional arguments."""
+def takes(function: Function, count: int, *keywords: str) -> bool:
+    """Whether `function` may be called with `count` positional arguments and `keywords`."""
     try:
         if signature := signature_of(function):
-            signature.bind(*[None] * count)
+            signature.bind(*[None] * count, **dict.fromkeys(keywords))
     except TypeError:
         return False
     return True
@@ -39,6 +39,7 @@ def progress_callback_of(callback: Function, stall_limit: Any) -> ProgressCallba
     is_by_position = takes(callback, 2) and (
         names[1:2] == ["convergence"] or not takes(callback, 1)
     )
+    is_by_name = takes(callback, 1, "convergence")
     best, since = None, 0
 
     def call(state: Result) -> object:
@@ -46,7 +47,7 @@ def progress_callback_of(callback: Function, stall_limit: Any) -> ProgressCallba
             return callback(intermediate_result=state)
         if is_by_position:
             return bool(callback(state.x, state.convergence))
-        if names[1:] == ["convergence"]:
+        if signature and is_by_name:
             return bool(callback(state.x, convergence=state.convergence))
         return callback(state.x)
 
