@@ -118,4 +118,7 @@ def test_memory_after_2000_iterations_is_that_after_100(project, algorithm):
         for count in (100, 2000)
     )
     assert len(project.history()) == 2001
-    assert late < 1.05 * early
+    # The result's trace grows with the logarithm of the iterations, and the peak differs by up to
+    # 0.3 MB between equal runs. Together they stay below what a point an iteration would leak.
+    leak_of_a_point = 1900 * 200 * 8
+    assert late - early < leak_of_a_point / 2
