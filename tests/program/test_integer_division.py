@@ -20,7 +20,7 @@ real term(const real *x, const Row *row)
     int k = row->k, whole = row->k / row->n;
     Part part = {N / 2, 1.0 / 2};
     for (int i = 0; i < HALF; i++)
-        sum += x[i / 2] + a[(i + N) / N] + *(x + i / N) + (int)(i / 8) + (i / N) % 2 + RATIO(x[0], N);
+        sum += x[i / 2] + a[(i + N) / N] + *(x + i / N) + (int)(i / 8) + (i / N) % 2;
     sum += (int)(k / N) + floor(k / N) + scaled(1, k / N) + middle(k) + N * (N - 1) / 2 + whole;
     sum += sizeof a / sizeof a[0] + part.share / 2 + 2 * PI / N + 1.0 * k / N + exp(k) / N;
 #if N / 2 > 2
@@ -30,6 +30,7 @@ real term(const real *x, const Row *row)
 #else
     sum += 1 / 2;
 #endif
+    sum += RATIO(x[0], N);
     sum *= RATE;
     switch (k) {
     case N / 2:

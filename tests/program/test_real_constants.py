@@ -55,7 +55,7 @@ WARNED = [
     [
         ("int k = i / M * 4; v = k;", 0),
         ("int j = 2; if (j < N / 2) v = 1;", 0),
-        ("if (zero / M + 1 / M > 0) v = 1;", 1),
+        ("int j = 1; if (j / M > 0) v = 1;", 1),
         ("real a[(int)(N / M * 2)] = {0}; v = SHAPE(a, 0);", 4),
         ("v = i / M * 10 + i % M;", 6),
     ],
