@@ -16,8 +16,9 @@ enum {
 };
 
 /* A loop or a moving pointer for each column takes NVRTC a time that grows with the square of the
- * columns. So many columns share one loop that copies them, and one index of the row. */
-#define STARLING_MANY_COLUMNS (STARLING_COLUMN_COUNT > 16)
+ * columns. So many columns share one loop that copies them, and one index of the row. That runs
+ * slower, by a quarter with 20 columns and by a twentieth with 40. */
+#define STARLING_MANY_COLUMNS (STARLING_COLUMN_COUNT > 32)
 
 /* One address in each column. */
 struct Cursor {

@@ -3,27 +3,31 @@
 
 #include "base/number.h"
 
-#include <math.h>
+enum { SCANNED_NUMBERS = 4096 };
 
-enum { SCANNED_NUMBERS = 1024 };
+static const uint32_t SINGLE_INFINITY = 0x7F800000;
+static const uint64_t DOUBLE_INFINITY = 0x7FF0000000000000;
 
-/* The loops have no early exit, so that they vectorise. */
+/* Without its sign, a NaN's bits are above those of infinity, so adding the rest up to the sign bit
+ * carries into that. The loops then vectorise with no more than SSE2, and keep up with a load. */
 static bool has_nan(Precision precision, const void *numbers, int64_t count)
 {
-    const float *singles = numbers;
-    const double *doubles = numbers;
-    float found = 0;
-    double found_double = 0;
+    typedef uint32_t __attribute__((may_alias)) SingleBits;
+    typedef uint64_t __attribute__((may_alias)) DoubleBits;
+    uint32_t singles = 0;
+    uint64_t doubles = 0;
     if (precision == FLOAT32) {
-#pragma omp simd reduction(+ : found)
+#pragma GCC unroll 8
         for (int64_t i = 0; i < count; i++)
-            found += isnan(singles[i]) ? 1.0F : 0.0F;
+            singles |=
+                (((const SingleBits *)numbers)[i] & INT32_MAX) + (INT32_MAX - SINGLE_INFINITY);
     } else {
-#pragma omp simd reduction(+ : found_double)
+#pragma GCC unroll 8
         for (int64_t i = 0; i < count; i++)
-            found_double += isnan(doubles[i]) ? 1.0 : 0.0;
+            doubles |=
+                (((const DoubleBits *)numbers)[i] & INT64_MAX) + (INT64_MAX - DOUBLE_INFINITY);
     }
-    return found != 0 || found_double != 0;
+    return singles >> 31 || doubles >> 63;
 }
 
 static bool is_missing_at(const Column *column, Precision precision, const char *at)

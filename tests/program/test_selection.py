@@ -116,6 +116,15 @@ def test_wide_rows_in_many_blocks_keep_their_order(project):
     assert project.eval(1)["cost"] == plain["cost"]
 
 
+@pytest.mark.parametrize("kind", [np.float32, np.float64, np.complex64])
+def test_nan_of_either_sign_is_missing_and_infinity_is_not(project, kind):
+    y = np.ones(9000, kind)
+    y[[0, 4095, 8999]] = np.inf, -np.inf, np.finfo(kind).max
+    y[[17, 4096]] = np.nan, np.copysign(np.nan, -1)
+    project.job(variables=scalars("a"), rows=project.rows(y=y), cost="abs(y)", missing="skip")
+    assert project.eval(1)["rows"]["skipped"] == 2
+
+
 def test_a_float32_column_equals_the_number_that_was_stored_in_it(project):
     data = {name: sample()[name].astype(np.float32) for name in "ty"}
     fit(project, project.rows(**data))
