@@ -72,7 +72,7 @@ def test_other_classes_and_version_4_are_refused(project):
     need("MATIO")
     for stem in ("structarr", "sparse", "object", "func", "double_4"):
         for path in installed(MAT_FILES.glob(f"test{stem}[_.]*")):
-            assert "Save it" in refusal(project, {"a": str(path)})
+            assert "save it" in refusal(project, {"a": str(path)}).lower()
 
 
 def leaves(name, value):

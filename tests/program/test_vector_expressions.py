@@ -65,7 +65,7 @@ def by_row(expression):
 @pytest.mark.parametrize("precision", ["float64", "float32"])
 def test_values_are_those_of_numpy(backend, precision):
     """One compile serves all, since the variable `pick` chooses among them."""
-    parts = VECTORS + [f"{part}({z})" for z in COMPLEX for part in ("real", "imag")]
+    parts = VECTORS + [f"real(({z}) * (1 + 0.37j))" for z in COMPLEX]
     cost = "".join(f"pick == {i} ? {part} : " for i, part in enumerate(parts)) + "0"
     rows, tables = backend.rows(**COLUMNS), backend.rows(**TABLES)
     variables = VARIABLES + scalars("pick", low=0, high=99)
