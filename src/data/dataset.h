@@ -67,7 +67,7 @@ int dataset_codes(const Dataset *dataset, int number);
 typedef struct TextQuery {
     const char *text;
     bool is_ordered; /* by < or the like, which is only for dates */
-    Text *warnings;  /* or NULL. It gains a line if the text must equal a row's, and none does */
+    Text *warnings;  /* or NULL. It gains a line if a text that must be equal seems misspelt */
 } TextQuery;
 
 /* Sets `*code` to what stands for the text in the column dataset_codes(dataset, number). For a text

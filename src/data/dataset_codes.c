@@ -4,6 +4,8 @@
 #include "base/list.h"
 #include "base/number.h"
 
+#include <strings.h>
+
 static double unit_of(const DatasetColumn *column, const Source *sources, int count)
 {
     if (!is_array(column->file))
@@ -117,6 +119,34 @@ static double place_of(const Labels *labels, const char *text)
     return is_there ? place : place - 0.5;
 }
 
+/* The length of `text` without spaces and full stops at its end. */
+static size_t trimmed_length(const char *text)
+{
+    size_t length = strlen(text);
+    while (length && strchr(" .", text[length - 1]))
+        length--;
+    return length;
+}
+
+static void warn_of_spelling(const Labels *labels, const char *name, bool is_there, TextQuery query)
+{
+    if (!is_there) {
+        text_format(query.warnings, "no row has '%.80s' in \"%s\". ", query.text, name);
+        text_suggest(query.warnings, query.text, "It holds", labels->texts, labels->count);
+        text_add(query.warnings, "\n");
+        return;
+    }
+    const size_t length = trimmed_length(query.text);
+    for (const char *const *text = labels->texts; text < labels->texts + labels->count; text++) {
+        if (trimmed_length(*text) != length || strcmp(*text, query.text) == 0 ||
+            strncasecmp_l(*text, query.text, length, number_locale()) != 0)
+            continue;
+        text_format(query.warnings, "\"%s\" also holds '%.80s', which does not count as '%.80s'\n",
+                    name, *text, query.text);
+        return;
+    }
+}
+
 int dataset_find_code(const Dataset *dataset, int number, TextQuery query, long double *code,
                       starling_error *error)
 {
@@ -139,11 +169,9 @@ int dataset_find_code(const Dataset *dataset, int number, TextQuery query, long 
         TRY(check_date(codes, query.text, error));
     *code = codes->has_codes ? place_of(labels, query.text)
                              : ticks_of(&codes->type, date_parse_text(query.text));
-    if (!codes->has_codes || query.is_ordered || *code == floorl(*code) || !query.warnings)
+    if (!codes->has_codes || query.is_ordered || !query.warnings)
         return 0;
-    text_format(query.warnings, "no row has '%.80s' in \"%s\". ", query.text, name);
-    text_suggest(query.warnings, query.text, "It holds", labels->texts, labels->count);
-    text_add(query.warnings, "\n");
+    warn_of_spelling(labels, name, *code == floorl(*code), query);
     return text_status(query.warnings, error);
 }
 

@@ -206,6 +206,14 @@ def test_a_text_that_no_row_has_gets_a_warning(project):
     ]
 
 
+def test_another_spelling_of_a_text_gets_a_warning(project):
+    rows = project.write("rows.csv", "t,y,state\n1,1,on\n2,2,On.\n3,3,once\n")
+    fit(project, rows, where="state == 'on' || state == 'once'")
+    result = project.eval(1, 2)
+    assert result["rows"]["count"] == 2
+    assert result["warnings"] == ["\"state\" also holds 'On.', which does not count as 'on'"]
+
+
 def test_generated_rows_cannot_be_dropped(project):
     code = project.write("make.c", "void y(long long index, real *out) { *out = index; }")
     fit(project, project.rows(t=np.arange(5.0)) | {"y": {"generate": code}}, missing="skip")
