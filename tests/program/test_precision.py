@@ -164,7 +164,8 @@ def test_long_integers_are_exact_on_every_device(backend):
     weights = 2.0 ** np.arange(len(s))
     rows = backend.rows(s=np.array(s), u=np.array(u, np.uint64), w=weights.astype(np.float32))
     names = [f"c{i}" for i in range(len(conditions))]
-    code = f"""void terms(const real *x, const Row *row, Terms *out) {{ out->{" = out->".join(names)} = row->w; }}
+    fields = " = ".join(f"out->{name}" for name in names)
+    code = f"""void terms(const real *x, const Row *row, Terms *out) {{ {fields} = row->w; }}
     double finish(const real *x, const Totals *total) {{ return 0; }}"""
     totals = {n: {"reduce": "sum", "where": w} for n, w in zip(names, conditions, strict=True)}
     backend.job(variables=scalars("a"), rows=rows, cost={"code": code, "totals": totals})

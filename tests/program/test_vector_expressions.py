@@ -26,10 +26,6 @@ TABLES = {
     "B": RANDOM.normal(size=(2, 3)),
     "k": np.arange(4.0) ** 2,
 }
-NAMES = {
-    name: getattr(np, name)
-    for name in "exp log sqrt sin cos tan sinh cosh tanh conj real imag angle sum dot".split()
-}
 
 # Each is also valid Python, once ^ is **.
 VECTORS = [
@@ -56,7 +52,7 @@ def write_job(project, cost, **keys):
 
 def by_row(expression):
     code = expression.replace("^", "**")
-    known = NAMES | TABLES | {"a": A, "w": W}
+    known = vars(np) | {"abs": abs} | TABLES | {"a": A, "w": W}
     return np.array(
         [eval(code, known, {n: c[row] for n, c in COLUMNS.items()}) for row in range(ROWS)]
     )

@@ -76,8 +76,8 @@ static int keep_copy(Handle *pool, const void **data, size_t bytes, starling_err
 }
 
 /* Row and column vectors both have one axis, as they have in a .mat file. */
-int job_lend(Handle *pool, const mxArray *key, const mxArray *type, const mxArray *array, const mxArray *again,
-             starling_error *error)
+int job_lend(Handle *pool, const mxArray *key, const mxArray *type, const mxArray *array,
+             const mxArray *again, starling_error *error)
 {
     int64_t shape[MOST_AXES], strides[MOST_AXES];
     starling_loan loan = {.type = type_of(array),

@@ -16,8 +16,8 @@ int job_limit(starling_job *job, const mxArray *options, starling_error *error);
  * one address, that is the variable's own memory and not a conversion for this call. It is then
  * lent, and the caller must keep the variable until the pool is freed. Otherwise it is copied.
  * `type` is empty for numbers, or as in starling_loan. Text has a column of bytes for each row. */
-int job_lend(Handle *pool, const mxArray *key, const mxArray *type, const mxArray *array, const mxArray *again,
-             starling_error *error);
+int job_lend(Handle *pool, const mxArray *key, const mxArray *type, const mxArray *array,
+             const mxArray *again, starling_error *error);
 
 mxArray *matrix_of(const double *numbers, int64_t rows, int64_t columns);
 
