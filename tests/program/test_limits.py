@@ -57,7 +57,7 @@ def many_coordinates(project, count):
 
 def many_sources(project, count):
     project.write("y.csv", "y\n1\n2\n")
-    job(project, rows={name: "y.csv" for name in names(count)})
+    job(project, rows={name: {"file": "y.csv", "column": 1} for name in names(count)})
 
 
 def many_tables(project, count):

@@ -112,14 +112,14 @@ START_TEST(dates_and_durations_are_ticks_of_a_stated_length)
     const int64_t ticks[] = {INT64_MAX, INT64_MIN};
     for (int i = 0; i < COUNT_OF(cases); i++) {
         Opened opened;
-        int64_t out[2];
+        int64_t out[2] = {0};
         open_loan(&opened, (starling_loan){ticks, cases[i].type, 1, .shape = (int64_t[]){2}});
         const Column *column = &opened.rows.column;
         ck_assert(column->element == ELEMENT_INT64 && column->content == cases[i].content);
         ck_assert(column->tick_seconds == cases[i].seconds);
         ck_assert(column->has_fill && column->fill == INT64_MIN);
         assert_ok(array_read_block(&opened.rows, FLOAT32, 0, 2, out, &failure));
-        ck_assert_mem_eq(out, ticks, sizeof ticks);
+        ck_assert(memcmp(out, ticks, sizeof ticks) == 0);
         close_array(&opened);
     }
 }
@@ -137,7 +137,7 @@ START_TEST(months_and_years_become_days)
         open_npy(&opened, i ? "=M8[Y]" : "=M8[M]", "False, 'shape': (5,)", ticks, sizeof ticks);
         assert_ok(array_read_block(&opened.rows, FLOAT64, 0, 5, out, &failure));
         ck_assert(opened.rows.column.tick_seconds == 86400);
-        ck_assert_mem_eq(out, days[i], sizeof out);
+        ck_assert(memcmp(out, days[i], sizeof out) == 0);
         close_array(&opened);
     }
 }

@@ -111,7 +111,7 @@ static int add_up(Evaluation *evaluation, int number)
 {
     const Node *node = &evaluation->graph->nodes[number];
     const int term = *node->operands;
-    bool *marks = calloc((size_t)number, sizeof *marks);
+    bool *marks = calloc((size_t)term + 1, sizeof *marks);
     if (!marks)
         return NO_MEMORY(evaluation->error);
     const int lowest = graph_mark(evaluation->graph, term, true, marks);

@@ -109,7 +109,7 @@ static void check_digits(const Node *node, const Scale *scales, Text *reason)
     const bool is_sum = !node->is_integer && (is_operation(node, "+") || is_operation(node, "-"));
     const bool is_periodic =
         is_operation(node, "sin") || is_operation(node, "cos") || is_operation(node, "tan");
-    for (int i = 0; !reason->length && i < node->operand_count; i++) {
+    for (int i = 0; !reason->length && (is_sum || is_periodic) && i < node->operand_count; i++) {
         const Scale own = scales[node->operands[i]], other = scales[node->operands[!i]];
         if (own.basis != FROM_DATA && own.basis != FROM_BOUNDS)
             continue;
