@@ -110,7 +110,8 @@ static void check_digits(const Node *node, const Scale *scales, Text *reason)
     const bool is_periodic =
         is_operation(node, "sin") || is_operation(node, "cos") || is_operation(node, "tan");
     for (int i = 0; !reason->length && (is_sum || is_periodic) && i < node->operand_count; i++) {
-        const Scale own = scales[node->operands[i]], other = scales[node->operands[!i]];
+        const Scale own = scales[node->operands[i]];
+        const Scale other = scales[node->operands[node->operand_count - 1 - i]];
         if (own.basis != FROM_DATA && own.basis != FROM_BOUNDS)
             continue;
         if (is_sum && other.basis == FROM_NUMBERS && own.size && own.size < NARROWEST * other.size)
