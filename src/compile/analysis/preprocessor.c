@@ -60,7 +60,7 @@ static Lexeme lexeme_at(Token token)
         if (strnlen(token.start, length) == length &&
             token_in((Token){TOKEN_SYMBOL, token.start, length}, OPERATORS))
             token.length = length;
-    return (Lexeme){token, token.start, token.start + token.length, NULL};
+    return (Lexeme){token, token.start, .to = token.start + token.length};
 }
 
 static bool ends_line(Token token)
@@ -182,7 +182,9 @@ static void expand(Preprocessor *preprocessor, Span span, Lexemes *out)
 {
     for (const Lexeme *at = span.first; at < span.end && !has_stopped(preprocessor); at++) {
         Macro *macro = symbols_find(&preprocessor->macros, at->token, MACRO_NAMES);
-        const bool is_macro = macro && macro->is_defined && !macro->is_expanding;
+        Lexeme lexeme = *at;
+        lexeme.is_final |= macro && macro->is_expanding;
+        const bool is_macro = macro && macro->is_defined && !lexeme.is_final;
         const Lexeme *last = at;
         if (is_macro && takes_arguments(macro))
             last = at + 1 < span.end && token_is(at[1].token, "(")
@@ -192,7 +194,7 @@ static void expand(Preprocessor *preprocessor, Span span, Lexemes *out)
             expand_use(preprocessor, macro, at, last, out);
             at = last;
         } else {
-            append(preprocessor, out, *at);
+            append(preprocessor, out, lexeme);
         }
     }
 }

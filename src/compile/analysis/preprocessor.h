@@ -15,6 +15,7 @@ typedef struct Lexeme {
     /* The part of the code that it stands for: itself, or the outermost use of a macro. */
     const char *from, *to;
     const Constant *constant; /* of the job, if it is that constant's number; else NULL */
+    bool is_final; /* it named a macro within that macro's own expansion, and is never expanded */
 } Lexeme;
 
 /* Start from {0}. */
