@@ -91,8 +91,8 @@ STARLING_LIBRARY cplx starling_clog(cplx z)
 STARLING_LIBRARY cplx starling_csqrt(cplx z)
 {
     const real large = sqrt(cabs(z) / 2 + fabs(z.re) / 2);
-    const real small = large == 0 ? 0 : fabs(z.im) / (2 * large);
-    return cmake(z.re < 0 ? small : large, copysign(z.re < 0 ? large : small, z.im));
+    const real small = z.im / (large == 0 ? 1 : 2 * large);
+    return cmake(z.re < 0 ? fabs(small) : large, z.re < 0 ? copysign(large, z.im) : small);
 }
 
 #endif

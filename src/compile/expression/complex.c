@@ -167,12 +167,11 @@ static Value square_root(Graph *graph, Value a)
     const int re = complex_part(graph, a.re), zero = number(graph, 0), two = number(graph, 2);
     const int size = modulus(graph, a).re, sum = plus(graph, size, call(graph, "abs", re));
     const int large = call(graph, "sqrt", over(graph, sum, two));
-    const int height = call(graph, "abs", a.im),
-              quotient = over(graph, height, times(graph, two, large));
-    const int small = choose(graph, call_two(graph, "==", large, zero), large, quotient);
-    const int is_left = call_two(graph, "<", re, zero),
-              first = choose(graph, is_left, small, large);
-    return (Value){first, call_two(graph, "copysign", choose(graph, is_left, large, small), a.im)};
+    const int quotient = over(graph, a.im, times(graph, two, large));
+    const int small = choose(graph, call_two(graph, "==", large, zero), a.im, quotient);
+    const int is_left = call_two(graph, "<", re, zero);
+    const int first = choose(graph, is_left, call(graph, "abs", small), large);
+    return (Value){first, choose(graph, is_left, call_two(graph, "copysign", large, a.im), small)};
 }
 
 static Value power(Graph *graph, Value a, Value b)
