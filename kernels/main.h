@@ -42,6 +42,19 @@ const void *starling_tables[STARLING_TABLE_COUNT];
 #include "kernels/cpu/points.c"
 #endif
 
+#if STARLING_HAS_ROWS && defined(STARLING_GPU) && !STARLING_IS_CUSTOM
+#include "kernels/gpu/band_work.h"
+#endif
+
+#if STARLING_HAS_GRADIENT
+#include "kernels/common/derivatives.h"
+#if STARLING_HAS_ROWS && defined(STARLING_GPU)
+#include "kernels/gpu/gradient.cu"
+#elif STARLING_HAS_ROWS
+#include "kernels/cpu/gradient.c"
+#endif
+#endif
+
 #if STARLING_HAS_RESIDUALS && defined(STARLING_GPU)
 #include "kernels/gpu/jacobian.cu"
 #elif STARLING_HAS_RESIDUALS && !defined(STARLING_CHECKED)

@@ -89,6 +89,8 @@ typedef unsigned long size_t;
 #include "kernels/gpu/math.h"
 #elif defined(STARLING_CPU)
 #include "kernels/cpu/math.h"
+#elif defined(STARLING_TRACED)
+#include "kernels/traced/math.h"
 #endif
 #ifndef STARLING_EXP
 #define STARLING_EXP exp

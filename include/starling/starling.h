@@ -340,6 +340,11 @@ STARLING_API int starling_eval_watched(const starling_job *job, const double *po
                                        int64_t dimension, starling_progress_function progress,
                                        void *context, char **json, starling_error *error);
 
+/* The same, with the gradients of the cost and the constraints. */
+STARLING_API int starling_eval_gradient(const starling_job *job, const double *point,
+                                        int64_t dimension, starling_progress_function progress,
+                                        void *context, char **json, starling_error *error);
+
 /* Validates the job, compiles its cost and predicts its memory. Needs no GPU. */
 STARLING_API int starling_check(const starling_job *job, char **json, starling_error *error);
 

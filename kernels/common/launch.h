@@ -32,7 +32,8 @@ enum {
     STARLING_HISTOGRAM
 };
 
-#define STARLING_MOST_FITTED 64 /* the most coordinates for which the Jacobian kernel is built */
+#define STARLING_MOST_COLUMNS_A_JACOBIAN 64 /* a wider one is summed in parts */
+#define STARLING_MOST_LOCAL_BYTES 768
 
 /* Where a GPU thread keeps its particles while it reads rows. */
 #define STARLING_IN_REGISTERS 0
@@ -68,17 +69,27 @@ typedef struct StarlingTallies {
     long long first_row, stride, sample_rows;
 } StarlingTallies;
 
-/* The normal equations of least squares, from finite differences. With n coordinates, each Jacobian
- * has room for 2n + 1 points, of which the first is its centre. Its table holds the number of
- * points in use, and for each coordinate the indices of the point below and the point above. A row
- * gives n + 1 values: for each coordinate the residual above less that below, and then the centre's
- * residual. The kernel sums their pairwise products, as a lower triangle. Each band has its own
- * sums, to which its chunks are added in order. */
-typedef struct StarlingJacobians {
-    const int *tables;
-    double *sums;                /* by band from `first_band`, Jacobian and product */
+/* Sums over the rows for some items, each of which is a Jacobian or a gradient. Each band has its
+ * own sums, to which its chunks are added in order. weights.h says what a gradient's are.
+ *
+ * A Jacobian has n columns, one for each coordinate unless those are too many. A row gives n + 1
+ * values, its columns and then its residual, and the kernel sums their pairwise products as a lower
+ * triangle. The parameters are a table of 2n + 1 ints, of which the first counts the evaluations.
+ *
+ * With finite differences the inputs are 2n + 1 points, of which the first is the centre, and the
+ * table has for each column the indices of the point below and the point above. The column is the
+ * residual above less that below. With exact derivatives the input is the centre, and the table has
+ * each column's coordinate. Prepared values are then followed by their derivatives by those. */
+typedef struct StarlingBandSums {
+    const void *parameters;      /* by item */
+    double *sums;                /* by band from `first_band`, and item */
     int first_place, last_place; /* on a GPU, only these chunks of each band are read */
-} StarlingJacobians;
+
+    /* On a GPU, for blocks whose threads have over STARLING_MOST_LOCAL_BYTES of sums and slots. */
+    void *scratch;
+    long long block_bytes;
+    int most_blocks; /* 0 for any number */
+} StarlingBandSums;
 
 /* The entries of a lower triangle with `side` rows, diagonal included. */
 STARLING_INLINE int starling_triangle(int side)
@@ -109,7 +120,8 @@ typedef struct StarlingRowLaunch {
     int merge;
     int lanes, row_lanes; /* a GPU block is lanes of particles by lanes of rows */
     StarlingTallies tallies;
-    StarlingJacobians jacobians; /* for starling_jacobian, where `count` counts Jacobians */
+    StarlingBandSums
+        sums; /* for starling_jacobian and starling_gradient, whose items `count` counts */
 #ifdef STARLING_COLUMN_COUNT
     const unsigned char *columns[STARLING_COLUMN_COUNT + 1];
 #else
@@ -134,6 +146,27 @@ typedef struct StarlingConstraintLaunch {
     double *values; /* each relation's, and then each one's size: what an equality is relative to */
     int count;
 } StarlingConstraintLaunch;
+
+/* ---- Derivatives of the functions that read no rows. The arrays are by point. ---- */
+
+/* The first three are in reverse mode: the gradient is that of the values' sum, each times its
+ * seed, by the coordinates and then the totals. The last gives the derivatives of the prepared
+ * values in the direction of the seeds. */
+enum {
+    STARLING_OBJECTIVE_ADJOINT, /* of `cost`, or `finish` */
+    STARLING_PREPARE_ADJOINT,
+    STARLING_CONSTRAINTS_ADJOINT,
+    STARLING_PREPARE_TANGENT
+};
+
+/* `given` and `found` have two vectors for a point, each of STARLING_ADJOINT_WIDTH numbers. */
+typedef struct StarlingAdjointLaunch {
+    const void *points;
+    const double *given; /* the totals, and the seeds */
+    double *found;       /* the values, and the gradient */
+    void *slots;
+    int count, function;
+} StarlingAdjointLaunch;
 
 /* ---- The user's own kernel. See custom.h. ---- */
 

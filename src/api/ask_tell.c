@@ -54,7 +54,7 @@ static int open_constraints(starling_asker *asker, const starling_job *job, star
     pool_evaluator_open(&asker->compiled, asker->problem.problem, (Listener){0});
     Evaluator *compiled = &asker->compiled.evaluator;
     TRY(search_check_outputs(&asker->options, &compiled->source->paths, error));
-    return compiled->functions->begin(compiled, (Workload){batch_size(&asker->options), false},
+    return compiled->functions->begin(compiled, (Workload){.count = batch_size(&asker->options)},
                                       error);
 }
 

@@ -73,8 +73,10 @@ int starling_problem_create(starling_pool *pool, const starling_job *job,
     if (!status)
         status = job_blame(job, problem_create(pool->pool, &made->cost.cost, &made->problem, error),
                            error);
+    if (!status && job_uses_derivatives(job))
+        status = problem_trace(made->problem, error);
     if (!status)
-        status = problem_admit(made->problem, (Workload){job_batch_size(job), false}, error);
+        status = problem_admit(made->problem, (Workload){.count = job_batch_size(job)}, error);
     if (status)
         starling_problem_free(made);
     else

@@ -35,13 +35,21 @@ typedef enum RowKernel {
     ROWS_COUNT_SELECTED,
     ROWS_GATHER,
     ROWS_GENERATE,
-    ROWS_JACOBIAN,
+    ROWS_JACOBIAN, /* these two take StarlingBandSums */
+    ROWS_GRADIENT,
     ROW_KERNELS
 } RowKernel;
 
 static const char *const ROW_KERNEL_NAMES[ROW_KERNELS] = {
-    "starling_prepare",        "starling_scan",   "starling_merge",    "starling_recount",
-    "starling_count_selected", "starling_gather", "starling_generate", "starling_jacobian"};
+    "starling_prepare",  "starling_scan",           "starling_merge",
+    "starling_recount",  "starling_count_selected", "starling_gather",
+    "starling_generate", "starling_jacobian",       "starling_gradient"};
+
+/* Whether a kernel sums each band by itself, and so must get its chunks in order. */
+static inline bool sums_bands(RowKernel kernel)
+{
+    return kernel >= ROWS_JACOBIAN;
+}
 
 typedef struct Transfer {
     void *to;
@@ -93,12 +101,14 @@ typedef struct Backend {
     int (*find_variable)(Code *code, const char *name, void **address, starling_error *error);
 
     /* These start a kernel: over rows, over points of a cost without rows, over iterations of a
-     * resident swarm, and over constraints. Each chooses the launch's shape itself. A swarm may
-     * make fewer steps than it is asked for, and says how many in its state. */
+     * resident swarm, over constraints, and over derivatives at points. Each chooses the launch's
+     * shape itself. A swarm may make fewer steps than it is asked for, and says how many in its
+     * state. */
     int (*run_rows)(Code *code, RowKernel kernel, StarlingRowLaunch *launch, starling_error *error);
     int (*evaluate)(Code *code, StarlingPointLaunch *launch, starling_error *error);
     int (*advance)(Code *code, StarlingSwarmLaunch *launch, starling_error *error);
     int (*constrain)(Code *code, StarlingConstraintLaunch *launch, starling_error *error);
+    int (*differentiate)(Code *code, StarlingAdjointLaunch *launch, starling_error *error);
     /* Starts the user's own kernel, in the shape that the job gives. NULL on a CPU. */
     int (*run_kernel)(Code *code, const Custom *shape, StarlingKernelLaunch *launch,
                       starling_error *error);

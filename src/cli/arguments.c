@@ -39,6 +39,7 @@ const char USAGE[] =
     "\n"
     "Options of eval\n"
     "  --at POINT             Its coordinates, with commas between them\n"
+    "  --gradient             Also print the derivatives there\n"
     "\n"
     "Options of check\n"
     "  --compare              Evaluate random points on the CPU and a GPU\n"
@@ -69,6 +70,7 @@ typedef enum Option {
     QUIET,
     CSV,
     COMPARE,
+    GRADIENT,
     RESUME,
     SET,
     DEVICE_LIST,
@@ -90,6 +92,7 @@ static const struct {
                {"--quiet", ~0},
                {"--csv", 1 << BENCH},
                {"--compare", 1 << CHECK},
+               {"--gradient", 1 << EVAL},
                {"--resume", 1 << RUN},
                {"--set", WITH_JOB},
                {"--devices", WITH_JOB},
@@ -195,6 +198,7 @@ static int apply(const Given *given, int index, Arguments *arguments, starling_e
     const Option option = given[index].option;
     const char *value = given[index].value;
     arguments->compare |= option == COMPARE;
+    arguments->gradient |= option == GRADIENT;
     arguments->csv |= option == CSV;
     arguments->quiet |= option == QUIET;
     if (option == OUTPUT)

@@ -23,7 +23,7 @@ typedef enum Command {
 
 typedef struct Arguments {
     Command command;
-    bool json, csv, quiet, compare;
+    bool json, csv, quiet, compare, gradient;
     const char *file, *output; /* words of the command line, or NULL */
     int64_t point_count;       /* to compare; 0 if it was not given */
     starling_job *job;         /* with the flags applied */

@@ -69,8 +69,9 @@ static int perform(const Arguments *arguments, ProgressDisplay *display, char **
         return run(arguments->job, &(starling_cluster){.size = 1, .local_size = 1}, display, json,
                    error);
     case EVAL:
-        return starling_eval_watched(arguments->job, arguments->point, arguments->dimension,
-                                     progress_show, display, json, error);
+        return (arguments->gradient ? starling_eval_gradient : starling_eval_watched)(
+            arguments->job, arguments->point, arguments->dimension, progress_show, display, json,
+            error);
     case CHECK:
         if (!arguments->compare)
             return starling_check(arguments->job, json, error);

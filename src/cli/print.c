@@ -116,6 +116,31 @@ void print_result(const cJSON *root)
     }
 }
 
+/* Ends a line. */
+static void print_gradient(const cJSON *gradient)
+{
+    for (const cJSON *slope = gradient->child; slope; slope = slope->next)
+        printf("%s%s", slope == gradient->child ? " = " : ", ",
+               cJSON_IsNumber(slope) ? format_exact(slope->valuedouble).text : "none");
+    putchar('\n');
+}
+
+/* `derivatives` may be NULL. */
+static void print_derivatives(const char *heading, const cJSON *derivatives)
+{
+    if (!derivatives)
+        return;
+    printf("%s%s", heading, text_at(derivatives, "cost"));
+    for (const char *const *key = (const char *const[]){"residuals", "constraints", NULL}; *key;
+         key++)
+        if (member(derivatives, *key) &&
+            strcmp(text_at(derivatives, "cost"), text_at(derivatives, *key)) != 0)
+            printf(", but %s for the %s", text_at(derivatives, *key), *key);
+    if (member(derivatives, "reason"))
+        printf(" (%s)", text_at(derivatives, "reason"));
+    putchar('\n');
+}
+
 void print_eval(const cJSON *root)
 {
     const char *nonfinite = text_at(root, "nonfinite");
@@ -131,6 +156,16 @@ void print_eval(const cJSON *root)
                    cJSON_IsNumber(total) ? format_exact(total->valuedouble).text : "not finite");
         putchar('\n');
     }
+    if (member(root, "gradient")) {
+        printf("gradient");
+        print_gradient(member(root, "gradient"));
+    }
+    int number = 0;
+    for (const cJSON *each = first_of(root, "constraint_gradients"); each; each = each->next) {
+        printf("gradient of constraint %d", number++);
+        print_gradient(each);
+    }
+    print_derivatives("derivatives: ", member(root, "derivatives"));
 }
 
 static void print_names(const char *heading, const cJSON *name)
@@ -211,6 +246,7 @@ void print_check(const cJSON *root)
         putchar('\n');
     }
     print_bounds_check(member(root, "bounds_check"), number_at(root, "rows"));
+    print_derivatives("derivatives  ", member(root, "derivatives"));
     print_placement(root);
     for (const cJSON *device = first_of(root, "devices"); device; device = device->next) {
         printf("%-12s needs %s: data %s, swarm and buffers %s", text_at(device, "name"),

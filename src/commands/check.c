@@ -1,8 +1,10 @@
 /* All that can be known of a job without a search. */
 #include "commands/bounds/bounds.h"
 #include "commands/compare.h"
+#include "compile/derivatives.h"
 #include "eval/pool_evaluator.h"
 #include "eval/program.h"
+#include "job/problem.h"
 #include "runtime/data/selection.h"
 
 #include <string.h>
@@ -57,6 +59,23 @@ static int compile_both(Checking *checking, starling_error *error)
     json_add_flag(compiled, "cpu", for_cpu);
     json_add_flag(compiled, "gpu", for_gpu);
     return 0;
+}
+
+/* An algorithm that uses no derivatives runs without them. */
+static int compile_as_for_search(Checking *checking, starling_error *error)
+{
+    GeneratedSource *generated = &checking->generated;
+    if (!checking->options.method->uses_derivatives)
+        return compile_both(checking, error);
+    TRY(derivatives_generate(&checking->cost.cost, generated, error));
+    int status = compile_both(checking, error);
+    if (status == STARLING_BAD_INPUT && generated->layout.derivatives.has_gradient) {
+        derivatives_drop(generated, DERIVATIVES_REFUSED);
+        text_free(&checking->warnings);
+        status = compile_both(checking, error);
+    }
+    add_derivatives(checking->root, generated);
+    return status;
 }
 
 static DevicePlan describe_device(Checking *checking, const DeviceName *name, int64_t limit,
@@ -139,7 +158,7 @@ static int check(Checking *checking, starling_error *error)
     TRY(job_devices(job, checking->rows, &ALONE, &checking->devices, error));
     if (source_generate(&checking->cost.cost, checking->rows, precision, &checking->generated,
                         error) ||
-        compile_both(checking, error))
+        compile_as_for_search(checking, error))
         return job_blame(job, error->status, error);
     TRY(search_check_outputs(&checking->options, &checking->generated.paths, error));
     const Layout *layout = &checking->generated.layout;
@@ -154,6 +173,7 @@ static int check(Checking *checking, starling_error *error)
     }
     describe(checking);
     TRY(add_memory(checking, &rules, error));
+    derivatives_drop(&checking->generated, "");
     if (checking->compiles_for_cpu &&
         bounds_check(&checking->cost.cost, checking->rows, &checking->generated, checking->root,
                      &checking->warnings, error))

@@ -1,6 +1,6 @@
 /* The cost at one point. */
+#include "commands/gradient.h"
 #include "eval/pool_evaluator.h"
-#include "job/problem.h"
 #include "search/constraints/violation.h"
 
 #include <inttypes.h>
@@ -37,17 +37,19 @@ static void describe(cJSON *root, const Problem *problem, double cost, const dou
     problem_add_warnings(root, problem);
 }
 
-static int evaluate(const starling_job *job, Problem *problem, const double *point, char **json,
-                    starling_error *error)
+static int evaluate(const starling_job *job, Problem *problem, const double *point,
+                    bool with_gradient, char **json, starling_error *error)
 {
     TRY(check_point(problem->cost, problem->layout->precision, point, error));
+    if (with_gradient)
+        TRY(gradient_admit(problem, error));
     double cost = 0, *totals = calloc((size_t)problem->layout->given_count + 1, sizeof *totals);
     double values[2 * MOST_CONSTRAINTS];
     const Request request = {.count = 1,
                              .costs = &cost,
                              .totals = totals,
                              .constraints = problem->layout->relation_count ? values : NULL};
-    const int status =
+    int status =
         totals ? problem_evaluate_values(problem, point, request, error) : NO_MEMORY(error);
     cJSON *root = status ? NULL : cJSON_CreateObject();
     if (!status)
@@ -55,13 +57,14 @@ static int evaluate(const starling_job *job, Problem *problem, const double *poi
     if (!status && request.constraints)
         add_constraints(root, job, problem, values);
     free(totals);
-
+    if (!status && with_gradient && (status = gradient_add(root, problem, point, error)))
+        cJSON_Delete(root);
     return status ? status : json_finish(root, json, error);
 }
 
-int starling_eval_watched(const starling_job *job, const double *point, int64_t dimension,
-                          starling_progress_function progress, void *context, char **json,
-                          starling_error *error)
+static int open_and_evaluate(const starling_job *job, const double *point, int64_t dimension,
+                             bool with_gradient, Listener listener, char **json,
+                             starling_error *error)
 {
     ACCEPT_NO_ERROR(error);
     *json = NULL;
@@ -73,11 +76,27 @@ int starling_eval_watched(const starling_job *job, const double *point, int64_t 
     starling_problem problem;
     int status = problem_open_with_pool(job, NULL, NULL, &problem, error);
     if (!status) {
-        problem.problem->pool->watcher = (Listener){progress, context};
-        status = evaluate(job, problem.problem, point, json, error);
+        problem.problem->pool->watcher = listener;
+        status = evaluate(job, problem.problem, point, with_gradient, json, error);
     }
     problem_close_with_pool(&problem);
     return status;
+}
+
+int starling_eval_watched(const starling_job *job, const double *point, int64_t dimension,
+                          starling_progress_function progress, void *context, char **json,
+                          starling_error *error)
+{
+    return open_and_evaluate(job, point, dimension, false, (Listener){progress, context}, json,
+                             error);
+}
+
+int starling_eval_gradient(const starling_job *job, const double *point, int64_t dimension,
+                           starling_progress_function progress, void *context, char **json,
+                           starling_error *error)
+{
+    return open_and_evaluate(job, point, dimension, true, (Listener){progress, context}, json,
+                             error);
 }
 
 int starling_eval(const starling_job *job, const double *point, int64_t dimension, char **json,

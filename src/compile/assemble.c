@@ -42,6 +42,21 @@ static void add_embedded(const Embedded *file, Text *source)
     }
 }
 
+void source_add_embedded(const char *name, Text *source)
+{
+    add_embedded(find_embedded(name), source);
+}
+
+static void define_derivatives(const DerivativeLayout *layout, Text *source)
+{
+    text_format(source,
+                "#define STARLING_HAS_GRADIENT %d\n#define STARLING_ADJOINT_WIDTH %d\n"
+                "#define STARLING_ORDERED_TOTALS %d\n#define STARLING_POINT_SLOTS %d\n"
+                "#define STARLING_ROW_SLOTS %d\n#define STARLING_EXACT_JACOBIAN %d\n",
+                layout->has_gradient, layout->width, layout->ordered_totals, layout->point_slots,
+                layout->row_slots, layout->has_jacobian);
+}
+
 /* See kernels/cpu/math.h. */
 static int vector_maths(void)
 {
@@ -63,6 +78,7 @@ int source_assemble(const GeneratedSource *generated, Processor processor, Text 
     text_format(source, "#define STARLING_STAGED %d\n#define STARLING_TILE_ROWS %d\n",
                 tuning.staged, tuning.tile_rows);
     text_format(source, "#define STARLING_KNOTS_MAY_FALL %d\n", generated->knots_may_fall);
+    define_derivatives(&generated->layout.derivatives, source);
     if (is_gpu)
         text_format(source,
                     "#define STARLING_GROUP_ROWS %d\n#define STARLING_PER_THREAD %d\n"
@@ -74,11 +90,10 @@ int source_assemble(const GeneratedSource *generated, Processor processor, Text 
     else
         text_format(source, "#define STARLING_VECTOR_MATHS %d\n#define STARLING_CPU\n",
                     vector_maths());
-    add_embedded(find_embedded("kernels/main.h"), source);
-    text_format(
-        source, "%s#line 1 \"generated from the job\"\n%s%s", is_gpu ? "namespace user {\n" : "",
-        text_string(generated->promoted_code.length ? &generated->promoted_code : &generated->code),
-        is_gpu ? "}}\n" : "");
+    source_add_embedded("kernels/main.h", source);
+    text_format(source, "#line 1 \"generated from the job\"\n%s%s%s%s",
+                text_string(&generated->derivative_code), is_gpu ? "namespace user {\n" : "",
+                text_string(source_code(generated)), is_gpu ? "}}\n" : "");
     /* A path in a #line may be in any encoding, and NVRTC takes only UTF-8. */
     if (is_gpu && source->data)
         unicode_replace_invalid(source->data);

@@ -302,6 +302,8 @@ void source_free(GeneratedSource *generated)
     text_free(&generated->paths);
     text_free(&generated->hashes);
     text_free(&generated->promoted_code);
+    text_free(&generated->derivative_code);
+    text_free(&generated->obstacle);
 }
 
 uint64_t source_hash(const GeneratedSource *generated)

@@ -45,6 +45,10 @@ typedef struct GeneratedSource {
     bool has_real_quotients; /* it differs in a division */
     bool knots_may_fall;     /* of some call of interp1 */
 
+    /* From derivatives.h. */
+    Text derivative_code; /* compiled if the layout has a gradient */
+    Text obstacle;        /* why the cost, or else its constraints, have no exact derivatives */
+
     /* NULL, or further options for the system compiler, ending with NULL. The cache does not know
      * of them, so they are only for a direct call of Compiler.build. */
     const char *const *extra_options;
@@ -69,6 +73,15 @@ void source_free(GeneratedSource *generated);
 /* A hash of all in `generated` that decides the results. It does not depend on where the files
  * are. */
 uint64_t source_hash(const GeneratedSource *generated);
+
+/* The code that is compiled, without the definitions and the kernels. */
+static inline const Text *source_code(const GeneratedSource *generated)
+{
+    return generated->promoted_code.length ? &generated->promoted_code : &generated->code;
+}
+
+/* Appends to `source` the embedded file `name`, with those that it includes. */
+void source_add_embedded(const char *name, Text *source);
 
 /* Appends to `source` the whole text to compile for `processor`, with the kernels and no #include
  * of ours. */

@@ -1,4 +1,5 @@
-/* Takes a request to the devices. Its points and its Jacobians are divided in one of two ways.
+/* Takes a request to the devices. Its points, Jacobians and gradients are divided in one of two
+ * ways.
  *
  * By items: each rank, and then each of its devices, takes some of them and reads all the rows.
  * By rows: each device takes all of them and reads some of the bands. That is the only way with
@@ -6,7 +7,7 @@
  * time rises in steps with its points but evenly with its rows. The bits are the same either way.
  */
 #include "eval/constraints.h"
-#include "eval/problem.h"
+#include "eval/derivatives/derivatives.h"
 #include "eval/scan/stages.h"
 
 #include <stdlib.h>
@@ -19,23 +20,21 @@ enum { EXCHANGES_WHEN_PRUNED = 8 };
 typedef struct Work {
     Problem *problem;
     const Request *request;
-    WorkKind kind; /* its points or its Jacobians */
+    WorkKind kind;
+    const BandSums *items; /* NULL for the request's points */
 } Work;
 
 static int run_on_group(const Work *work, const DeviceGroup *group, Range range,
                         starling_error *error)
 {
-    return (work->kind == WORK_POINTS ? group_evaluate : jacobians_sum)(group, work->request, range,
-                                                                        error);
+    return work->items ? band_sums_evaluate(group, work->request, work->items, range, error)
+                       : group_evaluate(group, work->request, range, error);
 }
 
 static int64_t evaluations_in(const Work *work, Range range)
 {
-    const int64_t stride = jacobian_points(work->problem->layout);
-    int64_t count = work->kind == WORK_POINTS ? range.count : 0;
-    for (int64_t i = 0; work->kind == WORK_JACOBIANS && i < range.count; i++)
-        count += work->request->normal_equations->tables[(range.first + i) * stride];
-    return count;
+    return work->items ? band_sums_evaluations(work->items, work->problem->layout, range)
+                       : range.count;
 }
 
 static int run_own_items(ActiveDevice *active, void *context, starling_error *error)
@@ -52,7 +51,7 @@ static int divide_by_items(Work *work, Range range, starling_error *error)
     TRY(problem_compute_parts(work->problem, run_own_items, work, error));
     for (int i = 0; i < partitioner->count; i++) {
         partitioner->usage[i].evaluations += evaluations_in(work, partitioner->parts[i]);
-        if (work->kind == WORK_POINTS)
+        if (work->kind == WORK_POINTS && !work->request->is_untimed)
             partitioner->shares[i] = partitioner->parts[i].count;
     }
     partition_record(partitioner, 1);
@@ -78,9 +77,12 @@ static int divide_by_rows(const Work *work, Range range, starling_error *error)
         const Range part = partitioner->parts[i];
         const int64_t share = all * (part.first + part.count) / bands - all * part.first / bands;
         partitioner->usage[i].evaluations += !shard->is_spread ? share : part.count ? all : 0;
-        if (work->kind == WORK_POINTS)
+        if (work->kind == WORK_POINTS && !work->request->is_untimed)
             partitioner->shares[i] = shard->is_spread ? part.count : share;
     }
+    /* The bands' speeds are those of points. */
+    if (work->items)
+        partitioner->by_device = NULL;
     partition_record(partitioner, range.count);
     return 0;
 }
@@ -90,10 +92,10 @@ static bool rows_pay(const Work *work, int64_t count)
 {
     const Deployment *deployment = &work->problem->deployment;
     const Program *lead = work->problem->programs;
-    return work->kind == WORK_POINTS && lead->shard->may_read_part &&
+    return work->kind != WORK_JACOBIANS && lead->shard->may_read_part &&
            work->request->rows == ALL_ROWS && count &&
            count < ENOUGH_POINTS[lead->device->name.processor] * deployment->count &&
-           (!pruning_applies(lead, work->request) ||
+           (work->items || !pruning_applies(lead, work->request) ||
             plan_pays_for_exchanges(&deployment->plan, EXCHANGES_WHEN_PRUNED));
 }
 
@@ -108,24 +110,36 @@ static int divide(Work work, int64_t count, starling_error *error)
     TRY(rows_pay(&work, own.count) ? divide_by_rows(&work, own, error)
                                    : divide_by_items(&work, own, error));
     const int64_t size = sizeof(double);
-    if (work.kind == WORK_JACOBIANS)
-        return partition_gather(partitioner, request->normal_equations->sums,
-                                jacobian_products(layout) * size, error);
+    if (work.items)
+        return partition_gather(partitioner, work.items->sums,
+                                band_sums_sizes(layout, work.items->kernel).sum_count * size,
+                                error);
     TRY(partition_gather(partitioner, request->costs, size, error));
+    if (request->levels)
+        TRY(partition_gather(partitioner, request->levels,
+                             layout->total_count * (int64_t)sizeof(Levels), error));
     return request->totals
                ? partition_gather(partitioner, request->totals, layout->given_count * size, error)
                : 0;
 }
 
+int problem_sum_bands(Problem *problem, const Request *request, const BandSums *items,
+                      starling_error *error)
+{
+    const WorkKind kind = items->kernel == ROWS_JACOBIAN ? WORK_JACOBIANS : WORK_GRADIENTS;
+    return divide((Work){problem, request, kind, items}, items->count, error);
+}
+
 static int write_outputs(Problem *problem, const Request *request, starling_error *error)
 {
-    const Jacobians *jacobians = request->normal_equations;
     if (request->count && request->costs)
-        TRY(divide((Work){problem, request, WORK_POINTS}, request->count, error));
+        TRY(divide((Work){problem, request, .kind = WORK_POINTS}, request->count, error));
     if (request->count && request->constraints)
         TRY(constraints_evaluate(&problem->deployment, request, error));
-    return jacobians && jacobians->count
-               ? divide((Work){problem, request, WORK_JACOBIANS}, jacobians->count, error)
+    if (request->normal_equations && request->normal_equations->count)
+        TRY(normal_equations_evaluate(problem, request, error));
+    return request->gradients && request->gradients->count
+               ? gradients_evaluate(problem, request, error)
                : 0;
 }
 

@@ -10,7 +10,13 @@
 #include "runtime/balancer.h"
 
 /* What is divided. Each kind has its own speeds. A resident swarm's particles are points. */
-typedef enum WorkKind { WORK_POINTS, WORK_JACOBIANS, WORK_BANDS, WORK_KINDS } WorkKind;
+typedef enum WorkKind {
+    WORK_POINTS,
+    WORK_JACOBIANS,
+    WORK_GRADIENTS,
+    WORK_BANDS,
+    WORK_KINDS
+} WorkKind;
 
 /* The items first to first + count - 1. */
 typedef struct Range {

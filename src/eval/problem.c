@@ -1,6 +1,8 @@
 #include "eval/problem.h"
 
 #include "base/clock.h"
+#include "compile/derivatives.h"
+#include "eval/derivatives/derivatives.h"
 #include "eval/scan/row_counts.h"
 #include "eval/term_copies.h"
 #include "runtime/data/columns.h"
@@ -66,8 +68,7 @@ static int set_up_with_equal_copies(Problem *problem, Text *warnings, starling_e
     if (!differ)
         return 0;
     deployment->generated.layout.has_one_copy = true;
-    for (int i = 0; i < COUNT_OF(deployment->binaries); i++)
-        text_free(&deployment->binaries[i]);
+    deployment_forget_binaries(deployment);
     text_free(warnings);
     text_add(warnings,
              "the GPU compiler rounds its copies of this cost differently, so a slower "
@@ -83,7 +84,7 @@ static int resize(Problem *problem, starling_error *error)
 
 /* Requests of a new size need only new scratch memory. If there is no room for that, a process on
  * its own goes through admission again. */
-int problem_admit(Problem *problem, Workload workload, starling_error *error)
+static int admit(Problem *problem, Workload workload, starling_error *error)
 {
     Deployment *deployment = &problem->deployment;
     const Workload before = deployment->plan.workload;
@@ -99,6 +100,48 @@ int problem_admit(Problem *problem, Workload workload, starling_error *error)
     Text warnings = {0};
     return admission_end(deployment, set_up_with_equal_copies(problem, &warnings, error),
                          &warnings);
+}
+
+int problem_trace(Problem *problem, starling_error *error)
+{
+    Deployment *deployment = &problem->deployment;
+    const double start = clock_seconds();
+    if (problem->is_traced)
+        return 0;
+    TRY(derivatives_generate(problem->cost, &deployment->generated, error));
+    deployment->compile_seconds += clock_seconds() - start;
+    problem->is_traced = true;
+    if (problem->layout->derivatives.has_gradient)
+        deployment_forget_binaries(deployment);
+    return 0;
+}
+
+/* One rank's compiler may have refused the derivatives, and then no rank uses them. */
+static int verify(Problem *problem, starling_error *error)
+{
+    Deployment *deployment = &problem->deployment;
+    bool any_lacks = !problem->layout->derivatives.has_gradient;
+    const char *doubt = "another rank has no exact derivatives";
+    TRY(cluster_any(problem->pool->cluster, &any_lacks, error));
+    if (!any_lacks)
+        TRY(derivatives_verify(problem, &doubt, error));
+    bool must_drop = doubt && problem->layout->derivatives.has_gradient;
+    if (must_drop) {
+        derivatives_drop(&deployment->generated, doubt);
+        deployment_forget_binaries(deployment);
+    }
+    TRY(cluster_any(problem->pool->cluster, &must_drop, error));
+    problem->is_verified = true;
+    deployment->user.is_ready = !must_drop;
+    return must_drop ? admit(problem, deployment->plan.workload, error) : 0;
+}
+
+int problem_admit(Problem *problem, Workload workload, starling_error *error)
+{
+    if (workload.wants_derivatives)
+        TRY(problem_trace(problem, error));
+    TRY(admit(problem, workload, error));
+    return workload.wants_derivatives && !problem->is_verified ? verify(problem, error) : 0;
 }
 
 int problem_begin(Problem *problem, Workload workload, starling_error *error)

@@ -17,8 +17,9 @@ struct Problem {
     Partitioner partitioner;
     RowParallel row_parallel;
     Digests digests;
-    bool has_compared_copies; /* see term_copies.h */
-    Program programs[];       /* by active device */
+    bool has_compared_copies;    /* see term_copies.h */
+    bool is_traced, is_verified; /* see compile/derivatives.h and derivatives/derivatives.h */
+    Program programs[];          /* by active device */
 };
 
 /* Generates the source of `cost`, which it borrows. It compiles nothing and touches no device. */
@@ -27,8 +28,13 @@ int problem_create(Pool *pool, const Cost *cost, Problem **problem, starling_err
 /* Gives back all but the data, which stays in the pool. */
 void problem_free(Problem *problem);
 
+/* Generates the cost's derivatives, unless that has been done. Admission does this for a workload
+ * that wants them, so call it only to save a second compilation. */
+int problem_trace(Problem *problem, starling_error *error);
+
 /* Makes the problem ready for `workload`: it compiles, takes the devices and all the memory, and
- * loads the data, as far as any of that is still to do. See runtime/memory/admission.h. */
+ * loads the data, as far as any of that is still to do; see runtime/memory/admission.h.
+ * Derivatives that are wanted are checked against the cost, which evaluates it. */
 int problem_admit(Problem *problem, Workload workload, starling_error *error);
 
 /* The same at the start of a search. It also forgets the usage and the measured times. */
@@ -37,6 +43,10 @@ int problem_begin(Problem *problem, Workload workload, starling_error *error);
 /* Writes all the outputs of `request`, on every rank. The problem has been admitted for requests.
  * It is in dispatch.c. */
 int problem_evaluate(Problem *problem, const Request *request, starling_error *error);
+
+/* Writes the sums of `items` over the rows of `request`, on every rank. It is in dispatch.c too. */
+int problem_sum_bands(Problem *problem, const Request *request, const BandSums *items,
+                      starling_error *error);
 
 /* As deployment_compute, for a task that works on the partitioner's `parts`. It adds each device's
  * time to the partitioner's `seconds`. */

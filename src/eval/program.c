@@ -9,10 +9,11 @@ static void take_fixed(Program *program)
 {
     if (program->layout->relation_count)
         constraints_take_memory(program);
-    if (program->layout->has_residuals)
-        jacobians_take_memory(program);
+    if (program->layout->derivatives.has_gradient)
+        adjoints_take_memory(program);
     if (!is_scanned(program->layout))
         return;
+    band_sums_take_memory(program);
     scan_take_memory(program);
     pruning_take_memory(program);
     tallies_take_memory(program);
@@ -63,7 +64,8 @@ static void take_scratch(Program *program, const Card *card, Workload workload)
 Footprint program_footprint(const Cost *cost, const Layout *layout, const DevicePlan *device,
                             Workload workload)
 {
-    Program program = {cost, layout, &device->shard, .scratch_limit = device->scratch_limit};
+    Program program = {cost, layout, &device->shard, device->scratch_limit,
+                       .processor = device->card->target.processor};
     take_fixed(&program);
     take_scratch(&program, device->card, workload);
     return (Footprint){program.fixed.bytes + program.scratch.bytes,
@@ -88,6 +90,7 @@ int program_allocate(ActiveDevice *active, void *context, starling_error *error)
                          active->deployment->layout,
                          &active->plan->shard,
                          active->plan->scratch_limit,
+                         device->name.processor,
                          active,
                          device,
                          program->usage,

@@ -7,7 +7,8 @@
 #define STARLING_EVAL_PROGRAM_H
 
 #include "eval/custom.h"
-#include "eval/jacobian.h"
+#include "eval/derivatives/adjoints.h"
+#include "eval/derivatives/band_sums.h"
 #include "eval/partitioner.h"
 #include "eval/scan/pruning.h"
 #include "eval/scan/streaming.h"
@@ -19,6 +20,7 @@ struct Program {
     const Layout *layout;
     const Shard *shard;
     int64_t scratch_limit;
+    Processor processor;
     ActiveDevice *active; /* NULL in a prediction, as are the next two */
     Device *device;
     Usage *usage;
@@ -34,7 +36,8 @@ struct Program {
     Streaming streaming;
     Pruning pruning;
     Tallies tallies;
-    JacobianBuffers jacobians;
+    BandSumBuffers band_sums;
+    StarlingAdjointLaunch adjoints;       /* its count is the most that it has room for */
     StarlingConstraintLaunch constraints; /* its count is the most that it has room for */
     CustomCost custom;
     SwarmShard swarm;

@@ -8,7 +8,7 @@ Jacobians jacobians_part(const Jacobians *jacobians, const Layout *layout, int f
 {
     const int64_t before = (int64_t)first * jacobian_points(layout);
     return (Jacobians){count, (const char *)jacobians->points + before * point_bytes(layout),
-                       jacobians->tables + before,
+                       jacobians->tables + (int64_t)first * jacobian_table_length(layout),
                        jacobians->sums + (int64_t)first * jacobian_products(layout)};
 }
 

@@ -4,7 +4,8 @@
 
 #include "model/layout.h"
 
-/* Points around which the normal equations of least squares are wanted; see StarlingJacobians. */
+/* Points around which the normal equations of least squares are wanted; see StarlingBandSums. They
+ * are exact if the layout has a Jacobian. */
 typedef struct Jacobians {
     int count;
     const void *points; /* every one within the bounds, in use or not */
@@ -12,20 +13,52 @@ typedef struct Jacobians {
     double *sums; /* by Jacobian and product */
 } Jacobians;
 
-/* The points, and the numbers in a table, that each Jacobian has room for. */
-static inline int jacobian_points(const Layout *layout)
+/* The columns of each Jacobian. */
+static inline int jacobian_width(const Layout *layout)
 {
-    return 2 * layout->dimension + 1;
+    return layout->dimension < STARLING_MOST_COLUMNS_A_JACOBIAN ? layout->dimension
+                                                                : STARLING_MOST_COLUMNS_A_JACOBIAN;
 }
 
-/* The sums of each Jacobian. */
+/* The numbers in its table. */
+static inline int jacobian_table_length(const Layout *layout)
+{
+    return 2 * jacobian_width(layout) + 1;
+}
+
+/* The points that it has room for. */
+static inline int jacobian_points(const Layout *layout)
+{
+    return layout->derivatives.has_jacobian ? 1 : jacobian_table_length(layout);
+}
+
+/* Its sums. */
 static inline int jacobian_products(const Layout *layout)
 {
-    return starling_triangle(layout->dimension + 1);
+    return starling_triangle(jacobian_width(layout) + 1);
 }
 
 /* So many of `jacobians` from `first` on, in the same arrays. */
 Jacobians jacobians_part(const Jacobians *jacobians, const Layout *layout, int first, int count);
+
+enum { OF_THE_COST = -1 };
+
+/* Points at which an exact gradient is wanted. The layout must have such gradients. */
+typedef struct Gradients {
+    int count;
+    int of; /* OF_THE_COST, or the number of a relation */
+    const void *points;
+    double *gradients; /* by point and coordinate; NaN where the value is not finite */
+    double *values;    /* NULL, or for each point the value that the traced code gives */
+} Gradients;
+
+/* Where an ordered total lies among its values; see kernels/common/weights.h. */
+typedef struct Levels {
+    double
+        values[2]; /* the last that a top mean takes, or a quantile's upper and lower neighbour */
+    double count;  /* of the values in a top mean */
+    double share;  /* of a quantile's upper neighbour */
+} Levels;
 
 typedef enum RowSet {
     ALL_ROWS,
@@ -47,6 +80,7 @@ typedef struct Request {
 
     double *costs;
     double *totals; /* with the costs; for each point as in StarlingTallies.given */
+    Levels *levels; /* with the totals; by point and total, and set only for the ranked ones */
     /* For each point, the value of each of the evaluator's relations, and then the size of each, of
      * which an equality's tolerance is a share. Without `costs`, those that read totals mean
      * nothing. */
@@ -56,10 +90,11 @@ typedef struct Request {
     double *violations;
     /* Further points, around each of which J'J, J'r and r'r of the residuals are wanted. */
     const Jacobians *normal_equations;
+    const Gradients *gradients; /* further points again */
 } Request;
 
 /* Points whose outputs have been written. Replies may come in any order, and the one that completes
- * a request also brings its normal equations. */
+ * a request also brings its normal equations and gradients. */
 typedef struct Reply {
     int64_t first_id, count;
 } Reply;

@@ -7,7 +7,7 @@
 typedef struct DeviceGroup DeviceGroup;
 typedef struct Program Program;
 
-/* The request's points, or else its Jacobians, from `first` on. */
+/* The request's points, or else some items of its derivatives, from `first` on. */
 typedef struct SubBatch {
     const DeviceGroup *group; /* that works on it */
     const Request *request;

@@ -189,6 +189,7 @@ static int read_cost(const starling_job *job, const Dataset *rows, Precision pre
                    .least_squares = json_flag(node, "least_squares", false),
                    .nonnegative = json_flag(node, "nonnegative", false),
                    .fast_math = json_flag(node, "fast_math", false),
+                   .may_rewrite = json_flag(node, "rewrite", true),
                    .prune = json_flag(node, "prune", true) && !json_flag(node, "maximize", false),
                    .maximize = json_flag(node, "maximize", false),
                    .deadline_seconds = json_number(node, "deadline_seconds", 0),

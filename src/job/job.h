@@ -122,6 +122,9 @@ int job_fit_search(const starling_job *job, const Cost *cost, const Layout *layo
 /* swarm.size times swarm.runs. */
 int64_t job_batch_size(const starling_job *job);
 
+/* Whether its algorithm asks for derivatives. */
+bool job_uses_derivatives(const starling_job *job);
+
 /* The coordinates of a point, over all of the job's variables. */
 int64_t job_dimension(const starling_job *job);
 

@@ -56,12 +56,26 @@ int problem_evaluate_values(Problem *problem, const double *values, Request requ
     /* The scratch memory of larger requests is kept. */
     const Workload before = problem->deployment.plan.workload;
     const int64_t count = larger(request.count, before.is_resident ? 0 : before.count);
-    TRY(problem_admit(problem, (Workload){count, false}, error));
+    TRY(problem_admit(problem, (Workload){.count = count}, error));
     void *points = pack_points(problem->cost, problem->layout, values, request.count);
     request.points = points;
     const int status = points ? problem_evaluate(problem, &request, error) : NO_MEMORY(error);
     free(points);
     return status;
+}
+
+void add_derivatives(cJSON *root, const GeneratedSource *generated)
+{
+    const DerivativeLayout *layout = &generated->layout.derivatives;
+    cJSON *object = json_add_object(root, "derivatives");
+    json_add_text(object, "cost", layout->has_gradient ? "exact" : "finite differences");
+    if (generated->layout.has_residuals)
+        json_add_text(object, "residuals", layout->has_jacobian ? "exact" : "finite differences");
+    if (generated->layout.relation_count)
+        json_add_text(object, "constraints",
+                      layout->has_constraint_gradients ? "exact" : "finite differences");
+    if (generated->obstacle.length)
+        json_add_text(object, "reason", text_string(&generated->obstacle));
 }
 
 void problem_add_warnings(cJSON *root, const Problem *problem)

@@ -48,4 +48,8 @@ int problem_search(Problem *problem, SearchOptions *options, Observer observer, 
 int problem_evaluate_values(Problem *problem, const double *values, Request request,
                             starling_error *error);
 
+/* Adds `derivatives`, which says whether those of a cost that has been traced are exact, and if
+ * not, why. */
+void add_derivatives(cJSON *root, const GeneratedSource *generated);
+
 #endif

@@ -49,6 +49,11 @@ int64_t job_batch_size(const starling_job *job)
     return size_of(job) * (int64_t)json_number(job->root, "swarm.runs", 1);
 }
 
+bool job_uses_derivatives(const starling_job *job)
+{
+    return method_of(job)->uses_derivatives;
+}
+
 /* A fresh seed is short, so that it survives being typed or pasted as a JSON number. */
 static int read_seed(const cJSON *node, unsigned long long *seed, starling_error *error)
 {

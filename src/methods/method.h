@@ -19,6 +19,9 @@ typedef struct MethodSetup {
     uint64_t seed;
     int size;           /* the evaluations in a batch */
     bool least_squares; /* the run may ask for normal equations */
+    bool are_equations_exact;
+    int gradient_evaluations; /* that an exact gradient counts as; 0 if the run may not ask for one
+                               */
     bool is_constrained;
     int start_count;
     const double *starts; /* points to evaluate first, one after another */
@@ -39,7 +42,11 @@ typedef struct MethodBatch {
     const double *differences;
     double *sums;
 
-    int64_t evaluations; /* of points and Jacobians; over the size only if one Jacobian alone is */
+    int gradient_count;
+    const double *gradient_points;
+    double *gradients; /* by position in the box; 0 along an axis with levels */
+
+    int64_t evaluations; /* of all three; over the size only if one derivative alone is */
 } MethodBatch;
 
 /* The size and the stop rules of a job that does not give them. */
@@ -54,7 +61,7 @@ typedef struct Method {
     const char *keys; /* those of `swarm` that not every method has, each between spaces */
     MethodDefaults defaults;
     bool splits_batches;       /* it can give less than a whole batch, to fit a budget */
-    bool uses_least_squares;   /* it asks for normal equations where it may */
+    bool uses_derivatives;     /* it asks for gradients and normal equations where it may */
     bool repairs_inequalities; /* its points are moved onto broken inequalities; see repair.h */
 
     /* The least particles that it keeps whatever the size of a batch. May be NULL. */
@@ -65,7 +72,7 @@ typedef struct Method {
 
     /* Gives a batch of at most `most` evaluations, or of none if that is too few to go on. */
     int (*ask)(void *state, int64_t most, MethodBatch *batch, starling_error *error);
-    /* Takes the latest batch back with its costs, violations and sums. */
+    /* Takes the latest batch back with its costs, violations, sums and gradients. */
     void (*tell)(void *state, const MethodBatch *batch);
 
     /* Called between a tell and an ask when the cost has changed a little, so that the scores so
@@ -85,6 +92,12 @@ extern const Method AUTO_METHOD, CLASSIC_METHOD, MATLAB_METHOD;
 
 /* Ends with NULL. Checkpoints store a method's place here, so a new one goes last. */
 extern const Method *const METHODS[];
+
+/* The most gradients that a batch of `size` evaluations can hold, if `each` counts as so many. */
+static inline int most_gradients(int size, int each)
+{
+    return size / each + 1;
+}
 
 /* The unit box of a run with this setup, in its `memory`. NULL if there is no memory. */
 UnitBox *method_new_box(const MethodSetup *setup);

@@ -117,6 +117,7 @@ typedef struct Cost {
     Custom custom;
     double deadline_seconds; /* of a batch; 0 for the default */
     bool least_squares, nonnegative, fast_math, prune, maximize;
+    bool may_rewrite; /* cost.rewrite */
     bool is_external; /* the caller evaluates it, and a `file` holds only constraints */
     int prepared;
     Total totals[MOST_TOTALS];

@@ -4,6 +4,20 @@
 
 #include "model/cost.h"
 
+/* The most coordinates of a fit with normal equations: exact ones, and by finite differences. */
+enum { MOST_FITTED = 1024, MOST_DIFFERENCED = 256 };
+
+/* The exact derivatives that the kernels have. All zeros if they have none. */
+typedef struct DerivativeLayout {
+    bool has_gradient, has_constraint_gradients;
+    bool has_jacobian;          /* of the residuals, for the normal equations */
+    bool may_jump;              /* the cost may not be continuous */
+    int evaluations;            /* that a gradient counts as, which is about its work */
+    int width;                  /* see StarlingAdjointLaunch */
+    int ordered_totals;         /* see starling_gradient_length */
+    int point_slots, row_slots; /* the values that a point's function and a row's keep */
+} DerivativeLayout;
+
 typedef struct Layout {
     Precision precision;
     int dimension;
@@ -30,7 +44,8 @@ typedef struct Layout {
     int64_t row_bytes;
 
     int relation_count; /* in the constraints */
-    bool has_residuals; /* the devices can form normal equations; see StarlingJacobians */
+    bool has_residuals; /* the devices can form normal equations; see StarlingBandSums */
+    DerivativeLayout derivatives;
     int table_count;
     int64_t table_bytes[MOST_TABLES];
 } Layout;
@@ -42,6 +57,13 @@ Layout layout_of(const Cost *cost, bool has_rows, Precision precision);
 static inline bool is_scanned(const Layout *layout)
 {
     return layout->has_rows && !layout->is_custom;
+}
+
+/* Whether a fit of this layout gets standard errors. */
+static inline bool has_standard_errors(const Layout *layout)
+{
+    return layout->has_residuals &&
+           (layout->derivatives.has_jacobian || layout->dimension <= MOST_DIFFERENCED);
 }
 
 /* The numbers that a point's constraints give; see StarlingConstraintLaunch. */

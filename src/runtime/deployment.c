@@ -1,6 +1,7 @@
 #include "runtime/deployment.h"
 
 #include "base/clock.h"
+#include "compile/derivatives.h"
 #include "data/dataset_select.h"
 
 #include <math.h>
@@ -116,6 +117,13 @@ int deployment_open(Deployment *deployment, Pool *pool, const Cost *cost, const 
     return 0;
 }
 
+void deployment_forget_binaries(Deployment *deployment)
+{
+    for (int i = 0; i < COUNT_OF(deployment->binaries); i++)
+        text_free(&deployment->binaries[i]);
+    deployment->user.is_ready = false;
+}
+
 void deployment_close(Deployment *deployment)
 {
     if (!deployment->pool || deployment->pool->is_poisoned)
@@ -125,8 +133,7 @@ void deployment_close(Deployment *deployment)
     while (*link != &deployment->user)
         link = &(*link)->next;
     *link = deployment->user.next;
-    for (int i = 0; i < COUNT_OF(deployment->binaries); i++)
-        text_free(&deployment->binaries[i]);
+    deployment_forget_binaries(deployment);
     text_free(&deployment->missing);
     source_free(&deployment->generated);
     free(deployment->active);
@@ -148,9 +155,8 @@ static int check_processor(const Cost *cost, const DeviceName *name, starling_er
                 has_none ? ". There is none: " : "", why_not.message);
 }
 
-int deployment_compile(Deployment *deployment, starling_error *error)
+static int compile_for_all(Deployment *deployment, starling_error *error)
 {
-    const double start = clock_seconds();
     const bool needs_code = deployment->work || deployment->layout->has_generated;
     for (int i = 0; needs_code && i < deployment->count; i++) {
         const ActiveDevice *active = &deployment->active[i];
@@ -158,8 +164,20 @@ int deployment_compile(Deployment *deployment, starling_error *error)
         if (!active->binary->length)
             TRY(compile(&deployment->generated, active->home->card.target, active->binary, error));
     }
-    deployment->compile_seconds += clock_seconds() - start;
     return 0;
+}
+
+int deployment_compile(Deployment *deployment, starling_error *error)
+{
+    const double start = clock_seconds();
+    int status = compile_for_all(deployment, error);
+    if (status == STARLING_BAD_INPUT && deployment->layout->derivatives.has_gradient) {
+        derivatives_drop(&deployment->generated, DERIVATIVES_REFUSED);
+        deployment_forget_binaries(deployment);
+        status = compile_for_all(deployment, error);
+    }
+    deployment->compile_seconds += clock_seconds() - start;
+    return status;
 }
 
 static int load_code(ActiveDevice *active, void *context, starling_error *error)

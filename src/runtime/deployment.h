@@ -81,7 +81,11 @@ void deployment_close(Deployment *deployment);
  * stay so until the next admission, which starts from `wanted`. */
 void deployment_activate(Deployment *deployment, const DeviceNumbers *devices);
 
-/* Compiles the source for each active device that has no binary yet. */
+/* Call this after a change of `generated`. The next admission compiles it anew. */
+void deployment_forget_binaries(Deployment *deployment);
+
+/* Compiles the source for each active device that has no binary yet. If it does not compile with
+ * its derivatives, those are dropped. */
 int deployment_compile(Deployment *deployment, starling_error *error);
 
 /* Opens the active devices that are closed, and loads their binaries anew. */

@@ -48,6 +48,12 @@ DOUBLE_ENTRY(starling_persist)
 #if STARLING_HAS_RESIDUALS
 DOUBLE_ENTRY(starling_jacobian)
 #endif
+#if STARLING_HAS_GRADIENT
+DOUBLE_ENTRY(starling_differentiate)
+#if STARLING_HAS_ROWS
+DOUBLE_ENTRY(starling_gradient)
+#endif
+#endif
 #if STARLING_RELATION_COUNT
 DOUBLE_ENTRY(starling_constrain)
 #endif

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 from project import ROOT, scalars, vector
+from traced_code import CONSTRUCTS, HELPERS, outputs_file
 
 SAMPLES = ROOT / "tests/program/checkpoints"
 
@@ -142,6 +143,11 @@ def job_seeds():
     code = b"#include <cub/cub.cuh>\n__global__ void cost(Batch batch) { threadIdx.x; r.t; }"
     job = {"variables": vector(2), "rows": "rows.csv", "cost": kernel, "swarm": {"seed": 1}}
     yield json.dumps(job).encode() + b"\0" + code
+    job = {"variables": vector(3), "cost": {"file": "cost.c"}, "swarm": {"seed": 1}}
+    job["constraints"] = [{"function": "outputs", "count": 7}]
+    for first in range(0, len(CONSTRUCTS), 7):
+        code = outputs_file(CONSTRUCTS[first : first + 7], HELPERS)
+        yield json.dumps(job).encode() + b"\0" + code.encode()
 
 
 def table_seeds():

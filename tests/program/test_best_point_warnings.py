@@ -50,10 +50,10 @@ def test_variables_that_the_data_does_not_determine_are_named(project, precision
 def test_a_large_fit_says_that_it_has_no_standard_errors(project):
     project.algorithm = None
     project.job(
-        variables=vector(65),
+        variables=vector(257),
         rows=project.rows(y=np.ones(3)),
-        cost={"expression": "x[0] - y", "least_squares": True},
+        cost={"expression": "x[0] - y", "least_squares": True, "rewrite": False},
         stop={"iterations": 1},
     )
-    expected = "a fit of over 64 variables has no standard errors, and this one has 65"
-    assert expected in project.run()["warnings"]
+    expected = "a fit of 257 variables has no standard errors. The limit is 1024, or 256 without"
+    assert expected in "".join(project.run()["warnings"])

@@ -129,7 +129,24 @@ void terms(const real *x, const Row *row, Terms *out)
 { out->top = out->bins = out->worst = sin(x[0] * row->y) + row->made; }
 double finish(const real *x, const Totals *t) { return t->top + t->bins[1] + t->worst; }
 """
+LONG = """
+void prepare(const real *x, real *p) { for (int i = 0; i < 400; i++) p[i] = lgamma(x[0] + cos(i)); }
+void terms(const real *p, const Row *row, Terms *out)
+{ for (int i = 0; i < 400; i++) out->middle += tanh(p[i * i % 400] * row->y); out->least = *p; }
+double finish(const real *x, const Totals *t) { return t->middle * x[1] / t->least; }
+"""
 FAMILIES = {
+    "long derivatives": {
+        "rows": {"y": "y.npy"},
+        "cost": {
+            "code": LONG,
+            "prepared": 400,
+            "totals": {
+                "middle": {"reduce": "quantile", "fraction": 0.5},
+                "least": {"reduce": "min"},
+            },
+        },
+    },
     "swarm": {"cost": {"builtin": "rastrigin"}},
     "fit": {
         "rows": {"y": "y.npy"},
@@ -158,9 +175,11 @@ def test_the_kernels_compile_for_the_oldest_and_the_newest_card(double, family, 
     if (reason := reasons(double)[0]) and not os.environ.get("STARLING_CI"):
         pytest.skip(reason)
     double.rows(y=np.ones(99, np.float32))
+    double.algorithm = "auto"
     double.job(variables=vector(2), precision="float32", devices="cuda:0", **FAMILIES[family])
     checked = double.command("check")
     assert checked["compiled"]["gpu"], checked["warnings"]
+    assert (checked["derivatives"]["cost"] == "exact") == (family != "ranked")
 
 
 @pytest.mark.slow

@@ -44,7 +44,7 @@ def test_without_rows_and_with_a_fresh_seed(project):
     )
     result = ranks(project, [], [], []).json
     assert answer(result) == answer(project.run(swarm__seed=result["seed"]))
-    assert sum(device["evaluations"] for device in result["devices"]) == 51 * 128
+    assert sum(device["evaluations"] for device in result["devices"]) == result["evaluations"]
 
 
 def test_coarse_to_fine(project):

@@ -137,13 +137,19 @@ def test_another_kind_of_device_is_warned_of(double):
 
 @pytest.mark.parametrize("sample", sorted(SAMPLES.glob("*.ckpt")), ids=lambda path: path.stem)
 def test_the_files_of_every_version_are_resumed(project, sample):
-    """The costs round alike on every processor, so the bits must be those of an unbroken run."""
+    """The costs round alike on every processor, so the bits must be those of an unbroken run.
+
+    Format 1 comes from searches without exact derivatives. It must go on with them too."""
     for path in SAMPLES.iterdir():
         shutil.copy(path, project.folder)
     shutil.copy(sample.with_suffix(".json"), project.folder / "job.json")
-    resumed = project.run("--resume", stop__iterations=40)
-    whole = project.run(output=None, stop__iterations=40)
-    assert resumed["resumed_from"] == 12
+    same_way = {"stop__iterations": 40, "cost__rewrite": not sample.name.startswith("1-")}
+    usual = project.run("--resume", stop__iterations=400)
+    shutil.copy(sample, project.folder)
+    resumed = project.run("--resume", **same_way)
+    whole = project.run(output=None, **same_way)
+    assert resumed["resumed_from"] == usual["resumed_from"] == 12
+    assert usual["best"]["cost"] <= whole["best"]["cost"] * (1 + 1e-9)
     if "standard_errors" in str(whole):
         assert resumed["best"]["cost"] == pytest.approx(whole["best"]["cost"], rel=1e-9)
     else:

@@ -26,7 +26,7 @@ static void describe(const char *devices, int64_t data_bytes, int64_t allowed)
     plan = (Plan){&cost,
                   &layout,
                   data_bytes / 4,
-                  {128, false},
+                  {.count = 128},
                   program_footprint,
                   &alone,
                   .count = names.count};

@@ -21,7 +21,15 @@ SHORT_NAMES = {
     **{name: f"output.{name}" for name in ("history", "report", "checkpoint", "resume")},
     **{
         name: f"cost.{name}"
-        for name in ("least_squares", "maximize", "prepared", "totals", "nonnegative", "fast_math")
+        for name in (
+            "least_squares",
+            "maximize",
+            "prepared",
+            "totals",
+            "nonnegative",
+            "fast_math",
+            "rewrite",
+        )
     },
 }
 FILE_KINDS = {".c": "file", ".h": "file", ".cu": "cuda", ".so": "plugin"}

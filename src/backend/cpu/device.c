@@ -103,16 +103,22 @@ static int fill_buffer(Device *device, int buffer, const Transfer *transfers, in
 
 static int load_code(Code *code, const Text *binary, starling_error *error)
 {
-
     CpuCode *cpu = (CpuCode *)code;
     TRY(system_compiler_load(binary, &cpu->library, error));
-    const long long *scratch_bytes =
-        dlsym(cpu->library, code->layout.has_residuals ? "starling_jacobian_scratch_bytes"
-                                                       : "starling_scratch_bytes");
+    static const char *const SCRATCH_NAMES[] = {"starling_scratch_bytes",
+                                                "starling_gradient_scratch_bytes",
+                                                "starling_jacobian_scratch_bytes"};
+    const long long *scratch_bytes = NULL;
+    for (int i = 0; i < COUNT_OF(SCRATCH_NAMES); i++) {
+        const long long *bytes = dlsym(cpu->library, SCRATCH_NAMES[i]);
+        scratch_bytes =
+            bytes && (!scratch_bytes || *bytes > *scratch_bytes) ? bytes : scratch_bytes;
+    }
     for (int i = 0; i < ROW_KERNELS; i++)
         *(void **)&cpu->row_kernels[i] = dlsym(cpu->library, ROW_KERNEL_NAMES[i]);
     *(void **)&cpu->evaluate = dlsym(cpu->library, "starling_evaluate");
     *(void **)&cpu->constrain = dlsym(cpu->library, "starling_constrain");
+    *(void **)&cpu->differentiate = dlsym(cpu->library, "starling_differentiate");
     code->image = cpu->evaluate ? *(void **)&cpu->evaluate : scratch_bytes;
     cpu->scratch_bytes =
         round_up(scratch_bytes ? *scratch_bytes : (int64_t)sizeof(ThreadBest), CACHE_LINE);
@@ -153,7 +159,8 @@ static const Backend CPU_BACKEND = {.close = close_device,
                                     .run_rows = cpu_run_rows,
                                     .evaluate = cpu_evaluate,
                                     .advance = cpu_advance,
-                                    .constrain = cpu_constrain};
+                                    .constrain = cpu_constrain,
+                                    .differentiate = cpu_differentiate};
 
 int cpu_open(const DeviceName *name, Device **device, starling_error *error)
 {

@@ -11,7 +11,7 @@ typedef struct CpuDevice {
     int threads;
 } CpuDevice;
 
-/* Works on particles first to last - 1 at one place: a chunk, or for a Jacobian a band. */
+/* Works on particles first to last - 1 at one place: a chunk, or for StarlingBandSums a band. */
 typedef void (*CpuRowKernel)(const StarlingRowLaunch *launch, int place, int first, int last,
                              void *scratch);
 
@@ -21,10 +21,11 @@ typedef struct CpuCode {
     CpuRowKernel row_kernels[ROW_KERNELS];
     void (*evaluate)(const void *points, int count, double *costs);
     void (*constrain)(const StarlingConstraintLaunch *launch);
+    void (*differentiate)(const StarlingAdjointLaunch *launch, int point);
     char *scratch; /* `scratch_bytes` for each thread */
     int64_t scratch_bytes;
     /* What a unit of each kernel's work took last time, which decides how many threads it gets. */
-    double row_seconds[ROW_KERNELS], point_seconds;
+    double row_seconds[ROW_KERNELS], point_seconds, adjoint_seconds;
 } CpuCode;
 
 /* Backend's functions of the same names. */
@@ -32,6 +33,7 @@ int cpu_run_rows(Code *code, RowKernel kernel, StarlingRowLaunch *launch, starli
 int cpu_evaluate(Code *code, StarlingPointLaunch *launch, starling_error *error);
 int cpu_advance(Code *code, StarlingSwarmLaunch *launch, starling_error *error);
 int cpu_constrain(Code *code, StarlingConstraintLaunch *launch, starling_error *error);
+int cpu_differentiate(Code *code, StarlingAdjointLaunch *launch, starling_error *error);
 
 /* The best particle that a thread has seen in an iteration. cpu_advance keeps it in `scratch`. */
 typedef struct ThreadBest {

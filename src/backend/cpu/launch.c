@@ -88,9 +88,9 @@ int cpu_run_rows(Code *code, RowKernel kernel, StarlingRowLaunch *launch, starli
     CpuCode *cpu = (CpuCode *)code;
     const bool has_places =
         kernel != ROWS_PREPARE && kernel != ROWS_MERGE && kernel != ROWS_RECOUNT;
-    const bool has_particles = !has_places || kernel == ROWS_SCAN || kernel == ROWS_JACOBIAN;
+    const bool has_particles = !has_places || kernel == ROWS_SCAN || sums_bands(kernel);
     Bands range = has_places ? (Bands){launch->first, launch->last} : (Bands){0, 1};
-    if (kernel == ROWS_JACOBIAN)
+    if (sums_bands(kernel))
         range = launch_bands(launch);
     RowWork work = {cpu, cpu->row_kernels[kernel], launch, range.first,
                     has_particles ? launch->count : 1};
@@ -103,6 +103,7 @@ typedef struct PointWork {
     CpuCode *code;
     const StarlingPointLaunch *launch;
     const StarlingConstraintLaunch *constraints;
+    const StarlingAdjointLaunch *adjoints;
 } PointWork;
 
 static void evaluate_range(void *context, int64_t first, int64_t last, int thread)
@@ -134,6 +135,23 @@ int cpu_constrain(Code *code, StarlingConstraintLaunch *launch, starling_error *
     guard_run(&code->device->guard, run_constraints,
               &(PointWork){(CpuCode *)code, .constraints = launch});
     return device_wait(code->device, error);
+}
+
+static void differentiate_range(void *context, int64_t first, int64_t last, int thread)
+{
+    (void)thread;
+    const PointWork *work = context;
+    for (; first < last; first++)
+        work->code->differentiate(work->adjoints, (int)first);
+}
+
+int cpu_differentiate(Code *code, StarlingAdjointLaunch *launch, starling_error *error)
+{
+    (void)error;
+    PointWork work = {(CpuCode *)code, .adjoints = launch};
+    parallel_for(work.code, &work.code->adjoint_seconds, launch->count, 1, differentiate_range,
+                 &work);
+    return 0;
 }
 
 typedef struct StepWork {

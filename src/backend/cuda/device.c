@@ -114,6 +114,7 @@ static const Backend CUDA_BACKEND = {.close = close_device,
                                      .evaluate = cuda_evaluate,
                                      .advance = cuda_advance,
                                      .constrain = cuda_constrain,
+                                     .differentiate = cuda_differentiate,
                                      .run_kernel = cuda_run_kernel};
 
 static int start(CudaDevice *cuda, starling_error *error)

@@ -34,7 +34,8 @@ typedef struct Kernel {
 typedef struct CudaCode {
     Code code;
     CUmodule module;
-    Kernel row_kernels[ROW_KERNELS], swarm_kernels[SWARM_KERNELS], own_kernel, constraint_kernel;
+    Kernel row_kernels[ROW_KERNELS], swarm_kernels[SWARM_KERNELS], own_kernel, constraint_kernel,
+        adjoint_kernel;
     int scan_registers;
 } CudaCode;
 
@@ -67,6 +68,7 @@ int cuda_evaluate(Code *code, StarlingPointLaunch *launch, starling_error *error
 int cuda_run_kernel(Code *code, const Custom *shape, StarlingKernelLaunch *launch,
                     starling_error *error);
 int cuda_constrain(Code *code, StarlingConstraintLaunch *launch, starling_error *error);
+int cuda_differentiate(Code *code, StarlingAdjointLaunch *launch, starling_error *error);
 int cuda_advance(Code *code, StarlingSwarmLaunch *launch, starling_error *error);
 
 #endif

@@ -112,10 +112,11 @@ static int run_on_chunks(CudaCode *cuda, RowKernel which, const StarlingRowLaunc
 /* A block takes a band's chunks in order, so consecutive chunks would occupy few blocks. The units
  * are therefore the first chunk of every band, then the second of every band, and so on. A piece is
  * some whole places within all the bands, or else some of the bands at one place. */
-static int run_jacobian(CudaCode *cuda, const StarlingRowLaunch *launch, starling_error *error)
+static int run_on_bands(CudaCode *cuda, RowKernel which, const StarlingRowLaunch *launch,
+                        starling_error *error)
 {
     const Code *code = &cuda->code;
-    Kernel *kernel = &cuda->row_kernels[ROWS_JACOBIAN];
+    Kernel *kernel = &cuda->row_kernels[which];
     const StarlingView *view = &launch->view;
     const Bands all = launch_bands(launch);
     const int bands = all.end - all.first, total = bands * view->band_chunks;
@@ -131,11 +132,11 @@ static int run_jacobian(CudaCode *cuda, const StarlingRowLaunch *launch, starlin
         units = width * places;
         piece.first = (int)larger(launch->first, band_chunk(view, band));
         piece.last = (int)smaller(launch->last, band_chunk(view, band + width));
-        piece.jacobians.first_place = place;
-        piece.jacobians.last_place = place + places;
+        piece.sums.first_place = place;
+        piece.sums.last_place = place + places;
         /* Only the chunks that the piece has count as its work. */
-        ((CudaDevice *)code->device)->piece.work = chunk.work * (double)jacobian_chunks(&piece);
-        TRY(start(code, kernel, jacobian_shape(&piece), &piece, error));
+        ((CudaDevice *)code->device)->piece.work = chunk.work * (double)band_sums_chunks(&piece);
+        TRY(start(code, kernel, band_sums_shape(&piece), &piece, error));
     }
     return 0;
 }
@@ -152,14 +153,20 @@ int cuda_run_rows(Code *code, RowKernel kernel, StarlingRowLaunch *launch, starl
         return start(code, &cuda->row_kernels[kernel], merge_shape(launch), launch, error);
     case ROWS_RECOUNT:
         return start(code, &cuda->row_kernels[kernel], recount_shape(launch), launch, error);
-    case ROWS_JACOBIAN:
-        return run_jacobian(cuda, launch, error);
     default:
-        return run_on_chunks(cuda, kernel, launch, error);
+        return (sums_bands(kernel) ? run_on_bands : run_on_chunks)(cuda, kernel, launch, error);
     }
 }
 
-/* ---- Constraints, and the user's own kernel ---- */
+/* ---- Constraints, derivatives at points, and the user's own kernel ---- */
+
+/* The points are few, and a traced function is short, so this launch is never cut. Each point has a
+ * block to itself, which spreads them over the multiprocessors. */
+int cuda_differentiate(Code *code, StarlingAdjointLaunch *launch, starling_error *error)
+{
+    return start(code, &((CudaCode *)code)->adjoint_kernel, (Grid){launch->count, 1, 0}, launch,
+                 error);
+}
 
 int cuda_constrain(Code *code, StarlingConstraintLaunch *launch, starling_error *error)
 {

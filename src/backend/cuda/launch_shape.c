@@ -102,20 +102,22 @@ Grid merge_shape(const StarlingRowLaunch *launch)
                   STARLING_MOST_THREADS, STARLING_MOST_THREADS * sizeof(double)};
 }
 
-Grid jacobian_shape(const StarlingRowLaunch *launch)
+Grid band_sums_shape(const StarlingRowLaunch *launch)
 {
     const Bands bands = launch_bands(launch);
-    return (Grid){(int64_t)launch->count * (bands.end - bands.first), STARLING_MOST_THREADS, 0};
+    const int64_t pairs = (int64_t)launch->count * (bands.end - bands.first);
+    return (Grid){smaller(pairs, launch->sums.most_blocks ? launch->sums.most_blocks : pairs),
+                  STARLING_MOST_THREADS, 0};
 }
 
-int jacobian_chunks(const StarlingRowLaunch *launch)
+int band_sums_chunks(const StarlingRowLaunch *launch)
 {
     const Bands bands = launch_bands(launch);
     int64_t chunks = 0;
     for (int band = bands.first; band < bands.end; band++) {
         const int start = band * launch->view.band_chunks;
-        chunks += larger(smaller(launch->last, start + launch->jacobians.last_place) -
-                             larger(launch->first, start + launch->jacobians.first_place),
+        chunks += larger(smaller(launch->last, start + launch->sums.last_place) -
+                             larger(launch->first, start + launch->sums.first_place),
                          0);
     }
     return (int)chunks;

@@ -20,11 +20,11 @@ Grid recount_shape(StarlingRowLaunch *launch);
 /* For ROWS_MERGE. */
 Grid merge_shape(const StarlingRowLaunch *launch);
 
-/* For ROWS_JACOBIAN: a block for each Jacobian and band. */
-Grid jacobian_shape(const StarlingRowLaunch *launch);
+/* For the kernels that sum bands: a block for each item and band, if the scratch memory allows. */
+Grid band_sums_shape(const StarlingRowLaunch *launch);
 
 /* The chunks that such a launch reads. */
-int jacobian_chunks(const StarlingRowLaunch *launch);
+int band_sums_chunks(const StarlingRowLaunch *launch);
 
 /* For `count` points of a cost without rows. Sets the points of a block in `*per_block`. */
 Grid points_shape(const Card *card, const Code *code, int count, int *per_block);

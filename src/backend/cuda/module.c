@@ -23,6 +23,8 @@ int cuda_load_code(Code *code, const Text *binary, starling_error *error)
     TRY(CUDA(error, ModuleLoadData, &cuda->module, binary->data));
     if (code->layout.relation_count)
         TRY(find_kernel(cuda, "starling_constrain", &cuda->constraint_kernel, error));
+    if (code->layout.derivatives.has_gradient)
+        TRY(find_kernel(cuda, "starling_differentiate", &cuda->adjoint_kernel, error));
     if (code->layout.has_kernel)
         TRY(find_kernel(cuda, "cost", &cuda->own_kernel, error));
     if (code->layout.is_custom)
@@ -34,8 +36,10 @@ int cuda_load_code(Code *code, const Text *binary, starling_error *error)
             TRY(find_kernel(cuda, SWARM_NAMES[i], &cuda->swarm_kernels[i], error));
         return 0;
     }
-    for (int i = 0; i < (code->layout.has_residuals ? ROW_KERNELS : ROWS_JACOBIAN); i++)
-        TRY(find_kernel(cuda, ROW_KERNEL_NAMES[i], &cuda->row_kernels[i], error));
+    for (int i = 0; i < ROW_KERNELS; i++)
+        if ((i != ROWS_JACOBIAN || code->layout.has_residuals) &&
+            (i != ROWS_GRADIENT || code->layout.derivatives.has_gradient))
+            TRY(find_kernel(cuda, ROW_KERNEL_NAMES[i], &cuda->row_kernels[i], error));
     return CUDA(error, FuncGetAttribute, &cuda->scan_registers, CU_FUNC_ATTRIBUTE_NUM_REGS,
                 cuda->row_kernels[ROWS_SCAN].function);
 }

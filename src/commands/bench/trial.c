@@ -26,7 +26,7 @@ static int time_growing_batches(Problem *problem, Request request, int size, dou
     const int64_t most = request.count;
     for (int64_t count = 1; count < PROBE_GROWTH * most && !*seconds; count *= PROBE_GROWTH) {
         request.count = smaller(count, most);
-        TRY(problem_begin(problem, (Workload){request.count, false}, error));
+        TRY(problem_begin(problem, (Workload){.count = request.count}, error));
         double start = clock_seconds();
         TRY(problem_evaluate(problem, &request, error));
         double taken = clock_seconds() - start;

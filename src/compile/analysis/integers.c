@@ -3,45 +3,15 @@
 
 #include "base/number.h"
 #include "compile/analysis/parser.h"
+#include "compile/analysis/places.h"
 
 #include <stdlib.h>
 
 enum { MOST_WARNINGS = 5, NEARBY_LEXEMES = 100 };
 
-/* A line of one of the cost's files. */
-typedef struct Place {
-    const char *file; /* as a #line directive has it, after the opening quote */
-    long line;
-} Place;
-
 static bool is_within(const Text *text, const char *at)
 {
     return (uintptr_t)at - (uintptr_t)text->data < text->length;
-}
-
-/* The place of `at` in `code`, by the #line directives before it. */
-static Place place_of(const char *code, const char *at)
-{
-    Place place = {"", 1};
-    for (const char *end; (end = memchr(code, '\n', (size_t)(at - code))); code = end + 1) {
-        char *rest = NULL;
-        const long line = strncmp(code, "#line ", 6) == 0 ? strtol(code + 6, &rest, 10) : 0;
-        place.line = line ? line : place.line + 1;
-        place.file = line && strncmp(rest, " \"", 2) == 0 ? rest + 2 : place.file;
-    }
-    return place;
-}
-
-/* Appends "file:line". The directive has some bytes of the path as three octal digits. */
-static void add_place(Text *text, Place place)
-{
-    for (const char *c = place.file; *c && *c != '"' && *c != '\n'; c++) {
-        const bool is_escape = *c == '\\' && strspn(c + 1, "01234567") >= 3;
-        const int byte = is_escape ? (c[1] - '0') * 64 + (c[2] - '0') * 8 + c[3] - '0' : *c;
-        text_format(text, "%c", byte >= 0 && byte < ' ' ? '?' : byte);
-        c += is_escape ? 3 : 0;
-    }
-    text_format(text, ":%ld", place.line);
 }
 
 static bool is_promoted(const IntegerOperation *operation)
@@ -63,7 +33,7 @@ static bool warn(const Text *code, const IntegerOperation *operation, Text *warn
     const Place written =
         is_within(code, sign->token.start) ? place_of(code->data, sign->token.start) : used;
     Text line = {0};
-    add_place(&line, written);
+    place_add(written, &line);
     text_add(&line, is_promoted(operation)
                         ? ": this divides reals, which keeps the fraction, "
                         : ": this divides integers, which drops the remainder, ");
@@ -72,7 +42,7 @@ static bool warn(const Text *code, const IntegerOperation *operation, Text *warn
                     is_promoted(operation) ? "since" : "although");
     } else if (used.line != written.line || used.file != written.file) {
         text_add(&line, "and ");
-        add_place(&line, used);
+        place_add(used, &line);
         text_add(&line, " uses the result as a real");
     } else {
         text_add(&line, "and uses the result as a real");

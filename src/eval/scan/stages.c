@@ -48,6 +48,9 @@ static void write_result(const Program *lead, const SubBatch *batch, int point,
     if (width > totals)
         memcpy(own, lead->tallies.selector.given + (int64_t)point * width, width * sizeof *own);
     memcpy(own, result + 1, totals * sizeof *own);
+    if (batch->request->levels)
+        selector_write_levels(&lead->tallies.selector, point,
+                              batch->request->levels + (batch->first + point) * totals);
 }
 
 /* Writes the stage's costs, and keeps active only the points that may still win. */

@@ -66,8 +66,8 @@ int run_on_bands(Program *program, RowKernel kernel, StarlingRowLaunch *launch, 
     if (!shard->slab_chunks || shard->held_end == end)
         return run_on_held_chunks(program, kernel, launch, first, end, error);
     const int slabs = (int)divide_up(end - shard->held_end, shard->slab_chunks);
-    /* The held chunks that are read between slabs. A Jacobian must take its chunks in order. */
-    const int between = kernel == ROWS_JACOBIAN ? 0 : shard->held_end - first;
+    /* The held chunks that are read between slabs. */
+    const int between = sums_bands(kernel) ? 0 : shard->held_end - first;
     TRY(run_on_held_chunks(program, kernel, launch, first + between, shard->held_end, error));
     for (int slab = 0; slab < slabs; slab++) {
         TRY(run_on_held_chunks(program, kernel, launch, first + between * slab / slabs,

@@ -208,7 +208,9 @@ static double interpolate(double lower, double upper, double weight)
 /* Takes the value at the rank and the sum down to it. Says whether the total is then known. */
 static bool take_value(Selection *selection, int64_t key, const ExactSum *sum)
 {
-    const double value = key_value(sum->precision, key);
+    const double value = selection->at_ranks[0] = key_value(sum->precision, key);
+    if (!selection->has_lower)
+        selection->at_ranks[1] = value;
     if (selection->total->reduction != STARLING_QUANTILE) {
         const int sign = selection->total->reduction == STARLING_TOP_MEAN ? 1 : -1;
         selection->value = sign * exact_mean(sum, selection->rank) + 0.0;

@@ -15,7 +15,8 @@ struct Selection {
     int64_t size, capacity; /* the values that there are, and that can be kept */
     Reading wants;
     StarlingWindow window;
-    double value; /* once it wants nothing; before that, a lower bound */
+    double value;       /* once it wants nothing; before that, a lower bound */
+    double at_ranks[2]; /* by then, the values at its last rank and at its first */
 
     bool is_estimating; /* the window is still being narrowed on the sample */
     bool may_bound;

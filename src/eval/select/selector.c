@@ -178,6 +178,16 @@ void selector_bound(Selector *selector, int point)
     }
 }
 
+void selector_write_levels(const Selector *selector, int point, Levels *levels)
+{
+    for (int total = 0; total < selector->layout->total_count; total++) {
+        const Selection *selection = selection_of(selector, point, total);
+        levels[total] = (Levels){{selection->at_ranks[0], selection->at_ranks[1]},
+                                 (double)selection->rank,
+                                 selection->weight};
+    }
+}
+
 void selector_drop(Selector *selector, int point)
 {
     for (int total = 0; total < selector->layout->total_count; total++)

@@ -8,6 +8,7 @@
 #define STARLING_EVAL_SELECT_SELECTOR_H
 
 #include "backend/arena.h"
+#include "eval/request.h"
 #include "kernels/common/tally.h"
 
 /* What a pass counts: a sample of the rows, the values that an earlier pass kept, or all the rows.
@@ -58,6 +59,9 @@ int selector_read(Selector *selector, Reading reading, starling_error *error);
 
 /* From the words of only some of the rows, gives a point's `top_mean` totals their lower bounds. */
 void selector_bound(Selector *selector, int point);
+
+/* Once a point's totals are known, writes the `levels` of each one. */
+void selector_write_levels(const Selector *selector, int point, Levels *levels);
 
 /* Ends the work on a point that has been pruned. */
 void selector_drop(Selector *selector, int point);

@@ -96,6 +96,9 @@ int result_describe(const Ending *ending, cJSON *root, bool *lacks_fit, starling
     TRY(describe(root, cost, ending->layout, ending->options, outcome, error));
     if (ending->problem)
         TRY(result_add_work(ending->problem->problem, outcome, root, error));
+    if (ending->problem && ending->problem->problem->is_verified &&
+        ending->options->method->uses_derivatives)
+        add_derivatives(root, &ending->problem->problem->deployment.generated);
     result_add_warnings(root, ending);
     result_add_problem(root, ending->job, cost);
     TRY(result_add_trace(root, cost, outcome, error));

@@ -112,9 +112,10 @@ void result_warn_of_best(const Ending *ending, Text *warnings)
         return;
     warn_of_underflow(ending, warnings);
     warn_of_variables(ending, warnings);
-    if (cost->least_squares && cost->dimension > STARLING_MOST_FITTED &&
-        ending->options->method->uses_least_squares)
+    if (cost->least_squares && !has_standard_errors(ending->layout) &&
+        ending->options->method->uses_derivatives)
         text_format(warnings,
-                    "a fit of over %d variables has no standard errors, and this one has %d\n",
-                    STARLING_MOST_FITTED, cost->dimension);
+                    "a fit of %d variables has no standard errors. The limit is %d, or %d without "
+                    "exact derivatives\n",
+                    cost->dimension, MOST_FITTED, MOST_DIFFERENCED);
 }

@@ -12,6 +12,10 @@
  */
 enum { IDLE_EVALUATIONS = 5000, IDLE_COORDINATES = 50, IDLE_BATCHES = 50 };
 
+/* Levenberg-Marquardt's work grows with the square of the coordinates, and beyond these L-BFGS is
+ * the quicker polish. */
+enum { MOST_FITTED_BY_DIFFERENCES = 64, MOST_FITTED_EXACTLY = 256 };
+
 /* Added to the seed at each restart. It is large because the next run's seed is only one more. */
 static const uint64_t NEXT_SEED = 0x9E3779B97F4A7C15U;
 
@@ -33,6 +37,10 @@ static size_t lay_out_arrays(const AutoState *sizes, int dimension, AutoState *s
     arrays->sums = PACK_ARRAY(&packer, differences * normal_equations_length(dimension), double);
     arrays->point_provenance = PACK_ARRAY(&packer, size, Provenance);
     arrays->jacobian_provenance = PACK_ARRAY(&packer, differences, Provenance);
+    const size_t gradients = (size_t)sizes->most_gradients;
+    arrays->gradient_points = PACK_ARRAY(&packer, gradients * n, double);
+    arrays->gradients = PACK_ARRAY(&packer, gradients * n, double);
+    arrays->gradient_provenance = PACK_ARRAY(&packer, gradients, Provenance);
     return packer.bytes;
 }
 
@@ -55,14 +63,21 @@ static int begin(Auto *search, const double *starts, int start_count, starling_e
     const int n = setup->dimension;
     free_state(search);
     search->box->keys = starling_philox_keys(setup->seed + NEXT_SEED * (uint64_t)search->restarts);
-    AutoState state = {.size = setup->size,
-                       .start_count = start_count,
-                       .least_squares = setup->least_squares && n <= STARLING_MOST_FITTED,
-                       .is_constrained = setup->is_constrained,
-                       .incumbent = NO_SCORE,
-                       .candidate = NO_SCORE,
-                       .reference = NO_SCORE};
-    state.most_jacobians = state.least_squares ? most_jacobians(state.size, n) : 0;
+    AutoState state = {
+        .size = setup->size,
+        .start_count = start_count,
+        .least_squares =
+            setup->least_squares &&
+            n <= (setup->are_equations_exact ? MOST_FITTED_EXACTLY : MOST_FITTED_BY_DIFFERENCES),
+        .is_constrained = setup->is_constrained,
+        .incumbent = NO_SCORE,
+        .candidate = NO_SCORE,
+        .reference = NO_SCORE};
+    /* A checkpoint may bring polishes that this search would not begin. */
+    state.most_jacobians =
+        setup->least_squares && n <= MOST_FITTED_EXACTLY ? most_jacobians(state.size, n) : 0;
+    state.most_gradients =
+        setup->gradient_evaluations ? most_gradients(state.size, setup->gradient_evaluations) : 0;
     if (!(search->state = calloc(1, lay_out_arrays(&state, n, NULL, &search->arrays))))
         return NO_MEMORY(error);
     *search->state = state;
@@ -90,7 +105,8 @@ static int forget(void *search, const double *best, starling_error *error)
 
 static bool all_told(const AutoState *state)
 {
-    return state->count_told == state->count && state->jacobians_told == state->jacobian_count;
+    return state->count_told == state->count && state->jacobians_told == state->jacobian_count &&
+           state->gradients_told == state->gradient_count;
 }
 
 /* If `most` cuts a batch short, the next batch is the rest of it. */
@@ -112,6 +128,9 @@ static int ask(void *opened, int64_t most, MethodBatch *batch, starling_error *e
                            .violations = arrays->violations + first,
                            .differences = arrays->differences + jacobian * differences_length(n),
                            .sums = arrays->sums + jacobian * normal_equations_length(n),
+                           .gradient_points =
+                               arrays->gradient_points + (ptrdiff_t)state->gradients_told * n,
+                           .gradients = arrays->gradients + (ptrdiff_t)state->gradients_told * n,
                            .evaluations = count};
     while (state->jacobians_told + batch->jacobian_count < state->jacobian_count) {
         const int evaluations = differences_evaluations(
@@ -121,6 +140,11 @@ static int ask(void *opened, int64_t most, MethodBatch *batch, starling_error *e
         batch->evaluations += evaluations;
         batch->jacobian_count++;
     }
+    for (const int each = search->setup.gradient_evaluations;
+         state->gradients_told + batch->gradient_count < state->gradient_count &&
+         batch->evaluations + each <= most;
+         batch->evaluations += each)
+        batch->gradient_count++;
     return 0;
 }
 
@@ -138,6 +162,7 @@ static void tell(void *opened, const MethodBatch *batch)
     }
     state->count_told += batch->count;
     state->jacobians_told += batch->jacobian_count;
+    state->gradients_told += batch->gradient_count;
     state->evaluations += batch->evaluations;
     if (!all_told(state))
         return;
@@ -198,7 +223,7 @@ const Method AUTO_METHOD = {
     .keys = "",
     .defaults = {128, .iterations_a_coordinate = 2000, .fewest_iterations = 1000},
     .splits_batches = true,
-    .uses_least_squares = true,
+    .uses_derivatives = true,
     .repairs_inequalities = true,
     .fewest_particles = auto_first_swarm_size,
     .open = open_search,

@@ -19,6 +19,7 @@ typedef struct Lbfgs {
     int64_t pairs;        /* learnt since the last reset */
     bool moved;           /* since the slope was last measured */
     bool stepping;        /* this step tries lengths, not probes */
+    bool is_probing;      /* this round's gradient is from probes */
     double gain;          /* that a round is expected to bring */
 } Lbfgs;
 
@@ -55,13 +56,21 @@ static Arrays arrays_of(Task *task, const UnitBox *box)
     return arrays;
 }
 
-Task *lbfgs_new(const UnitBox *box, const double *start)
+/* The points of a step. The first step ends with the start itself. */
+static int count_points(const Lbfgs *lbfgs, const UnitBox *box, bool is_first)
+{
+    return lbfgs->stepping ? COUNT_OF(LENGTHS) : lbfgs->is_probing * 2 * box->dimension + is_first;
+}
+
+Task *lbfgs_new(const UnitBox *box, const double *start, bool is_exact)
 {
     Task *task = calloc(1, arrays_of(NULL, box).bytes);
     if (!task)
         return NULL;
-    /* The first step ends with the start itself. */
-    *task = (Task){.kind = TASK_LBFGS, .count = 2 * box->dimension + 1};
+    Lbfgs *lbfgs = (Lbfgs *)task;
+    lbfgs->is_probing = !is_exact;
+    *task =
+        (Task){is_exact ? TASK_EXACT_LBFGS : TASK_LBFGS, .count = count_points(lbfgs, box, true)};
     const Arrays arrays = arrays_of(task, box);
     for (int i = 0; i < box->dimension; i++) {
         const Coordinate *coordinate = &box->coordinates[i];
@@ -97,7 +106,7 @@ static double give_point(Task *task, const UnitBox *box, int index, double *poin
         return score_to_beat(lbfgs->score);
     }
     memcpy(point, arrays.centre, (size_t)box->dimension * sizeof *point);
-    if (index < 2 * box->dimension)
+    if (lbfgs->is_probing && index < 2 * box->dimension)
         point[index / 2] = probe_position(&arrays, box, index);
     return INFINITY;
 }
@@ -105,6 +114,25 @@ static double give_point(Task *task, const UnitBox *box, int index, double *poin
 static void take_score(Task *task, const UnitBox *box, int index, Score score)
 {
     arrays_of(task, box).evaluated[index] = score;
+}
+
+void lbfgs_request(Task *task, const UnitBox *box, double *point)
+{
+    memcpy(point, arrays_of(task, box).centre, (size_t)box->dimension * sizeof *point);
+}
+
+/* It waits in `direction`, which is free until the step ends. */
+void lbfgs_take_gradient(Task *task, const UnitBox *box, const double *gradient)
+{
+    memcpy(arrays_of(task, box).direction, gradient, (size_t)box->dimension * sizeof *gradient);
+}
+
+void lbfgs_use_differences(Task *task, const UnitBox *box)
+{
+    Lbfgs *lbfgs = (Lbfgs *)task;
+    task->kind = TASK_LBFGS;
+    lbfgs->is_probing = true;
+    task->count = count_points(lbfgs, box, task->steps == 0);
 }
 
 static int best_evaluated(const Arrays *arrays, int count)
@@ -135,11 +163,7 @@ static double partial_derivative(const Lbfgs *lbfgs, const Arrays *arrays, const
     if (offset[0] < 0 && offset[1] > 0)
         arrays->second_difference[i] =
             fabs(rise[1] / offset[1] - rise[0] / offset[0]) * arrays->width[i];
-    const double gradient =
-        offset[1] > offset[0] ? (rise[1] - rise[0]) / (offset[1] - offset[0]) : 0;
-    return isfinite(gradient) && !unit_blocks_descent(coordinate, arrays->centre[i], gradient)
-               ? gradient
-               : 0;
+    return offset[1] > offset[0] ? (rise[1] - rise[0]) / (offset[1] - offset[0]) : 0;
 }
 
 static void update_pairs(Lbfgs *lbfgs, const Arrays *arrays, const UnitBox *box)
@@ -147,7 +171,10 @@ static void update_pairs(Lbfgs *lbfgs, const Arrays *arrays, const UnitBox *box)
     const int n = box->dimension;
     double *change = arrays->direction;
     for (int i = 0; i < n; i++) {
-        const double gradient = partial_derivative(lbfgs, arrays, box, i);
+        double gradient = lbfgs->is_probing ? partial_derivative(lbfgs, arrays, box, i) : change[i];
+        if (!isfinite(gradient) ||
+            unit_blocks_descent(&box->coordinates[i], arrays->centre[i], gradient))
+            gradient = 0;
         change[i] = gradient == 0 ? 0 : gradient - arrays->gradient[i];
         arrays->gradient[i] = gradient;
     }
@@ -246,15 +273,17 @@ static void move(Lbfgs *lbfgs, const Arrays *arrays, const UnitBox *box, int len
         lbfgs->score = score;
     }
     const bool failed = gain <= box->noise * score_size(lbfgs->score);
-    lbfgs->failures = failed ? lbfgs->failures + 1 : 0;
+    lbfgs->failures = failed ? lbfgs->failures + lbfgs->is_probing : 0;
     lbfgs->gain = failed ? 1e-3 * lbfgs->gain : gain;
+    if (lbfgs->is_probing)
+        adapt_widths(lbfgs, arrays, box);
+    lbfgs->is_probing = failed || lbfgs->task.kind == TASK_LBFGS;
     if (lbfgs->failures == 2)
         lbfgs->pairs = 0;
 }
 
-static void end_round(Lbfgs *lbfgs, const Arrays *arrays, const UnitBox *box, Score incumbent)
+static void end_round(Lbfgs *lbfgs, Score incumbent)
 {
-    adapt_widths(lbfgs, arrays, box);
     lbfgs->task.ended = lbfgs->failures == 3;
     if (++lbfgs->rounds % ROUNDS_A_CHECK == 0) {
         const double gain = score_gap(lbfgs->checked, lbfgs->score);
@@ -267,16 +296,20 @@ static void advance(Task *task, const UnitBox *box, Score incumbent)
 {
     Lbfgs *lbfgs = (Lbfgs *)task;
     const Arrays arrays = arrays_of(task, box);
-    const int probes = 2 * box->dimension;
+    const int probes = lbfgs->is_probing * 2 * box->dimension;
     if (task->steps == 0)
         lbfgs->score = lbfgs->checked = arrays.evaluated[probes];
     if (lbfgs->score.cost == INFINITY) {
         task->ended = true;
         return;
     }
+    if (task->steps == 0 && !probes) {
+        task->count = 0;
+        return;
+    }
     if (!lbfgs->stepping) {
         lbfgs->probe = best_evaluated(&arrays, probes);
-        lbfgs->probe_score = arrays.evaluated[lbfgs->probe];
+        lbfgs->probe_score = probes ? arrays.evaluated[lbfgs->probe] : NO_SCORE;
         update_pairs(lbfgs, &arrays, box);
         if (choose_direction(lbfgs, &arrays, box)) {
             lbfgs->stepping = true;
@@ -285,9 +318,9 @@ static void advance(Task *task, const UnitBox *box, Score incumbent)
         }
     }
     move(lbfgs, &arrays, box, lbfgs->stepping ? task->count : 0);
-    end_round(lbfgs, &arrays, box, incumbent);
+    end_round(lbfgs, incumbent);
     lbfgs->stepping = false;
-    task->count = probes;
+    task->count = count_points(lbfgs, box, false);
 }
 
 static void serialize(Task *task, const UnitBox *box, Codec *codec)
@@ -305,8 +338,9 @@ static void serialize(Task *task, const UnitBox *box, Codec *codec)
     codec_flag(codec, &lbfgs->moved);
     codec_flag(codec, &lbfgs->stepping);
     codec_doubles(codec, &lbfgs->gain, 1);
-    codec_require(codec, task->count ==
-                             (lbfgs->stepping ? COUNT_OF(LENGTHS) : 2 * n + (task->steps == 0)));
+    if (task->kind == TASK_EXACT_LBFGS)
+        codec_flag(codec, &lbfgs->is_probing);
+    codec_require(codec, task->count == count_points(lbfgs, box, task->steps == 0));
     codec_positions(codec, arrays.centre, (size_t)n);
     double *const vectors[] = {arrays.gradient, arrays.width, arrays.second_difference,
                                arrays.direction, arrays.last_move};

@@ -10,10 +10,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_GROWTH = 16 };
+enum { MOST_GROWTH = 16, EXACT_ROUND = 16 /* about the evaluations of one */ };
 
 static const TaskFunctions *const TASK_FUNCTIONS[] = {&ROTATED_PSO, &COORDINATE_SEARCH, &LBFGS,
-                                                      &LEVENBERG_MARQUARDT};
+                                                      &LEVENBERG_MARQUARDT, &LBFGS};
 
 static Activity activity_of(const Task *task)
 {
@@ -58,7 +58,8 @@ static void draw_start(Auto *search, double *point)
                        : search->arrays.incumbent[i];
 }
 
-/* Levenberg-Marquardt sees no constraint, so with constraints it takes turns with L-BFGS. */
+/* Levenberg-Marquardt sees no constraint, so with constraints it takes turns with L-BFGS. That then
+ * takes differences, whose points are repaired, and so give the slope along the constraints. */
 static Task *new_polish(Auto *search)
 {
     AutoState *state = search->state;
@@ -68,7 +69,9 @@ static Task *new_polish(Auto *search)
     state->candidate = NO_SCORE;
     const bool fits =
         state->least_squares && (!state->is_constrained || state->polishes++ % 2 == 0);
-    return fits ? levenberg_marquardt_new(search->box, start) : lbfgs_new(search->box, start);
+    return fits ? levenberg_marquardt_new(search->box, start)
+                : lbfgs_new(search->box, start,
+                            search->setup.gradient_evaluations && !state->is_constrained);
 }
 
 static Task *new_coordinate_search(Auto *search)
@@ -122,7 +125,7 @@ static bool all_given(const Task *task)
     return task->given >= larger(task->count, 1);
 }
 
-/* These two return the evaluations that they add to the batch. */
+/* These three return the evaluations that they add to the batch. */
 static int add_points(Auto *search, int number, int room)
 {
     AutoState *state = search->state;
@@ -156,11 +159,27 @@ static int add_jacobian(Auto *search, int number, int room)
     return evaluations;
 }
 
+static int add_gradient(Auto *search, int number, int room)
+{
+    AutoState *state = search->state;
+    const int evaluations = search->setup.gradient_evaluations;
+    if (state->gradient_count == state->most_gradients ||
+        (evaluations > room && room < state->size))
+        return 0;
+    lbfgs_request(search->tasks[number], search->box,
+                  search->arrays.gradient_points +
+                      (ptrdiff_t)state->gradient_count * search->box->dimension);
+    search->arrays.gradient_provenance[state->gradient_count++] = (Provenance){number, 0};
+    search->tasks[number]->given = 1;
+    return evaluations;
+}
+
 int schedule_fill(Auto *search, starling_error *error)
 {
     AutoState *state = search->state;
     int cursors[ACTIVITIES] = {0};
     state->count = state->jacobian_count = state->count_told = state->jacobians_told = 0;
+    state->gradient_count = state->gradients_told = 0;
     for (int room = state->size, added = 1; room > 0 && added; room -= added) {
         const Activity activity = next_activity(search);
         int *number = &cursors[activity];
@@ -169,9 +188,14 @@ int schedule_fill(Auto *search, starling_error *error)
             ++*number;
         if (*number == state->task_count)
             TRY(add_task(search, new_task(search, activity), error));
-        added = search->tasks[*number]->count ? add_points(search, *number, room)
-                                              : add_jacobian(search, *number, room);
-        state->spent[activity] += added;
+        const Task *task = search->tasks[*number];
+        added = (task->count                      ? add_points
+                 : task->kind == TASK_EXACT_LBFGS ? add_gradient
+                                                  : add_jacobian)(search, *number, room);
+        /* An exact polish starts with one point. Charged only that, dozens would begin in one
+         * batch, and the next candidate would wait behind them all. */
+        const bool starts_exact = task->kind == TASK_EXACT_LBFGS && task->steps == 0;
+        state->spent[activity] += starts_exact ? EXACT_ROUND : added;
     }
     return 0;
 }
@@ -212,6 +236,9 @@ void schedule_advance(Auto *search)
         levenberg_marquardt_take_sums(search->tasks[arrays->jacobian_provenance[i].task], box,
                                       arrays->sums +
                                           (size_t)i * normal_equations_length(box->dimension));
+    for (ptrdiff_t i = 0; i < state->gradient_count; i++)
+        lbfgs_take_gradient(search->tasks[arrays->gradient_provenance[i].task], box,
+                            arrays->gradients + i * box->dimension);
     int kept = 0;
     for (int i = 0; i < state->task_count; i++) {
         Task *task = search->tasks[i];
@@ -240,7 +267,8 @@ static Task *blank_task(const Auto *search, const Task *head)
     case TASK_COORDINATE_SEARCH:
         return coordinate_search_new(search->box, anywhere, 0);
     case TASK_LBFGS:
-        return lbfgs_new(search->box, anywhere);
+    case TASK_EXACT_LBFGS:
+        return lbfgs_new(search->box, anywhere, head->kind == TASK_EXACT_LBFGS);
     default:
         return levenberg_marquardt_new(search->box, anywhere);
     }
@@ -250,7 +278,8 @@ static void serialize_head(const Auto *search, Task *head, Codec *codec)
 {
     const int fewest = auto_first_swarm_size(search->box->dimension);
     int kind = (int)head->kind;
-    codec_int(codec, &kind, search->state->least_squares ? TASK_LEVENBERG_MARQUARDT : TASK_LBFGS);
+    codec_int(codec, &kind, TASK_EXACT_LBFGS);
+    codec_require(codec, kind != TASK_LEVENBERG_MARQUARDT || search->state->most_jacobians);
     head->kind = (TaskKind)kind;
     codec_int(codec, &head->count, kind == TASK_ROTATED_PSO ? MOST_GROWTH * fewest : INT32_MAX);
     codec_int(codec, &head->given, (int)larger(head->count - 1, 0));
@@ -273,6 +302,8 @@ int schedule_serialize(Auto *search, Codec *codec, starling_error *error)
             TRY(add_task(search, blank_task(search, &head), error));
         *search->tasks[i] = head;
         TASK_FUNCTIONS[head.kind]->serialize(search->tasks[i], search->box, codec);
+        if (head.kind == TASK_EXACT_LBFGS && !search->setup.gradient_evaluations)
+            lbfgs_use_differences(search->tasks[i], search->box);
     }
     return codec_status(codec, error);
 }

@@ -8,15 +8,15 @@
 /* The kinds of work that share the evaluations. */
 typedef enum Activity { ACTIVITY_PSO, ACTIVITY_COORDINATES, ACTIVITY_POLISH, ACTIVITIES } Activity;
 
-/* Which task gave a point or a Jacobian of the batch, and its index in that task's step. */
+/* Which task gave a point or a derivative of the batch, and its index in that task's step. */
 typedef struct Provenance {
     int task, index;
 } Provenance;
 
 /* Like a task, this is one allocation with no pointers, and its arrays follow it. */
 typedef struct AutoState {
-    int size, start_count, most_jacobians;
-    bool least_squares, is_constrained;
+    int size, start_count, most_jacobians, most_gradients;
+    bool least_squares, is_constrained; /* with the first, it begins Levenberg-Marquardt polishes */
 
     int task_count;
     int64_t polishes;           /* begun so far, counted only where the two kinds take turns */
@@ -25,8 +25,8 @@ typedef struct AutoState {
     int64_t spent[ACTIVITIES];  /* evaluations */
     RandomStream stream;
 
-    int count, jacobian_count;      /* in the whole batch */
-    int count_told, jacobians_told; /* fewer while a budget has cut it short */
+    int count, jacobian_count, gradient_count;      /* in the whole batch */
+    int count_told, jacobians_told, gradients_told; /* fewer while a budget has cut it short */
 
     Score incumbent; /* of the best point so far */
     Score candidate; /* of the best point that waits to be polished */
@@ -38,7 +38,8 @@ typedef struct AutoState {
 typedef struct AutoArrays {
     double *incumbent, *candidate, *scratch, *starts;
     double *points, *to_beat, *costs, *violations, *differences, *sums; /* as in MethodBatch */
-    Provenance *point_provenance, *jacobian_provenance;
+    double *gradient_points, *gradients;
+    Provenance *point_provenance, *jacobian_provenance, *gradient_provenance;
 } AutoArrays;
 
 typedef struct Auto {

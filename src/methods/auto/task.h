@@ -15,13 +15,14 @@ typedef enum TaskKind {
     TASK_ROTATED_PSO = 0,
     TASK_COORDINATE_SEARCH = 1,
     TASK_LBFGS = 2,
-    TASK_LEVENBERG_MARQUARDT = 3
+    TASK_LEVENBERG_MARQUARDT = 3,
+    TASK_EXACT_LBFGS = 4
 } TaskKind;
 
 typedef struct Task {
     TaskKind kind;
-    int count;     /* the points in this step; 0 if the step asks for normal equations */
-    int given;     /* how many of those are in a batch already, or 1 if the normal equations are */
+    int count;     /* the points in this step; 0 if it asks for normal equations or a gradient */
+    int given;     /* how many of those are in a batch already, or 1 if that derivative is */
     int64_t steps; /* that are complete */
     bool ended;
 } Task;

@@ -116,7 +116,7 @@ static bool fits(const Plan *plan, DevicePlan *device, int64_t room)
 {
     return set_footprints(plan, device,
                           plan->workload.is_resident ? plan->workload
-                                                     : (Workload){INT32_MAX, false}) <= room;
+                                                     : (Workload){.count = INT32_MAX}) <= room;
 }
 
 static StarlingView view_for(const Plan *plan, Processor processor)
@@ -152,7 +152,8 @@ static bool replicate(const Plan *plan, DevicePlan *device, int64_t room)
     device->shard.may_read_part = may_read_part(plan);
     device->scratch_limit = usual_scratch(plan);
     return set_footprints(plan, device,
-                          (Workload){smaller(plan->workload.count, FEWEST_AT_ONCE), false}) <= room;
+                          (Workload){.count = smaller(plan->workload.count, FEWEST_AT_ONCE)}) <=
+           room;
 }
 
 /* Keeps on the device as many chunks, up to `most`, as fit beside the work. */
@@ -177,7 +178,7 @@ static int capacity_of(const Plan *plan, DevicePlan *device, StarlingView view, 
 {
     DevicePlan least = {.card = device->card, .shard = shard_whole(view), .scratch_limit = 1};
     least.shard.is_spread = true;
-    set_footprints(plan, &least, (Workload){1, false});
+    set_footprints(plan, &least, (Workload){.count = 1});
     const int64_t limit = device->scratch_limit =
         smaller(usual_scratch(plan), room / ROOM_PER_PART);
     const int64_t spare = room - larger(limit + limit / 4, least.work.reserved);

@@ -17,8 +17,9 @@ extern const char *const PLACEMENT_NAMES[];
 
 /* What the devices are about to be used for. */
 typedef struct Workload {
-    int64_t count;    /* the most points in a request */
-    bool is_resident; /* a swarm of `count` that lives on the devices, and not requests */
+    int64_t count;          /* the most points in a request */
+    bool is_resident;       /* a swarm of `count` that lives on the devices, and not requests */
+    bool wants_derivatives; /* exact ones, if the cost can have them */
 } Workload;
 
 typedef struct Footprint {

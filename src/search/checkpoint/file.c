@@ -12,7 +12,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { VERSION = 1 };
+/* Version 2 has one more kind of task in `auto`, so a file of version 1 is read in the same way. */
+enum { VERSION = 2 };
 
 typedef struct Frame {
     char magic[8];

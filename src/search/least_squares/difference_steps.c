@@ -101,7 +101,8 @@ static int try_steps(const Differencing *work, bool *has_tried, starling_error *
     return 0;
 }
 
-/* The first Jacobian shows each coordinate's scale, which sets the usual steps. */
+/* The first Jacobian shows each coordinate's scale, which sets the usual steps. An exact one needs
+ * no steps. */
 static int search_steps(const Differencing *work, starling_error *error)
 {
     const ptrdiff_t n = work->box->dimension;
@@ -109,6 +110,8 @@ static int search_steps(const Differencing *work, starling_error *error)
         differences_around(work->box, work->unit, round ? work->sums : NULL, true,
                            work->differences);
         TRY(evaluate(work, error));
+        if (work->evaluator->layout->derivatives.has_jacobian)
+            return 0;
     }
     for (ptrdiff_t axis = 0; axis < n; axis++) {
         const double step = fmax(work->unit[axis] - work->differences[n + axis],

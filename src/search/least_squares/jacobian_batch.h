@@ -1,5 +1,10 @@
-/* Turns the finite differences that a method asks for, in the unit box, into the points that the
- * devices evaluate, and their sums back into normal equations in the box. */
+/* Turns the Jacobians that a method asks for, in the unit box, into what the devices evaluate, and
+ * their sums back into normal equations in the box. With exact derivatives, the method's
+ * differences say only where the centre is, which axes move, and how many evaluations the Jacobian
+ * counts as.
+ *
+ * A Jacobian with more columns than a kernel takes is summed in parts. Its axes are in groups of
+ * half that many, and each pair of groups is a part. */
 #ifndef STARLING_SEARCH_LEAST_SQUARES_JACOBIAN_BATCH_H
 #define STARLING_SEARCH_LEAST_SQUARES_JACOBIAN_BATCH_H
 
@@ -9,7 +14,8 @@
 typedef struct JacobianBatch {
     const Transform *transform;
     int capacity;        /* 0 if it is not open */
-    Jacobians jacobians; /* those added since their count was set to 0 */
+    int parts;           /* of each Jacobian */
+    Jacobians jacobians; /* the parts of those added since their count was set to 0 */
     double *steps;  /* by Jacobian and axis: from below to above, as the precision holds them */
     double *slopes; /* by axis, of the latest: transform_slope halfway along that step */
 } JacobianBatch;

@@ -22,6 +22,12 @@ int standard_errors(Evaluator *evaluator, JacobianBatch *batch, const UnitBox *b
     double *slopes = unit + n, *sums = slopes + n;
     double *inflation = sums + normal_equations_length(n);
     transform_to_box(transform, point, unit);
+    /* A kink may lie on a bound, as in max(a, 0), and then only the slope within counts. */
+    for (int axis = 0; evaluator->layout->derivatives.has_jacobian && axis < n; axis++) {
+        const double margin =
+            fmin(4 * unit_resolution(&box->coordinates[axis], unit[axis]) + DBL_EPSILON, 0.5);
+        unit[axis] = clamp(unit[axis], margin, 1 - margin);
+    }
     const int status = difference_steps_sum(evaluator, batch, box, unit, sums, slopes, error);
     variance_inflation(n, sums, inflation);
     normal_equations_errors(n, sums, evaluator_rows(evaluator), unit);

@@ -5,6 +5,7 @@
 #include "search/constraints/repair.h"
 #include "search/constraints/violation.h"
 #include "search/least_squares/standard_errors.h"
+#include "search/solvers/gradient_batch.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -35,6 +36,7 @@ typedef struct Multistart {
     double *positions; /* the same points in the box */
     double *to_beat, *costs, *violations, *constraints;
     JacobianBatch jacobians;
+    GradientBatch gradients;
 } Multistart;
 
 static int count_active(const Multistart *multistart)
@@ -83,6 +85,8 @@ static void add_batch(Multistart *multistart, const MethodBatch *batch, Request 
     for (int i = 0; i < batch->jacobian_count; i++)
         jacobian_batch_add(&multistart->jacobians,
                            batch->differences + i * differences_length((int)n));
+    for (int i = 0; i < batch->gradient_count; i++)
+        gradient_batch_add(&multistart->gradients, batch->gradient_points + i * n);
 }
 
 /* The runs share what is left of the budget equally. */
@@ -92,7 +96,8 @@ static int ask(Solver *solver, Burst *burst, Request *request, starling_error *e
     Jacobians *jacobians = &multistart->jacobians.jacobians;
     int64_t budget = solver_budget(solver, burst);
     int left = count_active(multistart);
-    jacobians->count = 0;
+    Gradients *gradients = &multistart->gradients.gradients;
+    jacobians->count = gradients->count = 0;
     *request = solver_request(solver, burst, multistart->points, 0);
     for (Run *run = multistart->runs; left; run++) {
         if (run->stop)
@@ -106,6 +111,7 @@ static int ask(Solver *solver, Burst *burst, Request *request, starling_error *e
     request->violations = multistart->violations;
     request->constraints = multistart->constraints;
     request->normal_equations = jacobians->count ? jacobians : NULL;
+    request->gradients = gradients->count ? gradients : NULL;
     return repair_batch(&(RepairBatch){solver->evaluator, solver->options, &multistart->transform,
                                        multistart->box, request->count, multistart->positions,
                                        multistart->points, solver->interruption},
@@ -147,7 +153,7 @@ static int tell(Solver *solver, Burst *burst, const Request *request, starling_e
     Multistart *multistart = (Multistart *)solver;
     const size_t sums_length = normal_equations_length(multistart->transform.dimension);
     int64_t point = 0, evaluations = 0;
-    int jacobian = 0;
+    int jacobian = 0, gradient = 0;
     for (Run *run = multistart->runs; run < multistart->runs_end; run++) {
         if (run->stop || !run->batch.evaluations)
             continue;
@@ -156,6 +162,9 @@ static int tell(Solver *solver, Burst *burst, const Request *request, starling_e
         for (int i = 0; i < run->batch.jacobian_count; i++)
             jacobian_batch_read(&multistart->jacobians, jacobian++,
                                 run->batch.sums + i * sums_length);
+        for (int64_t i = 0; i < run->batch.gradient_count; i++)
+            gradient_batch_read(&multistart->gradients, gradient++,
+                                run->batch.gradients + i * multistart->transform.dimension);
         multistart->method->tell(run->state, &run->batch);
         evaluations += run->batch.evaluations;
         run->evaluations += run->batch.evaluations;
@@ -179,11 +188,13 @@ static Forecast forecast(const Solver *solver)
     const int64_t active = count_active(multistart), size = solver->options->size;
     const int64_t one_jacobian =
         multistart->jacobians.capacity ? 2 * multistart->transform.dimension + 1 : 0;
-    return (Forecast){.least = multistart->method->splits_batches ? 1 : size * active,
-                      .most = larger(one_jacobian, size) * active,
-                      .stop = multistart->is_out_of_budget ? "evaluations"
-                              : active                     ? NULL
-                                                           : best_run(multistart)->stop};
+    return (Forecast){
+        .least = multistart->method->splits_batches ? 1 : size * active,
+        .most = larger(larger(one_jacobian, multistart->layout->derivatives.evaluations), size) *
+                active,
+        .stop = multistart->is_out_of_budget ? "evaluations"
+                : active                     ? NULL
+                                             : best_run(multistart)->stop};
 }
 
 static Score best(const Solver *solver, const void **point)
@@ -344,6 +355,12 @@ static int take_memory(Multistart *multistart, bool least_squares, starling_erro
     multistart->constraints =
         relations ? calloc_in(memory, size, 2 * relations * sizeof(double)) : NULL;
     TRY(allocations_status(memory, error));
+    const DerivativeLayout *derivatives = &multistart->layout->derivatives;
+    if (derivatives->has_gradient && multistart->method->uses_derivatives)
+        TRY(gradient_batch_open(&multistart->gradients, &multistart->transform,
+                                options->runs *
+                                    most_gradients(options->size, derivatives->evaluations),
+                                memory, error));
     return least_squares ? jacobian_batch_open(&multistart->jacobians, &multistart->transform,
                                                options->runs * most_jacobians(options->size, n),
                                                memory, error)
@@ -372,8 +389,9 @@ int multistart_open(Solver base, Solver **solver, starling_error *error)
         ask, tell, forecast, serialize, forget, best, .summarize = summarize};
     const SearchOptions *options = base.options;
     const Evaluator *evaluator = base.evaluator;
-    const bool least_squares =
-        evaluator->can.normal_equations && options->method->uses_least_squares;
+    const bool least_squares = evaluator->can.normal_equations &&
+                               has_standard_errors(evaluator->layout) &&
+                               options->method->uses_derivatives;
     Multistart *multistart = calloc_in(base.memory, 1, sizeof *multistart);
     if (!multistart)
         return NO_MEMORY(error);
@@ -392,6 +410,8 @@ int multistart_open(Solver base, Solver **solver, starling_error *error)
                                .seed = options->seed,
                                .size = options->size,
                                .least_squares = least_squares,
+                               .are_equations_exact = evaluator->layout->derivatives.has_jacobian,
+                               .gradient_evaluations = evaluator->layout->derivatives.evaluations,
                                .is_constrained = evaluator->relation_count,
                                .start_count = options->start_count,
                                .starts = multistart->starts,

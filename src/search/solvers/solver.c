@@ -18,7 +18,8 @@ static bool is_plain_pso(const SearchOptions *options, const Cost *cost, Capabil
 
 Workload solver_workload(const SearchOptions *options, const Cost *cost, Capabilities can)
 {
-    return (Workload){batch_size(options), can.resident_swarm && is_plain_pso(options, cost, can)};
+    return (Workload){batch_size(options), can.resident_swarm && is_plain_pso(options, cost, can),
+                      options->method->uses_derivatives};
 }
 
 int solver_open(Solver base, Solver **solver, starling_error *error)

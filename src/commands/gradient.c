@@ -1,0 +1,178 @@
+/* Without exact derivatives, each coordinate is differenced over a ladder of steps, from a few
+ * roundings of the variable up to its range. The shortest steps are lost in rounding, and long ones
+ * miss narrow features. So the slope is taken where neighbouring steps first agree, which depends
+ * on the cost's own scale and not on the bounds. */
+#include "commands/gradient.h"
+
+#include "model/points.h"
+
+#include <float.h>
+#include <math.h>
+
+enum { MOST_STEPS = 64, MOST_POINTS = 2 * MOST_STEPS + 1, RATIO = 3 };
+
+static const double AGREEMENT[] = {[FLOAT64] = 1e-5, [FLOAT32] = 1e-2};
+
+typedef struct Ladder {
+    Problem *problem;
+    const double *centre; /* as the precision holds it */
+    int count;            /* of steps. Each has two points, and the centre follows them all */
+    double offsets[MOST_POINTS];
+    char *points;
+    double *values; /* scratch: a point's coordinates */
+    double costs[MOST_POINTS], *constraints;
+} Ladder;
+
+static double roundoff(const Layout *layout)
+{
+    return layout->precision == FLOAT32 ? FLT_EPSILON : DBL_EPSILON;
+}
+
+static void set_point(Ladder *ladder, int index, int d, double offset)
+{
+    const Layout *layout = ladder->problem->layout;
+    void *point = ladder->points + index * point_bytes(layout);
+    memcpy(ladder->values, ladder->centre, layout->dimension * sizeof(double));
+    ladder->values[d] += offset;
+    point_pack(layout, ladder->problem->cost, ladder->values, point);
+    point_unpack(layout, point, ladder->values);
+    ladder->offsets[index] = ladder->values[d] - ladder->centre[d];
+}
+
+/* Near a bound, both points of a step lie on the other side. */
+static int climb(Ladder *ladder, int d, starling_error *error)
+{
+    const Cost *cost = ladder->problem->cost;
+    const double x = ladder->centre[d], below = x - cost->lower[d], above = cost->upper[d] - x;
+    const double longest = fmax(below, above) / 2;
+    double step =
+        fmax(4 * roundoff(ladder->problem->layout) * fabs(x),
+             (x ? fmin(longest, fabs(x) / DBL_EPSILON) : longest) * pow(RATIO, 1 - MOST_STEPS));
+    for (ladder->count = 0; ladder->count < MOST_STEPS && step > 0 && step <= longest;
+         step *= RATIO) {
+        const double side = above > below ? 1 : -1;
+        set_point(ladder, 2 * ladder->count, d, side * step);
+        set_point(ladder, 2 * ladder->count++ + 1, d,
+                  side * (step <= fmin(below, above) ? -step : 2 * step));
+    }
+    set_point(ladder, 2 * ladder->count, d, 0);
+    return problem_evaluate(ladder->problem,
+                            &(Request){.count = 2 * ladder->count + 1,
+                                       .points = ladder->points,
+                                       .costs = ladder->costs,
+                                       .constraints = ladder->problem->layout->relation_count
+                                                          ? ladder->constraints
+                                                          : NULL},
+                            error);
+}
+
+/* The slope at the centre of the parabola through a step's points. The `values` are `stride` apart.
+ * `*noise` is what their rounding alone may change it by. */
+static double slope_over(const Ladder *ladder, const double *values, int64_t stride, int64_t step,
+                         double *noise)
+{
+    const double centre = values[2 * (int64_t)ladder->count * stride];
+    const double a = ladder->offsets[2 * step], b = ladder->offsets[2 * step + 1];
+    *noise = roundoff(ladder->problem->layout) * fabs(centre / a);
+    return ((values[2 * step * stride] - centre) / a * b -
+            (values[(2 * step + 1) * stride] - centre) / b * a) /
+           (b - a);
+}
+
+static double choose_slope(const Ladder *ladder, const double *values, int64_t stride)
+{
+    const double agreement = AGREEMENT[ladder->problem->layout->precision];
+    double best = NAN, least = INFINITY, noise = 0;
+    bool has_agreed = false, has_moved = false;
+    for (int step = 1; step + 1 < ladder->count; step++) {
+        const double shorter = slope_over(ladder, values, stride, step - 1, &noise);
+        const double longer = slope_over(ladder, values, stride, step + 1, &noise);
+        const double slope = slope_over(ladder, values, stride, step, &noise);
+        const double doubt = fabs(slope - shorter) + fabs(slope - longer) + noise;
+        const bool agrees = doubt < agreement * fabs(slope);
+        if (has_agreed && !(doubt < RATIO * RATIO * least))
+            break;
+        /* Steps too short to change a value of 0 say nothing. */
+        if (!has_moved && (shorter != 0 || longer != 0))
+            least = INFINITY, has_moved = true;
+        if (doubt < least || (agrees && !has_agreed))
+            best = slope, least = doubt;
+        has_agreed |= agrees;
+    }
+    return best;
+}
+
+/* Writes the rows of `gradients` from `first` on. The first row is the cost's. */
+static int take_differences(Problem *problem, const double *centre, int first, double *gradients,
+                            Allocations *memory, starling_error *error)
+{
+    const Layout *layout = problem->layout;
+    const int64_t n = layout->dimension, numbers = constraint_numbers(layout);
+    Ladder ladder = {problem, centre,
+                     .points = calloc_in(memory, MOST_POINTS, (size_t)point_bytes(layout)),
+                     .values = calloc_in(memory, (size_t)n, sizeof(double)),
+                     .constraints = calloc_in(memory, MOST_POINTS, numbers * sizeof(double))};
+    TRY(allocations_status(memory, error));
+    for (int d = 0; d < n; d++) {
+        TRY(climb(&ladder, d, error));
+        for (int row = first; row <= layout->relation_count; row++)
+            gradients[row * n + d] =
+                row ? choose_slope(&ladder, ladder.constraints + row - 1, numbers)
+                    : choose_slope(&ladder, ladder.costs, 1);
+    }
+    return 0;
+}
+
+static int find_gradients(Problem *problem, const double *point, double *gradients,
+                          Allocations *memory, starling_error *error)
+{
+    const Layout *layout = problem->layout;
+    const int64_t n = layout->dimension;
+    void *packed = calloc_in(memory, 1, (size_t)point_bytes(layout));
+    double *centre = calloc_in(memory, (size_t)n, sizeof *centre);
+    TRY(allocations_status(memory, error));
+    point_pack(layout, problem->cost, point, packed);
+    point_unpack(layout, packed, centre);
+    const int exact = layout->derivatives.has_gradient +
+                      layout->derivatives.has_constraint_gradients * layout->relation_count;
+    for (int row = 0; row < exact; row++) {
+        const Gradients wanted = {1, OF_THE_COST + row, packed, .gradients = gradients + row * n};
+        TRY(problem_evaluate(problem, &(Request){.gradients = &wanted}, error));
+    }
+    return exact > layout->relation_count
+               ? 0
+               : take_differences(problem, centre, exact, gradients, memory, error);
+}
+
+/* A variable that takes only some values has no slope. */
+static void add_vector(cJSON *parent, const char *key, const Cost *cost, double *gradient)
+{
+    for (const Variable *v = cost->variables; v < cost->variables + cost->variable_count; v++)
+        for (int d = v->offset; d < v->offset + v->count; d++)
+            gradient[d] =
+                v->kind == VARIABLE_INTEGER || v->kind == VARIABLE_LISTED ? NAN : gradient[d] + 0.0;
+    json_add_numbers(parent, key, gradient, cost->dimension);
+}
+
+int gradient_admit(Problem *problem, starling_error *error)
+{
+    return problem_admit(problem, (Workload){MOST_POINTS, .wants_derivatives = true}, error);
+}
+
+int gradient_add(cJSON *root, Problem *problem, const double *point, starling_error *error)
+{
+    const int64_t n = problem->layout->dimension, relations = problem->layout->relation_count;
+    Allocations memory = {0};
+    double *gradients = calloc_in(&memory, (size_t)(1 + relations), n * sizeof(double));
+    const int status =
+        gradients ? find_gradients(problem, point, gradients, &memory, error) : NO_MEMORY(error);
+    if (!status) {
+        add_vector(root, "gradient", problem->cost, gradients);
+        cJSON *list = relations ? json_add_list(root, "constraint_gradients") : NULL;
+        for (int64_t i = 1; i <= relations; i++)
+            add_vector(list, NULL, problem->cost, gradients + i * n);
+        add_derivatives(root, &problem->deployment.generated);
+    }
+    allocations_free(&memory);
+    return status;
+}

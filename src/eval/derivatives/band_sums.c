@@ -1,0 +1,177 @@
+#include "eval/device_group.h"
+
+#include "kernels/common/weights.h"
+
+enum { SUB_BATCH_BYTES = 2 << 20, LARGEST_CAPACITY = 64, MOST_SCRATCH_BYTES = 64 << 20 };
+
+typedef struct Summing {
+    SubBatch batch;
+    const BandSums *items;
+    ItemSizes sizes;
+} Summing;
+
+ItemSizes band_sums_sizes(const Layout *layout, RowKernel kernel)
+{
+    const int64_t input_bytes = (int64_t)layout->input_pitch * real_bytes(layout->precision);
+    if (kernel == ROWS_GRADIENT)
+        return (ItemSizes){input_bytes, layout->total_count * (int64_t)sizeof(StarlingWeights),
+                           .sum_count = starling_gradient_length(
+                               layout->inputs, layout->derivatives.ordered_totals)};
+    ItemSizes sizes = {jacobian_points(layout) * point_bytes(layout),
+                       jacobian_table_length(layout) * (int64_t)sizeof(int),
+                       .sum_count = jacobian_products(layout)};
+    if (layout->is_prepared && layout->derivatives.has_jacobian)
+        sizes.input_bytes = (1 + jacobian_width(layout)) * input_bytes;
+    else if (layout->is_prepared)
+        sizes.prepared_bytes = jacobian_points(layout) * input_bytes;
+    return sizes;
+}
+
+int64_t band_sums_evaluations(const BandSums *items, const Layout *layout, Range range)
+{
+    int64_t count = items->evaluations * range.count;
+    for (int64_t i = 0; items->kernel == ROWS_JACOBIAN && i < range.count; i++)
+        count +=
+            ((const int *)items->parameters)[(range.first + i) * jacobian_table_length(layout)];
+    return count;
+}
+
+/* Of one item's sums. A sample can have more bands than all the rows have. */
+static int64_t sum_bytes(const Program *program, ItemSizes sizes)
+{
+    return smaller(view_most_places(&program->shard->view), STARLING_MOST_BANDS) * sizes.sum_count *
+           (int64_t)sizeof(double);
+}
+
+/* The items of a sub-batch. It is the same on every device with that view. */
+static int64_t capacity_for(const Program *program, ItemSizes sizes)
+{
+    const int64_t each = sum_bytes(program, sizes) + sizes.input_bytes + sizes.prepared_bytes;
+    return larger(smaller(SUB_BATCH_BYTES / each, LARGEST_CAPACITY), 1);
+}
+
+/* See ThreadSums in kernels/gpu/gradient.cu. With less memory, fewer blocks take turns. */
+static void take_thread_scratch(Program *program)
+{
+    const Layout *layout = program->layout;
+    StarlingBandSums *launch = &program->band_sums.launch;
+    const int64_t each = (layout->inputs + 1) * (int64_t)real_bytes(layout->precision) +
+                         layout->derivatives.row_slots * (int64_t)sizeof(double);
+    if (program->processor != PROCESSOR_GPU || each <= STARLING_MOST_LOCAL_BYTES)
+        return;
+    launch->block_bytes = each * STARLING_MOST_THREADS;
+    launch->most_blocks = (int)larger(
+        smaller(smaller(MOST_SCRATCH_BYTES, program->scratch_limit / 4) / launch->block_bytes,
+                program->shard->view.bands),
+        1);
+    launch->scratch =
+        arena_take(&program->fixed, launch->most_blocks * launch->block_bytes, DEVICE_MEMORY);
+}
+
+/* The two kernels share their buffers. */
+void band_sums_take_memory(Program *program)
+{
+    const Layout *layout = program->layout;
+    int64_t inputs = 0, parameters = 0, prepared = 0, sums = 0;
+    for (int kernel = ROWS_JACOBIAN; kernel <= ROWS_GRADIENT; kernel++) {
+        if (kernel == ROWS_JACOBIAN ? !layout->has_residuals : !layout->derivatives.has_gradient)
+            continue;
+        const ItemSizes sizes = band_sums_sizes(layout, (RowKernel)kernel);
+        const int64_t count = capacity_for(program, sizes);
+        inputs = larger(inputs, count * sizes.input_bytes);
+        parameters = larger(parameters, count * sizes.parameter_bytes);
+        prepared = larger(prepared, count * sizes.prepared_bytes);
+        sums = larger(sums, count * sum_bytes(program, sizes));
+    }
+    if (!sums)
+        return;
+    Arena *arena = &program->fixed;
+    BandSumBuffers *own = &program->band_sums;
+    own->inputs = arena_take(arena, inputs, DEVICE_MEMORY);
+    own->prepared = prepared ? arena_take(arena, prepared, DEVICE_MEMORY) : own->inputs;
+    own->launch.parameters = arena_take(arena, parameters, DEVICE_MEMORY);
+    own->launch.sums = arena_take(arena, sums, DEVICE_MEMORY);
+    own->host_sums = arena_take(arena, sums, HOST_MEMORY);
+    if (layout->derivatives.has_gradient)
+        take_thread_scratch(program);
+}
+
+static int launch_on_bands(Program *program, const Summing *summing, Bands bands,
+                           starling_error *error)
+{
+    const SubBatch *batch = &summing->batch;
+    const BandSums *items = summing->items;
+    const ItemSizes sizes = summing->sizes;
+    const BandSumBuffers *own = &program->band_sums;
+    StarlingRowLaunch launch = {program->scan.views[batch->request->rows],
+                                own->inputs,
+                                sizes.prepared_bytes ? own->prepared : own->inputs,
+                                .sizes = program->scan.sizes[batch->request->rows],
+                                .count = batch->count * jacobian_points(program->layout),
+                                .first_band = bands.first,
+                                .sums = own->launch};
+    TRY(device_copy(program->device, own->inputs,
+                    (const char *)items->inputs + batch->first * sizes.input_bytes,
+                    batch->count * sizes.input_bytes, error));
+    TRY(device_copy(program->device, own->launch.parameters,
+                    (const char *)items->parameters + batch->first * sizes.parameter_bytes,
+                    batch->count * sizes.parameter_bytes, error));
+    if (sizes.prepared_bytes)
+        TRY(program_run(program, ROWS_PREPARE, &launch, error));
+    launch.count = batch->count;
+    TRY(run_on_bands(program, items->kernel, &launch, bands, error));
+    const int64_t rows = band_row(&launch.view, bands.end) - band_row(&launch.view, bands.first);
+    program->usage->rows_read +=
+        (double)rows *
+        (double)band_sums_evaluations(items, program->layout, (Range){batch->first, batch->count});
+    return device_wait(program->device, error);
+}
+
+/* Writes the sums of the device's bands at their places in the lead's `host_sums`. */
+static int sum_own_bands(ActiveDevice *active, void *context, starling_error *error)
+{
+    const Summing *summing = context;
+    Program *program = active->work;
+    const Bands bands = group_bands(&summing->batch, program);
+    const int64_t each = summing->batch.count * summing->sizes.sum_count;
+    const int64_t bytes = (bands.end - bands.first) * each * (int64_t)sizeof(double);
+    if (!bytes)
+        return 0;
+    TRY(device_clear(program->device, program->band_sums.launch.sums, bytes, error));
+    TRY(launch_on_bands(program, summing, bands, error));
+    return device_copy(program->device,
+                       summing->batch.group->lead->band_sums.host_sums + bands.first * each,
+                       program->band_sums.launch.sums, bytes, error);
+}
+
+/* Adds one band's numbers for an item. Those after the first `added` are StarlingNeighbours. */
+static void add_band(double *sums, const double *band, int64_t added, int64_t count)
+{
+    for (int64_t i = 0; i < added; i++)
+        sums[i] += band[i];
+    for (int64_t i = added; i < count; i += sizeof(StarlingNeighbours) / sizeof *sums)
+        starling_add_neighbours((StarlingNeighbours *)(sums + i),
+                                *(const StarlingNeighbours *)(band + i));
+}
+
+int band_sums_evaluate(const DeviceGroup *group, const Request *request, const BandSums *items,
+                       Range range, starling_error *error)
+{
+    const Program *lead = group->lead;
+    const ItemSizes sizes = band_sums_sizes(lead->layout, items->kernel);
+    const int64_t length = sizes.sum_count, capacity = capacity_for(lead, sizes);
+    const int64_t added = items->kernel == ROWS_GRADIENT ? lead->layout->inputs + 1 : length;
+    for (int64_t done = 0; done < range.count; done += capacity) {
+        const int count = (int)smaller(capacity, range.count - done);
+        Summing summing = {{group, request, range.first + done, count}, items, sizes};
+        double *band_sums = lead->band_sums.host_sums;
+        double *sums = items->sums + summing.batch.first * length;
+        TRY(group_run(group, sum_own_bands, &summing, error));
+        TRY(group_gather_bands(group, band_sums, count * length, error));
+        memset(sums, 0, count * length * sizeof *sums);
+        for (int band = 0; band < lead->scan.views[request->rows].bands; band++)
+            for (int64_t i = 0; i < count; i++, band_sums += length)
+                add_band(sums + i * length, band_sums, added, length);
+    }
+    return 0;
+}
