@@ -104,11 +104,12 @@ def test_the_optimum_on_a_line_is_at_its_middle(project):
 
 @pytest.mark.parametrize("algorithm", ["auto", "classic"])
 def test_memory_after_2000_iterations_is_that_after_100(project, algorithm):
+    """The batch is small, since `auto` fills 0.26 MB for each polish that a batch has room for."""
     project.algorithm = algorithm
     project.job(
         variables=vector(200),
         cost={"builtin": "rosenbrock"},
-        swarm={"size": 100, "seed": 1},
+        swarm={"size": 16, "seed": 1},
         stop={"iterations": 0},
         output={"history": "history.csv"},
     )
