@@ -7,6 +7,9 @@
 
 enum { MACRO_NAMES, CONSTANT_NAMES };
 
+/* A list starts with room for this many lexemes, which is enough for most macros. */
+enum { USUAL_BODY = 64 };
+
 typedef struct Macro {
     Token name; /* within its #define */
     const Constant *constant;
@@ -45,7 +48,8 @@ static void append(Preprocessor *preprocessor, Lexemes *lexemes, Lexeme lexeme)
 {
     if (++preprocessor->made > MOST_LEXEMES)
         preprocessor->result->is_too_large = true;
-    else if (list_reserve(&lexemes->list, &lexemes->capacity, lexemes->count + 1, sizeof lexeme))
+    else if (list_reserve(&lexemes->list, &lexemes->capacity,
+                          lexemes->count ? lexemes->count + 1 : USUAL_BODY, sizeof lexeme))
         lexemes->list[lexemes->count++] = lexeme;
     else
         preprocessor->failed = true;
