@@ -1,6 +1,8 @@
 /* What the generated derivatives need, for CPUs and GPUs, and the kernel for the functions that
- * read no rows. src/compile/derivatives.c generates the functions that are declared here, and
- * supplies STARLING_ADJOINT_WIDTH                       see StarlingAdjointLaunch
+ * read no rows. src/compile/derivatives.c generates the functions that are declared here.
+ *
+ * It also supplies these:
+ *   STARLING_ADJOINT_WIDTH                       see StarlingAdjointLaunch
  *   STARLING_POINT_SLOTS, STARLING_ROW_SLOTS     the values that those functions keep
  *   STARLING_ORDERED_TOTALS                      see starling_gradient_length */
 

@@ -80,11 +80,9 @@ static void starling_add_strip_gradient(const StarlingRowLaunch *launch, long lo
 void starling_gradient(const StarlingRowLaunch *launch, int band, int first, int last,
                        void *scratch)
 {
-    const StarlingView *view = &launch->view;
     StarlingGradientScratch *work = scratch;
-    const long long start = max(launch->first, band * view->band_chunks);
-    const long long end = min(launch->last, (band + 1) * view->band_chunks);
-    for (long long strip = start * view->chunk_strips; strip < end * view->chunk_strips; strip++) {
+    const StarlingStripRange strips = starling_band_strips(launch, band);
+    for (long long strip = strips.first; strip < strips.end; strip++) {
         const int blocks = starling_fill(launch, strip, work->blocks);
         STARLING_ROLLED
         for (long long item = first; blocks && item < last; item++)

@@ -131,11 +131,9 @@ static void starling_add_products(StarlingColumns columns, int rows, double *res
 void starling_jacobian(const StarlingRowLaunch *launch, int band, int first, int last,
                        void *scratch)
 {
-    const StarlingView *view = &launch->view;
     StarlingJacobianScratch *work = scratch;
-    const long long start = max(launch->first, band * view->band_chunks);
-    const long long end = min(launch->last, (band + 1) * view->band_chunks);
-    for (long long strip = start * view->chunk_strips; strip < end * view->chunk_strips; strip++) {
+    const StarlingStripRange strips = starling_band_strips(launch, band);
+    for (long long strip = strips.first; strip < strips.end; strip++) {
         const int blocks = starling_fill(launch, strip, work->own.blocks);
         for (long long jacobian = first; blocks && jacobian < last; jacobian++) {
             starling_fill_columns((const real *)launch->inputs +

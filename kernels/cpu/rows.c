@@ -130,6 +130,20 @@ STARLING_INLINE void starling_fill_block(const StarlingRowLaunch *launch, long l
     }
 }
 
+/* The strips first to end - 1. */
+typedef struct StarlingStripRange {
+    long long first, end;
+} StarlingStripRange;
+
+/* Those that are both in `band` and in the launch's chunks. */
+STARLING_INLINE StarlingStripRange starling_band_strips(const StarlingRowLaunch *launch, int band)
+{
+    const StarlingView *view = &launch->view;
+    const long long first = max(launch->first, band * view->band_chunks);
+    const long long end = min(launch->last, (band + 1) * view->band_chunks);
+    return (StarlingStripRange){first * view->chunk_strips, end * view->chunk_strips};
+}
+
 /* Copies the rows of `strip` into `blocks`, and returns how many blocks they fill. */
 __attribute__((flatten)) static int starling_fill(const StarlingRowLaunch *launch, long long strip,
                                                   StarlingBlock *blocks)

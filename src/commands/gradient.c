@@ -1,4 +1,4 @@
-/* Without exact derivatives, each coordinate is differenced over a ladder of steps, from a few
+/* Without exact derivatives, each coordinate is differenced over a series of steps, from a few
  * roundings of the variable up to its range. The shortest steps are lost in rounding, and long ones
  * miss narrow features. So the slope is taken where neighbouring steps first agree, which depends
  * on the cost's own scale and not on the bounds. */
@@ -13,7 +13,7 @@ enum { MOST_STEPS = 64, MOST_POINTS = 2 * MOST_STEPS + 1, RATIO = 3 };
 
 static const double AGREEMENT[] = {[FLOAT64] = 1e-5, [FLOAT32] = 1e-2};
 
-typedef struct Ladder {
+typedef struct Differences {
     Problem *problem;
     const double *centre; /* as the precision holds it */
     int count;            /* of steps. Each has two points, and the centre follows them all */
@@ -21,73 +21,73 @@ typedef struct Ladder {
     char *points;
     double *values; /* scratch: a point's coordinates */
     double costs[MOST_POINTS], *constraints;
-} Ladder;
+} Differences;
 
 static double roundoff(const Layout *layout)
 {
     return layout->precision == FLOAT32 ? FLT_EPSILON : DBL_EPSILON;
 }
 
-static void set_point(Ladder *ladder, int index, int d, double offset)
+static void set_point(Differences *differences, int index, int d, double offset)
 {
-    const Layout *layout = ladder->problem->layout;
-    void *point = ladder->points + index * point_bytes(layout);
-    memcpy(ladder->values, ladder->centre, layout->dimension * sizeof(double));
-    ladder->values[d] += offset;
-    point_pack(layout, ladder->problem->cost, ladder->values, point);
-    point_unpack(layout, point, ladder->values);
-    ladder->offsets[index] = ladder->values[d] - ladder->centre[d];
+    const Layout *layout = differences->problem->layout;
+    void *point = differences->points + index * point_bytes(layout);
+    memcpy(differences->values, differences->centre, layout->dimension * sizeof(double));
+    differences->values[d] += offset;
+    point_pack(layout, differences->problem->cost, differences->values, point);
+    point_unpack(layout, point, differences->values);
+    differences->offsets[index] = differences->values[d] - differences->centre[d];
 }
 
 /* Near a bound, both points of a step lie on the other side. */
-static int climb(Ladder *ladder, int d, starling_error *error)
+static int evaluate_steps(Differences *differences, int d, starling_error *error)
 {
-    const Cost *cost = ladder->problem->cost;
-    const double x = ladder->centre[d], below = x - cost->lower[d], above = cost->upper[d] - x;
+    const Cost *cost = differences->problem->cost;
+    const double x = differences->centre[d], below = x - cost->lower[d], above = cost->upper[d] - x;
     const double longest = fmax(below, above) / 2;
     double step =
-        fmax(4 * roundoff(ladder->problem->layout) * fabs(x),
+        fmax(4 * roundoff(differences->problem->layout) * fabs(x),
              (x ? fmin(longest, fabs(x) / DBL_EPSILON) : longest) * pow(RATIO, 1 - MOST_STEPS));
-    for (ladder->count = 0; ladder->count < MOST_STEPS && step > 0 && step <= longest;
+    for (differences->count = 0; differences->count < MOST_STEPS && step > 0 && step <= longest;
          step *= RATIO) {
         const double side = above > below ? 1 : -1;
-        set_point(ladder, 2 * ladder->count, d, side * step);
-        set_point(ladder, 2 * ladder->count++ + 1, d,
+        set_point(differences, 2 * differences->count, d, side * step);
+        set_point(differences, 2 * differences->count++ + 1, d,
                   side * (step <= fmin(below, above) ? -step : 2 * step));
     }
-    set_point(ladder, 2 * ladder->count, d, 0);
-    return problem_evaluate(ladder->problem,
-                            &(Request){.count = 2 * ladder->count + 1,
-                                       .points = ladder->points,
-                                       .costs = ladder->costs,
-                                       .constraints = ladder->problem->layout->relation_count
-                                                          ? ladder->constraints
+    set_point(differences, 2 * differences->count, d, 0);
+    return problem_evaluate(differences->problem,
+                            &(Request){.count = 2 * differences->count + 1,
+                                       .points = differences->points,
+                                       .costs = differences->costs,
+                                       .constraints = differences->problem->layout->relation_count
+                                                          ? differences->constraints
                                                           : NULL},
                             error);
 }
 
 /* The slope at the centre of the parabola through a step's points. The `values` are `stride` apart.
  * `*noise` is what their rounding alone may change it by. */
-static double slope_over(const Ladder *ladder, const double *values, int64_t stride, int64_t step,
-                         double *noise)
+static double slope_over(const Differences *differences, const double *values, int64_t stride,
+                         int64_t step, double *noise)
 {
-    const double centre = values[2 * (int64_t)ladder->count * stride];
-    const double a = ladder->offsets[2 * step], b = ladder->offsets[2 * step + 1];
-    *noise = roundoff(ladder->problem->layout) * fabs(centre / a);
+    const double centre = values[2 * (int64_t)differences->count * stride];
+    const double a = differences->offsets[2 * step], b = differences->offsets[2 * step + 1];
+    *noise = roundoff(differences->problem->layout) * fabs(centre / a);
     return ((values[2 * step * stride] - centre) / a * b -
             (values[(2 * step + 1) * stride] - centre) / b * a) /
            (b - a);
 }
 
-static double choose_slope(const Ladder *ladder, const double *values, int64_t stride)
+static double choose_slope(const Differences *differences, const double *values, int64_t stride)
 {
-    const double agreement = AGREEMENT[ladder->problem->layout->precision];
+    const double agreement = AGREEMENT[differences->problem->layout->precision];
     double best = NAN, least = INFINITY, noise = 0;
     bool has_agreed = false, has_moved = false;
-    for (int step = 1; step + 1 < ladder->count; step++) {
-        const double shorter = slope_over(ladder, values, stride, step - 1, &noise);
-        const double longer = slope_over(ladder, values, stride, step + 1, &noise);
-        const double slope = slope_over(ladder, values, stride, step, &noise);
+    for (int step = 1; step + 1 < differences->count; step++) {
+        const double shorter = slope_over(differences, values, stride, step - 1, &noise);
+        const double longer = slope_over(differences, values, stride, step + 1, &noise);
+        const double slope = slope_over(differences, values, stride, step, &noise);
         const double doubt = fabs(slope - shorter) + fabs(slope - longer) + noise;
         const bool agrees = doubt < agreement * fabs(slope);
         if (has_agreed && !(doubt < RATIO * RATIO * least))
@@ -108,17 +108,17 @@ static int take_differences(Problem *problem, const double *centre, int first, d
 {
     const Layout *layout = problem->layout;
     const int64_t n = layout->dimension, numbers = constraint_numbers(layout);
-    Ladder ladder = {problem, centre,
-                     .points = calloc_in(memory, MOST_POINTS, (size_t)point_bytes(layout)),
-                     .values = calloc_in(memory, (size_t)n, sizeof(double)),
-                     .constraints = calloc_in(memory, MOST_POINTS, numbers * sizeof(double))};
+    Differences differences = {
+        problem, centre, .points = calloc_in(memory, MOST_POINTS, (size_t)point_bytes(layout)),
+        .values = calloc_in(memory, (size_t)n, sizeof(double)),
+        .constraints = calloc_in(memory, MOST_POINTS, numbers * sizeof(double))};
     TRY(allocations_status(memory, error));
     for (int d = 0; d < n; d++) {
-        TRY(climb(&ladder, d, error));
+        TRY(evaluate_steps(&differences, d, error));
         for (int row = first; row <= layout->relation_count; row++)
             gradients[row * n + d] =
-                row ? choose_slope(&ladder, ladder.constraints + row - 1, numbers)
-                    : choose_slope(&ladder, ladder.costs, 1);
+                row ? choose_slope(&differences, differences.constraints + row - 1, numbers)
+                    : choose_slope(&differences, differences.costs, 1);
     }
     return 0;
 }

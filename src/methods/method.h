@@ -20,8 +20,7 @@ typedef struct MethodSetup {
     int size;           /* the evaluations in a batch */
     bool least_squares; /* the run may ask for normal equations */
     bool are_equations_exact;
-    int gradient_evaluations; /* that an exact gradient counts as; 0 if the run may not ask for one
-                               */
+    int gradient_evaluations; /* that an exact gradient counts as; 0 if there is none to ask for */
     bool is_constrained;
     int start_count;
     const double *starts; /* points to evaluate first, one after another */

@@ -22,7 +22,7 @@ typedef struct Writer {
 static void add_constant(Text *text, Scalar type, int64_t bits)
 {
     const double real = (TapeNode){.integer = bits}.real;
-    if (!scalar_is_floating(type) && bits >= 0 && bits <= INT32_MAX && type == SCALAR_INT)
+    if (type == SCALAR_INT && bits >= 0 && bits <= INT32_MAX)
         text_format(text, "%" PRId64, bits);
     else if (!scalar_is_floating(type))
         text_format(text, "(%s)0x%" PRIx64 "UL", SCALAR_NAMES[type], (uint64_t)bits);

@@ -23,11 +23,6 @@ static int choose(Tracer *tracer, int condition, int chosen, int other)
     return tape_apply(tracer->tape, OP_SELECT, condition, chosen, other);
 }
 
-static int whole(Tracer *tracer, int64_t value)
-{
-    return tape_integer(tracer->tape, SCALAR_LONG, value);
-}
-
 static int real_constant(Tracer *tracer, int64_t value)
 {
     return tape_integer(tracer->tape, tracer->real->scalar, value);
@@ -58,19 +53,20 @@ static Interval interval_along(Tracer *tracer, const CType *axis, int position)
     const int zero = real_constant(tracer, 0), last = real_constant(tracer, axis->length - 1);
     position = choose(tracer, apply(tracer, OP_LESS, position, zero), zero, position);
     position = choose(tracer, apply(tracer, OP_GREATER, position, last), last, position);
-    const int most = whole(tracer, larger(axis->length - 2, 0));
+    const int most = long_node(tracer, larger(axis->length - 2, 0));
     int index = tape_cast(tape, position, SCALAR_LONG);
     index = choose(tracer, apply(tracer, OP_LESS, index, most), index, most);
-    const int low = apply(tracer, OP_MULTIPLY, index, whole(tracer, axis->target->cells));
+    const int low = apply(tracer, OP_MULTIPLY, index, long_node(tracer, axis->target->cells));
     return (Interval){
-        low, apply(tracer, OP_ADD, low, whole(tracer, axis->length > 1 ? axis->target->cells : 0)),
+        low,
+        apply(tracer, OP_ADD, low, long_node(tracer, axis->length > 1 ? axis->target->cells : 0)),
         apply(tracer, OP_SUBTRACT, position, tape_cast(tape, index, tracer->real->scalar))};
 }
 
 /* Knots that fall are numbered from their far end. */
 static int knot_index(Tracer *tracer, int falls, int64_t length, int number)
 {
-    return choose(tracer, falls, apply(tracer, OP_SUBTRACT, whole(tracer, length - 1), number),
+    return choose(tracer, falls, apply(tracer, OP_SUBTRACT, long_node(tracer, length - 1), number),
                   number);
 }
 
@@ -79,20 +75,20 @@ static Interval interval_among(Tracer *tracer, CValue knots, int64_t cells, int 
 {
     const int64_t length = need_array(tracer, knots.type)->length;
     CType *type = knots.type->target;
-    const int first = element(tracer, knots, whole(tracer, 0), type);
+    const int first = element(tracer, knots, long_node(tracer, 0), type);
     const int falls = tracer->traceable->generated->knots_may_fall
                           ? apply(tracer, OP_GREATER, first,
-                                  element(tracer, knots, whole(tracer, length - 1), type))
+                                  element(tracer, knots, long_node(tracer, length - 1), type))
                           : tracer->never;
-    int number = whole(tracer, 0);
+    int number = long_node(tracer, 0);
     for (int64_t span = length - 1; span > 1; span -= span / 2) {
-        const int middle = apply(tracer, OP_ADD, number, whole(tracer, span / 2));
+        const int middle = apply(tracer, OP_ADD, number, long_node(tracer, span / 2));
         const int knot = element(tracer, knots, knot_index(tracer, falls, length, middle), type);
         number = choose(tracer, apply(tracer, OP_AT_MOST, knot, position), middle, number);
     }
     const int below = knot_index(tracer, falls, length, number);
-    const int above =
-        knot_index(tracer, falls, length, apply(tracer, OP_ADD, number, whole(tracer, length > 1)));
+    const int above = knot_index(tracer, falls, length,
+                                 apply(tracer, OP_ADD, number, long_node(tracer, length > 1)));
     const int low = element(tracer, knots, below, type), high = element(tracer, knots, above, type);
     const int rise = apply(tracer, OP_SUBTRACT, position, low);
     int fraction = apply(tracer, OP_DIVIDE, rise, apply(tracer, OP_SUBTRACT, high, low));
@@ -102,7 +98,7 @@ static Interval interval_among(Tracer *tracer, CValue knots, int64_t cells, int 
         choose(tracer, apply(tracer, OP_LESS, position, low), real_constant(tracer, 0), fraction);
     fraction = choose(tracer, apply(tracer, OP_GREATER, position, high), real_constant(tracer, 1),
                       fraction);
-    const int step = whole(tracer, cells), start = apply(tracer, OP_MULTIPLY, below, step);
+    const int step = long_node(tracer, cells), start = apply(tracer, OP_MULTIPLY, below, step);
     return (Interval){start, apply(tracer, OP_MULTIPLY, above, step), fraction};
 }
 
@@ -135,8 +131,8 @@ static CValue interpolate(Tracer *tracer, const CValue *knots, CValue array,
     }
     const CValue result = push_place(tracer, type->kind == C_STRUCT ? type : tracer->real);
     for (int64_t part = 0; part < result.type->cells; part++) {
-        const int node = blend(tracer, array, whole(tracer, part), cell_type(tracer, type, part),
-                               intervals, axes);
+        const int node = blend(tracer, array, long_node(tracer, part),
+                               cell_type(tracer, type, part), intervals, axes);
         tracer->stack[result.cell.first + part].node = node;
     }
     tracer->tape->may_jump = may_jump;
@@ -174,7 +170,7 @@ static CValue shape_of(Tracer *tracer, CValue array, int64_t axis)
     CType *type = need_array(tracer, array.type);
     for (; axis > 0; axis--)
         type = need_array(tracer, type->target);
-    return number_value(tracer, SCALAR_LONG, whole(tracer, type->length));
+    return number_value(tracer, SCALAR_LONG, long_node(tracer, type->length));
 }
 
 /* A pointer to the tape's arrays from `first` to before `end`. */
@@ -185,7 +181,7 @@ static CValue point_at_arrays(Tracer *tracer, int64_t first, int64_t end)
         tracer_refuse(tracer);
     const int64_t *starts = tracer->array_starts;
     return (CValue){pointer_to(tracer, &tracer->nothing),
-                    .cell = {whole(tracer, 0), starts[first], starts[end] - starts[first]}};
+                    .cell = {long_node(tracer, 0), starts[first], starts[end] - starts[first]}};
 }
 
 static CValue set_outputs(Tracer *tracer, CValue array, int64_t count)

@@ -112,18 +112,12 @@ static CValue follow(Tracer *tracer, CValue pointer)
 /* An array in a struct is an object of its own, which an index must not leave. */
 static CValue run_member(Tracer *tracer, CValue whole)
 {
-    const CMember *member = whole.type->members;
-    while (member && !token_equals(member->name, token_ahead(tracer, 0)))
-        member = member->next;
-    if (!member)
-        tracer_refuse(tracer);
-    tracer->at++;
+    const CMember *member = read_member(tracer, whole.type);
     CValue part = part_of(tracer, whole, member->offset, member->type);
     const int64_t offset = tracer->tape->nodes[part.cell.node].integer;
     if (member->type->kind == C_ARRAY && tape_is_constant(tracer->tape, part.cell.node) &&
         offset >= 0 && offset <= part.cell.length - member->type->cells)
-        part.cell = (Cell){tape_integer(tracer->tape, SCALAR_LONG, 0), part.cell.first + offset,
-                           member->type->cells};
+        part.cell = (Cell){long_node(tracer, 0), part.cell.first + offset, member->type->cells};
     return part;
 }
 

@@ -23,7 +23,6 @@ static CType *part_from(Tracer *tracer, CType *whole, int64_t offset)
 static CType *read_designators(Tracer *tracer, CType *whole, int64_t *offset)
 {
     for (*offset = 0; !accept(tracer, "=");) {
-        const CMember *member = whole->members;
         if (whole->kind == C_ARRAY && accept(tracer, "[")) {
             whole = whole->target;
             *offset += array_of(tracer, whole, run_constant(tracer))->cells;
@@ -31,11 +30,7 @@ static CType *read_designators(Tracer *tracer, CType *whole, int64_t *offset)
             continue;
         }
         expect(tracer, ".");
-        while (member && !token_equals(member->name, token_ahead(tracer, 0)))
-            member = member->next;
-        if (!member)
-            tracer_refuse(tracer);
-        tracer->at++;
+        const CMember *member = read_member(tracer, whole);
         *offset += member->offset;
         whole = member->type;
     }

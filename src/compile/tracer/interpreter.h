@@ -199,6 +199,15 @@ CType *part_at(Tracer *tracer, CType *whole, int64_t *offset);
 /* The same, down to a number or a pointer. */
 CType *cell_type(Tracer *tracer, CType *whole, int64_t offset);
 
+/* Reads the name of a member of `whole`. */
+const CMember *read_member(Tracer *tracer, const CType *whole);
+
+/* A constant of the type that offsets and indices have. */
+static inline int long_node(Tracer *tracer, int64_t value)
+{
+    return tape_integer(tracer->tape, SCALAR_LONG, value);
+}
+
 /* ---- memory.c ---- */
 
 static inline CValue number_value(Tracer *tracer, Scalar type, int node)

@@ -7,11 +7,6 @@
 /* An index that is not known, into an array of computed values, takes a selection for each. */
 enum { MOST_STACK_CELLS = 1 << 18, MOST_SELECTED_CELLS = 256 };
 
-static int long_node(Tracer *tracer, int64_t value)
-{
-    return tape_integer(tracer->tape, SCALAR_LONG, value);
-}
-
 CValue push_place(Tracer *tracer, CType *type)
 {
     if (type->cells > MOST_STACK_CELLS - tracer->size)

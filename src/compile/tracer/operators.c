@@ -34,14 +34,13 @@ static int address_of(Tracer *tracer, CValue pointer, CType *type)
 {
     const Cell cell = convert(tracer, pointer, type).cell;
     check_object(tracer, cell);
-    return tape_apply(tracer->tape, OP_ADD, cell.node,
-                      tape_integer(tracer->tape, SCALAR_LONG, cell.first), 0);
+    return tape_apply(tracer->tape, OP_ADD, cell.node, long_node(tracer, cell.first), 0);
 }
 
 static CValue operate_on_pointer(Tracer *tracer, Opcode opcode, CValue pointer, CValue other)
 {
     Tape *tape = tracer->tape;
-    const int cells = tape_integer(tape, SCALAR_LONG, pointer.type->target->cells);
+    const int cells = long_node(tracer, pointer.type->target->cells);
     if (other.type->kind == C_SCALAR && (opcode == OP_ADD || opcode == OP_SUBTRACT)) {
         const int step =
             tape_apply(tape, OP_MULTIPLY, node_as(tracer, other, SCALAR_LONG), cells, 0);

@@ -63,7 +63,7 @@ Cell cell_select(Tracer *tracer, int condition, Cell chosen, Cell other)
         return chosen;
     if (chosen.first != other.first || chosen.length != other.length ||
         tape->nodes[chosen.node].type != tape->nodes[other.node].type)
-        return (Cell){tape_integer(tape, SCALAR_LONG, 0), .first = -1};
+        return (Cell){long_node(tracer, 0), .first = -1};
     chosen.node = tape_apply(tape, OP_SELECT, condition, chosen.node, other.node);
     return chosen;
 }

@@ -45,8 +45,7 @@ static void run_declaration(Tracer *tracer)
         if (is_typedef) {
             declare_name(tracer, name, (CName){{.type = type}, true});
         } else if (type->kind == C_FUNCTION && accept(tracer, "{")) {
-            const Cell cell = {tape_integer(tracer->tape, SCALAR_LONG, 0),
-                               .first = type->parameters - tracer->end};
+            const Cell cell = {long_node(tracer, 0), .first = type->parameters - tracer->end};
             declare_name(tracer, name, (CName){.value = {type, .cell = cell}});
             skip_brackets(tracer);
             return;

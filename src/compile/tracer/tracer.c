@@ -8,7 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* The first two keep a trace to about a third of a second. */
+/* The first two bound the time that a trace takes. */
 enum { MOST_NODES = 1 << 18, MOST_WORK = 1 << 19, DEEPEST_NESTING = 256, BLOCK_BYTES = 1 << 15 };
 
 static const char *const ENTRY_NAMES[TRACED_FUNCTIONS] = {

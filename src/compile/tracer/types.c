@@ -242,3 +242,14 @@ CType *cell_type(Tracer *tracer, CType *whole, int64_t offset)
         whole = part_at(tracer, whole, &offset);
     return whole;
 }
+
+const CMember *read_member(Tracer *tracer, const CType *whole)
+{
+    const CMember *member = whole->members;
+    while (member && !token_equals(member->name, token_ahead(tracer, 0)))
+        member = member->next;
+    if (!member)
+        tracer_refuse(tracer);
+    tracer->at++;
+    return member;
+}
