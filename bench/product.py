@@ -12,7 +12,7 @@ from typing import Any
 
 BENCH = Path(__file__).resolve().parent
 WORKLOADS = BENCH / "workloads"
-ON_DATA = ("peaks", "huber", "field")
+ON_DATA = ("peaks", "huber", "field", "logistic")
 WITH_ROWS = (*ON_DATA, "hotspot")  # which reads the data of `field`
 
 # A child's peak starts from its parent's size, so a small process stands in between.

@@ -28,6 +28,8 @@ const void *starling_tables[STARLING_TABLE_COUNT];
 #define STARLING_TABLE(index) starling_tables[index]
 #endif
 
+#include "kernels/common/tape.h"
+
 #ifdef STARLING_CHECKED
 #include "kernels/cpu/checked.c"
 #elif STARLING_IS_CUSTOM
@@ -44,11 +46,31 @@ const void *starling_tables[STARLING_TABLE_COUNT];
 
 #if STARLING_HAS_ROWS && defined(STARLING_GPU) && !STARLING_IS_CUSTOM
 #include "kernels/gpu/band_work.h"
+#if STARLING_PRODUCT_SCAN
+#include "kernels/gpu/product_stage.h"
+
+#include "kernels/gpu/product_rest.h"
+#if STARLING_TENSOR_CORES
+#include "kernels/gpu/split_floats.h"
+#endif
+#endif
+#if STARLING_WARPGROUPS
+#include "kernels/gpu/warpgroup_scan.cu"
+#elif STARLING_PRODUCT_SCAN
+#include "kernels/gpu/product_scan.cu"
+#else
+#include "kernels/gpu/scan.cu"
+#endif
+#if STARLING_HAS_PRODUCTS
+#include "kernels/gpu/weights.cu"
+#endif
 #endif
 
 #if STARLING_HAS_GRADIENT
 #include "kernels/common/derivatives.h"
 #if STARLING_HAS_ROWS && defined(STARLING_GPU)
+#include "kernels/gpu/thread_sums.h"
+
 #include "kernels/gpu/gradient.cu"
 #elif STARLING_HAS_ROWS
 #include "kernels/cpu/gradient.c"

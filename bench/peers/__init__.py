@@ -1,6 +1,6 @@
 """Times other libraries on the reference workloads: `python -m peers --help`."""
 
-_ON_DATA = ("peaks", "huber", "field")
+_ON_DATA = ("peaks", "huber", "field", "logistic")
 _ON_GPU = ("rastrigin-large", "rastrigin-small")
 
 WORKLOADS: dict[str, tuple[str, ...]] = {

@@ -22,6 +22,7 @@ Step = Callable[..., Any]
 # of 1 to 2 GiB, which is enough to hide the launches.
 _PEAKS_ROWS = 1 << 21
 _HUBER_ROWS = 1 << 22
+_LOGISTIC_ROWS = 1 << 20
 _FIELD_ROWS = 5 << 16
 _PEAKS_BLOCKS = 256
 _SUMS_A_PASS = 8
@@ -89,6 +90,17 @@ def _huber(columns: dict[str, Array]) -> Problem:
     return Problem(chunks, _both_layouts(_huber_step))
 
 
+def _logistic_step(xp: Any, totals: Any, x: Any, a: Any, y: Any, *, row_axis: int) -> Any:
+    wrong = -y[:, None] * (a @ x.T) if row_axis == 0 else -y * (x @ a.T)
+    return totals + (xp.clip(wrong, 0, None) + xp.log1p(xp.exp(-xp.abs(wrong)))).sum(row_axis)
+
+
+def _logistic(columns: dict[str, Array]) -> Problem:
+    a, y = columns["a"], columns["y"]
+    chunks = ((np.array(a[span]), np.array(y[span])) for span in _spans(len(y), _LOGISTIC_ROWS))
+    return Problem(chunks, _both_layouts(_logistic_step))
+
+
 def field_power(xp: Any, x: Any, e: Any, row_axis: int) -> Any:
     size, antennas = x.shape[0], x.shape[1] // 2
     re = x[:, :antennas] * xp.cos(x[:, antennas:])
@@ -143,7 +155,8 @@ class Dataset:
     def __init__(
         self, task: Task, upload: Callable[[Array], Any], download: Callable[[Any], Array]
     ) -> None:
-        problem = {"peaks": _peaks, "huber": _huber, "field": _field}[task.workload](task.columns())
+        makers = {"peaks": _peaks, "huber": _huber, "field": _field, "logistic": _logistic}
+        problem = makers[task.workload](task.columns())
         self.steps = problem.steps
         self._finish, self._upload, self._download = problem.finish, upload, download
         self._chunks = [tuple(map(upload, chunk)) for chunk in problem.chunks]

@@ -61,6 +61,14 @@ def _huber(backend: _Backend, task: Task, points: Array) -> Array:
     return total
 
 
+def _logistic(backend: _Backend, task: Task, points: Array) -> Array:
+    total = np.zeros(len(points))
+    for a, y in backend.chunks(task, "a", "y"):
+        for i, x in enumerate(backend.widen(points)):
+            total[i] += float(backend.xp.log1p(backend.xp.exp(-y * (a @ x))).sum())
+    return total
+
+
 def _field(backend: _Backend, task: Task, points: Array) -> Array:
     amplitudes, phases = np.split(points, 2, axis=1)
     weights = backend.widen(amplitudes * np.exp(1j * phases))
@@ -85,7 +93,7 @@ def costs(task: Task, points: Array) -> list[float]:
         values = (10 + points**2 - 10 * np.cos(2 * np.pi * points)).sum(axis=1)
     else:
         backend = _Backend(task.device)
-        cost = {"peaks": _peaks, "huber": _huber, "field": _field, "hotspot": _field}[task.workload]
+        cost = {"peaks": _peaks, "huber": _huber, "logistic": _logistic}.get(task.workload, _field)
         values = cost(backend, task, points)
         backend.release()
     return [float(value) for value in values]

@@ -6,6 +6,20 @@
     typedef type StarlingColumn##index extents;
 STARLING_COLUMNS(STARLING_COLUMN_TYPE)
 
+/* A column's row as plain numbers, of which a complex number is two. */
+#define STARLING_PART(index) StarlingPart##index
+#define STARLING_PARTS(index) ((int)(sizeof(StarlingColumn##index) / sizeof(StarlingPart##index)))
+#ifdef STARLING_GPU
+template <class Type> Type part_of(Type);
+real part_of(cplx);
+#define STARLING_PART_OF(type) decltype(part_of(type{}))
+#else
+#define STARLING_PART_OF(type) __typeof__(_Generic((type){0}, cplx : (real)0, default : (type){0}))
+#endif
+#define STARLING_PART_TYPE(index, type, field, extents)                                            \
+    typedef STARLING_PART_OF(type) StarlingPart##index;
+STARLING_COLUMNS(STARLING_PART_TYPE)
+
 #ifdef STARLING_GPU
 /* An array in a row refers to the tile in shared memory. A copy would have to fit in registers. */
 template <class Type> struct Field {

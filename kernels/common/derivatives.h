@@ -6,28 +6,7 @@
  *   STARLING_POINT_SLOTS, STARLING_ROW_SLOTS     the values that those functions keep
  *   STARLING_ORDERED_TOTALS                      see starling_gradient_length */
 
-#ifdef STARLING_GPU
-#define STARLING_ROLLED _Pragma("unroll 1")
-#define STARLING_UNROLLED _Pragma("unroll")
-#else
-#define STARLING_ROLLED _Pragma("GCC unroll 1")
-#define STARLING_UNROLLED _Pragma("GCC unroll 64")
-#endif
-
 #define STARLING_2_SQRT_PI ((real)1.12837916709551257390)
-
-typedef union StarlingSlot {
-    float single;
-    double wide;
-    long long whole;
-} StarlingSlot;
-
-STARLING_INLINE double starling_from_bits(unsigned long long bits)
-{
-    StarlingSlot slot;
-    slot.whole = (long long)bits;
-    return slot.wide;
-}
 
 /* By the reflection formula, the recurrence, and the asymptotic series from 16 on. */
 STARLING_OUTLINE double starling_digamma(double x)
@@ -139,7 +118,8 @@ STARLING_INLINE real starling_ordered_seed(const StarlingSeeds *seeds, int total
         if (level >= starling_level_count(total))
             break;
         const double is_above = value >= seeds->levels[total][level];
-        const StarlingNeighbours one = {is_above, value, is_above, value, 1 - is_above};
+        const StarlingNeighbours one = {is_above,     value,  is_above, value,
+                                        1 - is_above, {0, 0}, {0, 0}};
         starling_add_neighbours(neighbours + level, one);
         seed += value == seeds->levels[total][level] ? seeds->tie_weights[total][level] : 0;
     }
@@ -172,6 +152,18 @@ STARLING_INLINE void starling_terms_adjoint(const real *restrict x, const Row *r
                                             real *restrict values, real *restrict gradient,
                                             StarlingSlot *restrict slots, int stride);
 
+/* Adds to `sum` a row's `values`, each times its seed. */
+STARLING_INLINE void starling_add_weighted(const StarlingSeeds *seeds, const real *values,
+                                           const real *counts, int counts_stride, real *sum)
+{
+    STARLING_UNROLLED
+    for (int total = 0; total < STARLING_TOTAL_COUNT; total++) {
+        const real seed =
+            starling_row_seed(seeds, total, values[total], counts[total * counts_stride]);
+        *sum += seed == 0 ? 0 : seed * values[total];
+    }
+}
+
 /* Adds to `sums` a row's gradient and then its weighted values. */
 STARLING_INLINE void starling_add_row_gradient(const real *input, const Row *row,
                                                const StarlingSeeds *seeds, const real *counts,
@@ -180,12 +172,7 @@ STARLING_INLINE void starling_add_row_gradient(const real *input, const Row *row
 {
     real values[STARLING_TOTAL_COUNT];
     starling_terms_adjoint(input, row, seeds, counts, counts_stride, values, sums, slots, stride);
-    STARLING_UNROLLED
-    for (int total = 0; total < STARLING_TOTAL_COUNT; total++) {
-        const real seed =
-            starling_row_seed(seeds, total, values[total], counts[total * counts_stride]);
-        sums[STARLING_INPUTS * stride] += seed == 0 ? 0 : seed * values[total];
-    }
+    starling_add_weighted(seeds, values, counts, counts_stride, sums + STARLING_INPUTS * stride);
 }
 
 STARLING_INLINE double *starling_band_gradient(const StarlingRowLaunch *launch, int band,

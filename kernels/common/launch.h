@@ -6,9 +6,11 @@
 #ifdef __cplusplus
 #define STARLING_INLINE __forceinline__
 #define STARLING_OUTLINE static __noinline__
+#define STARLING_CONSTANT constexpr
 #else
 #define STARLING_INLINE static inline __attribute__((always_inline))
 #define STARLING_OUTLINE static __attribute__((noinline, unused))
+#define STARLING_CONSTANT STARLING_INLINE
 #endif
 
 enum {
@@ -97,6 +99,13 @@ STARLING_INLINE int starling_triangle(int side)
     return side * (side + 1) / 2;
 }
 
+/* The buffers of a term with sums of products; see products.h. */
+typedef struct StarlingProducts {
+    void *weights; /* by active particle: what starling_term_weights gives */
+    void *packed;  /* on a GPU, the weight vectors again, in the order that the scan reads them */
+    double *compared; /* by band, particle and total: the two numbers of a StarlingComparison */
+} StarlingProducts;
+
 /* What a merge does: all of the work, or the part before or after the bands change devices. */
 enum { STARLING_MERGE_ALL, STARLING_MERGE_TO_BANDS, STARLING_MERGE_FROM_BANDS };
 
@@ -120,6 +129,7 @@ typedef struct StarlingRowLaunch {
     int merge;
     int lanes, row_lanes; /* a GPU block is lanes of particles by lanes of rows */
     StarlingTallies tallies;
+    StarlingProducts products;
     StarlingBandSums
         sums; /* for starling_jacobian and starling_gradient, whose items `count` counts */
 #ifdef STARLING_COLUMN_COUNT
@@ -136,6 +146,32 @@ STARLING_INLINE int starling_segment_bytes(int row_bytes, int group_rows, int ro
 {
     int spare = row_bytes * group_rows % 16 ? 30 : 0;
     return (rows * row_bytes + spare) / 16 * 16 | 16;
+}
+
+/* The sizes of kernels/gpu/product_scan.cu. A tile is the particles or the rows of one instruction
+ * of the tensor cores, and a slice is the part of a vector that is copied at once. */
+enum {
+    STARLING_WARP = 32,
+    STARLING_WARPGROUP = 4, /* warps */
+    STARLING_TILE_PARTICLES = 16,
+    STARLING_TILE_OF_ROWS = 8,
+    STARLING_SLICE_BYTES = 128,
+    STARLING_SLICE_PITCH =
+        144, /* has room for a slice that starts anywhere, and spreads the banks */
+    STARLING_SLICES_A_PART = 4, /* of a sum that a warpgroup's cores add up by themselves */
+    STARLING_FEW_COLUMNS = 8
+};
+
+/* Where a warpgroup's tensor cores find one of the 8 words of a column of weights. */
+STARLING_CONSTANT int starling_operand_byte(int column, int word)
+{
+    return column / 8 * 256 + word / 4 * 128 + column % 8 * 16 + word % 4 * 4;
+}
+
+/* Whether a stage of `rows` rows in slices also has all of a column, which is one of `columns`. */
+STARLING_CONSTANT int starling_is_beside_slices(int column_bytes, int columns, int rows)
+{
+    return columns <= STARLING_FEW_COLUMNS && column_bytes <= 16 && rows * column_bytes % 16 == 0;
 }
 
 /* ---- Constraints. The arrays are by point. ---- */

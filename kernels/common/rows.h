@@ -117,14 +117,6 @@ STARLING_INLINE double *starling_partial(const StarlingRowLaunch *launch, int pa
            band;
 }
 
-STARLING_INLINE double *starling_chunk_partial(const StarlingRowLaunch *launch, int particle,
-                                               int total, int chunk)
-{
-    return starling_partial(launch, particle, total,
-                            chunk / launch->view.band_chunks - launch->first_band,
-                            chunk % launch->view.band_chunks);
-}
-
 /* The sum of a band's chunks, which is a leaf of the tree that merges bands. A chunk that has not
  * been read counts as empty, so a partial result is a true bound on the whole, rounding
  * included. */
@@ -142,9 +134,13 @@ STARLING_INLINE double starling_band_sum(const StarlingRowLaunch *launch, int sl
     const int first = (launch->first_band + band) * view->band_chunks;
     const int count =
         view->chunks - first < view->band_chunks ? view->chunks - first : view->band_chunks;
-    for (int place = 0; place < count; place++) {
-        int is_read = !launch->rank ||
-                      launch->rank[place * view->bands + launch->first_band + band] < launch->last;
+    /* Without a test before them, the reads overlap. */
+#pragma unroll 16
+    for (int place = 0; place < (launch->rank ? 0 : count); place++)
+        merged = starling_combine_wide(total, merged,
+                                       *starling_partial(launch, particle, total, band, place));
+    for (int place = 0; launch->rank && place < count; place++) {
+        int is_read = launch->rank[place * view->bands + launch->first_band + band] < launch->last;
         double partial = is_read ? *starling_partial(launch, particle, total, band, place)
                                  : (double)starling_identity(total);
         merged = starling_combine_wide(total, merged, partial);
@@ -208,3 +204,7 @@ STARLING_INLINE void starling_finish_cost(const StarlingRowLaunch *launch, int s
     result[0] = has_nan ? (double)NAN : values[0];
 #endif
 }
+
+#if STARLING_HAS_PRODUCTS
+#include "kernels/common/products.h"
+#endif

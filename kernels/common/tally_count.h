@@ -191,6 +191,15 @@ STARLING_INLINE void starling_bin(const StarlingWindow *window, unsigned long lo
         words[STARLING_FIRST_BIN + place] = (unsigned long long)key;
 }
 
+STARLING_INLINE int starling_lowest_bit(unsigned bits)
+{
+#ifdef STARLING_GPU
+    return __ffs((int)bits) - 1;
+#else
+    return __builtin_ctz(bits);
+#endif
+}
+
 /* Adds `count` buffered values to a tally's `words`, and keeps those in the window. */
 STARLING_OUTLINE void starling_tally_buffer(const real *buffered, int count,
                                             const StarlingWindow *own_window,
@@ -200,28 +209,39 @@ STARLING_OUTLINE void starling_tally_buffer(const real *buffered, int count,
 {
     const StarlingWindow window = *own_window;
     StarlingCarry carry = {0, {0, 0, 0, 0}};
+    const real high = starling_key_value(window.high), size = fabs(high);
+    const real keep = window.keep > window.high ? NAN : starling_key_value(window.keep);
+    double near_sum = 0;
+    unsigned others = 0;
     int keeping = 0, nans = 0;
-    /* These reads overlap, and bring a GPU's buffer into its cache for those below. */
+    /* These reads overlap, and bring a GPU's buffer into its cache for those below. A buffer's
+     * floats within a factor of 1,024 of some size have an exact sum in double. */
 #pragma unroll 8
     for (int i = 0; i < count; i++) {
-        nans += buffered[i] != buffered[i];
-        keeping +=
-            (starling_key(buffered[i]) >= window.keep) & (starling_key(buffered[i]) <= window.high);
+        const real value = buffered[i];
+        const int is_near = STARLING_SINGLE & (value > high) & (fabs(value) > size / 1024) &
+                            (fabs(value) < fmin(size * 1024, (real)1e30));
+        near_sum += is_near ? value : 0;
+        others |= (unsigned)!is_near << i;
+        nans += value != value;
+        keeping += (value >= keep) & (value <= high);
     }
     if (nans)
         starling_count(words + STARLING_NANS, nans);
     if (nans || window.mode == STARLING_IDLE)
         return;
     long long place = keeping ? (long long)starling_count(kept_count, keeping) : 0;
-    for (int i = 0; i < count; i++) {
-        const long long key = starling_key(buffered[i]);
-        if (key > window.high) {
-            starling_add_to_carry(&carry, words, key);
+    for (; near_sum != 0; near_sum -= (real)near_sum)
+        starling_add_to_carry(&carry, words, starling_key((real)near_sum));
+    for (; others; others &= others - 1) {
+        const real value = buffered[starling_lowest_bit(others)];
+        if (value > high) {
+            starling_add_to_carry(&carry, words, starling_key(value));
             continue;
         }
-        starling_bin(&window, words, key);
-        if (key >= window.keep && place++ < capacity)
-            kept[place - 1] = buffered[i];
+        starling_bin(&window, words, starling_key(value));
+        if (value >= keep && place++ < capacity)
+            kept[place - 1] = value;
     }
     starling_flush_carry(&carry, words);
     if (place > capacity)

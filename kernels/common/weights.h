@@ -14,17 +14,31 @@
 
 enum { STARLING_LEVELS = 2 };
 
+/* The bands first to end - 1, as doubles like the sums beside them. All zeros stand for none. */
+typedef struct StarlingBandRange {
+    double first, end;
+} StarlingBandRange;
+
+STARLING_INLINE StarlingBandRange starling_join_bands(StarlingBandRange a, StarlingBandRange b)
+{
+    a.first = a.end == 0 || (b.end != 0 && b.first < a.first) ? b.first : a.first;
+    a.end = b.end > a.end ? b.end : a.end;
+    return a;
+}
+
 /* Of one total. Levels are of the negated values for a minimum or a bottom mean. */
 typedef struct StarlingWeights {
     double weight; /* of every row, or for an ordered total of those above the first level */
     double levels[STARLING_LEVELS], tie_weights[STARLING_LEVELS];
+    StarlingBandRange bands; /* unless there are none, no row of another band has a weight */
 } StarlingWeights;
 
 /* The values beside a level. All zeros stand for no values. */
 typedef struct StarlingNeighbours {
-    double count;             /* of the values at the level or above it */
-    double above, above_ties; /* the lowest of those, and how often it occurs */
-    double below, below_ties; /* the same for the highest of the others */
+    double count;                                 /* of the values at the level or above it */
+    double above, above_ties;                     /* the lowest of those, and how often it occurs */
+    double below, below_ties;                     /* the same for the highest of the others */
+    StarlingBandRange counted_bands, below_bands; /* the host adds where those two kinds are */
 } StarlingNeighbours;
 
 /* Adds the values of `other` to `own`. The order of such calls changes nothing. */

@@ -11,15 +11,6 @@ enum {
     STARLING_BLOCKS = (STARLING_TILE_ROWS + STARLING_LANES - 1) / STARLING_LANES
 };
 
-/* Complex numbers are split into their parts, so that a vector holds like parts. */
-#define STARLING_PART(index) StarlingPart##index
-#define STARLING_PARTS(index) ((int)(sizeof(StarlingColumn##index) / sizeof(StarlingPart##index)))
-#define STARLING_PART_TYPE(index, type, field, extents)                                            \
-    typedef __typeof__(_Generic((type){0}, cplx                                                    \
-                                : (real)0, default                                                 \
-                                : (type){0})) StarlingPart##index;
-STARLING_COLUMNS(STARLING_PART_TYPE)
-
 typedef struct StarlingBlock {
 #if STARLING_STAGED
 #define STARLING_BLOCK_FIELD(index, type, field, extents)                                          \
@@ -30,8 +21,6 @@ typedef struct StarlingBlock {
 #endif
     _Alignas(32) real counts[STARLING_TOTAL_COUNT][STARLING_LANES]; /* 1 where a row counts */
 } StarlingBlock;
-
-const long long starling_scratch_bytes = sizeof(StarlingBlock) * STARLING_BLOCKS;
 
 STARLING_INLINE void starling_read_row(const StarlingRowLaunch *launch, long long index, Row *row)
 {
@@ -186,11 +175,30 @@ STARLING_INLINE real starling_select(int holds, real chosen, real otherwise)
     return a.value;
 }
 
-/* One particle's sums over a strip. Returns whether a term was negative that must not be. */
+#if STARLING_HAS_PRODUCTS
+#include "kernels/cpu/products.c"
+#else
+/* The particles that are worked on together, and what they need for that. */
+enum { STARLING_TOGETHER = 1 };
+typedef struct StarlingScanScratch {
+    StarlingBlock blocks[STARLING_BLOCKS];
+} StarlingScanScratch;
+#define starling_transpose_factors(launch, strip, work)
+#define starling_multiply(launch, slot, last, rows, work)
+#define starling_scanned_values(launch, slot, own, work, index, input, row, values)                \
+    starling_row_values(input, row, values)
+#endif
+
+const long long starling_scratch_bytes = sizeof(StarlingScanScratch);
+
+/* The sums over a strip of the particle at `slot`, which is number `own` of those that are worked
+ * on together. Returns whether a term was negative that must not be. */
 __attribute__((flatten, noinline)) static int
-starling_sum_strip(const StarlingRowLaunch *launch, int particle, const real *restrict input,
-                   const StarlingBlock *restrict blocks, int count, real *restrict strip_sums)
+starling_sum_strip(const StarlingRowLaunch *launch, int slot, int own, const real *restrict input,
+                   const StarlingScanScratch *restrict work, int count, real *restrict strip_sums)
 {
+    const int particle = starling_particle(launch, slot);
+    const StarlingBlock *blocks = work->blocks;
     StarlingCounter counters[STARLING_TOTAL_COUNT];
     real tallied[STARLING_TOTAL_COUNT][STARLING_LANES],
         buffered[STARLING_TOTAL_COUNT][STARLING_BUFFERED];
@@ -209,7 +217,9 @@ starling_sum_strip(const StarlingRowLaunch *launch, int particle, const real *re
         for (int lane = 0; lane < STARLING_LANES; lane++) {
             STARLING_SPARE_ROW(spare);
             real values[STARLING_TOTAL_COUNT];
-            starling_row_values(input, starling_lane_row(block, lane, spare), values);
+            starling_scanned_values(launch, slot, own, work,
+                                    (block - blocks) * STARLING_LANES + lane, input,
+                                    starling_lane_row(block, lane, spare), values);
             if (STARLING_NONNEGATIVE)
                 lowest[lane] = values[0] < lowest[lane] ? values[0] : lowest[lane];
 #pragma GCC unroll 64
@@ -245,23 +255,36 @@ starling_sum_strip(const StarlingRowLaunch *launch, int particle, const real *re
     return negative;
 }
 
+STARLING_INLINE double *starling_chunk_partial(const StarlingRowLaunch *launch, int particle,
+                                               int total, int chunk)
+{
+    return starling_partial(launch, particle, total,
+                            chunk / launch->view.band_chunks - launch->first_band,
+                            chunk % launch->view.band_chunks);
+}
+
 /* Each kernel below works on the chunk at `place` in the order of reading, and on the active
  * particles first to last - 1. Some have no use for one or the other. */
 void starling_scan(const StarlingRowLaunch *launch, int place, int first, int last, void *scratch)
 {
     const int chunk = starling_chunk(launch, place);
+    StarlingScanScratch *work = scratch;
     for (int i = 0; i < launch->view.chunk_strips; i++) {
-        int count = starling_fill(launch, (long long)chunk * launch->view.chunk_strips + i,
-                                  (StarlingBlock *)scratch);
+        const long long strip = (long long)chunk * launch->view.chunk_strips + i;
+        int count = starling_fill(launch, strip, work->blocks);
         if (!count)
             break;
+        starling_transpose_factors(launch, strip, work);
         for (int slot = first; slot < last; slot++) {
+            const int own = (slot - first) % STARLING_TOGETHER;
+            if (!own) {
+                starling_multiply(launch, slot, last, count * STARLING_LANES, work);
+            }
             int particle = starling_particle(launch, slot);
             const real *input =
                 (const real *)launch->inputs + (long long)particle * STARLING_INPUT_PITCH;
             real sums[STARLING_TOTAL_COUNT];
-            if (starling_sum_strip(launch, particle, input, (const StarlingBlock *)scratch, count,
-                                   sums))
+            if (starling_sum_strip(launch, slot, own, input, work, count, sums))
                 __atomic_store_n(launch->negative_seen, 1, __ATOMIC_RELAXED);
             for (int total = 0; starling_wants_sums(launch) && total < STARLING_TOTAL_COUNT;
                  total++) {

@@ -1,86 +1,67 @@
 /* The GPU kernel that sums a gradient over the rows; see kernels/common/weights.h. A block takes
- * one gradient and one band at a time. Its threads take a chunk's rows in turn, each with sums of
- * its own, and those are added in a fixed order in double. */
+ * one gradient and one band at a time, and adds each chunk's sums to the band's. */
 
-constexpr bool SUMS_ARE_LOCAL =
-    (STARLING_INPUTS + 1) * sizeof(real) + STARLING_ROW_SLOTS * sizeof(StarlingSlot) <=
-    STARLING_MOST_LOCAL_BYTES;
+/* The first row of a chunk, among those of the view. */
+__forceinline__ long long chunk_start(const StarlingView &view, int chunk)
+{
+    return min((long long)chunk * view.chunk_strips * view.strip_rows, view.rows);
+}
 
-/* A thread's sums and slots. Local memory is reserved for every thread that a card can hold, so
- * large ones are in the launch's scratch memory, interleaved with those of the block's other
- * threads. */
-struct ThreadSums {
-    static constexpr int STRIDE = SUMS_ARE_LOCAL ? 1 : STARLING_MOST_THREADS;
-    static constexpr int UNROLLED = SUMS_ARE_LOCAL ? STARLING_INPUTS + 1 : 4;
-    typedef real LocalSums[SUMS_ARE_LOCAL ? STARLING_INPUTS + 1 : 1];
-    typedef StarlingSlot LocalSlots[SUMS_ARE_LOCAL ? STARLING_ROW_SLOTS + 1 : 1];
+/* Where the view's row `index` is among all the rows. */
+__forceinline__ long long place_of_row(const StarlingView &view, long long index)
+{
+    return !view.sampled_from
+               ? index
+               : starling_strip_start(&view, index / view.strip_rows) + index % view.strip_rows;
+}
 
-    real *sums;
-    StarlingSlot *slots;
+/* The totals that may give a weight to a row of the band at work. */
+struct BandTotals {
+    bool has[TOTALS];
 
-    __forceinline__ ThreadSums(const StarlingRowLaunch &launch, LocalSums &own_sums,
-                               LocalSlots &own_slots)
+    __forceinline__ BandTotals(const StarlingRowLaunch &launch, const BandWork &work)
     {
-        StarlingSlot *const block =
-            (StarlingSlot *)((char *)launch.sums.scratch + blockIdx.x * launch.sums.block_bytes);
-        slots = SUMS_ARE_LOCAL ? own_slots : block + threadIdx.x;
-        sums =
-            SUMS_ARE_LOCAL ? own_sums : (real *)(block + STARLING_ROW_SLOTS * STRIDE) + threadIdx.x;
+#pragma unroll
+        for (int total = 0; total < TOTALS; total++) {
+            const StarlingBandRange bands =
+                ((const StarlingWeights *)launch.sums.parameters)[work.item * TOTALS + total].bands;
+            has[total] = !starling_level_count(total) || bands.end == 0 ||
+                         (work.band >= bands.first && work.band < bands.end);
+        }
     }
 
-    __forceinline__ void clear() const
+    __forceinline__ bool has_all() const
     {
-#pragma unroll UNROLLED
-        for (int i = 0; i <= STARLING_INPUTS; i++)
-            sums[i * STRIDE] = 0;
+        bool all = true;
+#pragma unroll
+        for (int total = 0; total < TOTALS; total++)
+            all &= has[total];
+        return all;
+    }
+
+    /* Sets `counts` to 1 for those of them that select `row`. Returns whether any does. */
+    __forceinline__ bool select(const Row &row, bool is_there, real *counts) const
+    {
+        bool any = false;
+#pragma unroll
+        for (int total = 0; total < TOTALS; total++) {
+            const bool is_selected = is_there & has[total] & user::starling_where(total, &row);
+            counts[total] = (real)is_selected;
+            any |= is_selected;
+        }
+        return any;
     }
 };
 
-/* The block adds up this many of the threads' sums at once, each with as many threads. */
-enum { SUMS_AT_ONCE = 16 };
-static_assert(SUMS_AT_ONCE * SUMS_AT_ONCE == STARLING_MOST_THREADS, "");
+#if STARLING_PRODUCT_GRADIENT
+#include "kernels/gpu/product_gradient.cu"
+#else
+#include "kernels/gpu/written_gradient.cu"
+#endif
 
 union GradientTile {
-    struct {
-        real own[SUMS_AT_ONCE][STARLING_MOST_THREADS];
-        double parts[SUMS_AT_ONCE][SUMS_AT_ONCE + 1];
-    } sums;
+    SharedSums sums;
     StarlingNeighbours neighbours[STARLING_MOST_THREADS];
-
-    /* Adds the first `count` of `sums.own` over all threads to `band_sums`. */
-    __forceinline__ void add_sums(int count, double *band_sums)
-    {
-        const int which = (int)threadIdx.x / SUMS_AT_ONCE, part = (int)threadIdx.x % SUMS_AT_ONCE;
-        __syncthreads();
-        double sum = 0;
-#pragma unroll 4
-        for (int thread = part; which < count && thread < STARLING_MOST_THREADS;
-             thread += SUMS_AT_ONCE)
-            sum += sums.own[which][thread];
-        sums.parts[which][part] = sum;
-        __syncthreads();
-        if ((int)threadIdx.x < count) {
-            sum = band_sums[threadIdx.x];
-#pragma unroll 4
-            for (int i = 0; i < SUMS_AT_ONCE; i++)
-                sum += sums.parts[threadIdx.x][i];
-            band_sums[threadIdx.x] = sum;
-        }
-    }
-
-    __forceinline__ void end_chunk(const ThreadSums &thread, double *band_sums)
-    {
-        constexpr int COUNT = STARLING_INPUTS + 1;
-        constexpr int UNROLLED = SUMS_ARE_LOCAL ? COUNT / SUMS_AT_ONCE + 1 : 1;
-#pragma unroll UNROLLED
-        for (int first = 0; first < COUNT; first += SUMS_AT_ONCE) {
-#pragma unroll
-            for (int i = 0; i < SUMS_AT_ONCE; i++)
-                if (first + i < COUNT)
-                    sums.own[i][threadIdx.x] = thread.sums[(first + i) * ThreadSums::STRIDE];
-            add_sums(min(COUNT - first, (int)SUMS_AT_ONCE), band_sums + first);
-        }
-    }
 
     __forceinline__ void add_neighbours(StarlingNeighbours own, StarlingNeighbours *of_band)
     {
@@ -98,45 +79,17 @@ union GradientTile {
     }
 };
 
-extern "C" __global__ void __launch_bounds__(STARLING_MOST_THREADS)
+extern "C" __global__ void __launch_bounds__(STARLING_MOST_THREADS, GRADIENT_BLOCKS)
     starling_gradient(const __grid_constant__ StarlingRowLaunch launch)
 {
     __shared__ GradientTile tile;
-    const StarlingView &view = launch.view;
-    const long long chunk_rows = (long long)view.chunk_strips * view.strip_rows;
-    ThreadSums::LocalSums own_sums;
-    ThreadSums::LocalSlots own_slots;
-    const ThreadSums thread(launch, own_sums, own_slots);
     for (BandWork work(launch); work.is_left(launch); work.advance(launch)) {
         const StarlingSeeds seeds = starling_seeds(&launch, work.item);
         const real *const input =
             (const real *)launch.inputs + (long long)work.item * STARLING_INPUT_PITCH;
         double *const sums = starling_band_gradient(&launch, work.band, work.item);
         StarlingNeighbours neighbours[TOTALS * STARLING_LEVELS] = {};
-        for (int chunk = work.first_chunk; chunk < work.end_chunk; chunk++) {
-            thread.clear();
-            const long long end = min((chunk + 1) * chunk_rows, view.rows);
-#pragma unroll 1
-            for (long long index = chunk * chunk_rows + threadIdx.x; index < end;
-                 index += STARLING_MOST_THREADS) {
-                const long long place = !view.sampled_from
-                                            ? index
-                                            : starling_strip_start(&view, index / view.strip_rows) +
-                                                  index % view.strip_rows;
-                const Row row = global_cursor(launch, place).row(0);
-                real counts[TOTALS], values[TOTALS];
-#pragma unroll
-                for (int total = 0; total < TOTALS; total++)
-                    counts[total] = (real)user::starling_where(total, &row);
-                if (STARLING_ORDERED_TOTALS)
-                    starling_row_values(input, &row, values);
-                if (!STARLING_ORDERED_TOTALS ||
-                    starling_weigh_row(&seeds, values, counts, 1, neighbours))
-                    starling_add_row_gradient(input, &row, &seeds, counts, 1, thread.sums,
-                                              thread.slots, ThreadSums::STRIDE);
-            }
-            tile.end_chunk(thread, sums);
-        }
+        sum_gradient(launch, work, input, seeds, tile.sums, sums, neighbours);
 #pragma unroll
         for (int i = 0; i < TOTALS * STARLING_LEVELS; i++)
             if (i % STARLING_LEVELS < starling_level_count(i / STARLING_LEVELS))

@@ -21,6 +21,20 @@ STARLING_DEFINE_ORDER(, float, fminf(a, b), fmaxf(a, b), fabsf(a))
 STARLING_DEFINE_ORDER(, double, ::fmin(a, b), ::fmax(a, b), ::fabs(a))
 STARLING_DEFINE_ORDER(template <class Whole>, Whole, b<a ? b : a, b> a ? b : a, a < 0 ? -a : a)
 
+/* A product that is rounded only with its sum, and one that is rounded by itself. */
+#define STARLING_DEFINE_PRODUCTS(type, fused, unfused)                                             \
+    __forceinline__ type fused_product(type a, type b, type c)                                     \
+    {                                                                                              \
+        return fused(a, b, c);                                                                     \
+    }                                                                                              \
+    __forceinline__ type unfused_product(type a, type b)                                           \
+    {                                                                                              \
+        return unfused(a, b);                                                                      \
+    }
+
+STARLING_DEFINE_PRODUCTS(float, fmaf, __fmul_rn)
+STARLING_DEFINE_PRODUCTS(double, ::fma, __dmul_rn)
+
 #define STARLING_DEFINE_PAIR(name, single)                                                         \
     __forceinline__ double name(double x)                                                          \
     {                                                                                              \
@@ -106,6 +120,28 @@ __forceinline__ float general_power(float x, float y)
     return powf(x, y);
 }
 
+#endif
+
+#if STARLING_PRODUCT_SCAN
+/* CUDA's log1pf has a branch, and the scan of products has too few warps to hide one. With 1 + x =
+ * 2^e * (1 + f), this is e * log(2) and a polynomial in f (2 ulp). The hardware's logarithm serves
+ * where 1 + x is huge, or not positive. */
+__forceinline__ float branchless_log1p(float x)
+{
+    const float sum = __fadd_rn(1, x);
+    const unsigned exponent = (__float_as_uint(sum) - 0x3F3504F3U) & 0xFF800000U;
+    const float scale = __uint_as_float(0x3F800000U - exponent);
+    const float f = fmaf(x, scale, __fadd_rn(scale, -1));
+    float series = fmaf(f, 0.0870043486F, -0.142674938F);
+    series = fmaf(fmaf(series, f, 0.149147704F), f, -0.165775836F);
+    series = fmaf(fmaf(series, f, 0.199630633F), f, -0.250013381F);
+    series = fmaf(fmaf(series, f, 0.333339095F), f, -0.5F);
+    series = fmaf(__fmul_rn(series, f), f, f);
+    const float usual = fmaf((float)(int)exponent, 0.693147181F / (1 << 23), series);
+    return (x > -1) & (x < 1e30F) ? usual : __fmul_rn(hardware_log2(sum), 0.693147181F);
+}
+
+STARLING_DEFINE_PAIR(log1p, branchless_log1p(x))
 #endif
 
 /* The test folds away when the exponent is a constant. */

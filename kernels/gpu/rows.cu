@@ -1,11 +1,5 @@
-/* The GPU kernels for costs with rows.
- *
- * A block is `lanes` of particles by `row_lanes`. Each thread keeps STARLING_PER_THREAD particles
- * and walks one strip, so the inner loop has no reduction across threads. Tiles of rows arrive in
- * shared memory while the previous tile is in use, and every lane of particles reads them there.
- * A large batch has one row lane and a batch of one has only row lanes, but it is the same machine
- * code and the same order of summing, so a point's cost never depends on its company. A thread's
- * particles each have a copy of the term, and src/eval/term_copies.c checks that those agree. */
+/* What the GPU kernels for costs with rows share, and all of them but the scans, which are in
+ * scan.cu and product_scan.cu. */
 #include "kernels/common/rows.h"
 
 enum {
@@ -19,6 +13,17 @@ enum {
  * columns. So many columns share one loop that copies them, and one index of the row. That runs
  * slower, by a quarter with 20 columns and by a twentieth with 40. */
 #define STARLING_MANY_COLUMNS (STARLING_COLUMN_COUNT > 32)
+
+template <class Type, int COUNT> struct __align__(sizeof(Type) * COUNT) Aligned
+{
+    Type at[COUNT];
+};
+
+constexpr int column_bytes(int column)
+{
+#define BYTES_IF(index, ...) column == (index) ? (int)sizeof(StarlingColumn##index):
+    return STARLING_COLUMNS(BYTES_IF) 0;
+}
 
 /* One address in each column. */
 struct Cursor {
@@ -46,9 +51,6 @@ __forceinline__ Cursor global_cursor(const StarlingRowLaunch &launch, long long 
     return cursor;
 }
 
-/* Whether every group of a column's rows starts on 16 bytes. */
-template <class Column> constexpr bool ALIGNED = sizeof(Column) * GROUP % 16 == 0;
-
 /* What a row lane reads in one pass. */
 struct __align__(16) Strip
 {
@@ -56,101 +58,12 @@ struct __align__(16) Strip
     int length;
 };
 
-/* A tile holds, column after column, a segment of `rows` rows for each row lane. */
-struct Tile {
-    int row_lanes, rows;
-
-    template <class Column> __forceinline__ int segment_bytes() const
-    {
-        return starling_segment_bytes(sizeof(Column), GROUP, rows);
-    }
-
-    __forceinline__ int bytes() const
-    {
-#define ADD_SEGMENT(column, ...) +segment_bytes<StarlingColumn##column>()
-        return STARLING_STAGED ? row_lanes * (0 STARLING_COLUMNS(ADD_SEGMENT)) : 0;
-    }
-
-    /* One row of the column takes SIZE bytes, or if that is 0, `given_size`. */
-    template <int SIZE>
-    __forceinline__ void copy(unsigned char *&region, int lane, const unsigned char *column,
-                              long long start, int count, int copier, int copiers,
-                              int given_size = 0) const
-    {
-        const int size = SIZE ? SIZE : given_size;
-        long long offset = start * (long long)size;
-        int skew = size * GROUP % 16 == 0 ? 0 : (int)offset & 15;
-        const unsigned char *from = column + offset - skew;
-        unsigned char *to = region + lane * starling_segment_bytes(size, GROUP, rows);
-        int end = skew + count * size;
-#pragma unroll 1
-        for (int byte = 16 * copier; byte < end; byte += 16 * copiers)
-            start_copy(to + byte, from + byte);
-        region += row_lanes * starling_segment_bytes(size, GROUP, rows);
-    }
-
-    template <class Column>
-    __forceinline__ const unsigned char *find(const unsigned char *&region, int lane,
-                                              long long start) const
-    {
-        const unsigned char *segment = region + lane * segment_bytes<Column>();
-        region += row_lanes * segment_bytes<Column>();
-        return ALIGNED<Column> ? segment : segment + ((int)start * (int)sizeof(Column) & 15);
-    }
-};
-
-/* A thread's part in copying: it is one of `copiers` that copy every `step`th segment. At least
- * eight threads share a segment, so that requests to memory stay whole lines. */
-struct CopyRole {
-    int copier, copiers, first, step;
-
-    __forceinline__ explicit CopyRole(int row_lanes)
-    {
-        copiers = max((int)blockDim.x / row_lanes, 8);
-        step = (int)blockDim.x / copiers;
-        copier = (int)threadIdx.x % copiers;
-        first = (int)threadIdx.x / copiers < step ? (int)threadIdx.x / copiers : row_lanes;
-    }
-};
-
-#if STARLING_MANY_COLUMNS
-#define COLUMN_SIZE(column, ...) sizeof(StarlingColumn##column),
-__constant__ int column_sizes[] = {STARLING_COLUMNS(COLUMN_SIZE)};
-#endif
-
-__forceinline__ void start_tile(const StarlingRowLaunch &launch, Tile tile, CopyRole role,
-                                unsigned char *buffer, const Strip *strips, int skipped)
+/* The strip at `place` in a chunk. It has no rows if the chunk is -1. */
+__forceinline__ Strip strip_of(const StarlingView &view, int chunk, int place)
 {
-#pragma unroll 1
-    for (int lane = role.first; STARLING_STAGED && lane < tile.row_lanes; lane += role.step) {
-        Strip strip = strips[lane];
-        int count = min(strip.length - skipped, tile.rows);
-        if (count <= 0)
-            continue;
-        unsigned char *region = buffer;
-#if STARLING_MANY_COLUMNS
-#pragma unroll 1
-        for (int i = 0; i < COLUMNS; i++)
-            tile.copy<0>(region, lane, launch.columns[i], strip.start + skipped, count, role.copier,
-                         role.copiers, column_sizes[i]);
-#else
-#define COPY_COLUMN(column, ...)                                                                   \
-    tile.copy<sizeof(StarlingColumn##column)>(region, lane, launch.columns[column],                \
-                                              strip.start + skipped, count, role.copier,           \
-                                              role.copiers);
-        STARLING_COLUMNS(COPY_COLUMN)
-#endif
-    }
-}
-
-__forceinline__ Cursor tile_cursor(Tile tile, const unsigned char *buffer, int lane,
-                                   long long start)
-{
-    Cursor cursor;
-#define POINT_AT_TILE(column, ...)                                                                 \
-    cursor.at[column] = tile.find<StarlingColumn##column>(buffer, lane, start);
-    STARLING_COLUMNS(POINT_AT_TILE)
-    return cursor;
+    const long long strip = (long long)chunk * view.chunk_strips + place;
+    const int length = chunk < 0 ? 0 : starling_strip_length(&view, strip);
+    return {length ? starling_strip_start(&view, strip) : 0, length};
 }
 
 /* The buffers of a thread's counters. They are in local memory, so they must not be part of a
@@ -216,56 +129,20 @@ struct Counters {
             });
     }
 
-    __forceinline__ void close(const double *above, bool has_chunk)
+    template <class Above> __forceinline__ void close(Above above)
     {
         each([&](int i, int particle, real *values) {
             starling_close_counter(&launch.tallies, particle, i % TOTALS, all + i, values,
-                                   has_chunk ? (long long)above[i] : 0);
+                                   above(i));
         });
     }
 };
 
-/* A thread's particles, and their sums over the current strip. */
-struct Particles {
-#if STARLING_INPUT_PLACE == STARLING_IN_REGISTERS
-    real input[PER_THREAD][STARLING_INPUTS];
-#else
-    const real *input[PER_THREAD];
-#endif
+/* The sums of a thread's particles over the current strip. */
+struct StripSums {
     real sums[PER_THREAD][TOTALS];
     real lowest_term;
     Counters &counters;
-
-    /* Threads past the last particle repeat it, which is cheaper than a test in the loop. */
-    __forceinline__ void load(const StarlingRowLaunch &launch, int first_slot, real *shared,
-                              int row_lane)
-    {
-#pragma unroll
-        for (int k = 0; k < PER_THREAD; k++) {
-            long long particle = starling_particle(&launch, min(first_slot + k, launch.count - 1));
-            const real *from = (const real *)launch.inputs + particle * STARLING_INPUT_PITCH;
-#if STARLING_INPUT_PLACE == STARLING_IN_REGISTERS
-            (void)shared, (void)row_lane;
-            /* The order decides which register banks they get. With NVRTC 13.0 this one spreads
-             * the reads evenly; the other cost wide rows 10%. */
-#pragma unroll
-            for (int step = 0; step < STARLING_INPUTS; step++) {
-                const int i = PER_THREAD > 1 ? STARLING_INPUTS - 1 - step : step;
-                input[k][i] = from[i];
-            }
-#elif STARLING_INPUT_PLACE == STARLING_IN_SHARED
-            real *to = shared + k * launch.lanes * STARLING_SHARED_PITCH;
-            for (int i = row_lane; row_lane < launch.row_lanes && i < STARLING_INPUTS;
-                 i += launch.row_lanes)
-                to[i] = from[i];
-            input[k] = (const real *)__builtin_assume_aligned(to, 16);
-#else
-            (void)shared, (void)row_lane;
-            input[k] = from;
-#endif
-        }
-        lowest_term = 0;
-    }
 
     __forceinline__ void clear()
     {
@@ -274,15 +151,16 @@ struct Particles {
             sums[i / TOTALS][i % TOTALS] = starling_identity(i % TOTALS);
     }
 
-    /* A branch between two particles' terms can lead the compiler to fuse their products in
-     * different ways, so all terms are computed before any is tallied. */
-    __forceinline__ void add(const Row &row)
+    /* Adds `row`. `evaluate(k, values)` gives the values of the particle `k`. A
+     * branch between two particles' terms can lead the compiler to fuse their products in different
+     * ways, so all terms are computed before any is tallied. */
+    template <class Evaluate> __forceinline__ void add(const Row &row, Evaluate evaluate)
     {
         real all_values[PER_THREAD * TOTALS];
 #pragma unroll
         for (int k = 0; k < PER_THREAD; k++) {
             real *const values = all_values + k * TOTALS;
-            starling_row_values(input[k], &row, values);
+            evaluate(k, values);
             if (STARLING_NONNEGATIVE)
                 lowest_term = fmin(lowest_term, values[0]);
 #pragma unroll
@@ -293,143 +171,38 @@ struct Particles {
                 sums[k][total] = user::starling_where(total, &row) ? sum : sums[k][total];
             }
         }
+        /* With many particles, one branch costs less than a test for each. */
+        bool needs_tally = !STARLING_PRODUCT_SCAN;
+#pragma unroll
+        for (int i = 0; i < PER_THREAD * TOTALS; i++)
+            needs_tally |= starling_is_ranked(i % TOTALS)
+                               ? starling_needs_tally(i % TOTALS, counters.all + i, all_values[i])
+                               : starling_is_tallied(i % TOTALS);
+        if (!needs_tally)
+            return;
 #pragma unroll
         for (int i = 0; i < PER_THREAD * TOTALS; i++)
             counters.tally_value(i, all_values[i], user::starling_where(i % TOTALS, &row));
     }
 
-    /* Whole groups start on 16 bytes, which lets the compiler use the widest loads. */
-    __forceinline__ void add_rows(Cursor cursor, int count)
+    /* Ends the scan. One thread `keeps(i)` each of the sums over the `chunk`, as `sum(i)`. */
+    template <class Keeps, class Sum> __forceinline__ void close(int chunk, Keeps keeps, Sum sum)
     {
-        int done = 0; /* stays 0 if the cursor moves instead */
-#pragma unroll 1
-        for (; count >= GROUP; count -= GROUP, STARLING_MANY_COLUMNS ? (void)(done += GROUP)
-                                                                     : cursor.advance(GROUP)) {
-            Cursor group = cursor;
-            group.advance(done);
-#define PROMISE_ALIGNMENT(column, ...)                                                             \
-    if (ALIGNED<StarlingColumn##column>)                                                           \
-        group.at[column] = (const unsigned char *)__builtin_assume_aligned(group.at[column], 16);
-            STARLING_COLUMNS(PROMISE_ALIGNMENT)
-#pragma unroll
-            for (int i = 0; i < GROUP; i++)
-                add(group.row(i));
-            counters.make_room();
-        }
-#pragma unroll 1
-        for (int i = 0; GROUP > 1 && i < count; i++)
-            add(cursor.row(done + i));
-        counters.make_room();
-    }
-};
-
-/* Shared memory is two tables of strips, two tiles, the strips' sums, and perhaps the inputs.
- * src/backend/cuda/launch_shape.c adds up the same sizes. */
-extern "C" __global__ void __launch_bounds__(STARLING_MOST_THREADS, STARLING_SCAN_BLOCKS)
-    starling_scan(const __grid_constant__ StarlingRowLaunch launch)
-{
-    const StarlingView &view = launch.view;
-    const int lanes = launch.lanes, row_lanes = launch.row_lanes;
-    const int lane = (int)threadIdx.x % lanes, row_lane = (int)threadIdx.x / lanes;
-    const bool working = row_lane < row_lanes;
-
-    /* Neighbouring blocks take the same rows, so that all but one find them in the L2 cache. */
-    const int groups = (launch.count + lanes * PER_THREAD - 1) / (lanes * PER_THREAD);
-    const int first_slot = ((int)blockIdx.x % groups * lanes + lane) * PER_THREAD;
-    const int together = min(row_lanes, view.chunk_strips); /* row lanes in one chunk */
-    const int place =
-        launch.first + (int)blockIdx.x / groups * (row_lanes / together) + row_lane / together;
-    const int chunk = working && place < launch.last ? starling_chunk(&launch, place) : -1;
-    const bool keeps_chunk = chunk >= 0 && row_lane % together == 0;
-
-    const Tile tile = {row_lanes, min(view.strip_rows, STARLING_TILE_ROWS / row_lanes)};
-    const CopyRole role(row_lanes);
-    const int workers = lanes * row_lanes;
-    Strip *const tables = (Strip *)shared_memory();
-    unsigned char *const buffers = (unsigned char *)(tables + 2 * row_lanes);
-    real *const strip_sums = (real *)(buffers + 2 * tile.bytes());
-    real *const shared_inputs = strip_sums + (workers * PER_THREAD * TOTALS + 3) / 4 * 4;
-
-    const auto plan_pass = [&](int pass) {
-        if (lane || !working)
-            return;
-        long long strip =
-            (long long)chunk * view.chunk_strips + pass * together + row_lane % together;
-        int length = chunk < 0 ? 0 : starling_strip_length(&view, strip);
-        tables[(pass & 1) * row_lanes + row_lane] = {
-            length ? starling_strip_start(&view, strip) : 0, length};
-    };
-
-    plan_pass(0);
-    __syncthreads();
-    start_tile(launch, tile, role, buffers, tables, 0);
-
-    Buffers buffered;
-    Counters counters = {launch, buffered, first_slot, {}};
-    counters.open();
-    Particles particles = {.counters = counters};
-    particles.load(launch, first_slot, shared_inputs + lane * STARLING_SHARED_PITCH, row_lane);
-    double chunk_sums[PER_THREAD * TOTALS];
-#pragma unroll
-    for (int i = 0; i < PER_THREAD * TOTALS; i++)
-        chunk_sums[i] = starling_identity(i % TOTALS);
-
-    const int passes = view.chunk_strips / together;
-    int buffer = 0;
-    for (int pass = 0; pass < passes; pass++) {
-        const Strip *table = tables + (pass & 1) * row_lanes;
-        const Strip mine = working ? table[row_lane] : Strip{0, 0};
-        if (pass + 1 < passes)
-            plan_pass(pass + 1);
-        particles.clear();
-        for (int done = 0; done < view.strip_rows; done += tile.rows, buffer ^= 1) {
-            finish_copies();
-            __syncthreads();
-            const bool ends_pass = done + tile.rows == view.strip_rows;
-            if (!ends_pass || pass + 1 < passes)
-                start_tile(launch, tile, role, buffers + (buffer ^ 1) * tile.bytes(),
-                           ends_pass ? tables + (~pass & 1) * row_lanes : table,
-                           ends_pass ? 0 : done + tile.rows);
-            particles.add_rows(STARLING_STAGED ? tile_cursor(tile, buffers + buffer * tile.bytes(),
-                                                             row_lane, mine.start + done)
-                                               : global_cursor(launch, mine.start + done),
-                               min(mine.length - done, tile.rows));
-        }
-
-        if (together == 1) {
-#pragma unroll
-            for (int i = 0; i < PER_THREAD * TOTALS; i++)
-                chunk_sums[i] = starling_combine_wide(i % TOTALS, chunk_sums[i],
-                                                      particles.sums[i / TOTALS][i % TOTALS]);
-            continue;
-        }
-        /* The first row lane of each chunk adds the strips in their order. */
+        const StarlingRowLaunch &launch = counters.launch;
+        const int band = chunk / launch.view.band_chunks - launch.first_band;
+        const int place = chunk % launch.view.band_chunks;
 #pragma unroll
         for (int i = 0; i < PER_THREAD * TOTALS; i++) {
-            if (working)
-                strip_sums[i * workers + threadIdx.x] = particles.sums[i / TOTALS][i % TOTALS];
+            int slot = counters.first_slot + i / TOTALS;
+            if (keeps(i) && slot < launch.count && starling_wants_sums(&launch))
+                *starling_partial(&launch, starling_particle(&launch, slot), i % TOTALS, band,
+                                  place) = sum(i);
         }
-        __syncthreads();
-        for (int other = 0; keeps_chunk && other < together; other++) {
-#pragma unroll
-            for (int i = 0; i < PER_THREAD * TOTALS; i++)
-                chunk_sums[i] =
-                    starling_combine_wide(i % TOTALS, chunk_sums[i],
-                                          strip_sums[i * workers + threadIdx.x + other * lanes]);
-        }
+        counters.close([&](int i) { return keeps(i) ? (long long)sum(i) : 0; });
+        if (STARLING_NONNEGATIVE && lowest_term < 0)
+            *launch.negative_seen = 1;
     }
-
-#pragma unroll
-    for (int i = 0; i < PER_THREAD * TOTALS; i++) {
-        int slot = first_slot + i / TOTALS;
-        if (keeps_chunk && slot < launch.count && starling_wants_sums(&launch))
-            *starling_chunk_partial(&launch, starling_particle(&launch, slot), i % TOTALS, chunk) =
-                chunk_sums[i];
-    }
-    counters.close(chunk_sums, keeps_chunk);
-    if (STARLING_NONNEGATIVE && particles.lowest_term < 0)
-        *launch.negative_seen = 1;
-}
+};
 
 /* Merges each particle's chunks into its totals and its cost. It has `lanes` threads a particle,
  * the least power of two that covers the bands. */

@@ -141,6 +141,17 @@ static void print_derivatives(const char *heading, const cJSON *derivatives)
     putchar('\n');
 }
 
+/* `products` may be NULL. */
+static void print_products(const cJSON *products)
+{
+    if (member(products, "reason"))
+        printf("products     as written (%s)\n", text_at(products, "reason"));
+    else if (products)
+        printf("products     %.0f %s of up to %.0f, by %s\n", number_at(products, "sums"),
+               number_at(products, "sums") == 1 ? "sum" : "sums", number_at(products, "length"),
+               text_at(products, "kernel"));
+}
+
 void print_eval(const cJSON *root)
 {
     const char *nonfinite = text_at(root, "nonfinite");
@@ -247,6 +258,7 @@ void print_check(const cJSON *root)
     }
     print_bounds_check(member(root, "bounds_check"), number_at(root, "rows"));
     print_derivatives("derivatives  ", member(root, "derivatives"));
+    print_products(member(root, "products"));
     print_placement(root);
     for (const cJSON *device = first_of(root, "devices"); device; device = device->next) {
         printf("%-12s needs %s: data %s, swarm and buffers %s", text_at(device, "name"),

@@ -2,6 +2,7 @@
 #include "commands/bounds/bounds.h"
 #include "commands/compare.h"
 #include "compile/derivatives.h"
+#include "compile/products/products.h"
 #include "eval/pool_evaluator.h"
 #include "eval/program.h"
 #include "job/problem.h"
@@ -65,16 +66,17 @@ static int compile_both(Checking *checking, starling_error *error)
 static int compile_as_for_search(Checking *checking, starling_error *error)
 {
     GeneratedSource *generated = &checking->generated;
-    if (!checking->options.method->uses_derivatives)
-        return compile_both(checking, error);
-    TRY(derivatives_generate(&checking->cost.cost, generated, error));
+    const bool uses_derivatives = checking->options.method->uses_derivatives;
+    TRY(products_generate(&checking->cost.cost, generated, error));
+    if (uses_derivatives)
+        TRY(derivatives_generate(&checking->cost.cost, generated, error));
     int status = compile_both(checking, error);
-    if (status == STARLING_BAD_INPUT && generated->layout.derivatives.has_gradient) {
-        derivatives_drop(generated, DERIVATIVES_REFUSED);
+    while (status == STARLING_BAD_INPUT && compile_with_less(generated)) {
         text_free(&checking->warnings);
         status = compile_both(checking, error);
     }
-    add_derivatives(checking->root, generated);
+    if (uses_derivatives)
+        add_derivatives(checking->root, generated);
     return status;
 }
 
@@ -129,6 +131,7 @@ static int add_memory(Checking *checking, const MemoryRules *rules, starling_err
         json_add_number(item, "total_bytes", (double)(device->data.bytes + device->work.bytes));
     }
     job_add_cards(checking->root, &plan, false);
+    add_products(checking->root, &checking->generated, cards->target);
     return 0;
 }
 
@@ -174,6 +177,7 @@ static int check(Checking *checking, starling_error *error)
     describe(checking);
     TRY(add_memory(checking, &rules, error));
     derivatives_drop(&checking->generated, "");
+    products_drop(&checking->generated, "");
     if (checking->compiles_for_cpu &&
         bounds_check(&checking->cost.cost, checking->rows, &checking->generated, checking->root,
                      &checking->warnings, error))

@@ -4,6 +4,7 @@
  * on the cost's own scale and not on the bounds. */
 #include "commands/gradient.h"
 
+#include "base/clock.h"
 #include "model/points.h"
 
 #include <float.h>
@@ -164,9 +165,11 @@ int gradient_add(cJSON *root, Problem *problem, const double *point, starling_er
     const int64_t n = problem->layout->dimension, relations = problem->layout->relation_count;
     Allocations memory = {0};
     double *gradients = calloc_in(&memory, (size_t)(1 + relations), n * sizeof(double));
+    const double start = clock_seconds();
     const int status =
         gradients ? find_gradients(problem, point, gradients, &memory, error) : NO_MEMORY(error);
     if (!status) {
+        json_add_number(root, "gradient_seconds", clock_seconds() - start);
         add_vector(root, "gradient", problem->cost, gradients);
         cJSON *list = relations ? json_add_list(root, "constraint_gradients") : NULL;
         for (int64_t i = 1; i <= relations; i++)

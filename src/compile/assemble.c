@@ -57,6 +57,28 @@ static void define_derivatives(const DerivativeLayout *layout, Text *source)
                 layout->row_slots, layout->has_jacobian);
 }
 
+static void define_products(const GeneratedSource *generated, const Tuning *tuning, bool is_gpu,
+                            Text *source)
+{
+    const ProductTuning *own = &tuning->products;
+    text_format(source,
+                "%s#define STARLING_HAS_PRODUCTS %d\n#define STARLING_PRODUCT_SCAN %d\n"
+                "#define STARLING_PRODUCT_GRADIENT %d\n#define STARLING_TENSOR_CORES %d\n"
+                "#define STARLING_WARPGROUPS %d\n",
+                text_string(&generated->product_definitions), tuning->uses_products,
+                tuning->scans_products, tuning->differentiates_products, own->uses_tensor_cores,
+                own->uses_warpgroups);
+    if (is_gpu && tuning->scans_products)
+        text_format(source,
+                    "#define STARLING_SLICED %d\n#define STARLING_ROW_TILES %d\n"
+                    "#define STARLING_STAGE_ROWS %d\n#define STARLING_STAGES %d\n"
+                    "#define STARLING_WEIGHT_PLACE %d\n#define STARLING_WARPS %d\n"
+                    "#define STARLING_STAGE_ROW_BYTES %d\n#define STARLING_STAGE_WEIGHT_BYTES %d\n"
+                    "#define STARLING_COLUMN_TILES %d\n",
+                    own->is_sliced, own->row_tiles, own->stage_rows, own->stages, own->weight_place,
+                    own->warps, own->row_bytes, own->weight_bytes, own->column_tiles);
+}
+
 /* See kernels/cpu/math.h. */
 static int vector_maths(void)
 {
@@ -68,17 +90,18 @@ static int vector_maths(void)
 #endif
 }
 
-int source_assemble(const GeneratedSource *generated, Processor processor, Text *source,
+int source_assemble(const GeneratedSource *generated, Target target, Text *source,
                     starling_error *error)
 {
-    Tuning tuning = tuning_for(&generated->layout, processor);
-    bool is_gpu = processor == PROCESSOR_GPU;
+    Tuning tuning = tuning_for(&generated->layout, target);
+    bool is_gpu = target.processor == PROCESSOR_GPU;
     text_add(source, text_string(&generated->includes));
     text_add(source, text_string(&generated->definitions));
     text_format(source, "#define STARLING_STAGED %d\n#define STARLING_TILE_ROWS %d\n",
                 tuning.staged, tuning.tile_rows);
     text_format(source, "#define STARLING_KNOTS_MAY_FALL %d\n", generated->knots_may_fall);
     define_derivatives(&generated->layout.derivatives, source);
+    define_products(generated, &tuning, is_gpu, source);
     if (is_gpu)
         text_format(source,
                     "#define STARLING_GROUP_ROWS %d\n#define STARLING_PER_THREAD %d\n"
@@ -91,9 +114,11 @@ int source_assemble(const GeneratedSource *generated, Processor processor, Text 
         text_format(source, "#define STARLING_VECTOR_MATHS %d\n#define STARLING_CPU\n",
                     vector_maths());
     source_add_embedded("kernels/main.h", source);
-    text_format(source, "#line 1 \"generated from the job\"\n%s%s%s%s",
-                text_string(&generated->derivative_code), is_gpu ? "namespace user {\n" : "",
-                text_string(source_code(generated)), is_gpu ? "}}\n" : "");
+    text_format(source, "#line 1 \"generated from the job\"\n%s%s%s%s%s",
+                text_string(&generated->derivative_code),
+                tuning.uses_products ? text_string(&generated->product_code) : "",
+                is_gpu ? "namespace user {\n" : "", text_string(source_code(generated)),
+                is_gpu ? "}}\n" : "");
     /* A path in a #line may be in any encoding, and NVRTC takes only UTF-8. */
     if (is_gpu && source->data)
         unicode_replace_invalid(source->data);

@@ -2,6 +2,8 @@
 #include "compile/compile.h"
 
 #include "base/hash.h"
+#include "compile/derivatives.h"
+#include "compile/products/products.h"
 #include "compile/toolchain/cache.h"
 
 #include <string.h>
@@ -37,7 +39,7 @@ int compile(const GeneratedSource *generated, Target target, Text *binary, starl
     const Compiler *compiler =
         target.processor == PROCESSOR_GPU ? &NVRTC_COMPILER : &SYSTEM_COMPILER;
     Text source = {0}, key = {0}, log = {0};
-    int status = source_assemble(generated, target.processor, &source, error);
+    int status = source_assemble(generated, target, &source, error);
     if (!status)
         status = compiler->identify(generated, target, &key, error);
     text_add(&key, text_string(&source));
@@ -56,6 +58,24 @@ int compile(const GeneratedSource *generated, Target target, Text *binary, starl
     return status;
 }
 
+bool compile_with_less(GeneratedSource *generated)
+{
+    if (generated->layout.products.length)
+        products_drop(generated, "the compiler refused the rewritten term");
+    else if (generated->layout.derivatives.has_gradient)
+        derivatives_drop(generated, DERIVATIVES_REFUSED);
+    else
+        return false;
+    return true;
+}
+
+/* A GPU's strips are others then, even where it scans with the written term. */
+static bool is_rewritten(const Layout *layout, Target target)
+{
+    return target.processor == PROCESSOR_GPU ? layout->products.length
+                                             : tuning_for(layout, target).uses_products;
+}
+
 int compile_arithmetic(const GeneratedSource *generated, Target target, uint64_t *hash,
                        starling_error *error)
 {
@@ -65,6 +85,8 @@ int compile_arithmetic(const GeneratedSource *generated, Target target, uint64_t
                      ? nvrtc_version(target, &version, error)
                      : SYSTEM_COMPILER.identify(generated, target, &identity, error);
     text_format(&identity, "%d %d", target.architecture, version);
+    if (is_rewritten(&generated->layout, target))
+        text_add(&identity, " products");
     status = status ? status : text_status(&identity, error);
     *hash = hash_bytes(0, identity.data, identity.length);
     text_free(&identity);

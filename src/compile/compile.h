@@ -4,16 +4,14 @@
 
 #include "compile/source.h"
 
-typedef struct Target {
-    Processor processor;
-    int architecture; /* of a GPU: 90 for compute capability 9.0 */
-    int cuda_version; /* the driver's major version, or 0 if there is no driver */
-} Target;
-
 /* Compiles `generated` for `target` into the empty `binary`: a shared library for a CPU, or a cubin
  * for a GPU. A cost that does not compile is STARLING_BAD_INPUT, with the compiler's words; a
  * missing compiler is STARLING_NO_RESOURCE. */
 int compile(const GeneratedSource *generated, Target target, Text *binary, starling_error *error);
+
+/* Call this if `generated` did not compile. It takes out one of the parts that Starling made of the
+ * cost's trace, and returns false if there is none left. Then the cost itself is at fault. */
+bool compile_with_less(GeneratedSource *generated);
 
 /* Sets `*hash` to a value that differs between targets and compilers that may round a cost
  * differently. Checkpoints store it. */

@@ -304,6 +304,9 @@ void source_free(GeneratedSource *generated)
     text_free(&generated->promoted_code);
     text_free(&generated->derivative_code);
     text_free(&generated->obstacle);
+    text_free(&generated->product_definitions);
+    text_free(&generated->product_code);
+    text_free(&generated->product_obstacle);
 }
 
 uint64_t source_hash(const GeneratedSource *generated)

@@ -8,12 +8,39 @@
 
 typedef enum Processor { PROCESSOR_CPU, PROCESSOR_GPU } Processor;
 
+typedef struct Target {
+    Processor processor;
+    int architecture; /* of a GPU: 90 for compute capability 9.0 */
+    int cuda_version; /* the driver's major version, or 0 if there is no driver */
+} Target;
+
 /* What a cost calls each Element. */
 extern const char *const ELEMENT_TYPES[];
 
-enum { MOST_PER_THREAD = 4, MOST_EXTRA_OPTIONS = 16 };
+enum { MOST_PER_THREAD = 4, MOST_PRODUCT_COPIES = 32, MOST_EXTRA_OPTIONS = 16 };
 
-/* The shape of the kernels on one kind of processor. It follows from the layout alone. */
+/* The shape of kernels/gpu/product_scan.cu or warpgroup_scan.cu, which explain these. */
+typedef struct ProductTuning {
+    bool uses_tensor_cores, uses_warpgroups;
+    bool is_sliced;
+    int group_particles; /* that a warp has */
+    int row_tiles,
+        column_tiles; /* that it multiplies at once, in the first kernel and the second */
+    int stage_rows, stages;
+    int weight_place;            /* STARLING_IN_REGISTERS and so on */
+    int warps;                   /* at most, in a block */
+    int row_bytes, weight_bytes; /* in a stage, of a row lane and of a group of particles */
+    int64_t packed_bytes;        /* all of a group's weights */
+} ProductTuning;
+
+static inline int warpgroup_shared_bytes(const ProductTuning *tuning, int warps)
+{
+    return (tuning->is_sliced ? tuning->stages : 1) * tuning->weight_bytes +
+           warps * tuning->stages * tuning->row_bytes;
+}
+
+/* The shape of the kernels for one target. It follows from the layout alone, and the strips do not
+ * depend on a GPU's architecture. */
 typedef struct Tuning {
     /* With rows: on a GPU they pass through shared memory, on a CPU they are transposed. Without
      * rows the same holds for points. */
@@ -26,7 +53,16 @@ typedef struct Tuning {
     int shared_pitch;                  /* reals between inputs in shared memory */
     int step_blocks;                   /* blocks to fit in starling_step */
     int scan_blocks; /* blocks to fit in starling_scan; 0 leaves it to the compiler */
+    /* The scan uses the rewritten term; the gradient does; either does. */
+    bool scans_products, differentiates_products, uses_products;
+    ProductTuning products;
 } Tuning;
+
+/* The most particles that a GPU thread has, each with its own copy of the term. */
+static inline int most_copies(const Layout *layout)
+{
+    return layout->products.length ? MOST_PRODUCT_COPIES : MOST_PER_THREAD;
+}
 
 typedef struct GeneratedSource {
     Layout layout;
@@ -48,6 +84,10 @@ typedef struct GeneratedSource {
     /* From derivatives.h. */
     Text derivative_code; /* compiled if the layout has a gradient */
     Text obstacle;        /* why the cost, or else its constraints, have no exact derivatives */
+
+    /* From products/products.h. */
+    Text product_definitions, product_code;
+    Text product_obstacle; /* why a term that may have sums of products is not rewritten */
 
     /* NULL, or further options for the system compiler, ending with NULL. The cache does not know
      * of them, so they are only for a direct call of Compiler.build. */
@@ -83,15 +123,19 @@ static inline const Text *source_code(const GeneratedSource *generated)
 /* Appends to `source` the embedded file `name`, with those that it includes. */
 void source_add_embedded(const char *name, Text *source);
 
-/* Appends to `source` the whole text to compile for `processor`, with the kernels and no #include
+/* Appends to `source` the whole text to compile for `target`, with the kernels and no #include
  * of ours. */
-int source_assemble(const GeneratedSource *generated, Processor processor, Text *source,
+int source_assemble(const GeneratedSource *generated, Target target, Text *source,
                     starling_error *error);
 
 /* Appends to `text` the shape of a row of `column` as C declares it, such as [3][16]. */
 void source_add_extents(const Column *column, Text *text);
 
-/* The shape of the kernels for `layout` on `processor`. */
-Tuning tuning_for(const Layout *layout, Processor processor);
+/* The shape of the kernels for `layout` on `target`. */
+Tuning tuning_for(const Layout *layout, Target target);
+
+/* Its part for a term with sums of products. It changes `tuning`, which is that for the written
+ * term, where the rewritten one is faster. */
+void tune_products(const Layout *layout, Target target, Tuning *tuning);
 
 #endif

@@ -57,8 +57,9 @@ static void tune_gpu_rows(const Layout *layout, Tuning *tuning)
         tuning->scan_blocks = 2;
 }
 
-Tuning tuning_for(const Layout *layout, Processor processor)
+Tuning tuning_for(const Layout *layout, Target target)
 {
+    const Processor processor = target.processor;
     Tuning tuning = {.group_rows = 1, .per_thread = 1, .step_blocks = 8};
     tuning.longest_strip =
         (int)smaller(power_of_two_below(TILE_BYTES / larger(layout->row_bytes, 1)), LONGEST_STRIP);
@@ -72,5 +73,7 @@ Tuning tuning_for(const Layout *layout, Processor processor)
         tuning.tile_rows = tuning.longest_strip;
         tuning.shortest_strip = (int)smaller(tuning.longest_strip, 64);
     }
+    if (layout->products.length)
+        tune_products(layout, target, &tuning);
     return tuning;
 }

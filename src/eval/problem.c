@@ -2,7 +2,9 @@
 
 #include "base/clock.h"
 #include "compile/derivatives.h"
+#include "compile/products/products.h"
 #include "eval/derivatives/derivatives.h"
+#include "eval/scan/products.h"
 #include "eval/scan/row_counts.h"
 #include "eval/term_copies.h"
 #include "runtime/data/columns.h"
@@ -19,7 +21,10 @@ int problem_create(Pool *pool, const Cost *cost, Problem **problem, starling_err
     if (!made)
         return NO_MEMORY(error);
     Deployment *deployment = &made->deployment;
-    const int status = deployment_open(deployment, pool, cost, &PROGRAM_WORK, error);
+    int status = deployment_open(deployment, pool, cost, &PROGRAM_WORK, error);
+    const double start = clock_seconds();
+    status = status ? status : products_generate(cost, &deployment->generated, error);
+    deployment->compile_seconds += clock_seconds() - start;
     made->pool = pool;
     made->cost = cost;
     made->layout = deployment->layout;
@@ -59,17 +64,47 @@ static int set_up(Problem *problem, Text *warnings, starling_error *error)
     return row_parallel_prepare(problem, error);
 }
 
-static int set_up_with_equal_copies(Problem *problem, Text *warnings, starling_error *error)
+/* Sets `*doubt` if the rewritten term is not to be used. One rank's compiler may have refused it.
+ */
+static int check_products(Problem *problem, bool copies_differ, const char **doubt,
+                          starling_error *error)
+{
+    bool any_lacks = !problem->layout->products.length, differs = false;
+    TRY(cluster_any(problem->pool->cluster, &any_lacks, error));
+    if (!any_lacks && !problem->has_compared_products)
+        TRY(products_compare(problem, &differs, error));
+    problem->has_compared_products = true;
+    *doubt = !problem->layout->products.length ? NULL
+             : any_lacks                       ? "another rank runs the term as it is written"
+             : differs ? "the rewritten term gave other values than the written one"
+             : copies_differ
+                 ? "the GPU compiler rounds its copies of the rewritten term differently"
+                 : NULL;
+    return 0;
+}
+
+/* Sets up anew, with simpler kernels, for as long as those that there are fail their checks. */
+static int set_up_checked(Problem *problem, Text *warnings, starling_error *error)
 {
     Deployment *deployment = &problem->deployment;
     bool differ = false;
+    const char *doubt = NULL;
     TRY(set_up(problem, warnings, error));
     TRY(term_copies_compare(problem, &differ, error));
-    if (!differ)
+    TRY(check_products(problem, differ, &doubt, error));
+    bool any_doubt = doubt;
+    TRY(cluster_any(problem->pool->cluster, &any_doubt, error));
+    if (!differ && !any_doubt)
         return 0;
-    deployment->generated.layout.has_one_copy = true;
     deployment_forget_binaries(deployment);
     text_free(warnings);
+    if (doubt)
+        products_drop(&deployment->generated, doubt);
+    if (any_doubt) {
+        problem->has_compared_copies = false;
+        return set_up_checked(problem, warnings, error);
+    }
+    deployment->generated.layout.has_one_copy = true;
     text_add(warnings,
              "the GPU compiler rounds its copies of this cost differently, so a slower "
              "kernel with one copy is used. Write a*b + c*d as fma(a, b, c*d) to avoid that\n");
@@ -98,8 +133,7 @@ static int admit(Problem *problem, Workload workload, starling_error *error)
             return status ? status : columns_generate(deployment, error);
     }
     Text warnings = {0};
-    return admission_end(deployment, set_up_with_equal_copies(problem, &warnings, error),
-                         &warnings);
+    return admission_end(deployment, set_up_checked(problem, &warnings, error), &warnings);
 }
 
 int problem_trace(Problem *problem, starling_error *error)

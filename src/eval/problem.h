@@ -17,7 +17,7 @@ struct Problem {
     Partitioner partitioner;
     RowParallel row_parallel;
     Digests digests;
-    bool has_compared_copies;    /* see term_copies.h */
+    bool has_compared_copies, has_compared_products; /* see term_copies.h */
     bool is_traced, is_verified; /* see compile/derivatives.h and derivatives/derivatives.h */
     Program programs[];          /* by active device */
 };

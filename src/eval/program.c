@@ -54,7 +54,7 @@ static void take_scratch(Program *program, const Card *card, Workload workload)
     trial.scratch = (Arena){0};
     take_for_points(&trial, 1);
     const int64_t wanted =
-        larger(workload.count, is_scanned(program->layout) ? MOST_PER_THREAD : 1);
+        larger(workload.count, is_scanned(program->layout) ? most_copies(program->layout) : 1);
     const int64_t most = power_of_two_below(program->scratch_limit / trial.bytes_per_point);
     const int largest =
         card->has_watchdog && is_scanned(program->layout) ? WATCHDOG_CAPACITY : LARGEST_CAPACITY;
@@ -65,7 +65,7 @@ Footprint program_footprint(const Cost *cost, const Layout *layout, const Device
                             Workload workload)
 {
     Program program = {cost, layout, &device->shard, device->scratch_limit,
-                       .processor = device->card->target.processor};
+                       .target = device->card->target};
     take_fixed(&program);
     take_scratch(&program, device->card, workload);
     return (Footprint){program.fixed.bytes + program.scratch.bytes,
@@ -90,7 +90,7 @@ int program_allocate(ActiveDevice *active, void *context, starling_error *error)
                          active->deployment->layout,
                          &active->plan->shard,
                          active->plan->scratch_limit,
-                         device->name.processor,
+                         active->home->card.target,
                          active,
                          device,
                          program->usage,

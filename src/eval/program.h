@@ -20,7 +20,7 @@ struct Program {
     const Layout *layout;
     const Shard *shard;
     int64_t scratch_limit;
-    Processor processor;
+    Target target;
     ActiveDevice *active; /* NULL in a prediction, as are the next two */
     Device *device;
     Usage *usage;

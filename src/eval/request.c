@@ -20,3 +20,14 @@ void *pack_points(const Cost *cost, const Layout *layout, const double *values, 
                    points + i * point_bytes(layout));
     return points;
 }
+
+void *draw_packed_points(const Cost *cost, const Layout *layout, uint64_t seed, int count,
+                         int copies)
+{
+    double *values = calloc((size_t)count * layout->dimension, sizeof *values);
+    for (int i = 0; values && i < count; i++)
+        point_draw(cost, seed, i / copies, values + (int64_t)i * layout->dimension);
+    void *points = values ? pack_points(cost, layout, values, count) : NULL;
+    free(values);
+    return points;
+}

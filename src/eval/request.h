@@ -103,4 +103,8 @@ typedef struct Reply {
  * of the bounds. Free them. NULL if there is no memory. */
 void *pack_points(const Cost *cost, const Layout *layout, const double *values, int64_t count);
 
+/* The same from the random points of a `seed`, each of which is there `copies` times in a row. */
+void *draw_packed_points(const Cost *cost, const Layout *layout, uint64_t seed, int count,
+                         int copies);
+
 #endif

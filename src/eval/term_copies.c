@@ -1,13 +1,12 @@
 #include "eval/term_copies.h"
 
 #include "eval/scan/stages.h"
-#include "model/points.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 /* Each point is repeated for every copy. */
-enum { POINTS = 8, COUNT = POINTS * MOST_PER_THREAD, SEED = 1 };
+enum { COUNT = 8 * MOST_PER_THREAD, SEED = 1 };
 
 typedef struct Trial {
     Problem *problem;
@@ -16,10 +15,10 @@ typedef struct Trial {
 } Trial;
 
 /* `values` has `width` numbers for each of the COUNT points. */
-static bool any_differ(const double *values, int width)
+static bool any_differ(const double *values, int width, int copies)
 {
     for (int64_t i = 0; i < (int64_t)COUNT * width; i++) {
-        const double first = values[i - i / width % MOST_PER_THREAD * width];
+        const double first = values[i - i / width % copies * width];
         if (values[i] != first && !(isnan(values[i]) && isnan(first)))
             return true;
     }
@@ -38,6 +37,7 @@ static int try_copies(ActiveDevice *active, void *context, starling_error *error
     if (active && !has_copies(active))
         return 0;
     const int width = trial->problem->layout->given_count;
+    const int copies = most_copies(trial->problem->layout);
     double costs[COUNT], *totals = calloc((size_t)COUNT * width + 1, sizeof *totals);
     if (!totals)
         return NO_MEMORY(error);
@@ -46,21 +46,10 @@ static int try_copies(ActiveDevice *active, void *context, starling_error *error
     const int status = active ? group_evaluate(&(DeviceGroup){.lead = active->work}, &request,
                                                (Range){0, COUNT}, error)
                               : problem_evaluate(trial->problem, &request, error);
-    if (!status && (any_differ(costs, 1) || any_differ(totals, width)))
+    if (!status && (any_differ(costs, 1, copies) || any_differ(totals, width, copies)))
         trial->differ = true;
     free(totals);
     return status;
-}
-
-/* NULL if there is no memory. */
-static void *draw_points(const Cost *cost, const Layout *layout)
-{
-    double *values = calloc((size_t)COUNT * layout->dimension, sizeof *values);
-    for (int i = 0; values && i < COUNT; i++)
-        point_draw(cost, SEED, i / MOST_PER_THREAD, values + (int64_t)i * layout->dimension);
-    void *points = values ? pack_points(cost, layout, values, COUNT) : NULL;
-    free(values);
-    return points;
 }
 
 int term_copies_compare(Problem *problem, bool *differ, starling_error *error)
@@ -72,7 +61,8 @@ int term_copies_compare(Problem *problem, bool *differ, starling_error *error)
     TRY(cluster_any(problem->pool->cluster, &any_has_copies, error));
     if (!any_has_copies || problem->has_compared_copies)
         return 0;
-    Trial trial = {problem, .points = draw_points(problem->cost, problem->layout)};
+    Trial trial = {problem, .points = draw_packed_points(problem->cost, problem->layout, SEED,
+                                                         COUNT, most_copies(problem->layout))};
     const int status = !trial.points ? NO_MEMORY(error)
                        : deployment_is_spread(deployment)
                            ? try_copies(NULL, &trial, error)

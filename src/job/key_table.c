@@ -100,8 +100,8 @@ const Key KEYS[] = {
      .meaning = "Declares that no term is negative, which allows pruning"},
     {"cost.prune", KEY_FLAG, .meaning = "`false` reads every row even where pruning is allowed"},
     {"cost.rewrite", KEY_FLAG,
-     .meaning =
-         "`false` runs the cost only as it is written, so its derivatives are finite differences"},
+     .meaning = "`false` runs the cost only as it is written, with finite differences and no "
+                "matrix products"},
     {"cost.fast_math", KEY_FLAG,
      .meaning = "Uses a GPU's approximate `exp`, `log`, `sin`, `cos` and division in `float32`"},
     {"cost.deadline_seconds", KEY_NUMBER,

@@ -78,6 +78,25 @@ void add_derivatives(cJSON *root, const GeneratedSource *generated)
         json_add_text(object, "reason", text_string(&generated->obstacle));
 }
 
+void add_products(cJSON *root, const GeneratedSource *generated, Target target)
+{
+    const ProductLayout *layout = &generated->layout.products;
+    if (!layout->length && !generated->product_obstacle.length)
+        return;
+    cJSON *object = json_add_object(root, "products");
+    json_add_number(object, "sums", layout->sum_count);
+    if (!layout->length) {
+        json_add_text(object, "reason", text_string(&generated->product_obstacle));
+        return;
+    }
+    const Tuning tuning = tuning_for(&generated->layout, target);
+    json_add_number(object, "length", layout->length);
+    json_add_text(object, "kernel",
+                  tuning.products.uses_tensor_cores ? "tensor cores"
+                  : tuning.scans_products           ? "blocked product"
+                                                    : "written term");
+}
+
 void problem_add_warnings(cJSON *root, const Problem *problem)
 {
     Text warnings = {0};

@@ -52,4 +52,8 @@ int problem_evaluate_values(Problem *problem, const double *values, Request requ
  * not, why. */
 void add_derivatives(cJSON *root, const GeneratedSource *generated);
 
+/* Adds `products` to `root`, if the term has sums of products or could not be traced for them. It
+ * names the kernel for `target`. */
+void add_products(cJSON *root, const GeneratedSource *generated, Target target);
+
 #endif

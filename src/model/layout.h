@@ -18,6 +18,43 @@ typedef struct DerivativeLayout {
     int point_slots, row_slots; /* the values that a point's function and a row's keep */
 } DerivativeLayout;
 
+/* A term that is rewritten around its sums of products; see kernels/common/products.h. All zeros if
+ * it is not. */
+typedef struct ProductLayout {
+    int length; /* of the longest vector */
+    int row_vectors, weight_vectors;
+    int sum_count; /* the pairs of those that the term uses */
+    int hoisted, intercepts;
+    int rest_length;          /* in operations */
+    bool is_gathered;         /* the factors of some row vector are not neighbours in one column */
+    bool has_integers;        /* among the factors */
+    bool rest_indexes_inputs; /* by the row */
+    bool has_gradient_kernel; /* kernels/gpu/product_gradient.cu suits the term */
+} ProductLayout;
+
+static inline int pair_count(const ProductLayout *products)
+{
+    return products->row_vectors * products->weight_vectors;
+}
+
+/* From one weight vector to the next: whole slices, in either precision. */
+static inline int vector_pitch(const ProductLayout *products)
+{
+    const int slice = STARLING_SLICE_BYTES / sizeof(float);
+    return (products->length + slice - 1) / slice * slice;
+}
+
+static inline int first_hoisted(const ProductLayout *products)
+{
+    return products->weight_vectors * vector_pitch(products);
+}
+
+/* The numbers that starling_term_weights gives. */
+static inline int weight_count(const ProductLayout *products)
+{
+    return first_hoisted(products) + products->hoisted;
+}
+
 typedef struct Layout {
     Precision precision;
     int dimension;
@@ -46,6 +83,7 @@ typedef struct Layout {
     int relation_count; /* in the constraints */
     bool has_residuals; /* the devices can form normal equations; see StarlingBandSums */
     DerivativeLayout derivatives;
+    ProductLayout products;
     int table_count;
     int64_t table_bytes[MOST_TABLES];
 } Layout;
@@ -64,6 +102,12 @@ static inline bool has_standard_errors(const Layout *layout)
 {
     return layout->has_residuals &&
            (layout->derivatives.has_jacobian || layout->dimension <= MOST_DIFFERENCED);
+}
+
+/* Whether a GPU sums the gradient with the rewritten term. */
+static inline bool has_product_gradient(const Layout *layout)
+{
+    return layout->derivatives.has_gradient && layout->products.has_gradient_kernel;
 }
 
 /* The numbers that a point's constraints give; see StarlingConstraintLaunch. */

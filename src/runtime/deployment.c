@@ -1,7 +1,6 @@
 #include "runtime/deployment.h"
 
 #include "base/clock.h"
-#include "compile/derivatives.h"
 #include "data/dataset_select.h"
 
 #include <math.h>
@@ -171,8 +170,7 @@ int deployment_compile(Deployment *deployment, starling_error *error)
 {
     const double start = clock_seconds();
     int status = compile_for_all(deployment, error);
-    if (status == STARLING_BAD_INPUT && deployment->layout->derivatives.has_gradient) {
-        derivatives_drop(&deployment->generated, DERIVATIVES_REFUSED);
+    while (status == STARLING_BAD_INPUT && compile_with_less(&deployment->generated)) {
         deployment_forget_binaries(deployment);
         status = compile_for_all(deployment, error);
     }
@@ -194,7 +192,7 @@ static int load_code(ActiveDevice *active, void *context, starling_error *error)
         return 0;
     if (!(active->code = calloc(1, device->backend->code_size)))
         return NO_MEMORY(error);
-    *active->code = (Code){device, *layout, .tuning = tuning_for(layout, home->name.processor)};
+    *active->code = (Code){device, *layout, .tuning = tuning_for(layout, home->card.target)};
     return device->backend->load_code(active->code, active->binary, error);
 }
 

@@ -85,7 +85,7 @@ void deployment_activate(Deployment *deployment, const DeviceNumbers *devices);
 void deployment_forget_binaries(Deployment *deployment);
 
 /* Compiles the source for each active device that has no binary yet. If it does not compile with
- * its derivatives, those are dropped. */
+ * its derivatives or its rewritten term, those are dropped. */
 int deployment_compile(Deployment *deployment, starling_error *error);
 
 /* Opens the active devices that are closed, and loads their binaries anew. */

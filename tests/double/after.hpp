@@ -45,6 +45,10 @@ DOUBLE_ENTRY(starling_persist)
 #endif
 #endif
 
+#if STARLING_HAS_PRODUCTS
+DOUBLE_ENTRY(starling_weigh)
+DOUBLE_ENTRY(starling_compare)
+#endif
 #if STARLING_HAS_RESIDUALS
 DOUBLE_ENTRY(starling_jacobian)
 #endif

@@ -44,13 +44,25 @@ typedef struct DoubleThread {
     unsigned char *shared;
 } DoubleThread;
 
+enum { DOUBLE_WARP = 32, DOUBLE_WORDS = 6 };
+
+typedef struct DoubleWords {
+    unsigned words[DOUBLE_WORDS];
+} DoubleWords;
+
 /* What the double does for a kernel. */
 typedef struct DoubleServices {
     const DoubleThread *(*self)(void);
     int (*barrier)(int vote);
     void (*yield)(void);
     void (*start_copy)(unsigned char *to, const unsigned char *from);
-    void (*finish_copies)(void);
+    void (*group_copies)(void);
+    void (*finish_groups)(int groups_left); /* -1 also for the copies that are in no group */
+    void (*start_bulk_copy)(const void *arrivals, unsigned char *to, const unsigned char *from,
+                            int bytes);
+    void (*finish_bulk_copies)(const void *arrivals);
+    /* Waits for all of the caller's warp, and gives DOUBLE_WORDS from each of its threads. */
+    const DoubleWords *(*share_in_warp)(const DoubleWords *own);
     void (*spend)(int microseconds);
 } DoubleServices;
 

@@ -26,7 +26,15 @@ typedef struct Block {
     int votes, result;
 } Block;
 
+/* Its threads' words alternate between two tables, so that one wait is enough for an exchange. */
+typedef struct Warp {
+    unsigned waiting, generation;
+    DoubleWords tables[2][DOUBLE_WARP];
+} Warp;
+
 typedef struct Copy {
+    const void *arrivals; /* of a bulk copy, which is in no group */
+    int group, bytes;
     unsigned char *to;
     const unsigned char *from;
 } Copy;
@@ -34,9 +42,10 @@ typedef struct Copy {
 typedef struct Fibre {
     DoubleThread self;
     Block *block;
+    Warp *warp;
     Place place;
     Copy copies[MOST_COPIES];
-    int copy_count;
+    int copy_count, group;
     bool has_stack, is_running;
     char stack[STACK_BYTES];
 } Fibre;
@@ -84,21 +93,63 @@ static int barrier(int vote)
 }
 
 /* The data arrives as late as it may, and until then the destination is rubbish. */
-static void start_copy(unsigned char *to, const unsigned char *from)
+static void start_bulk_copy(const void *arrivals, unsigned char *to, const unsigned char *from,
+                            int bytes)
 {
     require(current->copy_count < MOST_COPIES, "too many copies in flight");
-    require(((size_t)to | (size_t)from) % COPY_BYTES == 0, "a copy is misaligned");
-    for (int word = 0; word < COPY_BYTES / 4; word++)
+    require(((size_t)to | (size_t)from | (size_t)bytes) % COPY_BYTES == 0, "a copy is misaligned");
+    for (int word = 0; word < bytes / 4; word++)
         require(((const unsigned *)from)[word] != DOUBLE_RUBBISH,
                 "a copy reads memory that was never written");
-    current->copies[current->copy_count++] = (Copy){memset(to, 0xFF, COPY_BYTES), from};
+    current->copies[current->copy_count++] =
+        (Copy){arrivals, current->group, bytes, memset(to, 0xFF, (size_t)bytes), from};
 }
 
-static void finish_copies(void)
+static void start_copy(unsigned char *to, const unsigned char *from)
 {
-    for (int i = 0; i < current->copy_count; i++)
-        memcpy(current->copies[i].to, current->copies[i].from, COPY_BYTES);
-    current->copy_count = 0;
+    start_bulk_copy(NULL, to, from, COPY_BYTES);
+}
+
+static void group_copies(void)
+{
+    current->group++;
+}
+
+static void finish_some(const void *arrivals, int end_group)
+{
+    int left = 0;
+    for (const Copy *copy = current->copies; copy < current->copies + current->copy_count; copy++)
+        if (copy->arrivals == arrivals && copy->group < end_group)
+            memcpy(copy->to, copy->from, (size_t)copy->bytes);
+        else
+            current->copies[left++] = *copy;
+    current->copy_count = left;
+}
+
+static void finish_groups(int groups_left)
+{
+    finish_some(NULL, current->group - groups_left);
+}
+
+static void finish_bulk_copies(const void *arrivals)
+{
+    finish_some(arrivals, current->group + 1);
+}
+
+static const DoubleWords *share_in_warp(const DoubleWords *own)
+{
+    Warp *warp = current->warp;
+    const unsigned generation = warp->generation, lane = current->self.thread.x % DOUBLE_WARP;
+    warp->tables[generation % 2][lane] = *own;
+    if (++warp->waiting == DOUBLE_WARP) {
+        warp->waiting = 0;
+        warp->generation++;
+    }
+    for (; warp->generation == generation; yield())
+        require(current[(int)(lane ^ 1) - (int)lane].is_running &&
+                    current->block->waiting + DOUBLE_WARP <= current->self.threads.x,
+                "a thread left its warp before an exchange");
+    return warp->tables[generation % 2];
 }
 
 static void spend(int microseconds)
@@ -108,7 +159,10 @@ static void spend(int microseconds)
 
 static void serve(void)
 {
-    static const DoubleServices SERVICES = {self, barrier, yield, start_copy, finish_copies, spend};
+    static const DoubleServices SERVICES = {
+        self,          barrier,       yield,           start_copy,
+        group_copies,  finish_groups, start_bulk_copy, finish_bulk_copies,
+        share_in_warp, spend};
     for (;; yield()) {
         kernel_at_work(&SERVICES, arguments_at_work);
         require(!current->copy_count, "a copy was never waited for");
@@ -152,6 +206,7 @@ long long double_launch(DoubleKernel kernel, void **arguments, DoubleIndex grid,
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     static Block states[MOST_FIBRES];
+    static Warp warps[MOST_FIBRES / DOUBLE_WARP];
     const unsigned blocks = grid.x * grid.y, together = cooperative ? blocks : 1;
     require(together * threads <= MOST_FIBRES, "too many threads at once");
     pthread_mutex_lock(&lock);
@@ -177,6 +232,7 @@ long long double_launch(DoubleKernel kernel, void **arguments, DoubleIndex grid,
                                              grid,
                                              shared[b]};
                 fibre->block = &states[b];
+                fibre->warp = &warps[(b * threads + t) / DOUBLE_WARP];
                 fibre->is_running = true;
             }
         }

@@ -16,7 +16,7 @@ int __wrap_compile(const GeneratedSource *generated, Target target, Text *binary
 {
     (void)binary;
     Text source = {0};
-    const int status = source_assemble(generated, target.processor, &source, error);
+    const int status = source_assemble(generated, target, &source, error);
     text_free(&source);
     return status;
 }

@@ -7,6 +7,7 @@ import subprocess
 import numpy as np
 import pytest
 from mpi_ranks import MPIRUN, PROGRAM, RUN, needs_mpi, ranks
+from product_costs import SHAPES
 from project import BUILD, ROOT, answer, slow_except, vector
 
 # Where ./bootstrap puts the headers of 12.4, and NVRTC 12, which is the last that knows sm_61.
@@ -180,6 +181,27 @@ def test_the_kernels_compile_for_the_oldest_and_the_newest_card(double, family, 
     checked = double.command("check")
     assert checked["compiled"]["gpu"], checked["warnings"]
     assert (checked["derivatives"]["cost"] == "exact") == (family != "ranked")
+
+
+@pytest.mark.parametrize(
+    ("name", "architecture"),
+    slow_except(
+        [("288 features", architecture) for architecture in (61, 80, 90, 120)]
+        + [("complex top mean", 90), ("separate columns", 90), ("31 features", 120)],
+        ("288 features", 90),
+    ),
+)
+def test_the_kernels_for_products_compile_for_each_kind_of_card(double, name, architecture):
+    double.environment.update(DOUBLE_ARCHITECTURES=str(architecture), STARLING_NVRTC=f"{NVRTC_12}:")
+    if (reason := reasons(double)[0]) and not os.environ.get("STARLING_CI"):
+        pytest.skip(reason)
+    double.algorithm = "auto"
+    SHAPES[name](99).write(double, devices="cuda:0")
+    checked = double.command("check")
+    assert checked["compiled"]["gpu"], checked["warnings"]
+    assert checked["derivatives"]["cost"] == "exact"
+    kernel = "tensor cores" if architecture >= 80 else "blocked product"
+    assert checked["products"].get("kernel") == kernel
 
 
 @pytest.mark.slow

@@ -86,8 +86,8 @@ int cpu_run_rows(Code *code, RowKernel kernel, StarlingRowLaunch *launch, starli
 {
     (void)error;
     CpuCode *cpu = (CpuCode *)code;
-    const bool has_places =
-        kernel != ROWS_PREPARE && kernel != ROWS_MERGE && kernel != ROWS_RECOUNT;
+    const bool has_places = kernel != ROWS_PREPARE && kernel != ROWS_WEIGH &&
+                            kernel != ROWS_MERGE && kernel != ROWS_RECOUNT;
     const bool has_particles = !has_places || kernel == ROWS_SCAN || sums_bands(kernel);
     Bands range = has_places ? (Bands){launch->first, launch->last} : (Bands){0, 1};
     if (sums_bands(kernel))

@@ -141,8 +141,8 @@ static int run_on_bands(CudaCode *cuda, RowKernel which, const StarlingRowLaunch
     return 0;
 }
 
-/* The merge and the recount read only scratch memory, and have few points on a card with a
- * watchdog, so they are never cut. */
+/* The merge, the recount and the weighing read only scratch memory, and have few points on a card
+ * with a watchdog, so they are never cut. */
 int cuda_run_rows(Code *code, RowKernel kernel, StarlingRowLaunch *launch, starling_error *error)
 {
     CudaCode *cuda = (CudaCode *)code;
@@ -151,6 +151,8 @@ int cuda_run_rows(Code *code, RowKernel kernel, StarlingRowLaunch *launch, starl
         return prepare(cuda, launch, error);
     case ROWS_MERGE:
         return start(code, &cuda->row_kernels[kernel], merge_shape(launch), launch, error);
+    case ROWS_WEIGH:
+        return start(code, &cuda->row_kernels[kernel], weigh_shape(code, launch), launch, error);
     case ROWS_RECOUNT:
         return start(code, &cuda->row_kernels[kernel], recount_shape(launch), launch, error);
     default:

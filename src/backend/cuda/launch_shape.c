@@ -3,7 +3,7 @@
 #include <math.h>
 
 enum {
-    WARP = 32,
+    WARP = STARLING_WARP,
     REGISTERS = 65536,      /* of a multiprocessor */
     MOST_BLOCKS = 16,       /* on a multiprocessor */
     SHARED_RESERVED = 1024, /* by the driver, for each block */
@@ -72,8 +72,53 @@ static double scan_time(const Card *card, const Code *code, int registers, const
            (fmax(idling, uneven) + waiting);
 }
 
+/* Few chunks are spread over as many multiprocessors as they can fill with a warpgroup. */
+static Grid warpgroup_scan_shape(const Card *card, const Code *code, StarlingRowLaunch *launch)
+{
+    const ProductTuning *tuning = &code->tuning.products;
+    const int64_t groups = divide_up(launch->count, tuning->group_particles);
+    const int64_t chunks = launch->last - launch->first;
+    const int64_t warps =
+        smaller(tuning->warps,
+                round_up(divide_up(groups * chunks, card->multiprocessors), STARLING_WARPGROUP));
+    launch->row_lanes = (int)warps;
+    return (Grid){groups * divide_up(chunks, warps), (int)warps * WARP,
+                  warpgroup_shared_bytes(tuning, (int)warps)};
+}
+
+/* Here `lanes` and `row_lanes` count warps. Warps with the same rows share their copy, and so do
+ * warps with the same weights, unless those are in registers. */
+static Grid product_scan_shape(const Card *card, const Code *code, StarlingRowLaunch *launch)
+{
+    const ProductTuning *tuning = &code->tuning.products;
+    const int64_t groups = divide_up(launch->count, tuning->group_particles);
+    const int64_t chunks = launch->last - launch->first;
+    const int room = (card->block_shared_bytes - STATIC_BYTES) / tuning->stages;
+    int64_t lanes = tuning->weight_place == STARLING_IN_REGISTERS ? tuning->warps
+                    : tuning->weight_bytes * 2 + tuning->row_bytes * 2 <= room &&
+                            tuning->weight_place == STARLING_IN_SHARED
+                        ? 2
+                        : 1;
+    const int64_t blocks = divide_up(groups, lanes);
+    lanes = divide_up(groups, blocks);
+    const int64_t row_lanes =
+        smaller(smaller(tuning->warps / lanes, divide_up(blocks * chunks, card->multiprocessors)),
+                (room - lanes * tuning->weight_bytes) / tuning->row_bytes);
+    if (row_lanes < 1)
+        return (Grid){0};
+    launch->lanes = (int)lanes;
+    launch->row_lanes = (int)row_lanes;
+    return (Grid){blocks * divide_up(chunks, row_lanes), (int)(lanes * row_lanes * WARP),
+                  (int)(lanes * tuning->weight_bytes + row_lanes * tuning->row_bytes) *
+                      tuning->stages};
+}
+
 Grid scan_shape(const Card *card, const Code *code, int registers, StarlingRowLaunch *launch)
 {
+    if (code->tuning.products.uses_warpgroups)
+        return warpgroup_scan_shape(card, code, launch);
+    if (code->tuning.scans_products)
+        return product_scan_shape(card, code, launch);
     const int64_t wanted = divide_up(launch->count, code->tuning.per_thread);
     const int64_t most_row_lanes =
         smaller(code->tuning.tile_rows / code->tuning.group_rows, STARLING_MOST_THREADS);
@@ -94,6 +139,12 @@ Grid scan_shape(const Card *card, const Code *code, int registers, StarlingRowLa
         }
     }
     return best;
+}
+
+Grid weigh_shape(const Code *code, const StarlingRowLaunch *launch)
+{
+    return (Grid){round_up(launch->count, larger(code->tuning.products.group_particles, 1)),
+                  STARLING_SWARM_THREADS, 0};
 }
 
 Grid merge_shape(const StarlingRowLaunch *launch)
@@ -164,6 +215,6 @@ Grid persistent_shape(const Card *card, const Code *code, int count, int *per_bl
 
 int64_t swarm_slot_bytes(const Layout *layout)
 {
-    bool can_persist = tuning_for(layout, PROCESSOR_GPU).staged;
+    bool can_persist = tuning_for(layout, (Target){.processor = PROCESSOR_GPU}).staged;
     return can_persist ? 2 * STARLING_SWARM_THREADS * (16 + 2 * point_bytes(layout)) : 0;
 }

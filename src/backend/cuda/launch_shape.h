@@ -17,6 +17,9 @@ Grid scan_shape(const Card *card, const Code *code, int registers, StarlingRowLa
 /* For ROWS_RECOUNT. Sets the launch's `lanes`. */
 Grid recount_shape(StarlingRowLaunch *launch);
 
+/* For ROWS_WEIGH: a block for each particle, and for each place that is left in the last warp. */
+Grid weigh_shape(const Code *code, const StarlingRowLaunch *launch);
+
 /* For ROWS_MERGE. */
 Grid merge_shape(const StarlingRowLaunch *launch);
 

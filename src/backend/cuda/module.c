@@ -15,6 +15,16 @@ static int find_kernel(CudaCode *code, const char *name, Kernel *kernel, starlin
                : 0;
 }
 
+static bool has_row_kernel(const Code *code, RowKernel kernel)
+{
+    const Layout *layout = &code->layout;
+    if (kernel == ROWS_WEIGH || kernel == ROWS_COMPARE)
+        return code->tuning.uses_products;
+    return kernel == ROWS_JACOBIAN   ? layout->has_residuals
+           : kernel == ROWS_GRADIENT ? layout->derivatives.has_gradient
+                                     : true;
+}
+
 int cuda_load_code(Code *code, const Text *binary, starling_error *error)
 {
     static const char *const SWARM_NAMES[SWARM_KERNELS] = {
@@ -37,8 +47,7 @@ int cuda_load_code(Code *code, const Text *binary, starling_error *error)
         return 0;
     }
     for (int i = 0; i < ROW_KERNELS; i++)
-        if ((i != ROWS_JACOBIAN || code->layout.has_residuals) &&
-            (i != ROWS_GRADIENT || code->layout.derivatives.has_gradient))
+        if (has_row_kernel(code, (RowKernel)i))
             TRY(find_kernel(cuda, ROW_KERNEL_NAMES[i], &cuda->row_kernels[i], error));
     return CUDA(error, FuncGetAttribute, &cuda->scan_registers, CU_FUNC_ATTRIBUTE_NUM_REGS,
                 cuda->row_kernels[ROWS_SCAN].function);

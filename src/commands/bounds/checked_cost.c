@@ -58,7 +58,7 @@ static int compile_checked(CheckedCost *checked, const Cost *cost, const Generat
     with_options.extra_options = options;
     Text source = {0}, log = {0};
     text_add(&source, "#define STARLING_CHECKED\n");
-    int status = source_assemble(generated, PROCESSOR_CPU, &source, error);
+    int status = source_assemble(generated, (Target){.processor = PROCESSOR_CPU}, &source, error);
     add_constraint_calls(cost, &source);
     if (!status)
         status = text_status(&source, error);

@@ -40,8 +40,9 @@ static void choose_options(const GeneratedSource *generated, Target target, Opti
                                   "--diag-error=61,117,940", "--diag-suppress=177,550",
                                   generated->layout.fast_math ? "--prec-div=false" : NULL,
                                   "--prec-sqrt=false"}};
-    snprintf(options->architecture, sizeof options->architecture, "-arch=sm_%d",
-             target.architecture);
+    snprintf(options->architecture, sizeof options->architecture, "-arch=sm_%d%s",
+             target.architecture,
+             tuning_for(&generated->layout, target).products.uses_warpgroups ? "a" : "");
     while (options->list[options->count])
         options->count++;
     if (can_number_lines(generated))

@@ -16,6 +16,10 @@ typedef enum TracedFunction {
     TRACED_FUNCTIONS
 } TracedFunction;
 
+/* The tape's arrays: the function's first argument, the totals, each field of Row, and the tables.
+ */
+enum { INPUT_ARRAY, TOTALS_ARRAY, FIRST_FIELD_ARRAY };
+
 /* A cost's code, ready to be traced. Start from {0}. */
 typedef struct TraceableCode {
     const Cost *cost;

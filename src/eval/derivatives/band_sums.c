@@ -50,14 +50,14 @@ static int64_t capacity_for(const Program *program, ItemSizes sizes)
     return larger(smaller(SUB_BATCH_BYTES / each, LARGEST_CAPACITY), 1);
 }
 
-/* See ThreadSums in kernels/gpu/gradient.cu. With less memory, fewer blocks take turns. */
+/* See ThreadSums in kernels/gpu/thread_sums.h. With less memory, fewer blocks take turns. */
 static void take_thread_scratch(Program *program)
 {
     const Layout *layout = program->layout;
     StarlingBandSums *launch = &program->band_sums.launch;
     const int64_t each = (layout->inputs + 1) * (int64_t)real_bytes(layout->precision) +
                          layout->derivatives.row_slots * (int64_t)sizeof(double);
-    if (program->processor != PROCESSOR_GPU || each <= STARLING_MOST_LOCAL_BYTES)
+    if (program->target.processor != PROCESSOR_GPU || each <= STARLING_MOST_LOCAL_BYTES)
         return;
     launch->block_bytes = each * STARLING_MOST_THREADS;
     launch->most_blocks = (int)larger(
@@ -92,7 +92,8 @@ void band_sums_take_memory(Program *program)
     own->launch.parameters = arena_take(arena, parameters, DEVICE_MEMORY);
     own->launch.sums = arena_take(arena, sums, DEVICE_MEMORY);
     own->host_sums = arena_take(arena, sums, HOST_MEMORY);
-    if (layout->derivatives.has_gradient)
+    if (layout->derivatives.has_jacobian ||
+        (layout->derivatives.has_gradient && !has_product_gradient(layout)))
         take_thread_scratch(program);
 }
 
@@ -144,14 +145,26 @@ static int sum_own_bands(ActiveDevice *active, void *context, starling_error *er
                        program->band_sums.launch.sums, bytes, error);
 }
 
+static void add_neighbours(StarlingNeighbours *all, const StarlingNeighbours *of_band, int band)
+{
+    const StarlingBandRange own = {band, band + 1};
+    if (of_band->count != 0)
+        all->counted_bands = starling_join_bands(all->counted_bands, own);
+    if (of_band->below_ties != 0 && (all->below_ties == 0 || of_band->below > all->below))
+        all->below_bands = own;
+    else if (of_band->below_ties != 0 && of_band->below == all->below)
+        all->below_bands = starling_join_bands(all->below_bands, own);
+    starling_add_neighbours(all, *of_band);
+}
+
 /* Adds one band's numbers for an item. Those after the first `added` are StarlingNeighbours. */
-static void add_band(double *sums, const double *band, int64_t added, int64_t count)
+static void add_band(double *sums, int number, const double *band, int64_t added, int64_t count)
 {
     for (int64_t i = 0; i < added; i++)
         sums[i] += band[i];
     for (int64_t i = added; i < count; i += sizeof(StarlingNeighbours) / sizeof *sums)
-        starling_add_neighbours((StarlingNeighbours *)(sums + i),
-                                *(const StarlingNeighbours *)(band + i));
+        add_neighbours((StarlingNeighbours *)(sums + i), (const StarlingNeighbours *)(band + i),
+                       number);
 }
 
 int band_sums_evaluate(const DeviceGroup *group, const Request *request, const BandSums *items,
@@ -171,7 +184,7 @@ int band_sums_evaluate(const DeviceGroup *group, const Request *request, const B
         memset(sums, 0, count * length * sizeof *sums);
         for (int band = 0; band < lead->scan.views[request->rows].bands; band++)
             for (int64_t i = 0; i < count; i++, band_sums += length)
-                add_band(sums + i * length, band_sums, added, length);
+                add_band(sums + i * length, band, band_sums, added, length);
     }
     return 0;
 }

@@ -83,14 +83,17 @@ static void weigh_totals(const Chain *chain, int point)
     }
 }
 
-/* Moves `*level` to the kernel's nearest value. Gives how often that occurs, and how many are
- * higher.
- */
-static double snap_level(const StarlingNeighbours *near, double *level, double *higher)
+/* Moves `*level` to the kernel's nearest value, and adds the `bands` that have that or more. Gives
+ * how often it occurs, and how many are higher. */
+static double snap_level(const StarlingNeighbours *near, double *level, StarlingBandRange *bands,
+                         double *higher)
 {
     const bool is_above = near->above_ties != 0 &&
                           (near->below_ties == 0 || !(near->above - *level > *level - near->below));
     *level = is_above ? near->above : near->below;
+    *bands = starling_join_bands(*bands, near->counted_bands);
+    if (!is_above)
+        *bands = starling_join_bands(*bands, near->below_bands);
     *higher = near->count - (is_above ? near->above_ties : 0);
     return is_above ? near->above_ties : near->below_ties;
 }
@@ -101,12 +104,13 @@ static void share_weight(int reduction, const Levels *levels, const StarlingNeig
 {
     const double whole = weights->weight;
     double higher = 0;
-    const double ties = snap_level(near, &weights->levels[0], &higher);
+    const double ties = snap_level(near, &weights->levels[0], &weights->bands, &higher);
     if (reduction == STARLING_QUANTILE) {
         weights->weight = 0;
         weights->tie_weights[0] = whole * levels->share / ties;
         weights->tie_weights[1] =
-            whole * (1 - levels->share) / snap_level(near + 1, &weights->levels[1], &higher);
+            whole * (1 - levels->share) /
+            snap_level(near + 1, &weights->levels[1], &weights->bands, &higher);
     } else {
         weights->weight = whole / fmax(levels->count, higher);
         weights->tie_weights[0] = whole * fmax(1 - higher / levels->count, 0) / ties;

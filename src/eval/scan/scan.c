@@ -1,5 +1,6 @@
 #include "base/clock.h"
 #include "eval/program.h"
+#include "eval/scan/products.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -22,6 +23,7 @@ void scan_take_memory(Program *program)
         scan->sizes[rows] = arena_take(arena, total_bytes(program), DEVICE_MEMORY);
     scan->launch.selected = arena_take(arena, chunks * total_bytes(program), VISIBLE_MEMORY);
     scan->launch.negative_seen = arena_take(arena, sizeof(int), VISIBLE_MEMORY);
+    products_take_memory(program);
 }
 
 void scan_take_scratch(Program *program)
@@ -37,6 +39,7 @@ void scan_take_scratch(Program *program)
     launch->inputs =
         layout->is_prepared ? program_take_per_point(program, input_bytes) : program->points;
     program->scan.partials = program_take_per_point(program, chunks * total_bytes(program));
+    products_take_scratch(program);
     launch->band_sums = program_take_per_point(program, bands * total_bytes(program));
     if (pruning_is_possible(program) || layout->tally_words)
         program->scan.active = program_take_per_point(program, sizeof(int));
@@ -52,7 +55,7 @@ static int choose_points(Program *program, const Pass *pass, starling_error *err
                         : 0;
 }
 
-static int prepare_points(Program *program, const SubBatch *batch, starling_error *error)
+int scan_prepare_points(Program *program, const SubBatch *batch, starling_error *error)
 {
     StarlingRowLaunch *launch = &program->scan.launch;
     TRY(program_send_points(program, batch, error));
@@ -91,11 +94,13 @@ int scan_read(Program *program, const Pass *pass, Bands bands, starling_error *e
 {
     StarlingRowLaunch *launch = &program->scan.launch;
     if (pass->is_first)
-        TRY(prepare_points(program, pass->batch, error));
+        TRY(scan_prepare_points(program, pass->batch, error));
     TRY(choose_points(program, pass, error));
     set_view(program, pass);
     launch->first_band = bands.first;
     launch->band_count = bands.end - bands.first;
+    if (program->active->code->tuning.scans_products && pass->reading != READ_KEPT)
+        TRY(program_run(program, ROWS_WEIGH, launch, error));
     if (pass->windows)
         TRY(tallies_reset(program, pass, error));
     TRY(pass->reading == READ_SAMPLE ? tallies_read_sample(program, error)

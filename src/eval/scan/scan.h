@@ -36,6 +36,9 @@ void scan_take_memory(Program *program);
 /* Takes the part's memory that depends on the capacity. */
 void scan_take_scratch(Program *program);
 
+/* Gives the device a sub-batch's points, and runs any `prepare` on them. */
+int scan_prepare_points(Program *program, const SubBatch *batch, starling_error *error);
+
 /* Does the pass on `bands`. Any tallies are in the program's selector on return, but sums may still
  * be in the making. */
 int scan_read(Program *program, const Pass *pass, Bands bands, starling_error *error);

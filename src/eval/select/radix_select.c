@@ -2,7 +2,7 @@
 
 #include <float.h>
 #include <math.h>
-#include <stdlib.h>
+#include <string.h>
 
 static const double MARGIN_DEVIATIONS = 4.5, MARGIN_RANKS = 4;
 
@@ -190,10 +190,28 @@ static void narrow_on_sample(Selection *selection, const Tally *tally)
             lower.is_beyond || !selection->sampled ? selection->window.low : lower.low;
 }
 
-static int compare_falling(const void *first, const void *second)
+/* Hoare's selection: moves the `rank` highest of `count` keys to the front, the lowest of them
+ * last.
+ */
+static void select_highest(int64_t *keys, int64_t count, int64_t rank)
 {
-    const long long a = *(const long long *)first, b = *(const long long *)second;
-    return (a < b) - (a > b);
+    for (int64_t first = 0, last = count - 1; first < last;) {
+        const int64_t pivot = keys[rank - 1];
+        int64_t low = first, high = last;
+        while (low <= high) {
+            while (keys[low] > pivot)
+                low++;
+            while (keys[high] < pivot)
+                high--;
+            if (low > high)
+                break;
+            const int64_t moved = keys[low];
+            keys[low++] = keys[high];
+            keys[high--] = moved;
+        }
+        first = high < rank - 1 ? low : first;
+        last = low > rank - 1 ? high : last;
+    }
 }
 
 /* As NumPy's default, which also decides the rounding. */
@@ -236,8 +254,11 @@ static bool narrow(Selection *selection, const Tally *tally)
     ExactSum sum = tally->sum;
     int64_t key = 0, above = 0;
     if (window->mode == STARLING_LIST) {
+        int64_t keys[STARLING_WINDOW_BINS];
+        memcpy(keys, tally->bins, (size_t)tally->inside * sizeof *keys);
+        select_highest(keys, tally->inside, selection->rank - tally->above);
         for (int64_t i = 0; i < selection->rank - tally->above; i++)
-            exact_add_key(&sum, key = (int64_t)tally->bins[i], 1);
+            exact_add_key(&sum, key = keys[i], 1);
     } else {
         const int bin = find_bin(tally, selection->rank, &above);
         key = bin_low(window, bin);
@@ -251,7 +272,7 @@ static bool narrow(Selection *selection, const Tally *tally)
     return true;
 }
 
-bool selection_read(Selection *selection, unsigned long long *words)
+bool selection_read(Selection *selection, const unsigned long long *words)
 {
     if (words[STARLING_NANS] && !selection->is_estimating) {
         selection->value = NAN;
@@ -260,7 +281,6 @@ bool selection_read(Selection *selection, unsigned long long *words)
     }
     if (words[STARLING_LISTED] > STARLING_WINDOW_BINS)
         return false;
-    qsort(words + STARLING_FIRST_BIN, words[STARLING_LISTED], sizeof *words, compare_falling);
     const Tally tally = tally_of(selection, words);
     if (selection->wants != READ_KEPT) {
         selection->kept_low = words[STARLING_LOST] ? INT64_MAX : selection->window.keep;

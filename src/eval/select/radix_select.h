@@ -43,7 +43,7 @@ void selection_begin(Selection *selection, bool has_sample);
 
 /* Takes the tally, in `words`, of the reading that it wanted, and then wants another or has its
  * value. Returns false if the tally contradicts an earlier one. */
-bool selection_read(Selection *selection, unsigned long long *words);
+bool selection_read(Selection *selection, const unsigned long long *words);
 
 /* Raises a top mean's `value` to what `words`, the tally of only some of the rows, proves. */
 void selection_bound(Selection *selection, const unsigned long long *words);

@@ -89,6 +89,11 @@ static int describe(cJSON *root, const Cost *cost, const Layout *layout,
     return outcome->runs ? add_runs(root, cost, options, outcome, error) : 0;
 }
 
+static void add_own_products(cJSON *root, const Deployment *deployment)
+{
+    add_products(root, &deployment->generated, deployment->active->home->card.target);
+}
+
 int result_describe(const Ending *ending, cJSON *root, bool *lacks_fit, starling_error *error)
 {
     const Cost *cost = ending->cost;
@@ -99,6 +104,8 @@ int result_describe(const Ending *ending, cJSON *root, bool *lacks_fit, starling
     if (ending->problem && ending->problem->problem->is_verified &&
         ending->options->method->uses_derivatives)
         add_derivatives(root, &ending->problem->problem->deployment.generated);
+    if (ending->problem)
+        add_own_products(root, &ending->problem->problem->deployment);
     result_add_warnings(root, ending);
     result_add_problem(root, ending->job, cost);
     TRY(result_add_trace(root, cost, outcome, error));

@@ -121,7 +121,7 @@ static bool fits(const Plan *plan, DevicePlan *device, int64_t room)
 
 static StarlingView view_for(const Plan *plan, Processor processor)
 {
-    const Tuning tuning = tuning_for(plan->layout, processor);
+    const Tuning tuning = tuning_for(plan->layout, (Target){.processor = processor});
     return plan->rows ? view_of(&tuning, plan->rows, (Sample){0}) : (StarlingView){0};
 }
 

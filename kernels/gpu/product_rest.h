@@ -1,0 +1,94 @@
+/* The rest of the term in the scans of products, which runs on the sums where they are: in the
+ * threads' registers. In a warp, SHARERS threads that are STRIDE lanes apart have the same
+ * particles, each for other rows. Particles past the last one repeat it. */
+
+enum { MOST_HOISTED_REGISTERS = 32 };
+
+template <int SHARERS, int STRIDE> struct Rest {
+    static constexpr int FIRST_USED = MULTIPLIES_INTERCEPTS ? STARLING_INTERCEPTS : 0;
+    static constexpr bool IS_IN_REGISTERS =
+        PER_THREAD * (STARLING_HOISTED - FIRST_USED) <= MOST_HOISTED_REGISTERS;
+    static constexpr int SUMS = PER_THREAD * TOTALS, OWN_SUMS = (SUMS + SHARERS - 1) / SHARERS;
+    StripSums &strip;
+    const real *weights; /* of the first particle */
+    real hoisted[PER_THREAD][IS_IN_REGISTERS ? STARLING_HOISTED + 1 : 1];
+    double chunk_sums[OWN_SUMS]; /* the sharers keep them in turn */
+
+    static __forceinline__ bool keeps(int sum)
+    {
+        return (int)threadIdx.x / STRIDE % SHARERS == sum % SHARERS;
+    }
+
+    __forceinline__ const real *hoisted_in_memory(int k) const
+    {
+        return weights + k * STARLING_WEIGHT_COUNT + STARLING_FIRST_HOISTED;
+    }
+
+    __forceinline__ Rest(StripSums &sums, int first_slot)
+        : strip(sums),
+          weights(starling_slot_weights(&sums.counters.launch, first_slot)), chunk_sums{}
+    {
+        strip.clear();
+#pragma unroll
+        for (int k = 0; k < PER_THREAD; k++)
+#pragma unroll
+            for (int i = FIRST_USED; IS_IN_REGISTERS && i < STARLING_HOISTED; i++)
+                hoisted[k][i] = hoisted_in_memory(k)[i];
+#pragma unroll
+        for (int i = 0; i < SUMS; i++)
+            if (keeps(i))
+                chunk_sums[i / SHARERS] = starling_identity(i % TOTALS);
+    }
+
+    /* Adds the thread's two rows, from `first` on and `apart`, of the stage's `count`.
+     * `sum_of(k, pair, row)` gives the sums of the particle `k`. */
+    template <class SumOf>
+    __forceinline__ void add_rows(const Stage &stage, int first, int apart, int count, SumOf sum_of)
+    {
+        const StarlingRowLaunch &launch = strip.counters.launch;
+#pragma unroll
+        for (int which = 0; which < 2; which++) {
+            const int index = first + which * apart;
+            if (index >= count)
+                continue;
+            const Row row = stage.row(launch, index);
+            strip.add(row, [&](int k, real *values) {
+                real sums[STARLING_PAIR_COUNT], own[STARLING_HOISTED + 1];
+#pragma unroll
+                for (int i = 0; i < STARLING_HOISTED; i++)
+                    own[i] = i < FIRST_USED    ? (real)-0.0 /* which changes no sum */
+                             : IS_IN_REGISTERS ? hoisted[k][i]
+                                               : hoisted_in_memory(k)[i];
+#pragma unroll
+                for (int pair = 0; pair < STARLING_PAIR_COUNT; pair++)
+                    sums[pair] = sum_of(k, pair, which);
+                const int slot = min(strip.counters.first_slot + k, launch.count - 1);
+                starling_rest_values(starling_slot_input(&launch, slot), own, sums, &row, values);
+            });
+        }
+        strip.counters.make_room();
+    }
+
+    /* The sharers add their sums in a fixed tree. */
+    __forceinline__ void end_strip()
+    {
+#pragma unroll
+        for (int i = 0; i < SUMS; i++) {
+            real sum = strip.sums[i / TOTALS][i % TOTALS];
+#pragma unroll
+            for (int mask = STRIDE; mask < SHARERS * STRIDE; mask *= 2)
+                sum = starling_combine(i % TOTALS, sum, from_partner(sum, mask));
+            if (keeps(i))
+                chunk_sums[i / SHARERS] =
+                    starling_combine_wide(i % TOTALS, chunk_sums[i / SHARERS], sum);
+        }
+        strip.clear();
+    }
+
+    __forceinline__ void close(int chunk)
+    {
+        strip.close(
+            chunk, [&](int i) { return chunk >= 0 && keeps(i); },
+            [&](int i) { return chunk_sums[i / SHARERS]; });
+    }
+};
