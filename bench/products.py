@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times the costs that have sums of products: an iteration, a gradient and the first compilation.
+"""Times the costs that have sums of products: an iteration and a gradient.
 
 Exits with 1 if a cost differs from the float64 reference or a peer gave no result.
 """
@@ -36,7 +36,8 @@ def ask_peers(product: Product, folder: Path) -> dict[tuple[str, str], Json | No
 
 
 def iteration_seconds(product: Product, workload: str, **settings: object) -> float:
-    result = product.call("run", workload, stop={"iterations": 20}, **settings)
+    """Over a second, by when a card has come down to the clock that its power allows."""
+    result = product.call("run", workload, stop={"seconds": 1}, **settings)
     return float(result["seconds"]["search"] / (result["iterations"] + 1))
 
 

@@ -40,31 +40,42 @@ template <int SHARERS, int STRIDE> struct Rest {
                 chunk_sums[i / SHARERS] = starling_identity(i % TOTALS);
     }
 
+    typedef real RowSums[PER_THREAD][STARLING_PAIR_COUNT];
+
+    __forceinline__ void add_row(const Row &row, const RowSums &sums)
+    {
+        const StarlingRowLaunch &launch = strip.counters.launch;
+        strip.add(row, [&](int k, real *values) {
+            real own[STARLING_HOISTED + 1];
+#pragma unroll
+            for (int i = 0; i < STARLING_HOISTED; i++)
+                own[i] = i < FIRST_USED    ? (real)-0.0 /* which changes no sum */
+                         : IS_IN_REGISTERS ? hoisted[k][i]
+                                           : hoisted_in_memory(k)[i];
+            const int slot = min(strip.counters.first_slot + k, launch.count - 1);
+            starling_rest_values(starling_slot_input(&launch, slot), own, sums[k], &row, values);
+        });
+    }
+
     /* Adds the thread's two rows, from `first` on and `apart`, of the stage's `count`.
-     * `sum_of(k, pair, row)` gives the sums of the particle `k`. */
+     * `sum_of(k, pair, row)` gives the sums of the particle `k`. Beside long vectors the rest takes
+     * little time, so there the rows share one copy of it, which compiles sooner. */
     template <class SumOf>
     __forceinline__ void add_rows(const Stage &stage, int first, int apart, int count, SumOf sum_of)
     {
-        const StarlingRowLaunch &launch = strip.counters.launch;
+        constexpr int UNROLLED = STARLING_SLICED ? 1 : 2, LENGTH = PER_THREAD * STARLING_PAIR_COUNT;
+        RowSums sums;
+        const auto take = [&](int which) {
 #pragma unroll
+            for (int i = 0; i < LENGTH; i++)
+                sums[i / STARLING_PAIR_COUNT][i % STARLING_PAIR_COUNT] = sum_of(i / STARLING_PAIR_COUNT, i % STARLING_PAIR_COUNT, which);
+        };
+        take(0);
+#pragma unroll UNROLLED
         for (int which = 0; which < 2; which++) {
-            const int index = first + which * apart;
-            if (index >= count)
-                continue;
-            const Row row = stage.row(launch, index);
-            strip.add(row, [&](int k, real *values) {
-                real sums[STARLING_PAIR_COUNT], own[STARLING_HOISTED + 1];
-#pragma unroll
-                for (int i = 0; i < STARLING_HOISTED; i++)
-                    own[i] = i < FIRST_USED    ? (real)-0.0 /* which changes no sum */
-                             : IS_IN_REGISTERS ? hoisted[k][i]
-                                               : hoisted_in_memory(k)[i];
-#pragma unroll
-                for (int pair = 0; pair < STARLING_PAIR_COUNT; pair++)
-                    sums[pair] = sum_of(k, pair, which);
-                const int slot = min(strip.counters.first_slot + k, launch.count - 1);
-                starling_rest_values(starling_slot_input(&launch, slot), own, sums, &row, values);
-            });
+            if (first + which * apart < count)
+                add_row(stage.row(strip.counters.launch, first + which * apart), sums);
+            take(1);
         }
         strip.counters.make_room();
     }
