@@ -20,7 +20,7 @@ MOST_EVALUATIONS = 1_000_000
 ROSENBROCK = {"builtin": "rosenbrock"}
 ATOMS = {"file": str(WORKLOADS / "cluster.c")}
 
-# The cost, its coordinates, their bound, and the target.
+# The cost, its coordinates, their bound, and the target. CONSTRAINTS has those of some.
 PROBLEMS: dict[str, tuple[Json, int, float, float]] = {
     "Rosenbrock, 10": (ROSENBROCK, 10, 5, 1e-8),
     "Rosenbrock, 100": (ROSENBROCK, 100, 5, 1e-8),
@@ -31,6 +31,16 @@ PROBLEMS: dict[str, tuple[Json, int, float, float]] = {
     "13 Lennard-Jones atoms": (ATOMS, 39, 2, -44.3268),
     "Kinks, 20": ({"expression": "sum(abs(x - 1)) + 9*abs(sum(x) - 20)"}, 20, 5, 1e-6),
     "Steps, 20": ({"expression": "sum(floor(100*abs(x - 1))^2) + sum(x - 1)^2"}, 20, 5, 1e-6),
+    "Rosenbrock, 50, inside a ball": (ROSENBROCK, 50, 5, 1e-8),
+    "Plane, 20, on a ball": ({"expression": "sum(x)"}, 20, 5, -20 + 1e-6),
+    "Quartic, 20, on a plane": ({"expression": "sum((x - 2)^4)"}, 20, 5, 20 + 1e-5),
+    "Rastrigin, 10, beyond a plane": ({"builtin": "rastrigin"}, 10, 5.12, 2.9849),
+}
+CONSTRAINTS = {
+    "Rosenbrock, 50, inside a ball": ["dot(x, x) <= 200"],
+    "Plane, 20, on a ball": ["dot(x, x) <= 20"],
+    "Quartic, 20, on a plane": ["sum(x) == 20"],
+    "Rastrigin, 10, beyond a plane": ["sum(x) >= 2.9"],
 }
 
 
@@ -49,6 +59,7 @@ def measure(arguments: argparse.Namespace, name: str, rewrite: bool) -> tuple[st
     job = {
         "variables": [{"name": "x", "count": count, "min": -bound, "max": bound}],
         "cost": {**cost, "rewrite": rewrite},
+        **({"constraints": CONSTRAINTS[name]} if name in CONSTRAINTS else {}),
         "stop": {"target": target, "evaluations": MOST_EVALUATIONS},
         "devices": arguments.device,
     }
@@ -69,9 +80,10 @@ def main() -> None:
     parser.add_argument("--starling", type=Path, default=BENCH.parent / "build" / "starling")
     parser.add_argument("--device", default="cpu/1")
     parser.add_argument("--seeds", type=int, default=9)
+    parser.add_argument("--only", default="", help="the costs whose names have this")
     arguments = parser.parse_args()
     rows = []
-    for name in PROBLEMS:
+    for name in (name for name in PROBLEMS if arguments.only in name):
         exact, plain = (measure(arguments, name, rewrite) for rewrite in (True, False))
         rows.append([name, exact[0], plain[0], exact[1], plain[1]])
     columns = [

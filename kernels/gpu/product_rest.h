@@ -68,7 +68,8 @@ template <int SHARERS, int STRIDE> struct Rest {
         const auto take = [&](int which) {
 #pragma unroll
             for (int i = 0; i < LENGTH; i++)
-                sums[i / STARLING_PAIR_COUNT][i % STARLING_PAIR_COUNT] = sum_of(i / STARLING_PAIR_COUNT, i % STARLING_PAIR_COUNT, which);
+                sums[i / STARLING_PAIR_COUNT][i % STARLING_PAIR_COUNT] =
+                    sum_of(i / STARLING_PAIR_COUNT, i % STARLING_PAIR_COUNT, which);
         };
         take(0);
 #pragma unroll UNROLLED

@@ -145,13 +145,11 @@ static int find_gradients(Problem *problem, const double *point, double *gradien
                : take_differences(problem, centre, exact, gradients, memory, error);
 }
 
-/* A variable that takes only some values has no slope. */
 static void add_vector(cJSON *parent, const char *key, const Cost *cost, double *gradient)
 {
     for (const Variable *v = cost->variables; v < cost->variables + cost->variable_count; v++)
         for (int d = v->offset; d < v->offset + v->count; d++)
-            gradient[d] =
-                v->kind == VARIABLE_INTEGER || v->kind == VARIABLE_LISTED ? NAN : gradient[d] + 0.0;
+            gradient[d] = variable_has_slope(v) ? gradient[d] + 0.0 : NAN;
     json_add_numbers(parent, key, gradient, cost->dimension);
 }
 

@@ -4,6 +4,12 @@
 
 #include "model/layout.h"
 
+/* A variable that takes only some values has none. */
+static inline bool variable_has_slope(const Variable *variable)
+{
+    return variable->kind != VARIABLE_INTEGER && variable->kind != VARIABLE_LISTED;
+}
+
 /* The allowed value that is nearest to one within the bounds. */
 double variable_snap(const Variable *variable, double value);
 

@@ -21,7 +21,8 @@ typedef struct Coordinate {
 
 typedef struct UnitBox {
     int dimension;
-    double noise; /* the relative rounding error of a cost */
+    double noise;        /* the relative rounding error of a cost */
+    bool is_constrained; /* a point may be moved before it is evaluated, or be infeasible */
     StarlingPhiloxKeys keys;
     Coordinate coordinates[];
 } UnitBox;

@@ -257,6 +257,23 @@ def test_the_polish_needs_no_evaluation_for_each_variable(project):
     assert project.run(cost__rewrite=False)["best"]["cost"] < -1e-3
 
 
+def test_the_polish_has_exact_gradients_until_it_meets_a_constraint(project):
+    write_wide_bowl(project, constraints=["sum(x) <= 250"])
+    assert project.run()["best"]["cost"] > -1e-12
+    project.job(
+        variables=vector(20, -5, 5),
+        cost="sum((x - 2)^4)",
+        constraints=["dot(x, x) <= 20"],
+        swarm=AUTO,
+        stop={"evaluations": 10000},
+    )
+    whole = project.run()
+    assert whole["best"]["cost"] == pytest.approx(20, abs=1e-6)
+    for evaluations in 300, 700, 2000, 10000:
+        resumed = project.run("--resume", output__checkpoint="state", stop__evaluations=evaluations)
+    assert answer(resumed) == answer(whole)
+
+
 def test_a_search_on_exact_gradients_resumes_to_the_same_bits_or_goes_on_without_them(project):
     write_wide_bowl(project)
     whole = project.run(stop__evaluations=3000)

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pytest
+from product_costs import SHAPES
 from project import BUILD, TIME_LIMIT, answer, scalars, slow
 from reports import embedded_result
 from searches import record, write_search
@@ -210,6 +211,18 @@ def test_other_commands_are_right_or_report_the_failed_allocation(project, comma
         else:
             assert outcome.document == expected, outcome
     assert errors > 50
+
+
+@pytest.mark.slow
+def test_a_rewritten_term_is_right_or_reports_the_failed_allocation(project):
+    SHAPES["101 features"](20).write(project)
+    words = ["eval", "job.json", "--at", ",".join(["0.5"] * 102)]
+    expected = project.call(*words, "--json").json
+    for outcome in Injector(project, "allocation", *words).sweep():
+        if outcome.status:
+            assert_reports_allocation(outcome)
+        else:
+            assert outcome.document == expected, outcome
 
 
 @pytest.mark.parametrize(("name", "code", "status"), [slow("fit", 999, 4), ("classic", 2, 3)])

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from mpi_ranks import needs_mpi, ranks
 from product_costs import SHAPES, normal, regression
 from project import answer, slow_except, vector
 
@@ -89,6 +90,50 @@ def test_every_split_gives_the_same_bits(backend, name):
     for placement in ("replicate", "shard", "stream"):
         split = backend.run(devices=backend.devices, memory__placement=placement)
         assert (answer(split), split["products"]) == (answer(alone), alone["products"])
+
+
+@needs_mpi
+@pytest.mark.parametrize("placement", slow_except(["replicate", "shard"], "shard"))
+def test_ranks_have_the_bits_of_one_process(project, placement):
+    regression(70, 3000).write(project, swarm={"size": 9, "seed": 1}, stop={"iterations": 4})
+    words = ["--set", f"memory.placement={placement}"]
+    result = ranks(project, words, words).json
+    assert result["products"]["kernel"] == "blocked product"
+    assert answer(result) == answer(project.run())
+
+
+@pytest.mark.parametrize(("fixture", "rows", "size"), [("project", 4000, 40), ("gpu", 10**6, 900)])
+def test_pruning_changes_no_bit(request, fixture, rows, size):
+    """A GPU prunes only jobs that are too large for the double."""
+    backend, a = request.getfixturevalue(fixture), normal(rows, 70)
+    backend.job(
+        variables=vector(70),
+        rows=backend.rows(a=a, y=a.sum(1)),
+        cost={"expression": "dot(x, a) - y", "least_squares": True},
+        precision="float32",
+        swarm={"size": size, "seed": 1},
+        stop={"iterations": 5},
+    )
+    pruned, whole = backend.run(cost__prune=True), backend.run(cost__prune=False)
+    assert answer(pruned) == answer(whole)
+    assert pruned["products"]["kernel"] != "written term"
+    assert pruned["rows"]["share_read"] < 1
+
+
+@pytest.mark.parametrize("algorithm", slow_except(["classic", "auto"], "auto"))
+def test_check_predicts_the_memory(backend, algorithm):
+    swarm = {"algorithm": algorithm, "size": 37, "seed": 1}
+    SHAPES["101 features"](ROWS).write(backend, swarm=swarm, stop={"iterations": 1})
+    predicted, used = backend.command("check")["devices"][0], backend.run()["devices"][0]
+    assert predicted["total_bytes"] == used["peak_bytes"]
+
+
+def test_a_checkpoint_of_the_written_term_resumes_with_a_warning(project):
+    regression(70, ROWS).write(project, output={"checkpoint": "state"}, stop={"iterations": 5})
+    before = project.run(cost__rewrite=False)
+    after = project.run("--resume", stop__iterations=9)
+    assert any("another kind of device or compiler" in line for line in after["warnings"])
+    assert after["best"]["cost"] <= before["best"]["cost"] * (1 + TOLERANCE["float32"])
 
 
 def test_a_sample_of_the_rows_leads_to_the_optimum(backend):

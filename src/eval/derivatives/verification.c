@@ -79,14 +79,11 @@ static int compare(const Comparison *comparison, int of, int count, const double
     return 0;
 }
 
-/* How far coordinate `d` moves for a step of 1 along a group's direction. Signs alternate. */
-static double direction_of(const Cost *cost, int group, int d)
+/* How far coordinate `d` of `variable` moves for a step of 1 along its group's direction. Signs
+ * alternate. */
+static double direction_of(const Cost *cost, const Variable *variable, int d)
 {
-    const Variable *variable = cost->variables;
-    while (d >= variable->offset + variable->count)
-        variable++;
-    if (d % MOST_GROUPS != group || variable->kind == VARIABLE_INTEGER ||
-        variable->kind == VARIABLE_LISTED)
+    if (!variable_has_slope(variable))
         return 0;
     return (cost->upper[d] - cost->lower[d]) * (d / MOST_GROUPS % 2 ? -1 : 1);
 }
@@ -103,10 +100,14 @@ static int compare_slope(const Comparison *comparison, int point, int group, boo
         const double step = ldexp(i % 2 ? SHORTEST_STEP : -SHORTEST_STEP, i / 2 * 2);
         char *probe = comparison->probes + i * point_bytes(layout);
         point_unpack(layout, comparison->points + point * point_bytes(layout), comparison->values);
+        const Variable *variable = cost->variables;
         for (int d = group; d < layout->dimension; d += MOST_GROUPS) {
+            while (d >= variable->offset + variable->count)
+                variable++;
             const double before = comparison->values[d];
-            comparison->values[d] = fmin(
-                fmax(before + step * direction_of(cost, group, d), cost->lower[d]), cost->upper[d]);
+            comparison->values[d] =
+                fmin(fmax(before + step * direction_of(cost, variable, d), cost->lower[d]),
+                     cost->upper[d]);
             const double move = comparison->values[d] - before,
                          change = move == 0 ? 0 : move * gradient[d];
             exact[i / 2] += i % 2 ? change : -change;

@@ -9,6 +9,9 @@ static const double STAGE_ENDS[] = {1 / 256., 1 / 64., 1 / 16., 1 / 8., 1 / 4.,
 /* The fewest operations that pay for a stage's launches and its wait. */
 static const double LEAST_STAGE_WORK[] = {[PROCESSOR_CPU] = 1e6, [PROCESSOR_GPU] = 2e9};
 
+/* Roughly how many times faster tensor cores do a term's work. */
+static const double TENSOR_CORE_GAIN = 3;
+
 /* A cost may fall by this share through rounding in `finish` and still count as rising. */
 static const double ROUNDING = 1e-12;
 
@@ -98,10 +101,10 @@ int pruning_choose_order(Program *program, starling_error *error)
  * at the same stages however the request is divided. */
 int pruning_stage_end(const Program *program, const Request *request, int start)
 {
-
     const int chunks = program->shard->view.chunks;
     double chunk_work = (double)request->count * (double)program->shard->view.rows / chunks *
                         term_work(program->layout);
+    chunk_work /= program->active->code->tuning.products.uses_tensor_cores ? TENSOR_CORE_GAIN : 1;
     double fewest = fmax(LEAST_STAGE_WORK[program->device->name.processor] / chunk_work, 1);
     for (int i = 0; i < COUNT_OF(STAGE_ENDS); i++) {
         int end = program->pruning.leading +

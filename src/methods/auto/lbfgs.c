@@ -6,7 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { ROUNDS_A_CHECK = 5 };
+enum { ROUNDS_A_CHECK = 5, WHOLE_STEP = 3 /* among the LENGTHS */ };
+
+static const double LEAST_SHARE_OF_PROMISE = 0.1;
 
 static const double LENGTHS[] = {16, 5, 2, 1, 0.5, 0.2, 0.05, 0.01, 1e-3, 1e-4};
 
@@ -254,6 +256,17 @@ static void adapt_widths(const Lbfgs *lbfgs, const Arrays *arrays, const UnitBox
     }
 }
 
+/* Whether the round that has just ended, on an exact gradient, was held back by a constraint: it
+ * gained little of what the slope promised for its move, or its whole step was infeasible. */
+static bool meets_constraint(const Lbfgs *lbfgs, const Arrays *arrays, const UnitBox *box,
+                             double gain)
+{
+    const double promised = -algebra_dot(box->dimension, arrays->gradient, arrays->last_move);
+    return box->is_constrained &&
+           (gain == 0 || gain < LEAST_SHARE_OF_PROMISE * promised ||
+            arrays->evaluated[WHOLE_STEP].violation > 0 || lbfgs->score.violation > 0);
+}
+
 /* Moves to the best point of the round: a probe, or one of the `lengths` steps that were tried. */
 static void move(Lbfgs *lbfgs, const Arrays *arrays, const UnitBox *box, int lengths)
 {
@@ -277,6 +290,11 @@ static void move(Lbfgs *lbfgs, const Arrays *arrays, const UnitBox *box, int len
     lbfgs->gain = failed ? 1e-3 * lbfgs->gain : gain;
     if (lbfgs->is_probing)
         adapt_widths(lbfgs, arrays, box);
+    if (!lbfgs->is_probing && meets_constraint(lbfgs, arrays, box, gain)) {
+        lbfgs->task.kind = TASK_LBFGS;
+        lbfgs->pairs = 0;
+        lbfgs->moved = false;
+    }
     lbfgs->is_probing = failed || lbfgs->task.kind == TASK_LBFGS;
     if (lbfgs->failures == 2)
         lbfgs->pairs = 0;

@@ -3,8 +3,9 @@
  *
  * The gradient is exact, or else from central differences, whose points are called probes. A round
  * on an exact gradient that gains nothing is followed by rounds on probes, until one gains. They
- * see past a kink or a flat step, where the exact slope misleads. A variable with levels is probed
- * one level each way, and moves only when such a probe is the best point of the round. */
+ * see past a kink or a flat step, where the exact slope misleads. A polish that meets a constraint
+ * stays on probes: they are repaired, and so give the slope along it. A variable with levels is
+ * probed one level each way, and moves only when such a probe is the best point of the round. */
 #ifndef STARLING_METHODS_AUTO_LBFGS_H
 #define STARLING_METHODS_AUTO_LBFGS_H
 

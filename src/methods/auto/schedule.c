@@ -70,8 +70,7 @@ static Task *new_polish(Auto *search)
     const bool fits =
         state->least_squares && (!state->is_constrained || state->polishes++ % 2 == 0);
     return fits ? levenberg_marquardt_new(search->box, start)
-                : lbfgs_new(search->box, start,
-                            search->setup.gradient_evaluations && !state->is_constrained);
+                : lbfgs_new(search->box, start, search->setup.gradient_evaluations);
 }
 
 static Task *new_coordinate_search(Auto *search)
