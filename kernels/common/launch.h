@@ -99,11 +99,18 @@ STARLING_INLINE int starling_triangle(int side)
     return side * (side + 1) / 2;
 }
 
+/* Sums over some rows of one total; see comparison.h. */
+typedef struct StarlingComparison {
+    double size, difference; /* of the written values, and of the rewritten ones from those */
+    double tensor_difference, tensor_shift; /* what tensor cores add: its size, and with its sign */
+    double round_rows; /* those whose sums are often exact: they have short numbers, or only one */
+} StarlingComparison;
+
 /* The buffers of a term with sums of products; see products.h. */
 typedef struct StarlingProducts {
     void *weights; /* by active particle: what starling_term_weights gives */
     void *packed;  /* on a GPU, the weight vectors again, in the order that the scan reads them */
-    double *compared; /* by band, particle and total: the two numbers of a StarlingComparison */
+    StarlingComparison *compared; /* by band, particle and total */
 } StarlingProducts;
 
 /* What a merge does: all of the work, or the part before or after the bands change devices. */

@@ -5,6 +5,7 @@
  * rows. A block of the product is two such registers by STARLING_TOGETHER_SUMS weight vectors,
  * which may be of several particles. Every sum is added in the order of its factors, whatever its
  * block. */
+#include "kernels/common/comparison.h"
 
 enum {
     STARLING_REGISTER = 32 / sizeof(real),
@@ -119,11 +120,11 @@ __attribute__((cold)) void starling_compare(const StarlingRowLaunch *launch, int
     const int count = starling_compared_rows(&launch->view, place);
     const long long start = (long long)place * launch->view.chunk_strips * launch->view.strip_rows;
     for (int slot = 0; count && slot < launch->count; slot++) {
-        StarlingComparison comparison = {{0}, {0}};
+        StarlingComparison comparisons[STARLING_TOTAL_COUNT] = {0};
         for (long long index = start; index < start + count; index++) {
             starling_read_row(launch, index, (Row *)scratch);
-            starling_compare_row(launch, slot, index, (const Row *)scratch, &comparison);
+            starling_compare_row(launch, slot, index, (const Row *)scratch, comparisons);
         }
-        starling_report_comparison(launch, place, slot, &comparison);
+        starling_report_comparisons(launch, place, slot, comparisons);
     }
 }

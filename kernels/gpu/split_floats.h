@@ -25,6 +25,17 @@ template <bool IS_WEIGHT> __forceinline__ SplitFloat split(float value)
     return fabsf(parts.low) < INFINITY ? parts : SplitFloat{__float_as_uint(value), 0, 0};
 }
 
+/* What the three products together differ by from the true one. */
+__forceinline__ float error_of_split_product(float weight, float factor)
+{
+    const SplitFloat w = split<true>(weight), f = split<false>(factor);
+    const float small =
+        fmaf(__uint_as_float(w.small << 16), __uint_as_float(f.small << 16),
+             __uint_as_float(w.small >> 16 << 16) * __uint_as_float(f.small >> 16 << 16));
+    const float error = small - fmaf(w.low, factor, __uint_as_float(w.high) * f.low);
+    return fabsf(error) < INFINITY ? error : 0;
+}
+
 /* The parts of a thread's four factors in a run of 16, which are its own piece of the row. The run
  * takes two steps of each instruction, and each step two of the four. */
 struct SplitPiece {

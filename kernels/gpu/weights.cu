@@ -1,4 +1,5 @@
 /* The small GPU kernels for a term that is rewritten around its sums of products. */
+#include "kernels/common/comparison.h"
 
 /* Works out the active particles' weights, with a block for each. Blocks past the last particle
  * repeat it, to fill the scan's last warp. */
@@ -26,11 +27,11 @@ extern "C" __global__ void starling_compare(const __grid_constant__ StarlingRowL
     const long long first = (long long)chunk * launch.view.chunk_strips * launch.view.strip_rows;
     if (!count || slot >= launch.count)
         return;
-    StarlingComparison comparison = {};
+    StarlingComparison comparisons[TOTALS] = {};
 #pragma unroll 1
     for (long long index = first; index < first + count; index++) {
         const Row row = global_cursor(launch, index).row(0);
-        starling_compare_row(&launch, slot, index, &row, &comparison);
+        starling_compare_row(&launch, slot, index, &row, comparisons);
     }
-    starling_report_comparison(&launch, chunk, slot, &comparison);
+    starling_report_comparisons(&launch, chunk, slot, comparisons);
 }

@@ -86,7 +86,8 @@ int compile_arithmetic(const GeneratedSource *generated, Target target, uint64_t
                      : SYSTEM_COMPILER.identify(generated, target, &identity, error);
     text_format(&identity, "%d %d", target.architecture, version);
     if (is_rewritten(&generated->layout, target))
-        text_add(&identity, " products");
+        text_add(&identity,
+                 generated->layout.products.avoids_tensor_cores ? " plain products" : " products");
     status = status ? status : text_status(&identity, error);
     *hash = hash_bytes(0, identity.data, identity.length);
     text_free(&identity);

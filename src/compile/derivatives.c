@@ -162,7 +162,7 @@ static int add_functions(Generation *generation, starling_error *error)
 {
     const Cost *cost = generation->cost;
     const Layout *layout = &generation->generated->layout;
-    TRY(traceable_open(&generation->traceable, cost, generation->generated, error));
+    TRY(traceable_open(&generation->traceable, cost, generation->generated, "", error));
     if (layout->has_rows)
         TRY(add_function(generation, TRACED_TERMS, error));
     if (layout->is_prepared)

@@ -174,7 +174,8 @@ static bool tune_warpgroups(const Layout *layout, Tuning *tuning)
 static void tune_gpu(const Layout *layout, int architecture, Tuning *tuning)
 {
     const ProductLayout *products = &layout->products;
-    const bool has_tensor_cores = layout->precision == FLOAT32 && architecture >= FIRST_WITH_TF32;
+    const bool has_tensor_cores = layout->precision == FLOAT32 && architecture >= FIRST_WITH_TF32 &&
+                                  !products->avoids_tensor_cores;
     const bool is_narrow = layout->row_bytes <= WIDEST_WHOLE_ROW;
     const bool is_sliced = !products->is_gathered && !products->has_integers &&
                            (products->length > LONGEST_UNSLICED || !is_narrow);

@@ -87,7 +87,7 @@ typedef struct GeneratedSource {
 
     /* From products/products.h. */
     Text product_definitions, product_code;
-    Text product_obstacle; /* why a term that may have sums of products is not rewritten */
+    Text product_obstacle; /* why a term is not rewritten, or else avoids the tensor cores */
 
     /* NULL, or further options for the system compiler, ending with NULL. The cache does not know
      * of them, so they are only for a direct call of Compiler.build. */

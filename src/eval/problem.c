@@ -64,43 +64,48 @@ static int set_up(Problem *problem, Text *warnings, starling_error *error)
     return row_parallel_prepare(problem, error);
 }
 
-/* Sets `*doubt` if the rewritten term is not to be used. One rank's compiler may have refused it.
- */
-static int check_products(Problem *problem, bool copies_differ, const char **doubt,
+/* Gives up the rewritten term, or only its tensor cores, if there is a doubt of them, and then sets
+ * `*has_changed`. One rank's compiler may have refused the term. */
+static int check_products(Problem *problem, bool copies_differ, bool *has_changed,
                           starling_error *error)
 {
-    bool any_lacks = !problem->layout->products.length, differs = false;
+    GeneratedSource *generated = &problem->deployment.generated;
+    bool any_lacks = !problem->layout->products.length;
+    ProductFaults faults = {0};
     TRY(cluster_any(problem->pool->cluster, &any_lacks, error));
     if (!any_lacks && !problem->has_compared_products)
-        TRY(products_compare(problem, &differs, error));
+        TRY(products_compare(problem, &faults, error));
     problem->has_compared_products = true;
-    *doubt = !problem->layout->products.length ? NULL
-             : any_lacks                       ? "another rank runs the term as it is written"
-             : differs ? "the rewritten term gave other values than the written one"
-             : copies_differ
-                 ? "the GPU compiler rounds its copies of the rewritten term differently"
-                 : NULL;
-    return 0;
+    const char *doubt =
+        any_lacks        ? "another rank runs the term as it is written"
+        : faults.differs ? "the rewritten term gave other values than the written one"
+        : copies_differ  ? "the GPU compiler rounds its copies of the rewritten term differently"
+                         : NULL;
+    const char *tensor_doubt =
+        faults.may_tie ? "the rows have round numbers, and tensor cores would lose their exact ties"
+        : faults.magnifies_rounding ? "the term would magnify the rounding of tensor cores"
+                                    : NULL;
+    *has_changed = problem->layout->products.length && (doubt || tensor_doubt);
+    if (*has_changed && doubt)
+        products_drop(generated, doubt);
+    else if (*has_changed)
+        products_avoid_tensor_cores(generated, tensor_doubt);
+    return cluster_any(problem->pool->cluster, has_changed, error);
 }
 
 /* Sets up anew, with simpler kernels, for as long as those that there are fail their checks. */
 static int set_up_checked(Problem *problem, Text *warnings, starling_error *error)
 {
     Deployment *deployment = &problem->deployment;
-    bool differ = false;
-    const char *doubt = NULL;
+    bool differ = false, has_changed = false;
     TRY(set_up(problem, warnings, error));
     TRY(term_copies_compare(problem, &differ, error));
-    TRY(check_products(problem, differ, &doubt, error));
-    bool any_doubt = doubt;
-    TRY(cluster_any(problem->pool->cluster, &any_doubt, error));
-    if (!differ && !any_doubt)
+    TRY(check_products(problem, differ, &has_changed, error));
+    if (!differ && !has_changed)
         return 0;
     deployment_forget_binaries(deployment);
     text_free(warnings);
-    if (doubt)
-        products_drop(&deployment->generated, doubt);
-    if (any_doubt) {
+    if (has_changed) {
         problem->has_compared_copies = false;
         return set_up_checked(problem, warnings, error);
     }

@@ -85,10 +85,10 @@ void add_products(cJSON *root, const GeneratedSource *generated, Target target)
         return;
     cJSON *object = json_add_object(root, "products");
     json_add_number(object, "sums", layout->sum_count);
-    if (!layout->length) {
+    if (generated->product_obstacle.length)
         json_add_text(object, "reason", text_string(&generated->product_obstacle));
+    if (!layout->length)
         return;
-    }
     const Tuning tuning = tuning_for(&generated->layout, target);
     json_add_number(object, "length", layout->length);
     json_add_text(object, "kernel",

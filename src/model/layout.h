@@ -29,6 +29,8 @@ typedef struct ProductLayout {
     bool is_gathered;         /* the factors of some row vector are not neighbours in one column */
     bool has_integers;        /* among the factors */
     bool rest_indexes_inputs; /* by the row */
+    bool has_thresholds;      /* see compile/products/thresholds.h */
+    bool avoids_tensor_cores;
     bool has_gradient_kernel; /* kernels/gpu/product_gradient.cu suits the term */
 } ProductLayout;
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from mpi_ranks import needs_mpi, ranks
 from product_costs import SHAPES, normal, regression
-from project import answer, slow_except, vector
+from project import answer, scalars, slow_except, vector
 
 ROWS = 333
 TOLERANCE = {"float32": 2e-6, "float64": 1e-13}
@@ -164,7 +164,7 @@ def test_accuracy_does_not_depend_on_the_scale_of_columns_or_rows(backend, featu
         cost="(dot(x, a) / scale)^2",
         precision="float32",
     )
-    assert products_of(backend)["sums"] == 1
+    assert products_of(backend).keys() == {"sums", "length", "kernel"}
     expected = np.sum((a @ weights / rows) ** 2)
     assert backend.eval(*weights)["cost"] == pytest.approx(expected, rel=TOLERANCE["float32"])
 
@@ -193,7 +193,7 @@ def test_nan_and_infinity_give_what_they_do_in_the_written_term(backend, feature
         precision="float32",
     )
     point = [0.3, -0.7, 0, *[1] * (features - 3)]
-    assert products_of(backend)["sums"] == 1
+    assert products_of(backend).keys() == {"sums", "length", "kernel"}
     assert backend.eval(*point)["cost"] == backend.eval(*point, cost__rewrite=False)["cost"] == 312
 
 
@@ -219,6 +219,60 @@ def test_rows_that_are_not_selected_may_hold_anything(backend):
     assert products_of(backend)["sums"] == 1
     assert found["cost"] == pytest.approx(a[is_valid].sum(1, float).mean(), abs=1e-6)
     assert found["gradient"] == pytest.approx(a[is_valid].mean(0, float), abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("cost", "expected"),
+    slow_except(
+        [
+            ("dot(x, a) >= 0.7", 90),
+            ("sqrt(0.7 - dot(x, a)) + sqrt(dot(x, a) - 0.7)", 0),
+            ("floor(dot(x, a) / 0.7) + ceil(dot(x, a) / 0.7)", 180),
+            ({"expression": "0.7 - dot(x, a)", "nonnegative": True}, 0),
+        ],
+        ("dot(x, a) >= 0.7", 90),
+    ),
+)
+def test_the_sum_of_a_dummy_variable_still_ties_with_a_threshold(backend, cost, expected):
+    rows = backend.rows(a=np.eye(9, dtype=np.float32)[np.arange(90) % 9])
+    variables = [{"name": "x", "count": 9, "values": [0.7]}, *scalars("unused")]
+    backend.job(variables=variables, rows=rows, cost=cost, precision="float32")
+    assert backend.eval(*[0.7] * 9, 0)["cost"] == expected
+
+
+@pytest.mark.parametrize(
+    ("cost", "is_round", "reason"),
+    slow_except(
+        [
+            ("log(1 + exp(-dot(x, a))) + sqrt(dot(x, a)^2 + 1) + max(dot(x, a), 0)", True, ""),
+            ("dot(x, a) > 0", False, ""),
+            ("dot(x, a) > 0", True, "would lose their exact ties"),
+            ("sin(100*dot(x, a))^2", False, "would magnify the rounding"),
+        ],
+        ("dot(x, a) > 0", True, "would lose their exact ties"),
+    ),
+)
+def test_tensor_cores_are_given_up_only_where_their_rounding_matters(
+    double, cost, is_round, reason
+):
+    a = np.rint(normal(99, 9)) if is_round else normal(99, 9)
+    double.job(variables=vector(9), rows=double.rows(a=a), cost=cost, precision="float32")
+    products = products_of(double)
+    assert (products["kernel"] == "tensor cores") == (not reason)
+    assert reason in products.get("reason", "")
+
+
+def test_a_long_dot_and_negated_integers_are_found(project):
+    a, g = normal(50, 700), np.int8(9 * normal(50, 700))
+    project.job(
+        variables=vector(700),
+        rows=project.rows(a=a, g=g),
+        cost="dot(x, a)^2 + dot(x, -g)^3",
+        precision="float32",
+    )
+    assert products_of(project)["sums"] == 2
+    expected = np.sum(a.sum(1, float) ** 2 - g.sum(1, float) ** 3)
+    assert project.eval(*[1] * 700)["cost"] == pytest.approx(expected, rel=TOLERANCE["float32"])
 
 
 def test_check_says_what_was_found_and_one_key_turns_it_off(project):

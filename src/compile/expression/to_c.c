@@ -14,8 +14,9 @@ static const char *const PART_ENDINGS[] = {[PART_ALL] = "",
                                            [PART_HIGH] = " / 4294967296 * 4294967296)",
                                            [PART_LOW] = " % 4294967296)"};
 
-/* Longer sums are made in double, as those over the rows are. */
-enum { MOST_SINGLE_TERMS = 512 };
+/* Longer sums are made in double, as those over the rows are. Up to the second limit they may
+ * still become part of a matrix product. */
+enum { MOST_SINGLE_TERMS = 512, MOST_PRODUCT_TERMS = 16384 };
 
 typedef struct Writer {
     const Graph *graph;
@@ -128,8 +129,15 @@ static int add_sum(Writer *writer, int number)
 {
     const Node *node = &writer->graph->nodes[number];
     const int term = *node->operands;
-    text_format(writer->code, "    %s s%d = 0;\n",
-                node->is_double || node->terms > MOST_SINGLE_TERMS ? "double" : "real", number);
+    const bool is_long = !node->is_double && node->terms > MOST_SINGLE_TERMS;
+    if (is_long && node->reads_data && node->terms <= MOST_PRODUCT_TERMS)
+        text_format(writer->code,
+                    "#ifdef STARLING_FINDS_PRODUCTS\n    real s%d = 0;\n#else\n"
+                    "    double s%d = 0;\n#endif\n",
+                    number, number);
+    else
+        text_format(writer->code, "    %s s%d = 0;\n",
+                    node->is_double || is_long ? "double" : "real", number);
     TRY(open_loop(writer, (int[]){term, term}, node->terms));
     text_format(writer->code, "    s%d += v%d;\n    }\n", number, term);
     writer->depth--;

@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 #include "compile/products/split.h"
+#include "compile/products/thresholds.h"
 #include "compile/tape/differentiate.h"
 #include "compile/tape/to_c.h"
 #include "compile/tracer/tracer.h"
@@ -21,6 +22,7 @@ enum {
 };
 
 typedef struct Rewriting {
+    const Cost *cost;
     GeneratedSource *generated;
     ProductLayout layout;
     Allocations memory;
@@ -56,9 +58,10 @@ static const char *obstacle_in_sums(const Rewriting *rewriting)
     const ProductLayout *layout = &rewriting->layout;
     if (layout->row_vectors > MOST_ROW_VECTORS || pair_count(layout) > MOST_PAIRS)
         return "the term has too many different sums";
-    if ((int64_t)layout->sum_count * layout->length > MOST_PADDING * rewriting->multiplications ||
-        (layout->is_gathered && layout->has_integers))
-        return "the term's sums are too unlike each other";
+    if ((int64_t)layout->sum_count * layout->length > MOST_PADDING * rewriting->multiplications)
+        return "the term's sums are too unlike in length";
+    if (layout->is_gathered && layout->has_integers)
+        return "one sum has integer factors, and another has factors that are not neighbours";
     return NULL;
 }
 
@@ -199,6 +202,8 @@ static int rewrite(Rewriting *rewriting, const char **obstacle, starling_error *
     SplitTerm *split = &rewriting->split;
     TRY(term_split(&rewriting->term, rewriting->sums, &rewriting->memory, &rewriting->layout, split,
                    error));
+    TRY(thresholds_find(&split->rest, rewriting->cost, rewriting->generated, &rewriting->memory,
+                        &rewriting->layout.has_thresholds, error));
     if (suits_gradient_kernel(rewriting))
         TRY(write_adjoint(rewriting, error));
     split_finish_rest(split);
@@ -224,10 +229,11 @@ int products_generate(const Cost *cost, GeneratedSource *generated, starling_err
 {
     if (!may_have_sums(cost, generated))
         return 0;
-    Rewriting rewriting = {.generated = generated};
+    Rewriting rewriting = {cost, .generated = generated};
     TraceableCode traceable = {0};
     const char *obstacle = NULL;
-    int status = traceable_open(&traceable, cost, generated, error);
+    int status =
+        traceable_open(&traceable, cost, generated, "#define STARLING_FINDS_PRODUCTS\n", error);
     if (!status)
         status = trace_function(&traceable, TRACED_TERMS, &rewriting.term,
                                 &generated->product_obstacle, error);
@@ -252,5 +258,11 @@ void products_drop(GeneratedSource *generated, const char *obstacle)
     text_free(&generated->product_definitions);
     text_free(&generated->product_code);
     text_free(&generated->product_obstacle);
+    text_add(&generated->product_obstacle, obstacle);
+}
+
+void products_avoid_tensor_cores(GeneratedSource *generated, const char *obstacle)
+{
+    generated->layout.products.avoids_tensor_cores = true;
     text_add(&generated->product_obstacle, obstacle);
 }

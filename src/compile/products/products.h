@@ -12,4 +12,7 @@ int products_generate(const Cost *cost, GeneratedSource *generated, starling_err
 /* Takes them out of `generated` again, because of the `obstacle`. */
 void products_drop(GeneratedSource *generated, const char *obstacle);
 
+/* Keeps them, but in plain arithmetic, because of the `obstacle`. */
+void products_avoid_tensor_cores(GeneratedSource *generated, const char *obstacle);
+
 #endif

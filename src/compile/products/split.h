@@ -7,7 +7,7 @@
 /* Start from {0}, and free both tapes. */
 typedef struct SplitTerm {
     Tape weights; /* stores the weight vectors, and then the hoisted values */
-    Tape rest; /* its outputs are the term's. Its active inputs are the hoisted values and sums */
+    Tape rest;    /* its outputs are the term's. Its last arrays are the hoisted values and sums */
     Addend *stored; /* what `weights` stores at each place, as a node of the term; none for a 0 */
     int *rest_uses; /* by node of `rest` */
 } SplitTerm;

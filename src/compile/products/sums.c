@@ -64,6 +64,12 @@ static bool is_product(const Finder *finder, Addend addend, int which, Product *
     const int weight = without_signs(finder, node->operands[!which], &is_negated);
     int factor = without_signs(finder, node->operands[which], &is_negated);
     factor = nodes[factor].opcode == OP_CAST ? *nodes[factor].operands : factor;
+    /* C makes an int of a short integer before it negates that. */
+    if (nodes[factor].opcode == OP_NEGATE && nodes[factor].type == SCALAR_INT) {
+        const TapeNode *widened = &nodes[without_signs(finder, factor, &is_negated)];
+        if (widened->opcode == OP_CAST && nodes[*widened->operands].type < SCALAR_INT)
+            factor = *widened->operands;
+    }
     if (!loads_from_row(finder, &nodes[factor]) || !tape_is_leaf(finder->tape, factor) ||
         !nodes[weight].reads_point || finder->sums->reads_row[weight])
         return false;

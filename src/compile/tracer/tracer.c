@@ -16,11 +16,12 @@ static const char *const ENTRY_NAMES[TRACED_FUNCTIONS] = {
     "starling_trace_terms"};
 
 int traceable_open(TraceableCode *traceable, const Cost *cost, const GeneratedSource *generated,
-                   starling_error *error)
+                   const char *definitions, starling_error *error)
 {
     *traceable = (TraceableCode){cost, generated, .code = source_code(generated)};
     Text *prelude = &traceable->prelude;
-    text_format(prelude, "%s#define STARLING_TRACED\n", text_string(&generated->definitions));
+    text_format(prelude, "%s%s#define STARLING_TRACED\n", text_string(&generated->definitions),
+                definitions);
     source_add_embedded("kernels/traced/functions.h", prelude);
     TRY(text_status(prelude, error));
     return preprocess(prelude->data, text_string(traceable->code), cost, &traceable->preprocessed,

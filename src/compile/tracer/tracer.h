@@ -29,9 +29,10 @@ typedef struct TraceableCode {
     Preprocessed preprocessed;
 } TraceableCode;
 
-/* Preprocesses `generated`, which it borrows with `cost`. Close it even if this fails. */
+/* Preprocesses `generated`, which it borrows with `cost`, after any further `definitions`. Close it
+ * even if this fails. */
 int traceable_open(TraceableCode *traceable, const Cost *cost, const GeneratedSource *generated,
-                   starling_error *error);
+                   const char *definitions, starling_error *error);
 
 void traceable_close(TraceableCode *traceable);
 

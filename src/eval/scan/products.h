@@ -10,9 +10,15 @@ void products_take_memory(Program *program);
 /* Takes the part's memory that depends on the capacity. */
 void products_take_scratch(Program *program);
 
+/* What speaks against the rewritten term, and in the last two only against the tensor cores. */
+typedef struct ProductFaults {
+    bool differs; /* from the written one, by more than rounding */
+    bool magnifies_rounding;
+    bool may_tie; /* it has thresholds, and some rows' sums are exact in plain arithmetic */
+} ProductFaults;
+
 /* Runs the written term and the rewritten one on some rows of every band, at a few random points.
- * Sets `*differ` if they do by more than rounding. Every rank takes part, and gets the same answer.
- */
-int products_compare(Problem *problem, bool *differ, starling_error *error);
+ * Every rank takes part, and gets the same `faults`, which start as {0}. */
+int products_compare(Problem *problem, ProductFaults *faults, starling_error *error);
 
 #endif
