@@ -117,6 +117,14 @@ STARLING_INLINE double *starling_partial(const StarlingRowLaunch *launch, int pa
            band;
 }
 
+STARLING_INLINE double *starling_chunk_partial(const StarlingRowLaunch *launch, int particle,
+                                               int total, int chunk)
+{
+    return starling_partial(launch, particle, total,
+                            chunk / launch->view.band_chunks - launch->first_band,
+                            chunk % launch->view.band_chunks);
+}
+
 /* The sum of a band's chunks, which is a leaf of the tree that merges bands. A chunk that has not
  * been read counts as empty, so a partial result is a true bound on the whole, rounding
  * included. */

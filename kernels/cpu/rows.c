@@ -255,14 +255,6 @@ starling_sum_strip(const StarlingRowLaunch *launch, int slot, int own, const rea
     return negative;
 }
 
-STARLING_INLINE double *starling_chunk_partial(const StarlingRowLaunch *launch, int particle,
-                                               int total, int chunk)
-{
-    return starling_partial(launch, particle, total,
-                            chunk / launch->view.band_chunks - launch->first_band,
-                            chunk % launch->view.band_chunks);
-}
-
 /* Each kernel below works on the chunk at `place` in the order of reading, and on the active
  * particles first to last - 1. Some have no use for one or the other. */
 void starling_scan(const StarlingRowLaunch *launch, int place, int first, int last, void *scratch)

@@ -14,9 +14,10 @@ template <int SHARERS, int STRIDE> struct Rest {
     real hoisted[PER_THREAD][IS_IN_REGISTERS ? STARLING_HOISTED + 1 : 1];
     double chunk_sums[OWN_SUMS]; /* the sharers keep them in turn */
 
-    static __forceinline__ bool keeps(int sum)
+    /* The number of the sum, by particle and total, that is this thread's at `place`. */
+    static __forceinline__ int own_sum(int place)
     {
-        return (int)threadIdx.x / STRIDE % SHARERS == sum % SHARERS;
+        return place * SHARERS + (int)(threadIdx.x / STRIDE % SHARERS);
     }
 
     __forceinline__ const real *hoisted_in_memory(int k) const
@@ -25,8 +26,7 @@ template <int SHARERS, int STRIDE> struct Rest {
     }
 
     __forceinline__ Rest(StripSums &sums, int first_slot)
-        : strip(sums),
-          weights(starling_slot_weights(&sums.counters.launch, first_slot)), chunk_sums{}
+        : strip(sums), weights(starling_slot_weights(&sums.counters.launch, first_slot))
     {
         strip.clear();
 #pragma unroll
@@ -35,9 +35,8 @@ template <int SHARERS, int STRIDE> struct Rest {
             for (int i = FIRST_USED; IS_IN_REGISTERS && i < STARLING_HOISTED; i++)
                 hoisted[k][i] = hoisted_in_memory(k)[i];
 #pragma unroll
-        for (int i = 0; i < SUMS; i++)
-            if (keeps(i))
-                chunk_sums[i / SHARERS] = starling_identity(i % TOTALS);
+        for (int place = 0; place < OWN_SUMS; place++)
+            chunk_sums[place] = starling_identity(own_sum(place) % TOTALS);
     }
 
     typedef real RowSums[PER_THREAD][STARLING_PAIR_COUNT];
@@ -84,23 +83,28 @@ template <int SHARERS, int STRIDE> struct Rest {
     /* The sharers add their sums in a fixed tree. */
     __forceinline__ void end_strip()
     {
+        real kept[OWN_SUMS] = {};
 #pragma unroll
         for (int i = 0; i < SUMS; i++) {
             real sum = strip.sums[i / TOTALS][i % TOTALS];
 #pragma unroll
             for (int mask = STRIDE; mask < SHARERS * STRIDE; mask *= 2)
                 sum = starling_combine(i % TOTALS, sum, from_partner(sum, mask));
-            if (keeps(i))
-                chunk_sums[i / SHARERS] =
-                    starling_combine_wide(i % TOTALS, chunk_sums[i / SHARERS], sum);
+            kept[i / SHARERS] = own_sum(0) == i % SHARERS ? sum : kept[i / SHARERS];
         }
+#pragma unroll
+        for (int place = 0; place < OWN_SUMS; place++)
+            chunk_sums[place] =
+                starling_combine_wide(own_sum(place) % TOTALS, chunk_sums[place], kept[place]);
         strip.clear();
     }
 
     __forceinline__ void close(int chunk)
     {
-        strip.close(
-            chunk, [&](int i) { return chunk >= 0 && keeps(i); },
-            [&](int i) { return chunk_sums[i / SHARERS]; });
+#pragma unroll
+        for (int place = 0; place < OWN_SUMS; place++)
+            if (chunk >= 0 && own_sum(place) < SUMS)
+                strip.store(chunk, own_sum(place), chunk_sums[place]);
+        strip.close([&](int i) { return own_sum(0) == i % SHARERS ? chunk_sums[i / SHARERS] : 0; });
     }
 };

@@ -133,7 +133,7 @@ struct Counters {
     {
         each([&](int i, int particle, real *values) {
             starling_close_counter(&launch.tallies, particle, i % TOTALS, all + i, values,
-                                   above(i));
+                                   (long long)above(i));
         });
     }
 };
@@ -185,22 +185,22 @@ struct StripSums {
             counters.tally_value(i, all_values[i], user::starling_where(i % TOTALS, &row));
     }
 
-    /* Ends the scan. One thread `keeps(i)` each of the sums over the `chunk`, as `sum(i)`. */
-    template <class Keeps, class Sum> __forceinline__ void close(int chunk, Keeps keeps, Sum sum)
+    /* Stores the `sum` over a chunk that is numbered `i`, by the thread's particle and total. */
+    __forceinline__ void store(int chunk, int i, double sum) const
     {
         const StarlingRowLaunch &launch = counters.launch;
-        const int band = chunk / launch.view.band_chunks - launch.first_band;
-        const int place = chunk % launch.view.band_chunks;
-#pragma unroll
-        for (int i = 0; i < PER_THREAD * TOTALS; i++) {
-            int slot = counters.first_slot + i / TOTALS;
-            if (keeps(i) && slot < launch.count && starling_wants_sums(&launch))
-                *starling_partial(&launch, starling_particle(&launch, slot), i % TOTALS, band,
-                                  place) = sum(i);
-        }
-        counters.close([&](int i) { return keeps(i) ? (long long)sum(i) : 0; });
+        const int slot = counters.first_slot + i / TOTALS;
+        if (slot < launch.count && starling_wants_sums(&launch))
+            *starling_chunk_partial(&launch, starling_particle(&launch, slot), i % TOTALS, chunk) =
+                sum;
+    }
+
+    /* Ends the scan. `above(i)` is the sum that this thread has stored as `i`, or else 0. */
+    template <class Above> __forceinline__ void close(Above above)
+    {
+        counters.close(above);
         if (STARLING_NONNEGATIVE && lowest_term < 0)
-            *launch.negative_seen = 1;
+            *counters.launch.negative_seen = 1;
     }
 };
 

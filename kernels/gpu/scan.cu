@@ -270,6 +270,9 @@ extern "C" __global__ void __launch_bounds__(STARLING_MOST_THREADS, STARLING_SCA
         }
     }
 
-    strip.close(
-        chunk, [&](int) { return keeps_chunk; }, [&](int i) { return chunk_sums[i]; });
+#pragma unroll
+    for (int i = 0; i < PER_THREAD * TOTALS; i++)
+        if (keeps_chunk)
+            strip.store(chunk, i, chunk_sums[i]);
+    strip.close([&](int i) { return keeps_chunk ? chunk_sums[i] : 0; });
 }

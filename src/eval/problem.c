@@ -66,8 +66,7 @@ static int set_up(Problem *problem, Text *warnings, starling_error *error)
 
 /* Gives up the rewritten term, or only its tensor cores, if there is a doubt of them, and then sets
  * `*has_changed`. One rank's compiler may have refused the term. */
-static int check_products(Problem *problem, bool copies_differ, bool *has_changed,
-                          starling_error *error)
+static int check_products(Problem *problem, bool *has_changed, starling_error *error)
 {
     GeneratedSource *generated = &problem->deployment.generated;
     bool any_lacks = !problem->layout->products.length;
@@ -76,11 +75,10 @@ static int check_products(Problem *problem, bool copies_differ, bool *has_change
     if (!any_lacks && !problem->has_compared_products)
         TRY(products_compare(problem, &faults, error));
     problem->has_compared_products = true;
-    const char *doubt =
-        any_lacks        ? "another rank runs the term as it is written"
-        : faults.differs ? "the rewritten term gave other values than the written one"
-        : copies_differ  ? "the GPU compiler rounds its copies of the rewritten term differently"
-                         : NULL;
+    const char *doubt = any_lacks ? "another rank runs the term as it is written"
+                        : faults.differs
+                            ? "the rewritten term gave other values than the written one"
+                            : NULL;
     const char *tensor_doubt =
         faults.may_tie ? "the rows have round numbers, and tensor cores would lose their exact ties"
         : faults.magnifies_rounding ? "the term would magnify the rounding of tensor cores"
@@ -99,16 +97,21 @@ static int set_up_checked(Problem *problem, Text *warnings, starling_error *erro
     Deployment *deployment = &problem->deployment;
     bool differ = false, has_changed = false;
     TRY(set_up(problem, warnings, error));
-    TRY(term_copies_compare(problem, &differ, error));
-    TRY(check_products(problem, differ, &has_changed, error));
+    TRY(check_products(problem, &has_changed, error));
+    if (!has_changed)
+        TRY(term_copies_compare(problem, &differ, error));
     if (!differ && !has_changed)
         return 0;
     deployment_forget_binaries(deployment);
     text_free(warnings);
-    if (has_changed) {
+    if (differ && problem->layout->products.length) {
+        products_drop(&deployment->generated,
+                      "the GPU compiler rounds its copies of the rewritten term differently");
         problem->has_compared_copies = false;
-        return set_up_checked(problem, warnings, error);
+        has_changed = true;
     }
+    if (has_changed)
+        return set_up_checked(problem, warnings, error);
     deployment->generated.layout.has_one_copy = true;
     text_add(warnings,
              "the GPU compiler rounds its copies of this cost differently, so a slower "

@@ -103,17 +103,19 @@ RANKED_TOTALS = {
     "constraints": ["half <= 9"],
 }
 
+WIDE = {"variables": vector(172), "swarm": {"algorithm": "auto", "size": 37, "seed": 1}}
+
 
 @pytest.mark.parametrize("tool", ["memcheck", "racecheck", "synccheck", "initcheck"])
 @pytest.mark.parametrize(
     ("rows", "keys"),
-    [(0, {}), (1, {}), (2049, {}), (2049, FIT), (8193, RANKED_TOTALS)],
-    ids=["0", "1", "2049", "fit", "ranked"],
+    [(0, {}), (1, {}), (2049, {}), (2049, FIT), (8193, RANKED_TOTALS), (333, WIDE)],
+    ids=["0", "1", "2049", "fit", "ranked", "wide"],
 )
 def test_the_sanitizer_finds_nothing(gpu, tool, rows, keys):
     if not shutil.which("compute-sanitizer"):
         pytest.skip("no compute-sanitizer")
-    a = np.random.default_rng(1).normal(size=(rows, 31)).astype(np.float32)
+    a = np.random.default_rng(1).normal(size=(rows, 171 if keys is WIDE else 31)).astype(np.float32)
     data = {
         "rows": gpu.rows(a=a, y=a[:, 0]),
         "cost": {"file": str(ROOT / "bench" / "workloads" / "huber.c")},

@@ -229,6 +229,7 @@ def test_rows_that_are_not_selected_may_hold_anything(backend):
             ("sqrt(0.7 - dot(x, a)) + sqrt(dot(x, a) - 0.7)", 0),
             ("floor(dot(x, a) / 0.7) + ceil(dot(x, a) / 0.7)", 180),
             ({"expression": "0.7 - dot(x, a)", "nonnegative": True}, 0),
+            ({"expression": "dot(x, a) - 0.7", "nonnegative": True}, 0),
         ],
         ("dot(x, a) >= 0.7", 90),
     ),
