@@ -31,6 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--data", type=Path, default=WORKLOADS / "data", help="made if absent")
     parser.add_argument("--fraction", type=float, default=1, help="of the rows, when making data")
     parser.add_argument("--device", default="cuda:0", help="cuda:0, or cpu for a dry run")
+    parser.add_argument("--as-written", action="store_true", help="sets cost.rewrite to false")
 
 
 def job_of(workload: str) -> Json:
@@ -55,6 +56,7 @@ class Product:
     data: Path
     device: str
     launcher: tuple[str, ...] = ()
+    as_written: bool = False
 
     @classmethod
     def prepare(cls, arguments: argparse.Namespace) -> "Product":
@@ -70,12 +72,14 @@ class Product:
             if process.wait():
                 sys.exit(f"could not make the data of {name}")
             (data / f"{name}.new").rename(data / name)
-        return cls(arguments.starling.resolve(), data, arguments.device)
+        return cls(arguments.starling.resolve(), data, arguments.device, (), arguments.as_written)
 
     def call(self, command: str, workload: str, *words: str, **settings: object) -> Json:
         """`workload` is a name or a job's path. A setting's key has __ for each dot."""
         path = Path(workload) if workload.endswith(".json") else WORKLOADS / f"{workload}.json"
         keys: dict[str, object] = {"devices": self.device}
+        if self.as_written:
+            keys["cost.rewrite"] = False
         for name, file in job_of(workload)["rows"].items() if workload in WITH_ROWS else ():
             keys[f"rows.{name}"] = str(self.data / Path(file).relative_to("data"))
         for key, value in {**keys, **settings}.items():

@@ -34,6 +34,7 @@ class Shape:
     unit: str = "sum"
     element: str = "float32"
     precision: str = "float32"
+    is_table: bool = False  # with a column for each feature
 
 
 SHAPES = [
@@ -43,6 +44,7 @@ SHAPES = [
     Shape("16 rectifiers of 16", 16, 16, "own[FEATURES + 1] * fmax(sum, 0)"),
     Shape("8 tanh units of 30", 30, 8, "own[FEATURES + 1] * tanh(sum)"),
     Shape("32 tanh units of 64", 64, 32, "own[FEATURES + 1] * tanh(sum)"),
+    *(Shape(f"{count} separate columns", count, is_table=True) for count in (12, 40)),
     Shape("128 int8 features", 128, element="int8"),
     Shape("256 features, float64", 256, precision="float64"),
 ]
@@ -65,6 +67,14 @@ def write_job(shape: Shape, numbers: int, folder: Path) -> str:
         "swarm": {"algorithm": "classic", "seed": 1},
         "stop": {"seconds": 0.1},
     }
+    if shape.is_table:
+        for k in range(shape.features):
+            np.save(folder / f"a{k}.npy", features[:, k])
+        job["rows"] = {
+            name: f"{name}.npy" for name in ("y", *map("a{}".format, range(shape.features)))
+        }
+        terms = " + ".join(f"x[{k}]*a{k}" for k in range(shape.features))
+        job["cost"] = {"expression": f"({terms} - y)^2"}
     (folder / "job.json").write_text(json.dumps(job))
     return str(folder / "job.json")
 

@@ -18,13 +18,13 @@ SECONDS_A_JOB = 5  # a job that is quicker than this gets further turns
 MOST_TURNS = 25
 
 
-def compare(builds: dict[Product, Json], workload: str, turns: int, settings: Json) -> list[str]:
-    """Gives a row of the table. The builds have settings of their own, and swap in each turn."""
+def compare(builds: list[Product], workload: str, turns: int, settings: Json) -> list[str]:
+    """Gives a row of the table. The builds swap places in each turn."""
     results: dict[Product, list[Json]] = {build: [] for build in builds}
     turn, spent = 0, 0.0
     while turn < turns or (spent < SECONDS_A_JOB and turn < MOST_TURNS):
-        for build in list(builds)[:: -1 if turn % 2 else 1]:
-            results[build].append(build.call("run", workload, **settings, **builds[build]))
+        for build in builds[:: -1 if turn % 2 else 1]:
+            results[build].append(build.call("run", workload, **settings))
             spent += sum(results[build][-1]["seconds"].values())
         turn += 1
     answers = [[result[key] for key in ANSWER] for own in results.values() for result in own]
@@ -48,13 +48,10 @@ def main() -> int:
     parser.add_argument("baseline", type=Path, help="the `starling` of the build to compare with")
     parser.add_argument("--turns", type=int, default=3, help="the fewest runs of a job by each")
     parser.add_argument("--unequal", default="cuda:0/32,cuda:0/100", help="devices for `field`")
-    parser.add_argument("--as-written", action="store_true", help="this build gets rewrite=false")
     arguments = parser.parse_args()
     product = Product.prepare(arguments)
-    builds: dict[Product, Json] = {
-        dataclasses.replace(product, program=arguments.baseline.resolve()): {},
-        product: {"cost__rewrite": False} if arguments.as_written else {},
-    }
+    baseline = dataclasses.replace(product, program=arguments.baseline.resolve(), as_written=False)
+    builds = [baseline, product]
     jobs: list[tuple[str, Json]] = [
         *((name, {}) for name in ("rastrigin-small", "rastrigin-large", *WITH_ROWS)),
         ("field", {"devices": arguments.unequal}),

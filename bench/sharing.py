@@ -69,6 +69,7 @@ class Sharing:
     def write_job(self, workload: str, **keys: object) -> str:
         job = job_of(workload)
         job["cost"]["file"] = str(WORKLOADS / job["cost"]["file"])
+        job["cost"]["rewrite"] = not self.product.as_written
         for name in job.get("rows", ()):
             job["rows"][name] = str(self.product.data / workload / f"{name}.npy")
         path = self.folder / "job.json"

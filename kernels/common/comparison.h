@@ -25,7 +25,11 @@ STARLING_INLINE real starling_compared_sum(const StarlingRowLaunch *launch, cons
 #endif
     }
     *is_round |= nonzero && (nonzero == 1 || !long_numbers);
-    return as_on_tensor_cores ? sum * (1 - (length < 128 ? length : 128) * (real)0x1p-27) : sum;
+    /* The cores round towards zero, by about 5e-9 of a sum for each product in a part of it. */
+    const int slice = STARLING_SLICE_BYTES / sizeof(float);
+    const int part =
+        length > STARLING_MOST_UNPARTED_SLICES * slice ? STARLING_SLICES_A_PART * slice : length;
+    return as_on_tensor_cores ? sum - sum * (real)5e-9 * (real)part : sum;
 }
 
 /* Infinite unless they are both finite, or else the same. */

@@ -155,7 +155,7 @@ STARLING_INLINE int starling_segment_bytes(int row_bytes, int group_rows, int ro
     return (rows * row_bytes + spare) / 16 * 16 | 16;
 }
 
-/* The sizes of kernels/gpu/product_scan.cu. A tile is the particles or the rows of one instruction
+/* The sizes of the GPU's scans of products. A tile is the particles or the rows of one instruction
  * of the tensor cores, and a slice is the part of a vector that is copied at once. */
 enum {
     STARLING_WARP = 32,
@@ -165,7 +165,10 @@ enum {
     STARLING_SLICE_BYTES = 128,
     STARLING_SLICE_PITCH =
         144, /* has room for a slice that starts anywhere, and spreads the banks */
-    STARLING_SLICES_A_PART = 4, /* of a sum that a warpgroup's cores add up by themselves */
+    /* A warpgroup's cores add up a sum of so many slices by themselves, and a longer one in parts.
+     */
+    STARLING_MOST_UNPARTED_SLICES = 16,
+    STARLING_SLICES_A_PART = 4,
     STARLING_FEW_COLUMNS = 8
 };
 

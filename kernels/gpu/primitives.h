@@ -8,7 +8,8 @@
 #define __grid_constant__
 #endif
 
-extern __shared__ __align__(16) unsigned char starling_dynamic_shared[];
+/* A warpgroup reads its weights a row of the banks at a time. */
+extern __shared__ __align__(STARLING_WARPGROUPS ? 128 : 16) unsigned char starling_dynamic_shared[];
 
 __forceinline__ unsigned char *shared_memory()
 {

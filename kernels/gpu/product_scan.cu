@@ -1,4 +1,5 @@
 /* The GPU kernel that scans the rows with a term that is rewritten around its sums of products.
+ * Hopper cards have warpgroup_scan.cu in its place, where the term suits that.
  *
  * A block is `lanes` warps of particles by `row_lanes` warps of rows, and each row lane has a
  * chunk. A warp multiplies its particles' weights by a few tiles of rows, and runs the rest of the

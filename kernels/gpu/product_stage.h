@@ -1,6 +1,7 @@
-/* How the rows pass through shared memory in product_scan.cu. A stage has STAGE_ROWS rows of a row
- * lane. Narrow rows are there whole, column after column. Of wide ones it has one slice of each row
- * vector, and with the last slice any narrow columns; the rest reads the others where they are. */
+/* How the rows pass through shared memory in the scans of products. A stage has STAGE_ROWS rows of
+ * a row lane. Narrow rows are there whole, column after column. Of wide ones it has one slice of
+ * each row vector, and with the last slice any narrow columns; the rest reads the others where they
+ * are. */
 
 enum {
     STAGE_ROWS = STARLING_STAGE_ROWS,

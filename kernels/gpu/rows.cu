@@ -1,5 +1,4 @@
-/* What the GPU kernels for costs with rows share, and all of them but the scans, which are in
- * scan.cu and product_scan.cu. */
+/* What the GPU kernels for costs with rows share, and the short ones among them. */
 #include "kernels/common/rows.h"
 
 enum {

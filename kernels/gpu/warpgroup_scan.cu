@@ -20,8 +20,8 @@ enum {
     PACKED_STEP = COLUMN_TILES * PACKED_TILE,
     PACKED_RUN = 4 * PACKED_STEP,
     PACKED_SLICE = SLICE / RUN * PACKED_RUN,
-    SLICES_A_PART = STARLING_SLICES_A_PART,
-    HAS_PARTS = STEPS > SLICES_A_PART
+    HAS_PARTS = STEPS > STARLING_MOST_UNPARTED_SLICES,
+    SLICES_A_PART = HAS_PARTS ? STARLING_SLICES_A_PART : STEPS
 };
 
 static_assert(STARLING_STAGE_WEIGHT_BYTES == (STARLING_SLICED ? PACKED_SLICE : RUNS * PACKED_RUN),
@@ -180,10 +180,11 @@ struct Pipeline {
                                     STARLING_STAGE_WEIGHT_BYTES);
     }
 
+    /* A stage without rows has no round. None with rows comes after it. */
     __forceinline__ void start_whole_rows(unsigned char *stage, long long start, int count)
     {
         Arrivals &arrivals = row_arrivals[ahead.stage];
-        if (!is_elected())
+        if (!count || !is_elected())
             return;
         if (__builtin_expect(count == STAGE_ROWS, 1)) {
             arrivals.expect(STAGE_OFFSET<COLUMNS>);
@@ -198,8 +199,7 @@ struct Pipeline {
         each_staged_column(launch, start, [&](int, auto, int bytes) { all += rounded(bytes); });
         arrivals.expect(all);
         each_staged_column(launch, start, [&](int offset, const unsigned char *from, int bytes) {
-            if (count)
-                arrivals.copy(stage + offset, from, rounded(bytes));
+            arrivals.copy(stage + offset, from, rounded(bytes));
         });
     }
 
@@ -226,8 +226,15 @@ struct Pipeline {
 
     __forceinline__ void open()
     {
-        if (threadIdx.x < (1 + STARLING_WARPS) * STAGES)
-            weight_arrivals[threadIdx.x].open();
+        if (is_elected()) {
+#pragma unroll
+            for (int stage = 0; stage < STAGES; stage++) {
+                if (!STARLING_SLICED)
+                    row_arrivals[stage].open();
+                if (!warp && (STARLING_SLICED || !stage))
+                    weight_arrivals[stage].open();
+            }
+        }
         show_to_bulk_copies();
         __syncthreads();
         if (!STARLING_SLICED)
@@ -245,7 +252,8 @@ struct Pipeline {
 
     __forceinline__ Stage await(const Position &at) const
     {
-        (STARLING_SLICED ? weight_arrivals : row_arrivals)[at.stage].await(at.is_odd);
+        if (STARLING_SLICED || at.rows())
+            (STARLING_SLICED ? weight_arrivals : row_arrivals)[at.stage].await(at.is_odd);
         if (STARLING_SLICED)
             finish_groups<STAGES - 2>();
         __syncwarp();

@@ -29,6 +29,7 @@ enum {
     HOPPER_SHARED_BYTES = 225 << 10, /* of a multiprocessor, less what the driver takes */
     THREAD_COLUMNS = 16,             /* of a tile */
     WARP_ROWS = 16,
+    WARP_STAGE_BYTES = 4 << 10,
     MOST_WARPGROUP_TILES = 4, /* of all the row vectors, with 32 registers each */
     MOST_WARPGROUP_OPERATIONS = 1024,
     MOST_WARPGROUP_TOTALS = 32,
@@ -128,6 +129,15 @@ static int warpgroup_particles(const Layout *layout, int column_tiles)
                         MOST_WARPGROUP_TOTALS / (layout->total_count + 2 * layout->ranked_count));
 }
 
+/* Each column of a stage takes a copy of its own, which should not be short. */
+static int whole_stage_rows(const Layout *layout)
+{
+    const int bytes =
+        layout->column_count > STARLING_FEW_COLUMNS ? 4 * WARP_STAGE_BYTES : WARP_STAGE_BYTES;
+    const int most = layout->column_count > STARLING_FEW_COLUMNS ? MOST_STAGE_ROWS : 2 * WARP_ROWS;
+    return (int)larger(at_most(bytes / layout->row_bytes, most), WARP_ROWS);
+}
+
 /* Returns false, and changes nothing, if the term does not suit that kernel. */
 static bool tune_warpgroups(const Layout *layout, Tuning *tuning)
 {
@@ -145,22 +155,23 @@ static bool tune_warpgroups(const Layout *layout, Tuning *tuning)
     const int run_bytes = own.column_tiles * PACKED_RUN_BYTES;
     own.uses_warpgroups = true;
     own.group_particles = 4 * per_thread;
-    own.stage_rows = WARP_ROWS;
     own.stages = 3;
     own.weight_bytes = run_bytes * (own.is_sliced ? 2 : (int)divide_up(products->length, RUN));
     own.packed_bytes = (int64_t)2 * run_bytes * slice_count(layout);
     /* So many warpgroups have registers enough. A sum in parts takes twice as many. */
     const int kept =
-        tiles * (own.is_sliced && slice_count(layout) > STARLING_SLICES_A_PART ? 2 : 1);
+        tiles * (own.is_sliced && slice_count(layout) > STARLING_MOST_UNPARTED_SLICES ? 2 : 1);
     own.warps = STARLING_WARPGROUP * (kept == 1 ? 4 : kept == 2 ? 3 : 2);
-    own.stage_rows *= !own.is_sliced && layout->row_bytes <= 128 ? 2 : 1;
+    own.stage_rows = own.is_sliced ? WARP_ROWS : whole_stage_rows(layout);
     own.row_bytes = stage_row_bytes(layout, &own);
     /* Where there are only two, each has its own block, which then need not wait for the other. */
     if (own.warps == 2 * STARLING_WARPGROUP && !own.is_sliced &&
         2 * warpgroup_shared_bytes(&own, STARLING_WARPGROUP) <= HOPPER_SHARED_BYTES)
         own.warps = STARLING_WARPGROUP;
-    own.stages++;
-    own.stages -= !own.is_sliced || warpgroup_shared_bytes(&own, own.warps) > HOPPER_SHARED_BYTES;
+    ProductTuning deeper = own;
+    deeper.stages++;
+    if (own.is_sliced && warpgroup_shared_bytes(&deeper, own.warps) <= HOPPER_SHARED_BYTES)
+        own = deeper;
     while (own.warps && warpgroup_shared_bytes(&own, own.warps) > HOPPER_SHARED_BYTES)
         own.warps -= STARLING_WARPGROUP;
     if (!own.warps)

@@ -25,7 +25,10 @@ def test_each_construct_and_function_has_the_slope_of_the_written_code(backend):
         cube=random.integers(0, 99, (2, 3, 4)),
         waves=random.normal(size=3) + 1j * random.normal(size=3),
     )
-    with_outputs(backend, CONSTRUCTS + FUNCTIONS, HELPERS, tables=tables)
+    # A compound literal is no C++, which NVRTC compiles.
+    is_on_cpu = "cpu" in backend.devices[0]
+    constructs = [line for line in CONSTRUCTS if is_on_cpu or "(struct Pair){" not in line]
+    with_outputs(backend, constructs + FUNCTIONS, HELPERS, tables=tables)
     assert_close(exact_gradient(backend, POINT), written_gradients(backend, POINT))
 
 
