@@ -29,7 +29,7 @@ STARLING_INLINE real starling_compared_sum(const StarlingRowLaunch *launch, cons
     const int slice = STARLING_SLICE_BYTES / sizeof(float);
     const int part =
         length > STARLING_MOST_UNPARTED_SLICES * slice ? STARLING_SLICES_A_PART * slice : length;
-    return as_on_tensor_cores ? sum - sum * (real)5e-9 * (real)part : sum;
+    return as_on_tensor_cores ? sum * (1 - (real)5e-9 * (real)part) : sum;
 }
 
 /* Infinite unless they are both finite, or else the same. */
