@@ -138,6 +138,7 @@ def test_nvrtc_compiles_every_example(project, job, precision):
     shapes = {
         "peaks": {"t": np.ones(2), "y": np.ones(2)},
         "huber": {"a": np.ones((2, 31)), "y": np.ones(2)},
+        "logistic": {"a": np.ones((2, 512)), "y": np.ones(2)},
         "field": {"e": np.ones((2, 3, 16), complex), "target": np.array([True, False])},
     }
     words = [job, "--set", f"precision={precision}"]
