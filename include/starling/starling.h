@@ -145,6 +145,7 @@ typedef struct starling_progress {
                        so that the call never returns */
     int64_t stalled_iterations; /* since the best point last improved, or since a resume */
     const char *stop;           /* the result's `stop` if a rule holds, or else NULL */
+    int is_partial;             /* of an asker: the next ask goes on with the same iteration */
 } starling_progress;
 
 /* Called on the caller's thread after each iteration, or after each burst of iterations when the

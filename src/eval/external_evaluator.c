@@ -11,6 +11,9 @@ struct ExternalLimit {
     double sign, limit;
 };
 
+/* Of an equality, for its tolerance. A smaller limit may be meant as 0. */
+static const double LEAST_SIZE = 1e-6;
+
 static int compiled_count(const ExternalEvaluator *external)
 {
     return external->compiled ? external->compiled->relation_count : 0;
@@ -48,7 +51,7 @@ static int evaluate_callers(ExternalEvaluator *external, const Request *request,
             const ExternalLimit *side = &external->limits[k];
             relations[k] = side->sign *
                            (external->values[i * callers->count + side->constraint] - side->limit);
-            relations[all + k] = fmax(fabs(side->limit), 1);
+            relations[all + k] = side->limit ? fmax(fabs(side->limit), LEAST_SIZE) : 1;
         }
     }
     return 0;

@@ -18,9 +18,14 @@ const Key KEYS[] = {
     {"variables[].max", KEY_NUMBER | KEY_LIST,
      .meaning = "The upper bound. `min` = `max` fixes the variable"},
     {"variables[].max[]", .kinds = KEY_NUMBER},
+    {"variables[].start", KEY_NUMBER | KEY_LIST,
+     .meaning = "A first guess, or one for each of a vector's elements. With it, `min` and `max` "
+                "may be left out"},
+    {"variables[].start[]", .kinds = KEY_NUMBER},
     {"variables[].count", KEY_WHOLE, "Makes the variable a vector of this length", 1,
      .most = MOST_COORDINATES},
-    {"variables[].type", KEY_TEXT, "Default: `real`", .choices = "real log integer periodic"},
+    {"variables[].type", KEY_TEXT, "Default: `real`",
+     .choices = "real log integer periodic permutation"},
     {"variables[].values", KEY_LIST, .meaning = "The allowed numbers, in place of bounds"},
     {"variables[].values[]", .kinds = KEY_NUMBER},
 
@@ -144,8 +149,9 @@ const Key KEYS[] = {
      "Default: `auto`, or `classic` if the job sets a key that `auto` lacks",
      .choices = "auto classic matlab"},
     {"swarm.size", KEY_WHOLE,
-     "Evaluations in an iteration, for each run. Default: 128 for `auto`, 100 for `classic`", 1,
-     .most = MOST_PARTICLES},
+     "Evaluations in an iteration, for each run. If it is set, every batch is a whole iteration. "
+     "Default: 128 for `auto`, 100 for `classic`",
+     1, .most = MOST_PARTICLES},
     {"swarm.seed", KEY_WHOLE | KEY_TEXT,
      "Below 2^64, and from 2^53 on in quotes. Default: a fresh one, which is reported", 0,
      .most = 9007199254740991.0},

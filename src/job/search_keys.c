@@ -183,10 +183,29 @@ static int check_fit(const SearchOptions *options, const Cost *cost, const Layou
         error);
 }
 
+/* The variables' own starts make one more start point, which comes first. */
+static int add_own_start(const Cost *cost, SearchOptions *options, starling_error *error)
+{
+    bool has_start = false;
+    for (int i = 0; i < cost->variable_count; i++)
+        has_start |= cost->variables[i].has_start;
+    if (!has_start)
+        return 0;
+    const size_t bytes = (size_t)cost->dimension * sizeof(double);
+    double *starts = realloc(options->starts, ((size_t)options->start_count + 1) * bytes);
+    if (!starts)
+        return NO_MEMORY(error);
+    memmove(starts + cost->dimension, starts, (size_t)options->start_count++ * bytes);
+    options->starts = memcpy(starts, cost->start, bytes);
+    options->start_dimension = cost->dimension;
+    return job_check_size(options, error);
+}
+
 int job_fit_search(const starling_job *job, const Cost *cost, const Layout *layout,
                    SearchOptions *options, starling_error *error)
 {
     if (isfinite(options->stop.target))
         options->stop.target *= cost_sign(cost);
-    return job_blame(job, check_fit(options, cost, layout, error), error);
+    TRY(job_blame(job, check_fit(options, cost, layout, error), error));
+    return job_blame(job, add_own_start(cost, options, error), error);
 }

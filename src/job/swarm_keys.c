@@ -164,6 +164,7 @@ int job_swarm(const starling_job *job, SearchOptions *options, starling_error *e
     TRY(read_inertia(swarm, options, error));
     if (json_at(swarm, "start"))
         TRY(read_starts(json_at(swarm, "start"), options, error));
+    options->has_size = json_at(swarm, "size");
     options->has_seed = json_at(swarm, "seed");
     options->has_schedule_length = json_at(swarm, "inertia_iterations");
     return read_seed(json_at(swarm, "seed"), &options->seed, error);

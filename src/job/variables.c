@@ -3,12 +3,16 @@
 #include "base/number.h"
 #include "job/job.h"
 #include "model/points.h"
+#include "model/unit_box.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { MOST_COORDINATES = 1000000 };
+
+/* How many times its start a variable without a bound may become. */
+static const double FAR = 1e15;
 
 int64_t job_dimension(const starling_job *job)
 {
@@ -19,19 +23,54 @@ int64_t job_dimension(const starling_job *job)
     return dimension;
 }
 
-static int read_bounds(const cJSON *item, const char *side, const Variable *variable,
-                       double *bounds, starling_error *error)
+/* Reads a key that has one number, or one for each coordinate. */
+static int read_numbers(const cJSON *item, const char *key, const Variable *variable,
+                        double *numbers, starling_error *error)
 {
-    const cJSON *node = json_at(item, side), *element = node ? node->child : NULL;
-    if (!node)
-        return BAD_INPUT(error, "variable \"%s\" needs \"%s\", or else \"values\"", variable->name,
-                         side);
+    const cJSON *node = json_at(item, key), *element = node ? node->child : NULL;
     if (element && cJSON_GetArraySize(node) != variable->count)
-        return BAD_INPUT(error, "variable \"%s\": \"%s\" lists %d bounds, but \"count\" is %d",
-                         variable->name, side, cJSON_GetArraySize(node), variable->count);
-    for (int i = 0; i < variable->count; i++) {
-        bounds[variable->offset + i] = element ? element->valuedouble : node->valuedouble;
+        return BAD_INPUT(error, "variable \"%s\": \"%s\" lists %d %s, but \"count\" is %d",
+                         variable->name, key, cJSON_GetArraySize(node),
+                         strcmp(key, "start") == 0 ? "numbers" : "bounds", variable->count);
+    for (int i = 0; node && i < variable->count; i++) {
+        numbers[variable->offset + i] = element ? element->valuedouble : node->valuedouble;
         element = element ? element->next : NULL;
+    }
+    return 0;
+}
+
+/* Stands in for a bound that the job leaves out, on the side of `sign`. */
+static double far_bound(const Variable *variable, double start, double sign, Precision precision)
+{
+    const bool is_single = precision == FLOAT32;
+    const double largest = is_single ? 1e35 : 1e305;
+    if (variable->kind == VARIABLE_INTEGER)
+        return sign * fmin(fmax(1e9, 1e3 * fabs(start)), is_single ? 0x1p24 : 0x1p52);
+    if (variable->kind == VARIABLE_LOG)
+        return clamp(sign > 0 ? start * FAR : start / FAR, 1 / largest, largest);
+    return sign * fmin(FAR * fmax(fabs(start), 1), largest);
+}
+
+static int read_bounds(const cJSON *item, const char *side, Variable *variable, Precision precision,
+                       Cost *cost, starling_error *error)
+{
+    const bool is_upper = strcmp(side, "max") == 0;
+    double *bounds = is_upper ? cost->upper : cost->lower;
+    if (json_at(item, side))
+        return read_numbers(item, side, variable, bounds, error);
+    if (variable->kind == VARIABLE_PERIODIC)
+        return BAD_INPUT(error, "variable \"%s\" needs \"%s\", as it is periodic", variable->name,
+                         side);
+    if (!variable->has_start)
+        return BAD_INPUT(error, "variable \"%s\" needs \"%s\", or else \"values\" or a \"start\"",
+                         variable->name, side);
+    variable->is_open = true;
+    for (int d = variable->offset; d < variable->offset + variable->count; d++) {
+        if (variable->kind == VARIABLE_LOG && !(cost->start[d] > 0))
+            return BAD_INPUT(error,
+                             "variable \"%s\": start is %s; a log variable needs one above 0",
+                             variable->name, number_text(cost->start[d]).text);
+        bounds[d] = far_bound(variable, cost->start[d], is_upper ? 1 : -1, precision);
     }
     return 0;
 }
@@ -111,16 +150,83 @@ static int read_values(const cJSON *item, Variable *variable, Precision precisio
     return 0;
 }
 
-static int read_range(const cJSON *item, Variable *variable, Cost *cost, starling_error *error)
+static int read_permutation(const cJSON *item, const Variable *variable, Cost *cost,
+                            starling_error *error)
 {
-    static const char *const TYPES[] = {[VARIABLE_REAL] = "real",
-                                        [VARIABLE_LOG] = "log",
-                                        [VARIABLE_INTEGER] = "integer",
-                                        [VARIABLE_PERIODIC] = "periodic",
-                                        NULL};
-    variable->kind = json_choice(item, "type", TYPES);
-    TRY(read_bounds(item, "min", variable, cost->lower, error));
-    return read_bounds(item, "max", variable, cost->upper, error);
+    if (json_at(item, "min") || json_at(item, "max") || variable->count < 2 ||
+        variable->count > MOST_PERMUTED)
+        return BAD_INPUT(
+            error,
+            "variable \"%s\": a permutation needs a \"count\" from 2 to %d, and has no "
+            "\"min\" or \"max\". It is an order of 0 to count - 1",
+            variable->name, MOST_PERMUTED);
+    for (int d = variable->offset; d < variable->offset + variable->count; d++)
+        cost->upper[d] = variable->count - 1;
+    return 0;
+}
+
+static int read_range(const cJSON *item, Variable *variable, Precision precision, Cost *cost,
+                      starling_error *error)
+{
+    static const char *const TYPES[] = {"real", "log", "integer", "periodic", "permutation", NULL};
+    static const VariableKind KINDS[] = {VARIABLE_REAL, VARIABLE_LOG, VARIABLE_INTEGER,
+                                         VARIABLE_PERIODIC, VARIABLE_PERMUTATION};
+    variable->kind = KINDS[json_choice(item, "type", TYPES)];
+    if (variable->kind == VARIABLE_PERMUTATION)
+        return read_permutation(item, variable, cost, error);
+    TRY(read_bounds(item, "min", variable, precision, cost, error));
+    return read_bounds(item, "max", variable, precision, cost, error);
+}
+
+/* Sets the usual ranges, and the start of a variable that has none. */
+static void fill_in(const Variable *variable, Cost *cost)
+{
+    for (int d = variable->offset; d < variable->offset + variable->count; d++) {
+        const double lower = cost->lower[d], upper = cost->upper[d];
+        const double middle = variable->kind == VARIABLE_PERMUTATION ? d - variable->offset
+                              : variable->kind == VARIABLE_LOG
+                                  ? clamp(sqrt(lower) * sqrt(upper), lower, upper)
+                                  : variable_snap(variable, lower / 2 + upper / 2);
+        const double start = cost->start[d] = variable->has_start ? cost->start[d] : middle;
+        const double reach = !variable->is_open ? INFINITY : start ? fabs(start) / 2 : 1;
+        cost->usual_lower[d] = fmax(start - reach, lower);
+        cost->usual_upper[d] = fmin(start + reach, upper);
+    }
+}
+
+static int check_permutation(const Variable *variable, const double *point, starling_error *error)
+{
+    bool is_taken[MOST_PERMUTED] = {0};
+    for (int d = variable->offset; d < variable->offset + variable->count; d++) {
+        if (is_taken[(int)point[d]])
+            return BAD_INPUT(error, "%s has %d twice, so it is no permutation", variable->name,
+                             (int)point[d]);
+        is_taken[(int)point[d]] = true;
+    }
+    return 0;
+}
+
+static int check_variable(const Cost *cost, const Variable *v, Precision precision,
+                          const double *point, starling_error *error)
+{
+    for (int d = v->offset; d < v->offset + v->count; d++) {
+        double lower = cost->lower[d], upper = cost->upper[d];
+        const double value =
+            v->kind == VARIABLE_LISTED ? bound_inward(precision, point[d], point[d]) : point[d];
+        const bool is_inside =
+            (value >= lower && value <= upper) || value == bound_inward(precision, lower, upper);
+        if (is_inside && variable_snap(v, value) == value)
+            continue;
+        if (is_inside)
+            error_set(error, STARLING_BAD_INPUT, " is %s, which is not %s",
+                      number_text(point[d]).text,
+                      v->kind == VARIABLE_LISTED ? "one of its values" : "an integer");
+        else
+            error_set(error, STARLING_BAD_INPUT, " is %s, outside its bounds %s to %s",
+                      number_text(point[d]).text, number_text(lower).text, number_text(upper).text);
+        return error_prefix(error, v->is_vector ? "%s[%d]" : "%s", v->name, d - v->offset);
+    }
+    return v->kind == VARIABLE_PERMUTATION ? check_permutation(v, point, error) : 0;
 }
 
 static int read_variable(const cJSON *item, Variable *variable, Precision precision, Cost *cost,
@@ -131,14 +237,19 @@ static int read_variable(const cJSON *item, Variable *variable, Precision precis
                          "variable \"%.200s\": a name has up to %d letters, digits and "
                          "underscores, and does not start with a digit",
                          variable->name, LONGEST_NAME);
+    variable->has_start = json_at(item, "start");
+    TRY(read_numbers(item, "start", variable, cost->start, error));
     TRY(json_at(item, "values") ? read_values(item, variable, precision, cost, error)
-                                : read_range(item, variable, cost, error));
+                                : read_range(item, variable, precision, cost, error));
     for (int i = 0, d = variable->offset; i < variable->count; i++, d++)
         if (check_range(cost->lower[d], cost->upper[d], precision, error) ||
             check_kind(variable, &cost->lower[d], &cost->upper[d], precision, error))
             return error_prefix(error,
                                 variable->is_vector ? "variable \"%s[%d]\": " : "variable \"%s\": ",
                                 variable->name, i);
+    if (variable->has_start && check_variable(cost, variable, precision, cost->start, error))
+        return error_prefix(error, "the start of ");
+    fill_in(variable, cost);
     return 0;
 }
 
@@ -158,10 +269,11 @@ int job_variables(const cJSON *list, Precision precision, Cost *cost, starling_e
             return BAD_INPUT(error, "variables: a point has at most %d coordinates",
                              MOST_COORDINATES);
     }
-    cost->lower = calloc_in(&cost->memory, (size_t)cost->dimension + 1, sizeof(double));
-    cost->upper = calloc_in(&cost->memory, (size_t)cost->dimension + 1, sizeof(double));
-    if (!cost->lower || !cost->upper)
-        return NO_MEMORY(error);
+    double **const arrays[] = {&cost->lower, &cost->upper, &cost->start, &cost->usual_lower,
+                               &cost->usual_upper};
+    for (int i = 0; i < COUNT_OF(arrays); i++)
+        if (!(*arrays[i] = calloc_in(&cost->memory, (size_t)cost->dimension + 1, sizeof(double))))
+            return NO_MEMORY(error);
     Variable *variable = cost->variables;
     Names names = {0};
     int status = 0;
@@ -174,25 +286,7 @@ int job_variables(const cJSON *list, Precision precision, Cost *cost, starling_e
 
 int check_point(const Cost *cost, Precision precision, const double *point, starling_error *error)
 {
-    for (const Variable *v = cost->variables; v < cost->variables + cost->variable_count; v++) {
-        for (int d = v->offset; d < v->offset + v->count; d++) {
-            double lower = cost->lower[d], upper = cost->upper[d];
-            const double value =
-                v->kind == VARIABLE_LISTED ? bound_inward(precision, point[d], point[d]) : point[d];
-            const bool is_inside = (value >= lower && value <= upper) ||
-                                   value == bound_inward(precision, lower, upper);
-            if (is_inside && variable_snap(v, value) == value)
-                continue;
-            if (is_inside)
-                error_set(error, STARLING_BAD_INPUT, " is %s, which is not %s",
-                          number_text(point[d]).text,
-                          v->kind == VARIABLE_LISTED ? "one of its values" : "an integer");
-            else
-                error_set(error, STARLING_BAD_INPUT, " is %s, outside its bounds %s to %s",
-                          number_text(point[d]).text, number_text(lower).text,
-                          number_text(upper).text);
-            return error_prefix(error, v->is_vector ? "%s[%d]" : "%s", v->name, d - v->offset);
-        }
-    }
+    for (const Variable *v = cost->variables; v < cost->variables + cost->variable_count; v++)
+        TRY(check_variable(cost, v, precision, point, error));
     return 0;
 }

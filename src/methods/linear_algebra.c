@@ -22,8 +22,8 @@ void algebra_add(int n, double *restrict sum, double factor, const double *restr
         sum[i] += factor * a[i];
 }
 
-static void rotate(int n, double *restrict a, double *restrict b, ptrdiff_t stride, double cosine,
-                   double sine)
+void algebra_rotate(int n, double *restrict a, double *restrict b, ptrdiff_t stride, double cosine,
+                    double sine)
 {
     for (ptrdiff_t i = 0; i < n * stride; i += stride) {
         const double first = a[i];
@@ -50,9 +50,9 @@ void algebra_align(int n, const double *matrix, double *axes, double *work)
                 (turned[j * row + j] - turned[i * row + i]) / (2 * turned[i * row + j]);
             const double tangent = copysign(1, ratio) / (fabs(ratio) + sqrt(ratio * ratio + 1));
             const double cosine = 1 / sqrt(tangent * tangent + 1), sine = tangent * cosine;
-            rotate(n, turned + i * row, turned + j * row, 1, cosine, sine);
-            rotate(n, turned + i, turned + j, row, cosine, sine);
-            rotate(n, axes + i * row, axes + j * row, 1, cosine, sine);
+            algebra_rotate(n, turned + i * row, turned + j * row, 1, cosine, sine);
+            algebra_rotate(n, turned + i, turned + j, row, cosine, sine);
+            algebra_rotate(n, axes + i * row, axes + j * row, 1, cosine, sine);
         }
 }
 

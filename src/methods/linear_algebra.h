@@ -4,12 +4,17 @@
 #define STARLING_METHODS_LINEAR_ALGEBRA_H
 
 #include <stdbool.h>
+#include <stddef.h>
 
 /* The dot product of two vectors of n numbers. */
 double algebra_dot(int n, const double *a, const double *b);
 
 /* sum += factor * a */
 void algebra_add(int n, double *restrict sum, double factor, const double *restrict a);
+
+/* Turns each pair (a, b) of two vectors, whose numbers are `stride` apart, anticlockwise. */
+void algebra_rotate(int n, double *restrict a, double *restrict b, ptrdiff_t stride, double cosine,
+                    double sine);
 
 /* Turns the orthonormal rows of `axes` towards the eigenvectors of a symmetric matrix, by one sweep
  * of Jacobi rotations. Repeated calls converge. `work` holds n * (n + 1) numbers. */

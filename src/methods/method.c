@@ -12,7 +12,8 @@ UnitBox *method_new_box(const MethodSetup *setup)
         return NULL;
     box->dimension = setup->dimension;
     box->noise = fmax(setup->noise, DBL_EPSILON);
-    box->is_constrained = setup->is_constrained;
+    box->constraint_count = setup->constraint_count;
+    box->is_equality = setup->is_equality;
     box->keys = starling_philox_keys(setup->seed);
     if (setup->coordinates)
         memcpy(box->coordinates, setup->coordinates, bytes);

@@ -17,11 +17,13 @@ typedef struct MethodSetup {
     const Coordinate *coordinates; /* NULL if all are real */
     double noise;                  /* the relative rounding error of a cost; 0 is DBL_EPSILON */
     uint64_t seed;
-    int size;           /* the evaluations in a batch */
+    int size;           /* the evaluations in an iteration, and the most in a batch */
+    int least_batch;    /* smaller ones would waste the evaluator */
     bool least_squares; /* the run may ask for normal equations */
     bool are_equations_exact;
-    int gradient_evaluations; /* that an exact gradient counts as; 0 if there is none to ask for */
-    bool is_constrained;
+    int gradient_evaluations; /* that exact gradients count as; 0 if there are none to ask for */
+    int constraint_count;     /* as in UnitBox */
+    const bool *is_equality;
     int start_count;
     const double *starts; /* points to evaluate first, one after another */
     const PsoParameters *pso;
@@ -37,16 +39,31 @@ typedef struct MethodBatch {
     double *costs;
     double *violations; /* zero unless the caller sets them */
 
+    /* A method that sees no constraints leaves these NULL, and all its points are repaired. */
+    double *constraints;     /* for each point, the value of each */
+    const bool *is_repaired; /* by point; see repair.h */
+    double *repaired_points; /* where the points were evaluated; the same array as `points` */
+    int *repair_calls;       /* by point: of a caller's constraint function */
+
     int jacobian_count; /* see finite_differences.h for the next two */
     const double *differences;
     double *sums;
 
     int gradient_count;
     const double *gradient_points;
-    double *gradients; /* by position in the box; 0 along an axis with levels */
+    double *gradients; /* see gradients_length; by position, and 0 along an axis with levels */
 
     int64_t evaluations; /* of all three; over the size only if one derivative alone is */
+    bool is_partial;     /* the iteration goes on after this batch */
+    bool is_cut;         /* with more evaluations allowed, it would have been larger */
 } MethodBatch;
+
+/* What a method knows of its best point. */
+typedef struct MethodFindings {
+    bool is_exhausted;   /* every point has been evaluated, so it cannot go on */
+    bool was_found_once; /* none of several independent searches has come there too */
+    const bool *is_flat; /* by axis: the cost does not depend on it there. NULL if none is known */
+} MethodFindings;
 
 /* The size and the stop rules of a job that does not give them. */
 typedef struct MethodDefaults {
@@ -62,6 +79,7 @@ typedef struct Method {
     bool splits_batches;       /* it can give less than a whole batch, to fit a budget */
     bool uses_derivatives;     /* it asks for gradients and normal equations where it may */
     bool repairs_inequalities; /* its points are moved onto broken inequalities; see repair.h */
+    bool searches_magnitudes;  /* see transform_open */
 
     /* The least particles that it keeps whatever the size of a batch. May be NULL. */
     int (*fewest_particles)(int dimension);
@@ -72,18 +90,20 @@ typedef struct Method {
     /* Gives a batch of at most `most` evaluations, or of none if that is too few to go on. */
     int (*ask)(void *state, int64_t most, MethodBatch *batch, starling_error *error);
     /* Takes the latest batch back with its costs, violations, sums and gradients. */
-    void (*tell)(void *state, const MethodBatch *batch);
+    int (*tell)(void *state, const MethodBatch *batch, starling_error *error);
 
     /* Called between a tell and an ask when the cost has changed a little, so that the scores so
      * far no longer hold. `best` was the best point. */
     int (*forget)(void *state, const double *best, starling_error *error);
     /* The result's `stop` if the method's own stop rule holds, or NULL. It can still go on. */
     const char *(*settled)(const void *state);
+    /* Lasts until the next tell. May be NULL. */
+    MethodFindings (*findings)(const void *state);
     /* Points to each particle's best point and its score, `size` of each. May be NULL. */
     void (*personal_bests)(const void *state, const double **points, const Score **scores);
 
     /* Writes or reads the whole state between a tell and an ask. A reader's state was just opened
-     * with the same setup. */
+     * with the same setup. If it sets the codec's `has_lost_search`, call `forget` next. */
     int (*serialize)(void *state, Codec *codec, starling_error *error);
 } Method;
 
@@ -96,6 +116,12 @@ extern const Method *const METHODS[];
 static inline int most_gradients(int size, int each)
 {
     return size / each + 1;
+}
+
+/* The numbers in the gradients at one point: that of the cost, and then that of each constraint. */
+static inline size_t gradients_length(const UnitBox *box)
+{
+    return (size_t)(1 + box->constraint_count) * (size_t)box->dimension;
 }
 
 /* The unit box of a run with this setup, in its `memory`. NULL if there is no memory. */

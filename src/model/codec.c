@@ -8,6 +8,25 @@
 #error "Checkpoints are little-endian, and this machine would have to swap their bytes"
 #endif
 
+size_t codec_begin_section(Codec *codec)
+{
+    int64_t length = 0;
+    codec_count(codec, &length, MOST_COUNTED);
+    if (!codec->is_reading)
+        return codec->bytes->length;
+    codec_require(codec, (size_t)length <= codec->bytes->length - codec->at);
+    return codec->at + (codec->is_damaged ? 0 : (size_t)length);
+}
+
+void codec_end_section(Codec *codec, size_t section)
+{
+    const uint64_t length = codec->bytes->length - section;
+    if (codec->is_reading)
+        codec_require(codec, codec->at == section);
+    else if (!codec->bytes->failed)
+        memcpy(codec->bytes->data + section - sizeof length, &length, sizeof length);
+}
+
 void codec_require(Codec *codec, bool holds)
 {
     codec->is_damaged |= codec->is_reading && !holds;

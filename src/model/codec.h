@@ -18,6 +18,8 @@ typedef struct Codec {
     bool is_reading;
     size_t at;                   /* of a reader */
     bool is_damaged;             /* a reader ran out of bytes, or met a value that cannot be */
+    bool is_before_format_3;     /* of the file that a reader reads */
+    bool has_lost_search;        /* a reader has passed over a method's state that it cannot use */
     const double *lower, *upper; /* of each coordinate, for a reader of points */
 } Codec;
 
@@ -32,6 +34,11 @@ void codec_flag(Codec *codec, bool *value);
 
 /* A length and that many bytes. A reader appends them to `text`, which the caller frees. */
 void codec_text(Codec *codec, Text *text);
+
+/* A section is its length, and then what is written or read until its end. Pass the result of the
+ * first call to the second. For a reader it is the `at` where the section ends. */
+size_t codec_begin_section(Codec *codec);
+void codec_end_section(Codec *codec, size_t section);
 
 /* Marks what a reader has read as damaged unless the condition holds. */
 void codec_require(Codec *codec, bool holds);

@@ -17,13 +17,16 @@ typedef enum VariableKind {
     VARIABLE_LOG = 1,
     VARIABLE_INTEGER = 2,
     VARIABLE_PERIODIC = 3,
-    VARIABLE_LISTED = 4
+    VARIABLE_LISTED = 4,
+    VARIABLE_PERMUTATION = 5
 } VariableKind;
 
 typedef struct Variable {
     const char *name;
     int offset, count; /* its coordinates within a point */
     bool is_vector;
+    bool has_start;
+    bool is_open; /* the job leaves out a bound, so that one is far away */
     VariableKind kind;
     double *values; /* of a listed one, rising, as the job's precision holds them */
     int value_count;
@@ -107,6 +110,9 @@ typedef struct Cost {
     int variable_count;
     int dimension;         /* the coordinates of a point, over all the variables */
     double *lower, *upper; /* by coordinate */
+    double *start;         /* by coordinate: the variable's own, or else the middle of its range */
+    /* By coordinate, the range to draw trial points from: the bounds, or near the start. */
+    double *usual_lower, *usual_upper;
     Constant *constants;
     int constant_count, table_count;
     CostTable tables[MOST_TABLES];

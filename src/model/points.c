@@ -7,7 +7,7 @@
 double variable_snap(const Variable *variable, double value)
 {
     if (variable->kind != VARIABLE_LISTED)
-        return variable->kind == VARIABLE_INTEGER ? round(value) + 0.0 : value;
+        return variable_has_slope(variable) ? value : round(value) + 0.0;
     const double *low = variable->values, *high = low + variable->value_count - 1;
     while (high - low > 1) {
         const double *middle = low + (high - low) / 2;
@@ -21,7 +21,10 @@ void point_pack(const Layout *layout, const Cost *cost, const double *values, vo
     for (const Variable *v = cost->variables; v < cost->variables + cost->variable_count; v++) {
         for (int d = v->offset; d < v->offset + v->count; d++) {
             const double lower = cost->lower[d], upper = cost->upper[d];
-            const double value = variable_snap(v, values ? values[d] : lower / 2 + upper / 2);
+            const double middle = v->kind == VARIABLE_PERMUTATION
+                                      ? d - v->offset
+                                      : cost->usual_lower[d] / 2 + cost->usual_upper[d] / 2;
+            const double value = variable_snap(v, values ? values[d] : middle);
             if (layout->precision == FLOAT32)
                 ((float *)point)[d] = (float)fmin(fmax(value, bound_inward(FLOAT32, lower, upper)),
                                                   bound_inward(FLOAT32, upper, lower));
@@ -34,9 +37,17 @@ void point_pack(const Layout *layout, const Cost *cost, const double *values, vo
 void point_draw(const Cost *cost, uint64_t seed, int index, double *values)
 {
     const StarlingPhiloxKeys keys = starling_philox_keys(seed);
-    for (int d = 0; d < cost->dimension; d++) {
-        const double share = ldexp(starling_move_bits(&keys, 0, index, d).a + 0.5, -32);
-        values[d] = cost->lower[d] + share * (cost->upper[d] - cost->lower[d]);
+    for (const Variable *v = cost->variables; v < cost->variables + cost->variable_count; v++) {
+        for (int i = 0, d = v->offset; i < v->count; i++, d++) {
+            const double share = ldexp(starling_move_bits(&keys, 0, index, d).a + 0.5, -32);
+            values[d] =
+                cost->usual_lower[d] + share * (cost->usual_upper[d] - cost->usual_lower[d]);
+            if (v->kind != VARIABLE_PERMUTATION)
+                continue;
+            double *other = values + v->offset + (int)(share * (i + 1));
+            values[d] = *other;
+            *other = i;
+        }
     }
 }
 

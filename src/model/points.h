@@ -7,17 +7,18 @@
 /* A variable that takes only some values has none. */
 static inline bool variable_has_slope(const Variable *variable)
 {
-    return variable->kind != VARIABLE_INTEGER && variable->kind != VARIABLE_LISTED;
+    return variable->kind != VARIABLE_INTEGER && variable->kind != VARIABLE_LISTED &&
+           variable->kind != VARIABLE_PERMUTATION;
 }
 
 /* The allowed value that is nearest to one within the bounds. */
 double variable_snap(const Variable *variable, double value);
 
-/* Writes `values`, or with NULL the middle of the bounds, as a `point` in the layout's precision.
- * It snaps each value, and never rounds one to outside the bounds. The padding of `point` must be
- * zero already. */
+/* Writes `values`, or with NULL the middle of the usual ranges, as a `point` in the layout's
+ * precision. It snaps each value, and never rounds one to outside the bounds. The padding of
+ * `point` must be zero already. */
 void point_pack(const Layout *layout, const Cost *cost, const double *values, void *point);
-/* Writes the `values` of random point number `index` of a seed, uniform within the bounds. */
+/* Writes the `values` of random point number `index` of a seed, uniform within the usual ranges. */
 void point_draw(const Cost *cost, uint64_t seed, int index, double *values);
 
 /* Writes the coordinates of a `point` in the layout's precision as doubles. */

@@ -32,6 +32,15 @@ static inline int stream_below(RandomStream *stream, const UnitBox *box, int lim
     return (int)(stream_uniform(stream, box) * limit);
 }
 
+/* A number that is nearly standard normal. The library's `log` may differ between machines. */
+static inline double stream_normal(RandomStream *stream, const UnitBox *box)
+{
+    double sum = -1.5;
+    for (int i = 0; i < 3; i++)
+        sum += stream_uniform(stream, box);
+    return 2 * sum;
+}
+
 /* Writes `count` points on a Latin hypercube: along every coordinate, one in each of `count` parts.
  */
 static inline void latin_hypercube(const UnitBox *box, RandomStream *stream, int count,

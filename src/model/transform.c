@@ -6,43 +6,57 @@
 
 /* A position resolves 1e-16 of the range. That is too coarse for a range that is this wide and
  * comes this near to zero, so such a one is linear near zero and logarithmic far from it. */
-static const double WIDE = 1e12, NEAR_ZERO = 1e-6;
+static const double WIDE[] = {1e12, 1e7 /* for a search by magnitudes */}, NEAR_ZERO = 1e-6;
 
-typedef enum Scale { SCALE_LINEAR, SCALE_LOG, SCALE_WIDE, SCALE_LEVELS } Scale;
+/* A range that is this wide and comes this near to zero may be a guess at any magnitude. */
+static const double GUESSED = 100, GUESSED_NEAR_ZERO = 1e-2;
+
+enum { NARROW_HALVINGS = 12 };
+
+typedef enum Scale { SCALE_LINEAR, SCALE_LOG, SCALE_WIDE, SCALE_LEVELS, SCALE_ORDER } Scale;
 
 struct Axis {
     const Variable *variable;
     int coordinate;
     Scale scale;
     double lower, upper; /* as the precision holds them */
+    double unit;         /* up to which the wide scale is linear */
     double start, span;  /* on the scale */
 };
 
-static double onto_scale(Scale scale, double value)
+static double onto_scale(const Axis *axis, double value)
 {
-    return scale == SCALE_LOG ? log(value) : scale == SCALE_WIDE ? asinh(value) : value;
+    return axis->scale == SCALE_LOG    ? log(value)
+           : axis->scale == SCALE_WIDE ? asinh(value / axis->unit)
+                                       : value;
 }
 
-static Scale scale_of(VariableKind kind, double lower, double upper)
+static Scale scale_of(const Variable *variable, double lower, double upper, bool by_magnitudes)
 {
-    if (kind == VARIABLE_INTEGER || kind == VARIABLE_LISTED || lower == upper)
+    if (variable->kind == VARIABLE_PERMUTATION)
+        return SCALE_ORDER;
+    if (!variable_has_slope(variable) || lower == upper)
         return SCALE_LEVELS;
     const double width = upper - lower;
-    const bool is_wide =
-        kind == VARIABLE_REAL && width > WIDE && fmax(lower, -upper) < NEAR_ZERO * width;
-    return kind == VARIABLE_LOG ? SCALE_LOG : is_wide ? SCALE_WIDE : SCALE_LINEAR;
+    const bool is_wide = variable->kind == VARIABLE_REAL &&
+                         (variable->is_open ||
+                          (width > WIDE[by_magnitudes] && fmax(lower, -upper) < NEAR_ZERO * width));
+    return variable->kind == VARIABLE_LOG ? SCALE_LOG : is_wide ? SCALE_WIDE : SCALE_LINEAR;
 }
 
-static Axis axis_of(const Transform *transform, const Variable *variable, int d)
+static Axis axis_of(const Transform *transform, const Variable *variable, int d, bool by_magnitudes)
 {
     const Precision precision = transform->layout->precision;
-    const double lower = transform->cost->lower[d], upper = transform->cost->upper[d];
+    const Cost *cost = transform->cost;
+    const double lower = cost->lower[d], upper = cost->upper[d];
     Axis axis = {variable, d, .lower = bound_inward(precision, lower, upper),
-                 .upper = bound_inward(precision, upper, lower)};
-    axis.scale = scale_of(variable->kind, axis.lower, axis.upper);
-    axis.start = onto_scale(axis.scale, axis.lower);
-    axis.span = onto_scale(axis.scale, axis.upper) - axis.start;
-    if (axis.scale == SCALE_LEVELS)
+                 .upper = bound_inward(precision, upper, lower),
+                 .unit =
+                     variable->is_open && cost->start[d] ? fmax(fabs(cost->start[d]), 1e-100) : 1};
+    axis.scale = scale_of(variable, axis.lower, axis.upper, by_magnitudes);
+    axis.start = onto_scale(&axis, axis.lower);
+    axis.span = onto_scale(&axis, axis.upper) - axis.start;
+    if (axis.scale == SCALE_LEVELS || axis.scale == SCALE_ORDER)
         axis.span = variable->kind == VARIABLE_LISTED ? variable->value_count : axis.span + 1;
     return axis;
 }
@@ -50,8 +64,9 @@ static Axis axis_of(const Transform *transform, const Variable *variable, int d)
 static Coordinate coordinate_of(const Axis *axis, Precision precision)
 {
     const double rounding = precision == FLOAT32 ? FLT_EPSILON : DBL_EPSILON;
-    if (axis->scale == SCALE_LEVELS)
-        return (Coordinate){.levels = (int64_t)axis->span};
+    if (axis->scale == SCALE_LEVELS || axis->scale == SCALE_ORDER)
+        return (Coordinate){.levels = (int64_t)axis->span,
+                            .is_permuted = axis->scale == SCALE_ORDER};
     if (axis->scale != SCALE_LINEAR)
         return (Coordinate){.resolution = (rounding + DBL_EPSILON * fabs(axis->start)) / axis->span,
                             .origin = -1};
@@ -60,7 +75,25 @@ static Coordinate coordinate_of(const Axis *axis, Precision precision)
                         .periodic = axis->variable->kind == VARIABLE_PERIODIC};
 }
 
-int transform_open(Transform *transform, const Cost *cost, const Layout *layout,
+/* The answer is likely near the start of a variable without bounds. It may be near zero in a wide
+ * range, or in any range of a fit. */
+static void set_focus(const Axis *axis, const Cost *cost, Coordinate *coordinate)
+{
+    const Variable *variable = axis->variable;
+    const double width = axis->upper - axis->lower;
+    const bool is_wide = width >= GUESSED || variable->is_open;
+    const bool comes_near_zero = variable->kind == VARIABLE_REAL && !coordinate->levels &&
+                                 fmax(axis->lower, -axis->upper) <= GUESSED_NEAR_ZERO * width;
+    if (!variable->is_open && !(comes_near_zero && (is_wide || cost->least_squares)))
+        return;
+    const double focus = onto_scale(axis, variable->is_open ? cost->start[axis->coordinate] : 0);
+    coordinate->focus = clamp((focus - axis->start) / axis->span, 0, 1);
+    coordinate->halvings =
+        !is_wide ? NARROW_HALVINGS
+                 : ilogb(fmax(axis->span, 1)) + (coordinate->levels ? 0 : FINE_HALVINGS);
+}
+
+int transform_open(Transform *transform, const Cost *cost, const Layout *layout, bool by_magnitudes,
                    Allocations *memory, starling_error *error)
 {
     const size_t most = (size_t)cost->dimension;
@@ -74,10 +107,11 @@ int transform_open(Transform *transform, const Cost *cost, const Layout *layout,
     point_pack(layout, cost, NULL, transform->blank);
     for (const Variable *v = cost->variables; v < cost->variables + cost->variable_count; v++) {
         for (int d = v->offset; d < v->offset + v->count; d++) {
-            const Axis axis = axis_of(transform, v, d);
+            const Axis axis = axis_of(transform, v, d, by_magnitudes);
             if (axis.lower == axis.upper && (transform->dimension || d + 1 < cost->dimension))
                 continue;
             transform->coordinates[transform->dimension] = coordinate_of(&axis, layout->precision);
+            set_focus(&axis, cost, &transform->coordinates[transform->dimension]);
             transform->axes[transform->dimension++] = axis;
         }
     }
@@ -95,24 +129,43 @@ static double value_at(const Axis *axis, double position)
     const double scaled = axis->start + position * axis->span;
     return clamp(axis->scale == SCALE_LINEAR ? scaled
                  : axis->scale == SCALE_LOG  ? exp(scaled)
-                                             : sinh(scaled),
+                                             : axis->unit * sinh(scaled),
                  axis->lower, axis->upper);
+}
+
+static double set_value(const Transform *transform, int coordinate, double value, void *point)
+{
+    return transform->layout->precision == FLOAT32 ? (((float *)point)[coordinate] = (float)value)
+                                                   : (((double *)point)[coordinate] = value);
 }
 
 double transform_set_axis(const Transform *transform, int axis, double position, void *point)
 {
     const Axis *own = &transform->axes[axis];
-    const double value = value_at(own, position);
-    return transform->layout->precision == FLOAT32
-               ? (((float *)point)[own->coordinate] = (float)value)
-               : (((double *)point)[own->coordinate] = value);
+    return own->scale == SCALE_ORDER
+               ? 0
+               : set_value(transform, own->coordinate, value_at(own, position), point);
+}
+
+static void set_order(const Transform *transform, const Variable *variable, const double *unit,
+                      void *point)
+{
+    int items[MOST_PERMUTED];
+    unit_order(variable->count, unit, items);
+    for (int place = 0; place < variable->count; place++)
+        set_value(transform, variable->offset + place, items[place], point);
 }
 
 void transform_from_box(const Transform *transform, const double *unit, void *point)
 {
     memcpy(point, transform->blank, (size_t)point_bytes(transform->layout));
-    for (int axis = 0; axis < transform->dimension; axis++)
-        transform_set_axis(transform, axis, unit[axis], point);
+    for (int axis = 0; axis < transform->dimension; axis++) {
+        const Axis *own = &transform->axes[axis];
+        if (own->scale != SCALE_ORDER)
+            transform_set_axis(transform, axis, unit[axis], point);
+        else if (own->coordinate == own->variable->offset)
+            set_order(transform, own->variable, unit + axis, point);
+    }
 }
 
 static double level_of(const Axis *axis, double value)
@@ -127,12 +180,16 @@ static double level_of(const Axis *axis, double value)
 void transform_to_box(const Transform *transform, const double *values, double *unit)
 {
     for (const Axis *axis = transform->axes; axis < transform->axes + transform->dimension;
-         axis++) {
+         axis++, unit++) {
         const double value = values[axis->coordinate];
-        const double along = axis->scale == SCALE_LEVELS
-                                 ? level_of(axis, value) + 0.5
-                                 : onto_scale(axis->scale, value) - axis->start;
-        *unit++ = clamp(along / axis->span, 0, 1);
+        const int place = axis->coordinate - axis->variable->offset;
+        if (axis->scale == SCALE_ORDER) {
+            unit[(int)value - place] = (place + 0.5) / axis->span;
+            continue;
+        }
+        const double along = axis->scale == SCALE_LEVELS ? level_of(axis, value) + 0.5
+                                                         : onto_scale(axis, value) - axis->start;
+        *unit = clamp(along / axis->span, 0, 1);
     }
 }
 
@@ -145,6 +202,6 @@ double transform_slope(const Transform *transform, int axis, double value)
 {
     const Axis *own = &transform->axes[axis];
     return own->span * (own->scale == SCALE_LOG    ? value
-                        : own->scale == SCALE_WIDE ? hypot(1, value)
+                        : own->scale == SCALE_WIDE ? hypot(own->unit, value)
                                                    : 1);
 }

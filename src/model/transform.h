@@ -18,8 +18,9 @@ typedef struct Transform {
     void *blank;             /* a point with the fixed values, and the others at mid-range */
 } Transform;
 
-/* Borrows the cost and the layout, and takes its arrays from `memory`. */
-int transform_open(Transform *transform, const Cost *cost, const Layout *layout,
+/* Borrows the cost and the layout, and takes its arrays from `memory`. With `by_magnitudes` more
+ * ranges count as wide. A method's checkpoints hold positions, so it must keep to its choice. */
+int transform_open(Transform *transform, const Cost *cost, const Layout *layout, bool by_magnitudes,
                    Allocations *memory, starling_error *error);
 
 /* Writes the `point` that the positions in `unit` stand for, in the layout's precision and pitch.
@@ -30,7 +31,7 @@ void transform_from_box(const Transform *transform, const double *unit, void *po
 void transform_to_box(const Transform *transform, const double *values, double *unit);
 
 /* Moves `point` to `position` along one axis, and returns the value that the coordinate then has.
- */
+ * An axis of a permutation cannot move alone, and gives 0. */
 double transform_set_axis(const Transform *transform, int axis, double position, void *point);
 
 /* The coordinate of a point that an axis stands for. */

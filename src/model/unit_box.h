@@ -10,19 +10,32 @@
 
 #include "kernels/common/random.h"
 
+/* The finest likely scale of a variable is its unit halved so often. */
+enum { FINE_HALVINGS = 20 };
+
 /* All zeros describe a real variable that is kept in float64. */
 typedef struct Coordinate {
     /* Two positions differ to the cost if they are resolution + relative * |position - origin|
      * apart. `origin` is where the variable is zero, which may be outside the box. */
     double resolution, relative, origin;
     int64_t levels; /* if not 0, the only positions are (k + 1/2) / levels */
-    bool periodic;  /* 1 is the same as 0 */
+    /* Of a range that may be far wider than the answer needs: a position that the answer may be
+     * very near, and how often the range must be halved to come down to the finest likely scale. */
+    double focus;
+    int halvings;
+    bool periodic; /* 1 is the same as 0 */
+    /* It is one of `levels` coordinates in a row that make a permutation. Each stands for an item,
+     * and the items come in the order of their positions. */
+    bool is_permuted;
 } Coordinate;
 
 typedef struct UnitBox {
     int dimension;
-    double noise;        /* the relative rounding error of a cost */
-    bool is_constrained; /* a point may be moved before it is evaluated, or be infeasible */
+    double noise; /* the relative rounding error of a cost */
+    /* The constraints whose values are told. Each holds if its value is 0 or, for an inequality,
+     * less. */
+    int constraint_count;
+    const bool *is_equality;
     StarlingPhiloxKeys keys;
     Coordinate coordinates[];
 } UnitBox;
@@ -44,6 +57,23 @@ static inline double unit_snap(const Coordinate *coordinate, double position)
 {
     const double levels = (double)coordinate->levels;
     return levels > 0 ? (fmin(floor(position * levels), levels - 1) + 0.5) / levels : position;
+}
+
+enum { MOST_PERMUTED = 4096 };
+
+/* Writes the items of a permutation of `count`, from 0, in the order of their `positions`. */
+void unit_order(int count, const double *positions, int *items);
+
+bool unit_has_permutation(const UnitBox *box);
+
+/* Snaps every position of a point, so that two points that the cost cannot tell apart are equal. */
+void unit_snap_point(const UnitBox *box, double *point);
+
+/* The length, up to 1, that a move from `position` should be measured against. */
+static inline double unit_scale(const Coordinate *coordinate, double position)
+{
+    const double finest = ldexp(1, FINE_HALVINGS - coordinate->halvings);
+    return fmin(fmax(4 * fabs(position - coordinate->focus), finest), 1);
 }
 
 /* `to` less `from`, by the shorter way round if the coordinate is periodic. */

@@ -25,8 +25,8 @@ static Forecast forecast(const Search *search)
 static Spent spent(const Search *search, Forecast next)
 {
     const Outcome *outcome = search->state.outcome;
-    return (Spent){outcome->iteration, outcome->evaluations + next.reserved, outcome->seconds,
-                   outcome->seconds - search->state.progress_seconds};
+    return (Spent){outcome->iteration - outcome->is_partial, outcome->evaluations + next.reserved,
+                   outcome->seconds, outcome->seconds - search->state.progress_seconds};
 }
 
 static void plan_burst(Search *search, int64_t iteration, int64_t most_steps)
@@ -63,13 +63,19 @@ static int take_burst(Search *search, starling_error *error)
     const Outcome *outcome = search->state.outcome;
     const bool is_on_sample = forecast(search).rows;
     TRY(cluster_tell(evaluator->cluster, clock_seconds() - search->start, error));
-    const double now = evaluator->cluster->headers[0].value, seconds = now - outcome->seconds;
+    const double now = evaluator->cluster->headers[0].value;
+    double seconds = now - outcome->seconds;
     state_take(&search->state, burst, now, is_on_sample);
     if (!burst->steps)
         return 0;
-    search->pace = fmax(seconds / burst->steps, 1e-9);
     if (evaluator->functions->note_iteration)
         evaluator->functions->note_iteration(evaluator, seconds, !is_on_sample);
+    search->partial_seconds += seconds;
+    if (burst->is_partial)
+        return 0;
+    seconds = search->partial_seconds;
+    search->partial_seconds = 0;
+    search->pace = fmax(seconds / burst->steps, 1e-9);
     if (search->observer.burst)
         search->observer.burst(search->observer.context, outcome,
                                burst->violation > 0 ? &NONE : burst->costs, burst->steps, seconds);
@@ -94,7 +100,8 @@ starling_progress search_progress(const Search *search)
         .best_point = has_point ? outcome->point : NULL,
         .dimension = evaluator->layout->dimension,
         .stalled_iterations = outcome->iteration - search->state.improved_at,
-        .stop = outcome->stop};
+        .stop = outcome->stop,
+        .is_partial = outcome->is_partial && !outcome->stop};
     if (evaluator->functions->describe_devices)
         evaluator->functions->describe_devices(evaluator, &progress);
     return progress;
@@ -121,7 +128,9 @@ static int report_progress(Search *search, starling_error *error)
     Outcome *outcome = search->state.outcome;
     announce_warnings(search);
     bool must_stop = search->is_told_to_stop;
-    if (search->burst.steps && search->observer.progress) {
+    const bool has_ended_iteration =
+        outcome->is_partial ? outcome->stop != NULL : search->burst.steps;
+    if (has_ended_iteration && search->observer.progress) {
         const starling_progress progress = search_progress(search);
         must_stop |= search->observer.progress(&progress, search->observer.progress_context) != 0;
     }
@@ -172,12 +181,15 @@ int search_submit(Search *search, starling_error *error)
 {
     Solver *solver = search->solver;
     Request *request = &search->request;
-    if (solver_budget(solver, &search->burst) < forecast(search).most)
-        TRY(checkpoint_take_last(&search->checkpoint, error));
+    const Forecast next = forecast(search);
+    if (solver_budget(solver, &search->burst) < next.most)
+        TRY((next.tells_cuts ? checkpoint_take : checkpoint_take_last)(&search->checkpoint, error));
     *request = (Request){0};
     search->asked_at = clock_seconds();
     if (solver->functions->ask(solver, &search->burst, request, error))
         return blame_iteration(search, error);
+    if (search->burst.is_cut)
+        checkpoint_keep_latest(&search->checkpoint);
     if (!search->options->prune)
         request->to_beat = NULL;
     return search->evaluator->functions->submit(search->evaluator, request, error)
@@ -202,8 +214,8 @@ int search_collect(Search *search, starling_error *error)
     if (outcome->stop)
         return 0;
     const int64_t steps = smaller(BURST_GROWTH * (int64_t)search->burst.steps,
-                                  (int64_t)ceil(BURST_SECONDS / search->pace));
-    plan_burst(search, outcome->iteration + 1,
+                                  (int64_t)ceil(BURST_SECONDS / fmax(search->pace, 1e-9)));
+    plan_burst(search, outcome->iteration + !outcome->is_partial,
                smaller(steps, stop_steps_left(&options->stop, spent(search, forecast(search)),
                                               options->size, search->pace)));
     return 0;
@@ -246,6 +258,8 @@ int search_finish(Search *search, int status, starling_error *error)
     starling_error failure;
     if (status || (status = conclude(search, error)))
         search->state.outcome->stop = "error";
+    if (search->state.outcome->is_partial)
+        history_add(&search->state.history, search->state.outcome);
     status =
         keep_first(search, status, checkpoint_save(&search->checkpoint, &failure), &failure, error);
     return keep_first(search, status, history_close(&search->state.history, &failure), &failure,
@@ -285,7 +299,8 @@ static int resume(Search *search, starling_error *error)
 {
     bool holds = true;
     TRY(check_stored_best(search, &holds, error));
-    plan_burst(search, search->state.outcome->iteration + 1, 1);
+    const Outcome *outcome = search->state.outcome;
+    plan_burst(search, outcome->iteration + !outcome->is_partial, 1);
     return holds ? apply_stop_rules(search, error) : 0;
 }
 
@@ -319,7 +334,8 @@ int search_open(Search *search, Evaluator *evaluator, SearchOptions *options, Ob
                              .memory = &search->memory,
                              .interruption = {poll_interruption, search}},
                     &search->solver, error));
-    if (has_equality(evaluator, true) && !options->equality_tolerance)
+    if (has_equality(evaluator, true) && !options->method->uses_derivatives &&
+        !options->equality_tolerance)
         text_add(&outcome->warnings,
                  "points cannot be moved onto an equality that reads a total, so the search may "
                  "end at a feasible point that is not the best. Set a wide "

@@ -36,6 +36,7 @@ typedef struct Search {
     Request request;
     double start;                /* on the clock, as if there had been no break */
     double pace;                 /* seconds an iteration, lately */
+    double partial_seconds;      /* of the iteration under way, in its earlier bursts */
     size_t announced;            /* bytes of the outcome's warnings */
     bool is_told_to_stop;        /* in answer to one of those */
     double asked_at, noticed_at; /* on the clock: the start of the burst, and its latest notice */

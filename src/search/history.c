@@ -67,7 +67,8 @@ static bool is_same_line(const char *line, const char *header)
     return strncmp(line, header, length) == 0 && header[length] == '\n';
 }
 
-/* The header, and the whole rows that rise to the outcome's iteration. Returns 0 or an errno. */
+/* The header, and the whole rows that rise to the outcome's last whole iteration. Returns 0 or an
+ * errno. */
 static int find_kept(const History *history, const char *header, const Outcome *outcome, Kept *kept)
 {
     struct stat about;
@@ -76,13 +77,14 @@ static int find_kept(const History *history, const char *header, const Outcome *
     FILE *file = fopen(history->path, "re");
     if (!file)
         return errno;
+    const int64_t last = outcome->iteration - outcome->is_partial;
     char *line = NULL;
     size_t capacity = 0;
     ssize_t length = 0;
-    while (!kept->is_foreign && kept->iteration < outcome->iteration &&
+    while (!kept->is_foreign && (!kept->bytes || kept->iteration < last) &&
            (length = getline(&line, &capacity, file)) > 0 && line[length - 1] == '\n') {
         const int64_t iteration = kept->bytes ? strtoll(line, NULL, 10) : -1;
-        if (kept->bytes && (iteration <= kept->iteration || iteration > outcome->iteration))
+        if (kept->bytes && (iteration <= kept->iteration || iteration > last))
             break;
         *kept = (Kept){kept->bytes + length, iteration,
                        kept->bytes
@@ -108,10 +110,10 @@ static int open_file(History *history, const char *header, Outcome *outcome, sta
     if (reason || (kept.bytes && truncate(path, kept.bytes) != 0) ||
         !(history->file = fopen(path, kept.bytes ? "ae" : "we")))
         return cannot_write(path, reason ? reason : errno, error);
-    if (kept.iteration < outcome->resumed_at)
+    if (kept.iteration < outcome->resumed_at - outcome->is_partial)
         text_format(&outcome->warnings,
                     "output.history: %s lacks iterations %" PRId64 " to %" PRId64 "\n", path,
-                    kept.iteration + 1, outcome->resumed_at);
+                    kept.iteration + 1, outcome->resumed_at - outcome->is_partial);
     note(history, kept.bytes || fputs(header, history->file) >= 0);
     return 0;
 }

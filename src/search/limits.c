@@ -35,10 +35,10 @@ const char *limits_observe(LimitTracker *tracker, const starling_limits *limits,
     const Gain *before = gains->length ? trim_window(tracker, start) : NULL;
     if (now.cost < limits->target)
         return "target";
-    if (before && before->iteration <= start &&
+    if (!outcome->is_partial && before && before->iteration <= start &&
         before->cost - now.cost < limits->tolerance * fmax(1, fabs(now.cost)))
         return "stall_iterations";
-    if (now.iteration >= limits->iterations)
+    if (now.iteration - outcome->is_partial >= limits->iterations)
         return "iterations";
     if (seconds > limits->seconds)
         return "seconds";

@@ -13,6 +13,7 @@ extern const char *const OUTPUT_KEYS[OUTPUTS];
 typedef struct SearchOptions {
     const Method *method;
     int size, runs; /* the size is that of each run */
+    bool has_size;  /* from the job, which then gets whole iterations as batches */
     unsigned long long seed;
     PsoParameters pso;
     double *starts; /* points of `start_dimension` values, one after another */

@@ -19,6 +19,7 @@ typedef struct Outcome {
     double *point;    /* the one with that score */
     const char *stop; /* the reason, once there is one */
     int64_t iteration, evaluations, nonfinite;
+    bool is_partial; /* that iteration is not complete */
     double seconds;
     Trace trace;   /* may end before the best point */
     Text warnings; /* a line each */
@@ -30,6 +31,8 @@ typedef struct Outcome {
     /* Filled by search_summarize, where they apply, and otherwise NULL. */
     double *standard_errors; /* by coordinate */
     bool *is_undetermined;   /* by coordinate: the residuals do not tell its value */
+    bool *is_flat;           /* by coordinate: the cost does not depend on it at the best point */
+    bool was_found_once;     /* by one of several independent searches within the best run */
     RunOutcome *runs;        /* one allocation with their points */
     int run_count;
 

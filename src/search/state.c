@@ -37,10 +37,12 @@ static void take_step(SearchState *state, const Burst *burst, int step, bool is_
     /* A search that stalls on a sample gets a larger sample, and does not stop. */
     if (is_provisional)
         state->stall.stop_rules.reference_iteration = outcome->iteration;
-    state->stall_verdict = stall_observe(&state->stall, outcome->best, outcome->iteration);
+    state->stall_verdict =
+        stall_observe(&state->stall, outcome->best, outcome->iteration, outcome->is_partial);
     if (state->stall.stop_rules.reference_iteration == outcome->iteration)
         state->progress_seconds = outcome->seconds;
-    history_add(&state->history, outcome);
+    if (!outcome->is_partial)
+        history_add(&state->history, outcome);
 }
 
 void state_take(SearchState *state, const Burst *burst, double seconds, bool is_provisional)
@@ -49,6 +51,7 @@ void state_take(SearchState *state, const Burst *burst, double seconds, bool is_
     const double began = outcome->seconds;
     for (int step = 0; step < burst->steps; step++) {
         outcome->iteration = burst->iteration + step;
+        outcome->is_partial = burst->is_partial;
         outcome->evaluations += burst->evaluations / burst->steps;
         outcome->seconds = began + (seconds - began) * (step + 1) / burst->steps;
         take_step(state, burst, step, is_provisional);
@@ -61,6 +64,8 @@ void state_serialize(SearchState *state, Codec *codec)
 {
     Outcome *outcome = state->outcome;
     codec_count(codec, &outcome->iteration, MOST_COUNTED);
+    if (!codec->is_before_format_3)
+        codec_flag(codec, &outcome->is_partial);
     codec_count(codec, &outcome->evaluations, MOST_COUNTED);
     codec_count(codec, &outcome->nonfinite, MOST_COUNTED);
     codec_doubles(codec, &outcome->seconds, 1);
@@ -76,5 +81,6 @@ void state_serialize(SearchState *state, Codec *codec)
     outcome->resumed_at = state->improved_at = outcome->iteration;
     outcome->earlier_evaluations = outcome->evaluations;
     outcome->earlier_seconds = outcome->seconds;
-    state->stall_verdict = stall_observe(&state->stall, outcome->best, outcome->iteration);
+    state->stall_verdict =
+        stall_observe(&state->stall, outcome->best, outcome->iteration, outcome->is_partial);
 }

@@ -19,8 +19,10 @@ StallDetector stall_detector(const StopRules *rules)
                            DBL_MAX};
 }
 
-const char *stall_observe(StallDetector *stall, Score best, int64_t iteration)
+const char *stall_observe(StallDetector *stall, Score best, int64_t iteration, bool is_partial)
 {
+    if (is_partial)
+        return best.violation == 0 && best.cost <= stall->stop_rules.target ? "target" : NULL;
     if (best.violation < stall->violation * (1 - stall->stop_rules.tolerance)) {
         stall->violation = best.violation;
         stall->stop_rules.reference_iteration = iteration;
@@ -61,7 +63,7 @@ const char *stop_reason(const StopRules *rules, Spent now, int64_t least)
 
 static int64_t counted_steps_left(const StopRules *rules, Spent now, int64_t size)
 {
-    return smaller(rules->iterations - now.iteration,
+    return smaller(rules->iterations - larger(now.iteration, 0),
                    (rules->evaluations - now.evaluations) / size);
 }
 

@@ -23,8 +23,8 @@ typedef struct StallDetector {
 StallDetector stall_detector(const StopRules *rules);
 
 /* Takes the best score after an iteration. While that is not feasible, progress is a fall of its
- * violation. */
-const char *stall_observe(StallDetector *stall, Score best, int64_t iteration);
+ * violation. An iteration that `is_partial` may yet bring some, so it is no stall. */
+const char *stall_observe(StallDetector *stall, Score best, int64_t iteration, bool is_partial);
 
 /* Forgets all progress, and counts a stall from `iteration`. */
 void stall_restart(StallDetector *stall, int64_t iteration);
@@ -34,7 +34,7 @@ void stall_serialize(StallDetector *stall, Codec *codec);
 
 /* What a search has used of its limits. */
 typedef struct Spent {
-    int64_t iteration;
+    int64_t iteration;   /* the last that is complete, or -1 */
     int64_t evaluations; /* with any that are set aside for the end */
     double seconds, stalled_seconds;
 } Spent;

@@ -7,6 +7,8 @@ enum { SPACING = 20 };
 TraceEntry *trace_next(Trace *trace, int64_t iteration)
 {
     const int64_t last = trace->count ? trace->entries[trace->count - 1].iteration : -1;
+    if (iteration == last)
+        return &trace->entries[trace->count - 1];
     if (iteration - last <= last / SPACING || trace->count == MOST_TRACE_ENTRIES)
         return NULL;
     return &trace->entries[trace->count++];

@@ -1,5 +1,6 @@
 /* The input is a byte that picks one of the jobs in the folder $FUZZ_SAMPLES, and a checkpoint for
- * it. The checkpoint is given a true length and checksum, and is resumed for a few iterations. */
+ * it. The checkpoint is given a true length and checksum but keeps its version, and is resumed for
+ * a few iterations. */
 #include "fuzz.h"
 
 #include "base/file.h"
@@ -14,7 +15,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_SAMPLES = 64, MOST_COORDINATES = 64, CALLS = 3 };
+enum { MOST_SAMPLES = 64, MOST_COORDINATES = 64, CALLS = 3, VERSION_AT = 8 };
 
 typedef struct Resumable {
     starling_job *job;
@@ -115,8 +116,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
     const size_t frame = file.length;
     file.length = 0;
     text_add_bytes(&file, bytes + 1, length - 1);
-    if (succeeds(checkpoint_file_check(&file, &failure)) || file.length >= frame)
+    if (succeeds(checkpoint_file_check(&file, &failure)) || file.length >= frame) {
         checkpoint_file_seal(&file);
+        file.data[VERSION_AT] = (char)bytes[1 + VERSION_AT];
+    }
     fuzz_write("checkpoint", file.data, file.length);
     resume(&samples[*bytes]);
     text_free(&file);

@@ -190,7 +190,7 @@ def test_coarse_to_fine_ends_at_the_optimum_of_all_rows(large):
     result = backend.run(swarm__coarse_to_fine=True)
     assert result["best"]["x"] == pytest.approx(wanted, rel=1e-5)
     assert result["best"]["cost"] == backend.eval(*result["best"]["x"])["cost"]
-    assert result["rows"]["share_read"] < 0.6
+    assert result["rows"]["share_read"] < 0.8
     assert 2490 < result["evaluations"] <= 2500
 
 

@@ -136,12 +136,18 @@ def test_a_fit_keeps_its_polish_and_standard_errors_beside_an_inequality(project
     assert "standard_errors" not in project.run(constraints=["x == 1"])["best"]
 
 
-def test_an_equality_beside_totals_is_met_and_one_on_a_total_is_warned_of(project):
+def test_an_equality_beside_totals_or_on_one_is_met(project):
     write_with_totals(project)
     result = project.run(constraints=[{"function": "curve", "equality": True}])
     assert result["best"]["x"] == pytest.approx([1, 2], abs=1e-5)
     assert not result["warnings"]
-    assert "reads a total" in project.run(constraints=["worst == 1"])["warnings"][0]
+    below, on = (project.run(constraints=[f"worst {sign} 0.75"]) for sign in ("<=", "=="))
+    assert on["best"]["cost"] == pytest.approx(below["best"]["cost"], rel=1e-6)
+    assert (on["best"]["violation"], on["warnings"]) == (0, [])
+    classic = project.run(
+        constraints=["worst == 0.75"], swarm__algorithm="classic", swarm__start=on["best"]["x"]
+    )
+    assert "reads a total" in classic["warnings"][0]
 
 
 def test_two_equalities_with_active_bounds_and_an_integer(project):

@@ -246,7 +246,7 @@ def write_wide_bowl(project, **keys):
         {"name": "y", "count": 100, "min": 0.01, "max": 100, "type": "log"},
     ]
     cost = {"expression": "-sum((x - 1)^2) - sum((log(y) - x)^2) - sum(x - 1)^2", "maximize": True}
-    project.job(variables=variables, cost=cost, swarm=AUTO, stop={"evaluations": 8000}, **keys)
+    project.job(variables=variables, cost=cost, swarm=AUTO, stop={"evaluations": 1500}, **keys)
 
 
 def test_the_polish_needs_no_evaluation_for_each_variable(project):
@@ -276,11 +276,12 @@ def test_the_polish_has_exact_gradients_until_it_meets_a_constraint(project):
 
 def test_a_search_on_exact_gradients_resumes_to_the_same_bits_or_goes_on_without_them(project):
     write_wide_bowl(project)
-    whole = project.run(stop__evaluations=3000)
-    for evaluations in 1000, 1500, 3000:
-        resumed = project.run("--resume", output__checkpoint="state", stop__evaluations=evaluations)
+    keys = {"output__checkpoint": "state", "swarm__size": 8}
+    whole = project.run(stop__iterations=9, swarm__size=8)
+    for iterations in 5, 6, 7, 9:
+        resumed = project.run("--resume", stop__iterations=iterations, **keys)
     assert answer(resumed) == answer(whole)
-    plain = project.run("--resume", output__checkpoint="state", cost__rewrite=False)
+    plain = project.run("--resume", cost__rewrite=False, **keys)
     assert plain["best"]["cost"] > whole["best"]["cost"]
 
 

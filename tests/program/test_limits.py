@@ -171,6 +171,13 @@ LIMITS = {
         "swarm.size times swarm.runs is over the limit",
         past=1000,
     ),
+    "Permutation": Limit(
+        4096,
+        lambda p, n: job(
+            p, variables=[{"name": "x", "type": "permutation", "count": n}], cost="x[0]"
+        ),
+        "from 2 to 4096",
+    ),
     "Start points": Limit(
         16384, lambda p, n: job(p, swarm={"size": n, "start": [[0]] * n}), "at most 16384 points"
     ),

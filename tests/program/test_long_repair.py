@@ -11,8 +11,8 @@ def ordered_job(project, **keys):
     project.job(
         variables=vector(251, -5, 5),
         cost={"builtin": "sphere"},
-        constraints=[f"x[{i}] + 0.01 <= x[{i + 1}]" for i in range(250)],
-        swarm={"seed": 1, "size": 2000},
+        constraints=[f"x[{i}] + 0.01 == x[{i + 1}]" for i in range(250)],
+        swarm={"seed": 1, "size": 20000},
         **keys,
     )
 

@@ -8,6 +8,11 @@ from project import ROOT, answer, scalars, slow_except, vector
 from searches import SEARCHES, record, unbroken, write_search
 
 SAMPLES = ROOT / "tests" / "program" / "checkpoints"
+STORED_COSTS = {
+    "1-auto": 0.19482569856344822,
+    "1-fit": 23.659673659673643,
+    "2-auto": 0.059740398249985116,
+}
 ON_DEVICES = ["classic", "classic-float32", "classic-rows", "auto-fit"]
 
 
@@ -138,19 +143,21 @@ def test_another_kind_of_device_is_warned_of(double):
 @pytest.mark.parametrize("sample", sorted(SAMPLES.glob("*.ckpt")), ids=lambda path: path.stem)
 def test_the_files_of_every_version_are_resumed(project, sample):
     """The costs round alike on every processor, so the bits must be those of an unbroken run.
-
-    Format 1 comes from searches without exact derivatives. It must go on with them too."""
+    Before format 3 `auto` was another search, whose best point and counts must be kept."""
     for path in SAMPLES.iterdir():
         shutil.copy(path, project.folder)
     shutil.copy(sample.with_suffix(".json"), project.folder / "job.json")
-    same_way = {"stop__iterations": 40, "cost__rewrite": not sample.name.startswith("1-")}
-    usual = project.run("--resume", stop__iterations=400)
-    shutil.copy(sample, project.folder)
-    resumed = project.run("--resume", **same_way)
-    whole = project.run(output=None, **same_way)
-    assert resumed["resumed_from"] == usual["resumed_from"] == 12
-    assert usual["best"]["cost"] <= whole["best"]["cost"] * (1 + 1e-9)
-    if "standard_errors" in str(whole):
-        assert resumed["best"]["cost"] == pytest.approx(whole["best"]["cost"], rel=1e-9)
+    stored = project.run("--resume")
+    resumed = project.run("--resume", stop__iterations=40)
+    whole = project.run(output=None, stop__iterations=40)
+    has_changed = sample.stem in ("1-auto", "1-fit", "2-auto")
+    assert resumed["resumed_from"] == stored["iterations"] == 12
+    assert has_changed == ("the search has changed" in str(stored["warnings"]))
+    if has_changed:
+        assert stored["best"]["cost"] == pytest.approx(STORED_COSTS[sample.stem], rel=1e-12)
+        assert resumed["evaluations"] > 3 * stored["evaluations"]
+        assert resumed["best"]["cost"] <= stored["best"]["cost"]
+        longer = project.run("--resume", stop__iterations=400)
+        assert longer["best"]["cost"] <= whole["best"]["cost"] * (1 + 1e-9) + 1e-15
     else:
         assert answer(resumed) == answer(whole)

@@ -63,7 +63,9 @@ def test_every_kind_of_variable(any_search, precision):
 
 @pytest.mark.parametrize("algorithm", ["auto", "classic", "matlab"])
 def test_the_cost_sees_only_allowed_values(algorithm):
-    seen = batches(40, lambda x: (x**2).sum(1), variables=MIXED, swarm={"algorithm": algorithm})
+    seen = batches(
+        40, lambda x: (x**2).sum(1), variables=MIXED, swarm={"algorithm": algorithm, "size": 128}
+    )
     n, k, angle, *gauges, fixed = seen.reshape(-1, 6).T
     assert set(n) == set(range(1, 13))
     assert set(np.ravel(gauges)) == {47, 0.1, 3.3, 10}
@@ -273,11 +275,9 @@ def test_an_unstable_swarm_stays_finite_and_inside(boundary):
     assert seen.min() >= 2 and seen.max() <= 9
 
 
-@pytest.mark.parametrize("swarm", [{"scatter": "latin"}, {"algorithm": "auto"}])
-def test_space_filling_first_positions(swarm):
-    (first,) = batches(
-        1, first_coordinate, variables=vector(7, 0, 100), swarm={"size": 100, **swarm}
-    )
+def test_space_filling_first_positions():
+    swarm = {"size": 100, "scatter": "latin"}
+    (first,) = batches(1, first_coordinate, variables=vector(7, 0, 100), swarm=swarm)
     assert (np.arange(100) == np.sort(first.astype(int), axis=0).T).all()
 
 

@@ -62,7 +62,7 @@ def test_seconds_is_at_most_one_iteration_late(project):
 
 
 def test_a_fresh_seed_is_reported_and_repeats_the_run(project):
-    project.job(**BOWL, swarm=None, stop={"iterations": 3})
+    project.job(**BOWL, swarm=None, stop={"evaluations": 5})
     first, second = project.run(), project.run()
     assert first["seed"] != second["seed"]
     assert first["best"] != second["best"]

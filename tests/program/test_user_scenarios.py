@@ -103,8 +103,8 @@ def test_the_optimum_on_a_line_is_at_its_middle(project):
 
 
 @pytest.mark.parametrize("algorithm", ["auto", "classic"])
-def test_memory_after_2000_iterations_is_that_after_100(project, algorithm):
-    """The batch is small, since `auto` fills 0.26 MB for each polish that a batch has room for."""
+def test_memory_after_12000_iterations_is_that_after_2000(project, algorithm):
+    """By 2,000 iterations `auto` has had each kind of search at work."""
     project.algorithm = algorithm
     project.job(
         variables=vector(200),
@@ -116,10 +116,10 @@ def test_memory_after_2000_iterations_is_that_after_100(project, algorithm):
     project.run()  # fills the cache, so that the compiler's memory is not measured
     early, late = (
         measure(project, "run", "job.json", "--set", f"stop.iterations={count}", status=0)[2]
-        for count in (100, 2000)
+        for count in (2000, 12000)
     )
-    assert len(project.history()) == 2001
-    # The result's trace grows with the logarithm of the iterations, and the peak differs by up to
-    # 0.3 MB between equal runs. Together they stay below what a point an iteration would leak.
-    leak_of_a_point = 1900 * 200 * 8
+    assert len(project.history()) == 12001
+    # The result's trace grows with the logarithm of the iterations, and the peak depends on
+    # which searches overlap. Together they stay below what a point an iteration would leak.
+    leak_of_a_point = 10000 * 200 * 8
     assert late - early < leak_of_a_point / 2

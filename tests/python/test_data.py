@@ -88,7 +88,7 @@ def test_an_array_of_the_right_layout_is_not_copied():
         return x[:, 0]
 
     keys = {"rows": {**fitting, **others}, "tables": {"w": Y}, "devices": ["cpu/1"] * 2}
-    starling.minimize(look, UNIT, per_device="numpy", maxiter=0, **keys)
+    starling.minimize(look, UNIT, per_device="numpy", maxiter=0, swarm={"size": 128}, **keys)
     assert shared == [{"t", "n", "w"}] * 2
 
 

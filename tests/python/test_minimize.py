@@ -106,9 +106,10 @@ def test_it_is_a_method_for_scipy(bounds):
     assert seen[0].tolist() == [5, 0] and result.details["stop"] == "stall_iterations"
 
 
-def test_scipy_without_bounds_is_told_so():
+def test_scipy_without_bounds_searches_from_the_start():
+    assert so.minimize(bowl, [0, 0], method=starling.minimize).fun < 1e-12
     with pytest.raises(ValueError, match="bounds is missing"):
-        so.minimize(bowl, [0, 0], method=starling.minimize)
+        starling.minimize(bowl)
 
 
 def norm(x):

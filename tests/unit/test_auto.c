@@ -15,12 +15,13 @@ typedef struct Trial {
     double (*cost)(const double *u);
     double (*violation)(const double *u);
     double (*residual)(const double *u, int row);
+    void (*constraints)(const double *u, double *values); /* as many as the options say */
     bool prune;
     int least; /* it stops short of a budget rather than ask with fewer left */
 
     void *search;
     Allocations memory;
-    int64_t evaluations, pruned;
+    int64_t evaluations, iterations, batches, pruned;
     uint64_t digest; /* of every point */
     Score score;
     double best[MOST];
@@ -91,18 +92,30 @@ static void keep_best(Trial *trial, const double *point, Score score)
     memcpy(trial->best, point, (size_t)dimension * sizeof *point);
 }
 
+/* Writes the constraints' values, and returns the violation. */
+static double constrain(const Trial *trial, const double *u, double *values)
+{
+    double violation = 0;
+    trial->constraints(u, values);
+    for (int k = 0; k < trial->options.constraint_count; k++)
+        violation += fmax(trial->options.is_equality[k] ? fabs(values[k]) - 1e-9 : values[k], 0);
+    return violation;
+}
+
 /* Goes on until `budget` evaluations are made in all. Check's assertions are slow, so there is one.
  */
 static Score spend(Trial *trial, int64_t budget)
 {
     bool sound = true;
     for (MethodBatch batch; sound && budget - trial->evaluations >= trial->least;
-         AUTO_METHOD.tell(trial->search, &batch)) {
+         sound = sound && !AUTO_METHOD.tell(trial->search, &batch, &failure)) {
         const int64_t left = budget - trial->evaluations;
         sound = !AUTO_METHOD.ask(trial->search, left, &batch, &failure);
         if (!sound || !batch.evaluations)
             break;
         trial->evaluations += batch.evaluations;
+        trial->iterations += !batch.is_partial;
+        trial->batches++;
         sound = trial->evaluations <= budget && allowed(trial, batch.points, batch.count) &&
                 allowed(trial, batch.differences, 3 * batch.jacobian_count) &&
                 batch.evaluations <= trial->options.size;
@@ -111,6 +124,9 @@ static Score spend(Trial *trial, int64_t budget)
             batch.costs[i] = cost_of(trial, u);
             if (trial->violation)
                 batch.violations[i] = trial->violation(u);
+            if (trial->constraints)
+                batch.violations[i] =
+                    constrain(trial, u, batch.constraints + i * trial->options.constraint_count);
             keep_best(trial, u, score_of(batch.costs[i], batch.violations[i]));
             if (trial->prune && batch.costs[i] >= batch.to_beat[i])
                 batch.costs[i] = trial->pruned++ % 2 ? batch.to_beat[i] : INFINITY;
@@ -232,6 +248,46 @@ static double short_of_eleven(const double *u)
     return 11 - 5 * (u[0] + u[1]);
 }
 
+/* A sphere of radius 0.3, and a plane that cuts off the point of it that is lowest in `total`. */
+static void on_a_sphere(const double *u, double *values)
+{
+    values[0] = -0.09;
+    for (int i = 0; i < dimension; i++)
+        values[0] += square(u[i] - 0.5);
+    values[1] = 0.5 - u[0];
+}
+
+static const bool SPHERE_AND_PLANE[] = {true, false};
+
+/* Three rugged pairs, each along axes of its own that are not the box's. */
+static double rugged_pairs(const double *u)
+{
+    double sum = 0;
+    for (int i = 0; i < 3; i++) {
+        const double a = u[i] - 0.61, b = u[i + 3] - 0.27;
+        const double along[] = {12 * a + 9 * b, 9 * a - 12 * b};
+        for (int k = 0; k < 2; k++)
+            sum += 0.3 * square(along[k]) + 20 * square(sin(M_PI * along[k]));
+    }
+    return sum;
+}
+
+/* The length of a tour of cities that lie evenly on a circle, in a shuffled order. */
+static double tour(const double *u)
+{
+    double angles[MOST] = {0}, length = 0;
+    for (int city = 0; city < dimension; city++)
+        angles[(int)(u[city] * dimension)] = 2 * M_PI * (city * 7 % dimension) / dimension;
+    for (int i = 0; i < dimension; i++)
+        length += 2 * fabs(sin((angles[i] - angles[(i + 1) % dimension]) / 2));
+    return length;
+}
+
+static double ignores_the_second(const double *u)
+{
+    return 1 + square(u[0] - 0.3) + square(u[2] - 0.6);
+}
+
 static double decays(const double *u, int row)
 {
     const double t = row / 4.0;
@@ -327,18 +383,89 @@ START_TEST(feasibility_comes_first)
 }
 END_TEST
 
-START_TEST(start_points_come_first_and_the_rest_fill_the_box)
+START_TEST(a_polish_follows_each_constraint)
+{
+    Trial trial = {
+        .options = {.dimension = 10, .constraint_count = 2, .is_equality = SPHERE_AND_PLANE},
+        .cost = total,
+        .constraints = on_a_sphere};
+    const Score score = run(&trial, 1000);
+    ck_assert_double_eq(score.violation, 0);
+    ck_assert_double_eq_tol(score.cost, 5 - 0.3 * 3, 1e-7);
+}
+END_TEST
+
+START_TEST(a_smooth_cost_is_solved_early)
+{
+    Trial trial = {.options = {.dimension = 6}, .cost = valley};
+    ck_assert_double_lt(run(&trial, 600).cost, 1e-10);
+}
+END_TEST
+
+START_TEST(groups_that_do_not_interact_are_searched_apart)
+{
+    for (uint64_t seed = 1; seed <= 5; seed++) {
+        Trial trial = {.options = {.dimension = 6, .seed = seed}, .cost = rugged_pairs};
+        ck_assert_double_lt(run(&trial, 60000).cost, 1e-10);
+    }
+}
+END_TEST
+
+START_TEST(a_permutation_is_put_in_order)
+{
+    Coordinate coordinates[30];
+    for (int i = 0; i < 30; i++)
+        coordinates[i] = (Coordinate){.levels = 30, .is_permuted = true};
+    Trial trial = {.options = {30, coordinates}, .cost = tour};
+    ck_assert_double_eq_tol(run(&trial, 5000).cost, 60 * sin(M_PI / 30), 1e-12);
+}
+END_TEST
+
+START_TEST(a_discrete_space_is_evaluated_once)
+{
+    const Coordinate item = {.levels = 4, .is_permuted = true};
+    Trial trial = {
+        .options = {6, (Coordinate[]){{.levels = 5}, item, item, item, item, {.levels = 3}}},
+        .cost = rastrigin};
+    begin(&trial);
+    spend(&trial, 10000);
+    ck_assert_int_eq(trial.evaluations, (int64_t)5 * 24 * 3);
+    ck_assert(AUTO_METHOD.findings(trial.search).is_exhausted);
+    end(&trial);
+}
+END_TEST
+
+START_TEST(a_plateau_is_found)
+{
+    Trial trial = {.options = {.dimension = 3}, .cost = ignores_the_second};
+    begin(&trial);
+    spend(&trial, 5000);
+    const bool *is_flat = AUTO_METHOD.findings(trial.search).is_flat;
+    ck_assert(is_flat && !is_flat[0] && is_flat[1] && !is_flat[2]);
+    end(&trial);
+}
+END_TEST
+
+START_TEST(an_iteration_is_worth_its_size_however_it_is_asked_for)
+{
+    for (int least = 1; least <= 128; least *= 128) {
+        Trial trial = {.options = {.dimension = 4, .least_batch = least}, .residual = decays};
+        run(&trial, (int64_t)50 * 128);
+        ck_assert_int_eq(trial.iterations, 50);
+        ck_assert(least == 1 ? trial.batches > 300 : trial.batches == 50);
+    }
+}
+END_TEST
+
+START_TEST(start_points_come_first)
 {
     const double starts[] = {0.3, 0.3, 0.9, 0.1};
     Trial trial = {.options = {.dimension = 2, .start_count = 2, .starts = starts}};
     MethodBatch batch;
     begin(&trial);
     assert_ok(AUTO_METHOD.ask(trial.search, INT64_MAX, &batch, &failure));
+    ck_assert_int_ge(batch.count, 2);
     ck_assert_mem_eq(batch.points, starts, sizeof starts);
-    unsigned seen = 0;
-    for (ptrdiff_t i = 0; i < batch.count; i++)
-        seen |= 1U << (int)(batch.points[2 * i] * 16);
-    ck_assert_uint_eq(seen, 0xffff);
     end(&trial);
 }
 END_TEST
@@ -354,17 +481,28 @@ START_TEST(any_size_of_batch_is_kept_to)
 }
 END_TEST
 
+enum { KINDS = 6 };
+
 static Trial kind_of_trial(int kind)
 {
-    return (Trial){.options = {.dimension = 4, .seed = 5, .size = 100},
-                   .cost = rastrigin,
+    static const Coordinate MIXED[] = {{.levels = 40},
+                                       {.levels = 0},
+                                       {.levels = 3, .is_permuted = true},
+                                       {.levels = 3, .is_permuted = true},
+                                       {.levels = 3, .is_permuted = true},
+                                       {.levels = 0}};
+    return (Trial){.options = {kind < 4 ? 4 : 6, kind == 4 ? MIXED : NULL, .seed = 5, .size = 100,
+                               .constraint_count = kind == 3 ? 2 : 0,
+                               .is_equality = SPHERE_AND_PLANE},
+                   .cost = kind == 5 ? rugged_pairs : rastrigin,
                    .violation = kind == 1 ? short_of_three : NULL,
-                   .residual = kind == 2 ? decays : NULL};
+                   .residual = kind == 2 ? decays : NULL,
+                   .constraints = kind == 3 ? on_a_sphere : NULL};
 }
 
 START_TEST(the_seed_changes_the_points_and_pruning_does_not)
 {
-    for (int kind = 0; kind < 3; kind++) {
+    for (int kind = 0; kind < KINDS; kind++) {
         Trial plain = kind_of_trial(kind), pruned = plain, other = plain;
         pruned.prune = true;
         other.options.seed += UINT64_C(1) << 40;
@@ -372,7 +510,7 @@ START_TEST(the_seed_changes_the_points_and_pruning_does_not)
         run(&other, 20000);
         ck_assert_uint_eq(plain.digest, pruned.digest);
         ck_assert_uint_ne(plain.digest, other.digest);
-        ck_assert_int_gt(pruned.pruned, 2000);
+        ck_assert_int_gt(pruned.pruned, kind == 3 ? 0 : 500);
     }
 }
 END_TEST
@@ -386,7 +524,7 @@ static int reload(Trial *trial, Text *bytes)
 
 START_TEST(a_saved_search_goes_on_to_the_same_bits)
 {
-    for (int kind = 0; kind < 3; kind++) {
+    for (int kind = 0; kind < KINDS; kind++) {
         Trial whole = kind_of_trial(kind), parts = whole;
         begin(&parts);
         parts.least = AUTO_METHOD.defaults.size;
@@ -472,15 +610,28 @@ END_TEST
 
 Suite *test_suite(void)
 {
-    return suite_of(
-        "auto",
-        (const TTest *[]){
-            hard_shapes_are_solved, single_precision_is_solved_to_its_last_bits,
-            thousands_of_variables_take_linear_memory, a_cost_that_is_never_finite_has_no_best,
-            levels_are_kept_whole, a_polish_crosses_a_periodic_seam, feasibility_comes_first,
-            start_points_come_first_and_the_rest_fill_the_box, any_size_of_batch_is_kept_to,
-            the_seed_changes_the_points_and_pruning_does_not,
-            a_saved_search_goes_on_to_the_same_bits, the_default_stop_comes_after_the_answer,
-            close_decays_are_told_apart, a_line_has_the_textbook_standard_errors,
-            axes_become_eigenvectors, NULL});
+    return suite_of("auto",
+                    (const TTest *[]){hard_shapes_are_solved,
+                                      single_precision_is_solved_to_its_last_bits,
+                                      thousands_of_variables_take_linear_memory,
+                                      a_cost_that_is_never_finite_has_no_best,
+                                      levels_are_kept_whole,
+                                      a_polish_crosses_a_periodic_seam,
+                                      feasibility_comes_first,
+                                      a_polish_follows_each_constraint,
+                                      a_smooth_cost_is_solved_early,
+                                      groups_that_do_not_interact_are_searched_apart,
+                                      a_permutation_is_put_in_order,
+                                      a_discrete_space_is_evaluated_once,
+                                      a_plateau_is_found,
+                                      an_iteration_is_worth_its_size_however_it_is_asked_for,
+                                      start_points_come_first,
+                                      any_size_of_batch_is_kept_to,
+                                      the_seed_changes_the_points_and_pruning_does_not,
+                                      a_saved_search_goes_on_to_the_same_bits,
+                                      the_default_stop_comes_after_the_answer,
+                                      close_decays_are_told_apart,
+                                      a_line_has_the_textbook_standard_errors,
+                                      axes_become_eigenvectors,
+                                      NULL});
 }

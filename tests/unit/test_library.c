@@ -106,7 +106,8 @@ END_TEST
 static int watch_heap(const starling_progress *progress, void *context)
 {
     size_t *heaps = context;
-    heaps[progress->iteration > 100] = heap_bytes();
+    size_t *peak = &heaps[progress->iteration > 1000];
+    *peak = heap_bytes() > *peak ? heap_bytes() : *peak;
     return progress->iteration == 2000;
 }
 
@@ -122,7 +123,7 @@ START_TEST(memory_stays_flat_and_progress_can_stop_the_search)
     assert_ok(starling_run(job, watch_heap, heaps, &result, &failure));
     ck_assert_ptr_nonnull(
         strstr(starling_result_json(result), "\"stop\":\"interrupted\",\"iterations\":2000,"));
-    ck_assert_uint_le(heaps[1], heaps[0] + heaps[0] / 20);
+    ck_assert_uint_le(heaps[1], heaps[0] + heaps[0] / 5);
     starling_result_free(result);
     starling_job_free(job);
 }

@@ -105,6 +105,9 @@ class Asker:
     def _state(self) -> Result:
         return state_of(library().starling_asker_progress(self._open_handle()).contents)
 
+    def _is_within_iteration(self) -> bool:
+        return bool(library().starling_asker_progress(self._open_handle()).contents.is_partial)
+
     def ask(self) -> Floats:
         """The next points, one in each row, or none once the search has ended.
 

@@ -38,7 +38,7 @@ def search_on_host(cost: BatchCost, callback: ProgressCallback | None, **keys: A
             # Iterating over the asker would turn a constraint's StopIteration into RuntimeError.
             while len(points := asker.ask()):
                 asker.tell(cost(points))
-                if callback and callback(asker._state()):
+                if callback and not asker._is_within_iteration() and callback(asker._state()):
                     break
         except KeyboardInterrupt as interrupt:
             vars(interrupt)["result"] = None

@@ -83,7 +83,7 @@ def variable_of(name: str, bounds: Any) -> Keys:
     is_finite = (np.isfinite(lower) & np.isfinite(upper)).ravel()
     if not is_finite.all():
         where = f"{name}[{is_finite.argmin()}]" if lower.ndim else name
-        raise BadInput(f'"{where}" lacks a bound; a swarm needs a finite min and max for each')
+        raise BadInput(f'"{where}" lacks a bound; give a finite min and max for each, or a start')
     return {"name": name, "min": lower, "max": upper, "count": lower.size if lower.ndim else None}
 
 
@@ -104,6 +104,27 @@ def lower_and_upper(bounds: Any, x0: Any) -> Any:
     return pairs.T
 
 
+def with_starts(lower: Any, upper: Any, x0: Any, integrality: Any) -> list[Keys]:
+    """Variables that lack some bounds. A vector lacks the same ones throughout, or is split."""
+    starts = np.atleast_1d(x0)
+    if starts.shape != lower.shape or np.size(integrality) not in (1, starts.size):
+        raise BadInput(
+            f"with infinite bounds, x0 must be one point of {lower.size} numbers, "
+            "and integrality must match it"
+        )
+    flags = np.broadcast_to(integrality, starts.shape)
+    each = [
+        {"name": f"x{i}", "start": start, "type": "integer" if flag else "real"}
+        | ({"min": low} if low > -np.inf else {})
+        | ({"max": high} if high < np.inf else {})
+        for i, (start, flag, low, high) in enumerate(zip(starts, flags, lower, upper, strict=True))
+    ]
+    if len({(*one, one["type"]) for one in each}) > 1:
+        return each
+    lists = {key: [one[key] for one in each] for key in each[0] if key not in ("name", "type")}
+    return [{**each[0], **lists, "name": "x", "count": len(each)}]
+
+
 def variables_of(bounds: Any, x0: Any, integrality: Any) -> list[Keys]:
     bounds = list(bounds) if isinstance(bounds, Iterator) else bounds
     if isinstance(bounds, Mapping):
@@ -111,7 +132,10 @@ def variables_of(bounds: Any, x0: Any, integrality: Any) -> list[Keys]:
     elif isinstance(bounds, list | tuple) and all(isinstance(b, Mapping) for b in bounds):
         variables = list(bounds)
     else:
-        variables = [variable_of("x", lower_and_upper(bounds, x0))]
+        sides = lower_and_upper(bounds, x0)
+        if x0 is not None and not np.isfinite(sides).all():
+            return with_starts(sides[0], sides[1], x0, integrality)
+        variables = [variable_of("x", sides)]
         return variables if integrality is None else with_integers(variables[0], integrality)
     if integrality is not None:
         raise BadInput('integrality needs a list of bounds; a named variable takes a "type"')
@@ -150,7 +174,11 @@ def keys_of(cost: object, bounds: Any, options: Mapping[str, Any]) -> Keys:
     if bounds is not None and "variables" in given:
         raise BadInput("bounds and the key variables set the same thing; give one of them")
     if bounds is None and (bounds := given.pop("variables", None)) is None:
-        raise BadInput("bounds is missing; a swarm needs a finite min and max for each variable")
+        if "x0" not in given:
+            raise BadInput(
+                "bounds is missing; give a (min, max) for each variable, or a start in x0"
+            )
+        bounds = [(None, None)] * np.atleast_1d(given["x0"]).shape[-1]
     keys: Keys = {
         "variables": variables_of(bounds, given.get("x0"), integrality),
         "cost": {} if cost is None else cost_of(cost),

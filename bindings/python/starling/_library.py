@@ -59,6 +59,10 @@ class Progress(Structure):
         ("violation", c_double),
         ("best_point", POINTER(c_double)),
         ("dimension", c_int64),
+        ("is_wrecked", c_int),
+        ("stalled_iterations", c_int64),
+        ("stop", c_char_p),
+        ("is_partial", c_int),
     ]
 
 

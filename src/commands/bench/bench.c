@@ -131,6 +131,7 @@ static int measure(Sweep *sweep, Problem *problem, Cell *cell, starling_error *e
     double estimate = 0;
     SearchOptions options = sweep->options;
     options.size = cell->size;
+    options.has_size = true;
     options.runs = 1;
     if (!options.method->splits_batches)
         options.start_count = (int)smaller(options.start_count, cell->size);

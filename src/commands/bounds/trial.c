@@ -23,7 +23,7 @@ static int choose_points(BoundsTrial *trial, starling_error *error)
 {
     const Layout *layout = trial->layout;
     Transform transform;
-    TRY(transform_open(&transform, trial->cost, layout, &trial->memory, error));
+    TRY(transform_open(&transform, trial->cost, layout, false, &trial->memory, error));
     double *unit = calloc_in(&trial->memory, (size_t)transform.dimension, sizeof *unit);
     for (int i = 0; i < TRIAL_POINTS; i++) {
         TrialPoint *point = &trial->points[i];

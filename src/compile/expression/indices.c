@@ -2,6 +2,7 @@
 #include "compile/expression/parser.h"
 
 #include "base/number.h"
+#include "model/points.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -88,7 +89,7 @@ static int add_computed(Parser *parser, Node *node, int given, int64_t length, c
     const Node *index = &parser->graph.nodes[given];
     const Variable *variable =
         index->kind == NODE_VARIABLE ? &parser->scope->cost->variables[index->source] : NULL;
-    if (variable && variable->kind != VARIABLE_INTEGER && variable->kind != VARIABLE_LISTED)
+    if (variable && variable_has_slope(variable))
         return parser_fail(parser, where,
                            "an index must be whole, so give \"%s\" the type \"integer\". Between a "
                            "table's elements, use linear(table, index)",

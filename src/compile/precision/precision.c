@@ -3,6 +3,7 @@
 
 #include "base/number.h"
 #include "compile/cost_file/tokens.h"
+#include "model/points.h"
 
 /* Outside these, the square of a difference in the fourth digit leaves float32's normal range. */
 static const double SMALLEST_SQUARED = 1e-15, LARGEST_SQUARED = 1e16;
@@ -43,7 +44,7 @@ int precision_check_usage(Usage usage, Text *reason, starling_error *error)
 static void check_variables(const Cost *cost, Text *reason)
 {
     for (const Variable *v = cost->variables; v < cost->variables + cost->variable_count; v++) {
-        const bool is_continuous = v->kind != VARIABLE_INTEGER && v->kind != VARIABLE_LISTED;
+        const bool is_continuous = variable_has_slope(v);
         for (int d = v->offset; is_continuous && !reason->length && d < v->offset + v->count; d++)
             if (is_narrow((ValueRange){cost->lower[d], cost->upper[d]}))
                 text_format(reason, "float32 has too few values between the bounds of %s", v->name);

@@ -61,7 +61,8 @@ static double largest_bound(const Cost *cost, const Node *node)
     const int64_t first = variable->offset + node->element;
     double largest = 0;
     for (int64_t d = first; d < first + (*node->axes == AXIS_FIXED ? 1 : variable->count); d++)
-        largest = fmax(largest, range_magnitude((ValueRange){cost->lower[d], cost->upper[d]}));
+        largest = fmax(largest,
+                       range_magnitude((ValueRange){cost->usual_lower[d], cost->usual_upper[d]}));
     return largest;
 }
 

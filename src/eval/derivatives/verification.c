@@ -85,7 +85,7 @@ static double direction_of(const Cost *cost, const Variable *variable, int d)
 {
     if (!variable_has_slope(variable))
         return 0;
-    return (cost->upper[d] - cost->lower[d]) * (d / MOST_GROUPS % 2 ? -1 : 1);
+    return (cost->usual_upper[d] - cost->usual_lower[d]) * (d / MOST_GROUPS % 2 ? -1 : 1);
 }
 
 /* Sets `*misleads` if three steps in a row agree on another slope than the exact one. */

@@ -55,11 +55,10 @@ static void add_bound(cJSON *item, const char *key, const double *bounds, int co
 
 static void add_variable(cJSON *item, const Cost *cost, const Variable *variable)
 {
-    static const char *const TYPES[] = {[VARIABLE_REAL] = "real",
-                                        [VARIABLE_LOG] = "log",
-                                        [VARIABLE_INTEGER] = "integer",
-                                        [VARIABLE_PERIODIC] = "periodic",
-                                        [VARIABLE_LISTED] = "listed"};
+    static const char *const TYPES[] = {
+        [VARIABLE_REAL] = "real",       [VARIABLE_LOG] = "log",
+        [VARIABLE_INTEGER] = "integer", [VARIABLE_PERIODIC] = "periodic",
+        [VARIABLE_LISTED] = "listed",   [VARIABLE_PERMUTATION] = "permutation"};
     json_add_text(item, "name", variable->name);
     json_add_text(item, "type", TYPES[variable->kind]);
     if (variable->is_vector)

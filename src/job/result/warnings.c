@@ -1,5 +1,6 @@
-/* The warnings on a result's best point: variables that end on a bound or that the data does not
- * determine, and a fit that is too large for standard errors. Each kind takes one line. */
+/* The warnings on a result's best point: variables that end on a bound, that the cost does not
+ * depend on or that the data does not determine, a point that was found only once, and a fit that
+ * is too large for standard errors. Each kind takes one line. */
 #include "job/result/result.h"
 
 #include "model/points.h"
@@ -49,7 +50,8 @@ static const char *bound_note(const Ending *ending, const Variable *variable, in
 {
     double lower = ending->cost->lower[d], upper = ending->cost->upper[d];
     const double value = ending->outcome->point[d];
-    if (lower == upper || variable->kind == VARIABLE_PERIODIC || variable->kind == VARIABLE_LISTED)
+    if (lower == upper || variable->kind == VARIABLE_PERIODIC ||
+        variable->kind == VARIABLE_LISTED || variable->kind == VARIABLE_PERMUTATION)
         return NULL;
     if (variable->kind == VARIABLE_INTEGER) {
         lower = ceil(lower);
@@ -69,14 +71,16 @@ static void warn_of_variables(const Ending *ending, Text *warnings)
 {
     const Cost *cost = ending->cost;
     const bool *is_undetermined = ending->outcome->is_undetermined;
-    NameList bounded = {0}, undetermined = {0};
+    const bool *is_flat = ending->outcome->best.violation > 0 ? NULL : ending->outcome->is_flat;
+    NameList bounded = {0}, undetermined = {0}, flat = {0};
     for (const Variable *v = cost->variables; v < cost->variables + cost->variable_count; v++) {
-        const bool is_stepped = v->kind == VARIABLE_INTEGER || v->kind == VARIABLE_LISTED;
         for (int d = v->offset; d < v->offset + v->count; d++) {
             const char *note = bound_note(ending, v, d);
-            if (is_undetermined && is_undetermined[d] && !is_stepped &&
+            if (is_undetermined && is_undetermined[d] && variable_has_slope(v) &&
                 cost->lower[d] < cost->upper[d])
                 add_name(&undetermined, v, d, "");
+            if (is_flat && is_flat[d])
+                add_name(&flat, v, d, "");
             if (note)
                 add_name(&bounded, v, d, note);
         }
@@ -84,6 +88,12 @@ static void warn_of_variables(const Ending *ending, Text *warnings)
     if (bounded.count) {
         add_list(warnings, &bounded);
         text_add(warnings, " ended on a bound. A better point may lie beyond it\n");
+    }
+    if (flat.count) {
+        text_add(warnings, "the cost does not depend on ");
+        add_list(warnings, &flat);
+        text_add(warnings, " at the best point. If it should, that is a plateau, and narrower "
+                           "bounds or a start may lead to a better point\n");
     }
     if (undetermined.count) {
         text_add(warnings, "the data does not determine ");
@@ -105,6 +115,15 @@ static void warn_of_underflow(const Ending *ending, Text *warnings)
                            "are not truly 0, set \"precision\": \"float64\"\n");
 }
 
+static bool was_found_once(const Outcome *outcome)
+{
+    int agreeing = 0;
+    for (int i = 0; i < outcome->run_count; i++)
+        agreeing += outcome->runs[i].agrees;
+    return outcome->was_found_once && agreeing < 2 && outcome->best.violation == 0 &&
+           strcmp(outcome->stop, "target") != 0;
+}
+
 void result_warn_of_best(const Ending *ending, Text *warnings)
 {
     const Cost *cost = ending->cost;
@@ -112,6 +131,9 @@ void result_warn_of_best(const Ending *ending, Text *warnings)
         return;
     warn_of_underflow(ending, warnings);
     warn_of_variables(ending, warnings);
+    if (was_found_once(ending->outcome))
+        text_add(warnings, "the best point was found only once: no independent search ended there "
+                           "too. A longer search may find a better one\n");
     if (cost->least_squares && !has_standard_errors(ending->layout) &&
         ending->options->method->uses_derivatives)
         text_format(warnings,

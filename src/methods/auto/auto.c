@@ -1,89 +1,101 @@
-/* The `auto` method: a portfolio of rotated PSO with growing restarts, coordinate search, and local
- * polishes by L-BFGS or Levenberg-Marquardt, which share each batch in fixed proportions. Its
- * points depend on its setup and on the costs that it is told, and never on a budget. */
+/* The `auto` method: swarms, other populations and local polishes, which share the evaluations by
+ * what they gain. Its points depend on its setup and on the costs that it is told, and never on a
+ * budget.
+ *
+ *   schedule.c    fills a batch from the attempts (attempt.h), each of which runs a task (task.h)
+ *   shares.c      says whose turn it is
+ *   starts.c      begins new attempts
+ *   incumbent.c   keeps the best point, and says when the search has settled */
 #include "base/number.h"
-#include "methods/auto/state.h"
+#include "methods/auto/old_format.h"
+#include "methods/auto/schedule.h"
+#include "methods/auto/starts.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-/* A search has settled once it has gone without progress for as many evaluations as it took to get
- * there, for IDLE_EVALUATIONS a coordinate (up to IDLE_COORDINATES of them), and for IDLE_BATCHES.
- */
-enum { IDLE_EVALUATIONS = 5000, IDLE_COORDINATES = 50, IDLE_BATCHES = 50 };
+/* Added to the seed at each restart. It is large because the next run's seed is only one more. */
+static const uint64_t NEXT_SEED = 0x9E3779B97F4A7C15U;
 
 /* Levenberg-Marquardt's work grows with the square of the coordinates, and beyond these L-BFGS is
  * the quicker polish. */
 enum { MOST_FITTED_BY_DIFFERENCES = 64, MOST_FITTED_EXACTLY = 256 };
 
-/* Added to the seed at each restart. It is large because the next run's seed is only one more. */
-static const uint64_t NEXT_SEED = 0x9E3779B97F4A7C15U;
+/* Independent attempts that must have ended before it means anything that none agrees. */
+enum { SEARCHES_TO_JUDGE = 8 };
 
-static size_t lay_out_arrays(const AutoState *sizes, int dimension, AutoState *state,
-                             AutoArrays *arrays)
+/* A batch has room for one more evaluation after so many have been made. */
+enum { EVALUATIONS_A_PLACE = 1024 };
+
+/* A polish needs many small batches, and devices need large ones. So batches grow with the search.
+ */
+int auto_breadth(const Auto *search)
 {
-    const size_t n = (size_t)dimension, size = (size_t)sizes->size;
-    const size_t differences = (size_t)sizes->most_jacobians;
-    ArrayPacker packer = {state, sizeof(AutoState)};
-    arrays->incumbent = PACK_ARRAY(&packer, n, double);
-    arrays->candidate = PACK_ARRAY(&packer, n, double);
-    arrays->scratch = PACK_ARRAY(&packer, n, double);
-    arrays->starts = PACK_ARRAY(&packer, (size_t)sizes->start_count * n, double);
-    arrays->points = PACK_ARRAY(&packer, size * n, double);
-    arrays->to_beat = PACK_ARRAY(&packer, size, double);
-    arrays->costs = PACK_ARRAY(&packer, size, double);
-    arrays->violations = PACK_ARRAY(&packer, size, double);
-    arrays->differences = PACK_ARRAY(&packer, differences * differences_length(dimension), double);
-    arrays->sums = PACK_ARRAY(&packer, differences * normal_equations_length(dimension), double);
-    arrays->point_provenance = PACK_ARRAY(&packer, size, Provenance);
-    arrays->jacobian_provenance = PACK_ARRAY(&packer, differences, Provenance);
-    const size_t gradients = (size_t)sizes->most_gradients;
-    arrays->gradient_points = PACK_ARRAY(&packer, gradients * n, double);
-    arrays->gradients = PACK_ARRAY(&packer, gradients * n, double);
-    arrays->gradient_provenance = PACK_ARRAY(&packer, gradients, Provenance);
-    return packer.bytes;
+    return (int)smaller(
+        larger(search->evaluations / EVALUATIONS_A_PLACE, larger(search->setup.least_batch, 1)),
+        search->setup.size);
 }
 
 static void free_state(void *opened)
 {
     Auto *search = opened;
-    for (int i = 0; search->state && i < search->state->task_count; i++)
-        free(search->tasks[i]);
-    free(search->tasks);
-    free(search->state);
-    search->tasks = NULL;
-    search->state = NULL;
+    for (int i = 0; i < search->attempt_count; i++)
+        attempt_free(search->attempts[i]);
+    free(search->attempts);
+    visited_free(&search->visited);
+    allocations_free(&search->memory);
+    *search = (Auto){search->setup, search->space, search->restarts, .left = search->left};
+}
+
+static Batch new_batch(const Space *space, int size, Allocations *memory)
+{
+    const UnitBox *box = space->box;
+    const size_t n = (size_t)box->dimension, count = (size_t)size;
+    Batch batch = {.most = {size, space->fits ? most_jacobians(size, box->dimension) : 0,
+                            space->gradient_evaluations
+                                ? most_gradients(size, space->gradient_evaluations)
+                                : 0}};
+    const size_t jacobians = (size_t)batch.most.jacobians, gradients = (size_t)batch.most.gradients;
+    batch.claims = calloc_in(memory, count, sizeof(Claim));
+    batch.points = calloc_in(memory, count, n * sizeof(double));
+    batch.to_beat = calloc_in(memory, count, sizeof(double));
+    batch.costs = calloc_in(memory, count, sizeof(double));
+    batch.violations = calloc_in(memory, count, sizeof(double));
+    batch.constraints =
+        calloc_in(memory, count * (size_t)box->constraint_count + 1, sizeof(double));
+    batch.is_repaired = calloc_in(memory, count, sizeof(bool));
+    batch.repair_calls = calloc_in(memory, count, sizeof(int));
+    batch.jacobian_owners = calloc_in(memory, jacobians + 1, sizeof(Attempt *));
+    batch.differences =
+        calloc_in(memory, jacobians * differences_length(box->dimension) + 1, sizeof(double));
+    batch.sums =
+        calloc_in(memory, jacobians * normal_equations_length(box->dimension) + 1, sizeof(double));
+    batch.gradient_owners = calloc_in(memory, gradients + 1, sizeof(Attempt *));
+    batch.gradient_points = calloc_in(memory, gradients * n + 1, sizeof(double));
+    batch.gradients = calloc_in(memory, gradients * gradients_length(box) + 1, sizeof(double));
+    return batch;
 }
 
 /* Discards any earlier state, and begins with the `start_count` points of `starts`. That is NULL if
  * they are about to be read from a checkpoint. */
 static int begin(Auto *search, const double *starts, int start_count, starling_error *error)
 {
-    const MethodSetup *setup = &search->setup;
-    const int n = setup->dimension;
+    UnitBox *box = search->space.box;
+    const size_t n = (size_t)box->dimension;
     free_state(search);
-    search->box->keys = starling_philox_keys(setup->seed + NEXT_SEED * (uint64_t)search->restarts);
-    AutoState state = {
-        .size = setup->size,
-        .start_count = start_count,
-        .least_squares =
-            setup->least_squares &&
-            n <= (setup->are_equations_exact ? MOST_FITTED_EXACTLY : MOST_FITTED_BY_DIFFERENCES),
-        .is_constrained = setup->is_constrained,
-        .incumbent = NO_SCORE,
-        .candidate = NO_SCORE,
-        .reference = NO_SCORE};
-    /* A checkpoint may bring polishes that this search would not begin. */
-    state.most_jacobians =
-        setup->least_squares && n <= MOST_FITTED_EXACTLY ? most_jacobians(state.size, n) : 0;
-    state.most_gradients =
-        setup->gradient_evaluations ? most_gradients(state.size, setup->gradient_evaluations) : 0;
-    if (!(search->state = calloc(1, lay_out_arrays(&state, n, NULL, &search->arrays))))
-        return NO_MEMORY(error);
-    *search->state = state;
-    lay_out_arrays(&state, n, search->state, &search->arrays);
-    for (ptrdiff_t i = 0; starts && i < (ptrdiff_t)state.start_count * n; i++)
-        search->arrays.starts[i] = unit_confine(&search->box->coordinates[i % n], starts[i]);
+    Allocations *memory = &search->memory;
+    box->keys = starling_philox_keys(search->setup.seed + NEXT_SEED * (uint64_t)search->restarts);
+    search->shares = shares_begin(box, search->space.fits);
+    search->incumbent = incumbent_begin(box, memory);
+    search->visited = visited_begin(box);
+    search->batch = new_batch(&search->space, search->setup.size, memory);
+    search->starts = (Starts){
+        start_count, calloc_in(memory, (size_t)start_count * n + 1, sizeof(double)),
+        .groups = calloc_in(memory, n, sizeof(int)), .point = calloc_in(memory, n, sizeof(double)),
+        .reach = calloc_in(memory, n, sizeof(double))};
+    TRY(allocations_status(memory, error));
+    for (size_t i = 0; starts && i < (size_t)start_count * n; i++)
+        search->starts.given[i] = unit_confine(&box->coordinates[i % n], starts[i]);
     return 0;
 }
 
@@ -92,7 +104,12 @@ static int open_search(const MethodSetup *setup, void **opened, starling_error *
     UnitBox *box = method_new_box(setup);
     Auto *search = *opened = calloc_owner_in(setup->memory, sizeof *search, free_state);
     TRY(allocations_status(setup->memory, error));
-    *search = (Auto){*setup, .box = box};
+    const int most_fitted =
+        setup->are_equations_exact ? MOST_FITTED_EXACTLY : MOST_FITTED_BY_DIFFERENCES;
+    *search = (Auto){
+        *setup,
+        {box, setup->least_squares && setup->dimension <= most_fitted, setup->gradient_evaluations},
+        .left = setup->size};
     return begin(search, setup->starts, setup->start_count, error);
 }
 
@@ -103,36 +120,46 @@ static int forget(void *search, const double *best, starling_error *error)
     return begin(search, best, 1, error);
 }
 
-static bool all_told(const AutoState *state)
+static bool are_equal(BatchCounts a, BatchCounts b)
 {
-    return state->count_told == state->count && state->jacobians_told == state->jacobian_count &&
-           state->gradients_told == state->gradient_count;
+    return a.points == b.points && a.jacobians == b.jacobians && a.gradients == b.gradients;
+}
+
+/* The part of the batch that has not been told, without its derivatives. */
+static MethodBatch untold_points(const Auto *search, int64_t most)
+{
+    const Batch *own = &search->batch;
+    const UnitBox *box = search->space.box;
+    const size_t n = (size_t)box->dimension, first = (size_t)own->told.points;
+    const size_t jacobian = (size_t)own->told.jacobians, gradient = (size_t)own->told.gradients;
+    const int count = (int)smaller(own->counts.points - own->told.points, larger(most, 0));
+    return (MethodBatch){.count = count,
+                         .points = own->points + first * n,
+                         .to_beat = own->to_beat + first,
+                         .costs = own->costs + first,
+                         .violations = own->violations + first,
+                         .constraints = own->constraints + first * (size_t)box->constraint_count,
+                         .is_repaired = own->is_repaired + first,
+                         .repaired_points = own->points + first * n,
+                         .repair_calls = own->repair_calls + first,
+                         .differences =
+                             own->differences + jacobian * differences_length(box->dimension),
+                         .sums = own->sums + jacobian * normal_equations_length(box->dimension),
+                         .gradient_points = own->gradient_points + gradient * n,
+                         .gradients = own->gradients + gradient * gradients_length(box),
+                         .evaluations = count};
 }
 
 /* If `most` cuts a batch short, the next batch is the rest of it. */
 static int ask(void *opened, int64_t most, MethodBatch *batch, starling_error *error)
 {
     Auto *search = opened;
-    const AutoState *state = search->state;
-    const AutoArrays *arrays = &search->arrays;
-    const int n = search->box->dimension;
-    if (all_told(state))
+    const Batch *own = &search->batch;
+    const int n = search->space.box->dimension;
+    if (are_equal(own->told, own->counts))
         TRY(schedule_fill(search, error));
-    const ptrdiff_t first = state->count_told;
-    const size_t jacobian = (size_t)state->jacobians_told;
-    const int count = (int)smaller(state->count - first, larger(most, 0));
-    *batch = (MethodBatch){.count = count,
-                           .points = arrays->points + first * n,
-                           .to_beat = arrays->to_beat + first,
-                           .costs = arrays->costs + first,
-                           .violations = arrays->violations + first,
-                           .differences = arrays->differences + jacobian * differences_length(n),
-                           .sums = arrays->sums + jacobian * normal_equations_length(n),
-                           .gradient_points =
-                               arrays->gradient_points + (ptrdiff_t)state->gradients_told * n,
-                           .gradients = arrays->gradients + (ptrdiff_t)state->gradients_told * n,
-                           .evaluations = count};
-    while (state->jacobians_told + batch->jacobian_count < state->jacobian_count) {
+    *batch = untold_points(search, most);
+    while (own->told.jacobians + batch->jacobian_count < own->counts.jacobians) {
         const int evaluations = differences_evaluations(
             n, batch->differences + (size_t)batch->jacobian_count * differences_length(n));
         if (batch->evaluations + evaluations > most)
@@ -140,82 +167,87 @@ static int ask(void *opened, int64_t most, MethodBatch *batch, starling_error *e
         batch->evaluations += evaluations;
         batch->jacobian_count++;
     }
-    for (const int each = search->setup.gradient_evaluations;
-         state->gradients_told + batch->gradient_count < state->gradient_count &&
+    for (const int each = search->space.gradient_evaluations;
+         own->told.gradients + batch->gradient_count < own->counts.gradients &&
          batch->evaluations + each <= most;
          batch->evaluations += each)
         batch->gradient_count++;
+    const BatchCounts given = {own->told.points + batch->count,
+                               own->told.jacobians + batch->jacobian_count,
+                               own->told.gradients + batch->gradient_count};
+    batch->is_cut = !are_equal(given, own->counts);
+    batch->is_partial = batch->evaluations < search->left;
     return 0;
 }
 
-static void tell(void *opened, const MethodBatch *batch)
+static int tell(void *opened, const MethodBatch *batch, starling_error *error)
 {
     Auto *search = opened;
-    AutoState *state = search->state;
-    const size_t n = (size_t)search->box->dimension;
-    for (int i = 0; i < batch->count; i++) {
-        const Score score = schedule_score(search, state->count_told + i);
-        if (score_better(score, state->incumbent)) {
-            state->incumbent = score;
-            memcpy(search->arrays.incumbent, batch->points + (size_t)i * n, n * sizeof(double));
-        }
-    }
-    state->count_told += batch->count;
-    state->jacobians_told += batch->jacobian_count;
-    state->gradients_told += batch->gradient_count;
-    state->evaluations += batch->evaluations;
-    if (!all_told(state))
-        return;
-    schedule_advance(search);
-    const double noise = fmax(1e-9, 16 * search->box->noise) * score_size(state->incumbent);
-    if (score_gap(state->reference, state->incumbent) > noise) {
-        state->reference = state->incumbent;
-        state->reference_evaluations = state->evaluations;
-        state->reference_batches = state->batches;
-    }
+    Batch *own = &search->batch;
+    own->told.points += batch->count;
+    own->told.jacobians += batch->jacobian_count;
+    own->told.gradients += batch->gradient_count;
+    search->evaluations += batch->evaluations;
+    search->left = batch->is_partial ? search->left - batch->evaluations : search->setup.size;
+    return are_equal(own->told, own->counts) ? schedule_advance(search, error) : 0;
 }
 
 static const char *settled(const void *opened)
 {
     const Auto *search = opened;
-    const AutoState *state = search->state;
-    const int64_t idle = state->evaluations - state->reference_evaluations;
-    return idle >= larger(state->reference_evaluations,
-                          IDLE_EVALUATIONS * smaller(search->box->dimension, IDLE_COORDINATES)) &&
-                   state->batches - state->reference_batches >= IDLE_BATCHES
+    return incumbent_has_settled(&search->incumbent, &search->space, search->evaluations)
                ? "settled"
                : NULL;
 }
 
-/* The latest batch was not cut short. */
-static int serialize(void *opened, Codec *codec, starling_error *error)
+static MethodFindings findings(const void *opened)
 {
-    Auto *search = opened;
+    const Auto *search = opened;
+    const Incumbent *incumbent = &search->incumbent;
+    const bool is_exhausted = visited_is_complete(&search->visited) &&
+                              are_equal(search->batch.told, search->batch.counts);
+    const bool is_on_plateau = incumbent_is_on_plateau(incumbent, search->space.box);
+    return (MethodFindings){is_exhausted,
+                            !is_exhausted && !is_on_plateau && !incumbent->agreeing &&
+                                incumbent->searches >= SEARCHES_TO_JUDGE && incumbent->is_tested,
+                            is_on_plateau ? incumbent->is_flat : NULL};
+}
+
+static int serialize_state(Auto *search, Codec *codec, starling_error *error)
+{
+    const UnitBox *box = search->space.box;
     codec_count(codec, &search->restarts, MOST_COUNTED);
     if (codec->is_reading && search->restarts)
         TRY(begin(search, NULL, 1, error));
-    AutoState *state = search->state;
-    const size_t n = (size_t)search->box->dimension;
-    int64_t *const counts[] = {&state->polishes,
-                               &state->spent[ACTIVITY_PSO],
-                               &state->spent[ACTIVITY_COORDINATES],
-                               &state->spent[ACTIVITY_POLISH],
-                               &state->evaluations,
-                               &state->batches,
-                               &state->reference_evaluations,
-                               &state->reference_batches};
-    for (int i = 0; i < COUNT_OF(counts); i++)
-        codec_count(codec, counts[i], MOST_COUNTED);
-    codec_word(codec, &state->streams);
-    codec_stream(codec, &state->stream);
-    codec_scores(codec, &state->incumbent, 1);
-    codec_scores(codec, &state->candidate, 1);
-    codec_scores(codec, &state->reference, 1);
-    codec_positions(codec, search->arrays.incumbent, n);
-    codec_positions(codec, search->arrays.candidate, n);
-    codec_int(codec, &state->starts_used, state->start_count);
-    codec_positions(codec, search->arrays.starts, (size_t)state->start_count * n);
+    codec_count(codec, &search->evaluations, MOST_COUNTED);
+    codec_count(codec, &search->left, search->setup.size);
+    codec_require(codec, search->left > 0);
+    shares_serialize(&search->shares, codec);
+    incumbent_serialize(&search->incumbent, box, codec);
+    starts_serialize(&search->starts, box, codec);
+    TRY(visited_serialize(&search->visited, codec, error));
     return schedule_serialize(search, codec, error);
+}
+
+/* The latest batch was not cut short. A caller may resume with another number of constraints, so
+ * the state is a section that a reader can pass over. */
+static int serialize(void *opened, Codec *codec, starling_error *error)
+{
+    Auto *search = opened;
+    if (codec->is_before_format_3) {
+        old_format_skip(&search->setup, codec);
+        codec->has_lost_search = true;
+        return codec_status(codec, error);
+    }
+    int constraints = search->setup.constraint_count;
+    codec_int(codec, &constraints, INT32_MAX);
+    const size_t section = codec_begin_section(codec);
+    if ((codec->has_lost_search = constraints != search->setup.constraint_count))
+        codec->at = section;
+    else
+        TRY(serialize_state(search, codec, error));
+    codec_end_section(codec, section);
+    return codec_status(codec, error);
 }
 
 const Method AUTO_METHOD = {
@@ -225,10 +257,12 @@ const Method AUTO_METHOD = {
     .splits_batches = true,
     .uses_derivatives = true,
     .repairs_inequalities = true,
-    .fewest_particles = auto_first_swarm_size,
+    .searches_magnitudes = true,
+    .fewest_particles = starts_usual_particles,
     .open = open_search,
     .ask = ask,
     .tell = tell,
     .forget = forget,
     .settled = settled,
+    .findings = findings,
     .serialize = serialize};

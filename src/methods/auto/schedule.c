@@ -1,122 +1,27 @@
-/* The scheduler of `auto`: which tasks run, and which of them the next evaluations go to. */
-#include "methods/auto/state.h"
+#include "methods/auto/schedule.h"
 
 #include "base/number.h"
-#include "methods/auto/coordinate_search.h"
-#include "methods/auto/lbfgs.h"
-#include "methods/auto/levenberg_marquardt.h"
-#include "methods/auto/rotated_pso.h"
+#include "methods/auto/starts.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_GROWTH = 16, EXACT_ROUND = 16 /* about the evaluations of one */ };
+/* After so many batches in a row of points that were all evaluated before, a random new one is. */
+enum { MOST_IDLE_BATCHES = 16 };
 
-static const TaskFunctions *const TASK_FUNCTIONS[] = {&ROTATED_PSO, &COORDINATE_SEARCH, &LBFGS,
-                                                      &LEVENBERG_MARQUARDT, &LBFGS};
-
-static Activity activity_of(const Task *task)
+/* Takes over the attempt, whose making has ended with `status`. */
+static int add_attempt(Auto *search, Attempt *attempt, int status, starling_error *error)
 {
-    return task->kind == TASK_ROTATED_PSO         ? ACTIVITY_PSO
-           : task->kind == TASK_COORDINATE_SEARCH ? ACTIVITY_COORDINATES
-                                                  : ACTIVITY_POLISH;
-}
-
-int auto_first_swarm_size(int dimension)
-{
-    return (int)fmin(30 + 10.0 * dimension, 300);
-}
-
-/* Each swarm is twice as large as the last, up to a limit from which the sizes start again. With
- * too many coordinates to rotate, a swarm takes much memory, and the size stays. */
-static Task *new_swarm(Auto *search)
-{
-    AutoState *state = search->state;
-    const UnitBox *box = search->box;
-    const int size = (int)larger(state->next_size, auto_first_swarm_size(box->dimension));
-    const int growth = box->dimension > MOST_ROTATED_COORDINATES ? 1 : MOST_GROWTH;
-    state->next_size = size < growth * auto_first_swarm_size(box->dimension) ? 2 * size : 0;
-    Task *task = rotated_pso_new(box, size, ++state->streams);
-    for (int i = 0; task && i < size && state->starts_used < state->start_count; i++)
-        rotated_pso_place(task, box, i,
-                          search->arrays.starts + (ptrdiff_t)state->starts_used++ * box->dimension);
-    return task;
-}
-
-/* A random start for a task. A fit is often wrong in a few terms only, so for least squares half of
- * the starts are the incumbent with some of its coordinates drawn afresh. */
-static void draw_start(Auto *search, double *point)
-{
-    const UnitBox *box = search->box;
-    RandomStream *stream = &search->state->stream;
-    const bool near = search->state->least_squares && search->state->incumbent.cost < INFINITY &&
-                      stream_uniform(stream, box) < 0.5;
-    const int surely = stream_below(stream, box, box->dimension);
-    for (int i = 0; i < box->dimension; i++)
-        point[i] = !near || i == surely || stream_uniform(stream, box) < 0.25
-                       ? unit_snap(&box->coordinates[i], stream_uniform(stream, box))
-                       : search->arrays.incumbent[i];
-}
-
-/* Levenberg-Marquardt sees no constraint, so with constraints it takes turns with L-BFGS. That then
- * takes differences, whose points are repaired, and so give the slope along the constraints. */
-static Task *new_polish(Auto *search)
-{
-    AutoState *state = search->state;
-    double *start = search->arrays.candidate;
-    if (state->candidate.cost == INFINITY)
-        draw_start(search, start);
-    state->candidate = NO_SCORE;
-    const bool fits =
-        state->least_squares && (!state->is_constrained || state->polishes++ % 2 == 0);
-    return fits ? levenberg_marquardt_new(search->box, start)
-                : lbfgs_new(search->box, start, search->setup.gradient_evaluations);
-}
-
-static Task *new_coordinate_search(Auto *search)
-{
-    draw_start(search, search->arrays.scratch);
-    return coordinate_search_new(search->box, search->arrays.scratch, ++search->state->streams);
-}
-
-/* Takes over the task, which is NULL if there was no memory for it. */
-static int add_task(Auto *search, Task *task, starling_error *error)
-{
-    AutoState *state = search->state;
-    Task **tasks =
-        task ? realloc(search->tasks, ((size_t)state->task_count + 1) * sizeof *tasks) : NULL;
-    if (!tasks) {
-        free(task);
-        return NO_MEMORY(error);
+    Attempt **attempts =
+        status ? NULL
+               : realloc(search->attempts, ((size_t)search->attempt_count + 1) * sizeof(Attempt *));
+    if (!attempts) {
+        attempt_free(attempt);
+        return status ? status : NO_MEMORY(error);
     }
-    search->tasks = tasks;
-    tasks[state->task_count++] = task;
+    search->attempts = attempts;
+    attempts[search->attempt_count++] = attempt;
     return 0;
-}
-
-static Task *new_task(Auto *search, Activity activity)
-{
-    return activity == ACTIVITY_PSO           ? new_swarm(search)
-           : activity == ACTIVITY_COORDINATES ? new_coordinate_search(search)
-                                              : new_polish(search);
-}
-
-/* The activity that is furthest behind its share of the evaluations. The polish gets more for least
- * squares, and where the swarm cannot rotate. The first batch goes wholly to swarms, as do later
- * ones until the job's start points have been evaluated. */
-static Activity next_activity(const Auto *search)
-{
-    const AutoState *state = search->state;
-    const bool favoured = state->least_squares || search->box->dimension > MOST_ROTATED_COORDINATES;
-    const int shares[] = {
-        [ACTIVITY_PSO] = 3, [ACTIVITY_COORDINATES] = 1, [ACTIVITY_POLISH] = favoured ? 4 : 1};
-    Activity next = ACTIVITY_PSO;
-    if (state->batches == 0 || state->spent[ACTIVITY_PSO] < state->start_count)
-        return next;
-    for (int activity = 1; activity < ACTIVITIES; activity++)
-        if (state->spent[activity] * shares[next] < state->spent[next] * shares[activity])
-            next = (Activity)activity;
-    return next;
 }
 
 static bool all_given(const Task *task)
@@ -124,185 +29,253 @@ static bool all_given(const Task *task)
     return task->given >= larger(task->count, 1);
 }
 
-/* These three return the evaluations that they add to the batch. */
-static int add_points(Auto *search, int number, int room)
+/* The evaluations that the batch may still take. Points that need none take room too. */
+static int room_left(const Auto *search)
 {
-    AutoState *state = search->state;
-    const AutoArrays *arrays = &search->arrays;
-    Task *task = search->tasks[number];
-    const int count = (int)smaller(room, task->count - task->given);
-    for (int i = 0; i < count; i++) {
-        const ptrdiff_t at = state->count++;
-        arrays->point_provenance[at] = (Provenance){number, task->given};
-        arrays->violations[at] = 0;
-        arrays->to_beat[at] = TASK_FUNCTIONS[task->kind]->point(
-            task, search->box, task->given++, arrays->points + at * search->box->dimension);
-    }
-    return count;
+    const Batch *batch = &search->batch;
+    return (int)(smaller(search->setup.size, search->left) - batch->evaluations -
+                 (batch->claim_count - batch->counts.points));
 }
 
-static int add_jacobian(Auto *search, int number, int room)
+/* These three set the evaluations that they add to the batch, and may add none. */
+static int add_points(Auto *search, Attempt *attempt, int *added, starling_error *error)
 {
-    AutoState *state = search->state;
-    const int n = search->box->dimension;
-    if (state->jacobian_count == state->most_jacobians)
-        return 0;
-    double *differences =
-        search->arrays.differences + (size_t)state->jacobian_count * differences_length(n);
-    levenberg_marquardt_request(search->tasks[number], search->box, differences);
-    const int evaluations = differences_evaluations(n, differences);
-    if (evaluations > room && room < state->size)
-        return 0;
-    search->arrays.jacobian_provenance[state->jacobian_count++] = (Provenance){number, 0};
-    search->tasks[number]->given = 1;
-    return evaluations;
-}
-
-static int add_gradient(Auto *search, int number, int room)
-{
-    AutoState *state = search->state;
-    const int evaluations = search->setup.gradient_evaluations;
-    if (state->gradient_count == state->most_gradients ||
-        (evaluations > room && room < state->size))
-        return 0;
-    lbfgs_request(search->tasks[number], search->box,
-                  search->arrays.gradient_points +
-                      (ptrdiff_t)state->gradient_count * search->box->dimension);
-    search->arrays.gradient_provenance[state->gradient_count++] = (Provenance){number, 0};
-    search->tasks[number]->given = 1;
-    return evaluations;
-}
-
-int schedule_fill(Auto *search, starling_error *error)
-{
-    AutoState *state = search->state;
-    int cursors[ACTIVITIES] = {0};
-    state->count = state->jacobian_count = state->count_told = state->jacobians_told = 0;
-    state->gradient_count = state->gradients_told = 0;
-    for (int room = state->size, added = 1; room > 0 && added; room -= added) {
-        const Activity activity = next_activity(search);
-        int *number = &cursors[activity];
-        while (*number < state->task_count && (all_given(search->tasks[*number]) ||
-                                               activity_of(search->tasks[*number]) != activity))
-            ++*number;
-        if (*number == state->task_count)
-            TRY(add_task(search, new_task(search, activity), error));
-        const Task *task = search->tasks[*number];
-        added = (task->count                      ? add_points
-                 : task->kind == TASK_EXACT_LBFGS ? add_gradient
-                                                  : add_jacobian)(search, *number, room);
-        /* An exact polish starts with one point. Charged only that, dozens would begin in one
-         * batch, and the next candidate would wait behind them all. */
-        const bool starts_exact = task->kind == TASK_EXACT_LBFGS && task->steps == 0;
-        state->spent[activity] += starts_exact ? EXACT_ROUND : added;
+    const UnitBox *box = search->space.box;
+    Batch *batch = &search->batch;
+    Task *task = attempt->task;
+    *added = (int)smaller(room_left(search), task->count - task->given);
+    for (int i = 0; i < *added; i++) {
+        const int at = batch->counts.points;
+        double *point = batch->points + (ptrdiff_t)at * box->dimension;
+        const double to_beat = attempt_point(attempt, &search->space, task->given, point);
+        Claim *claim = &batch->claims[batch->claim_count++];
+        *claim = (Claim){attempt, task->given++, -1, visited_find(&search->visited, box, point)};
+        if (claim->record != NO_RECORD)
+            continue;
+        TRY(visited_add(&search->visited, box, point, &claim->record, error));
+        claim->point = batch->counts.points++;
+        batch->evaluations++;
+        batch->to_beat[at] = claim->record == NO_RECORD ? to_beat : INFINITY;
+        batch->is_repaired[at] = task->is_repaired;
+        batch->violations[at] = batch->repair_calls[at] = 0;
     }
     return 0;
 }
 
-Score schedule_score(const Auto *search, int index)
+/* A derivative that is larger than a whole iteration takes one to itself. */
+static int add_derivative(Auto *search, Attempt *attempt)
 {
-    return score_of(search->arrays.costs[index], search->arrays.violations[index]);
+    Batch *batch = &search->batch;
+    const int n = search->space.box->dimension;
+    const bool is_fit = attempt->task->kind == TASK_LEVENBERG_MARQUARDT;
+    int *count = is_fit ? &batch->counts.jacobians : &batch->counts.gradients;
+    if (*count == (is_fit ? batch->most.jacobians : batch->most.gradients))
+        return 0;
+    double *request = is_fit ? batch->differences + (size_t)*count * differences_length(n)
+                             : batch->gradient_points + (ptrdiff_t)*count * n;
+    attempt_request(attempt, &search->space, request);
+    const int evaluations =
+        is_fit ? differences_evaluations(n, request) : search->space.gradient_evaluations;
+    if (evaluations > room_left(search) && room_left(search) < search->setup.size)
+        return 0;
+    (is_fit ? batch->jacobian_owners : batch->gradient_owners)[(*count)++] = attempt;
+    attempt->task->given = 1;
+    batch->evaluations += evaluations;
+    return evaluations;
 }
 
-static void offer(Auto *search, Score score, const double *point)
+/* A polish that holds the best point is finishing it, whoever began it. */
+static Activity charged_activity(const Auto *search, const Attempt *attempt)
 {
-    if (!score_better(score, search->state->candidate))
-        return;
-    search->state->candidate = score;
-    memcpy(search->arrays.candidate, point, (size_t)search->box->dimension * sizeof *point);
+    const bool leads = attempt->stage != EXPLORING && attempt->best.cost < INFINITY &&
+                       attempt->origin.serial == search->incumbent.origin.serial &&
+                       !score_better(search->incumbent.score, attempt->best);
+    return leads ? ACTIVITY_FINISH : attempt->activity;
 }
 
-/* A task offers its best for polish when it ends, and on the way at ever longer intervals. */
-static void review(Auto *search, Task *task)
+/* That may run side by side. This bounds the memory of polishes, and swarms fill what is left. */
+static int most_attempts(const Auto *search, Activity activity)
 {
-    const TaskFunctions *functions = TASK_FUNCTIONS[task->kind];
-    double *point = search->arrays.scratch;
-    if (functions->best && (task->ended || task->steps == power_of_two_below(task->steps)))
-        offer(search, functions->best(task, search->box, point), point);
+    return activity == ACTIVITY_FINISH   ? 1
+           : activity == ACTIVITY_SWARMS ? INT32_MAX
+                                         : 2 + search->setup.size / 8;
 }
 
-void schedule_advance(Auto *search)
+/* The activity's first attempt with something to give, from `*cursor` on; else a new one, or NULL.
+ */
+static int next_attempt(Auto *search, Activity activity, int *cursor, int *passed, Attempt **next,
+                        starling_error *error)
 {
-    AutoState *state = search->state;
-    const UnitBox *box = search->box;
-    const AutoArrays *arrays = &search->arrays;
-    for (int i = 0; i < state->count; i++) {
-        Task *task = search->tasks[arrays->point_provenance[i].task];
-        TASK_FUNCTIONS[task->kind]->take(task, box, arrays->point_provenance[i].index,
-                                         schedule_score(search, i));
+    for (; *cursor < search->attempt_count; ++*cursor) {
+        *next = search->attempts[*cursor];
+        if (charged_activity(search, *next) != activity)
+            continue;
+        if (!all_given((*next)->task))
+            return 0;
+        ++*passed;
     }
-    for (int i = 0; i < state->jacobian_count; i++)
-        levenberg_marquardt_take_sums(search->tasks[arrays->jacobian_provenance[i].task], box,
-                                      arrays->sums +
-                                          (size_t)i * normal_equations_length(box->dimension));
-    for (ptrdiff_t i = 0; i < state->gradient_count; i++)
-        lbfgs_take_gradient(search->tasks[arrays->gradient_provenance[i].task], box,
-                            arrays->gradients + i * box->dimension);
-    int kept = 0;
-    for (int i = 0; i < state->task_count; i++) {
-        Task *task = search->tasks[i];
-        if (all_given(task)) {
-            TASK_FUNCTIONS[task->kind]->advance(task, box, state->incumbent);
-            task->given = 0;
-            task->steps++;
-            review(search, task);
-        }
-        if (task->ended)
-            free(task);
+    *next = NULL;
+    if (*passed >= most_attempts(search, activity) || !starts_are_left(search, activity))
+        return 0;
+    const int status = starts_begin(search, activity, next, error);
+    return add_attempt(search, *next, status, error);
+}
+
+/* A polish starts with one point. Charged only that, hundreds would begin in one large batch. */
+static int advance_charge(const Attempt *attempt)
+{
+    const Task *task = attempt->task;
+    return task->steps == 0 && task->count == 1 && attempt->stage != EXPLORING
+               ? 2 * attempt->box->dimension
+               : 0;
+}
+
+static int fill_once(Auto *search, starling_error *error)
+{
+    Batch *batch = &search->batch;
+    int cursors[ACTIVITIES] = {0}, passed[ACTIVITIES] = {0};
+    unsigned unable = 0;
+    const int breadth = auto_breadth(search);
+    while (room_left(search) > 0 &&
+           batch->evaluations + batch->claim_count - batch->counts.points < breadth) {
+        const Activity activity = shares_next(&search->shares, unable);
+        if (activity == ACTIVITIES)
+            break;
+        Attempt *attempt = NULL;
+        int added = 0;
+        TRY(next_attempt(search, activity, &cursors[activity], &passed[activity], &attempt, error));
+        if (attempt && attempt->task->count)
+            TRY(add_points(search, attempt, &added, error));
+        else if (attempt)
+            added = add_derivative(search, attempt);
+        if (added)
+            shares_charge(&search->shares, activity, added + advance_charge(attempt));
         else
-            search->tasks[kept++] = task;
+            unable |= 1U << activity;
     }
-    state->task_count = kept;
-    if (state->batches++ == 0)
-        offer(search, state->incumbent, arrays->incumbent);
+    return 0;
 }
 
-static Task *blank_task(const Auto *search, const Task *head)
+static int add_unvisited(Auto *search, starling_error *error)
 {
-    const double *anywhere = search->arrays.incumbent;
-    switch (head->kind) {
-    case TASK_ROTATED_PSO:
-        return rotated_pso_new(search->box, head->count, 0);
-    case TASK_COORDINATE_SEARCH:
-        return coordinate_search_new(search->box, anywhere, 0);
-    case TASK_LBFGS:
-    case TASK_EXACT_LBFGS:
-        return lbfgs_new(search->box, anywhere, head->kind == TASK_EXACT_LBFGS);
-    default:
-        return levenberg_marquardt_new(search->box, anywhere);
+    Attempt *attempt = NULL;
+    int added = 0;
+    const int status = starts_begin_unvisited(search, &attempt, error);
+    TRY(add_attempt(search, attempt, status, error));
+    return add_points(search, attempt, &added, error);
+}
+
+int schedule_fill(Auto *search, starling_error *error)
+{
+    Batch *batch = &search->batch;
+    for (int idle = 0;; idle++) {
+        batch->counts = batch->told = (BatchCounts){0};
+        batch->evaluations = batch->claim_count = 0;
+        if (visited_is_complete(&search->visited))
+            return 0;
+        if (idle == MOST_IDLE_BATCHES)
+            TRY(add_unvisited(search, error));
+        TRY(fill_once(search, error));
+        if (batch->evaluations)
+            return 0;
+        TRY(schedule_advance(search, error));
     }
 }
 
-static void serialize_head(const Auto *search, Task *head, Codec *codec)
+/* The calls of a caller's constraints that a repair has made are charged like evaluations. */
+static void settle_claim(Auto *search, const Claim *claim)
 {
-    const int fewest = auto_first_swarm_size(search->box->dimension);
-    int kind = (int)head->kind;
-    codec_int(codec, &kind, TASK_EXACT_LBFGS);
-    codec_require(codec, kind != TASK_LEVENBERG_MARQUARDT || search->state->most_jacobians);
-    head->kind = (TaskKind)kind;
-    codec_int(codec, &head->count, kind == TASK_ROTATED_PSO ? MOST_GROWTH * fewest : INT32_MAX);
-    codec_int(codec, &head->given, (int)larger(head->count - 1, 0));
-    codec_count(codec, &head->steps, MOST_COUNTED);
-    codec_require(codec, kind != TASK_ROTATED_PSO || head->count >= fewest);
+    const UnitBox *box = search->space.box;
+    const Batch *batch = &search->batch;
+    Attempt *attempt = claim->attempt;
+    const ptrdiff_t n = box->dimension, at = claim->point;
+    const Evaluation evaluation =
+        at < 0 ? visited_evaluation(&search->visited, claim->record)
+               : (Evaluation){score_of(batch->costs[at], batch->violations[at]),
+                              batch->constraints + at * box->constraint_count};
+    if (at >= 0 && claim->record != NO_RECORD)
+        visited_store(&search->visited, claim->record, evaluation);
+    if (at >= 0 && batch->repair_calls[at])
+        shares_charge(&search->shares, attempt->activity, batch->repair_calls[at]);
+    if (attempt->is_independent || score_better(evaluation.score, search->incumbent.reference))
+        shares_record(&search->shares, attempt->origin.activity,
+                      score_better(evaluation.score, attempt->best) ? evaluation.score
+                                                                    : attempt->best);
+    if (score_better(evaluation.score, attempt->best)) {
+        attempt->best = evaluation.score;
+        if (at < 0)
+            attempt_point(attempt, &search->space, claim->index, attempt->best_point);
+        else
+            memcpy(attempt->best_point, batch->points + at * n, (size_t)n * sizeof(double));
+        incumbent_offer(&search->incumbent, box, attempt);
+    }
+    attempt_functions(attempt)->take(attempt->task, attempt->box, claim->index, evaluation);
+}
+
+/* A population in one group of coordinates competes with the point that it began from. A branch
+ * goes first, or it would wait for its swarm. */
+static int advance_attempt(Auto *search, Attempt *attempt, starling_error *error)
+{
+    Task *task = attempt->task;
+    const bool is_in_group = attempt->activity == ACTIVITY_GROUPS && attempt->stage == EXPLORING;
+    attempt_functions(attempt)->advance(
+        task, attempt->box, is_in_group ? attempt->base_score : search->incumbent.score);
+    task->given = 0;
+    task->steps++;
+    if (task->ended || (attempt->has_found_basin && attempt->stage == EXPLORING))
+        return starts_go_on(search, attempt, error);
+    if (!starts_is_branch_due(search, attempt))
+        return 0;
+    Attempt *branch = NULL;
+    const int status = starts_branch(search, attempt, &branch, error);
+    TRY(add_attempt(search, branch, status, error));
+    memmove(search->attempts + 1, search->attempts,
+            (size_t)(search->attempt_count - 1) * sizeof(Attempt *));
+    search->attempts[0] = branch;
+    return 0;
+}
+
+int schedule_advance(Auto *search, starling_error *error)
+{
+    const Batch *batch = &search->batch;
+    const UnitBox *box = search->space.box;
+    for (int i = 0; i < batch->claim_count; i++)
+        settle_claim(search, &batch->claims[i]);
+    for (int i = 0; i < batch->counts.jacobians; i++)
+        attempt_take_derivative(batch->jacobian_owners[i], &search->space,
+                                batch->sums + (size_t)i * normal_equations_length(box->dimension));
+    for (int i = 0; i < batch->counts.gradients; i++)
+        attempt_take_derivative(batch->gradient_owners[i], &search->space,
+                                batch->gradients + (size_t)i * gradients_length(box));
+    if (incumbent_review(&search->incumbent, box, search->evaluations)) {
+        shares_credit(&search->shares, search->incumbent.origin.activity);
+        if (search->incumbent.is_from_polish)
+            shares_credit(&search->shares, ACTIVITY_FINISH);
+    }
+    for (int i = 0; i < search->attempt_count; i++)
+        if (all_given(search->attempts[i]->task))
+            TRY(advance_attempt(search, search->attempts[i], error));
+    int kept = 0;
+    for (int i = 0; i < search->attempt_count; i++)
+        if (search->attempts[i]->task)
+            search->attempts[kept++] = search->attempts[i];
+        else
+            attempt_free(search->attempts[i]);
+    search->attempt_count = kept;
+    return 0;
 }
 
 int schedule_serialize(Auto *search, Codec *codec, starling_error *error)
 {
-    AutoState *state = search->state;
-    int count = state->task_count;
-    codec_int(codec, &state->next_size,
-              MOST_GROWTH * auto_first_swarm_size(search->box->dimension));
+    int count = search->attempt_count;
     codec_int(codec, &count, INT32_MAX);
     for (int i = 0; i < count; i++) {
-        Task head = codec->is_reading ? (Task){0} : *search->tasks[i];
-        serialize_head(search, &head, codec);
-        TRY(codec_status(codec, error));
-        if (codec->is_reading)
-            TRY(add_task(search, blank_task(search, &head), error));
-        *search->tasks[i] = head;
-        TASK_FUNCTIONS[head.kind]->serialize(search->tasks[i], search->box, codec);
-        if (head.kind == TASK_EXACT_LBFGS && !search->setup.gradient_evaluations)
-            lbfgs_use_differences(search->tasks[i], search->box);
+        if (codec->is_reading) {
+            Attempt *attempt = attempt_new(&search->space, search->incumbent.point);
+            TRY(add_attempt(search, attempt, attempt ? 0 : NO_MEMORY(error), error));
+        }
+        TRY(attempt_serialize(search->attempts[i], &search->space, starts_most_size(search), codec,
+                              error));
     }
     return codec_status(codec, error);
 }

@@ -188,8 +188,9 @@ static void adapt(Pso *pso, bool has_improved)
 }
 
 /* Until a particle has had a finite score, its personal best is wherever it is. */
-static void tell(void *state, const MethodBatch *batch)
+static int tell(void *state, const MethodBatch *batch, starling_error *error)
 {
+    (void)error;
     Pso *pso = state;
     const size_t n = (size_t)pso->setup.dimension;
     const Score before = pso->best;
@@ -207,6 +208,7 @@ static void tell(void *state, const MethodBatch *batch)
     pso->recent[pso->iteration++ % COUNT_OF(pso->recent)] = pso->best;
     if (pso->is_matlab)
         adapt(pso, has_improved);
+    return 0;
 }
 
 /* The next batch is the particles' best points. */

@@ -17,14 +17,16 @@ function shareOf({ variable, min, max }, value) {
   return clamp((warp(Math.max(value, min)) - warp(min)) / (warp(max) - warp(min)), 0, 1);
 }
 
-/* A periodic variable has no bound to press against, and a switch is always at one. */
+/* A periodic or permuted variable has no bound to press against, and a switch is always at one. */
 function boundOf(coordinate) {
   const { variable, min, max, value } = coordinate;
   const isStepped = variable.values || variable.type === "integer";
   const levels = variable.values?.length ?? (isStepped ? max - min + 1 : Infinity);
-  if (min === max || variable.type === "periodic" || levels <= 2) return "";
+  if (min === max || ["periodic", "permutation"].includes(variable.type) || levels <= 2) return "";
   const [share, slack] = [shareOf(coordinate, value), isStepped ? 0 : NEAR_BOUND];
-  return share <= slack ? "lower" : share >= 1 - slack ? "upper" : "";
+  /* In a very wide range, a value far from a bound is still a tiny share of the way. */
+  const isNear = (bound) => Math.abs(value - bound) <= NEAR_BOUND * Math.max(Math.abs(bound), 1);
+  return share <= slack && isNear(min) ? "lower" : share >= 1 - slack && isNear(max) ? "upper" : "";
 }
 
 /* For each variable, a list of its coordinates. */
@@ -52,10 +54,8 @@ function coordinatesOf({ problem, best, trace }) {
 
 function valueText({ variable, value, error, min, max }) {
   const step = error > 0 ? error / 10 : (max - min) * 1e-5;
-  return number(
-    value,
-    variable.type === "integer" ? 17 : Math.max(digitsFor(value, step), error > 0 ? 3 : 7),
-  );
+  const isWhole = ["integer", "permutation"].includes(variable.type);
+  return number(value, isWhole ? 17 : Math.max(digitsFor(value, step), error > 0 ? 3 : 7));
 }
 
 const errorText = ({ error }) =>

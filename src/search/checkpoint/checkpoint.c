@@ -137,7 +137,11 @@ int checkpoint_restore(Checkpoint *checkpoint, Solver *solver, starling_error *e
         return blame(checkpoint, status, error);
     }
     checkpoint->saved_at = outcome->seconds;
-    if (before != checkpoint->arithmetic)
+    if (checkpoint->stored.has_lost_search && checkpoint->stored.is_before_format_3)
+        text_add(warnings_of(checkpoint),
+                 "the search has changed since the release that wrote the checkpoint, so it begins "
+                 "anew from the best point\n");
+    else if (before != checkpoint->arithmetic)
         text_add(warnings_of(checkpoint),
                  "the checkpoint is from another kind of device or compiler, so the "
                  "last bits may differ from an unbroken run's\n");
@@ -163,12 +167,16 @@ static int take_snapshot(Checkpoint *checkpoint, starling_error *error)
     return 0;
 }
 
+int checkpoint_take(Checkpoint *checkpoint, starling_error *error)
+{
+    return checkpoint->path && !checkpoint->is_last ? take_snapshot(checkpoint, error) : 0;
+}
+
 int checkpoint_take_last(Checkpoint *checkpoint, starling_error *error)
 {
-    if (!checkpoint->path || checkpoint->is_last)
-        return 0;
+    const int status = checkpoint_take(checkpoint, error);
     checkpoint->is_last = true;
-    return take_snapshot(checkpoint, error);
+    return status;
 }
 
 void checkpoint_keep_latest(Checkpoint *checkpoint)

@@ -35,7 +35,10 @@ void checkpoint_close(Checkpoint *checkpoint);
  * state. */
 int checkpoint_restore(Checkpoint *checkpoint, Solver *solver, starling_error *error);
 
-/* Between two iterations: takes the snapshot that no later one replaces. */
+/* Between two bursts: takes a snapshot, unless the last has been taken. */
+int checkpoint_take(Checkpoint *checkpoint, starling_error *error);
+
+/* The same, and no later one replaces it. */
 int checkpoint_take_last(Checkpoint *checkpoint, starling_error *error);
 
 /* Makes the snapshot that there is the last. Call it when the search has taken a step that an

@@ -12,8 +12,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* Version 2 has one more kind of task in `auto`, so a file of version 1 is read in the same way. */
-enum { VERSION = 2 };
+enum { VERSION = 3 };
 
 typedef struct Frame {
     char magic[8];
@@ -134,7 +133,9 @@ int checkpoint_file_read(const CheckpointFile *file, Text *bytes, starling_error
 
 Codec checkpoint_file_reader(Text *bytes)
 {
-    return (Codec){bytes, true, .at = sizeof(Frame)};
+    Frame frame;
+    memcpy(&frame, bytes->data, sizeof frame);
+    return (Codec){bytes, true, sizeof frame, .is_before_format_3 = frame.version < 3};
 }
 
 Codec checkpoint_file_writer(Text *bytes)

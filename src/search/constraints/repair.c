@@ -15,6 +15,9 @@
 
 enum { MOST_STEPS = 30, MOST_FAILURES = 6, GROUP_NUMBERS = 1 << 18, LAST_STEP_GRAINS = 16 };
 
+/* Inequalities take no part if a projection onto them all would be more work than this. */
+enum { MOST_WORK_OF_INEQUALITIES = 1 << 17, MOST_COUNTED_AXES = 256 };
+
 /* Work is counted in multiplications, roughly. Ranks poll after equal work, and so together. */
 enum { WORK_BETWEEN_POLLS = 1 << 22, WORK_OF_A_REQUEST = 1 << 14 };
 
@@ -28,6 +31,8 @@ typedef struct Polling {
 typedef struct Iterate {
     const double *origin; /* where it began, in the box */
     void *point;          /* in the batch: the nearest to feasible so far */
+    double *repaired;     /* the same in the box */
+    int *calls;
     double *unit, *trial; /* where it is, and where it tries next; periodic ones are not wrapped */
     double *values;       /* by relation, at `unit` */
     double *scales;       /* by relation: from a value to a distance in the box */
@@ -63,7 +68,13 @@ static int count_work(const Repair *repair, int64_t work, starling_error *error)
 /* Evaluates the constraints at the first `count` probes. */
 static int constrain(const Repair *repair, int count, starling_error *error)
 {
-    TRY(count_work(repair, WORK_OF_A_REQUEST + (int64_t)count * (repair->m + repair->n), error));
+    for (int i = 0; repair->is_gauss_newton && i < count; i++)
+        ++*repair->iterates[i].calls;
+    /* A caller's function may take any time. */
+    TRY(count_work(repair,
+                   (repair->is_gauss_newton ? WORK_BETWEEN_POLLS : WORK_OF_A_REQUEST) +
+                       (int64_t)count * (repair->m + repair->n),
+                   error));
     return evaluator_evaluate(
         repair->batch->evaluator,
         &(Request){.count = count, .points = repair->points, .constraints = repair->values}, error);
@@ -252,6 +263,9 @@ static void take_step(const Repair *repair, Iterate *iterate, int probe)
     if (distance <= iterate->least || repair->is_gauss_newton) {
         iterate->least = distance;
         copy_point(repair, iterate->point, probe_point(repair, probe));
+        for (int axis = 0; axis < n; axis++)
+            iterate->repaired[axis] =
+                unit_confine(repair->batch->box->coordinates + axis, iterate->unit[axis]);
     }
 }
 
@@ -292,29 +306,33 @@ static int repair_all(const Repair *repair, double *numbers, starling_error *err
 {
     const RepairBatch *batch = repair->batch;
     const int64_t m = repair->m, n = repair->n;
-    for (int64_t first = 0; first < batch->count && !repair->polling->must_stop;
-         first += repair->group) {
-        const int count = (int)smaller(repair->group, batch->count - first);
-        for (int i = 0; i < count; i++) {
-            double *own = numbers + i * iterate_numbers(repair);
-            repair->iterates[i] =
-                (Iterate){batch->positions + (first + i) * n,
-                          batch->points + (first + i) * point_bytes(batch->evaluator->layout),
+    for (int64_t next = 0; next < batch->count && !repair->polling->must_stop;) {
+        int count = 0;
+        for (; next < batch->count && count < repair->group; next++) {
+            if (!batch->is_repaired[next])
+                continue;
+            double *own = numbers + count * iterate_numbers(repair);
+            repair->iterates[count++] =
+                (Iterate){batch->positions + next * n,
+                          batch->points + next * point_bytes(batch->evaluator->layout),
+                          batch->repaired + next * n,
+                          batch->calls + next,
                           own,
                           own + n,
                           own + 2 * n,
                           own + 2 * n + m,
                           .jacobian = own + 2 * (n + m)};
         }
-        TRY(repair_group(repair, count, error));
+        if (count)
+            TRY(repair_group(repair, count, error));
     }
     return 0;
 }
 
-static void choose_relations(Repair *repair)
+static void choose_relations(Repair *repair, bool takes_inequalities)
 {
     const Evaluator *evaluator = repair->batch->evaluator;
-    const bool takes_inequalities = repair->batch->options->method->repairs_inequalities;
+    repair->m = 0;
     for (int i = 0; i < evaluator->relation_count; i++) {
         const Relation relation = evaluator->relations[i];
         if (relation.reads_totals ||
@@ -333,7 +351,10 @@ static int allocate_and_repair(Repair *repair, Allocations *memory, starling_err
     repair->relations = calloc_in(memory, relations, sizeof(int));
     repair->is_equality = calloc_in(memory, relations, sizeof(bool));
     TRY(allocations_status(memory, error));
-    choose_relations(repair);
+    choose_relations(repair, repair->batch->options->method->repairs_inequalities);
+    if ((int64_t)repair->m * repair->m * smaller(repair->n, MOST_COUNTED_AXES) >
+        MOST_WORK_OF_INEQUALITIES)
+        choose_relations(repair, false);
     if (!repair->m)
         return 0;
     const size_t group = repair->group =
@@ -349,9 +370,17 @@ static int allocate_and_repair(Repair *repair, Allocations *memory, starling_err
     return repair_all(repair, numbers, error);
 }
 
+static bool has_work(const RepairBatch *batch)
+{
+    bool can_move = false;
+    for (int axis = 0; axis < batch->box->dimension; axis++)
+        can_move |= !batch->box->coordinates[axis].levels;
+    return can_move && memchr(batch->is_repaired, true, (size_t)batch->count);
+}
+
 int repair_batch(const RepairBatch *batch, starling_error *error)
 {
-    if (!batch->evaluator->relation_count || !batch->count)
+    if (!batch->evaluator->relation_count || !has_work(batch))
         return 0;
     Allocations memory = {0};
     const int status = allocate_and_repair(

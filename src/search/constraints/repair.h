@@ -1,9 +1,10 @@
 /* Repair moves points onto the constraints that they break, before they are evaluated. Chance would
- * never put a point on an equality, and seldom where several inequalities meet. The method is not
- * told of the move, so it sees a cost that is continuous in the whole box.
+ * never put a point on an equality, and seldom where several inequalities meet. A particle stays
+ * where it was, so it sees a cost that is continuous in the whole box.
  *
  * Only constraints are evaluated here, so those that read totals take no part. Inequalities take
- * part only if the method asks for that, and never the caller's own, whose calls may be slow. */
+ * part only if the method asks for that and they are few, and never the caller's own, whose calls
+ * may be slow. */
 #ifndef STARLING_SEARCH_CONSTRAINTS_REPAIR_H
 #define STARLING_SEARCH_CONSTRAINTS_REPAIR_H
 
@@ -20,6 +21,9 @@ typedef struct RepairBatch {
     int64_t count;
     const double *positions; /* of the points in the box, one after another */
     char *points;            /* the same in the layout's precision and pitch; these are moved */
+    const bool *is_repaired; /* by point; the others stay */
+    double *repaired;        /* a copy of `positions`, which moves with the points */
+    int *calls;              /* by point: adds those of the caller's constraint function */
     Interruption interruption;
 } RepairBatch;
 

@@ -9,6 +9,14 @@
 /* A variance that correlations inflate this much is at the noise of float32's differences. */
 static const double LARGEST_INFLATION = 1e8;
 
+/* Of a variable that the data determines. Very wide bounds say nothing of its scale. */
+static double largest_error(const Cost *cost, int d, double value)
+{
+    const double width = cost->upper[d] - cost->lower[d];
+    const double size = fmax(fmax(fabs(value), fabs(cost->start[d])), 1);
+    return width > 1e7 ? fmin(width, 100 * size) : width;
+}
+
 int standard_errors(Evaluator *evaluator, JacobianBatch *batch, const UnitBox *box,
                     const double *point, double *errors, bool *is_undetermined,
                     starling_error *error)
@@ -36,10 +44,9 @@ int standard_errors(Evaluator *evaluator, JacobianBatch *batch, const UnitBox *b
     for (int axis = 0; !status && axis < n; axis++) {
         const int d = transform_coordinate(transform, axis);
         errors[d] = unit[axis] * slopes[axis];
-        const double width = evaluator->cost->upper[d] - evaluator->cost->lower[d];
         const bool may_be_noise = isnan(unit[axis]) || evaluator->layout->precision == FLOAT32;
-        is_undetermined[d] =
-            errors[d] > width || (may_be_noise && inflation[axis] > LARGEST_INFLATION);
+        is_undetermined[d] = errors[d] > largest_error(evaluator->cost, d, point[d]) ||
+                             (may_be_noise && inflation[axis] > LARGEST_INFLATION);
     }
     free(unit);
     return status;

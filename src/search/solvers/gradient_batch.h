@@ -1,25 +1,32 @@
-/* Turns the gradients that a method asks for, in the unit box, into points for the evaluator, and
- * its gradients back into the box. */
+/* The exact gradients that one request asks for, between the unit box and the cost's variables. */
 #ifndef STARLING_SEARCH_SOLVERS_GRADIENT_BATCH_H
 #define STARLING_SEARCH_SOLVERS_GRADIENT_BATCH_H
 
-#include "eval/request.h"
+#include "eval/evaluator.h"
 #include "model/transform.h"
 
 typedef struct GradientBatch {
-    const Transform *transform; /* NULL if it is not open */
-    Gradients gradients;        /* those added since their count was set to 0 */
-    double *values;             /* scratch: a point's coordinates */
+    const Transform *transform;
+    int capacity, relation_count;
+    Gradients gradients; /* of the cost. Room for those of each relation follows them */
+    double *values;      /* scratch */
 } GradientBatch;
 
-/* Takes room for `capacity` gradients from `memory`. */
+/* The evaluations that the gradients of the cost and of all the constraints at a point count as. 0
+ * if there are none, or if differences along `axes` would take fewer. */
+int gradient_batch_evaluations(const Evaluator *evaluator, int axes);
+
+/* Makes room in `memory` for `capacity` points. Set the count of `gradients` to 0 to empty it. */
 int gradient_batch_open(GradientBatch *batch, const Transform *transform, int capacity,
                         Allocations *memory, starling_error *error);
 
-/* Adds the gradient at a `position` in the box. */
 void gradient_batch_add(GradientBatch *batch, const double *position);
 
-/* Once the batch has been evaluated, writes gradient `index` of the cost that the search lowers. */
-void gradient_batch_read(const GradientBatch *batch, int index, double *gradient);
+/* Has the constraints' gradients evaluated at once. The cost's go with the search's request. */
+int gradient_batch_evaluate_constraints(const GradientBatch *batch, Evaluator *evaluator,
+                                        RowSet rows, starling_error *error);
+
+/* Once all are evaluated, writes those at point `index` as a method takes them. */
+void gradient_batch_read(const GradientBatch *batch, int index, double *gradients);
 
 #endif

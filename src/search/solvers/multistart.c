@@ -4,40 +4,13 @@
 #include "model/points.h"
 #include "search/constraints/repair.h"
 #include "search/constraints/violation.h"
-#include "search/least_squares/standard_errors.h"
-#include "search/solvers/gradient_batch.h"
+#include "search/solvers/multistart_state.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-typedef struct Run {
-    void *state; /* the method's */
-    MethodBatch batch;
-    Score best;
-    void *leader; /* the best point, as it was evaluated */
-    StallDetector stall;
-    const char *stop;                /* why it has dropped out, or NULL */
-    int64_t evaluations, iterations; /* its own, which stand still once it has dropped out */
-} Run;
-
-typedef struct Multistart {
-    Solver solver;
-    const Method *method;
-    const Layout *layout;
-    Transform transform;
-    UnitBox *box;
-    double *starts; /* in the box, with room for one more point */
-    Run *runs, *runs_end;
-    int64_t iteration;     /* the number that were told */
-    bool is_out_of_budget; /* the latest ask could give nothing */
-
-    /* The latest request. */
-    char *points;
-    double *positions; /* the same points in the box */
-    double *to_beat, *costs, *violations, *constraints;
-    JacobianBatch jacobians;
-    GradientBatch gradients;
-} Multistart;
+/* With this many rows, reading them is most of the time of a batch that is smaller than this. */
+enum { MANY_ROWS = 1 << 20, LEAST_BATCH_ON_MANY_ROWS = 32 };
 
 static int count_active(const Multistart *multistart)
 {
@@ -47,13 +20,12 @@ static int count_active(const Multistart *multistart)
     return count;
 }
 
-/* Of several with the same score, the first. */
-static const Run *best_run(const Multistart *multistart)
+static int count_asked(const Multistart *multistart)
 {
-    const Run *best = multistart->runs;
-    for (const Run *run = best; run < multistart->runs_end; run++)
-        best = score_better(run->best, best->best) ? run : best;
-    return best;
+    int count = 0;
+    for (const Run *run = multistart->runs; run < multistart->runs_end; run++)
+        count += !run->stop && !run->is_waiting;
+    return count;
 }
 
 /* A position that `may_be_start` and is one gives the start as the job wrote it, without the
@@ -80,7 +52,8 @@ static void add_batch(Multistart *multistart, const MethodBatch *batch, Request 
         place(multistart, batch->points + i * n, !multistart->iteration,
               multistart->points + request->count * point_bytes(multistart->layout));
         multistart->to_beat[request->count] = batch->to_beat[i];
-        multistart->violations[request->count] = 0;
+        multistart->violations[request->count] = multistart->repair_calls[request->count] = 0;
+        multistart->is_repaired[request->count] = !batch->is_repaired || batch->is_repaired[i];
     }
     for (int i = 0; i < batch->jacobian_count; i++)
         jacobian_batch_add(&multistart->jacobians,
@@ -89,22 +62,37 @@ static void add_batch(Multistart *multistart, const MethodBatch *batch, Request 
         gradient_batch_add(&multistart->gradients, batch->gradient_points + i * n);
 }
 
+static int repair(Multistart *multistart, int64_t count, starling_error *error)
+{
+    const Solver *solver = &multistart->solver;
+    if (!solver->evaluator->relation_count)
+        return 0;
+    memcpy(multistart->repaired, multistart->positions,
+           count * multistart->transform.dimension * sizeof(double));
+    return repair_batch(
+        &(RepairBatch){solver->evaluator, solver->options, &multistart->transform, multistart->box,
+                       count, multistart->positions, multistart->points, multistart->is_repaired,
+                       multistart->repaired, multistart->repair_calls, solver->interruption},
+        error);
+}
+
 /* The runs share what is left of the budget equally. */
 static int ask(Solver *solver, Burst *burst, Request *request, starling_error *error)
 {
     Multistart *multistart = (Multistart *)solver;
     Jacobians *jacobians = &multistart->jacobians.jacobians;
     int64_t budget = solver_budget(solver, burst);
-    int left = count_active(multistart);
+    int left = count_asked(multistart);
     Gradients *gradients = &multistart->gradients.gradients;
     jacobians->count = gradients->count = 0;
     *request = solver_request(solver, burst, multistart->points, 0);
     for (Run *run = multistart->runs; left; run++) {
-        if (run->stop)
+        if (run->stop || run->is_waiting)
             continue;
         TRY(multistart->method->ask(run->state, budget / left--, &run->batch, error));
         add_batch(multistart, &run->batch, request);
         budget -= run->batch.evaluations;
+        burst->is_cut |= run->batch.is_cut;
     }
     request->to_beat = multistart->to_beat;
     request->costs = multistart->costs;
@@ -112,10 +100,20 @@ static int ask(Solver *solver, Burst *burst, Request *request, starling_error *e
     request->constraints = multistart->constraints;
     request->normal_equations = jacobians->count ? jacobians : NULL;
     request->gradients = gradients->count ? gradients : NULL;
-    return repair_batch(&(RepairBatch){solver->evaluator, solver->options, &multistart->transform,
-                                       multistart->box, request->count, multistart->positions,
-                                       multistart->points, solver->interruption},
-                        error);
+    TRY(gradient_batch_evaluate_constraints(&multistart->gradients, solver->evaluator, solver->rows,
+                                            error));
+    return repair(multistart, request->count, error);
+}
+
+static void tell_constraints(const Multistart *multistart, const MethodBatch *batch, int64_t first)
+{
+    const int64_t n = multistart->transform.dimension, m = multistart->box->constraint_count;
+    memcpy(batch->repaired_points, multistart->repaired + first * n,
+           batch->count * n * sizeof(double));
+    memcpy(batch->repair_calls, multistart->repair_calls + first, batch->count * sizeof(int));
+    for (int64_t i = 0; i < batch->count; i++)
+        memcpy(batch->constraints + i * m, multistart->constraints + 2 * (first + i) * m,
+               m * sizeof(double));
 }
 
 /* The run's points are those of the request from `first` on. */
@@ -123,6 +121,8 @@ static void tell_points(const Multistart *multistart, Run *run, const Request *r
                         int64_t first, Burst *burst)
 {
     const int64_t bytes = point_bytes(multistart->layout);
+    if (multistart->constraints && run->batch.constraints)
+        tell_constraints(multistart, &run->batch, first);
     for (int i = 0; i < run->batch.count; i++) {
         const Score score =
             request_score(multistart->solver.evaluator,
@@ -137,41 +137,54 @@ static void tell_points(const Multistart *multistart, Run *run, const Request *r
     }
 }
 
-/* Scores on a sample are only estimates, so no run drops out by them. */
-static void apply_stop_rules(const Multistart *multistart, Run *run)
+/* Scores on a sample are only estimates, so no run drops out by them unless it can go no further.
+ */
+static void apply_stop_rules(const Multistart *multistart, Run *run, bool is_partial)
 {
-    if (multistart->solver.rows != ALL_ROWS)
-        return;
-    run->stop = stall_observe(&run->stall, run->best, run->iterations - 1);
-    if (!run->stop && multistart->solver.options->stops_itself)
-        run->stop = multistart->method->settled(run->state);
+    if (multistart->solver.rows == ALL_ROWS) {
+        run->stop =
+            stall_observe(&run->stall, run->best, run->iterations - !is_partial, is_partial);
+        if (!run->stop && !is_partial && multistart->solver.options->stops_itself)
+            run->stop = multistart->method->settled(run->state);
+    }
+    if (!run->stop && findings_of(multistart, run).is_exhausted)
+        run->stop = "settled";
+}
+
+static void end_waiting(const Multistart *multistart)
+{
+    for (Run *run = multistart->runs; run < multistart->runs_end; run++)
+        run->is_waiting = false;
 }
 
 static int tell(Solver *solver, Burst *burst, const Request *request, starling_error *error)
 {
-    (void)error;
     Multistart *multistart = (Multistart *)solver;
     const size_t sums_length = normal_equations_length(multistart->transform.dimension);
     int64_t point = 0, evaluations = 0;
     int jacobian = 0, gradient = 0;
     for (Run *run = multistart->runs; run < multistart->runs_end; run++) {
-        if (run->stop || !run->batch.evaluations)
+        if (run->stop || run->is_waiting || !run->batch.evaluations)
             continue;
         tell_points(multistart, run, request, point, burst);
         point += run->batch.count;
         for (int i = 0; i < run->batch.jacobian_count; i++)
             jacobian_batch_read(&multistart->jacobians, jacobian++,
                                 run->batch.sums + i * sums_length);
-        for (int64_t i = 0; i < run->batch.gradient_count; i++)
+        for (int i = 0; i < run->batch.gradient_count; i++)
             gradient_batch_read(&multistart->gradients, gradient++,
-                                run->batch.gradients + i * multistart->transform.dimension);
-        multistart->method->tell(run->state, &run->batch);
+                                run->batch.gradients + i * gradients_length(multistart->box));
+        TRY(multistart->method->tell(run->state, &run->batch, error));
         evaluations += run->batch.evaluations;
         run->evaluations += run->batch.evaluations;
-        run->iterations++;
-        apply_stop_rules(multistart, run);
+        run->is_waiting = !run->batch.is_partial;
+        run->iterations += run->is_waiting;
+        apply_stop_rules(multistart, run, run->batch.is_partial);
     }
-    multistart->iteration++;
+    burst->is_partial = count_asked(multistart) > 0;
+    multistart->iteration += !burst->is_partial;
+    if (!burst->is_partial)
+        end_waiting(multistart);
     multistart->is_out_of_budget = !evaluations;
     const Run *best = best_run(multistart);
     burst->steps = evaluations > 0;
@@ -188,13 +201,13 @@ static Forecast forecast(const Solver *solver)
     const int64_t active = count_active(multistart), size = solver->options->size;
     const int64_t one_jacobian =
         multistart->jacobians.capacity ? 2 * multistart->transform.dimension + 1 : 0;
-    return (Forecast){
-        .least = multistart->method->splits_batches ? 1 : size * active,
-        .most = larger(larger(one_jacobian, multistart->layout->derivatives.evaluations), size) *
-                active,
-        .stop = multistart->is_out_of_budget ? "evaluations"
-                : active                     ? NULL
-                                             : best_run(multistart)->stop};
+    return (Forecast){.least = multistart->method->splits_batches ? 1 : size * active,
+                      .most = larger(larger(one_jacobian, multistart->gradient_evaluations), size) *
+                              active,
+                      .tells_cuts = multistart->method->splits_batches,
+                      .stop = multistart->is_out_of_budget ? "evaluations"
+                              : active                     ? NULL
+                                                           : best_run(multistart)->stop};
 }
 
 static Score best(const Solver *solver, const void **point)
@@ -204,26 +217,33 @@ static Score best(const Solver *solver, const void **point)
     return run->best;
 }
 
+/* Has a run's method begin anew from the run's best point. */
+static int restart(const Multistart *multistart, const Run *run, starling_error *error)
+{
+    const Transform *transform = &multistart->transform;
+    double *position = multistart->starts +
+                       (int64_t)multistart->solver.options->start_count * transform->dimension;
+    double *values = calloc((size_t)multistart->layout->dimension, sizeof *values);
+    if (!values)
+        return NO_MEMORY(error);
+    point_unpack(multistart->layout, run->best.cost < INFINITY ? run->leader : transform->blank,
+                 values);
+    transform_to_box(transform, values, position);
+    free(values);
+    return multistart->method->forget(run->state, position, error);
+}
+
 static int forget(Solver *solver, Burst *burst, starling_error *error)
 {
     (void)burst;
     Multistart *multistart = (Multistart *)solver;
-    const Transform *transform = &multistart->transform;
-    double *position =
-        multistart->starts + (int64_t)solver->options->start_count * transform->dimension;
-    double *values = calloc((size_t)multistart->layout->dimension, sizeof *values);
-    int status = values ? 0 : NO_MEMORY(error);
-    for (Run *run = multistart->runs; !status && run < multistart->runs_end; run++) {
-        point_unpack(multistart->layout, run->best.cost < INFINITY ? run->leader : transform->blank,
-                     values);
-        transform_to_box(transform, values, position);
+    for (Run *run = multistart->runs; run < multistart->runs_end; run++) {
+        TRY(restart(multistart, run, error));
         run->best = NO_SCORE;
         run->stop = NULL;
         stall_restart(&run->stall, run->iterations);
-        status = multistart->method->forget(run->state, position, error);
     }
-    free(values);
-    return status;
+    return 0;
 }
 
 /* Whether a run that is read has dropped out is judged anew, by the present stop rules. */
@@ -237,70 +257,19 @@ static int serialize(Solver *solver, Codec *codec, starling_error *error)
         stall_serialize(&run->stall, codec);
         codec_count(codec, &run->evaluations, MOST_COUNTED);
         codec_count(codec, &run->iterations, MOST_COUNTED);
+        if (!codec->is_before_format_3) {
+            codec_flag(codec, &run->is_waiting);
+            codec_flag(codec, &run->batch.is_partial);
+        }
         TRY(multistart->method->serialize(run->state, codec, error));
+        if (codec->has_lost_search)
+            TRY(restart(multistart, run, error));
         if (codec->is_reading)
-            apply_stop_rules(multistart, run);
+            apply_stop_rules(multistart, run, run->batch.is_partial);
     }
+    if (codec->is_reading && !count_asked(multistart))
+        end_waiting(multistart);
     return 0;
-}
-
-/* Runs agree if their costs are this close, relatively, or their points are, as a share of each
- * range. */
-static const double SAME_COST[] = {[FLOAT64] = 1e-9, [FLOAT32] = 1e-6}, SAME_PLACE = 1e-4;
-
-static bool agree(const Multistart *multistart, const RunOutcome *run, const Outcome *outcome)
-{
-    const Transform *transform = &multistart->transform;
-    const Score best = outcome->best;
-    if (run->score.cost == INFINITY || (run->score.violation > 0) != (best.violation > 0))
-        return false;
-    bool is_near = true;
-    for (int axis = 0; axis < transform->dimension; axis++) {
-        const int d = transform_coordinate(transform, axis);
-        const double gap = fabs(run->point[d] - outcome->point[d]);
-        is_near &= gap <= (transform->coordinates[axis].levels
-                               ? 0
-                               : SAME_PLACE * transform_slope(transform, axis, outcome->point[d]));
-    }
-    return is_near || score_gap(run->score, best) <=
-                          SAME_COST[transform->layout->precision] * score_size(best);
-}
-
-static int add_runs(const Multistart *multistart, Outcome *outcome, starling_error *error)
-{
-    const size_t count = (size_t)multistart->solver.options->runs,
-                 n = (size_t)multistart->layout->dimension;
-    if (!(outcome->runs =
-              calloc_in(&outcome->memory, count, sizeof(RunOutcome) + n * sizeof(double))))
-        return NO_MEMORY(error);
-    outcome->run_count = (int)count;
-    for (size_t i = 0; i < count; i++) {
-        const Run *run = &multistart->runs[i];
-        RunOutcome *own = &outcome->runs[i];
-        *own = (RunOutcome){run->best, (double *)(outcome->runs + count) + i * n,
-                            run->stop ? run->stop : outcome->stop, .evaluations = run->evaluations};
-        point_unpack(multistart->layout, run->leader, own->point);
-        own->agrees = agree(multistart, own, outcome);
-    }
-    return 0;
-}
-
-static int summarize(Solver *solver, Outcome *outcome, starling_error *error)
-{
-    Multistart *multistart = (Multistart *)solver;
-    if (solver->options->runs > 1)
-        TRY(add_runs(multistart, outcome, error));
-    if (!multistart->jacobians.capacity || has_equality(solver->evaluator, false) ||
-        outcome->best.cost == INFINITY)
-        return 0;
-    const size_t dimension = (size_t)multistart->layout->dimension;
-    outcome->standard_errors = calloc_in(&outcome->memory, dimension, sizeof(double));
-    outcome->is_undetermined = calloc_in(&outcome->memory, dimension, sizeof(bool));
-    if (!outcome->standard_errors || !outcome->is_undetermined)
-        return NO_MEMORY(error);
-    return standard_errors(solver->evaluator, &multistart->jacobians, multistart->box,
-                           outcome->point, outcome->standard_errors, outcome->is_undetermined,
-                           error);
 }
 
 int64_t multistart_personal_bests(Solver *solver, double *points, double *costs)
@@ -348,6 +317,9 @@ static int take_memory(Multistart *multistart, bool least_squares, starling_erro
     multistart->starts = calloc_in(memory, (size_t)options->start_count + 1, n * sizeof(double));
     multistart->runs_end = multistart->runs = calloc_in(memory, (size_t)options->runs, sizeof(Run));
     multistart->positions = calloc_in(memory, size, n * sizeof(double));
+    multistart->repaired = relations ? calloc_in(memory, size, n * sizeof(double)) : NULL;
+    multistart->is_repaired = calloc_in(memory, size, sizeof(bool));
+    multistart->repair_calls = calloc_in(memory, size, sizeof(int));
     multistart->points = calloc_in(memory, size, (size_t)point_bytes(multistart->layout));
     multistart->to_beat = calloc_in(memory, size, sizeof(double));
     multistart->costs = calloc_in(memory, size, sizeof(double));
@@ -355,11 +327,10 @@ static int take_memory(Multistart *multistart, bool least_squares, starling_erro
     multistart->constraints =
         relations ? calloc_in(memory, size, 2 * relations * sizeof(double)) : NULL;
     TRY(allocations_status(memory, error));
-    const DerivativeLayout *derivatives = &multistart->layout->derivatives;
-    if (derivatives->has_gradient && multistart->method->uses_derivatives)
+    if (multistart->gradient_evaluations)
         TRY(gradient_batch_open(&multistart->gradients, &multistart->transform,
                                 options->runs *
-                                    most_gradients(options->size, derivatives->evaluations),
+                                    most_gradients(options->size, multistart->gradient_evaluations),
                                 memory, error));
     return least_squares ? jacobian_batch_open(&multistart->jacobians, &multistart->transform,
                                                options->runs * most_jacobians(options->size, n),
@@ -383,10 +354,18 @@ static int open_runs(Multistart *multistart, MethodSetup setup, starling_error *
     return 0;
 }
 
+/* It must not depend on the devices, or neither would the result. */
+static int least_batch(const SearchOptions *options, const Evaluator *evaluator)
+{
+    return options->has_size                        ? options->size
+           : evaluator_rows(evaluator) >= MANY_ROWS ? LEAST_BATCH_ON_MANY_ROWS
+                                                    : 1;
+}
+
 int multistart_open(Solver base, Solver **solver, starling_error *error)
 {
     static const SolverFunctions FUNCTIONS = {
-        ask, tell, forecast, serialize, forget, best, .summarize = summarize};
+        ask, tell, forecast, serialize, forget, best, .summarize = multistart_summarize};
     const SearchOptions *options = base.options;
     const Evaluator *evaluator = base.evaluator;
     const bool least_squares = evaluator->can.normal_equations &&
@@ -399,20 +378,29 @@ int multistart_open(Solver base, Solver **solver, starling_error *error)
     *multistart = (Multistart){base, options->method, .layout = evaluator->layout};
     *solver = &multistart->solver;
     Transform *transform = &multistart->transform;
-    TRY(transform_open(transform, evaluator->cost, evaluator->layout, base.memory, error));
+    TRY(transform_open(transform, evaluator->cost, evaluator->layout,
+                       options->method->searches_magnitudes, base.memory, error));
+    if (options->method->uses_derivatives)
+        multistart->gradient_evaluations =
+            gradient_batch_evaluations(evaluator, transform->dimension);
+    bool *is_equality = calloc_in(base.memory, (size_t)evaluator->relation_count + 1, sizeof(bool));
     TRY(take_memory(multistart, least_squares, error));
     for (int64_t i = 0; i < options->start_count; i++)
         transform_to_box(transform, options->starts + i * options->start_dimension,
                          multistart->starts + i * transform->dimension);
+    for (int i = 0; i < evaluator->relation_count; i++)
+        is_equality[i] = evaluator->relations[i].is_equality;
     const MethodSetup setup = {.dimension = transform->dimension,
                                .coordinates = transform->coordinates,
                                .noise = evaluator->layout->precision == FLOAT32 ? FLT_EPSILON : 0,
                                .seed = options->seed,
                                .size = options->size,
+                               .least_batch = least_batch(options, evaluator),
                                .least_squares = least_squares,
                                .are_equations_exact = evaluator->layout->derivatives.has_jacobian,
-                               .gradient_evaluations = evaluator->layout->derivatives.evaluations,
-                               .is_constrained = evaluator->relation_count,
+                               .gradient_evaluations = multistart->gradient_evaluations,
+                               .constraint_count = evaluator->relation_count,
+                               .is_equality = is_equality,
                                .start_count = options->start_count,
                                .starts = multistart->starts,
                                .pso = &options->pso,

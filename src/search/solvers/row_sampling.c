@@ -144,7 +144,7 @@ static Forecast forecast(const Solver *solver)
     const RowSampling *sampling = (const RowSampling *)solver;
     Forecast next = sampling->inner->functions->forecast(sampling->inner);
     if (sampling->rows || !solver->state->outcome->evaluations)
-        next.most = 5 * next.most + 1;
+        next.most = 5 * next.most + 1, next.tells_cuts = false;
     next.rows = sampling->rows;
     next.reserved = sampling->rows ? reserved(sampling) : 0;
     return next;

@@ -15,6 +15,7 @@
 typedef struct Forecast {
     int64_t least;    /* the fewest evaluations that it can do with */
     int64_t most;     /* with this many left, it goes as it would with any more */
+    bool tells_cuts;  /* with fewer left it may too, and its burst then says whether it did not */
     int64_t reserved; /* evaluations that `refine` will need */
     int64_t rows;     /* in the sample that it searches on, or 0 for all the rows */
     const char *stop; /* the result's `stop`, if it has ended by a rule of its own */

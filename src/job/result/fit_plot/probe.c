@@ -172,7 +172,7 @@ void probe_nudge(const Cost *cost, const double *point, double *nudged)
 {
     for (const Variable *v = cost->variables; v < cost->variables + cost->variable_count; v++) {
         for (int d = v->offset; d < v->offset + v->count; d++) {
-            const double range = cost->upper[d] - cost->lower[d];
+            const double range = cost->usual_upper[d] - cost->usual_lower[d];
             const double step = NUDGE * (point[d] ? fmin(fabs(point[d]), range) : range);
             const bool goes_up = point[d] - cost->lower[d] < cost->upper[d] - point[d];
             nudged[d] = variable_snap(v, point[d] + (goes_up ? step : -step));

@@ -6,8 +6,8 @@
  * to a leader near the elite's centre, that centre's latest move, and the difference of two elite
  * bests, as in differential evolution. A particle that fails twice to beat its personal best
  * replaces it anyway, so the swarm follows a cost's trend and not its ripples. */
-#ifndef STARLING_METHODS_AUTO_ROTATED_PSO_H
-#define STARLING_METHODS_AUTO_ROTATED_PSO_H
+#ifndef STARLING_METHODS_AUTO_EXPLORE_ROTATED_PSO_H
+#define STARLING_METHODS_AUTO_EXPLORE_ROTATED_PSO_H
 
 #include "methods/auto/task.h"
 
@@ -15,12 +15,5 @@ extern const TaskFunctions ROTATED_PSO;
 
 /* With more coordinates the axes stay those of the box, so that time and memory stay linear. */
 enum { MOST_ROTATED_COORDINATES = 100 };
-
-/* A swarm of `size` particles with the random stream `name`. The caller frees it. NULL if there is
- * no memory. */
-Task *rotated_pso_new(const UnitBox *box, int size, uint64_t name);
-
-/* Puts particle `index` at a point in the box, before the first step. */
-void rotated_pso_place(Task *task, const UnitBox *box, int index, const double *point);
 
 #endif

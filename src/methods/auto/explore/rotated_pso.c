@@ -1,14 +1,14 @@
-#include "methods/auto/rotated_pso.h"
+#include "methods/auto/explore/rotated_pso.h"
 
 #include "base/number.h"
+#include "methods/auto/explore/population.h"
 #include "methods/linear_algebra.h"
 
-#include <stdlib.h>
 #include <string.h>
 
-/* Tuned together, on instances 6 to 15 of the BBOB functions. The cognitive pull is uniform up to
- * its value, and the social one within its range each way. The leader is GUIDE of the way from the
- * elite's centre to a random one of them. */
+/* Tuned together, on instances 6 and later of the BBOB functions. The cognitive pull is uniform up
+ * to its value, and the social one within its range each way. The leader is GUIDE of the way from
+ * the elite's centre to a random one of them. */
 static const double INERTIA = 0.3, COGNITIVE = 0.5, SOCIAL = 1.12, SOCIAL_RANGE = 0.66;
 static const double GUIDE = 0.12, DRIFT = 0.65, DIFFERENCE = 0.6, COVARIANCE_RATE = 0.1;
 
@@ -18,11 +18,6 @@ typedef struct RotatedPso {
     Score reference; /* the median when it last fell */
     int64_t reference_step;
 } RotatedPso;
-
-typedef struct Ranked {
-    Score score;
-    int64_t particle;
-} Ranked;
 
 typedef struct Arrays {
     double *positions, *velocities, *bests; /* a row for each particle */
@@ -64,36 +59,27 @@ static Arrays lay_out_arrays(Task *task, const UnitBox *box, size_t size)
 
 static Arrays arrays_of(Task *task, const UnitBox *box)
 {
-    return lay_out_arrays(task, box, (size_t)task->count);
+    return lay_out_arrays(task, box, (size_t)task->size);
 }
 
-Task *rotated_pso_new(const UnitBox *box, int size, uint64_t name)
+static size_t bytes(const UnitBox *box, int size)
 {
-    RotatedPso *pso = calloc(1, lay_out_arrays(NULL, box, (size_t)size).bytes);
-    if (!pso)
-        return NULL;
-    pso->task = (Task){.kind = TASK_ROTATED_PSO, .count = size};
-    pso->stream.name = name;
+    return lay_out_arrays(NULL, box, (size_t)size).bytes;
+}
+
+static void start(Task *task, const UnitBox *box, const TaskSetup *setup)
+{
+    RotatedPso *pso = (RotatedPso *)task;
+    task->count = setup->size;
+    task->is_repaired = true;
+    pso->stream.name = setup->stream;
     pso->reference = NO_SCORE;
-    const Arrays arrays = arrays_of(&pso->task, box);
-    for (int particle = 0; particle < size; particle++)
+    const Arrays arrays = arrays_of(task, box);
+    for (int particle = 0; particle < setup->size; particle++)
         arrays.scores[particle] = NO_SCORE;
     for (ptrdiff_t i = 0; rotates(box) && i < box->dimension; i++)
         arrays.axes[i * box->dimension + i] = 1;
-    latin_hypercube(box, &pso->stream, pso->task.count, arrays.positions);
-    return &pso->task;
-}
-
-void rotated_pso_place(Task *task, const UnitBox *box, int index, const double *point)
-{
-    const size_t n = (size_t)box->dimension;
-    memcpy(arrays_of(task, box).positions + (size_t)index * n, point, n * sizeof *point);
-}
-
-static void snap(const UnitBox *box, const double *rows, ptrdiff_t row, double *point)
-{
-    for (int i = 0; i < box->dimension; i++)
-        point[i] = unit_snap(&box->coordinates[i], rows[row * box->dimension + i]);
+    population_scatter(box, setup, &pso->stream, arrays.positions);
 }
 
 /* Whether the particle's next position becomes its best, whatever it costs. */
@@ -105,28 +91,14 @@ static bool forgets(const Arrays *arrays, int particle)
 static double give_point(Task *task, const UnitBox *box, int index, double *point)
 {
     const Arrays arrays = arrays_of(task, box);
-    snap(box, arrays.positions, index, point);
+    const size_t n = (size_t)box->dimension;
+    memcpy(point, arrays.positions + (size_t)index * n, n * sizeof *point);
     return forgets(&arrays, index) ? INFINITY : score_to_beat(arrays.scores[index]);
 }
 
-static void take_score(Task *task, const UnitBox *box, int index, Score score)
+static void take(Task *task, const UnitBox *box, int index, Evaluation evaluation)
 {
-    arrays_of(task, box).evaluated[index] = score;
-}
-
-static Score give_best(Task *task, const UnitBox *box, double *point)
-{
-    const Arrays arrays = arrays_of(task, box);
-    snap(box, arrays.bests, arrays.ranking[0].particle, point);
-    return arrays.ranking[0].score;
-}
-
-static int compare_ranked(const void *first, const void *second)
-{
-    const Ranked *a = first, *b = second;
-    if (score_better(a->score, b->score))
-        return -1;
-    return score_better(b->score, a->score) || a->particle > b->particle ? 1 : -1;
+    arrays_of(task, box).evaluated[index] = evaluation.score;
 }
 
 static void remember(const Task *task, const Arrays *arrays, const UnitBox *box)
@@ -140,18 +112,18 @@ static void remember(const Task *task, const Arrays *arrays, const UnitBox *box)
         } else {
             arrays->failed[i] = true;
         }
-        arrays->ranking[i] = (Ranked){arrays->scores[i], i};
     }
-    qsort(arrays->ranking, (size_t)task->count, sizeof(Ranked), compare_ranked);
+    population_rank(arrays->scores, task->count, arrays->ranking);
 }
 
 static const double *best_at(const Arrays *arrays, const UnitBox *box, int rank)
 {
-    return arrays->bests + arrays->ranking[rank].particle * box->dimension;
+    return arrays->bests + arrays->ranking[rank].member * box->dimension;
 }
 
-/* Whether the swarm has converged, has stalled, or is too far behind the incumbent. */
-static bool is_over(RotatedPso *pso, const Arrays *arrays, const UnitBox *box, Score incumbent)
+/* Whether the swarm has converged, has stalled, is creeping along a valley, or is too far behind
+ * its rival. */
+static bool is_over(RotatedPso *pso, const Arrays *arrays, const UnitBox *box, Score rival)
 {
     const Task *task = &pso->task;
     const Score best = arrays->ranking[0].score, median = arrays->ranking[task->count / 2].score;
@@ -160,17 +132,14 @@ static bool is_over(RotatedPso *pso, const Arrays *arrays, const UnitBox *box, S
         pso->reference = median;
         pso->reference_step = task->steps;
     }
-    if (task->steps - pso->reference_step >
-        50 + 2 * smaller(box->dimension, MOST_ROTATED_COORDINATES))
+    const int64_t n = smaller(box->dimension, MOST_ROTATED_COORDINATES);
+    if (task->steps > 150 + 15 * n || task->steps - pso->reference_step > 80 + 2 * n)
         return true;
-    const double *first = best_at(arrays, box, 0), *middle = best_at(arrays, box, task->count / 2);
-    bool apart = false;
-    for (int i = 0; i < box->dimension && !apart; i++)
-        apart = fabs(first[i] - middle[i]) >
-                DBL_EPSILON + unit_resolution(&box->coordinates[i], first[i]);
+    const bool apart =
+        population_are_apart(box, best_at(arrays, box, 0), best_at(arrays, box, task->count / 2));
     /* On a plateau at the start there is still everything to find. */
     const bool level = spread <= 16 * box->noise * score_size(best) && pso->reference_step > 0;
-    return !apart || level || (spread > 0 && task_is_hopeless(spread, best, incumbent));
+    return !apart || level || (spread > 0 && task_is_hopeless(spread / 3, best, rival));
 }
 
 /* The weighted mean of the elite's bests. The weights fall linearly with the rank. */
@@ -256,16 +225,16 @@ static void move_particle(RotatedPso *pso, const Arrays *arrays, const UnitBox *
     }
 }
 
-static void advance(Task *task, const UnitBox *box, Score incumbent)
+static void advance(Task *task, const UnitBox *box, Score rival)
 {
     RotatedPso *pso = (RotatedPso *)task;
     const Arrays arrays = arrays_of(task, box);
     remember(task, &arrays, box);
     if (arrays.ranking[0].score.cost == INFINITY) {
-        latin_hypercube(box, &pso->stream, pso->task.count, arrays.positions);
+        task->ended = true;
         return;
     }
-    task->ended = is_over(pso, &arrays, box, incumbent);
+    task->ended = is_over(pso, &arrays, box, rival);
     int elite = task->count / 3;
     while (arrays.ranking[elite - 1].score.cost == INFINITY)
         elite--;
@@ -281,7 +250,8 @@ static void serialize(Task *task, const UnitBox *box, Codec *codec)
 {
     RotatedPso *pso = (RotatedPso *)task;
     const Arrays arrays = arrays_of(task, box);
-    const size_t n = (size_t)box->dimension, size = (size_t)task->count;
+    const size_t n = (size_t)box->dimension, size = (size_t)task->size;
+    codec_require(codec, task->count == task->size && task->size >= FEWEST_MEMBERS);
     codec_stream(codec, &pso->stream);
     codec_scores(codec, &pso->reference, 1);
     codec_count(codec, &pso->reference_step, MOST_COUNTED);
@@ -297,4 +267,4 @@ static void serialize(Task *task, const UnitBox *box, Codec *codec)
     codec_doubles(codec, arrays.axes, rotates(box) ? n * n : 0);
 }
 
-const TaskFunctions ROTATED_PSO = {give_point, take_score, advance, serialize, give_best};
+const TaskFunctions ROTATED_PSO = {bytes, start, give_point, take, advance, .serialize = serialize};

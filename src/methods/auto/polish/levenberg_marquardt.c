@@ -1,10 +1,9 @@
-#include "methods/auto/levenberg_marquardt.h"
+#include "methods/auto/polish/levenberg_marquardt.h"
 
 #include "base/number.h"
 #include "methods/finite_differences.h"
 #include "methods/linear_algebra.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 static const double DAMPINGS[] = {1e-4, 0.02, 0.2, 1, 8, 200};
@@ -39,16 +38,19 @@ static Arrays arrays_of(Task *task, const UnitBox *box)
     return arrays;
 }
 
-Task *levenberg_marquardt_new(const UnitBox *box, const double *start)
+static size_t bytes(const UnitBox *box, int size)
 {
-    LevenbergMarquardt *lm = calloc(1, arrays_of(NULL, box).bytes);
-    if (!lm)
-        return NULL;
-    lm->task = (Task){.kind = TASK_LEVENBERG_MARQUARDT};
+    (void)size;
+    return arrays_of(NULL, box).bytes;
+}
+
+static void start(Task *task, const UnitBox *box, const TaskSetup *setup)
+{
+    LevenbergMarquardt *lm = (LevenbergMarquardt *)task;
+    task->is_repaired = true;
     lm->score = lm->checked = lm->anchored = NO_SCORE;
     lm->damping = 0.01;
-    memcpy(arrays_of(&lm->task, box).centre, start, (size_t)box->dimension * sizeof *start);
-    return &lm->task;
+    memcpy(arrays_of(task, box).centre, setup->start, (size_t)box->dimension * sizeof(double));
 }
 
 static double give_point(Task *task, const UnitBox *box, int index, double *point)
@@ -58,22 +60,22 @@ static double give_point(Task *task, const UnitBox *box, int index, double *poin
     return score_to_beat(((LevenbergMarquardt *)task)->score);
 }
 
-static void take_score(Task *task, const UnitBox *box, int index, Score score)
+static void take(Task *task, const UnitBox *box, int index, Evaluation evaluation)
 {
     (void)box;
-    ((LevenbergMarquardt *)task)->evaluated[index] = score;
+    ((LevenbergMarquardt *)task)->evaluated[index] = evaluation.score;
 }
 
-void levenberg_marquardt_request(Task *task, const UnitBox *box, double *differences)
+static void request(Task *task, const UnitBox *box, double *differences)
 {
     const Arrays arrays = arrays_of(task, box);
     differences_around(box, arrays.centre, task->steps ? arrays.sums : NULL,
                        ((LevenbergMarquardt *)task)->central, differences);
 }
 
-void levenberg_marquardt_take_sums(Task *task, const UnitBox *box, const double *sums)
+static double *normal_equations(Task *task, const UnitBox *box)
 {
-    memcpy(arrays_of(task, box).sums, sums, normal_equations_length(box->dimension) * sizeof *sums);
+    return arrays_of(task, box).sums;
 }
 
 static bool is_free(const Arrays *arrays, const UnitBox *box, ptrdiff_t i)
@@ -109,10 +111,7 @@ static void solve_trial(const Arrays *arrays, const UnitBox *box, double damping
 static bool take_best(LevenbergMarquardt *lm, const Arrays *arrays, const UnitBox *box)
 {
     const size_t n = (size_t)box->dimension;
-    int best = 0;
-    for (int i = 1; i < TRIALS; i++)
-        if (score_better(lm->evaluated[i], lm->evaluated[best]))
-            best = i;
+    const int best = best_score_index(lm->evaluated, TRIALS);
     if (score_better(lm->evaluated[best], lm->score)) {
         lm->score = lm->evaluated[best];
         memcpy(arrays->centre, arrays->trials + (size_t)best * n, n * sizeof(double));
@@ -148,7 +147,7 @@ static void extrapolate(LevenbergMarquardt *lm, const Arrays *arrays, const Unit
 }
 
 static void end_round(LevenbergMarquardt *lm, const Arrays *arrays, const UnitBox *box,
-                      Score before, Score incumbent)
+                      Score before, Score rival)
 {
     const bool lost = score_better(lm->anchored, lm->score);
     const bool still = lm->score.cost == INFINITY ||
@@ -162,18 +161,18 @@ static void end_round(LevenbergMarquardt *lm, const Arrays *arrays, const UnitBo
         extrapolate(lm, arrays, box);
     if (lm->rounds % ROUNDS_A_CHECK == 0) {
         lm->task.ended |=
-            task_is_hopeless(score_gap(lm->checked, lm->anchored), lm->anchored, incumbent);
+            task_is_hopeless(score_gap(lm->checked, lm->anchored), lm->anchored, rival);
         lm->checked = lm->anchored;
     }
 }
 
-static void advance(Task *task, const UnitBox *box, Score incumbent)
+static void advance(Task *task, const UnitBox *box, Score rival)
 {
     LevenbergMarquardt *lm = (LevenbergMarquardt *)task;
     const Arrays arrays = arrays_of(task, box);
     const Score before = lm->score;
     if (task->count && take_best(lm, &arrays, box)) {
-        end_round(lm, &arrays, box, before, incumbent);
+        end_round(lm, &arrays, box, before, rival);
         task->count = 0;
         return;
     }
@@ -206,4 +205,5 @@ static void serialize(Task *task, const UnitBox *box, Codec *codec)
     codec_doubles(codec, arrays.sums, normal_equations_length(box->dimension));
 }
 
-const TaskFunctions LEVENBERG_MARQUARDT = {give_point, take_score, advance, serialize, NULL};
+const TaskFunctions LEVENBERG_MARQUARDT = {bytes,   start,     give_point, take,
+                                           advance, serialize, request,    normal_equations};

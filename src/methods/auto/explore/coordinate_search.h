@@ -1,15 +1,11 @@
 /* Randomised coordinate search, for variables that act separately. Each point of a step is the
  * centre with one coordinate changed, by a jump of random length on any scale. If several jumps
  * improve on the centre, the next step also tries them all together. */
-#ifndef STARLING_METHODS_AUTO_COORDINATE_SEARCH_H
-#define STARLING_METHODS_AUTO_COORDINATE_SEARCH_H
+#ifndef STARLING_METHODS_AUTO_EXPLORE_COORDINATE_SEARCH_H
+#define STARLING_METHODS_AUTO_EXPLORE_COORDINATE_SEARCH_H
 
 #include "methods/auto/task.h"
 
 extern const TaskFunctions COORDINATE_SEARCH;
-
-/* A search from `start` with the random stream `name`. The caller frees it. NULL if there is no
- * memory. */
-Task *coordinate_search_new(const UnitBox *box, const double *start, uint64_t name);
 
 #endif

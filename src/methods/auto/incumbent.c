@@ -1,0 +1,182 @@
+#include "methods/auto/incumbent.h"
+
+#include "base/number.h"
+#include "methods/auto/polish/plateau_test.h"
+
+#include <string.h>
+
+/* A search settles once it has gone without a gain for as long as it took to get there, and for so
+ * many evaluations a coordinate. That is fewest if nearly all of MANY independent attempts agree.
+ */
+enum { LEAST_IDLE = 3000, MANY = 8, SOME = 3, MOST_COUNTED_COORDINATES = 50 };
+enum { IDLE_IF_MOST_AGREE = 300, IDLE_IF_SOME_AGREE = 3000, IDLE_OTHERWISE = 12000 };
+
+/* Two points are at one optimum if their costs are this close, relatively, or both as good as 0; or
+ * if their positions are this close, as a share of each scale. */
+static const double SAME_COST = 1e-9, NO_COST = 1e-20, SAME_PLACE = 1e-4;
+
+Incumbent incumbent_begin(const UnitBox *box, Allocations *memory)
+{
+    const size_t n = (size_t)box->dimension;
+    return (Incumbent){NO_SCORE,
+                       calloc_in(memory, n, sizeof(double)),
+                       .reference = NO_SCORE,
+                       .is_flat = calloc_in(memory, n, sizeof(bool)),
+                       .optimum_score = NO_SCORE,
+                       .optimum = calloc_in(memory, n, sizeof(double))};
+}
+
+void incumbent_offer(Incumbent *incumbent, const UnitBox *box, const Attempt *attempt)
+{
+    if (!score_better(attempt->best, incumbent->score))
+        return;
+    incumbent->score = attempt->best;
+    incumbent->origin = attempt->origin;
+    incumbent->is_from_polish = attempt->stage != EXPLORING;
+    memcpy(incumbent->point, attempt->best_point, (size_t)box->dimension * sizeof(double));
+}
+
+static bool is_within_rounding(const UnitBox *box, Score worse, Score better)
+{
+    return fabs(score_gap(worse, better)) <=
+               fmax(SAME_COST, 16 * box->noise) * score_size(better) &&
+           (worse.violation > 0) == (better.violation > 0);
+}
+
+/* Costs near 0 have no digits to compare. They are the same if they are nothing beside the first.
+ */
+static bool has_same_cost(const Incumbent *incumbent, const UnitBox *box, Score score)
+{
+    const double nothing = NO_COST * fmin(incumbent->first_size, 1);
+    return is_within_rounding(box, score, incumbent->score) ||
+           (score.violation == incumbent->score.violation && score_size(score) < nothing &&
+            score_size(incumbent->score) < nothing);
+}
+
+static bool is_near(const Incumbent *incumbent, const UnitBox *box, const double *point)
+{
+    for (int i = 0; i < box->dimension; i++) {
+        const Coordinate *coordinate = &box->coordinates[i];
+        const double allowed =
+            fmax(SAME_PLACE, sqrt(box->noise)) * unit_scale(coordinate, point[i]);
+        if (fabs(unit_offset(coordinate, point[i], incumbent->point[i])) >
+            (coordinate->levels ? 0 : allowed))
+            return false;
+    }
+    return true;
+}
+
+static bool is_at_incumbent(const Incumbent *incumbent, const UnitBox *box, const double *point,
+                            Score score)
+{
+    return score.cost < INFINITY && (score.violation > 0) == (incumbent->score.violation > 0) &&
+           (is_near(incumbent, box, point) || has_same_cost(incumbent, box, score));
+}
+
+/* A slight gain counts if it is far from the optimum so far, since a plateau may be ending there.
+ */
+bool incumbent_review(Incumbent *incumbent, const UnitBox *box, int64_t evaluations)
+{
+    const Score before = incumbent->reference, now = incumbent->score;
+    if (!score_better(now, before) || score_gap(before, now) <= 16 * box->noise * score_size(now))
+        return false;
+    const bool has_moved = !is_near(incumbent, box, incumbent->optimum);
+    if (is_within_rounding(box, before, now) && !has_moved)
+        return false;
+    if (before.violation > 0)
+        incumbent->first_size = score_size(now);
+    incumbent->reference = now;
+    incumbent->improved_at = evaluations;
+    incumbent->is_polished = false;
+    incumbent->matching *= has_same_cost(incumbent, box, before);
+    if (!is_at_incumbent(incumbent, box, incumbent->optimum, incumbent->optimum_score)) {
+        incumbent->finder = incumbent->origin.serial;
+        incumbent->agreeing = incumbent->matching = 0;
+    } else if (!has_moved) {
+        return true;
+    }
+    incumbent->optimum_score = now;
+    memcpy(incumbent->optimum, incumbent->point, (size_t)box->dimension * sizeof(double));
+    incumbent->is_tested = false;
+    return true;
+}
+
+void incumbent_take_end(Incumbent *incumbent, const UnitBox *box, const Attempt *attempt)
+{
+    incumbent->is_polished |=
+        attempt->best.cost < INFINITY && is_within_rounding(box, attempt->best, incumbent->score);
+    if (!attempt->is_independent)
+        return;
+    incumbent->searches++;
+    if (attempt->origin.serial == incumbent->finder ||
+        !is_at_incumbent(incumbent, box, attempt->best_point, attempt->best))
+        return;
+    incumbent->agreeing++;
+    incumbent->matching += has_same_cost(incumbent, box, attempt->best);
+}
+
+void incumbent_take_test(Incumbent *incumbent, const UnitBox *box, const Attempt *attempt)
+{
+    if (!is_at_incumbent(incumbent, box, attempt->base, attempt->base_score))
+        return;
+    incumbent->is_tested = true;
+    for (int i = 0; i < box->dimension; i++)
+        incumbent->is_flat[i] = plateau_test_is_flat(attempt->task, attempt->box, i);
+}
+
+bool incumbent_is_on_plateau(const Incumbent *incumbent, const UnitBox *box)
+{
+    return incumbent->is_tested && memchr(incumbent->is_flat, true, (size_t)box->dimension);
+}
+
+bool incumbent_do_most_agree(const Incumbent *incumbent)
+{
+    return incumbent->agreeing >= SOME && 4 * incumbent->agreeing >= 3 * incumbent->searches;
+}
+
+/* Many searches of a fit run into the same bound, though the bounds are seldom meant to hold it. */
+static bool is_doubtful(const Incumbent *incumbent, const Space *space)
+{
+    for (int i = 0; space->fits && i < space->box->dimension; i++)
+        if (!space->box->coordinates[i].periodic &&
+            (incumbent->point[i] == 0 || incumbent->point[i] == 1))
+            return true;
+    return incumbent_is_on_plateau(incumbent, space->box);
+}
+
+bool incumbent_has_settled(const Incumbent *incumbent, const Space *space, int64_t evaluations)
+{
+    const bool do_most_agree = incumbent->matching >= MANY && incumbent_do_most_agree(incumbent);
+    const int64_t each = is_doubtful(incumbent, space) || incumbent->agreeing < SOME
+                             ? IDLE_OTHERWISE
+                         : do_most_agree ? IDLE_IF_MOST_AGREE
+                                         : IDLE_IF_SOME_AGREE;
+    const int64_t needed = each * (smaller(space->box->dimension, MOST_COUNTED_COORDINATES) + 1);
+    return (incumbent->score.cost == INFINITY ||
+            (incumbent->is_polished && incumbent->is_tested)) &&
+           evaluations - incumbent->improved_at >=
+               larger(larger(incumbent->improved_at, needed), LEAST_IDLE);
+}
+
+void incumbent_serialize(Incumbent *incumbent, const UnitBox *box, Codec *codec)
+{
+    const size_t n = (size_t)box->dimension;
+    codec_scores(codec, &incumbent->score, 1);
+    codec_positions(codec, incumbent->point, n);
+    activity_serialize(&incumbent->origin.activity, codec);
+    codec_word(codec, &incumbent->origin.serial);
+    codec_scores(codec, &incumbent->reference, 1);
+    codec_doubles(codec, &incumbent->first_size, 1);
+    codec_count(codec, &incumbent->improved_at, MOST_COUNTED);
+    codec_flag(codec, &incumbent->is_from_polish);
+    codec_flag(codec, &incumbent->is_polished);
+    codec_flag(codec, &incumbent->is_tested);
+    for (size_t i = 0; incumbent->is_tested && i < n; i++)
+        codec_flag(codec, &incumbent->is_flat[i]);
+    codec_scores(codec, &incumbent->optimum_score, 1);
+    codec_positions(codec, incumbent->optimum, n);
+    codec_word(codec, &incumbent->finder);
+    codec_count(codec, &incumbent->searches, MOST_COUNTED);
+    codec_count(codec, &incumbent->agreeing, MOST_COUNTED);
+    codec_count(codec, &incumbent->matching, MOST_COUNTED);
+}

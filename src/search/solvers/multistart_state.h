@@ -1,0 +1,60 @@
+/* The state of the multistart solver, which multistart.c and multistart_summary.c share. */
+#ifndef STARLING_SEARCH_SOLVERS_MULTISTART_STATE_H
+#define STARLING_SEARCH_SOLVERS_MULTISTART_STATE_H
+
+#include "search/least_squares/jacobian_batch.h"
+#include "search/solvers/gradient_batch.h"
+#include "search/solvers/solver.h"
+
+typedef struct Run {
+    void *state; /* the method's */
+    MethodBatch batch;
+    Score best;
+    void *leader; /* the best point, as it was evaluated */
+    StallDetector stall;
+    const char *stop;                /* why it has dropped out, or NULL */
+    int64_t evaluations, iterations; /* its own, which stand still once it has dropped out */
+    bool is_waiting;                 /* it has finished this iteration, and another run has not */
+} Run;
+
+typedef struct Multistart {
+    Solver solver;
+    const Method *method;
+    const Layout *layout;
+    Transform transform;
+    UnitBox *box;
+    int gradient_evaluations;
+    double *starts; /* in the box, with room for one more point */
+    Run *runs, *runs_end;
+    int64_t iteration;     /* the number that are complete */
+    bool is_out_of_budget; /* the latest ask could give nothing */
+
+    /* The latest request. */
+    char *points;
+    double *positions, *repaired; /* the same points in the box, before and after their repair */
+    bool *is_repaired;
+    int *repair_calls;
+    double *to_beat, *costs, *violations, *constraints;
+    JacobianBatch jacobians;
+    GradientBatch gradients;
+} Multistart;
+
+static inline MethodFindings findings_of(const Multistart *multistart, const Run *run)
+{
+    return multistart->method->findings ? multistart->method->findings(run->state)
+                                        : (MethodFindings){0};
+}
+
+/* Of several with the same score, the first. */
+static inline const Run *best_run(const Multistart *multistart)
+{
+    const Run *best = multistart->runs;
+    for (const Run *run = best; run < multistart->runs_end; run++)
+        best = score_better(run->best, best->best) ? run : best;
+    return best;
+}
+
+/* The solver's `summarize`. */
+int multistart_summarize(Solver *solver, Outcome *outcome, starling_error *error);
+
+#endif

@@ -1,0 +1,58 @@
+/* What the runs add to an outcome: their own results, what the method has found out about the best
+ * point, and its standard errors. */
+#include "model/points.h"
+#include "search/constraints/violation.h"
+#include "search/least_squares/standard_errors.h"
+#include "search/solvers/agreement.h"
+#include "search/solvers/multistart_state.h"
+
+static int add_runs(const Multistart *multistart, Outcome *outcome, starling_error *error)
+{
+    const size_t count = (size_t)multistart->solver.options->runs,
+                 n = (size_t)multistart->layout->dimension;
+    if (!(outcome->runs =
+              calloc_in(&outcome->memory, count, sizeof(RunOutcome) + n * sizeof(double))))
+        return NO_MEMORY(error);
+    outcome->run_count = (int)count;
+    for (size_t i = 0; i < count; i++) {
+        const Run *run = &multistart->runs[i];
+        RunOutcome *own = &outcome->runs[i];
+        *own = (RunOutcome){run->best, (double *)(outcome->runs + count) + i * n,
+                            run->stop ? run->stop : outcome->stop, .evaluations = run->evaluations};
+        point_unpack(multistart->layout, run->leader, own->point);
+    }
+    return agreement_judge(multistart->solver.evaluator, &multistart->transform, multistart->box,
+                           !multistart->method->findings, outcome, error);
+}
+
+static int add_findings(const Multistart *multistart, Outcome *outcome, starling_error *error)
+{
+    const MethodFindings findings = findings_of(multistart, best_run(multistart));
+    outcome->was_found_once = findings.was_found_once;
+    if (!(outcome->is_flat =
+              calloc_in(&outcome->memory, (size_t)multistart->layout->dimension, sizeof(bool))))
+        return NO_MEMORY(error);
+    for (int axis = 0; findings.is_flat && axis < multistart->transform.dimension; axis++)
+        outcome->is_flat[transform_coordinate(&multistart->transform, axis)] =
+            findings.is_flat[axis];
+    return 0;
+}
+
+int multistart_summarize(Solver *solver, Outcome *outcome, starling_error *error)
+{
+    Multistart *multistart = (Multistart *)solver;
+    TRY(add_findings(multistart, outcome, error));
+    if (solver->options->runs > 1)
+        TRY(add_runs(multistart, outcome, error));
+    if (!multistart->jacobians.capacity || has_equality(solver->evaluator, false) ||
+        outcome->best.cost == INFINITY)
+        return 0;
+    const size_t dimension = (size_t)multistart->layout->dimension;
+    outcome->standard_errors = calloc_in(&outcome->memory, dimension, sizeof(double));
+    outcome->is_undetermined = calloc_in(&outcome->memory, dimension, sizeof(bool));
+    if (!outcome->standard_errors || !outcome->is_undetermined)
+        return NO_MEMORY(error);
+    return standard_errors(solver->evaluator, &multistart->jacobians, multistart->box,
+                           outcome->point, outcome->standard_errors, outcome->is_undetermined,
+                           error);
+}
