@@ -1,114 +1,97 @@
 #!/usr/bin/env python3
-"""Measures how well Starling searches, on COCO's 24 noiseless BBOB functions and on NIST's fits.
+"""Measures how well Starling searches, beside its peers, on standard suites and on NIST's fits.
 
-A score is the share of 51 targets, from 1e2 to 1e-8 above the optimum, that a run reaches.
-Needs the packages coco-experiment, cma and scipy.
+Needs the packages in search-requirements.txt.
 """
 
 import argparse
 import json
 import subprocess
-from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import Executor, ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 
-import cocoex
-import numpy as np
-from product import BENCH, print_table
-from search_methods import Array, Run, differential_evolution, restarted_cma, starling
+from product import BENCH, Json, print_table
+from search_methods import l_shade, restarted_cma, restarted_slsqp, starling
+from search_suites import SUITES, Method
 
-TARGETS = np.logspace(2, -8, 51)
-GROUPS = ((1, 5), (6, 9), (10, 14), (15, 19), (20, 24))
-SCORE_COLUMNS = ["Score", *(f"f{first}-{last}" for first, last in GROUPS)]
-INSTANCES = {10: 5, 20: 3}
-PEERS = {"cma": restarted_cma, "de": differential_evolution}
+PEERS: dict[str, tuple[str, Method]] = {
+    "cma": ("pycma, IPOP-CMA-ES", restarted_cma),
+    "slsqp": ("SciPy, SLSQP from random starts", restarted_slsqp),
+    "lshade": ("minionpy, L-SHADE", l_shade),
+}
 ALGORITHMS = ("auto", "classic", "matlab")
-PARTS = (*ALGORITHMS, *PEERS, "batches", "nist")
-
-Method = Callable[[Run], None]
+SEEDS = range(1, 11)
 
 
-def score(method: Method, dimension: int, budget: int, case: tuple[int, int]) -> float:
-    function, instance = case
-    problem = cocoex.BareProblem("bbob", function, dimension, instance)
-    optimum, wall = problem.best_value(), np.full(dimension, 5.0)
-    run = Run(problem, -wall, wall, budget, optimum + TARGETS[-1], 100 * instance + function)
-    run.finish(method)
-    return float(np.mean(run.best <= optimum + TARGETS))
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--build", type=Path, default=BENCH.parent / "build")
+    parser.add_argument("--first-instance", type=int, default=1, help="tune on 10 and later")
+    parser.add_argument("--instances", type=int, help="or seeds; each suite has its own default")
+    parser.add_argument("--processes", type=int, help="one for each core")
 
 
-def scores(arguments: argparse.Namespace, method: Method, dimension: int, budget: int) -> list[str]:
-    first, count = arguments.first_instance, arguments.instances or INSTANCES[dimension]
-    cases = [(function, first + i) for function in range(1, 25) for i in range(count)]
-    with ProcessPoolExecutor(arguments.processes) as pool:
-        each = pool.map(partial(score, method, dimension, budget), cases)
-        table: Array = np.reshape(list(each), (24, count))
-    return [f"{table[first - 1 : last].mean():.3f}" for first, last in ((1, 24), *GROUPS)]
+def instances_of(arguments: argparse.Namespace, suite: str) -> range:
+    first = arguments.first_instance
+    return range(first, first + (arguments.instances or SUITES[suite].instances))
 
 
-def bbob(arguments: argparse.Namespace) -> None:
-    ours = {name: partial(starling, arguments.library, {"algorithm": name}) for name in ALGORITHMS}
-    methods: dict[str, Method] = {**ours, **PEERS}
-    names = {"cma": "pycma, IPOP-CMA-ES", "de": "SciPy, differential evolution"}
-    for dimension in arguments.dimensions:
-        rows = [
-            [names.get(part, f"`{part}`"), *scores(arguments, method, dimension, 10**4 * dimension)]
-            for part, method in methods.items()
-            if part in arguments.parts
-        ]
-        if rows:
-            heading = f"BBOB, {dimension} variables, {10**4 * dimension:,} evaluations"
-            print_table(heading, ["Method", *SCORE_COLUMNS], rows)
+def measure(arguments: argparse.Namespace, name: str, pool: Executor) -> None:
+    suite, library = SUITES[name], arguments.build / ".libs" / "libstarling.so"
+    methods: dict[str, tuple[str, Method]] = {
+        own: (f"`{own}`", partial(starling, library, {"algorithm": own})) for own in ALGORITHMS
+    }
+    methods |= {peer: PEERS[peer] for peer in suite.peers}
+    rows = [
+        [title, *suite.measure(method, instances_of(arguments, name), pool)]
+        for key, (title, method) in methods.items()
+        if key in arguments.methods
+    ]
+    print_table(suite.title, ["Method", *suite.columns], rows)
 
 
-def batches(arguments: argparse.Namespace) -> None:
-    rows = []
-    for size in (100, 4096):
-        method = partial(starling, arguments.library, {"size": size})
-        rows.append([f"{size:,}", *scores(arguments, method, 10, size * arguments.iterations)])
-    heading = f"BBOB, 10 variables, {arguments.iterations} iterations"
-    print_table(heading, ["Batch", *SCORE_COLUMNS], rows)
-
-
-def solves(program: Path, job: Path, target: float, seed: int) -> bool:
+def run_to_default_stop(program: Path, job: Path, seed: int) -> Json:
     line = [str(program), "run", str(job), "--json", "--quiet", "--devices", "cpu/1"]
-    line += ["--set", f"swarm.seed={seed}", "--set", f"stop.target={target!r}"]
-    done = subprocess.run(line, stdout=subprocess.PIPE, text=True, check=True)
-    return bool(json.loads(done.stdout)["best"]["cost"] <= target)
+    line += ["--set", f"swarm.seed={seed}", "--set", "stop=null"]
+    result: Json = json.loads(subprocess.run(line, capture_output=True, check=True).stdout)
+    return result
 
 
-def nist(arguments: argparse.Namespace) -> None:
-    """A run solves a set if it comes within 1e-6, relative, of the certified cost."""
+def nist(arguments: argparse.Namespace, pool: Executor) -> None:
+    """A run solves a set if it ends within 1e-6, relative, of the certified cost."""
     if not arguments.nist.is_dir():
         print(f"\nNIST's sets are skipped: there is no folder {arguments.nist}")
         return
-    solved = {}
+    rows = []
     for name, certified in json.loads((arguments.nist / "certified.json").read_text()).items():
-        job, target = arguments.nist / f"{name}.json", certified["cost"] * (1 + 1e-6)
-        solved[name] = sum(solves(arguments.starling, job, target, seed) for seed in range(1, 11))
-    heading = f"NIST: {sum(n >= 9 for n in solved.values())} of {len(solved)} sets in 9 of 10 seeds"
-    print_table(heading, ["Set", "Seeds that solve it"], [[k, str(n)] for k, n in solved.items()])
+        run = partial(
+            run_to_default_stop, arguments.build / "starling", arguments.nist / f"{name}.json"
+        )
+        results = list(pool.map(run, SEEDS))
+        solved = sum(result["best"]["cost"] <= certified["cost"] * (1 + 1e-6) for result in results)
+        evaluations = sorted(result["evaluations"] for result in results)[len(results) // 2]
+        rows.append([name, str(solved), f"{evaluations:,}"])
+    heading = (
+        f"NIST, default stop: {sum(int(row[1]) for row in rows)} of {len(rows) * len(SEEDS)} runs"
+    )
+    print_table(heading, ["Set", "Seeds that solve it", "Median evaluations"], rows)
 
 
 def main() -> None:
-    build = BENCH.parent / "build"
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
-    parser.add_argument("--dimensions", nargs="+", type=int, choices=INSTANCES, default=INSTANCES)
-    parser.add_argument("--first-instance", type=int, default=1, help="tune on 6 and later")
-    parser.add_argument("--instances", type=int, help="5 with 10 variables, 3 with 20")
-    parser.add_argument("--iterations", type=int, default=200, help="when comparing batches")
-    parser.add_argument("--processes", type=int, help="one for each core")
-    parser.add_argument("--library", type=Path, default=build / ".libs" / "libstarling.so")
-    parser.add_argument("--starling", type=Path, default=build / "starling")
+    add_arguments(parser)
+    parser.add_argument("--suites", nargs="+", choices=[*SUITES, "nist"], default=[*SUITES, "nist"])
+    parser.add_argument(
+        "--methods", nargs="+", choices=[*ALGORITHMS, *PEERS], default=["auto", *PEERS]
+    )
     parser.add_argument("--nist", type=Path, default=BENCH.parent.parent / "shared" / "nist")
     arguments = parser.parse_args()
-    bbob(arguments)
-    if "batches" in arguments.parts:
-        batches(arguments)
-    if "nist" in arguments.parts:
-        nist(arguments)
+    with ProcessPoolExecutor(arguments.processes) as pool:
+        for name in arguments.suites:
+            if name == "nist":
+                nist(arguments, pool)
+            else:
+                measure(arguments, name, pool)
 
 
 if __name__ == "__main__":
