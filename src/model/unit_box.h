@@ -52,6 +52,14 @@ static inline double unit_confine(const Coordinate *coordinate, double position)
     return clamp(coordinate->periodic ? position - floor(position) : position, 0, 1);
 }
 
+/* The same, but a position beyond a bound is reflected, so that the bound is not tried again and
+ * again. */
+static inline double unit_reflect(const Coordinate *coordinate, double position)
+{
+    const double reflected = position > 1 ? 2 - position : fabs(position);
+    return unit_confine(coordinate, coordinate->periodic ? position : reflected);
+}
+
 /* Rounds a position in the box to the middle of its level, if the coordinate has levels. */
 static inline double unit_snap(const Coordinate *coordinate, double position)
 {

@@ -25,7 +25,7 @@ static Forecast forecast(const Search *search)
 static Spent spent(const Search *search, Forecast next)
 {
     const Outcome *outcome = search->state.outcome;
-    return (Spent){outcome->iteration - outcome->is_partial, outcome->evaluations + next.reserved,
+    return (Spent){outcome_whole_iteration(outcome), outcome->evaluations + next.reserved,
                    outcome->seconds, outcome->seconds - search->state.progress_seconds};
 }
 
@@ -215,7 +215,7 @@ int search_collect(Search *search, starling_error *error)
         return 0;
     const int64_t steps = smaller(BURST_GROWTH * (int64_t)search->burst.steps,
                                   (int64_t)ceil(BURST_SECONDS / fmax(search->pace, 1e-9)));
-    plan_burst(search, outcome->iteration + !outcome->is_partial,
+    plan_burst(search, outcome_whole_iteration(outcome) + 1,
                smaller(steps, stop_steps_left(&options->stop, spent(search, forecast(search)),
                                               options->size, search->pace)));
     return 0;
@@ -299,8 +299,7 @@ static int resume(Search *search, starling_error *error)
 {
     bool holds = true;
     TRY(check_stored_best(search, &holds, error));
-    const Outcome *outcome = search->state.outcome;
-    plan_burst(search, outcome->iteration + !outcome->is_partial, 1);
+    plan_burst(search, outcome_whole_iteration(search->state.outcome) + 1, 1);
     return holds ? apply_stop_rules(search, error) : 0;
 }
 

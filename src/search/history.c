@@ -77,7 +77,7 @@ static int find_kept(const History *history, const char *header, const Outcome *
     FILE *file = fopen(history->path, "re");
     if (!file)
         return errno;
-    const int64_t last = outcome->iteration - outcome->is_partial;
+    const int64_t last = outcome_whole_iteration(outcome);
     char *line = NULL;
     size_t capacity = 0;
     ssize_t length = 0;

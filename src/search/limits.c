@@ -38,7 +38,7 @@ const char *limits_observe(LimitTracker *tracker, const starling_limits *limits,
     if (!outcome->is_partial && before && before->iteration <= start &&
         before->cost - now.cost < limits->tolerance * fmax(1, fabs(now.cost)))
         return "stall_iterations";
-    if (now.iteration - outcome->is_partial >= limits->iterations)
+    if (outcome_whole_iteration(outcome) >= limits->iterations)
         return "iterations";
     if (seconds > limits->seconds)
         return "seconds";

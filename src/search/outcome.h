@@ -39,6 +39,12 @@ typedef struct Outcome {
     Allocations memory; /* holds all of those arrays */
 } Outcome;
 
+/* The last iteration that is complete, or -1. */
+static inline int64_t outcome_whole_iteration(const Outcome *outcome)
+{
+    return outcome->iteration - outcome->is_partial;
+}
+
 /* The outcome as an entry of its trace. Its point has `dimension` coordinates. */
 TraceEntry outcome_as_entry(const Outcome *outcome, int dimension);
 

@@ -41,6 +41,12 @@ typedef struct Attempt {
     bool owns_box;
 } Attempt;
 
+/* Whether it is exploring within one group of coordinates. */
+static inline bool attempt_is_in_group(const Attempt *attempt)
+{
+    return attempt->activity == ACTIVITY_GROUPS && attempt->stage == EXPLORING;
+}
+
 /* An attempt at `start` with no task yet, and all the axes. NULL if there is no memory. */
 Attempt *attempt_new(const Space *space, const double *start);
 void attempt_free(Attempt *attempt);

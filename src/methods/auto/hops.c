@@ -43,10 +43,7 @@ void hop_from(const UnitBox *box, RandomStream *stream, const double *from, doub
         if (coordinate->is_permuted || (i != surely && stream_uniform(stream, box) >= share))
             continue;
         const double offset = reaches[i] * (2 * stream_uniform(stream, box) - 1);
-        const double position = point[i] + offset + copysign(level / 2, offset);
-        point[i] = unit_confine(coordinate, coordinate->periodic ? position
-                                            : position > 1       ? 2 - position
-                                                                 : fabs(position));
+        point[i] = unit_reflect(coordinate, point[i] + offset + copysign(level / 2, offset));
     }
     for (int i = 0; i < box->dimension; i++)
         if (box->coordinates[i].is_permuted) {

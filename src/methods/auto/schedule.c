@@ -37,7 +37,7 @@ static int room_left(const Auto *search)
                  (batch->claim_count - batch->counts.points));
 }
 
-/* These three set the evaluations that they add to the batch, and may add none. */
+/* Sets how many points of the step it has `added`, which may be none. */
 static int add_points(Auto *search, Attempt *attempt, int *added, starling_error *error)
 {
     const UnitBox *box = search->space.box;
@@ -62,7 +62,8 @@ static int add_points(Auto *search, Attempt *attempt, int *added, starling_error
     return 0;
 }
 
-/* A derivative that is larger than a whole iteration takes one to itself. */
+/* Returns the evaluations that it adds, or 0 if there is no room. A derivative that is larger than
+ * a whole iteration takes one to itself. */
 static int add_derivative(Auto *search, Attempt *attempt)
 {
     Batch *batch = &search->batch;
@@ -197,10 +198,6 @@ static void settle_claim(Auto *search, const Claim *claim)
         visited_store(&search->visited, claim->record, evaluation);
     if (at >= 0 && batch->repair_calls[at])
         shares_charge(&search->shares, attempt->activity, batch->repair_calls[at]);
-    if (attempt->is_independent || score_better(evaluation.score, search->incumbent.reference))
-        shares_record(&search->shares, attempt->origin.activity,
-                      score_better(evaluation.score, attempt->best) ? evaluation.score
-                                                                    : attempt->best);
     if (score_better(evaluation.score, attempt->best)) {
         attempt->best = evaluation.score;
         if (at < 0)
@@ -209,6 +206,8 @@ static void settle_claim(Auto *search, const Claim *claim)
             memcpy(attempt->best_point, batch->points + at * n, (size_t)n * sizeof(double));
         incumbent_offer(&search->incumbent, box, attempt);
     }
+    if (attempt->is_independent || score_better(evaluation.score, search->incumbent.reference))
+        shares_record(&search->shares, attempt->origin.activity, attempt->best);
     attempt_functions(attempt)->take(attempt->task, attempt->box, claim->index, evaluation);
 }
 
@@ -217,9 +216,9 @@ static void settle_claim(Auto *search, const Claim *claim)
 static int advance_attempt(Auto *search, Attempt *attempt, starling_error *error)
 {
     Task *task = attempt->task;
-    const bool is_in_group = attempt->activity == ACTIVITY_GROUPS && attempt->stage == EXPLORING;
-    attempt_functions(attempt)->advance(
-        task, attempt->box, is_in_group ? attempt->base_score : search->incumbent.score);
+    const Score rival =
+        attempt_is_in_group(attempt) ? attempt->base_score : search->incumbent.score;
+    attempt_functions(attempt)->advance(task, attempt->box, rival);
     task->given = 0;
     task->steps++;
     if (task->ended || (attempt->has_found_basin && attempt->stage == EXPLORING))

@@ -2,7 +2,6 @@
 
 #include "base/number.h"
 #include "methods/auto/explore/grouping.h"
-#include "methods/auto/explore/population.h"
 #include "methods/auto/explore/rotated_pso.h"
 #include "methods/auto/hops.h"
 #include "methods/auto/polish/line_search.h"
@@ -378,7 +377,7 @@ int starts_go_on(Auto *search, Attempt *attempt, starling_error *error)
 {
     const UnitBox *box = search->space.box;
     const TaskKind kind = attempt->task->kind;
-    const bool is_in_group = attempt->activity == ACTIVITY_GROUPS && attempt->stage == EXPLORING;
+    const bool is_in_group = attempt_is_in_group(attempt);
     if (kind == TASK_PLATEAU_TEST)
         incumbent_take_test(&search->incumbent, box, attempt);
     if (kind == TASK_GROUPING)

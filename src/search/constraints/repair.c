@@ -380,7 +380,7 @@ static bool has_work(const RepairBatch *batch)
 
 int repair_batch(const RepairBatch *batch, starling_error *error)
 {
-    if (!batch->evaluator->relation_count || !has_work(batch))
+    if (!has_work(batch))
         return 0;
     Allocations memory = {0};
     const int status = allocate_and_repair(

@@ -27,7 +27,8 @@ typedef struct RepairBatch {
     Interruption interruption;
 } RepairBatch;
 
-/* Moves the batch's points. If it is interrupted, the rest stay as far as they have come. */
+/* Moves the batch's points, for an evaluator that has constraints. If it is interrupted, the rest
+ * stay as far as they have come. */
 int repair_batch(const RepairBatch *batch, starling_error *error);
 
 #endif

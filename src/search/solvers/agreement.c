@@ -59,10 +59,10 @@ static bool is_on_plateau(const Transform *transform, const Outcome *outcome)
     return memchr(outcome->is_flat, true, (size_t)transform->layout->dimension);
 }
 
-int agreement_judge(Evaluator *evaluator, const Transform *transform, const UnitBox *box,
-                    bool tests_plateau, Outcome *outcome, starling_error *error)
+int agreement_judge(Evaluator *evaluator, const Transform *transform, bool tests_plateau,
+                    Outcome *outcome, starling_error *error)
 {
-    double *best = calloc_in(&outcome->memory, (size_t)box->dimension, sizeof *best);
+    double *best = calloc_in(&outcome->memory, (size_t)transform->dimension, sizeof *best);
     TRY(allocations_status(&outcome->memory, error));
     if (outcome->best.cost < INFINITY)
         transform_to_box(transform, outcome->point, best);
@@ -72,7 +72,7 @@ int agreement_judge(Evaluator *evaluator, const Transform *transform, const Unit
             (run->score.violation > 0) != (outcome->best.violation > 0))
             continue;
         run->agrees = true;
-        for (int axis = 0; axis < box->dimension; axis++)
+        for (int axis = 0; axis < transform->dimension; axis++)
             run->agrees &= is_near_along(transform, best, axis, run, outcome);
         if (run->agrees || !has_same_cost(transform, run->score, outcome->best))
             continue;

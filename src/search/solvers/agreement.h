@@ -9,7 +9,7 @@
 /* Sets each run's `agrees`. On a plateau, which the outcome's `is_flat` shows, equal costs prove
  * nothing and only near points agree. With `tests_plateau` it first fills that in, unless the
  * caller evaluates the cost. Those evaluations are not counted. */
-int agreement_judge(Evaluator *evaluator, const Transform *transform, const UnitBox *box,
-                    bool tests_plateau, Outcome *outcome, starling_error *error);
+int agreement_judge(Evaluator *evaluator, const Transform *transform, bool tests_plateau,
+                    Outcome *outcome, starling_error *error);
 
 #endif

@@ -21,7 +21,7 @@ static int add_runs(const Multistart *multistart, Outcome *outcome, starling_err
                             run->stop ? run->stop : outcome->stop, .evaluations = run->evaluations};
         point_unpack(multistart->layout, run->leader, own->point);
     }
-    return agreement_judge(multistart->solver.evaluator, &multistart->transform, multistart->box,
+    return agreement_judge(multistart->solver.evaluator, &multistart->transform,
                            !multistart->method->findings, outcome, error);
 }
 

@@ -49,8 +49,7 @@ static Arrays arrays_of(Task *task, const UnitBox *box)
     return lay_out_arrays(task, box, task->size);
 }
 
-/* A jump's reach is the box halved a random number of times. One that would leave the box is
- * reflected, so that the walls are not tried again and again. */
+/* A jump's reach is the box halved a random number of times. */
 static Jump draw(CoordinateSearch *jumps, const Arrays *arrays, const UnitBox *box)
 {
     RandomStream *stream = &jumps->stream;
@@ -63,10 +62,8 @@ static Jump draw(CoordinateSearch *jumps, const Arrays *arrays, const UnitBox *b
     double offset = reach * (2 * stream_uniform(stream, box) - 1);
     if (coordinate->levels)
         offset += copysign(0.5 / (double)coordinate->levels, offset);
-    double position = arrays->merged[i] + offset;
-    if (!coordinate->periodic)
-        position = position > 1 ? 2 - position : fabs(position);
-    return (Jump){i, unit_snap(coordinate, unit_confine(coordinate, position)), NO_SCORE};
+    const double position = unit_reflect(coordinate, arrays->merged[i] + offset);
+    return (Jump){i, unit_snap(coordinate, position), NO_SCORE};
 }
 
 static size_t bytes(const UnitBox *box, int size)
