@@ -28,7 +28,7 @@ from product import (
     print_table,
     show_seconds,
 )
-from rivals import Rival
+from rivals import peer_rival
 
 TIMED = ("rastrigin-large", "rastrigin-small", *WITH_ROWS, "rastrigin-cpu")
 ONE_CORE: Json = {"devices": "cpu/1", "precision": "float64", "swarm__size": 4096}
@@ -37,8 +37,6 @@ PLANTED = {
     "huber": [*(math.cos(k) for k in range(31)), 0.5],
 }
 SAME_COST = 1e-5
-NEAR_OPTIMUM = 1e-4
-PATIENCE = 20  # times a job's own iterations
 
 
 def points_of(workload: str, product: Product) -> list[list[float]]:
@@ -59,7 +57,6 @@ class Comparison:
     product: Product
     points: dict[str, list[list[float]]]
     reports: list[Json] = field(default_factory=list)
-    goals: dict[str, tuple[Json, int | None]] = field(default_factory=dict)
     rows: list[list[str]] = field(default_factory=list)
 
     def compute_costs(self) -> None:
@@ -70,28 +67,14 @@ class Comparison:
         fast = [self.product.cost("peaks", p, cost__fast_math=True) for p in self.points["peaks"]]
         self.reports.append({"peer": "Starling, fast_math", "workload": "peaks", "costs": fast})
 
-    def search_all_rows(self) -> None:
-        """Counts the plain swarm's iterations to the optimum, taken to be the planted point."""
-        for workload, planted in PLANTED.items():
-            target = self.product.cost(workload, planted) * (1 + NEAR_OPTIMUM)
-            stop = {
-                "target": target,
-                "iterations": PATIENCE * job_of(workload)["stop"]["iterations"],
-            }
-            result = self.product.call("run", workload, stop=stop)
-            self.goals[workload] = (
-                stop,
-                result["iterations"] if result["stop"] == "target" else None,
-            )
-
     def best_peer(self, workload: str) -> Json:
         timed = [r for r in self.reports if r["workload"] == workload and r.get("seconds")]
         nobody = {"peer": "none", "seconds": math.nan}
         return min(timed, key=lambda report: report["seconds"], default=nobody)
 
-    def add(self, name: str, ours: float, workload: str, times: float = 1) -> None:
+    def add(self, name: str, ours: float, workload: str) -> None:
         peer = self.best_peer(workload)
-        theirs = peer["seconds"] * times
+        theirs = peer["seconds"]
         peers = f"{peer['peer']} {show_seconds(theirs)}"
         self.rows.append([name, show_seconds(ours), peers, f"{theirs / ours:.3g}×"])
 
@@ -114,15 +97,7 @@ class Comparison:
         for workload in ON_DATA:
             self.add(f"One particle, `{workload}`", self.iteration(workload, 1), "read")
 
-    def time_searches(self) -> None:
-        for workload, (stop, iterations) in self.goals.items():
-            result = self.product.call("run", workload, stop=stop, swarm__coarse_to_fine=True)
-            ours = result["seconds"]["search"] if result["stop"] == "target" else math.nan
-            name = f"`{workload}` to 0.01%: {result['iterations']} iterations against {iterations}"
-            self.add(name, ours, workload, math.nan if iterations is None else iterations + 1)
-        result = self.product.call("run", "field", cost__totals__hottest__rising=True)
-        name = f"`field` pruned, which read {result['rows']['share_read']:.1%} of the rows"
-        self.add(name, result["seconds"]["search"], "field", result["iterations"] + 1)
+    def time_loading(self) -> None:
         loads = [self.product.call("run", "huber", stop__iterations=0) for _ in range(3)]
         self.add("Loading `huber`", statistics.median(r["seconds"]["load"] for r in loads), "load")
 
@@ -165,10 +140,9 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as folder:
         for name, points in comparison.points.items():
             Path(folder, f"{name}.json").write_text(json.dumps(points))
-        rivals = [Rival(peer, name, product, Path(folder, f"{name}.json")) for peer, name in PAIRS]
+        rivals = [peer_rival(peer, name, product, Path(folder)) for peer, name in PAIRS]
         try:
             comparison.compute_costs()
-            comparison.search_all_rows()
             for rival in rivals:
                 rival.await_ready()
             reports = [rival.finish() for rival in rivals]
@@ -180,7 +154,7 @@ def main() -> int:
         arguments.json.write_text(json.dumps(comparison.reports, indent=1))
     agree = comparison.print_peers()
     comparison.time_iterations()
-    comparison.time_searches()
+    comparison.time_loading()
     card = product.call("run", "rastrigin-small", stop__iterations=0)["devices"][0]["description"]
     columns = ["Measure", "Starling", "Best peer", "Faster by"]
     print_table(f"Ratios on {card}", columns, comparison.rows)

@@ -13,14 +13,14 @@ SECONDS_TO_TIME = 90
 
 
 class Rival:
-    def __init__(self, peer: str, workload: str, product: Product, points: Path) -> None:
-        self.peer, self.workload = peer, workload
-        self._log = points.with_name(f"{peer}-{workload}.log")
+    """A Python program that prints "ready", waits for a line, and then prints its report."""
+
+    def __init__(self, name: str, words: list[str], product: Product, folder: Path) -> None:
+        self._name, self._log = name, folder / f"{name}.log"
         device = "cuda" if product.device.startswith("cuda") else "cpu"
-        words = [peer, workload, "--data", str(product.data), "--points", str(points), "--gate"]
         with self._log.open("w") as log:
             self._process = subprocess.Popen(
-                [sys.executable, "-m", "peers", *words, "--device", device],
+                [sys.executable, *words, "--data", str(product.data), "--device", device],
                 cwd=BENCH,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
@@ -50,9 +50,15 @@ class Rival:
         if report and report["form"]:
             return report
         log = self._log.read_text()[-600:] or "it ran out of time"
-        print(f"{self.peer} gave no result on {self.workload}: {log}", file=sys.stderr)
+        print(f"{self._name} gave no result: {log}", file=sys.stderr)
         return None
 
     def stop(self) -> None:
         self._process.kill()
         self._process.wait()
+
+
+def peer_rival(peer: str, workload: str, product: Product, folder: Path) -> Rival:
+    """The folder holds WORKLOAD.json, with the points whose costs are compared."""
+    words = ["-m", "peers", peer, workload, "--points", str(folder / f"{workload}.json"), "--gate"]
+    return Rival(f"{peer} on {workload}", words, product, folder)
