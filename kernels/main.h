@@ -66,6 +66,10 @@ const void *starling_tables[STARLING_TABLE_COUNT];
 #endif
 #endif
 
+#if STARLING_HAS_ROWS && !STARLING_IS_CUSTOM && !defined(STARLING_CHECKED)
+#include "kernels/common/row_lists.h"
+#endif
+
 #if STARLING_HAS_GRADIENT
 #include "kernels/common/derivatives.h"
 #if STARLING_HAS_ROWS && defined(STARLING_GPU)

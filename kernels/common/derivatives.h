@@ -67,6 +67,9 @@ typedef struct StarlingSeeds {
     real slope; /* of a squared value's weight */
     real levels[STARLING_TOTAL_COUNT][STARLING_LEVELS];
     real tie_weights[STARLING_TOTAL_COUNT][STARLING_LEVELS];
+    real sharpness[STARLING_TOTAL_COUNT];
+    int is_norm[STARLING_TOTAL_COUNT];
+    int is_counted[STARLING_TOTAL_COUNT]; /* in the band at work */
 } StarlingSeeds;
 
 /* The levels that a total has. */
@@ -76,7 +79,8 @@ STARLING_INLINE int starling_level_count(int total)
     return reduction <= STARLING_MEAN ? 0 : reduction == STARLING_QUANTILE ? 2 : 1;
 }
 
-STARLING_INLINE StarlingSeeds starling_seeds(const StarlingRowLaunch *launch, long long item)
+STARLING_INLINE StarlingSeeds starling_seeds(const StarlingRowLaunch *launch, long long item,
+                                             int band)
 {
     StarlingSeeds seeds;
     STARLING_UNROLLED
@@ -84,10 +88,14 @@ STARLING_INLINE StarlingSeeds starling_seeds(const StarlingRowLaunch *launch, lo
         const StarlingWeights *given =
             (const StarlingWeights *)launch->sums.parameters + item * STARLING_TOTAL_COUNT + total;
         const int reduction = starling_reduction(total);
+        const double rows = starling_band_weight(&launch->view, band, total);
         seeds.weight[total] =
-            (real)(reduction == STARLING_SUM    ? given->weight * launch->view.scale
-                   : reduction == STARLING_MEAN ? given->weight / launch->sizes[total]
+            (real)(reduction == STARLING_SUM    ? given->weight * rows
+                   : reduction == STARLING_MEAN ? given->weight * rows / launch->sizes[total]
                                                 : given->weight);
+        seeds.sharpness[total] = (real)given->sharpness;
+        seeds.is_norm[total] = given->is_norm;
+        seeds.is_counted[total] = rows != 0;
         for (int level = 0; level < STARLING_LEVELS; level++) {
             seeds.levels[total][level] = (real)given->levels[level];
             seeds.tie_weights[total][level] = (real)given->tie_weights[level];
@@ -106,12 +114,29 @@ STARLING_INLINE real starling_row_seed(const StarlingSeeds *seeds, int total, re
     return starling_level_count(total) ? counts : counts != 0 ? seed : 0;
 }
 
+/* A row's term in a soft maximum. It is rounded to a multiple of 2^-26, so that the terms have the
+ * same sum in any order, and most rows have none. */
+STARLING_INLINE real starling_soft_term(const StarlingSeeds *seeds, int total, real value)
+{
+    const real level = seeds->levels[total][0];
+    const real gap = seeds->is_norm[total] ? level * log1p((value - level) / level) : value - level;
+    const real exponent = gap * seeds->sharpness[total];
+    return exponent > -19 ? rint(exp(fmin(exponent, (real)4)) * 0x1p26F) * 0x1p-26F : 0;
+}
+
 /* The seed of a row that an ordered `total` selects. The row is also added to the `neighbours` of
  * each level. `value` is as starling_row_values gives it. */
 STARLING_INLINE real starling_ordered_seed(const StarlingSeeds *seeds, int total, real value,
                                            StarlingNeighbours *neighbours)
 {
     value = starling_reduction(total) == STARLING_MIN ? -value : value;
+    if (starling_reduction(total) <= STARLING_MAX && seeds->sharpness[total] != 0) {
+        const real term = starling_soft_term(seeds, total, value);
+        const StarlingNeighbours one = {term, value, 1, 0, 0, {0, 0}, {0, 0}};
+        starling_add_neighbours(neighbours, one);
+        return term * seeds->weight[total] *
+               (seeds->is_norm[total] && term != 0 ? seeds->levels[total][0] / value : 1);
+    }
     real seed = value > seeds->levels[total][0] ? seeds->weight[total] : 0;
     STARLING_UNROLLED
     for (int level = 0; level < STARLING_LEVELS; level++) {
@@ -137,8 +162,10 @@ STARLING_INLINE int starling_weigh_row(const StarlingSeeds *seeds, const real *v
     for (int total = 0; total < STARLING_TOTAL_COUNT; total++) {
         real *const own = counts + total * stride;
         if (starling_level_count(total) && *own != 0)
-            *own = starling_ordered_seed(seeds, total, values[total * stride],
-                                         neighbours + total * STARLING_LEVELS);
+            *own = !seeds->is_counted[total]
+                       ? 0
+                       : starling_ordered_seed(seeds, total, values[total * stride],
+                                               neighbours + total * STARLING_LEVELS);
         has_part |= starling_row_seed(seeds, total, 0, *own) != 0;
     }
     return has_part;

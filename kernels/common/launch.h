@@ -47,12 +47,15 @@ enum {
  * The order of summing depends on the data's shape alone. A strip is a run of rows, summed in
  * `real`. A chunk is a run of strips, whose sums are added in order in double and stored. A
  * band is a run of chunks, added in order, and the bands are merged in a fixed tree. How threads
- * share strips, and how devices share bands, changes none of this. */
+ * share strips, and how devices share bands, changes none of this.
+ *
+ * A subset is a copy of some of the rows, in strata that each start a band. So any of its bands may
+ * be partly empty, and a band's rows have a weight in each total: the number of rows that each
+ * stands for, or 0 if they do not count. */
 typedef struct StarlingView {
-    long long rows;
-    long long sampled_from; /* the strips that a sample is drawn from; 0 for all the rows */
-    unsigned long long seed;
-    double scale; /* from a sum over the view to an estimate for all rows */
+    long long rows;             /* of a subset, with the empty places */
+    const long long *band_ends; /* these two are NULL but for a subset */
+    const double *band_weights; /* by band and total */
     int strip_rows, chunk_strips, chunks, band_chunks, bands;
 } StarlingView;
 
@@ -65,11 +68,33 @@ typedef struct StarlingTallies {
     void *kept;                           /* by ranked total: `capacity` reals */
     const double *given;                  /* the finished totals, and then each histogram's bins */
     int capacity;
-
-    /* A copy of one row in every `stride`, from `first_row` on. */
-    unsigned char *const *sample_columns;
-    long long first_row, stride, sample_rows;
 } StarlingTallies;
+
+enum {
+    STARLING_GATHERED_TOGETHER = 128, /* rows */
+    STARLING_RANK_CELLS = 65521,      /* a prime, which no period in the data is likely to share */
+    STARLING_RANK_ROW_BITS = 24,
+    STARLING_LISTED_ROW_BITS = 56
+};
+
+/* Where starling_gather puts a column's rows. */
+typedef struct StarlingColumnCopy {
+    unsigned char *to;
+    long long row_bytes;
+} StarlingColumnCopy;
+
+/* Which of a total's rows are listed: this share of those whose value is above the floor. */
+typedef struct StarlingRowFilter {
+    double share, floor;
+} StarlingRowFilter;
+
+/* The arguments of the kernels in row_lists.h, which says what each means to them. */
+typedef struct StarlingRowList {
+    unsigned long long *entries;
+    const void *parameters;
+    long long length;
+    unsigned salt, magnitudes, negated;
+} StarlingRowList;
 
 /* Sums over the rows for some items, each of which is a Jacobian or a gradient. Each band has its
  * own sums, to which its chunks are added in order. weights.h says what a gradient's are.
@@ -127,7 +152,7 @@ typedef struct StarlingRowLaunch {
     double *partials;    /* see starling_partial; NULL in a scan that only tallies */
     double *band_sums;   /* by band, active particle and total */
     double *selected;    /* by total and chunk: the rows that pass `where` */
-    const double *sizes; /* by total: the same over all chunks */
+    const double *sizes; /* by total: the same among all the rows, even for a subset */
     double *results;     /* by active particle: the cost, then any named totals */
     int *negative_seen;  /* set if a term that was declared never negative is */
     int count;           /* of active particles */
@@ -137,6 +162,7 @@ typedef struct StarlingRowLaunch {
     int lanes, row_lanes; /* a GPU block is lanes of particles by lanes of rows */
     StarlingTallies tallies;
     StarlingProducts products;
+    StarlingRowList list;
     StarlingBandSums
         sums; /* for starling_jacobian and starling_gradient, whose items `count` counts */
 #ifdef STARLING_COLUMN_COUNT

@@ -52,19 +52,4 @@ STARLING_INLINE StarlingBits starling_move_bits(const StarlingPhiloxKeys *keys, 
     return starling_philox(counter, keys);
 }
 
-/* The first row of a view's strip. A sample takes one strip at random from each of as many equal
- * parts of the data, which suits sorted data better than free choice does. */
-STARLING_INLINE long long starling_strip_start(const StarlingView *view, long long strip)
-{
-    if (view->sampled_from) {
-        long long strips = view->rows / view->strip_rows;
-        long long begin = strip * view->sampled_from / strips;
-        long long end = (strip + 1) * view->sampled_from / strips;
-        StarlingBits counter = {(unsigned)strip, (unsigned)strips, 0, 0x80000000U};
-        StarlingPhiloxKeys keys = starling_philox_keys(view->seed);
-        strip = begin + starling_philox(counter, &keys).a % (unsigned)(end - begin);
-    }
-    return strip * view->strip_rows;
-}
-
 #endif

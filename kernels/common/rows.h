@@ -88,11 +88,55 @@ STARLING_INLINE void starling_row_values(const real *input, const Row *row, real
 #endif
 }
 
+/* The end of the rows in a band. */
+STARLING_INLINE long long starling_band_end(const StarlingView *view, int band)
+{
+    return view->band_ends ? view->band_ends[band] : view->rows;
+}
+
+STARLING_INLINE double starling_band_weight(const StarlingView *view, int band, int total)
+{
+    return view->band_weights ? view->band_weights[band * STARLING_TOTAL_COUNT + total] : 1;
+}
+
+STARLING_INLINE long long starling_strip_start(const StarlingView *view, long long strip)
+{
+    return strip * view->strip_rows;
+}
+
+STARLING_INLINE long long starling_chunk_start(const StarlingView *view, int chunk)
+{
+    return starling_strip_start(view, (long long)chunk * view->chunk_strips);
+}
+
+/* An empty chunk ends before it starts. */
+STARLING_INLINE long long starling_chunk_end(const StarlingView *view, int chunk)
+{
+    const long long end = starling_band_end(view, chunk / view->band_chunks);
+    const long long next = starling_chunk_start(view, chunk + 1);
+    return next < end ? next : end;
+}
+
 /* The rows of a strip; none for a strip past the end. */
 STARLING_INLINE int starling_strip_length(const StarlingView *view, long long strip)
 {
-    long long left = view->rows - strip * view->strip_rows;
+    const long long end =
+        view->band_ends ? view->band_ends[(int)strip / (view->chunk_strips * view->band_chunks)]
+                        : view->rows;
+    const long long left = end - starling_strip_start(view, strip);
     return left >= view->strip_rows ? view->strip_rows : left > 0 ? (int)left : 0;
+}
+
+/* The counter of a tallied total for the rows of `chunk`. Its window has no width if they do not
+ * count, or if the chunk is -1. */
+STARLING_INLINE StarlingCounter starling_chunk_counter(const StarlingRowLaunch *launch, int chunk,
+                                                       int particle, int total)
+{
+    StarlingCounter counter = starling_counter(&launch->tallies, particle, total);
+    if (chunk < 0 ||
+        starling_band_weight(&launch->view, chunk / launch->view.band_chunks, total) == 0)
+        counter.low = counter.high = INFINITY;
+    return counter;
 }
 
 /* The particle at `slot` among the active ones. */
@@ -155,7 +199,10 @@ STARLING_INLINE double starling_band_sum(const StarlingRowLaunch *launch, int sl
     }
     if (launch->merge == STARLING_MERGE_TO_BANDS)
         launch->band_sums[at] = merged;
-    return merged;
+    if (!view->band_weights || starling_reduction(total) > STARLING_MEAN)
+        return merged;
+    const double weight = starling_band_weight(view, band, total);
+    return weight == 0 ? 0 : weight * merged;
 }
 
 STARLING_INLINE void starling_prepare_one(const StarlingRowLaunch *launch, long long particle)
@@ -196,8 +243,6 @@ STARLING_INLINE void starling_finish_cost(const StarlingRowLaunch *launch, int s
     int has_nan = 0;
     for (int total = 0; total < STARLING_TOTAL_COUNT; total++) {
         values[total] = starling_is_tallied(total) ? given[total] : merged[total];
-        if (starling_reduction(total) == STARLING_SUM)
-            values[total] *= launch->view.scale;
         if (starling_reduction(total) == STARLING_MEAN)
             values[total] /= launch->sizes[total];
         has_nan |= values[total] != values[total];

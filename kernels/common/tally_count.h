@@ -314,28 +314,3 @@ STARLING_INLINE void starling_recount_kept(const StarlingTallies *tallies, int p
         starling_close_counter(tallies, particle, total, &counter, buffered, above);
     }
 }
-
-/* Copies the sample's rows within a chunk: every `step`th byte, from the one numbered `first`. Each
- * is at a random place in its stride, which no period in the data can match. */
-STARLING_INLINE void starling_gather_rows(const StarlingRowLaunch *launch, int chunk, int first,
-                                          int step)
-{
-    const StarlingTallies *tallies = &launch->tallies;
-    const StarlingPhiloxKeys keys = starling_philox_keys(0);
-    const long long rows = (long long)launch->view.chunk_strips * launch->view.strip_rows;
-    const long long start = chunk * rows - tallies->first_row;
-    for (long long i = start / tallies->stride;
-         i < tallies->sample_rows && i * tallies->stride < start + rows; i++) {
-        const StarlingBits number = {(unsigned)i, 0, 0, 0};
-        const long long row =
-            i * tallies->stride + starling_philox(number, &keys).a % tallies->stride;
-        if (row < start || row >= start + rows)
-            continue;
-#define STARLING_COPY_FIELD(index, ...)                                                            \
-    for (long long size = sizeof(StarlingColumn##index), byte = first; byte < size; byte += step)  \
-        tallies->sample_columns[index][i * size + byte] =                                          \
-            launch->columns[index][(tallies->first_row + row) * size + byte];
-        STARLING_COLUMNS(STARLING_COPY_FIELD)
-    }
-    (void)first, (void)step;
-}

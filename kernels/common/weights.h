@@ -6,7 +6,12 @@
  * level share its weight.
  *
  * The scan finds the levels, but the gradient's kernel may round a value differently. So a first
- * pass of that kernel finds its own values beside each level, and a second sums the gradient. */
+ * pass of that kernel finds its own values beside each level, and a second sums the gradient.
+ *
+ * A maximum or a minimum may be made soft: level + log(sum of exp(sharpness * (value - level))) /
+ * sharpness. Or it may be made a p-norm, which scales with the values: level times the pth root of
+ * the sum of (value / level)^p, where p is the sharpness times the level. The first pass then finds
+ * that sum, and the second weighs each row by its term. */
 #ifndef STARLING_KERNELS_COMMON_WEIGHTS_H
 #define STARLING_KERNELS_COMMON_WEIGHTS_H
 
@@ -30,10 +35,13 @@ STARLING_INLINE StarlingBandRange starling_join_bands(StarlingBandRange a, Starl
 typedef struct StarlingWeights {
     double weight; /* of every row, or for an ordered total of those above the first level */
     double levels[STARLING_LEVELS], tie_weights[STARLING_LEVELS];
+    double sharpness; /* 0 unless the total is soft */
+    int is_norm;
     StarlingBandRange bands; /* unless there are none, no row of another band has a weight */
 } StarlingWeights;
 
-/* The values beside a level. All zeros stand for no values. */
+/* The values beside a level. All zeros stand for no values. Of a soft total, `count` is the sum of
+ * the terms, and `above` the lowest value of all. */
 typedef struct StarlingNeighbours {
     double count;                                 /* of the values at the level or above it */
     double above, above_ties;                     /* the lowest of those, and how often it occurs */

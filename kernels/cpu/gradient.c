@@ -53,10 +53,10 @@ starling_weigh_block(const real *restrict input, const StarlingBlock *restrict b
     return has_part;
 }
 
-static void starling_add_strip_gradient(const StarlingRowLaunch *launch, long long item,
+static void starling_add_strip_gradient(const StarlingRowLaunch *launch, int band, long long item,
                                         StarlingGradientScratch *work, int blocks, double *sums)
 {
-    const StarlingSeeds seeds = starling_seeds(launch, item);
+    const StarlingSeeds seeds = starling_seeds(launch, item, band);
     const real *input = (const real *)launch->inputs + item * STARLING_INPUT_PITCH;
     int has_sums = 0;
     for (const StarlingBlock *block = work->blocks; block < work->blocks + blocks; block++) {
@@ -86,7 +86,7 @@ void starling_gradient(const StarlingRowLaunch *launch, int band, int first, int
         const int blocks = starling_fill(launch, strip, work->blocks);
         STARLING_ROLLED
         for (long long item = first; blocks && item < last; item++)
-            starling_add_strip_gradient(launch, item, work, blocks,
+            starling_add_strip_gradient(launch, band, item, work, blocks,
                                         starling_band_gradient(launch, band, item));
     }
 }

@@ -138,7 +138,7 @@ __attribute__((flatten)) static int starling_fill(const StarlingRowLaunch *launc
                                                   StarlingBlock *blocks)
 {
     int length = starling_strip_length(&launch->view, strip), count = 0;
-    long long start = length ? starling_strip_start(&launch->view, strip) : 0;
+    long long start = starling_strip_start(&launch->view, strip);
     for (; length >= STARLING_LANES; length -= STARLING_LANES, start += STARLING_LANES)
         starling_fill_block(launch, start, STARLING_LANES, blocks + count++);
     if (length)
@@ -194,8 +194,9 @@ const long long starling_scratch_bytes = sizeof(StarlingScanScratch);
 /* The sums over a strip of the particle at `slot`, which is number `own` of those that are worked
  * on together. Returns whether a term was negative that must not be. */
 __attribute__((flatten, noinline)) static int
-starling_sum_strip(const StarlingRowLaunch *launch, int slot, int own, const real *restrict input,
-                   const StarlingScanScratch *restrict work, int count, real *restrict strip_sums)
+starling_sum_strip(const StarlingRowLaunch *launch, int chunk, int slot, int own,
+                   const real *restrict input, const StarlingScanScratch *restrict work, int count,
+                   real *restrict strip_sums)
 {
     const int particle = starling_particle(launch, slot);
     const StarlingBlock *blocks = work->blocks;
@@ -205,7 +206,7 @@ starling_sum_strip(const StarlingRowLaunch *launch, int slot, int own, const rea
 #pragma GCC unroll 64
     for (int total = 0; total < STARLING_TOTAL_COUNT; total++)
         if (starling_is_tallied(total))
-            counters[total] = starling_counter(&launch->tallies, particle, total);
+            counters[total] = starling_chunk_counter(launch, chunk, particle, total);
     real sums[STARLING_TOTAL_COUNT][STARLING_LANES], lowest[STARLING_LANES] = {0};
     for (int total = 0; total < STARLING_TOTAL_COUNT; total++)
         for (int lane = 0; lane < STARLING_LANES; lane++)
@@ -264,7 +265,7 @@ void starling_scan(const StarlingRowLaunch *launch, int place, int first, int la
     for (int i = 0; i < launch->view.chunk_strips; i++) {
         const long long strip = (long long)chunk * launch->view.chunk_strips + i;
         int count = starling_fill(launch, strip, work->blocks);
-        if (!count)
+        if (!count && i)
             break;
         starling_transpose_factors(launch, strip, work);
         for (int slot = first; slot < last; slot++) {
@@ -276,7 +277,7 @@ void starling_scan(const StarlingRowLaunch *launch, int place, int first, int la
             const real *input =
                 (const real *)launch->inputs + (long long)particle * STARLING_INPUT_PITCH;
             real sums[STARLING_TOTAL_COUNT];
-            if (starling_sum_strip(launch, slot, own, input, work, count, sums))
+            if (starling_sum_strip(launch, chunk, slot, own, input, work, count, sums))
                 __atomic_store_n(launch->negative_seen, 1, __ATOMIC_RELAXED);
             for (int total = 0; starling_wants_sums(launch) && total < STARLING_TOTAL_COUNT;
                  total++) {
@@ -338,13 +339,6 @@ void starling_recount(const StarlingRowLaunch *launch, int place, int first, int
     (void)place, (void)scratch;
     for (int slot = first; slot < last; slot++)
         starling_recount_kept(&launch->tallies, starling_particle(launch, slot), 0, 1);
-}
-
-void starling_gather(const StarlingRowLaunch *launch, int place, int first, int last, void *scratch)
-{
-    (void)first, (void)last, (void)scratch;
-    if (STARLING_RANKED_COUNT)
-        starling_gather_rows(launch, place, 0, 1);
 }
 
 #if STARLING_SQUARED

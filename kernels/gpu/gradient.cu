@@ -1,20 +1,6 @@
 /* The GPU kernel that sums a gradient over the rows; see kernels/common/weights.h. A block takes
  * one gradient and one band at a time, and adds each chunk's sums to the band's. */
 
-/* The first row of a chunk, among those of the view. */
-__forceinline__ long long chunk_start(const StarlingView &view, int chunk)
-{
-    return min((long long)chunk * view.chunk_strips * view.strip_rows, view.rows);
-}
-
-/* Where the view's row `index` is among all the rows. */
-__forceinline__ long long place_of_row(const StarlingView &view, long long index)
-{
-    return !view.sampled_from
-               ? index
-               : starling_strip_start(&view, index / view.strip_rows) + index % view.strip_rows;
-}
-
 /* The totals that may give a weight to a row of the band at work. */
 struct BandTotals {
     bool has[TOTALS];
@@ -25,8 +11,9 @@ struct BandTotals {
         for (int total = 0; total < TOTALS; total++) {
             const StarlingBandRange bands =
                 ((const StarlingWeights *)launch.sums.parameters)[work.item * TOTALS + total].bands;
-            has[total] = !starling_level_count(total) || bands.end == 0 ||
-                         (work.band >= bands.first && work.band < bands.end);
+            has[total] = starling_band_weight(&launch.view, work.band, total) != 0 &&
+                         (!starling_level_count(total) || bands.end == 0 ||
+                          (work.band >= bands.first && work.band < bands.end));
         }
     }
 
@@ -84,7 +71,7 @@ extern "C" __global__ void __launch_bounds__(STARLING_MOST_THREADS, GRADIENT_BLO
 {
     __shared__ GradientTile tile;
     for (BandWork work(launch); work.is_left(launch); work.advance(launch)) {
-        const StarlingSeeds seeds = starling_seeds(&launch, work.item);
+        const StarlingSeeds seeds = starling_seeds(&launch, work.item, work.band);
         const real *const input =
             (const real *)launch.inputs + (long long)work.item * STARLING_INPUT_PITCH;
         double *const sums = starling_band_gradient(&launch, work.band, work.item);

@@ -120,7 +120,8 @@ __forceinline__ void prefetch_row(const StarlingRowLaunch &launch, long long row
         prefetch(factors_at(launch, row) + k);
 }
 
-/* One vector of a warp's `count` rows. Only the last rows of all are fewer than a whole warp. */
+/* One vector of a warp's `count` rows. Only the last rows of all, or of a stratum, are fewer than a
+ * whole warp. */
 struct WarpVectors {
     const Factor *factors;
     int length, count, lane;
@@ -276,20 +277,20 @@ __forceinline__ void sum_gradient(const StarlingRowLaunch &launch, const BandWor
     const int lane = (int)threadIdx.x % STARLING_WARP;
     const int warp = from_lane((int)threadIdx.x / STARLING_WARP, 0);
     const BandTotals totals(launch, work);
+    const long long last_end = starling_chunk_end(&view, work.end_chunk - 1);
     shared.load_weights(input);
     for (int chunk = work.first_chunk; chunk < work.end_chunk; chunk++) {
         RestSums rest = {};
         shared.start_chunk();
-        const long long end = chunk_start(view, chunk + 1);
+        const long long end = starling_chunk_end(&view, chunk);
 #pragma unroll 1
-        for (long long index = chunk_start(view, chunk) + warp * STARLING_WARP; index < end;
-             index += STARLING_MOST_THREADS) {
+        for (long long index = starling_chunk_start(&view, chunk) + warp * STARLING_WARP;
+             index < end; index += STARLING_MOST_THREADS) {
             const long long next = index + PREFETCHED_TURN * STARLING_MOST_THREADS + lane;
-            if (totals.has_all() && !view.sampled_from && next < chunk_start(view, work.end_chunk))
+            if (totals.has_all() && next < last_end)
                 prefetch_row(launch, next);
             const int count = (int)min(end - index, (long long)STARLING_WARP);
-            rest.add({launch, place_of_row(view, index), count, warp, lane}, totals, seeds, shared,
-                     neighbours);
+            rest.add({launch, index, count, warp, lane}, totals, seeds, shared, neighbours);
         }
         rest.end_chunk(shared);
         shared.end_chunk(sums);

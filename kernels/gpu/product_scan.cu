@@ -141,7 +141,7 @@ extern "C" __global__ void __launch_bounds__(STARLING_WARPS *STARLING_WARP, STAR
 
     Buffers buffered;
     Counters counters = {launch, buffered, first_slot, {}};
-    counters.open();
+    counters.open(chunk);
     StripSums strip = {.counters = counters};
     QuadRest rest(strip, read_group * WARP_PARTICLES + lane / 4 * PER_THREAD);
     weights.load();

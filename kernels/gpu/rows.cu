@@ -95,10 +95,10 @@ struct Counters {
                        [i / TOTALS];
     }
 
-    __forceinline__ void open()
+    __forceinline__ void open(int chunk)
     {
         each([&](int i, int particle, real *) {
-            all[i] = starling_counter(&launch.tallies, particle, i % TOTALS);
+            all[i] = starling_chunk_counter(&launch, chunk, particle, i % TOTALS);
         });
     }
 
@@ -269,12 +269,4 @@ extern "C" __global__ void starling_recount(const __grid_constant__ StarlingRowL
     starling_recount_kept(&launch.tallies, starling_particle(&launch, slot),
                           part * (int)blockDim.x + (int)threadIdx.x,
                           launch.lanes * (int)blockDim.x);
-}
-
-/* Copies the sample of rows that chooses the first windows, with a block for each chunk. */
-extern "C" __global__ void starling_gather(const __grid_constant__ StarlingRowLaunch launch)
-{
-    if (STARLING_RANKED_COUNT)
-        starling_gather_rows(&launch, launch.first + (int)blockIdx.x, (int)threadIdx.x,
-                             (int)blockDim.x);
 }

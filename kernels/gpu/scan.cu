@@ -216,7 +216,7 @@ extern "C" __global__ void __launch_bounds__(STARLING_MOST_THREADS, STARLING_SCA
 
     Buffers buffered;
     Counters counters = {launch, buffered, first_slot, {}};
-    counters.open();
+    counters.open(chunk);
     StripSums strip = {.counters = counters};
     Particles particles = {.strip = strip};
     particles.load(launch, first_slot, shared_inputs + lane * STARLING_SHARED_PITCH, row_lane);

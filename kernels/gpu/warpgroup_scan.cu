@@ -281,7 +281,7 @@ extern "C" __global__ void __launch_bounds__(STARLING_WARPS *STARLING_WARP, STAR
 
     Buffers buffered;
     Counters counters = {launch, buffered, first_slot, {}};
-    counters.open();
+    counters.open(chunk);
     StripSums strip = {.counters = counters};
     Rest<STARLING_WARP / 4, 4> rest(strip, first_slot);
     WarpgroupSums part = {}, parts = {};

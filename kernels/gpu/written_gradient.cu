@@ -58,11 +58,11 @@ __forceinline__ void sum_gradient(const StarlingRowLaunch &launch, const BandWor
     const ThreadSums thread(launch, own_sums, own_slots);
     for (int chunk = work.first_chunk; chunk < work.end_chunk; chunk++) {
         thread.clear();
-        const long long end = chunk_start(launch.view, chunk + 1);
+        const long long end = starling_chunk_end(&launch.view, chunk);
 #pragma unroll 1
-        for (long long index = chunk_start(launch.view, chunk) + threadIdx.x; index < end;
+        for (long long index = starling_chunk_start(&launch.view, chunk) + threadIdx.x; index < end;
              index += STARLING_MOST_THREADS) {
-            const Row row = global_cursor(launch, place_of_row(launch.view, index)).row(0);
+            const Row row = global_cursor(launch, index).row(0);
             real counts[TOTALS], values[TOTALS];
             if (!totals.select(row, true, counts))
                 continue;

@@ -33,7 +33,8 @@ typedef enum RowKernel {
     ROWS_MERGE,
     ROWS_RECOUNT,
     ROWS_COUNT_SELECTED,
-    ROWS_GATHER,
+    ROWS_GATHER, /* these two are in kernels/common/row_lists.h */
+    ROWS_PICK,
     ROWS_GENERATE,
     ROWS_WEIGH, /* these two are for a term with sums of products */
     ROWS_COMPARE,
@@ -43,9 +44,9 @@ typedef enum RowKernel {
 } RowKernel;
 
 static const char *const ROW_KERNEL_NAMES[ROW_KERNELS] = {
-    "starling_prepare",        "starling_scan",     "starling_merge",    "starling_recount",
-    "starling_count_selected", "starling_gather",   "starling_generate", "starling_weigh",
-    "starling_compare",        "starling_jacobian", "starling_gradient"};
+    "starling_prepare",        "starling_scan",    "starling_merge",    "starling_recount",
+    "starling_count_selected", "starling_gather",  "starling_pick",     "starling_generate",
+    "starling_weigh",          "starling_compare", "starling_jacobian", "starling_gradient"};
 
 /* Whether a kernel sums each band by itself, and so must get its chunks in order. */
 static inline bool sums_bands(RowKernel kernel)

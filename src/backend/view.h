@@ -1,4 +1,4 @@
-/* How the rows, or a sample of them, are cut into strips, chunks and bands. StarlingView defines
+/* How the rows, or a subset of them, are cut into strips, chunks and bands. StarlingView defines
  * those. The cut depends on the data's shape alone, which is what fixes the order of summing. */
 #ifndef STARLING_BACKEND_VIEW_H
 #define STARLING_BACKEND_VIEW_H
@@ -6,22 +6,30 @@
 #include "base/number.h"
 #include "compile/source.h"
 
-typedef struct Sample {
-    int64_t rows; /* roughly; 0 for all of them */
-    uint64_t seed;
-} Sample;
-
 /* The bands first to end - 1. */
 typedef struct Bands {
     int first, end;
 } Bands;
 
-/* The view of `sample` among `rows` rows, for kernels with this tuning. */
-StarlingView view_of(const Tuning *tuning, int64_t rows, Sample sample);
+enum { MOST_SUBSET_CHUNKS = 2048 };
 
-/* Room for a table by chunk: at least bands times band_chunks, both for `view`, which is of all
- * the rows, and for every sample of them. */
-int view_most_places(const StarlingView *view);
+/* The fewest rows in a subset's band. No strip is longer, whatever the kernels. */
+static inline int least_subset_band(const Layout *layout)
+{
+    return layout->row_bytes > 1024 ? 256 : 512;
+}
+
+/* The view of `rows` rows, for kernels with this tuning. */
+StarlingView view_of(const Tuning *tuning, int64_t rows);
+
+/* The same for a subset, without its tables. `band_rows` is a power of two. */
+StarlingView view_of_subset(const Tuning *tuning, int bands, int64_t band_rows);
+
+/* Room for a table by band and by place within a band. */
+static inline int view_places(const StarlingView *view)
+{
+    return view->bands * view->band_chunks;
+}
 
 /* The first chunk of a band. For the band after the last, it is the number of chunks. */
 static inline int band_chunk(const StarlingView *view, int band)

@@ -6,23 +6,31 @@
 #include <stdio.h>
 #include <string.h>
 
-static void print_cell(const cJSON *cell, int width)
+static void print_timing(const cJSON *cell)
 {
-    printf("%-*s %8.0f", width, text_at(cell, "devices"), number_at(cell, "size"));
-    if (member(cell, "skipped")) {
-        printf("  skipped: %s\n", text_at(cell, "skipped"));
-        return;
-    }
     const double median = number_at(cell, "iteration_seconds");
     const double spread =
         number_at(cell, "iteration_seconds_high") - number_at(cell, "iteration_seconds_low");
     printf(" %10s %6.1f%% %8s %9s %6.0f%%", format_seconds(median).text, 100 * spread / median,
            format_count(number_at(cell, "evaluations_per_second")).text,
            format_bytes(number_at(cell, "peak_bytes")).text, 100 * number_at(cell, "balance"));
-    if (number_at(cell, "seeds") > 0)
-        printf(" %13.7g %4.0f/%-2.0f %10s", fmin(number_at(cell, "median_cost"), INFINITY),
+}
+
+static void print_cell(const cJSON *cell, int width)
+{
+    const bool has_searched = number_at(cell, "seeds") > 0;
+    printf("%-*s %8.0f", width, text_at(cell, "devices"), number_at(cell, "size"));
+    if (!member(cell, "skipped"))
+        print_timing(cell);
+    else if (has_searched)
+        printf(" %10s %34s", "too slow", "");
+    else
+        printf("  skipped: %s", text_at(cell, "skipped"));
+    if (has_searched)
+        printf(" %13.7g %4.0f/%-2.0f %10s %10s", fmin(number_at(cell, "median_cost"), INFINITY),
                number_at(cell, "reached"), number_at(cell, "seeds"),
-               format_seconds(number_at(cell, "seconds_to_target")).text);
+               format_seconds(number_at(cell, "seconds_to_target")).text,
+               format_seconds(number_at(cell, "seconds_to_end")).text);
     putchar('\n');
 }
 
@@ -49,8 +57,9 @@ void print_bench(const cJSON *root)
     int width = (int)strlen("devices");
     for (const cJSON *cell = first; cell; cell = cell->next)
         width = (int)fmax(width, (double)strlen(text_at(cell, "devices")));
-    printf("%-*s %8s %10s %7s %8s %9s %7s %13s %7s %10s\n", width, "devices", "size", "iteration",
-           "spread", "evals/s", "memory", "balance", "median cost", "reached", "to target");
+    printf("%-*s %8s %10s %7s %8s %9s %7s %13s %7s %10s %10s\n", width, "devices", "size",
+           "iteration", "spread", "evals/s", "memory", "balance", "median cost", "reached",
+           "to target", "to end");
     for (const cJSON *cell = first; cell; cell = cell->next)
         print_cell(cell, width);
     putchar('\n');
@@ -83,7 +92,8 @@ void print_bench_csv(const cJSON *root)
                                           "worst_cost",
                                           "reached",
                                           "seconds_to_target",
-                                          "skipped"};
+                                          "skipped",
+                                          "seconds_to_end"};
     const size_t count = sizeof COLUMNS / sizeof *COLUMNS;
     for (size_t i = 0; i < count; i++)
         printf("%s%c", COLUMNS[i], i + 1 < count ? ',' : '\n');

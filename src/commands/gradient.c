@@ -136,10 +136,9 @@ static int find_gradients(Problem *problem, const double *point, double *gradien
     point_unpack(layout, packed, centre);
     const int exact = layout->derivatives.has_gradient +
                       layout->derivatives.has_constraint_gradients * layout->relation_count;
-    for (int row = 0; row < exact; row++) {
-        const Gradients wanted = {1, OF_THE_COST + row, packed, .gradients = gradients + row * n};
+    const Gradients wanted = {1, OF_THE_COST, exact, packed, .gradients = gradients};
+    if (exact)
         TRY(problem_evaluate(problem, &(Request){.gradients = &wanted}, error));
-    }
     return exact > layout->relation_count
                ? 0
                : take_differences(problem, centre, exact, gradients, memory, error);

@@ -144,6 +144,8 @@ int definitions_write(const Cost *cost, const Fields *fields, GeneratedSource *g
                     strstr(code, "cexp("));
     define_tables(cost, generated);
     TRY(define_columns(fields, generated, error));
+    text_format(&generated->definitions, "#define STARLING_HAS_GENERATED %d\n",
+                generated->layout.has_generated);
     TRY(define_totals(cost, &generated->definitions, error));
     define_tallies(cost, &generated->layout, &generated->definitions);
     TRY(check_data(fields->rows, &generated->layout, error));

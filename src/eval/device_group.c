@@ -35,8 +35,7 @@ Bands group_bands(const SubBatch *batch, const Program *program)
 {
     if (!batch->group->problem)
         return (Bands){0, program->scan.views[batch->request->rows].bands};
-    const Range part = batch->group->problem->partitioner.parts[program->active->index];
-    return (Bands){(int)part.first, (int)(part.first + part.count)};
+    return problem_own_bands(batch->group->problem, program->active);
 }
 
 int group_gather_bands(const DeviceGroup *group, double *sums, int64_t each, starling_error *error)

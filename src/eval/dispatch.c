@@ -5,12 +5,12 @@
  * By rows: each device takes all of them and reads some of the bands. That is the only way with
  * spread rows. With replicas it suits a batch that is small beside the data, because a kernel's
  * time rises in steps with its points but evenly with its rows. The bits are the same either way.
- */
+ * Every device has all of a subset, so work on one is always divided by items. */
 #include "eval/constraints.h"
 #include "eval/derivatives/derivatives.h"
 #include "eval/scan/stages.h"
 
-#include <stdlib.h>
+#include <math.h>
 
 /* A device's share of the points, from which on the steps in its time no longer matter. */
 static const int64_t ENOUGH_POINTS[] = {[PROCESSOR_CPU] = 4, [PROCESSOR_GPU] = 512};
@@ -51,10 +51,34 @@ static int divide_by_items(Work *work, Range range, starling_error *error)
     TRY(problem_compute_parts(work->problem, run_own_items, work, error));
     for (int i = 0; i < partitioner->count; i++) {
         partitioner->usage[i].evaluations += evaluations_in(work, partitioner->parts[i]);
-        if (work->kind == WORK_POINTS && !work->request->is_untimed)
+        if (!work->items && !work->request->is_untimed)
             partitioner->shares[i] = partitioner->parts[i].count;
     }
     partition_record(partitioner, 1);
+    return 0;
+}
+
+/* Makes the devices' parts their bands of all the rows. */
+static void divide_bands(Problem *problem)
+{
+    Partitioner *partitioner = &problem->partitioner;
+    const Shard *shard = problem->programs[0].shard;
+    if (shard->may_read_part)
+        partition_devices(partitioner, WORK_BANDS, (Range){0, shard->view.bands});
+    for (int i = 0; !shard->may_read_part && i < partitioner->count; i++) {
+        const Bands own = problem->programs[i].shard->bands;
+        partitioner->parts[i] =
+            (Range){own.first, shard->is_spread || !i ? own.end - own.first : 0};
+    }
+}
+
+int problem_read_rows(Problem *problem, DeviceTask task, void *context, starling_error *error)
+{
+    divide_bands(problem);
+    TRY(problem_compute_parts(problem, task, context, error));
+    /* The bands' speeds are those of points. */
+    problem->partitioner.by_device = NULL;
+    partition_record(&problem->partitioner, 1);
     return 0;
 }
 
@@ -66,21 +90,15 @@ static int divide_by_rows(const Work *work, Range range, starling_error *error)
     Partitioner *partitioner = &problem->partitioner;
     const Shard *shard = problem->programs[0].shard;
     const int64_t bands = shard->view.bands, all = evaluations_in(work, range);
-    if (!shard->is_spread)
-        partition_devices(partitioner, WORK_BANDS, (Range){0, bands});
-    for (int i = 0; shard->is_spread && i < partitioner->count; i++) {
-        const Bands own = problem->programs[i].shard->bands;
-        partitioner->parts[i] = (Range){own.first, own.end - own.first};
-    }
+    divide_bands(problem);
     TRY(run_on_group(work, &(DeviceGroup){problem->programs, problem}, range, error));
     for (int i = 0; i < partitioner->count; i++) {
         const Range part = partitioner->parts[i];
         const int64_t share = all * (part.first + part.count) / bands - all * part.first / bands;
         partitioner->usage[i].evaluations += !shard->is_spread ? share : part.count ? all : 0;
-        if (work->kind == WORK_POINTS && !work->request->is_untimed)
+        if (!work->items && !work->request->is_untimed)
             partitioner->shares[i] = shard->is_spread ? part.count : share;
     }
-    /* The bands' speeds are those of points. */
     if (work->items)
         partitioner->by_device = NULL;
     partition_record(partitioner, range.count);
@@ -104,7 +122,7 @@ static int divide(Work work, int64_t count, starling_error *error)
     const Layout *layout = work.problem->layout;
     const Request *request = work.request;
     Partitioner *partitioner = &work.problem->partitioner;
-    if (deployment_is_spread(&work.problem->deployment))
+    if (deployment_is_spread(&work.problem->deployment) && request->rows == ALL_ROWS)
         return divide_by_rows(&work, (Range){0, count}, error);
     const Range own = partition_ranks(partitioner, work.kind, count);
     TRY(rows_pay(&work, own.count) ? divide_by_rows(&work, own, error)
@@ -123,50 +141,113 @@ static int divide(Work work, int64_t count, starling_error *error)
                : 0;
 }
 
+/* `items` is NULL for the request's points. */
+static WorkKind kind_of(const Request *request, const BandSums *items)
+{
+    if (request->rows == SMALL_SUBSET)
+        return items ? WORK_SMALL_DERIVATIVES : WORK_SMALL_POINTS;
+    if (request->rows == LARGE_SUBSET)
+        return items ? WORK_LARGE_DERIVATIVES : WORK_LARGE_POINTS;
+    return !items ? WORK_POINTS : items->kernel == ROWS_JACOBIAN ? WORK_JACOBIANS : WORK_GRADIENTS;
+}
+
 int problem_sum_bands(Problem *problem, const Request *request, const BandSums *items,
                       starling_error *error)
 {
-    const WorkKind kind = items->kernel == ROWS_JACOBIAN ? WORK_JACOBIANS : WORK_GRADIENTS;
-    return divide((Work){problem, request, kind, items}, items->count, error);
+    return divide((Work){problem, request, kind_of(request, items), items}, items->count, error);
 }
 
-static int write_outputs(Problem *problem, const Request *request, starling_error *error)
+static int evaluate_points(Problem *problem, const Request *request, starling_error *error)
 {
-    if (request->count && request->costs)
-        TRY(divide((Work){problem, request, .kind = WORK_POINTS}, request->count, error));
-    if (request->count && request->constraints)
-        TRY(constraints_evaluate(&problem->deployment, request, error));
-    if (request->normal_equations && request->normal_equations->count)
-        TRY(normal_equations_evaluate(problem, request, error));
-    return request->gradients && request->gradients->count
-               ? gradients_evaluate(problem, request, error)
+    LastPoint *last = &problem->last_point;
+    Request own = *request;
+    const Work work = {problem, &own, .kind = kind_of(request, NULL)};
+    if (!last_point_suits(request))
+        return divide(work, request->count, error);
+    if (last_point_matches(last, problem->layout, request)) {
+        problem->partitioner.usage[0].evaluations += !problem->pool->cluster->link.rank;
+    } else {
+        TRY(last_point_begin(last, problem->layout, request, &own, error));
+        TRY(divide(work, 1, error));
+    }
+    last_point_write(last, problem->layout, request);
+    return 0;
+}
+
+/* Gradients need the totals at their points, which are found in one batch with the request's own.
+ * Those come first in `joined`, whose arrays are taken from `memory`. */
+static int evaluate_joined(Problem *problem, const Request *request, Request *joined,
+                           Allocations *memory, starling_error *error)
+{
+    const Layout *layout = problem->layout;
+    const Gradients *gradients = request->gradients;
+    const size_t own = request->costs ? (size_t)request->count : 0,
+                 all = own + (size_t)gradients->count, bytes = (size_t)point_bytes(layout);
+    char *points = calloc_in(memory, all, bytes);
+    double *to_beat = request->to_beat ? calloc_in(memory, all, sizeof(double)) : NULL;
+    *joined = (Request){request->first_id,
+                        (int64_t)all,
+                        points,
+                        request->rows,
+                        to_beat,
+                        request->is_uncounted,
+                        request->is_untimed,
+                        request->may_reuse,
+                        calloc_in(memory, all, sizeof(double)),
+                        calloc_in(memory, all, layout->given_count * sizeof(double)),
+                        .levels = calloc_in(memory, all, layout->total_count * sizeof(Levels))};
+    TRY(allocations_status(memory, error));
+    if (own)
+        memcpy(points, request->points, own * bytes);
+    memcpy(points + own * bytes, gradients->points, (all - own) * bytes);
+    for (size_t i = 0; to_beat && i < all; i++)
+        to_beat[i] = i < own ? request->to_beat[i] : INFINITY;
+    Request evaluated = *joined;
+    evaluated.levels = layout->ranked_count ? joined->levels : NULL;
+    TRY(evaluate_points(problem, &evaluated, error));
+    if (own)
+        memcpy(request->costs, joined->costs, own * sizeof(double));
+    if (own && request->totals)
+        memcpy(request->totals, joined->totals, own * layout->given_count * sizeof(double));
+    joined->totals += own * layout->given_count;
+    joined->levels += own * layout->total_count;
+    return 0;
+}
+
+static int write_outputs(Problem *problem, Request request, Allocations *memory,
+                         starling_error *error)
+{
+    const bool wants_gradients = request.gradients && request.gradients->count;
+    Request joined = {0};
+    /* Constraints may read the totals, even if the asker does not want them. */
+    if (request.costs && request.constraints && !request.totals && problem->layout->given_count)
+        request.totals =
+            calloc_in(memory, (size_t)request.count, problem->layout->given_count * sizeof(double));
+    TRY(allocations_status(memory, error));
+    if (wants_gradients && gradients_need_totals(problem, request.gradients))
+        TRY(evaluate_joined(problem, &request, &joined, memory, error));
+    else if (request.count && request.costs)
+        TRY(evaluate_points(problem, &request, error));
+    if (request.count && request.constraints)
+        TRY(constraints_evaluate(&problem->deployment, &request, error));
+    if (request.normal_equations && request.normal_equations->count)
+        TRY(normal_equations_evaluate(problem, &request, error));
+    return wants_gradients
+               ? gradients_evaluate(problem, &request, joined.totals, joined.levels, error)
                : 0;
-}
-
-/* For a request that is untimed or uncounted. The state that it must not change is put back. */
-static int write_outputs_aside(Problem *problem, const Request *request, starling_error *error)
-{
-    Partitioner *partitioner = &problem->partitioner;
-    const Partitioner before = *partitioner;
-    const int status = write_outputs(problem, request, error);
-    if (request->is_untimed)
-        partitioner->balancers = before.balancers;
-    if (request->is_uncounted)
-        memcpy(partitioner->usage, before.usage, sizeof before.usage);
-    return status;
 }
 
 int problem_evaluate(Problem *problem, const Request *request, starling_error *error)
 {
-    /* Constraints may read the totals, even if the asker does not want them. */
-    Request own = *request;
-    const int64_t hidden =
-        own.costs && own.constraints && !own.totals ? own.count * problem->layout->given_count : 0;
-    if (hidden && !(own.totals = calloc((size_t)hidden, sizeof *own.totals)))
-        return NO_MEMORY(error);
-    const int status = (own.is_untimed || own.is_uncounted ? write_outputs_aside
-                                                           : write_outputs)(problem, &own, error);
-    if (hidden)
-        free(own.totals);
+    Partitioner *partitioner = &problem->partitioner;
+    Usage before[MOST_DEVICES];
+    Allocations memory = {0};
+    memcpy(before, partitioner->usage, partitioner->count * sizeof *before);
+    partitioner->is_untimed = request->is_untimed;
+    const int status = write_outputs(problem, *request, &memory, error);
+    partitioner->is_untimed = false;
+    if (request->is_uncounted)
+        memcpy(partitioner->usage, before, partitioner->count * sizeof *before);
+    allocations_free(&memory);
     return status;
 }

@@ -6,6 +6,7 @@
 
 #include "eval/request.h"
 #include "eval/resident_swarm.h"
+#include "eval/row_subset.h"
 #include "runtime/data/digest.h"
 #include "runtime/memory/plan.h"
 
@@ -13,7 +14,7 @@ typedef struct Capabilities {
     bool normal_equations;
     bool violations;     /* it may write Request.violations */
     bool resident_swarm; /* plain PSO can run on the devices; see `open_swarm` */
-    bool row_sample;     /* known only after `begin`, since it depends on where the rows go */
+    bool row_subsets;
 } Capabilities;
 
 typedef struct Evaluator Evaluator;
@@ -27,8 +28,10 @@ typedef struct EvaluatorFunctions {
 
     /* Takes the devices and all the memory for a search's requests, and loads the data. */
     int (*begin)(Evaluator *evaluator, Workload workload, starling_error *error);
-    /* With `row_sample`. `*fewest` is the least number of rows that a total selects there. */
-    int (*draw_sample)(Evaluator *evaluator, Sample sample, double *fewest, starling_error *error);
+    /* These two with `row_subsets`, after a `begin` that has wanted them. Draw one first. */
+    int (*draw_subset)(Evaluator *evaluator, const SubsetPlan *plan, SubsetFacts *facts,
+                       starling_error *error);
+    int (*find_rows)(Evaluator *evaluator, RowQuery *query, starling_error *error);
     /* With `resident_swarm`, after a `begin` for one. The host's part is in `memory`. */
     int (*open_swarm)(Evaluator *evaluator, const SwarmPlan *plan, Allocations *memory,
                       Resident **swarm, starling_error *error);

@@ -2,6 +2,9 @@
 
 #include "base/clock.h"
 
+/* A few round trips to a GPU. */
+static const double LEAST_DIVIDED_SECONDS = 150e-6;
+
 void partitioner_start(Partitioner *partitioner, Cluster *cluster, int count)
 {
     memset(partitioner, 0, sizeof *partitioner);
@@ -10,29 +13,47 @@ void partitioner_start(Partitioner *partitioner, Cluster *cluster, int count)
     Balancers *balancers = &partitioner->balancers;
     /* Only points fill warps and vectors, and so run faster in round numbers. */
     for (int kind = 0; kind < WORK_KINDS; kind++) {
+        const bool is_on_subset = kind >= WORK_SMALL_POINTS && kind < WORK_BANDS;
         balancer_start(&balancers->devices[kind], count, kind != WORK_POINTS);
-        if (kind != WORK_BANDS)
-            balancer_start(&balancers->ranks[kind], cluster->link.size, kind != WORK_POINTS);
+        balancers->devices[kind].least_seconds = is_on_subset ? LEAST_DIVIDED_SECONDS : 0;
+        if (kind == WORK_BANDS)
+            continue;
+        balancer_start(&balancers->ranks[kind], cluster->link.size, kind != WORK_POINTS);
+        balancers->ranks[kind].least_seconds = balancers->devices[kind].least_seconds;
     }
+}
+
+/* Returns the balancer if it awaits the batch's times. */
+static Balancer *split(const Partitioner *partitioner, Balancer *balancer, int64_t count,
+                       int64_t *shares)
+{
+    if (partitioner->is_untimed) {
+        balancer_guess(balancer, count, shares);
+        return NULL;
+    }
+    balancer_split(balancer, count);
+    memcpy(shares, balancer->shares, balancer->devices * sizeof *shares);
+    return balancer;
 }
 
 Range partition_ranks(Partitioner *partitioner, WorkKind kind, int64_t count)
 {
-    Balancer *balancer = partitioner->by_rank = &partitioner->balancers.ranks[kind];
-    balancer_split(balancer, count);
+    int64_t shares[MOST_RANKS];
+    partitioner->by_rank = split(partitioner, &partitioner->balancers.ranks[kind], count, shares);
     Range own = {0};
     for (int rank = 0; rank <= partitioner->cluster->link.rank; rank++)
-        own = (Range){own.first + own.count, balancer->shares[rank]};
+        own = (Range){own.first + own.count, shares[rank]};
     partitioner->start = clock_seconds();
     return partitioner->own = own;
 }
 
 void partition_devices(Partitioner *partitioner, WorkKind kind, Range range)
 {
-    Balancer *balancer = partitioner->by_device = &partitioner->balancers.devices[kind];
-    balancer_split(balancer, range.count);
-    for (int i = 0; i < partitioner->count; range.first += balancer->shares[i++])
-        partitioner->parts[i] = (Range){range.first, balancer->shares[i]};
+    int64_t shares[MOST_DEVICES];
+    partitioner->by_device =
+        split(partitioner, &partitioner->balancers.devices[kind], range.count, shares);
+    for (int i = 0; i < partitioner->count; range.first += shares[i++])
+        partitioner->parts[i] = (Range){range.first, shares[i]};
 }
 
 void partition_record(Partitioner *partitioner, int64_t repeats)

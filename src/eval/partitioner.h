@@ -14,6 +14,10 @@ typedef enum WorkKind {
     WORK_POINTS,
     WORK_JACOBIANS,
     WORK_GRADIENTS,
+    WORK_SMALL_POINTS, /* these four are on subsets of the rows, and may be too quick to divide */
+    WORK_SMALL_DERIVATIVES,
+    WORK_LARGE_POINTS,
+    WORK_LARGE_DERIVATIVES,
     WORK_BANDS,
     WORK_KINDS
 } WorkKind;
@@ -39,6 +43,7 @@ typedef struct Partitioner {
     Cluster *cluster;
     int count; /* of this rank's devices */
     Balancers balancers;
+    bool is_untimed; /* the batches are unlike the usual ones, and must not move the split */
 
     /* Of the batch under way. Each balancer is NULL unless it awaits the batch's times. */
     Balancer *by_rank, *by_device;

@@ -1,7 +1,6 @@
 #include "eval/pool_evaluator.h"
 
 #include "eval/problem.h"
-#include "eval/scan/row_counts.h"
 
 #include <math.h>
 
@@ -29,15 +28,20 @@ static int begin(Evaluator *evaluator, Workload workload, starling_error *error)
 {
     TRY(problem_begin(problem_of(evaluator), workload, error));
     const Deployment *deployment = &problem_of(evaluator)->deployment;
-    evaluator->can.row_sample &= !deployment_is_spread(deployment);
     return deployment->has_no_finite_cost
                ? BAD_INPUT(error, "no cost can be finite: %s", text_string(&deployment->missing))
                : 0;
 }
 
-static int draw_sample(Evaluator *evaluator, Sample sample, double *fewest, starling_error *error)
+static int draw_subset(Evaluator *evaluator, const SubsetPlan *plan, SubsetFacts *facts,
+                       starling_error *error)
 {
-    return row_counts_of_sample(&problem_of(evaluator)->deployment, sample, fewest, error);
+    return subsets_draw(problem_of(evaluator), plan, facts, error);
+}
+
+static int find_rows(Evaluator *evaluator, RowQuery *query, starling_error *error)
+{
+    return subsets_find_rows(problem_of(evaluator), query, error);
 }
 
 static int open_swarm(Evaluator *evaluator, const SwarmPlan *plan, Allocations *memory,
@@ -87,16 +91,17 @@ static int identify_arithmetic(Evaluator *evaluator, uint64_t *hash, starling_er
                               hash, error);
 }
 
-static const EvaluatorFunctions FUNCTIONS = {
-    submit,   wait_for_reply,   begin,       draw_sample,        open_swarm, note_iteration,
-    announce, describe_devices, digest_data, identify_arithmetic};
+static const EvaluatorFunctions FUNCTIONS = {submit,         wait_for_reply,     begin,
+                                             draw_subset,    find_rows,          open_swarm,
+                                             note_iteration, announce,           describe_devices,
+                                             digest_data,    identify_arithmetic};
 
 Capabilities pool_capabilities(const Cost *cost, const Layout *layout, const Cluster *cluster)
 {
     return (Capabilities){.normal_equations = layout->has_residuals && !cost->maximize,
                           .resident_swarm =
                               !layout->has_rows && !layout->is_custom && cluster->link.size == 1,
-                          .row_sample = is_scanned(layout)};
+                          .row_subsets = is_scanned(layout)};
 }
 
 void pool_evaluator_open(PoolEvaluator *pooled, Problem *problem, Listener listener)

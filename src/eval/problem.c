@@ -44,7 +44,8 @@ void problem_free(Problem *problem)
     if (!problem || (problem->deployment.pool && problem->pool->is_poisoned))
         return;
     deployment_close(&problem->deployment);
-
+    subsets_forget(&problem->subsets);
+    last_point_forget(&problem->last_point);
     free(problem);
 }
 
@@ -131,8 +132,9 @@ static int admit(Problem *problem, Workload workload, starling_error *error)
 {
     Deployment *deployment = &problem->deployment;
     const Workload before = deployment->plan.workload;
-    const bool is_same =
-        before.count == workload.count && before.is_resident == workload.is_resident;
+    const bool is_same = before.count == workload.count &&
+                         before.is_resident == workload.is_resident &&
+                         before.subsets_from == workload.subsets_from;
     deployment->plan.workload = workload;
     if (deployment->user.is_ready && (is_same || !workload.is_resident)) {
         const int status = is_same ? 0 : resize(problem, error);
@@ -189,6 +191,8 @@ int problem_admit(Problem *problem, Workload workload, starling_error *error)
 int problem_begin(Problem *problem, Workload workload, starling_error *error)
 {
     TRY(problem_admit(problem, workload, error));
+    subsets_forget(&problem->subsets);
+    last_point_forget(&problem->last_point);
     partitioner_start(&problem->partitioner, problem->pool->cluster, problem->deployment.count);
     for (int i = 0; i < problem->deployment.count; i++)
         problem->programs[i].device->peak_bytes = problem->programs[i].device->held_bytes;

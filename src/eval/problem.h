@@ -6,6 +6,7 @@
 #define STARLING_EVAL_PROBLEM_H
 
 #include "eval/device_group.h"
+#include "eval/last_point.h"
 #include "runtime/data/digest.h"
 
 struct Problem {
@@ -16,6 +17,8 @@ struct Problem {
     Deployment deployment;
     Partitioner partitioner;
     RowParallel row_parallel;
+    Subsets subsets;
+    LastPoint last_point;
     Digests digests;
     bool has_compared_copies, has_compared_products; /* see term_copies.h */
     bool is_traced, is_verified; /* see compile/derivatives.h and derivatives/derivatives.h */
@@ -47,6 +50,17 @@ int problem_evaluate(Problem *problem, const Request *request, starling_error *e
 /* Writes the sums of `items` over the rows of `request`, on every rank. It is in dispatch.c too. */
 int problem_sum_bands(Problem *problem, const Request *request, const BandSums *items,
                       starling_error *error);
+
+/* Runs a `task` that reads problem_own_bands of all the rows. With spread rows the ranks together
+ * read each band once, and with replicas each rank does. It is in dispatch.c as well. */
+int problem_read_rows(Problem *problem, DeviceTask task, void *context, starling_error *error);
+
+/* For a task whose `parts` are bands. */
+static inline Bands problem_own_bands(const Problem *problem, const ActiveDevice *active)
+{
+    const Range part = problem->partitioner.parts[active->index];
+    return (Bands){(int)part.first, (int)(part.first + part.count)};
+}
 
 /* As deployment_compute, for a task that works on the partitioner's `parts`. It adds each device's
  * time to the partitioner's `seconds`. */

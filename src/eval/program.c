@@ -46,9 +46,14 @@ static void take_for_points(Program *program, int capacity)
 /* A request that is too large for the scratch limit goes through in several sub-batches. */
 static void take_scratch(Program *program, const Card *card, Workload workload)
 {
+    program->workload = workload;
     if (workload.is_resident) {
         swarm_shard_take_memory(program, workload.count);
         return;
+    }
+    if (is_scanned(program->layout)) {
+        row_lists_take_memory(program, subsets_are_wanted(program), program->tallies.sample_rows);
+        subsets_take_memory(program);
     }
     Program trial = *program;
     trial.scratch = (Arena){0};
@@ -64,7 +69,11 @@ static void take_scratch(Program *program, const Card *card, Workload workload)
 Footprint program_footprint(const Cost *cost, const Layout *layout, const DevicePlan *device,
                             Workload workload)
 {
-    Program program = {cost, layout, &device->shard, device->scratch_limit,
+    Program program = {cost,
+                       layout,
+                       &device->shard,
+                       device->scratch_limit,
+                       device->subset_limit,
                        .target = device->card->target};
     take_fixed(&program);
     take_scratch(&program, device->card, workload);
@@ -90,6 +99,7 @@ int program_allocate(ActiveDevice *active, void *context, starling_error *error)
                          active->deployment->layout,
                          &active->plan->shard,
                          active->plan->scratch_limit,
+                         active->plan->subset_limit,
                          active->home->card.target,
                          active,
                          device,

@@ -13,13 +13,14 @@
 #include "eval/scan/pruning.h"
 #include "eval/scan/streaming.h"
 #include "eval/select/tallies.h"
+#include "eval/subset/subsets.h"
 #include "eval/swarm_shard.h"
 
 struct Program {
     const Cost *cost;
     const Layout *layout;
     const Shard *shard;
-    int64_t scratch_limit;
+    int64_t scratch_limit, subset_limit;
     Target target;
     ActiveDevice *active; /* NULL in a prediction, as are the next two */
     Device *device;
@@ -27,7 +28,8 @@ struct Program {
 
     Arena fixed;   /* what depends on the data */
     Arena scratch; /* what depends on the workload */
-    int capacity;  /* the most points in a sub-batch */
+    Workload workload;
+    int capacity; /* the most points in a sub-batch */
     int64_t bytes_per_point;
     void *points;    /* on the device: a sub-batch's */
     double *results; /* visible to both: for each point its cost, or its parts, and any totals */
@@ -36,8 +38,11 @@ struct Program {
     Streaming streaming;
     Pruning pruning;
     Tallies tallies;
+    RowLists row_lists;
+    SubsetBuffers subsets[ROW_SETS]; /* nothing for ALL_ROWS */
     BandSumBuffers band_sums;
-    StarlingAdjointLaunch adjoints;       /* its count is the most that it has room for */
+    StarlingAdjointLaunch adjoints; /* its count is the most that it has room for */
+    double *found_adjoints;         /* visible to both: a copy of what that launch has found */
     StarlingConstraintLaunch constraints; /* its count is the most that it has room for */
     CustomCost custom;
     SwarmShard swarm;

@@ -43,13 +43,24 @@ Jacobians jacobians_part(const Jacobians *jacobians, const Layout *layout, int f
 
 enum { OF_THE_COST = -1 };
 
-/* Points at which an exact gradient is wanted. The layout must have such gradients. */
+/* Points at which exact gradients are wanted: those of `functions` functions from `of` on. The
+ * relations follow the cost. The layout must have such gradients. */
 typedef struct Gradients {
     int count;
     int of; /* OF_THE_COST, or the number of a relation */
+    int functions;
     const void *points;
-    double *gradients; /* by point and coordinate; NaN where the value is not finite */
-    double *values;    /* NULL, or for each point the value that the traced code gives */
+    double *gradients; /* by point, function and coordinate; NaN where the value is not finite */
+    double *values;    /* NULL, or by point and function the value that the traced code gives */
+
+    /* NULL, or by point and extreme, which is a total that is a maximum or a minimum. One whose
+     * width is not 0 is made soft, as kernels/common/weights.h says, with the inverse of that width
+     * as its sharpness. A negative one asks for a p-norm, and is relative to the total. With an
+     * infinite width it stays as it is, and has no gradient. */
+    const double *widths;
+    double *ranges; /* beside each width that is not 0: how far the total's values are apart, in the
+                       form that suits it */
+    double *blurs;  /* by point and function: the widths, each times the function's slope by it */
 } Gradients;
 
 /* Where an ordered total lies among its values; see kernels/common/weights.h. */
@@ -60,11 +71,16 @@ typedef struct Levels {
     double share;  /* of a quantile's upper neighbour */
 } Levels;
 
-typedef enum RowSet {
-    ALL_ROWS,
-    SAMPLED_ROWS, /* those of the evaluator's latest `draw_sample` */
-    ROW_SETS
-} RowSet;
+/* The subsets are those of the evaluator's latest `draw_subset` for each. */
+typedef enum RowSet { ALL_ROWS, SMALL_SUBSET, LARGE_SUBSET, ROW_SETS } RowSet;
+
+/* The values that each total has among the rows that are read, which may be a subset. */
+typedef struct TotalValues {
+    bool has_sample; /* eval/select/ has a sample of these rows */
+    double sizes[MOST_TOTALS];
+    double fractions[MOST_TOTALS]; /* of a ranked total, in place of its own */
+    double scales[MOST_TOTALS];    /* from a histogram's counts to those of all the rows */
+} TotalValues;
 
 /* The arrays are the asker's, and must last until every point has had its reply. As with Ceres's
  * Evaluator, each output is optional: one that is NULL is not computed. */
@@ -77,6 +93,7 @@ typedef struct Request {
     const double *to_beat;
     bool is_uncounted; /* left out of the devices' usage, as the work on standard errors is */
     bool is_untimed;   /* unlike the usual requests, so its time must not move the split */
+    bool may_reuse;    /* a single point may be the one that was last evaluated on all the rows */
 
     double *costs;
     double *totals; /* with the costs; for each point as in StarlingTallies.given */
@@ -91,6 +108,7 @@ typedef struct Request {
     /* Further points, around each of which J'J, J'r and r'r of the residuals are wanted. */
     const Jacobians *normal_equations;
     const Gradients *gradients; /* further points again */
+    const TotalValues *values;  /* NULL for those of the rows */
 } Request;
 
 /* Points whose outputs have been written. Replies may come in any order, and the one that completes

@@ -182,7 +182,8 @@ const Key KEYS[] = {
     {"swarm.neighbors", KEY_NUMBER,
      "For `matlab`, the least share of the swarm in a neighbourhood. Default: 0.25", 0, .most = 1},
     {"swarm.coarse_to_fine", KEY_FLAG,
-     .meaning = "Searches on a growing sample of the rows. For sums and means"},
+     .meaning = "Explores on a subset of the rows; `false` reads them all. Default: on for `auto` "
+                "from 65,536 rows"},
 
     {"stop", KEY_OBJECT, .meaning = "If it is given, only its rules apply"},
     {"stop.iterations", KEY_WHOLE, "The last iteration. The first evaluation is iteration 0", 0,
@@ -225,8 +226,10 @@ const Key KEYS[] = {
     {"bench.devices[]", .kinds = KEY_TEXT},
     {"bench.seeds", KEY_WHOLE, "Searches for each size and set; 0 only times. Default: 5", 0,
      .most = 1000},
-    {"bench.seconds", KEY_NUMBER, "The limit of each timing and each search. Default: 0.5", 1e-3,
-     .most = MOST_SECONDS},
+    {"bench.seconds", KEY_NUMBER,
+     "The limit of each timing and each search. Default: 0.5, and 5 for a search that samples the "
+     "rows",
+     1e-3, .most = MOST_SECONDS},
     {"bench.target", KEY_NUMBER,
      .meaning = "Default: `stop.target`, or else the best median cost, loosened by 0.01%"},
 

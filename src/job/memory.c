@@ -1,6 +1,5 @@
 /* A job's `memory`, and a plan's prediction as JSON. */
 #include "job/job.h"
-#include "model/features.h"
 
 #include <math.h>
 
@@ -45,12 +44,6 @@ int job_memory(const starling_job *job, MemoryRules *rules, starling_error *erro
     const char *outer = getenv("STARLING_MEMORY_LIMIT");
     *rules = (MemoryRules){INT64_MAX, json_number(node, "wait_seconds", 0),
                            json_choice(node, "placement", PLACEMENT_NAMES)};
-    const Features features = {
-        .samples_rows = json_flag(job->root, "swarm.coarse_to_fine", false),
-        .placement = rules->placement > PLACE_REPLICATE ? PLACEMENT_NAMES[rules->placement] : NULL};
-    TRY(job_blame(job, features_check(&features, error), error));
-    if (features.samples_rows)
-        rules->placement = PLACE_REPLICATE;
     if (outer && *outer)
         TRY(lower_limit("STARLING_MEMORY_LIMIT", outer, &rules->limit, error));
     if (!limit)

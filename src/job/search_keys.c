@@ -179,7 +179,7 @@ static int check_fit(const SearchOptions *options, const Cost *cost, const Layou
                         error))
             return error_prefix(error, "swarm.start[%d]: ", i);
     return features_check(
-        &(Features){cost, layout->has_rows, options->coarse_to_fine, .has_runs = options->runs > 1},
+        &(Features){cost, layout->has_rows, .samples_rows = options->sampling == SAMPLING_ON},
         error);
 }
 

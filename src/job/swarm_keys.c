@@ -143,20 +143,23 @@ int job_swarm(const starling_job *job, SearchOptions *options, starling_error *e
                              *const SCATTERS[] = {"random", "latin", NULL};
     const cJSON *swarm = json_at(job->root, "swarm");
     const double pull = method_of(job) == &MATLAB_METHOD ? 1.49 : 1.49618;
-    *options = (SearchOptions){method_of(job),
-                               size_of(job),
-                               (int)json_number(swarm, "runs", 1),
-                               .pso = {.cognitive = json_number(swarm, "cognitive", pull),
-                                       .social = json_number(swarm, "social", pull),
-                                       .topology = json_choice(swarm, "topology", TOPOLOGIES),
-                                       .boundary = json_choice(swarm, "boundary", BOUNDARIES),
-                                       .velocity_limit = json_number(swarm, "velocity_limit", 1),
-                                       .neighbour_share = json_number(swarm, "neighbors", 0.25),
-                                       .is_latin = json_choice(swarm, "scatter", SCATTERS)},
-                               .equality_tolerance = json_number(swarm, "equality_tolerance", 0),
-                               .prune = true,
-                               .coarse_to_fine = json_flag(swarm, "coarse_to_fine", false),
-                               .limits = job->has_limits ? &job->limits : NULL};
+    *options =
+        (SearchOptions){method_of(job),
+                        size_of(job),
+                        (int)json_number(swarm, "runs", 1),
+                        .pso = {.cognitive = json_number(swarm, "cognitive", pull),
+                                .social = json_number(swarm, "social", pull),
+                                .topology = json_choice(swarm, "topology", TOPOLOGIES),
+                                .boundary = json_choice(swarm, "boundary", BOUNDARIES),
+                                .velocity_limit = json_number(swarm, "velocity_limit", 1),
+                                .neighbour_share = json_number(swarm, "neighbors", 0.25),
+                                .is_latin = json_choice(swarm, "scatter", SCATTERS)},
+                        .equality_tolerance = json_number(swarm, "equality_tolerance", 0),
+                        .prune = true,
+                        .sampling = !json_at(swarm, "coarse_to_fine") ? SAMPLING_BY_DEFAULT
+                                    : json_flag(swarm, "coarse_to_fine", false) ? SAMPLING_ON
+                                                                                : SAMPLING_OFF,
+                        .limits = job->has_limits ? &job->limits : NULL};
     if (batch_size(options) > MOST_IN_A_BATCH)
         return BAD_INPUT(error, "swarm.size times swarm.runs is over the limit of %d",
                          MOST_IN_A_BATCH);

@@ -14,8 +14,13 @@ UnitBox *method_new_box(const MethodSetup *setup)
     box->noise = fmax(setup->noise, DBL_EPSILON);
     box->constraint_count = setup->constraint_count;
     box->is_equality = setup->is_equality;
+    box->extreme_count = setup->extreme_count;
+    box->accuracy.fidelity = setup->fidelity;
     box->keys = starling_philox_keys(setup->seed);
     if (setup->coordinates)
         memcpy(box->coordinates, setup->coordinates, bytes);
+    box->is_continuous = true;
+    for (int i = 0; i < box->dimension; i++)
+        box->is_continuous &= !box->coordinates[i].levels;
     return box;
 }

@@ -11,6 +11,8 @@
 #include "methods/pso/parameters.h"
 #include "model/codec.h"
 
+#include <stddef.h>
+
 /* What one run of a method starts from. What it points to outlives the run. */
 typedef struct MethodSetup {
     int dimension;                 /* at least 1 */
@@ -22,8 +24,10 @@ typedef struct MethodSetup {
     bool least_squares; /* the run may ask for normal equations */
     bool are_equations_exact;
     int gradient_evaluations; /* that exact gradients count as; 0 if there are none to ask for */
-    int constraint_count;     /* as in UnitBox */
+    int constraint_count;     /* these four as in UnitBox */
     const bool *is_equality;
+    int extreme_count;
+    Fidelity fidelity;
     int start_count;
     const double *starts; /* points to evaluate first, one after another */
     const PsoParameters *pso;
@@ -50,7 +54,7 @@ typedef struct MethodBatch {
     double *sums;
 
     int gradient_count;
-    const double *gradient_points;
+    const double *gradient_points; /* see gradient_point_length */
     double *gradients; /* see gradients_length; by position, and 0 along an axis with levels */
 
     int64_t evaluations; /* of all three; over the size only if one derivative alone is */
@@ -63,6 +67,10 @@ typedef struct MethodFindings {
     bool is_exhausted;   /* every point has been evaluated, so it cannot go on */
     bool was_found_once; /* none of several independent searches has come there too */
     const bool *is_flat; /* by axis: the cost does not depend on it there. NULL if none is known */
+    bool is_unpolished;
+    bool is_confirmed;    /* by several independent searches, and most of those that have ended */
+    int optimum_count;    /* while its costs are estimates: the best of the points at which its */
+    const double *optima; /* searches have ended, in no order */
 } MethodFindings;
 
 /* The size and the stop rules of a job that does not give them. */
@@ -79,10 +87,14 @@ typedef struct Method {
     bool splits_batches;       /* it can give less than a whole batch, to fit a budget */
     bool uses_derivatives;     /* it asks for gradients and normal equations where it may */
     bool repairs_inequalities; /* its points are moved onto broken inequalities; see repair.h */
+    bool samples_rows;         /* unless swarm.coarse_to_fine says otherwise */
     bool searches_magnitudes;  /* see transform_open */
 
     /* The least particles that it keeps whatever the size of a batch. May be NULL. */
     int (*fewest_particles)(int dimension);
+
+    /* Whether it can meet equalities by their values, without repair. May be NULL. */
+    bool (*meets_equalities)(int dimension, int constraint_count);
 
     /* Starts a run, which lasts until the setup's `memory` is freed. */
     int (*open)(const MethodSetup *setup, void **state, starling_error *error);
@@ -93,8 +105,10 @@ typedef struct Method {
     int (*tell)(void *state, const MethodBatch *batch, starling_error *error);
 
     /* Called between a tell and an ask when the cost has changed a little, so that the scores so
-     * far no longer hold. `best` was the best point. */
-    int (*forget)(void *state, const double *best, starling_error *error);
+     * far no longer hold. It goes on from `best`, which `is_own` if it was its own best point. */
+    int (*forget)(void *state, const double *best, bool is_own, starling_error *error);
+    /* Called between a tell and an ask, to say what the costs are from now on. May be NULL. */
+    void (*set_accuracy)(void *state, Accuracy accuracy);
     /* The result's `stop` if the method's own stop rule holds, or NULL. It can still go on. */
     const char *(*settled)(const void *state);
     /* Lasts until the next tell. May be NULL. */
@@ -109,6 +123,11 @@ typedef struct Method {
 
 extern const Method AUTO_METHOD, CLASSIC_METHOD, MATLAB_METHOD;
 
+/* Polishes the point that `forget` gives it, as `auto` would, and has then settled. On estimates it
+ * settles as soon as it has learnt the curvature. After a `forget` with its own point it goes on,
+ * and keeps that. No job names it. */
+extern const Method POLISH_METHOD;
+
 /* Ends with NULL. Checkpoints store a method's place here, so a new one goes last. */
 extern const Method *const METHODS[];
 
@@ -118,10 +137,33 @@ static inline int most_gradients(int size, int each)
     return size / each + 1;
 }
 
-/* The numbers in the gradients at one point: that of the cost, and then that of each constraint. */
+/* The numbers that ask for the gradients at one point: its position, and then a width for each
+ * extreme. Those, the blurs and the ranges are as in eval/request.h. */
+static inline size_t gradient_point_length(const UnitBox *box)
+{
+    return (size_t)box->dimension + (size_t)box->extreme_count;
+}
+
+/* What follows the gradients at one point if there are extremes. The first two have a number for
+ * the cost and for each constraint. */
+typedef struct SoftValues {
+    double *values, *blurs, *ranges;
+} SoftValues;
+
+static inline SoftValues soft_values(const UnitBox *box, double *gradients)
+{
+    const ptrdiff_t functions = 1 + box->constraint_count;
+    double *values = gradients + functions * box->dimension;
+    return (SoftValues){values, values + functions, values + 2 * functions};
+}
+
+/* The numbers in the gradients at one point: that of the cost, that of each constraint, and any
+ * SoftValues. */
 static inline size_t gradients_length(const UnitBox *box)
 {
-    return (size_t)(1 + box->constraint_count) * (size_t)box->dimension;
+    const size_t functions = 1 + (size_t)box->constraint_count;
+    return functions * (size_t)box->dimension +
+           (box->extreme_count ? 2 * functions + (size_t)box->extreme_count : 0);
 }
 
 /* The unit box of a run with this setup, in its `memory`. NULL if there is no memory. */

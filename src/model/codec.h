@@ -18,10 +18,17 @@ typedef struct Codec {
     bool is_reading;
     size_t at;                   /* of a reader */
     bool is_damaged;             /* a reader ran out of bytes, or met a value that cannot be */
-    bool is_before_format_3;     /* of the file that a reader reads */
+    int old_format;              /* of the file that a reader reads; 0 for the present one */
+    bool lacks_sampling;         /* the file that a reader reads has no state of row sampling */
     bool has_lost_search;        /* a reader has passed over a method's state that it cannot use */
     const double *lower, *upper; /* of each coordinate, for a reader of points */
 } Codec;
+
+/* Whether the bytes have what was added in this `format`. */
+static inline bool codec_has_format(const Codec *codec, int format)
+{
+    return !codec->old_format || codec->old_format >= format;
+}
 
 /* Writes or reads `length` bytes as they are. */
 void codec_bytes(Codec *codec, void *bytes, size_t length);

@@ -75,6 +75,11 @@ static inline bool total_is_tallied(const Total *total)
     return total->reduction >= STARLING_TOP_MEAN;
 }
 
+static inline bool total_is_extreme(const Total *total)
+{
+    return total->reduction == STARLING_MIN || total->reduction == STARLING_MAX;
+}
+
 /* Whether it depends on the value of some rank: any of those but a histogram. */
 static inline bool total_is_ranked(const Total *total)
 {
@@ -145,6 +150,15 @@ typedef struct Cost {
 static inline double cost_sign(const Cost *cost)
 {
     return cost->maximize ? -1 : 1;
+}
+
+/* The number of its totals that are a maximum or a minimum. */
+static inline int cost_extremes(const Cost *cost)
+{
+    int count = 0;
+    for (int i = 0; i < cost->total_count; i++)
+        count += total_is_extreme(&cost->totals[i]);
+    return count;
 }
 
 /* Whether it has nothing to evaluate, and only names `also_columns` for a pool to hold. */

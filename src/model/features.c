@@ -44,32 +44,13 @@ static int check_cost(const Cost *cost, bool has_rows, starling_error *error)
     return 0;
 }
 
-static int check_sampling(const Features *features, starling_error *error)
+static int check_sampling(const Cost *cost, bool has_rows, starling_error *error)
 {
-    const Cost *cost = features->cost;
-    if (features->placement)
-        return BAD_INPUT(error,
-                         "swarm.coarse_to_fine needs all the rows on each device, and cannot go "
-                         "with memory.placement \"%s\"",
-                         features->placement);
-    if (features->has_spread_rows)
-        return BAD_INPUT(error, "swarm.coarse_to_fine needs all the rows on each device; set "
-                                "memory.placement to \"replicate\"");
-    if (!cost)
-        return 0;
-    if (!features->has_rows)
+    if (!has_rows)
         return BAD_INPUT(error, "swarm.coarse_to_fine needs \"rows\"");
-    if (features->has_runs)
-        return BAD_INPUT(error, "swarm.coarse_to_fine cannot go with several swarm.runs");
     if (cost->cuda || cost->plugin)
-        return BAD_INPUT(error,
-                         "swarm.coarse_to_fine is for sums and means, not a kernel or a plugin");
-    for (const Total *total = cost->totals; total < cost->totals + cost->total_count; total++)
-        if (total->reduction > STARLING_MEAN)
-            return BAD_INPUT(error,
-                             "swarm.coarse_to_fine is for sums and means, and a sample would miss "
-                             "the %s of cost.totals.%s",
-                             REDUCTION_NAMES[total->reduction], total->name);
+        return BAD_INPUT(error, "swarm.coarse_to_fine cannot go with a kernel or a plugin, which "
+                                "reads the rows itself");
     return 0;
 }
 
@@ -83,5 +64,5 @@ int features_check(const Features *features, starling_error *error)
                          "memory.placement is \"%s\", but a kernel or a plugin needs all the rows "
                          "on each device",
                          features->placement);
-    return features->samples_rows ? check_sampling(features, error) : 0;
+    return cost && features->samples_rows ? check_sampling(cost, features->has_rows, error) : 0;
 }

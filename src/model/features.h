@@ -9,10 +9,8 @@
 typedef struct Features {
     const Cost *cost;
     bool has_rows;         /* known with the cost */
-    bool samples_rows;     /* swarm.coarse_to_fine */
-    bool has_runs;         /* more than one in swarm.runs */
+    bool samples_rows;     /* swarm.coarse_to_fine is true */
     const char *placement; /* memory.placement, if it asks for shards or a stream */
-    bool has_spread_rows;  /* as they were placed, some device lacks some rows */
 } Features;
 
 /* Fails with STARLING_BAD_INPUT at the first two features that do not go together. */

@@ -70,9 +70,12 @@ static Coordinate coordinate_of(const Axis *axis, Precision precision)
     if (axis->scale != SCALE_LINEAR)
         return (Coordinate){.resolution = (rounding + DBL_EPSILON * fabs(axis->start)) / axis->span,
                             .origin = -1};
+    const bool is_full_turn = axis->variable->kind == VARIABLE_REAL &&
+                              (fabs(axis->span / (2 * M_PI) - 1) < 1e-5 || axis->span == 360);
     return (Coordinate){.relative = rounding,
                         .origin = -axis->start / axis->span,
-                        .periodic = axis->variable->kind == VARIABLE_PERIODIC};
+                        .periodic = axis->variable->kind == VARIABLE_PERIODIC,
+                        .period_tests = is_full_turn ? PERIOD_TESTS : 0};
 }
 
 /* The answer is likely near the start of a variable without bounds. It may be near zero in a wide
@@ -102,7 +105,8 @@ int transform_open(Transform *transform, const Cost *cost, const Layout *layout,
                              0,
                              calloc_in(memory, most, sizeof(Axis)),
                              calloc_in(memory, most, sizeof(Coordinate)),
-                             calloc_in(memory, 1, (size_t)point_bytes(layout))};
+                             calloc_in(memory, 1, (size_t)point_bytes(layout)),
+                             .is_linear = true};
     TRY(allocations_status(memory, error));
     point_pack(layout, cost, NULL, transform->blank);
     for (const Variable *v = cost->variables; v < cost->variables + cost->variable_count; v++) {
@@ -112,14 +116,24 @@ int transform_open(Transform *transform, const Cost *cost, const Layout *layout,
                 continue;
             transform->coordinates[transform->dimension] = coordinate_of(&axis, layout->precision);
             set_focus(&axis, cost, &transform->coordinates[transform->dimension]);
+            transform->is_linear &= axis.scale == SCALE_LINEAR;
             transform->axes[transform->dimension++] = axis;
         }
     }
     return 0;
 }
 
+/* The sum may round to just below the upper bound. */
+static inline double linear_value_at(const Axis *axis, double position)
+{
+    return position >= 1 ? axis->upper
+                         : clamp(axis->start + position * axis->span, axis->lower, axis->upper);
+}
+
 static double value_at(const Axis *axis, double position)
 {
+    if (axis->scale == SCALE_LINEAR)
+        return linear_value_at(axis, position);
     if (axis->scale == SCALE_LEVELS) {
         const double level = fmin(floor(position * axis->span), axis->span - 1);
         return axis->variable->values ? axis->variable->values[(int)level] : axis->lower + level;
@@ -127,10 +141,8 @@ static double value_at(const Axis *axis, double position)
     if (position <= 0 || position >= 1)
         return position <= 0 ? axis->lower : axis->upper;
     const double scaled = axis->start + position * axis->span;
-    return clamp(axis->scale == SCALE_LINEAR ? scaled
-                 : axis->scale == SCALE_LOG  ? exp(scaled)
-                                             : axis->unit * sinh(scaled),
-                 axis->lower, axis->upper);
+    return clamp(axis->scale == SCALE_LOG ? exp(scaled) : axis->unit * sinh(scaled), axis->lower,
+                 axis->upper);
 }
 
 static double set_value(const Transform *transform, int coordinate, double value, void *point)
@@ -156,9 +168,25 @@ static void set_order(const Transform *transform, const Variable *variable, cons
         set_value(transform, variable->offset + place, items[place], point);
 }
 
+static void set_linear_axes(const Transform *transform, const double *unit, void *point)
+{
+    const Axis *axes = transform->axes;
+    const int count = transform->dimension;
+    if (transform->layout->precision == FLOAT32)
+        for (int i = 0; i < count; i++)
+            ((float *)point)[axes[i].coordinate] = (float)linear_value_at(&axes[i], unit[i]);
+    else
+        for (int i = 0; i < count; i++)
+            ((double *)point)[axes[i].coordinate] = linear_value_at(&axes[i], unit[i]);
+}
+
 void transform_from_box(const Transform *transform, const double *unit, void *point)
 {
     memcpy(point, transform->blank, (size_t)point_bytes(transform->layout));
+    if (transform->is_linear) {
+        set_linear_axes(transform, unit, point);
+        return;
+    }
     for (int axis = 0; axis < transform->dimension; axis++) {
         const Axis *own = &transform->axes[axis];
         if (own->scale != SCALE_ORDER)

@@ -16,6 +16,7 @@ typedef struct Transform {
     Axis *axes;
     Coordinate *coordinates; /* by axis */
     void *blank;             /* a point with the fixed values, and the others at mid-range */
+    bool is_linear;          /* every axis is */
 } Transform;
 
 /* Borrows the cost and the layout, and takes its arrays from `memory`. With `by_magnitudes` more

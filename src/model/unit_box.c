@@ -34,7 +34,7 @@ static void snap_permutation(int count, double *positions)
 
 void unit_snap_point(const UnitBox *box, double *point)
 {
-    for (int i = 0; i < box->dimension; i++) {
+    for (int i = 0; !box->is_continuous && i < box->dimension; i++) {
         const Coordinate *coordinate = &box->coordinates[i];
         if (coordinate->is_permuted) {
             snap_permutation((int)coordinate->levels, point + i);

@@ -13,6 +13,8 @@
 /* The finest likely scale of a variable is its unit halved so often. */
 enum { FINE_HALVINGS = 20 };
 
+enum { PERIOD_TESTS = 3 };
+
 /* All zeros describe a real variable that is kept in float64. */
 typedef struct Coordinate {
     /* Two positions differ to the cost if they are resolution + relative * |position - origin|
@@ -23,11 +25,33 @@ typedef struct Coordinate {
      * very near, and how often the range must be halved to come down to the finest likely scale. */
     double focus;
     int halvings;
+    /* If its range is a full turn, it may be periodic without saying so. That may be tested so many
+     * more times. */
+    int period_tests;
     bool periodic; /* 1 is the same as 0 */
     /* It is one of `levels` coordinates in a row that make a permutation. Each stands for an item,
      * and the items come in the order of their positions. */
     bool is_permuted;
 } Coordinate;
+
+/* What a method's costs are. Checkpoints store these numbers. */
+typedef enum Fidelity {
+    FIDELITY_WHOLE = 0, /* the cost itself */
+    FIDELITY_COARSE =
+        1,             /* an estimate to explore, on which a polish need not make sure of its end */
+    FIDELITY_FINE = 2, /* an estimate on which a polish learns the curvature, for the next */
+    FIDELITY_FINAL = 3 /* the cost itself, after that: a polish saves its evaluations */
+} Fidelity;
+
+typedef struct Accuracy {
+    Fidelity fidelity;
+    double resolution; /* of estimates: costs that differ by less are alike. 0 if it is not known */
+} Accuracy;
+
+static inline bool is_estimate(Accuracy accuracy)
+{
+    return accuracy.fidelity == FIDELITY_COARSE || accuracy.fidelity == FIDELITY_FINE;
+}
 
 typedef struct UnitBox {
     int dimension;
@@ -36,6 +60,9 @@ typedef struct UnitBox {
      * less. */
     int constraint_count;
     const bool *is_equality;
+    int extreme_count;  /* the maxima and minima that a gradient can make soft; see method.h */
+    bool is_continuous; /* it is known that no coordinate has levels */
+    Accuracy accuracy;
     StarlingPhiloxKeys keys;
     Coordinate coordinates[];
 } UnitBox;

@@ -111,7 +111,8 @@ static const FieldRule BENCH[] = {
     {"results.*", "skipped", .kinds = TEXT},
     {"results.*",
      "iteration_seconds iteration_seconds_low iteration_seconds_high evaluations_per_second "
-     "peak_bytes balance seeds best_cost median_cost worst_cost reached seconds_to_target",
+     "peak_bytes balance seeds best_cost median_cost worst_cost reached seconds_to_target "
+     "seconds_to_end",
      .kinds = NUMBER_OR_NULL},
     {0}};
 

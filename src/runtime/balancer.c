@@ -19,6 +19,8 @@ static const double LEAST_GAIN = 0.01, DRIFT = 0.1;
 enum { FIRST_PROBE_INTERVAL = 2 };
 static const double PROBE_SHARE = 0.05;
 
+static const double LATEST_BATCH_WEIGHT = 0.125;
+
 void balancer_start(Balancer *balancer, int devices, bool is_smooth)
 {
     *balancer = (Balancer){devices, is_smooth, .tolerance = LEAST_TOLERANCE};
@@ -184,8 +186,29 @@ static void add_probes(Balancer *balancer)
     }
 }
 
+static bool is_too_quick(const Balancer *balancer)
+{
+    return balancer->batch_seconds < balancer->least_seconds;
+}
+
+void balancer_guess(const Balancer *balancer, int64_t total, int64_t *shares)
+{
+    if (is_too_quick(balancer)) {
+        memset(shares, 0, balancer->devices * sizeof *shares);
+        shares[0] = total;
+    } else if (total == balancer->total) {
+        memcpy(shares, balancer->steady, balancer->devices * sizeof *shares);
+    } else {
+        apportion(balancer, total, shares);
+    }
+}
+
 void balancer_split(Balancer *balancer, int64_t total)
 {
+    if (is_too_quick(balancer)) {
+        balancer_guess(balancer, total, balancer->shares);
+        return;
+    }
     if (total != balancer->total) {
         balancer->total = total;
         balancer->fastest = (FastestSplit){0};
@@ -214,10 +237,14 @@ static void measure(DeviceSpeed *speed, double pace)
 
 void balancer_record(Balancer *balancer, const double *seconds)
 {
-    double round_seconds = 0;
-    for (int i = 0; i < balancer->devices; i++)
-        round_seconds = fmax(round_seconds, balancer->shares[i] ? seconds[i] : 0);
+    const bool was_divided = !is_too_quick(balancer);
+    double round_seconds = 0, all_seconds = 0;
     for (int i = 0; i < balancer->devices; i++) {
+        round_seconds = fmax(round_seconds, balancer->shares[i] ? seconds[i] : 0);
+        all_seconds += balancer->shares[i] ? seconds[i] : 0;
+    }
+    balancer->batch_seconds += LATEST_BATCH_WEIGHT * (all_seconds - balancer->batch_seconds);
+    for (int i = 0; was_divided && i < balancer->devices; i++) {
         DeviceSpeed *speed = &balancer->speeds[i];
         if (!balancer->shares[i]) {
             speed->idle_rounds++;

@@ -8,7 +8,8 @@
  * - Where times rise in steps, no split may be even. After a few changes that gain nothing it goes
  *   back to the fastest split that it saw, and holds it until the devices' speeds change.
  * - A device too slow to deserve any work is given one item now and then, a probe, so it can
- * recover. */
+ *   recover.
+ * - Batches that are mostly latency may all go to one device. */
 #ifndef STARLING_RUNTIME_BALANCER_H
 #define STARLING_RUNTIME_BALANCER_H
 
@@ -35,6 +36,10 @@ typedef struct FastestSplit {
 typedef struct Balancer {
     int devices;
     bool is_smooth; /* round shares are no faster than others */
+    /* While all the devices together have lately spent less on a batch, one gets all of it. Set it
+     * after balancer_start, which leaves it 0. */
+    double least_seconds;
+    double batch_seconds;
     int64_t total;
     int64_t steady[MOST_RANKS]; /* the split, without probes */
     int64_t shares[MOST_RANKS]; /* the latest split */
@@ -48,6 +53,9 @@ void balancer_start(Balancer *balancer, int devices, bool is_smooth);
 
 /* Splits `total` items into `shares`. Call it before each batch. */
 void balancer_split(Balancer *balancer, int64_t total);
+
+/* Writes the `shares` for a batch whose times will not be recorded. */
+void balancer_guess(const Balancer *balancer, int64_t total, int64_t *shares);
 
 /* Takes each device's `seconds` for the latest split. Those with no share are ignored. */
 void balancer_record(Balancer *balancer, const double *seconds);

@@ -45,8 +45,9 @@ static int apply_stop_rules(Search *search, starling_error *error)
     const Forecast next = forecast(search);
     const char *const reasons[] = {
         search->cut_short,
-        options->limits ? limits_observe(&search->limits, options->limits, outcome, next.rows)
-                        : NULL,
+        options->limits
+            ? limits_observe(&search->limits, options->limits, outcome, next.is_provisional)
+            : NULL,
         search->state.stall_verdict, next.stop,
         stop_reason(&options->stop, spent(search, next), next.least)};
     for (int i = 0; !outcome->stop && i < COUNT_OF(reasons); i++)
@@ -61,15 +62,15 @@ static int take_burst(Search *search, starling_error *error)
     Evaluator *evaluator = search->evaluator;
     const Burst *burst = &search->burst;
     const Outcome *outcome = search->state.outcome;
-    const bool is_on_sample = forecast(search).rows;
+    const Forecast next = forecast(search);
     TRY(cluster_tell(evaluator->cluster, clock_seconds() - search->start, error));
     const double now = evaluator->cluster->headers[0].value;
     double seconds = now - outcome->seconds;
-    state_take(&search->state, burst, now, is_on_sample);
+    state_take(&search->state, burst, now, next.is_provisional);
     if (!burst->steps)
         return 0;
     if (evaluator->functions->note_iteration)
-        evaluator->functions->note_iteration(evaluator, seconds, !is_on_sample);
+        evaluator->functions->note_iteration(evaluator, seconds, !next.rows);
     search->partial_seconds += seconds;
     if (burst->is_partial)
         return 0;
@@ -152,8 +153,9 @@ static int poll_interruption(void *context, bool *must_stop, starling_error *err
     const bool is_long = now - search->asked_at >= PATIENCE_SECONDS;
     if (is_long && now - search->noticed_at >= PATIENCE_SECONDS && evaluator->functions->announce) {
         search->noticed_at = now;
-        search->is_told_to_stop |=
-            evaluator->functions->announce(evaluator, "moving points onto the constraints");
+        search->is_told_to_stop |= evaluator->functions->announce(
+            evaluator, search->state.outcome->stop ? "polishing the best point on all the rows"
+                                                   : "moving points onto the constraints");
     }
     bool is_late = is_long && (seconds >= options->stop.seconds ||
                                (options->limits && own_seconds > options->limits->seconds));
@@ -227,19 +229,35 @@ int search_summarize(const Search *search, Outcome *outcome, starling_error *err
     return solver->functions->summarize ? solver->functions->summarize(solver, outcome, error) : 0;
 }
 
+/* A search that has run out of counts or of progress is in no hurry, so what it has found on a
+ * subset is polished, unless that is interrupted. */
+static int close_on_all_rows(Search *search, starling_error *error)
+{
+    Solver *solver = search->solver;
+    const Outcome *outcome = search->state.outcome;
+    bool is_hurried = strcmp(outcome->stop, "iterations") != 0 &&
+                      strcmp(outcome->stop, "evaluations") != 0 &&
+                      strcmp(outcome->stop, "stall_iterations") != 0;
+    search->asked_at = clock_seconds();
+    for (bool is_closed = false; !is_closed;) {
+        if (!is_hurried)
+            TRY(poll_interruption(search, &is_hurried, error));
+        plan_burst(search, outcome->iteration, 1);
+        TRY(solver->functions->close(solver, !is_hurried, &search->burst, &is_closed, error));
+        TRY(take_burst(search, error));
+    }
+    return 0;
+}
+
 /* The checkpoint is saved first, as the rest may take long and a batch system's limit may be near.
  * If that fails, search_finish tries again. */
 static int conclude(Search *search, starling_error *error)
 {
-    Solver *solver = search->solver;
     Outcome *outcome = search->state.outcome;
     TRY(checkpoint_take_last(&search->checkpoint, error));
     checkpoint_save(&search->checkpoint, &(starling_error){0});
-    if (forecast(search).rows && !search->state.stall_verdict) {
-        plan_burst(search, outcome->iteration, 1);
-        TRY(solver->functions->refine(solver, &search->burst, error));
-        TRY(take_burst(search, error));
-    }
+    if (forecast(search).rows && strcmp(outcome->stop, "target") != 0)
+        TRY(close_on_all_rows(search, error));
     return search_summarize(search, outcome, error);
 }
 
@@ -291,7 +309,7 @@ static int check_stored_best(Search *search, bool *holds, starling_error *error)
     outcome->best = NO_SCORE;
     outcome->trace.count = 0;
     stall_restart(&state->stall, outcome->iteration);
-    return search->solver->functions->forget(search->solver, &search->burst, error);
+    return search->solver->functions->forget(search->solver, NULL, &search->burst, error);
 }
 
 /* The checkpoint's search may have ended already, by the present rules. */
@@ -333,8 +351,10 @@ int search_open(Search *search, Evaluator *evaluator, SearchOptions *options, Ob
                              .memory = &search->memory,
                              .interruption = {poll_interruption, search}},
                     &search->solver, error));
-    if (has_equality(evaluator, true) && !options->method->uses_derivatives &&
-        !options->equality_tolerance)
+    if (has_equality(evaluator, true) && !options->equality_tolerance &&
+        !(options->method->meets_equalities &&
+          options->method->meets_equalities(evaluator->layout->dimension,
+                                            evaluator->relation_count)))
         text_add(&outcome->warnings,
                  "points cannot be moved onto an equality that reads a total, so the search may "
                  "end at a feasible point that is not the best. Set a wide "

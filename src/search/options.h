@@ -10,6 +10,9 @@ typedef enum Output { OUTPUT_HISTORY, OUTPUT_CHECKPOINT, OUTPUT_REPORT, OUTPUTS 
 /* "output.history" and so on. */
 extern const char *const OUTPUT_KEYS[OUTPUTS];
 
+/* swarm.coarse_to_fine. Without it, the method and the number of rows decide. */
+typedef enum Sampling { SAMPLING_OFF, SAMPLING_ON, SAMPLING_BY_DEFAULT } Sampling;
+
 typedef struct SearchOptions {
     const Method *method;
     int size, runs; /* the size is that of each run */
@@ -19,7 +22,8 @@ typedef struct SearchOptions {
     double *starts; /* points of `start_dimension` values, one after another */
     int start_count, start_dimension;
     double equality_tolerance; /* 0 for the precision's own */
-    bool prune, coarse_to_fine;
+    bool prune;
+    Sampling sampling;
 
     StopRules stop;
     bool stops_itself;             /* the job has no `stop`, so the method's own rule applies too */

@@ -48,6 +48,9 @@ static inline int64_t outcome_whole_iteration(const Outcome *outcome)
 /* The outcome as an entry of its trace. Its point has `dimension` coordinates. */
 TraceEntry outcome_as_entry(const Outcome *outcome, int dimension);
 
+/* Gives the outcome `count` runs, with room for their points and otherwise zeros. */
+int outcome_add_runs(Outcome *outcome, int count, const Layout *layout, starling_error *error);
+
 /* Frees what the outcome holds. */
 void outcome_free(Outcome *outcome);
 

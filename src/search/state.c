@@ -34,7 +34,7 @@ static void take_step(SearchState *state, const Burst *burst, int step, bool is_
         if (entry)
             *entry = outcome_as_entry(outcome, state->layout->dimension);
     }
-    /* A search that stalls on a sample gets a larger sample, and does not stop. */
+    /* What has been gained on a subset may yet be progress. */
     if (is_provisional)
         state->stall.stop_rules.reference_iteration = outcome->iteration;
     state->stall_verdict =
@@ -64,7 +64,7 @@ void state_serialize(SearchState *state, Codec *codec)
 {
     Outcome *outcome = state->outcome;
     codec_count(codec, &outcome->iteration, MOST_COUNTED);
-    if (!codec->is_before_format_3)
+    if (codec_has_format(codec, 3))
         codec_flag(codec, &outcome->is_partial);
     codec_count(codec, &outcome->evaluations, MOST_COUNTED);
     codec_count(codec, &outcome->nonfinite, MOST_COUNTED);

@@ -23,8 +23,8 @@ typedef struct SearchState {
 int state_open(SearchState *state, const Layout *layout, const SearchOptions *options,
                Outcome *outcome, starling_error *error);
 
-/* Takes the steps of a burst that ended `seconds` after the search began. If they were made on a
- * sample of the rows, they are `provisional`, and no stall is counted. */
+/* Takes the steps of a burst that ended `seconds` after the search began. While they are
+ * provisional, as in Forecast, no stall is counted. */
 void state_take(SearchState *state, const Burst *burst, double seconds, bool is_provisional);
 
 /* Writes or reads the state between two bursts. */

@@ -36,6 +36,7 @@ DOUBLE_ENTRY(starling_merge)
 DOUBLE_ENTRY(starling_recount)
 DOUBLE_ENTRY(starling_count_selected)
 DOUBLE_ENTRY(starling_gather)
+DOUBLE_ENTRY(starling_pick)
 #else
 DOUBLE_ENTRY(starling_evaluate)
 DOUBLE_ENTRY(starling_step)

@@ -63,6 +63,13 @@ template <class Type> Type atomicAdd(Type *address, Type value)
     return before;
 }
 
+template <class Type> Type atomicMax(Type *address, Type value)
+{
+    const Type old = *address;
+    *address = value > old ? value : old;
+    return old;
+}
+
 template <class Type> Type atomicMin(Type *address, Type value)
 {
     Type before = *address;

@@ -273,3 +273,22 @@ def test_a_bad_constraint_is_refused(project, constraint, words):
     write_with_totals(project)
     message = project.refusal("--set", f"constraints.1={json.dumps(constraint)}")
     assert "constraints[1]" in message and words in message
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "count", "warns"),
+    [("auto", 300, False), ("auto", 301, True), ("classic", 2, True)],
+)
+def test_an_equality_on_a_total_is_warned_of_without_sqp(project, algorithm, count, warns):
+    code = """void terms(const real *x, const Row *row, Terms *out) { out->sum = x[0] * row->y; }
+              double finish(const real *x, const Totals *total) { return x[1] * x[1]; }"""
+    project.job(
+        variables=vector(count),
+        rows=project.rows(y=np.ones(3)),
+        cost={"code": code, "totals": {"sum": {"reduce": "sum"}}},
+        constraints=["sum == 1"],
+        swarm={"algorithm": algorithm, "seed": 1},
+        stop={"iterations": 0},
+    )
+    result = project.call("run", "job.json", "--json", status=[0, 5]).json
+    assert ("an equality that reads a total" in str(result["warnings"])) == warns

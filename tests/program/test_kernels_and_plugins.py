@@ -167,7 +167,7 @@ def test_a_bad_plugin_is_refused(project, keys, words):
         ("memory.placement=shard", "needs all the rows on each device"),
         ("cost.least_squares=true", "cannot go with a kernel or a plugin"),
         ("cost.expression=x", "exactly one of"),
-        ("swarm.coarse_to_fine=true", "sums and means"),
+        ("swarm.coarse_to_fine=true", "reads the rows itself"),
         ("cost.cuda.shared_bytes=900000", "from 0 to 232448"),
     ],
 )

@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 from mpi_ranks import PROGRAM, RUN, needs_mpi, ranks, write_fit
-from project import answer, scalars, vector
+from project import answer, scalars, slow, vector
+from sampled_jobs import JOBS, decay_columns
 from searches import record, unbroken, write_search
 
 pytestmark = needs_mpi
@@ -47,9 +48,23 @@ def test_without_rows_and_with_a_fresh_seed(project):
     assert sum(device["evaluations"] for device in result["devices"]) == result["evaluations"]
 
 
-def test_coarse_to_fine(project):
-    write_fit(project, swarm={"size": 37, "seed": 1, "coarse_to_fine": True})
-    assert answer(ranks(project, [], []).json) == answer(project.run())
+@pytest.mark.parametrize(
+    ("name", "placement"),
+    [("small where", "replicate"), ("max", "shard"), slow("long bottom mean", "stream")],
+)
+def test_ranks_sample_the_rows_that_one_process_does(project, name, placement):
+    JOBS[name](project)
+    words = ["--set", f"memory.placement={placement}", "--set", "devices=cpu/1"]
+    assert answer(ranks(project, words, words).json) == answer(project.run())
+
+
+def test_ranks_prune_their_shards(project):
+    write_fit(project)
+    project.rows(**decay_columns(300_001))
+    words = ["--set", "memory.placement=shard"]
+    result = ranks(project, words, words).json
+    assert answer(result) == answer(project.run(cost__prune=False))
+    assert result["rows"]["share_read"] < 0.95
 
 
 def test_ranks_stop_together_by_the_clock(project):

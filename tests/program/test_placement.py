@@ -98,12 +98,6 @@ def test_replicas_come_from_a_peer_where_they_can(double, devices, refuses_peers
     assert answer(result) == answer(double.run())
 
 
-def test_coarse_to_fine_needs_replicas(project):
-    project.job(variables=scalars("a"), rows=project.rows(y=np.ones(9)), cost="a*y")
-    words = ("--set", "swarm.coarse_to_fine=true", "--set", "memory.placement=shard")
-    assert "needs all the rows on each device" in project.refusal(*words)
-
-
 GENERATORS = """
 void ramp(long long index, cplx *out)
 {

@@ -11,6 +11,8 @@ SAMPLES = ROOT / "tests" / "program" / "checkpoints"
 STORED_COSTS = {
     "1-auto": 0.19482569856344822,
     "1-fit": 23.659673659673643,
+    "1-large": 51374.267300752326,
+    "1-sampled": 31736.052079708486,
     "2-auto": 0.059740398249985116,
 }
 ON_DEVICES = ["classic", "classic-float32", "classic-rows", "auto-fit"]
@@ -143,14 +145,15 @@ def test_another_kind_of_device_is_warned_of(double):
 @pytest.mark.parametrize("sample", sorted(SAMPLES.glob("*.ckpt")), ids=lambda path: path.stem)
 def test_the_files_of_every_version_are_resumed(project, sample):
     """The costs round alike on every processor, so the bits must be those of an unbroken run.
-    Before format 3 `auto` was another search, whose best point and counts must be kept."""
+    Before format 3 `auto` was another search, whose best point and counts must be kept.
+    Before format 4 the rows were sampled in another way."""
     for path in SAMPLES.iterdir():
         shutil.copy(path, project.folder)
     shutil.copy(sample.with_suffix(".json"), project.folder / "job.json")
     stored = project.run("--resume")
     resumed = project.run("--resume", stop__iterations=40)
     whole = project.run(output=None, stop__iterations=40)
-    has_changed = sample.stem in ("1-auto", "1-fit", "2-auto")
+    has_changed = sample.stem in ("1-auto", "1-fit", "1-large", "2-auto")
     assert resumed["resumed_from"] == stored["iterations"] == 12
     assert has_changed == ("the search has changed" in str(stored["warnings"]))
     if has_changed:
@@ -159,5 +162,9 @@ def test_the_files_of_every_version_are_resumed(project, sample):
         assert resumed["best"]["cost"] <= stored["best"]["cost"]
         longer = project.run("--resume", stop__iterations=400)
         assert longer["best"]["cost"] <= whole["best"]["cost"] * (1 + 1e-9) + 1e-15
+    elif sample.stem == "1-sampled":
+        assert stored["best"]["cost"] <= STORED_COSTS[sample.stem]
+        assert resumed["best"]["cost"] == project.eval(*resumed["best"]["x"])["cost"]
+        assert resumed["best"]["cost"] == pytest.approx(whole["best"]["cost"], rel=1e-2)
     else:
         assert answer(resumed) == answer(whole)

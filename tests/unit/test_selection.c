@@ -92,12 +92,13 @@ static void begin(int reduction, double fraction, bool may_bound)
                       .given_count = 1,
                       .row_bytes = 8};
     selector = selector_plan(&cost, &layout, rows);
-    selector.sizes[0] = rows;
+    static TotalValues values;
+    values = (TotalValues){true, {rows}, {fraction}, {1}};
     arena.error = &failure;
     assert_ok(cpu_open(&(DeviceName){PROCESSOR_CPU, .size = 1}, &arena.device, &failure));
     selector_take_memory(&selector, 1, &arena);
     assert_ok(arena.status);
-    selector_begin(&selector, 1, may_bound);
+    selector_begin(&selector, &values, 1, may_bound);
     row_readings = 0;
 }
 

@@ -11,8 +11,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A size is skipped if one iteration would take this many times the limit. */
+/* A size is not timed if one iteration would take this many times the limit. */
 enum { SLOWEST_OVER_LIMIT = 4 };
+
+/* The default limits. A search on a sample of the rows gets the time to end by itself. */
+static const double SECONDS = 0.5, SAMPLING_SECONDS = 5;
 
 typedef struct Sweep {
     Bench bench;
@@ -20,7 +23,7 @@ typedef struct Sweep {
     SearchOptions options;
     SearchOptions outputs; /* of which only the report is written */
     int seeds;
-    double seconds;
+    double seconds, sampling_seconds;
     starling_progress_function progress;
     void *context;
 } Sweep;
@@ -111,7 +114,8 @@ static int read_sweep(const starling_job *job, Sweep *sweep, starling_error *err
     if (json_at(job->root, "output.report"))
         TRY(job_search(job, true, &sweep->outputs, error));
     sweep->seeds = (int)json_number(node, "seeds", 5);
-    sweep->seconds = json_number(node, "seconds", 0.5);
+    sweep->seconds = json_number(node, "seconds", SECONDS);
+    sweep->sampling_seconds = json_number(node, "seconds", SAMPLING_SECONDS);
     sweep->options.stop.target = json_number(node, "target", sweep->options.stop.target);
     TRY(job_blame(job, read_sizes(json_at(node, "sizes"), &sweep->bench, error), error));
     TRY(read_sets(job, sweep, error));
@@ -137,31 +141,35 @@ static int measure(Sweep *sweep, Problem *problem, Cell *cell, starling_error *e
         options.start_count = (int)smaller(options.start_count, cell->size);
     problem->pool->listener = (Listener){pass_on, sweep};
     TRY(trial_estimate(problem, cell->size, &estimate, error));
+    const Observer observer = {.progress = pass_on, .progress_context = sweep};
+    const bool samples = trial_samples_rows(problem, &options);
+    options.stop.seconds = sweep->seconds;
     if (estimate > SLOWEST_OVER_LIMIT * sweep->seconds) {
         cell->estimate = estimate;
         snprintf(cell->skipped, sizeof cell->skipped,
-                 "an iteration would take about %s s; raise bench.seconds",
-                 number_text(ceil(10 * estimate) / 10).text);
-        return 0;
+                 "an iteration%s would take about %s s; raise bench.seconds",
+                 samples ? " on all the rows" : "", number_text(ceil(10 * estimate) / 10).text);
+    } else {
+        TRY(trial_time(problem, options, &observer, &cell->timing, error));
     }
-    const Observer observer = {.progress = pass_on, .progress_context = sweep};
-    options.stop.seconds = sweep->seconds;
-    TRY(trial_time(problem, options, &observer, &cell->timing, error));
-    cell->traces = calloc((size_t)sweep->seeds + 1, sizeof *cell->traces);
-    if (!cell->traces)
+    if (cell->estimate && !samples)
+        return 0;
+    cell->searches = calloc((size_t)sweep->seeds + 1, sizeof *cell->searches);
+    if (!cell->searches)
         return NO_MEMORY(error);
-    options.stop.seconds = fmin(sweep->seconds, sweep->options.stop.seconds);
+    options.stop.seconds =
+        fmin(samples ? sweep->sampling_seconds : sweep->seconds, sweep->options.stop.seconds);
     bool can_search = !job_check_size(&options, error);
     for (; can_search && cell->seeds < sweep->seeds && !sweep->bench.interrupted; options.seed++)
-        TRY(trial_search(problem, &options, &observer, &cell->traces[cell->seeds++], error));
+        TRY(trial_search(problem, &options, &observer, &cell->searches[cell->seeds++], error));
     return 0;
 }
 
 static void free_cell(Cell *cell)
 {
     for (int i = 0; i < cell->seeds; i++)
-        free(cell->traces[i].list);
-    free(cell->traces);
+        free(cell->searches[i].falls.list);
+    free(cell->searches);
 }
 
 /* A size that does not fit is a finding, and the sweep goes on. */
@@ -175,10 +183,13 @@ static int run_sweep(Sweep *sweep, Problem *problem, starling_error *error)
             Cell *cell = &bench->cells[bench->cell_count++];
             *cell = (Cell){.set = set, .size = bench->sizes[i]};
             int status = measure(sweep, problem, cell, error);
-            if (status == STARLING_NO_RESOURCE)
+            if (status == STARLING_NO_RESOURCE) {
+                free_cell(cell);
+                *cell = (Cell){.set = set, .size = bench->sizes[i]};
                 snprintf(cell->skipped, sizeof cell->skipped, "%.190s", error->message);
-            else if (status)
+            } else if (status) {
                 return status;
+            }
             if (bench->interrupted) {
                 free_cell(&bench->cells[--bench->cell_count]);
                 return 0;

@@ -16,10 +16,10 @@ typedef struct DeviceSet {
 typedef struct Cell {
     const DeviceSet *set;
     int size;
-    char skipped[200]; /* why it was not measured, or "" */
+    char skipped[200]; /* why it was not timed, or "" */
     double estimate;   /* of an iteration that was too slow to measure, or 0 */
     Timing timing;
-    Observations *traces; /* by seed */
+    SearchRecord *searches; /* by seed */
     int seeds;
 } Cell;
 

@@ -13,6 +13,7 @@ typedef struct Quality {
     double best, median, worst;
     int reached;
     double seconds; /* the median time to the target; infinite if under half the seeds reach it */
+    double end;     /* the same for the time to a search's own end */
 } Quality;
 
 static int compare(const void *a, const void *b)
@@ -22,24 +23,26 @@ static int compare(const void *a, const void *b)
 
 static Quality quality_of(const Cell *cell, double target)
 {
-    double costs[MOST_SEEDS], times[MOST_SEEDS];
-    const int seeds = *cell->skipped ? 0 : cell->seeds;
-    Quality quality = {INFINITY, INFINITY, INFINITY, 0, INFINITY};
+    double costs[MOST_SEEDS], times[MOST_SEEDS], ends[MOST_SEEDS];
+    const int seeds = cell->seeds;
+    Quality quality = {INFINITY, INFINITY, INFINITY, 0, INFINITY, INFINITY};
     if (!seeds)
         return quality;
     for (int i = 0; i < seeds; i++) {
-        const Observations *trace = &cell->traces[i];
+        const Observations *trace = &cell->searches[i].falls;
         int64_t first = 0;
         while (first < trace->count && trace->list[first].value > target)
             first++;
         costs[i] = trace->count ? trace->list[trace->count - 1].value : INFINITY;
         times[i] = first < trace->count ? trace->list[first].weight : INFINITY;
+        ends[i] = cell->searches[i].seconds;
         quality.reached += first < trace->count;
     }
     qsort(costs, (size_t)seeds, sizeof *costs, compare);
     qsort(times, (size_t)seeds, sizeof *times, compare);
-    return (Quality){costs[0], costs[(seeds - 1) / 2], costs[seeds - 1], quality.reached,
-                     times[(seeds - 1) / 2]};
+    qsort(ends, (size_t)seeds, sizeof *ends, compare);
+    return (Quality){costs[0],        costs[(seeds - 1) / 2], costs[seeds - 1],
+                     quality.reached, times[(seeds - 1) / 2], ends[(seeds - 1) / 2]};
 }
 
 static double target_of(const Bench *bench)
@@ -52,25 +55,41 @@ static double target_of(const Bench *bench)
     return best + TARGET_SLACK * fabs(best);
 }
 
-static void add_cell(cJSON *item, const Cell *cell, double target, double sign)
+static double rate_of(const Cell *cell)
 {
-    json_add_text(item, "devices", cell->set->name);
-    json_add_number(item, "size", cell->size);
-    if (*cell->skipped) {
-        json_add_text(item, "skipped", cell->skipped);
-        return;
-    }
+    return *cell->skipped ? 0 : cell->size / cell->timing.median;
+}
+
+static void add_timing(cJSON *item, const Cell *cell)
+{
     const Timing *timing = &cell->timing;
     json_add_number(item, "iteration_seconds", timing->median);
     json_add_number(item, "iteration_seconds_low", timing->low);
     json_add_number(item, "iteration_seconds_high", timing->high);
     json_add_number(item, "timed_iterations", (double)timing->iterations);
-    json_add_number(item, "evaluations_per_second", cell->size / timing->median);
+    json_add_number(item, "evaluations_per_second", rate_of(cell));
     json_add_number(item, "peak_bytes", (double)timing->peak_bytes);
     json_add_number(item, "balance", timing->balance);
     cJSON *shares = json_add_list(item, "shares");
     for (int i = 0; i < cell->set->devices.count; i++)
         json_add_number(shares, NULL, (double)timing->shares[i]);
+}
+
+static bool is_measured(const Cell *cell)
+{
+    return !*cell->skipped || cell->seeds;
+}
+
+static void add_cell(cJSON *item, const Cell *cell, double target, double sign)
+{
+    json_add_text(item, "devices", cell->set->name);
+    json_add_number(item, "size", cell->size);
+    if (*cell->skipped)
+        json_add_text(item, "skipped", cell->skipped);
+    else
+        add_timing(item, cell);
+    if (!is_measured(cell))
+        return;
     const Quality quality = quality_of(cell, target);
     json_add_number(item, "seeds", cell->seeds);
     json_add_number(item, "best_cost", sign * quality.best);
@@ -78,6 +97,7 @@ static void add_cell(cJSON *item, const Cell *cell, double target, double sign)
     json_add_number(item, "worst_cost", sign * quality.worst);
     json_add_number(item, "reached", quality.reached);
     json_add_number(item, "seconds_to_target", quality.seconds);
+    json_add_number(item, "seconds_to_end", quality.end);
 }
 
 /* The most reliable cell, and among those the soonest. Where none reaches the target it is the
@@ -91,14 +111,14 @@ static bool is_better(const Cell *cell, const Cell *other, double target)
         return a.seconds < b.seconds;
     if (a.median != b.median)
         return a.median < b.median;
-    return cell->size / cell->timing.median > other->size / other->timing.median;
+    return rate_of(cell) > rate_of(other);
 }
 
 static void recommend(const Bench *bench, double target, cJSON *root)
 {
     const Cell *best = NULL;
     for (const Cell *cell = bench->cells; cell < bench->cells + bench->cell_count; cell++)
-        if (!*cell->skipped && (!best || is_better(cell, best, target)))
+        if (is_measured(cell) && (!best || is_better(cell, best, target)))
             best = cell;
     if (!best || (best->seeds && quality_of(best, target).best == INFINITY)) {
         json_add(root, "recommended", cJSON_CreateNull());

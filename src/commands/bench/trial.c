@@ -2,9 +2,12 @@
 
 #include "base/clock.h"
 #include "base/list.h"
+#include "eval/pool_evaluator.h"
+#include "search/solvers/solver.h"
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* Iterations that are not timed. Several devices need a few for the balancer to converge. */
 enum { WARM_UP_ALONE = 2, WARM_UP_TOGETHER = 5, FEWEST_TIMED = 3 };
@@ -37,7 +40,6 @@ static int time_growing_batches(Problem *problem, Request request, int size, dou
 
 int trial_estimate(Problem *problem, int size, double *seconds, starling_error *error)
 {
-
     const int64_t count = smaller(size, LARGEST_PROBE_BYTES / point_bytes(problem->layout) + 1);
     void *points = pack_points(problem->cost, problem->layout, NULL, count);
     double *costs = calloc((size_t)count, sizeof *costs);
@@ -115,7 +117,8 @@ int trial_time(Problem *problem, SearchOptions options, const Observer *observer
                        .warm_up = problem->deployment.count > 1 ? WARM_UP_TOGETHER : WARM_UP_ALONE};
     options.stop = stop_never();
     options.limits = NULL;
-    options.prune = options.coarse_to_fine = options.stops_itself = false;
+    options.prune = options.stops_itself = false;
+    options.sampling = SAMPLING_OFF;
     Outcome outcome;
     int status = problem_search(
         problem, &options, (Observer){has_enough, &watch, time_burst, &watch}, &outcome, error);
@@ -128,24 +131,39 @@ int trial_time(Problem *problem, SearchOptions options, const Observer *observer
     return status;
 }
 
-static void trace_burst(void *context, const Outcome *outcome, const double *costs, int steps,
-                        double seconds)
+bool trial_samples_rows(const Problem *problem, const SearchOptions *options)
 {
-    Observations *trace = context;
-    for (int step = 0; step < steps; step++)
-        if (costs[step] < (trace->count > 0 ? trace->list[trace->count - 1].value : INFINITY))
-            add_observation(trace,
-                            (Observation){costs[step],
-                                          outcome->seconds - seconds * (steps - 1 - step) / steps});
+    const Capabilities can =
+        pool_capabilities(problem->cost, problem->layout, problem->pool->cluster);
+    const int64_t least = solver_workload(options, problem->cost, can).subsets_from;
+    return least && deployment_rows(&problem->deployment) >= least;
 }
 
-int trial_search(Problem *problem, const SearchOptions *options, const Observer *observer,
-                 Observations *trace, starling_error *error)
+static void record_cost(Observations *falls, double cost, double seconds)
 {
-    Observer tracing = {observer->progress, observer->progress_context, trace_burst, trace};
+    if (cost < (falls->count > 0 ? falls->list[falls->count - 1].value : INFINITY))
+        add_observation(falls, (Observation){cost, seconds});
+}
+
+static void record_burst(void *context, const Outcome *outcome, const double *costs, int steps,
+                         double seconds)
+{
+    for (int step = 0; step < steps; step++)
+        record_cost(context, costs[step], outcome->seconds - seconds * (steps - 1 - step) / steps);
+}
+
+/* A search may gain after its last iteration, when it turns from a sample to all the rows. */
+int trial_search(Problem *problem, const SearchOptions *options, const Observer *observer,
+                 SearchRecord *search, starling_error *error)
+{
+    Observer recording = {observer->progress, observer->progress_context, record_burst,
+                          &search->falls};
     Outcome outcome;
     SearchOptions own = *options;
-    int status = problem_search(problem, &own, tracing, &outcome, error);
+    int status = problem_search(problem, &own, recording, &outcome, error);
+    if (!status && outcome.best.violation == 0)
+        record_cost(&search->falls, outcome.best.cost, outcome.seconds);
+    search->seconds = status || strcmp(outcome.stop, "seconds") == 0 ? INFINITY : outcome.seconds;
     outcome_free(&outcome);
-    return !status && trace->failed ? NO_MEMORY(error) : status;
+    return !status && search->falls.failed ? NO_MEMORY(error) : status;
 }

@@ -14,6 +14,11 @@ typedef struct Observations {
     bool failed;
 } Observations;
 
+typedef struct SearchRecord {
+    Observations falls; /* of the best cost, each with its time */
+    double seconds;     /* infinite if the time limit ended it */
+} SearchRecord;
+
 typedef struct Timing {
     double low, median, high; /* quartiles of the seconds an iteration */
     int64_t iterations, peak_bytes;
@@ -30,8 +35,11 @@ int trial_estimate(Problem *problem, int size, double *seconds, starling_error *
 int trial_time(Problem *problem, SearchOptions options, const Observer *observer, Timing *timing,
                starling_error *error);
 
-/* Searches, and records each fall of the best cost with its time. Free `trace->list`. */
+/* Whether a search explores on a subset of the rows. Call trial_estimate first. */
+bool trial_samples_rows(const Problem *problem, const SearchOptions *options);
+
+/* Free `search->falls.list`. */
 int trial_search(Problem *problem, const SearchOptions *options, const Observer *observer,
-                 Observations *trace, starling_error *error);
+                 SearchRecord *search, starling_error *error);
 
 #endif

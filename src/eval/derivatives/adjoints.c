@@ -25,6 +25,8 @@ void adjoints_take_memory(Program *program)
     launch->given = arena_take(&program->fixed, count * pair_bytes(layout), DEVICE_MEMORY);
     launch->found =
         arena_take(&program->fixed, count * (pair_bytes(layout) + slot_bytes), DEVICE_MEMORY);
+    program->found_adjoints =
+        arena_take(&program->fixed, count * pair_bytes(layout), VISIBLE_MEMORY);
 }
 
 int adjoints_open(Adjoints *adjoints, const Layout *layout, const void *points, int count,
@@ -55,9 +57,10 @@ static int evaluate_on_first(ActiveDevice *active, void *context, starling_error
         TRY(device_copy(program->device, launch.given, adjoint_totals(all, first),
                         launch.count * bytes, error));
         TRY(program->device->backend->differentiate(active->code, &launch, error));
-        TRY(device_wait(program->device, error));
-        TRY(device_copy(program->device, adjoint_values(all, first), launch.found,
+        TRY(device_copy(program->device, program->found_adjoints, launch.found,
                         launch.count * bytes, error));
+        TRY(device_wait(program->device, error));
+        memcpy(adjoint_values(all, first), program->found_adjoints, (size_t)(launch.count * bytes));
     }
     return 0;
 }

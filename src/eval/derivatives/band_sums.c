@@ -14,9 +14,10 @@ ItemSizes band_sums_sizes(const Layout *layout, RowKernel kernel)
 {
     const int64_t input_bytes = (int64_t)layout->input_pitch * real_bytes(layout->precision);
     if (kernel == ROWS_GRADIENT)
-        return (ItemSizes){input_bytes, layout->total_count * (int64_t)sizeof(StarlingWeights),
-                           .sum_count = starling_gradient_length(
-                               layout->inputs, layout->derivatives.ordered_totals)};
+        return (ItemSizes){
+            point_bytes(layout), layout->total_count * (int64_t)sizeof(StarlingWeights),
+            layout->is_prepared ? input_bytes : 0,
+            starling_gradient_length(layout->inputs, layout->derivatives.ordered_totals)};
     ItemSizes sizes = {jacobian_points(layout) * point_bytes(layout),
                        jacobian_table_length(layout) * (int64_t)sizeof(int),
                        .sum_count = jacobian_products(layout)};
@@ -36,17 +37,16 @@ int64_t band_sums_evaluations(const BandSums *items, const Layout *layout, Range
     return count;
 }
 
-/* Of one item's sums. A sample can have more bands than all the rows have. */
-static int64_t sum_bytes(const Program *program, ItemSizes sizes)
+/* Of one item's sums over so many `bands`. */
+static int64_t sum_bytes(ItemSizes sizes, int bands)
 {
-    return smaller(view_most_places(&program->shard->view), STARLING_MOST_BANDS) * sizes.sum_count *
-           (int64_t)sizeof(double);
+    return bands * sizes.sum_count * (int64_t)sizeof(double);
 }
 
-/* The items of a sub-batch. It is the same on every device with that view. */
-static int64_t capacity_for(const Program *program, ItemSizes sizes)
+/* The items of a sub-batch. It is the same on every device. */
+static int64_t capacity_for(ItemSizes sizes, int bands)
 {
-    const int64_t each = sum_bytes(program, sizes) + sizes.input_bytes + sizes.prepared_bytes;
+    const int64_t each = sum_bytes(sizes, bands) + sizes.input_bytes + sizes.prepared_bytes;
     return larger(smaller(SUB_BATCH_BYTES / each, LARGEST_CAPACITY), 1);
 }
 
@@ -77,11 +77,12 @@ void band_sums_take_memory(Program *program)
         if (kernel == ROWS_JACOBIAN ? !layout->has_residuals : !layout->derivatives.has_gradient)
             continue;
         const ItemSizes sizes = band_sums_sizes(layout, (RowKernel)kernel);
-        const int64_t count = capacity_for(program, sizes);
+        /* A subset may have any number of bands. */
+        const int64_t count = capacity_for(sizes, 1), most = sum_bytes(sizes, STARLING_MOST_BANDS);
         inputs = larger(inputs, count * sizes.input_bytes);
         parameters = larger(parameters, count * sizes.parameter_bytes);
         prepared = larger(prepared, count * sizes.prepared_bytes);
-        sums = larger(sums, count * sum_bytes(program, sizes));
+        sums = larger(sums, larger(smaller(SUB_BATCH_BYTES, count * most), most));
     }
     if (!sums)
         return;
@@ -91,7 +92,7 @@ void band_sums_take_memory(Program *program)
     own->prepared = prepared ? arena_take(arena, prepared, DEVICE_MEMORY) : own->inputs;
     own->launch.parameters = arena_take(arena, parameters, DEVICE_MEMORY);
     own->launch.sums = arena_take(arena, sums, DEVICE_MEMORY);
-    own->host_sums = arena_take(arena, sums, HOST_MEMORY);
+    own->host_sums = arena_take(arena, sums, VISIBLE_MEMORY);
     if (layout->derivatives.has_jacobian ||
         (layout->derivatives.has_gradient && !has_product_gradient(layout)))
         take_thread_scratch(program);
@@ -107,8 +108,9 @@ static int launch_on_bands(Program *program, const Summing *summing, Bands bands
     StarlingRowLaunch launch = {program->scan.views[batch->request->rows],
                                 own->inputs,
                                 sizes.prepared_bytes ? own->prepared : own->inputs,
-                                .sizes = program->scan.sizes[batch->request->rows],
-                                .count = batch->count * jacobian_points(program->layout),
+                                .sizes = program->scan.launch.sizes,
+                                .count = batch->count *
+                                         (int)(sizes.input_bytes / point_bytes(program->layout)),
                                 .first_band = bands.first,
                                 .sums = own->launch};
     TRY(device_copy(program->device, own->inputs,
@@ -125,7 +127,7 @@ static int launch_on_bands(Program *program, const Summing *summing, Bands bands
     program->usage->rows_read +=
         (double)rows *
         (double)band_sums_evaluations(items, program->layout, (Range){batch->first, batch->count});
-    return device_wait(program->device, error);
+    return 0;
 }
 
 /* Writes the sums of the device's bands at their places in the lead's `host_sums`. */
@@ -140,9 +142,13 @@ static int sum_own_bands(ActiveDevice *active, void *context, starling_error *er
         return 0;
     TRY(device_clear(program->device, program->band_sums.launch.sums, bytes, error));
     TRY(launch_on_bands(program, summing, bands, error));
-    return device_copy(program->device,
-                       summing->batch.group->lead->band_sums.host_sums + bands.first * each,
-                       program->band_sums.launch.sums, bytes, error);
+    double *const own_sums = program->band_sums.host_sums + bands.first * each;
+    TRY(device_copy(program->device, own_sums, program->band_sums.launch.sums, bytes, error));
+    TRY(device_wait(program->device, error));
+    if (program != summing->batch.group->lead)
+        memcpy(summing->batch.group->lead->band_sums.host_sums + bands.first * each, own_sums,
+               (size_t)bytes);
+    return 0;
 }
 
 static void add_neighbours(StarlingNeighbours *all, const StarlingNeighbours *of_band, int band)
@@ -158,10 +164,11 @@ static void add_neighbours(StarlingNeighbours *all, const StarlingNeighbours *of
 }
 
 /* Adds one band's numbers for an item. Those after the first `added` are StarlingNeighbours. */
-static void add_band(double *sums, int number, const double *band, int64_t added, int64_t count)
+static void add_band(double *sums, int number, const double *band, double weight, int64_t added,
+                     int64_t count)
 {
     for (int64_t i = 0; i < added; i++)
-        sums[i] += band[i];
+        sums[i] += weight * band[i];
     for (int64_t i = added; i < count; i += sizeof(StarlingNeighbours) / sizeof *sums)
         add_neighbours((StarlingNeighbours *)(sums + i), (const StarlingNeighbours *)(band + i),
                        number);
@@ -172,7 +179,12 @@ int band_sums_evaluate(const DeviceGroup *group, const Request *request, const B
 {
     const Program *lead = group->lead;
     const ItemSizes sizes = band_sums_sizes(lead->layout, items->kernel);
-    const int64_t length = sizes.sum_count, capacity = capacity_for(lead, sizes);
+    const int bands = lead->scan.views[request->rows].bands;
+    const int64_t length = sizes.sum_count, capacity = capacity_for(sizes, bands);
+    /* The gradient's kernel weighs a subset's bands itself, since each total has its own weights.
+     */
+    const double *weights =
+        items->kernel == ROWS_JACOBIAN ? lead->subsets[request->rows].host_weights : NULL;
     const int64_t added = items->kernel == ROWS_GRADIENT ? lead->layout->inputs + 1 : length;
     for (int64_t done = 0; done < range.count; done += capacity) {
         const int count = (int)smaller(capacity, range.count - done);
@@ -182,9 +194,10 @@ int band_sums_evaluate(const DeviceGroup *group, const Request *request, const B
         TRY(group_run(group, sum_own_bands, &summing, error));
         TRY(group_gather_bands(group, band_sums, count * length, error));
         memset(sums, 0, count * length * sizeof *sums);
-        for (int band = 0; band < lead->scan.views[request->rows].bands; band++)
+        for (int band = 0; band < bands; band++)
             for (int64_t i = 0; i < count; i++, band_sums += length)
-                add_band(sums + i * length, band, band_sums, added, length);
+                add_band(sums + i * length, band, band_sums, weights ? weights[band] : 1, added,
+                         length);
     }
     return 0;
 }

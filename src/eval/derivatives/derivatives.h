@@ -4,8 +4,13 @@
 
 #include "eval/problem.h"
 
-/* Writes the request's `gradients`. It is in gradients.c. */
-int gradients_evaluate(Problem *problem, const Request *request, starling_error *error);
+/* Whether gradients_evaluate needs the totals at the points. These two are in gradients.c. */
+bool gradients_need_totals(const Problem *problem, const Gradients *wanted);
+
+/* Writes the request's `gradients`. It overwrites the `totals` and the `levels` at their points,
+ * which are as in a request, or NULL if it needs none. */
+int gradients_evaluate(Problem *problem, const Request *request, double *totals, Levels *levels,
+                       starling_error *error);
 
 /* Writes the request's `normal_equations`. It is in normal_equations.c. */
 int normal_equations_evaluate(Problem *problem, const Request *request, starling_error *error);

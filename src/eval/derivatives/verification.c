@@ -63,7 +63,8 @@ static int compare(const Comparison *comparison, int of, int count, const double
 {
     const Precision precision = comparison->problem->layout->precision;
     double traced[COMPARED_POINTS], least = INFINITY, most = -INFINITY;
-    const Gradients wanted = {count, of, comparison->points, comparison->gradients, traced};
+    const Gradients wanted = {count,           of, 1, comparison->points, comparison->gradients,
+                              .values = traced};
     TRY(problem_evaluate(comparison->problem,
                          &(Request){.is_uncounted = true, .is_untimed = true, .gradients = &wanted},
                          error));

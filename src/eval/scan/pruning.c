@@ -30,13 +30,12 @@ bool pruning_is_possible(const Program *program)
     for (int i = 0; i < cost->total_count; i++)
         if (total_is_tallied(&cost->totals[i]) && !cost->totals[i].rising)
             return false;
-    return cost->prune && !program->shard->is_spread &&
-           (cost->least_squares || cost->nonnegative || rising_total(cost));
+    return cost->prune && (cost->least_squares || cost->nonnegative || rising_total(cost));
 }
 
 void pruning_take_memory(Program *program)
 {
-    const int64_t bytes = view_most_places(&program->shard->view) * (int64_t)sizeof(int);
+    const int64_t bytes = view_places(&program->shard->view) * (int64_t)sizeof(int);
     if (!pruning_is_possible(program))
         return;
     program->pruning.order = arena_take(&program->fixed, bytes, DEVICE_MEMORY);
@@ -72,29 +71,79 @@ static int reverse_bits(int value, int range)
     return reversed;
 }
 
-/* In bit-reversed order every stage is spread evenly over the data, however that is sorted. */
+/* Of the chunks first to end - 1, in runs of `length`, appends the runs that lead or the others. In
+ * bit-reversed order every stage is spread evenly over the data, however that is sorted. */
+static int *append_runs(const Program *program, int first, int end, int length, bool leading,
+                        int *order)
+{
+    const int runs = first < end ? (int)divide_up(end - first, length) : 0;
+    const int range = (int)power_of_two_above(runs);
+    for (int i = 0; runs && i < range; i++) {
+        const int start = first + length * (leading ? i : reverse_bits(i, range));
+        const int stop = (int)smaller(start + length, end);
+        bool leads = false;
+        for (int chunk = start; chunk < stop; chunk++)
+            leads |= must_lead(program, chunk);
+        for (int chunk = start; leads == leading && chunk < stop; chunk++)
+            *order++ = chunk;
+    }
+    return order;
+}
+
+/* Streamed chunks stay in whole slabs, and come last, since they take the longest. */
 int pruning_choose_order(Program *program, starling_error *error)
 {
-
-    const int chunks = program->shard->view.chunks, range = (int)power_of_two_above(chunks);
-    const StarlingView *view = &program->shard->view;
-    const int places = view->bands * view->band_chunks;
-    int *order = program->pruning.host_order, *rank = order + places, placed = 0;
-    memset(rank, 0, places * sizeof *rank);
-    for (int chunk = 0; chunk < chunks; chunk++)
-        if (must_lead(program, chunk))
-            order[placed++] = chunk;
-    program->pruning.leading = placed;
-    for (int i = 0; i < range; i++) {
-        int chunk = reverse_bits(i, range);
-        if (chunk < chunks && !must_lead(program, chunk))
-            order[placed++] = chunk;
+    Pruning *pruning = &program->pruning;
+    const Shard *shard = program->shard;
+    const StarlingView *view = &shard->view;
+    const int first = band_chunk(view, shard->bands.first),
+              end = band_chunk(view, shard->bands.end);
+    const int places = view_places(view);
+    int *order = pruning->host_order, *next = order, *rank = order + places;
+    for (int leading = 1; leading >= 0; leading--) {
+        pruning->own_leading = (int)(next - order);
+        next = append_runs(program, first, shard->held_end, 1, leading, next);
+        next = append_runs(program, shard->held_end, end, shard->slab_chunks, leading, next);
     }
-    for (int i = 0; i < chunks; i++)
+    memset(rank, 0, places * sizeof *rank);
+    for (int i = 0; i < end - first; i++)
         rank[order[i] % view->band_chunks * view->bands + order[i] / view->band_chunks] = i;
+    if (shard->is_spread && first < end)
+        TRY(device_copy(program->device, pruning->order, order,
+                        (end - first) * (int64_t)sizeof *order, error));
+    return device_copy(program->device, pruning->places, rank, places * (int64_t)sizeof *rank,
+                       error);
+}
 
-    return device_copy(program->device, program->pruning.places, rank,
-                       places * (int64_t)sizeof *rank, error);
+static double least_stage_of(const Program *program)
+{
+    const StarlingView *view = &program->shard->view;
+    const double gain =
+        program->active->code->tuning.products.uses_tensor_cores ? TENSOR_CORE_GAIN : 1;
+    return LEAST_STAGE_WORK[program->device->name.processor] * gain * view->chunks /
+           ((double)view->rows * term_work(program->layout));
+}
+
+/* With spread rows all the devices go through the same stages, and each has a part of the work. */
+int pruning_agree(Deployment *deployment, starling_error *error)
+{
+    Cluster *cluster = deployment->plan.row_cluster;
+    double leading = 0, least_stage = 0;
+    for (int i = 0; i < deployment->count; i++) {
+        Program *program = deployment->active[i].work;
+        leading += program->pruning.leading = program->pruning.own_leading;
+        least_stage += program->pruning.least_stage = least_stage_of(program);
+    }
+    if (cluster) {
+        TRY(cluster_sum(cluster, &leading, error));
+        TRY(cluster_sum(cluster, &least_stage, error));
+    }
+    for (int i = 0; deployment_is_spread(deployment) && i < deployment->count; i++) {
+        Program *program = deployment->active[i].work;
+        program->pruning.leading = (int)leading;
+        program->pruning.least_stage = least_stage;
+    }
+    return 0;
 }
 
 /* This depends on the whole request and not on a device's part, so that the same points are pruned
@@ -102,10 +151,7 @@ int pruning_choose_order(Program *program, starling_error *error)
 int pruning_stage_end(const Program *program, const Request *request, int start)
 {
     const int chunks = program->shard->view.chunks;
-    double chunk_work = (double)request->count * (double)program->shard->view.rows / chunks *
-                        term_work(program->layout);
-    chunk_work /= program->active->code->tuning.products.uses_tensor_cores ? TENSOR_CORE_GAIN : 1;
-    double fewest = fmax(LEAST_STAGE_WORK[program->device->name.processor] / chunk_work, 1);
+    const double fewest = fmax(program->pruning.least_stage / (double)request->count, 1);
     for (int i = 0; i < COUNT_OF(STAGE_ENDS); i++) {
         int end = program->pruning.leading +
                   (int)ceil(STAGE_ENDS[i] * (chunks - program->pruning.leading));
@@ -122,7 +168,22 @@ bool pruning_applies(const Program *program, const Request *request)
            pruning_stage_end(program, request, 0) < program->shard->view.chunks;
 }
 
-int pruning_order_bands(Program *program, Bands bands, int *first, int *last, starling_error *error)
+int pruning_own_place(const Program *program, int place)
+{
+    const Pruning *pruning = &program->pruning;
+    const Shard *shard = program->shard;
+    const int own =
+        band_chunk(&shard->view, shard->bands.end) - band_chunk(&shard->view, shard->bands.first);
+    if (!shard->is_spread || !place)
+        return place;
+    return pruning->own_leading +
+           (int)divide_up((int64_t)(place - pruning->leading) * (own - pruning->own_leading),
+                          larger(shard->view.chunks - pruning->leading, 1));
+}
+
+/* Gives a replica's device the order of the chunks in `bands`, unless it has that. It changes
+ * `*first` and `*last`, a stage's places in the order of all the chunks, to places in that. */
+static int order_bands(Program *program, Bands bands, int *first, int *last, starling_error *error)
 {
     Pruning *pruning = &program->pruning;
     const StarlingView *view = &program->shard->view;
@@ -143,6 +204,18 @@ int pruning_order_bands(Program *program, Bands bands, int *first, int *last, st
         TRY(device_copy(program->device, pruning->order, own, count * (int64_t)sizeof *own, error));
     pruning->ordered = bands;
     return 0;
+}
+
+int pruning_scan_stage(Program *program, const Pass *pass, Bands bands, int *chunks,
+                       starling_error *error)
+{
+    int first = pruning_own_place(program, pass->first),
+        last = pruning_own_place(program, pass->last);
+    if (!program->shard->is_spread)
+        TRY(order_bands(program, bands, &first, &last, error));
+    *chunks = last - first;
+    return run_on_places(program, ROWS_SCAN, &program->scan.launch, program->pruning.host_order,
+                         first, last, error);
 }
 
 /* A maximum over no rows yet is minus infinity, of which `finish` may make anything. */

@@ -4,7 +4,10 @@
  * cost: the terms are never negative, or the cost rises with a maximum or a top mean and every
  * other total is already complete. A point whose bound reaches the cost that it had to beat is
  * pruned. The others are merged in the usual order, so they get the bits that they would have had
- * anyway. */
+ * anyway.
+ *
+ * A stage is some places in an order of all the chunks. With spread rows each device has an order
+ * of its own chunks instead, and reads the same share of that. */
 #ifndef STARLING_EVAL_SCAN_PRUNING_H
 #define STARLING_EVAL_SCAN_PRUNING_H
 
@@ -12,10 +15,12 @@
 
 typedef struct Pruning {
     int *order;      /* on the device: the chunks of `ordered`, in the order of reading */
-    int *places;     /* on the device: each chunk's place in the order of all the chunks */
-    int *host_order; /* the order of all the chunks, and as much room again */
+    int *places;     /* on the device: each chunk's place in `host_order` */
+    int *host_order; /* the order of all the chunks or of the shard's, and as much room again */
     Bands ordered;
-    int leading; /* the chunks to read before any bound holds */
+    int own_leading;    /* of those, the chunks to read before any bound holds */
+    int leading;        /* the same among all the chunks */
+    double least_stage; /* the chunks times points that pay for a stage */
 
     int *survivors; /* on the host: the points that go on to the next stage */
     double *bounds; /* by point: the latest lower bound */
@@ -34,16 +39,21 @@ void pruning_take_scratch(Program *program);
  * chunk's counts. */
 int pruning_choose_order(Program *program, starling_error *error);
 
+/* Call this next, on the caller's thread of every rank, for a deployment whose work is programs. */
+int pruning_agree(Deployment *deployment, starling_error *error);
+
 /* Whether `request` has costs to beat, and enough work for more than one stage. */
 bool pruning_applies(const Program *program, const Request *request);
 
 /* The place in the order where the stage that begins at `start` ends. */
 int pruning_stage_end(const Program *program, const Request *request, int start);
 
-/* Gives the device the order of the chunks in `bands`, unless it has that. It changes `*first` and
- * `*last`, a stage's places in the order of all the chunks, to places in the device's. */
-int pruning_order_bands(Program *program, Bands bands, int *first, int *last,
-                        starling_error *error);
+/* Where a stage that ends at `place` ends in the program's `host_order`. */
+int pruning_own_place(const Program *program, int place);
+
+/* Scans the chunks of a pass's stage that are in `bands`, and gives how many they are. */
+int pruning_scan_stage(Program *program, const Pass *pass, Bands bands, int *chunks,
+                       starling_error *error);
 
 /* Takes the `result` of a sub-batch's `point` after a stage, and says whether it may still win.
  * Fails if its bound has fallen, against what the job declares. */

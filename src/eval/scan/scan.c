@@ -17,10 +17,9 @@ void scan_take_memory(Program *program)
 {
     Scan *scan = &program->scan;
     Arena *arena = &program->fixed;
-    const int64_t chunks = view_most_places(&program->shard->view);
+    const int64_t chunks = larger(program->shard->view.chunks, MOST_SUBSET_CHUNKS);
     scan->views[ALL_ROWS] = program->shard->view;
-    for (int rows = 0; rows < ROW_SETS; rows++)
-        scan->sizes[rows] = arena_take(arena, total_bytes(program), DEVICE_MEMORY);
+    scan->launch.sizes = arena_take(arena, total_bytes(program), DEVICE_MEMORY);
     scan->launch.selected = arena_take(arena, chunks * total_bytes(program), VISIBLE_MEMORY);
     scan->launch.negative_seen = arena_take(arena, sizeof(int), VISIBLE_MEMORY);
     products_take_memory(program);
@@ -31,7 +30,8 @@ void scan_take_scratch(Program *program)
     const Layout *layout = program->layout;
 
     StarlingRowLaunch *launch = &program->scan.launch;
-    const int64_t chunks = shard_chunk_places(program->shard);
+    const int64_t chunks = larger(shard_chunk_places(program->shard),
+                                  subsets_are_wanted(program) ? MOST_SUBSET_CHUNKS : 0);
     const int64_t bands = shard_shares_rows(program->shard) ? program->shard->view.bands : 0;
     const int64_t input_bytes = (int64_t)layout->input_pitch * real_bytes(layout->precision);
     launch->points = program->points;
@@ -68,7 +68,6 @@ static void set_view(Program *program, const Pass *pass)
 {
     Scan *scan = &program->scan;
     scan->launch.view = scan->views[pass->batch->request->rows];
-    scan->launch.sizes = scan->sizes[pass->batch->request->rows];
     scan->launch.partials = pass->is_stage ? scan->partials : NULL;
     scan->launch.order = pass->is_ordered ? program->pruning.order : NULL;
     scan->launch.rank = pass->is_ordered ? program->pruning.places : NULL;
@@ -83,11 +82,10 @@ static int read_rows(Program *program, const Pass *pass, Bands bands, starling_e
             (double)pass->count * (double)(band_row(view, bands.end) - band_row(view, bands.first));
         return run_on_bands(program, ROWS_SCAN, launch, bands, error);
     }
-    int first = pass->first, last = pass->last;
-    TRY(pruning_order_bands(program, bands, &first, &last, error));
-    program->usage->rows_read +=
-        (double)pass->count * (double)view->rows * (last - first) / view->chunks;
-    return run_on_held_chunks(program, ROWS_SCAN, launch, first, last, error);
+    int chunks = 0;
+    TRY(pruning_scan_stage(program, pass, bands, &chunks, error));
+    program->usage->rows_read += (double)pass->count * (double)view->rows * chunks / view->chunks;
+    return 0;
 }
 
 int scan_read(Program *program, const Pass *pass, Bands bands, starling_error *error)
@@ -121,7 +119,7 @@ static int merge(Program *program, const Pass *pass, int part, starling_error *e
                         numbers * (int64_t)sizeof(double), error));
     }
     launch->merge = part;
-    launch->last = pass->last;
+    launch->last = pass->is_ordered ? pruning_own_place(program, pass->last) : pass->last;
     launch->lanes = (int)power_of_two_above(launch->view.bands);
     TRY(program_run(program, ROWS_MERGE, launch, error));
     TRY(device_wait(program->device, error));

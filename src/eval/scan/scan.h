@@ -11,8 +11,8 @@
 typedef struct Scan {
     StarlingRowLaunch launch; /* kept from one kernel to the next */
     StarlingView views[ROW_SETS];
-    double *sizes[ROW_SETS]; /* on the device: the rows that each total selects */
-    double *partials;        /* these two as in the launch, which does not always have them */
+    TotalValues values[ROW_SETS];
+    double *partials; /* these two as in the launch, which does not always have them */
     int *active;
 } Scan;
 

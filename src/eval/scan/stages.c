@@ -76,6 +76,7 @@ static int keep_survivors(Program *lead, Pass *stage, starling_error *error)
 
 static int evaluate_in_stages(Program *lead, const SubBatch *batch, starling_error *error)
 {
+    const Request *request = batch->request;
     const bool is_tallied = lead->layout->tally_words;
     const int chunks = lead->scan.views[batch->request->rows].chunks;
     Pass stage = {batch,
@@ -88,7 +89,9 @@ static int evaluate_in_stages(Program *lead, const SubBatch *batch, starling_err
     for (int point = 0; stage.is_ordered && point < stage.count; point++)
         lead->pruning.bounds[point] = -INFINITY;
     if (is_tallied) {
-        selector_begin(&lead->tallies.selector, stage.count, stage.is_ordered);
+        selector_begin(&lead->tallies.selector,
+                       request->values ? request->values : &lead->scan.values[request->rows],
+                       stage.count, stage.is_ordered);
         TRY(take_tallies(&stage, READ_ROWS, error));
         stage.windows = lead->tallies.selector.windows;
     }

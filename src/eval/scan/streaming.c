@@ -18,11 +18,23 @@ void streaming_take_memory(Program *program)
     }
 }
 
-int run_on_held_chunks(Program *program, RowKernel kernel, StarlingRowLaunch *launch, int first,
-                       int last, starling_error *error)
+/* The subset that a view is of, or NULL. */
+static const SubsetBuffers *subset_of(const Program *program, const StarlingView *view)
 {
+    for (int set = SMALL_SUBSET; view->band_ends && set < ROW_SETS; set++)
+        if (program->subsets[set].band_ends == view->band_ends)
+            return &program->subsets[set];
+    return NULL;
+}
+
+/* At places first to last - 1 of the launch's order. */
+static int run_on_held_chunks(Program *program, RowKernel kernel, StarlingRowLaunch *launch,
+                              int first, int last, starling_error *error)
+{
+    const SubsetBuffers *subset = subset_of(program, &launch->view);
     for (int i = 0; i < program->layout->column_count; i++)
-        launch->columns[i] = (const unsigned char *)program->active->origins[i].device;
+        launch->columns[i] = (const unsigned char *)(subset ? subset->copy.columns[i]
+                                                            : program->active->origins[i].device);
     launch->first = first;
     launch->last = last;
     return first < last ? program_run(program, kernel, launch, error) : 0;
@@ -63,7 +75,7 @@ int run_on_bands(Program *program, RowKernel kernel, StarlingRowLaunch *launch, 
     const Shard *shard = program->shard;
     const int first = band_chunk(&launch->view, bands.first);
     const int end = band_chunk(&launch->view, bands.end);
-    if (!shard->slab_chunks || shard->held_end == end)
+    if (launch->view.band_ends || !shard->slab_chunks || shard->held_end == end)
         return run_on_held_chunks(program, kernel, launch, first, end, error);
     const int slabs = (int)divide_up(end - shard->held_end, shard->slab_chunks);
     /* The held chunks that are read between slabs. */
@@ -76,5 +88,30 @@ int run_on_bands(Program *program, RowKernel kernel, StarlingRowLaunch *launch, 
         launch->last = (int)smaller(launch->first + shard->slab_chunks, end);
         TRY(run_on_slab(program, kernel, launch, slab % 2, error));
     }
+    return 0;
+}
+
+/* Streamed chunks that follow each other share a slab. */
+int run_on_places(Program *program, RowKernel kernel, StarlingRowLaunch *launch,
+                  const int *host_order, int first, int last, starling_error *error)
+{
+    const Shard *shard = program->shard;
+    const int *order = launch->order;
+    if (!shard->slab_chunks)
+        return run_on_held_chunks(program, kernel, launch, first, last, error);
+    for (int slab = 0, end; first < last; first = end) {
+        const int chunk = host_order[first];
+        const bool is_held = chunk < shard->held_end;
+        for (end = first + 1; end < last && (is_held ? host_order[end] < shard->held_end
+                                                     : host_order[end] == chunk + end - first &&
+                                                           end - first < shard->slab_chunks);)
+            end++;
+        launch->order = is_held ? order : NULL;
+        launch->first = chunk;
+        launch->last = chunk + end - first;
+        TRY(is_held ? run_on_held_chunks(program, kernel, launch, first, end, error)
+                    : run_on_slab(program, kernel, launch, slab++ % 2, error));
+    }
+    launch->order = order;
     return 0;
 }

@@ -13,13 +13,14 @@ typedef struct Streaming {
 /* Takes the part's memory. */
 void streaming_take_memory(Program *program);
 
-/* Runs `kernel` on `bands` of the launch's view. With spread rows those must be the shard's own. It
- * sets the launch's columns and chunks. */
+/* Runs `kernel` on `bands` of the launch's view. Unless that is a subset, with spread rows they
+ * must be the shard's own. It sets the launch's columns and chunks. */
 int run_on_bands(Program *program, RowKernel kernel, StarlingRowLaunch *launch, Bands bands,
                  starling_error *error);
 
-/* The same for places first to last - 1 of the launch's order, all of which the device holds. */
-int run_on_held_chunks(Program *program, RowKernel kernel, StarlingRowLaunch *launch, int first,
-                       int last, starling_error *error);
+/* The same for places first to last - 1 of the launch's order. If the shard is streamed,
+ * `host_order` is a copy of that. */
+int run_on_places(Program *program, RowKernel kernel, StarlingRowLaunch *launch,
+                  const int *host_order, int first, int last, starling_error *error);
 
 #endif

@@ -1,5 +1,7 @@
 #include "eval/select/radix_select.h"
 
+#include "eval/select/quickselect.h"
+
 #include <float.h>
 #include <math.h>
 #include <string.h>
@@ -123,7 +125,7 @@ double selection_margin(double fraction, double sampled)
 /* A product such as 0.07 * 100 is a hair above the whole number that was meant. */
 static void choose_rank(Selection *selection)
 {
-    const double size = (double)selection->size, fraction = selection->total->fraction;
+    const double size = (double)selection->size, fraction = selection->fraction;
     if (selection->total->reduction != STARLING_QUANTILE) {
         selection->rank = larger((int64_t)ceil(fraction * size * (1 - 2 * DBL_EPSILON)), 1);
         return;
@@ -188,30 +190,6 @@ static void narrow_on_sample(Selection *selection, const Tally *tally)
     if (selection->window.shift && inside * (double)selection->size <= (double)selection->capacity)
         selection->window.keep =
             lower.is_beyond || !selection->sampled ? selection->window.low : lower.low;
-}
-
-/* Hoare's selection: moves the `rank` highest of `count` keys to the front, the lowest of them
- * last.
- */
-static void select_highest(int64_t *keys, int64_t count, int64_t rank)
-{
-    for (int64_t first = 0, last = count - 1; first < last;) {
-        const int64_t pivot = keys[rank - 1];
-        int64_t low = first, high = last;
-        while (low <= high) {
-            while (keys[low] > pivot)
-                low++;
-            while (keys[high] < pivot)
-                high--;
-            if (low > high)
-                break;
-            const int64_t moved = keys[low];
-            keys[low++] = keys[high];
-            keys[high--] = moved;
-        }
-        first = high < rank - 1 ? low : first;
-        last = low > rank - 1 ? high : last;
-    }
 }
 
 /* As NumPy's default, which also decides the rounding. */

@@ -13,6 +13,7 @@
 struct Selection {
     const Total *total;
     int64_t size, capacity; /* the values that there are, and that can be kept */
+    double fraction;        /* of those */
     Reading wants;
     StarlingWindow window;
     double value;       /* once it wants nothing; before that, a lower bound */
@@ -38,7 +39,7 @@ StarlingWindow window_over_all(Precision precision);
 double selection_margin(double fraction, double sampled);
 
 /* Chooses the rank and the first window. The selection comes with its `total`, `size`, `capacity`,
- * `may_bound` and the precision of `sum`, and is otherwise zero. */
+ * `fraction`, `may_bound` and the precision of `sum`, and is otherwise zero. */
 void selection_begin(Selection *selection, bool has_sample);
 
 /* Takes the tally, in `words`, of the reading that it wanted, and then wants another or has its

@@ -64,23 +64,25 @@ static double *given_of(const Selector *selector, int point)
     return selector->given + (int64_t)point * selector->layout->given_count;
 }
 
-void selector_begin(Selector *selector, int count, bool may_bound)
+void selector_begin(Selector *selector, const TotalValues *values, int count, bool may_bound)
 {
     const Layout *layout = selector->layout;
+    selector->values = values;
     selector->count = count;
     selector->readings = 0;
     memset(selector->given, 0, (size_t)count * layout->given_count * sizeof *selector->given);
     for (int i = 0; i < layout->total_count; i++) {
         const Total *total = &selector->cost->totals[i];
         Selection selection = {total,
-                               (int64_t)selector->sizes[i],
+                               (int64_t)values->sizes[i],
                                selector->capacity,
+                               values->fractions[i],
                                total->bins ? READ_ROWS : READ_NOTHING,
                                window_over_all(layout->precision),
                                .may_bound = may_bound,
                                .sum.precision = layout->precision};
         if (total_is_ranked(total))
-            selection_begin(&selection, selector->stride);
+            selection_begin(&selection, values->has_sample && selector->stride);
         for (int point = 0; point < count; point++)
             *selection_of(selector, point, i) = selection;
     }
@@ -136,11 +138,12 @@ void selector_add(Selector *selector, const unsigned long long *words)
 }
 
 /* A histogram's own value is the number of values in its bins. */
-static void read_histogram(Selection *selection, const unsigned long long *words, double *bins)
+static void read_histogram(Selection *selection, const unsigned long long *words, double scale,
+                           double *bins)
 {
     selection->value = words[STARLING_NANS] ? NAN : 0;
     for (int bin = 0; bin < selection->total->bins; bin++)
-        selection->value += bins[bin] = (double)words[STARLING_FIRST_BIN + bin];
+        selection->value += bins[bin] = scale * (double)words[STARLING_FIRST_BIN + bin];
     selection->wants = READ_NOTHING;
 }
 
@@ -155,7 +158,8 @@ int selector_read(Selector *selector, Reading reading, starling_error *error)
             if (selection->wants != reading)
                 continue;
             if (selection->total->bins)
-                read_histogram(selection, words, given + selector->layout->first_bins[total]);
+                read_histogram(selection, words, selector->values->scales[total],
+                               given + selector->layout->first_bins[total]);
             else if (!selection_read(selection, words) || selector->readings > MOST_READINGS)
                 return BAD_INPUT(error,
                                  "cost.totals.%s: `terms` gave other values when it was run again "

@@ -23,10 +23,10 @@ typedef struct Selection Selection;
 typedef struct Selector {
     const Cost *cost;
     const Layout *layout;
-    int64_t stride;            /* rows for each one in the sample; 0 for no sample */
-    int capacity;              /* values kept for a point's total */
-    double sizes[MOST_TOTALS]; /* the rows that each total selects; set before the first use */
+    int64_t stride; /* rows for each one in the sample; 0 for no sample */
+    int capacity;   /* values kept for a point's total */
 
+    const TotalValues *values;
     int count; /* points */
     int readings;
     Selection *selections;     /* by point and total */
@@ -43,7 +43,7 @@ Selector selector_plan(const Cost *cost, const Layout *layout, int64_t rows);
 void selector_take_memory(Selector *selector, int64_t points, Arena *arena);
 
 /* Starts on `count` points. With `may_bound` the windows are set to suit selector_bound. */
-void selector_begin(Selector *selector, int count, bool may_bound);
+void selector_begin(Selector *selector, const TotalValues *values, int count, bool may_bound);
 
 /* Returns what to read next, and sets `windows` and `active` for that. */
 Reading selector_next(Selector *selector);

@@ -1,25 +1,19 @@
 #include "eval/program.h"
 
+#include "kernels/common/random.h"
+
+#include <stdlib.h>
+
 void tallies_take_memory(Program *program)
 {
-    const Layout *layout = program->layout;
     const ShardRows rows = shard_rows(program->shard);
     Tallies *own = &program->tallies;
-    StarlingTallies *tallies = &program->scan.launch.tallies;
-    Arena *arena = &program->fixed;
-    own->selector = selector_plan(program->cost, layout, program->shard->view.rows);
-    *tallies = (StarlingTallies){.capacity = own->selector.capacity,
-                                 .first_row = rows.first,
-                                 .stride = own->selector.stride};
-    if (!tallies->stride)
+    own->selector = selector_plan(program->cost, program->layout, program->shard->view.rows);
+    program->scan.launch.tallies = (StarlingTallies){.capacity = own->selector.capacity};
+    if (!own->selector.stride)
         return;
-    tallies->sample_rows = (rows.end - rows.first) / tallies->stride;
-    tallies->sample_columns = arena_take(arena, sizeof own->sample_columns, DEVICE_MEMORY);
-    for (int i = 0; i < layout->column_count; i++) {
-        const int64_t bytes = padded_bytes(tallies->sample_rows, layout->column_bytes[i]);
-        own->sample_columns[i] = arena_take(arena, bytes, DEVICE_MEMORY);
-        arena_zero(arena, (char *)own->sample_columns[i], bytes);
-    }
+    own->sample_rows = (rows.end - rows.first) / own->selector.stride;
+    own->sample = row_copy_take(program, &program->fixed, own->sample_rows, DEVICE_MEMORY);
 }
 
 /* For one point. */
@@ -44,16 +38,24 @@ void tallies_take_scratch(Program *program)
     selector_take_memory(&program->tallies.selector, program->capacity, &program->scratch);
 }
 
+/* Each row is at a random place in its stride, which no period in the data can match. */
 int tallies_draw_sample(Program *program, starling_error *error)
 {
-    StarlingRowLaunch *launch = &program->scan.launch;
-    if (!launch->tallies.sample_rows)
+    const Tallies *own = &program->tallies;
+    const StarlingPhiloxKeys keys = starling_philox_keys(0);
+    const int64_t first = shard_rows(program->shard).first, stride = own->selector.stride;
+    if (!own->sample_rows)
         return 0;
-    TRY(device_copy(program->device, launch->tallies.sample_columns,
-                    program->tallies.sample_columns, sizeof program->tallies.sample_columns,
-                    error));
-    launch->view = program->shard->view;
-    return run_on_bands(program, ROWS_GATHER, launch, program->shard->bands, error);
+    int64_t *rows = malloc((size_t)own->sample_rows * sizeof *rows);
+    if (!rows)
+        return NO_MEMORY(error);
+    for (int64_t i = 0; i < own->sample_rows; i++)
+        rows[i] = first + i * stride +
+                  starling_philox((StarlingBits){.a = (unsigned)i}, &keys).a % stride;
+    const int status =
+        row_lists_gather(program, rows, (Range){0, own->sample_rows}, &own->sample, 0, error);
+    free(rows);
+    return status;
 }
 
 int tallies_reset(Program *program, const Pass *pass, starling_error *error)
@@ -71,14 +73,13 @@ int tallies_reset(Program *program, const Pass *pass, starling_error *error)
 int tallies_read_sample(Program *program, starling_error *error)
 {
     StarlingRowLaunch *launch = &program->scan.launch;
-    if (!launch->tallies.sample_rows)
+    if (!program->tallies.sample_rows)
         return 0;
-    launch->view =
-        view_of(&program->active->code->tuning, launch->tallies.sample_rows, (Sample){0});
+    launch->view = view_of(&program->active->code->tuning, program->tallies.sample_rows);
     launch->first = 0;
     launch->last = launch->view.chunks;
     for (int i = 0; i < program->layout->column_count; i++)
-        launch->columns[i] = program->tallies.sample_columns[i];
+        launch->columns[i] = (const unsigned char *)program->tallies.sample.columns[i];
     return program_run(program, ROWS_SCAN, launch, error);
 }
 

@@ -3,12 +3,13 @@
 #ifndef STARLING_EVAL_SELECT_TALLIES_H
 #define STARLING_EVAL_SELECT_TALLIES_H
 
-#include "eval/scan/scan.h"
+#include "eval/subset/row_lists.h"
 
 /* The device's other buffers are in the scan's launch; see StarlingTallies. */
 typedef struct Tallies {
     Selector selector;
-    unsigned char *sample_columns[STARLING_MOST_COLUMNS]; /* on the device */
+    RowCopy sample; /* on the device: one row in every `stride` of the shard */
+    int64_t sample_rows;
 } Tallies;
 
 /* Takes the part's memory that depends on the data: the sample of the rows. */
@@ -17,8 +18,7 @@ void tallies_take_memory(Program *program);
 /* Takes the part's memory that depends on the capacity. */
 void tallies_take_scratch(Program *program);
 
-/* Starts to copy the sample out of the device's rows, if it has one. Call it once they are loaded.
- */
+/* Copies the sample out of the device's rows, if it has one. Call it once they are loaded. */
 int tallies_draw_sample(Program *program, starling_error *error);
 
 /* Sends the pass's windows to the device, and clears the counts. */

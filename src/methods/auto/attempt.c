@@ -4,6 +4,7 @@
 #include "methods/auto/explore/coordinate_search.h"
 #include "methods/auto/explore/differential_evolution.h"
 #include "methods/auto/explore/grouping.h"
+#include "methods/auto/explore/period_test.h"
 #include "methods/auto/explore/rotated_pso.h"
 #include "methods/auto/explore/sample.h"
 #include "methods/auto/polish/integer_search.h"
@@ -11,8 +12,9 @@
 #include "methods/auto/polish/permutation_search.h"
 #include "methods/auto/polish/plateau_test.h"
 #include "methods/auto/polish/quasi_newton.h"
+#include "methods/auto/polish/soft_maximum.h"
 #include "methods/auto/polish/sqp.h"
-#include "methods/finite_differences.h"
+#include "methods/method.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -27,12 +29,15 @@ static const TaskFunctions *const FUNCTIONS[] = {[TASK_SAMPLE] = &SAMPLE,
                                                  [TASK_QUASI_NEWTON] = &QUASI_NEWTON,
                                                  [TASK_LEVENBERG_MARQUARDT] = &LEVENBERG_MARQUARDT,
                                                  [TASK_INTEGER_SEARCH] = &INTEGER_SEARCH,
-                                                 [TASK_PERMUTATION_SEARCH] = &PERMUTATION_SEARCH};
+                                                 [TASK_PERMUTATION_SEARCH] = &PERMUTATION_SEARCH,
+                                                 [TASK_SOFT_MAXIMUM] = &SOFT_MAXIMUM,
+                                                 [TASK_PERIOD_TEST] = &PERIOD_TEST};
 
 double unused_array[1];
 
-/* The polishes, in their order. Each permutation has a stage of its own. */
-enum { STAGE_FIT, STAGE_REALS, STAGE_LEVELS, STAGE_PERMUTATIONS };
+/* The polishes, in their order. The first is that of a fit or of a maximum. Each permutation has a
+ * stage of its own. */
+enum { STAGE_SPECIAL, STAGE_REALS, STAGE_LEVELS, STAGE_PERMUTATIONS };
 
 const TaskFunctions *attempt_functions(const Attempt *attempt)
 {
@@ -42,7 +47,8 @@ const TaskFunctions *attempt_functions(const Attempt *attempt)
 Attempt *attempt_new(const Space *space, const double *start)
 {
     const size_t n = (size_t)space->box->dimension;
-    Attempt *attempt = calloc(1, sizeof *attempt + n * (4 * sizeof(double) + sizeof(bool)));
+    const size_t numbers = 4 * n + (size_t)space->box->extreme_count;
+    Attempt *attempt = calloc(1, sizeof *attempt + numbers * sizeof(double) + n * sizeof(bool));
     if (!attempt)
         return NULL;
     double *const arrays = (double *)(attempt + 1);
@@ -52,7 +58,7 @@ Attempt *attempt_new(const Space *space, const double *start)
                          .best_point = arrays,
                          .base = arrays + n,
                          .scratch = arrays + 2 * n,
-                         .is_member = (bool *)(arrays + 4 * n)};
+                         .is_member = (bool *)(arrays + numbers)};
     memcpy(attempt->best_point, start, n * sizeof *start);
     memcpy(attempt->base, start, n * sizeof *start);
     memset(attempt->is_member, true, n);
@@ -105,7 +111,7 @@ static int make_box(Attempt *attempt, const Space *space, TaskKind kind, starlin
     const int n = count_members(attempt, space);
     const bool hides_constraints =
         whole->constraint_count && !sqp_suits(n, whole->constraint_count) &&
-        (kind == TASK_QUASI_NEWTON || (int64_t)n * whole->constraint_count > 1 << 20);
+        (kind == TASK_QUASI_NEWTON || (int64_t)n * whole->constraint_count > SQP_MOST_SLOPES);
     if (n == whole->dimension && !hides_constraints)
         return 0;
     UnitBox *box = malloc(sizeof *box + (size_t)n * sizeof(Coordinate));
@@ -143,12 +149,22 @@ int attempt_begin_task(Attempt *attempt, const Space *space, TaskKind kind, Task
     return 0;
 }
 
+static bool softens(const UnitBox *box)
+{
+    return box->extreme_count &&
+           (!box->constraint_count || sqp_suits(box->dimension, box->constraint_count));
+}
+
 /* Makes the members those of a stage, and returns the number of stages. Levenberg-Marquardt sees no
- * constraint, so with constraints a fit gets both polishes. */
+ * constraint, so with constraints a fit gets both polishes. So does a maximum, unless it is a mere
+ * estimate. */
 static int select_members(Attempt *attempt, const Space *space, int stage)
 {
     const UnitBox *box = space->box;
-    const bool needs_quasi_newton = !space->fits || box->constraint_count;
+    const bool is_special = space->fits || (softens(box) && is_estimate(box->accuracy));
+    const bool has_reals = stage == STAGE_SPECIAL
+                               ? softens(box)
+                               : stage == STAGE_REALS && (!is_special || box->constraint_count);
     int stages = STAGE_PERMUTATIONS, reals = 0;
     for (int i = 0, left = 0; i < box->dimension; i++) {
         const Coordinate *coordinate = &box->coordinates[i];
@@ -157,39 +173,66 @@ static int select_members(Attempt *attempt, const Space *space, int stage)
         reals += !coordinate->levels;
         attempt->is_member[i] = coordinate->is_permuted ? stage == stages - 1
                                 : coordinate->levels    ? stage == STAGE_LEVELS
-                                                     : stage == STAGE_REALS && needs_quasi_newton;
+                                                        : has_reals;
     }
-    if (stage == STAGE_FIT)
-        memset(attempt->is_member, space->fits && reals, (size_t)box->dimension);
+    if (stage == STAGE_SPECIAL && space->fits)
+        memset(attempt->is_member, reals > 0, (size_t)box->dimension);
     return stages;
 }
 
-static TaskKind kind_of_stage(int stage)
+static TaskKind kind_of_stage(const Space *space, int stage)
 {
     static const TaskKind KINDS[] = {TASK_LEVENBERG_MARQUARDT, TASK_QUASI_NEWTON,
                                      TASK_INTEGER_SEARCH, TASK_PERMUTATION_SEARCH};
-    return KINDS[smaller(stage, STAGE_PERMUTATIONS)];
+    return stage == STAGE_SPECIAL && !space->fits ? TASK_SOFT_MAXIMUM
+                                                  : KINDS[smaller(stage, STAGE_PERMUTATIONS)];
 }
 
 int attempt_polish(Attempt *attempt, const Space *space, TaskSetup setup, starling_error *error)
 {
     const double noise = fmax(1e-12, 4 * space->box->noise) * score_size(attempt->best);
-    const bool has_gained = score_gap(attempt->base_score, attempt->best) > noise;
+    /* What is gained after the soft maximum is no reason to follow that again. */
+    const bool has_gained = score_gap(attempt->base_score, attempt->best) >
+                                fmax(noise, space->box->accuracy.resolution) &&
+                            !(attempt->stage == STAGE_REALS && softens(space->box));
     const int stages = select_members(attempt, space, EXPLORING);
     attempt->quiet_stages = attempt->stage == EXPLORING ? 0
                             : has_gained                ? 1
                                                         : attempt->quiet_stages + 1;
     attempt->base_score = attempt->best;
+    attempt->doubt = fmax(attempt->doubt, attempt->task ? attempt->task->doubt : 0);
     memcpy(attempt->base, attempt->best_point, (size_t)space->box->dimension * sizeof(double));
     setup.start = attempt->base;
     for (; attempt->quiet_stages < stages; attempt->quiet_stages++) {
         attempt->stage = (attempt->stage + 1) % stages;
         select_members(attempt, space, attempt->stage);
         if (count_members(attempt, space))
-            return attempt_begin_task(attempt, space, kind_of_stage(attempt->stage), setup, error);
+            return attempt_begin_task(attempt, space, kind_of_stage(space, attempt->stage), setup,
+                                      error);
     }
     attempt_end_task(attempt);
     return 0;
+}
+
+void attempt_follow_box(const Attempt *attempt, const Space *space)
+{
+    if (!attempt->owns_box)
+        return;
+    attempt->box->accuracy = space->box->accuracy;
+    for (int i = 0, own = 0; i < space->box->dimension; i++)
+        if (attempt->is_member[i])
+            attempt->box->coordinates[own++] = space->box->coordinates[i];
+}
+
+bool attempt_resume(Attempt *attempt)
+{
+    if (!attempt->task || !attempt_functions(attempt)->resume)
+        return false;
+    attempt->best = attempt->base_score = NO_SCORE;
+    attempt->task->ended = false;
+    attempt->task->given = 0;
+    attempt_functions(attempt)->resume(attempt->task, attempt->box);
+    return true;
 }
 
 double attempt_point(const Attempt *attempt, const Space *space, int index, double *point)
@@ -209,8 +252,11 @@ void attempt_request(const Attempt *attempt, const Space *space, double *request
     const bool is_whole = attempt->task->kind == TASK_LEVENBERG_MARQUARDT;
     attempt_functions(attempt)->request(attempt->task, attempt->box,
                                         is_whole ? request : attempt->scratch);
-    if (!is_whole)
-        scatter(attempt, space, attempt->scratch, request);
+    if (is_whole)
+        return;
+    scatter(attempt, space, attempt->scratch, request);
+    memcpy(request + space->box->dimension, attempt->scratch + attempt->box->dimension,
+           (size_t)space->box->extreme_count * sizeof *request);
 }
 
 void attempt_take_derivative(const Attempt *attempt, const Space *space, const double *derivative)
@@ -223,6 +269,10 @@ void attempt_take_derivative(const Attempt *attempt, const Space *space, const d
     }
     for (ptrdiff_t row = 0; row <= attempt->box->constraint_count; row++)
         own = gather(attempt, space, derivative + row * n, own);
+    if (attempt->task->kind != TASK_SOFT_MAXIMUM)
+        return;
+    const size_t first = (size_t)(1 + space->box->constraint_count) * (size_t)n;
+    memcpy(own, derivative + first, (gradients_length(space->box) - first) * sizeof *own);
 }
 
 /* A polish's members follow from its stage. Only a population may have some of the axes. */
@@ -233,9 +283,9 @@ static void check_members(Attempt *attempt, const Space *space, TaskKind kind, C
         select_members(attempt, space, attempt->stage);
     const int count = count_members(attempt, space);
     codec_require(codec, count && (attempt->stage == EXPLORING
-                                       ? kind < TASK_QUASI_NEWTON &&
+                                       ? (kind < TASK_QUASI_NEWTON || kind == TASK_PERIOD_TEST) &&
                                              (is_population || count == space->box->dimension)
-                                       : kind == kind_of_stage(attempt->stage)));
+                                       : kind == kind_of_stage(space, attempt->stage)));
 }
 
 static void serialize_head(Task *head, int most_size, Codec *codec)
@@ -247,6 +297,8 @@ static void serialize_head(Task *head, int most_size, Codec *codec)
     codec_int(codec, &head->count, INT32_MAX);
     codec_int(codec, &head->given, (int)larger(head->count - 1, 0));
     codec_count(codec, &head->steps, MOST_COUNTED);
+    if (codec_has_format(codec, 4))
+        codec_flag(codec, &head->ended);
     codec_require(codec, head->size > 0);
 }
 
@@ -265,6 +317,8 @@ int attempt_serialize(Attempt *attempt, const Space *space, int most_size, Codec
     codec_int(codec, &attempt->quiet_stages, STAGE_PERMUTATIONS + (int)n);
     codec_scores(codec, &attempt->best, 1);
     codec_scores(codec, &attempt->base_score, 1);
+    if (codec_has_format(codec, 4))
+        codec_doubles(codec, &attempt->doubt, 1);
     codec_positions(codec, attempt->best_point, n);
     codec_positions(codec, attempt->base, n);
     for (size_t i = 0; attempt->stage == EXPLORING && i < n; i++)

@@ -15,6 +15,14 @@ typedef struct Space {
     int gradient_evaluations; /* that its exact gradients count as, or 0 if there are none */
 } Space;
 
+/* Whether a polish takes far less time than any population. With exact gradients it takes few
+ * evaluations, and on a sample the time of a population is that of moving its members. */
+static inline bool space_favours_polishes(const Space *space)
+{
+    return space->box->extreme_count ||
+           (space->gradient_evaluations && space->box->accuracy.fidelity == FIDELITY_COARSE);
+}
+
 /* Who has found a point. The polishes of a point keep the origin of the attempt that found it. */
 typedef struct Origin {
     Activity activity;
@@ -32,6 +40,7 @@ typedef struct Attempt {
     bool
         has_found_basin; /* of a swarm: its last two branches ended at one cost, its `base_score` */
     Score best, base_score;
+    double doubt; /* the most of any of its tasks */
     double *best_point, *base;
     double *scratch;
 
@@ -64,6 +73,12 @@ void attempt_end_task(Attempt *attempt);
 /* Starts the next polish of the best point, with the size and the stream of `setup`. Leaves no task
  * if every kind has had its turn since the latest gain. */
 int attempt_polish(Attempt *attempt, const Space *space, TaskSetup setup, starling_error *error);
+
+/* Call this after a change of the search's box. */
+void attempt_follow_box(const Attempt *attempt, const Space *space);
+
+/* Has a task that has ended go on, with a cost that has changed a little. False if it cannot. */
+bool attempt_resume(Attempt *attempt);
 
 /* Writes point `index` of the task's step with every axis, snapped, and returns its cost to beat.
  */

@@ -8,6 +8,7 @@
  *   incumbent.c   keeps the best point, and says when the search has settled */
 #include "base/number.h"
 #include "methods/auto/old_format.h"
+#include "methods/auto/polish/sqp.h"
 #include "methods/auto/schedule.h"
 #include "methods/auto/starts.h"
 
@@ -21,19 +22,24 @@ static const uint64_t NEXT_SEED = 0x9E3779B97F4A7C15U;
  * the quicker polish. */
 enum { MOST_FITTED_BY_DIFFERENCES = 64, MOST_FITTED_EXACTLY = 256 };
 
+enum { MOST_WRAPPED = 1024 /* coordinates */ };
+
 /* Independent attempts that must have ended before it means anything that none agrees. */
 enum { SEARCHES_TO_JUDGE = 8 };
 
-/* A batch has room for one more evaluation after so many have been made. */
-enum { EVALUATIONS_A_PLACE = 1024 };
+/* A batch has room for one more evaluation after so many have been made. Those on a sample of the
+ * rows take less time than a batch's round trip. */
+enum { EVALUATIONS_A_PLACE = 1024, EVALUATIONS_A_PLACE_ON_A_SAMPLE = 16 };
 
 /* A polish needs many small batches, and devices need large ones. So batches grow with the search.
  */
 int auto_breadth(const Auto *search)
 {
-    return (int)smaller(
-        larger(search->evaluations / EVALUATIONS_A_PLACE, larger(search->setup.least_batch, 1)),
-        search->setup.size);
+    const int each = search->space.box->accuracy.fidelity == FIDELITY_COARSE
+                         ? EVALUATIONS_A_PLACE_ON_A_SAMPLE
+                         : EVALUATIONS_A_PLACE;
+    return (int)smaller(larger(search->evaluations / each, larger(search->setup.least_batch, 1)),
+                        search->setup.size);
 }
 
 static void free_state(void *opened)
@@ -44,7 +50,8 @@ static void free_state(void *opened)
     free(search->attempts);
     visited_free(&search->visited);
     allocations_free(&search->memory);
-    *search = (Auto){search->setup, search->space, search->restarts, .left = search->left};
+    *search = (Auto){search->setup, search->space, search->only_polishes, search->restarts,
+                     .left = search->left};
 }
 
 static Batch new_batch(const Space *space, int size, Allocations *memory)
@@ -71,21 +78,27 @@ static Batch new_batch(const Space *space, int size, Allocations *memory)
     batch.sums =
         calloc_in(memory, jacobians * normal_equations_length(box->dimension) + 1, sizeof(double));
     batch.gradient_owners = calloc_in(memory, gradients + 1, sizeof(Attempt *));
-    batch.gradient_points = calloc_in(memory, gradients * n + 1, sizeof(double));
+    batch.gradient_points =
+        calloc_in(memory, gradients * gradient_point_length(box) + 1, sizeof(double));
     batch.gradients = calloc_in(memory, gradients * gradients_length(box) + 1, sizeof(double));
     return batch;
 }
 
-/* Discards any earlier state, and begins with the `start_count` points of `starts`. That is NULL if
- * they are about to be read from a checkpoint. */
-static int begin(Auto *search, const double *starts, int start_count, starling_error *error)
+/* Discards any earlier state, and begins with the job's starts. A restart begins with `best`, and
+ * with those too if its costs are estimates. `best` is NULL if it is about to be read from a
+ * checkpoint. */
+static int begin(Auto *search, const double *best, starling_error *error)
 {
+    const int own_starts = search->restarts > 0;
+    const int start_count =
+        own_starts + (search->space.box->accuracy.fidelity == FIDELITY_COARSE || !own_starts) *
+                         search->setup.start_count;
     UnitBox *box = search->space.box;
     const size_t n = (size_t)box->dimension;
     free_state(search);
     Allocations *memory = &search->memory;
     box->keys = starling_philox_keys(search->setup.seed + NEXT_SEED * (uint64_t)search->restarts);
-    search->shares = shares_begin(box, search->space.fits);
+    search->shares = shares_begin(box, search->space.fits, space_favours_polishes(&search->space));
     search->incumbent = incumbent_begin(box, memory);
     search->visited = visited_begin(box);
     search->batch = new_batch(&search->space, search->setup.size, memory);
@@ -94,8 +107,11 @@ static int begin(Auto *search, const double *starts, int start_count, starling_e
         .groups = calloc_in(memory, n, sizeof(int)), .point = calloc_in(memory, n, sizeof(double)),
         .reach = calloc_in(memory, n, sizeof(double))};
     TRY(allocations_status(memory, error));
-    for (size_t i = 0; starts && i < (size_t)start_count * n; i++)
-        search->starts.given[i] = unit_confine(&box->coordinates[i % n], starts[i]);
+    for (size_t i = 0, first = own_starts * n; i < (size_t)start_count * n; i++)
+        search->starts.given[i] =
+            unit_confine(&box->coordinates[i % n], i >= first ? search->setup.starts[i - first]
+                                                   : best     ? best[i]
+                                                              : 0);
     return 0;
 }
 
@@ -104,20 +120,50 @@ static int open_search(const MethodSetup *setup, void **opened, starling_error *
     UnitBox *box = method_new_box(setup);
     Auto *search = *opened = calloc_owner_in(setup->memory, sizeof *search, free_state);
     TRY(allocations_status(setup->memory, error));
+    /* Only a compiled cost is sure to be cheap enough for the test. */
+    for (int i = 0; i < box->dimension; i++)
+        box->coordinates[i].period_tests *=
+            setup->gradient_evaluations && box->dimension <= MOST_WRAPPED;
     const int most_fitted =
         setup->are_equations_exact ? MOST_FITTED_EXACTLY : MOST_FITTED_BY_DIFFERENCES;
     *search = (Auto){
         *setup,
         {box, setup->least_squares && setup->dimension <= most_fitted, setup->gradient_evaluations},
         .left = setup->size};
-    return begin(search, setup->starts, setup->start_count, error);
+    return begin(search, NULL, error);
 }
 
-/* Restarts with the best point as the only start, which the new search polishes at once. */
-static int forget(void *search, const double *best, starling_error *error)
+/* The new search polishes the best point at once. A soft maximum's polish is long, and is not
+ * upset by a few more rows, so those of independent attempts go on. */
+static int forget(void *opened, const double *best, bool is_own, starling_error *error)
 {
-    ((Auto *)search)->restarts++;
-    return begin(search, best, 1, error);
+    (void)is_own;
+    Auto *search = opened;
+    Attempt **attempts = search->attempts;
+    const uint64_t serials = search->starts.serials;
+    int kept = 0;
+    for (int i = 0; i < search->attempt_count; i++)
+        if (attempts[i]->is_independent && attempts[i]->task->kind == TASK_SOFT_MAXIMUM &&
+            attempt_resume(attempts[i]))
+            attempts[kept++] = attempts[i];
+        else
+            attempt_free(attempts[i]);
+    search->attempts = NULL;
+    search->attempt_count = 0;
+    search->restarts++;
+    const int status = begin(search, best, error);
+    search->attempts = attempts;
+    search->attempt_count = kept;
+    search->starts.serials = kept ? serials : 0;
+    return status;
+}
+
+static void set_accuracy(void *opened, Accuracy accuracy)
+{
+    Auto *search = opened;
+    search->space.box->accuracy = accuracy;
+    for (int i = 0; i < search->attempt_count; i++)
+        attempt_follow_box(search->attempts[i], &search->space);
 }
 
 static bool are_equal(BatchCounts a, BatchCounts b)
@@ -133,21 +179,21 @@ static MethodBatch untold_points(const Auto *search, int64_t most)
     const size_t n = (size_t)box->dimension, first = (size_t)own->told.points;
     const size_t jacobian = (size_t)own->told.jacobians, gradient = (size_t)own->told.gradients;
     const int count = (int)smaller(own->counts.points - own->told.points, larger(most, 0));
-    return (MethodBatch){.count = count,
-                         .points = own->points + first * n,
-                         .to_beat = own->to_beat + first,
-                         .costs = own->costs + first,
-                         .violations = own->violations + first,
-                         .constraints = own->constraints + first * (size_t)box->constraint_count,
-                         .is_repaired = own->is_repaired + first,
-                         .repaired_points = own->points + first * n,
-                         .repair_calls = own->repair_calls + first,
-                         .differences =
-                             own->differences + jacobian * differences_length(box->dimension),
-                         .sums = own->sums + jacobian * normal_equations_length(box->dimension),
-                         .gradient_points = own->gradient_points + gradient * n,
-                         .gradients = own->gradients + gradient * gradients_length(box),
-                         .evaluations = count};
+    return (MethodBatch){
+        .count = count,
+        .points = own->points + first * n,
+        .to_beat = own->to_beat + first,
+        .costs = own->costs + first,
+        .violations = own->violations + first,
+        .constraints = own->constraints + first * (size_t)box->constraint_count,
+        .is_repaired = own->is_repaired + first,
+        .repaired_points = own->points + first * n,
+        .repair_calls = own->repair_calls + first,
+        .differences = own->differences + jacobian * differences_length(box->dimension),
+        .sums = own->sums + jacobian * normal_equations_length(box->dimension),
+        .gradient_points = own->gradient_points + gradient * gradient_point_length(box),
+        .gradients = own->gradients + gradient * gradients_length(box),
+        .evaluations = count};
 }
 
 /* If `most` cuts a batch short, the next batch is the rest of it. */
@@ -210,15 +256,42 @@ static MethodFindings findings(const void *opened)
     return (MethodFindings){is_exhausted,
                             !is_exhausted && !is_on_plateau && !incumbent->agreeing &&
                                 incumbent->searches >= SEARCHES_TO_JUDGE && incumbent->is_tested,
-                            is_on_plateau ? incumbent->is_flat : NULL};
+                            is_on_plateau ? incumbent->is_flat : NULL,
+                            !incumbent->is_polished,
+                            incumbent_do_most_agree(incumbent),
+                            incumbent->optimum_count,
+                            incumbent->optima};
+}
+
+/* What the search has changed in its box. Before format 4 that was nothing. */
+static void serialize_box(const MethodSetup *setup, UnitBox *box, Codec *codec)
+{
+    const bool is_stored = codec_has_format(codec, 4);
+    int fidelity = is_stored ? (int)box->accuracy.fidelity : FIDELITY_WHOLE;
+    if (is_stored) {
+        codec_int(codec, &fidelity, FIDELITY_FINAL);
+        codec_doubles(codec, &box->accuracy.resolution, 1);
+        codec_require(codec, box->accuracy.resolution >= 0);
+    }
+    box->accuracy.fidelity = (Fidelity)fidelity;
+    for (int i = 0; setup->coordinates && i < box->dimension; i++) {
+        Coordinate *coordinate = &box->coordinates[i];
+        coordinate->period_tests *= is_stored;
+        if (!is_stored || !setup->coordinates[i].period_tests)
+            continue;
+        codec_int(codec, &coordinate->period_tests, PERIOD_TESTS);
+        codec_flag(codec, &coordinate->periodic);
+    }
 }
 
 static int serialize_state(Auto *search, Codec *codec, starling_error *error)
 {
-    const UnitBox *box = search->space.box;
+    UnitBox *box = search->space.box;
+    serialize_box(&search->setup, box, codec);
+    codec_require(codec, search->only_polishes || box->accuracy.fidelity < FIDELITY_FINE);
     codec_count(codec, &search->restarts, MOST_COUNTED);
     if (codec->is_reading && search->restarts)
-        TRY(begin(search, NULL, 1, error));
+        TRY(begin(search, NULL, error));
     codec_count(codec, &search->evaluations, MOST_COUNTED);
     codec_count(codec, &search->left, search->setup.size);
     codec_require(codec, search->left > 0);
@@ -229,20 +302,24 @@ static int serialize_state(Auto *search, Codec *codec, starling_error *error)
     return schedule_serialize(search, codec, error);
 }
 
-/* The latest batch was not cut short. A caller may resume with another number of constraints, so
- * the state is a section that a reader can pass over. */
+/* The latest batch was not cut short. A caller may resume with another number of constraints, and a
+ * job without the gradients that make extremes soft, so the state is a section that a reader can
+ * pass over. */
 static int serialize(void *opened, Codec *codec, starling_error *error)
 {
     Auto *search = opened;
-    if (codec->is_before_format_3) {
+    if (!codec_has_format(codec, 3)) {
         old_format_skip(&search->setup, codec);
         codec->has_lost_search = true;
         return codec_status(codec, error);
     }
-    int constraints = search->setup.constraint_count;
+    int constraints = search->setup.constraint_count, extremes = search->setup.extreme_count;
     codec_int(codec, &constraints, INT32_MAX);
+    if (codec_has_format(codec, 4))
+        codec_int(codec, &extremes, INT32_MAX);
     const size_t section = codec_begin_section(codec);
-    if ((codec->has_lost_search = constraints != search->setup.constraint_count))
+    if ((codec->has_lost_search = constraints != search->setup.constraint_count ||
+                                  extremes != search->setup.extreme_count))
         codec->at = section;
     else
         TRY(serialize_state(search, codec, error));
@@ -257,12 +334,62 @@ const Method AUTO_METHOD = {
     .splits_batches = true,
     .uses_derivatives = true,
     .repairs_inequalities = true,
+    .samples_rows = true,
     .searches_magnitudes = true,
     .fewest_particles = starts_usual_particles,
+    .meets_equalities = sqp_suits,
     .open = open_search,
     .ask = ask,
     .tell = tell,
     .forget = forget,
+    .set_accuracy = set_accuracy,
     .settled = settled,
     .findings = findings,
     .serialize = serialize};
+
+/* ---- The same search with only its first polish ---- */
+
+static int open_polish(const MethodSetup *setup, void **opened, starling_error *error)
+{
+    TRY(open_search(setup, opened, error));
+    ((Auto *)*opened)->only_polishes = true;
+    return 0;
+}
+
+/* It has no iterations, whose ends would cut its steps in two. */
+static int tell_polish(void *opened, const MethodBatch *batch, starling_error *error)
+{
+    MethodBatch whole = *batch;
+    whole.is_partial = false;
+    return tell(opened, &whole, error);
+}
+
+static int forget_polish(void *opened, const double *best, bool is_own, starling_error *error)
+{
+    Auto *search = opened;
+    if (!is_own || !search->attempt_count || !attempt_resume(search->attempts[0]))
+        return forget(search, best, is_own, error);
+    search->incumbent.score = search->incumbent.reference = NO_SCORE;
+    return 0;
+}
+
+static const char *polish_settled(const void *opened)
+{
+    const Auto *search = opened;
+    const bool is_at_work = search->attempt_count ? !search->attempts[0]->task->ended
+                                                  : !search->starts.begun[ACTIVITY_FINISH];
+    return is_at_work ? NULL : "settled";
+}
+
+const Method POLISH_METHOD = {.splits_batches = true,
+                              .uses_derivatives = true,
+                              .repairs_inequalities = true,
+                              .searches_magnitudes = true,
+                              .open = open_polish,
+                              .ask = ask,
+                              .tell = tell_polish,
+                              .forget = forget_polish,
+                              .set_accuracy = set_accuracy,
+                              .settled = polish_settled,
+                              .findings = findings,
+                              .serialize = serialize};

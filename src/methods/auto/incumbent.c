@@ -6,10 +6,15 @@
 #include <string.h>
 
 /* A search settles once it has gone without a gain for as long as it took to get there, and for so
- * many evaluations a coordinate. That is fewest if nearly all of MANY independent attempts agree.
- */
-enum { LEAST_IDLE = 3000, MANY = 8, SOME = 3, MOST_COUNTED_COORDINATES = 50 };
-enum { IDLE_IF_MOST_AGREE = 300, IDLE_IF_SOME_AGREE = 3000, IDLE_OTHERWISE = 12000 };
+ * many evaluations a coordinate. That is fewest if nearly all of MANY independent attempts agree,
+ * and none if all do where many more polishes are made than anything else. */
+enum { LEAST_IDLE = 3000, MANY = 8, SEVERAL = 5, SOME = 3, MOST_COUNTED_COORDINATES = 50 };
+enum {
+    IDLE_IF_MOST_AGREE = 300,
+    IDLE_IF_SEVERAL_AGREE = 1000,
+    IDLE_IF_SOME_AGREE = 3000,
+    IDLE_OTHERWISE = 12000
+};
 
 /* Two points are at one optimum if their costs are this close, relatively, or both as good as 0; or
  * if their positions are this close, as a share of each scale. */
@@ -23,7 +28,8 @@ Incumbent incumbent_begin(const UnitBox *box, Allocations *memory)
                        .reference = NO_SCORE,
                        .is_flat = calloc_in(memory, n, sizeof(bool)),
                        .optimum_score = NO_SCORE,
-                       .optimum = calloc_in(memory, n, sizeof(double))};
+                       .optimum = calloc_in(memory, n, sizeof(double)),
+                       .optima = calloc_in(memory, MOST_OPTIMA * n, sizeof(double))};
 }
 
 void incumbent_offer(Incumbent *incumbent, const UnitBox *box, const Attempt *attempt)
@@ -43,24 +49,30 @@ static bool is_within_rounding(const UnitBox *box, Score worse, Score better)
            (worse.violation > 0) == (better.violation > 0);
 }
 
+static bool is_within_resolution(const UnitBox *box, Score worse, Score better)
+{
+    return is_within_rounding(box, worse, better) ||
+           (worse.violation == 0 && better.violation == 0 &&
+            fabs(worse.cost - better.cost) <= box->accuracy.resolution);
+}
+
 /* Costs near 0 have no digits to compare. They are the same if they are nothing beside the first.
  */
 static bool has_same_cost(const Incumbent *incumbent, const UnitBox *box, Score score)
 {
     const double nothing = NO_COST * fmin(incumbent->first_size, 1);
-    return is_within_rounding(box, score, incumbent->score) ||
+    return is_within_resolution(box, score, incumbent->score) ||
            (score.violation == incumbent->score.violation && score_size(score) < nothing &&
             score_size(incumbent->score) < nothing);
 }
 
-static bool is_near(const Incumbent *incumbent, const UnitBox *box, const double *point)
+static bool is_near(const UnitBox *box, const double *point, const double *other)
 {
     for (int i = 0; i < box->dimension; i++) {
         const Coordinate *coordinate = &box->coordinates[i];
         const double allowed =
             fmax(SAME_PLACE, sqrt(box->noise)) * unit_scale(coordinate, point[i]);
-        if (fabs(unit_offset(coordinate, point[i], incumbent->point[i])) >
-            (coordinate->levels ? 0 : allowed))
+        if (fabs(unit_offset(coordinate, point[i], other[i])) > (coordinate->levels ? 0 : allowed))
             return false;
     }
     return true;
@@ -70,7 +82,7 @@ static bool is_at_incumbent(const Incumbent *incumbent, const UnitBox *box, cons
                             Score score)
 {
     return score.cost < INFINITY && (score.violation > 0) == (incumbent->score.violation > 0) &&
-           (is_near(incumbent, box, point) || has_same_cost(incumbent, box, score));
+           (is_near(box, point, incumbent->point) || has_same_cost(incumbent, box, score));
 }
 
 /* A slight gain counts if it is far from the optimum so far, since a plateau may be ending there.
@@ -78,9 +90,10 @@ static bool is_at_incumbent(const Incumbent *incumbent, const UnitBox *box, cons
 bool incumbent_review(Incumbent *incumbent, const UnitBox *box, int64_t evaluations)
 {
     const Score before = incumbent->reference, now = incumbent->score;
-    if (!score_better(now, before) || score_gap(before, now) <= 16 * box->noise * score_size(now))
+    if (!score_better(now, before) || score_gap(before, now) <= 16 * box->noise * score_size(now) ||
+        (before.violation == 0 && score_gap(before, now) <= box->accuracy.resolution))
         return false;
-    const bool has_moved = !is_near(incumbent, box, incumbent->optimum);
+    const bool has_moved = !is_near(box, incumbent->optimum, incumbent->point);
     if (is_within_rounding(box, before, now) && !has_moved)
         return false;
     if (before.violation > 0)
@@ -101,18 +114,43 @@ bool incumbent_review(Incumbent *incumbent, const UnitBox *box, int64_t evaluati
     return true;
 }
 
+/* An end that is like a kept one can only replace that, and any other the worst. */
+static void keep_optimum(Incumbent *incumbent, const UnitBox *box, const Attempt *attempt)
+{
+    const ptrdiff_t n = box->dimension;
+    Score *scores = incumbent->optimum_scores;
+    int place = 0, worst = 0;
+    for (; place < incumbent->optimum_count &&
+           !is_within_rounding(box, attempt->best, scores[place]) &&
+           fabs(score_gap(attempt->best, scores[place])) > box->accuracy.resolution / 10 &&
+           !is_near(box, attempt->best_point, incumbent->optima + place * n);
+         place++)
+        worst = score_better(scores[worst], scores[place]) ? place : worst;
+    place = place < MOST_OPTIMA ? place : worst;
+    if (place == incumbent->optimum_count)
+        incumbent->optimum_count++;
+    else if (!score_better(attempt->best, scores[place]))
+        return;
+    scores[place] = attempt->best;
+    memcpy(incumbent->optima + place * n, attempt->best_point, (size_t)n * sizeof(double));
+}
+
 void incumbent_take_end(Incumbent *incumbent, const UnitBox *box, const Attempt *attempt)
 {
     incumbent->is_polished |=
-        attempt->best.cost < INFINITY && is_within_rounding(box, attempt->best, incumbent->score);
+        attempt->best.cost < INFINITY && is_within_resolution(box, attempt->best, incumbent->score);
+    if (box->accuracy.fidelity == FIDELITY_COARSE && attempt->best.cost < INFINITY)
+        keep_optimum(incumbent, box, attempt);
     if (!attempt->is_independent)
         return;
     incumbent->searches++;
+    const bool is_within_doubt =
+        attempt->best.violation == 0 && attempt->best.cost - incumbent->score.cost < attempt->doubt;
     if (attempt->origin.serial == incumbent->finder ||
-        !is_at_incumbent(incumbent, box, attempt->best_point, attempt->best))
+        !(is_within_doubt || is_at_incumbent(incumbent, box, attempt->best_point, attempt->best)))
         return;
     incumbent->agreeing++;
-    incumbent->matching += has_same_cost(incumbent, box, attempt->best);
+    incumbent->matching += is_within_doubt || has_same_cost(incumbent, box, attempt->best);
 }
 
 void incumbent_take_test(Incumbent *incumbent, const UnitBox *box, const Attempt *attempt)
@@ -147,10 +185,14 @@ static bool is_doubtful(const Incumbent *incumbent, const Space *space)
 bool incumbent_has_settled(const Incumbent *incumbent, const Space *space, int64_t evaluations)
 {
     const bool do_most_agree = incumbent->matching >= MANY && incumbent_do_most_agree(incumbent);
-    const int64_t each = is_doubtful(incumbent, space) || incumbent->agreeing < SOME
-                             ? IDLE_OTHERWISE
-                         : do_most_agree ? IDLE_IF_MOST_AGREE
-                                         : IDLE_IF_SOME_AGREE;
+    const bool do_all_agree = do_most_agree && incumbent->matching + 1 >= incumbent->searches &&
+                              space_favours_polishes(space);
+    const int64_t each =
+        is_doubtful(incumbent, space) || incumbent->agreeing < SOME       ? IDLE_OTHERWISE
+        : do_all_agree                                                    ? 0
+        : do_most_agree                                                   ? IDLE_IF_MOST_AGREE
+        : incumbent->matching >= SEVERAL && space_favours_polishes(space) ? IDLE_IF_SEVERAL_AGREE
+                                                                          : IDLE_IF_SOME_AGREE;
     const int64_t needed = each * (smaller(space->box->dimension, MOST_COUNTED_COORDINATES) + 1);
     return (incumbent->score.cost == INFINITY ||
             (incumbent->is_polished && incumbent->is_tested)) &&
@@ -179,4 +221,9 @@ void incumbent_serialize(Incumbent *incumbent, const UnitBox *box, Codec *codec)
     codec_count(codec, &incumbent->searches, MOST_COUNTED);
     codec_count(codec, &incumbent->agreeing, MOST_COUNTED);
     codec_count(codec, &incumbent->matching, MOST_COUNTED);
+    if (box->accuracy.fidelity != FIDELITY_COARSE)
+        return;
+    codec_int(codec, &incumbent->optimum_count, MOST_OPTIMA);
+    codec_scores(codec, incumbent->optimum_scores, (size_t)incumbent->optimum_count);
+    codec_positions(codec, incumbent->optima, (size_t)incumbent->optimum_count * n);
 }

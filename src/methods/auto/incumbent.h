@@ -5,6 +5,8 @@
 
 #include "methods/auto/attempt.h"
 
+enum { MOST_OPTIMA = 8 };
+
 typedef struct Incumbent {
     Score score;
     double *point;
@@ -24,6 +26,11 @@ typedef struct Incumbent {
     int64_t searches, agreeing; /* independent attempts that have ended, and those of them there */
     int64_t
         matching; /* those of the last that have its cost too, which shows that polishes converge */
+
+    /* While the costs are estimates: the best points at which attempts have ended. */
+    int optimum_count;
+    Score optimum_scores[MOST_OPTIMA];
+    double *optima;
 } Incumbent;
 
 /* Takes its arrays from `memory`. */

@@ -72,8 +72,9 @@ static int add_derivative(Auto *search, Attempt *attempt)
     int *count = is_fit ? &batch->counts.jacobians : &batch->counts.gradients;
     if (*count == (is_fit ? batch->most.jacobians : batch->most.gradients))
         return 0;
-    double *request = is_fit ? batch->differences + (size_t)*count * differences_length(n)
-                             : batch->gradient_points + (ptrdiff_t)*count * n;
+    double *request =
+        is_fit ? batch->differences + (size_t)*count * differences_length(n)
+               : batch->gradient_points + (size_t)*count * gradient_point_length(search->space.box);
     attempt_request(attempt, &search->space, request);
     const int evaluations =
         is_fit ? differences_evaluations(n, request) : search->space.gradient_evaluations;
@@ -123,11 +124,12 @@ static int next_attempt(Auto *search, Activity activity, int *cursor, int *passe
 }
 
 /* A polish starts with one point. Charged only that, hundreds would begin in one large batch. */
-static int advance_charge(const Attempt *attempt)
+static int advance_charge(const Space *space, const Attempt *attempt)
 {
     const Task *task = attempt->task;
     return task->steps == 0 && task->count == 1 && attempt->stage != EXPLORING
-               ? 2 * attempt->box->dimension
+               ? 2 * (space_favours_polishes(space) ? space->gradient_evaluations
+                                                    : attempt->box->dimension)
                : 0;
 }
 
@@ -135,7 +137,7 @@ static int fill_once(Auto *search, starling_error *error)
 {
     Batch *batch = &search->batch;
     int cursors[ACTIVITIES] = {0}, passed[ACTIVITIES] = {0};
-    unsigned unable = 0;
+    unsigned unable = search->only_polishes ? ~(1U << ACTIVITY_FINISH) : 0;
     const int breadth = auto_breadth(search);
     while (room_left(search) > 0 &&
            batch->evaluations + batch->claim_count - batch->counts.points < breadth) {
@@ -150,7 +152,8 @@ static int fill_once(Auto *search, starling_error *error)
         else if (attempt)
             added = add_derivative(search, attempt);
         if (added)
-            shares_charge(&search->shares, activity, added + advance_charge(attempt));
+            shares_charge(&search->shares, activity,
+                          added + advance_charge(&search->space, attempt));
         else
             unable |= 1U << activity;
     }
@@ -221,6 +224,8 @@ static int advance_attempt(Auto *search, Attempt *attempt, starling_error *error
     attempt_functions(attempt)->advance(task, attempt->box, rival);
     task->given = 0;
     task->steps++;
+    if (task->ended && auto_keeps_ended(search) && attempt_functions(attempt)->resume)
+        return 0;
     if (task->ended || (attempt->has_found_basin && attempt->stage == EXPLORING))
         return starts_go_on(search, attempt, error);
     if (!starts_is_branch_due(search, attempt))
@@ -275,6 +280,7 @@ int schedule_serialize(Auto *search, Codec *codec, starling_error *error)
         }
         TRY(attempt_serialize(search->attempts[i], &search->space, starts_most_size(search), codec,
                               error));
+        codec_require(codec, !search->attempts[i]->task->ended || auto_keeps_ended(search));
     }
     return codec_status(codec, error);
 }

@@ -29,13 +29,21 @@ static const Terms TERMS[] = {[ACTIVITY_FINISH] = {2, 6, -5, 0, 1, false},
 static const double HOPS_OF_PERMUTATIONS = 150;
 static const double FACTOR_A_RANK = 0.4, BONUS = 2, SAME_RANK = 1e-6, EPOCH_GROWTH = 1.5;
 
-Shares shares_begin(const UnitBox *box, bool fits)
+/* Where polishes are favoured, restarts get this weight, and the populations wait so many units. */
+static const double FAVOURED_RESTARTS = 120, FAVOURED_DELAY = 0.01;
+
+Shares shares_begin(const UnitBox *box, bool fits, bool favours_polishes)
 {
     Shares shares = {.unit = 10.0 * (box->dimension + 2)};
     for (int i = 0; i < ACTIVITIES; i++)
         shares.accounts[i] =
-            (Account){fits ? TERMS[i].weight_in_fits : TERMS[i].weight,
+            (Account){fits || favours_polishes ? TERMS[i].weight_in_fits : TERMS[i].weight,
                       TERMS[i].delay * shares.unit, .records = {NO_SCORE, NO_SCORE}};
+    if (favours_polishes) {
+        shares.accounts[ACTIVITY_RESTARTS].weight = FAVOURED_RESTARTS;
+        shares.accounts[ACTIVITY_SWARMS].clock = shares.accounts[ACTIVITY_COORDINATES].clock =
+            shares.accounts[ACTIVITY_GROUPS].clock = FAVOURED_DELAY * shares.unit;
+    }
     if (unit_has_permutation(box))
         shares.accounts[ACTIVITY_HOPS].weight = HOPS_OF_PERMUTATIONS;
     return shares;

@@ -35,8 +35,9 @@ typedef struct Shares {
     double unit; /* the evaluations of a short polish */
 } Shares;
 
-/* `fits` if the polish is Levenberg-Marquardt, which is worth more. */
-Shares shares_begin(const UnitBox *box, bool fits);
+/* `fits` if the polish is Levenberg-Marquardt, which is worth more. So it is if the space
+ * `favours_polishes`. */
+Shares shares_begin(const UnitBox *box, bool fits, bool favours_polishes);
 
 /* The activity that is furthest behind, of those whose bits are not set in `unable`. ACTIVITIES if
  * there is none. */

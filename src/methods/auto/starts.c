@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 #include "methods/auto/explore/grouping.h"
+#include "methods/auto/explore/period_test.h"
 #include "methods/auto/explore/rotated_pso.h"
 #include "methods/auto/hops.h"
 #include "methods/auto/polish/line_search.h"
@@ -14,6 +15,7 @@ enum {
     MOST_NUMBERS = 1 << 17 /* in the positions of a population that has grown */
 };
 enum { MOST_DOUBLINGS = 3, SECOND_SWARM = 200, MOST_GROUPED = 128, MOST_FIRST_POINTS = 32 };
+enum { FIRST_SWARM_BESIDE_POLISHES = 48 };
 enum { MOST_SAMPLED = 8 /* coordinates */, SAMPLE_SIZE = 256 };
 enum { UNITS_A_BRANCH = 12, BREADTH_A_LENGTH = 32, TURNS_A_SWARM = 4 };
 
@@ -50,6 +52,8 @@ static int swarm_size(const Auto *search, int64_t turn)
 {
     const int n = search->space.box->dimension, first = first_swarm_size(n);
     const int second = (int)larger(smaller(8 * (int64_t)first, SECOND_SWARM), first);
+    if (!turn && space_favours_polishes(&search->space))
+        return (int)smaller(first, FIRST_SWARM_BESIDE_POLISHES);
     return turn ? grown_size(second, n, turn - 1)
                 : (int)clamp(auto_breadth(search) / 2.0, first, second);
 }
@@ -84,7 +88,10 @@ static int new_at_incumbent(Auto *search, Activity activity, Attempt **attempt,
 static int begin_polish(Auto *search, Attempt *attempt, starling_error *error)
 {
     unit_snap_point(search->space.box, attempt->best_point);
-    return attempt_polish(attempt, &search->space, setup_of(search, 0, NULL), error);
+    TaskSetup setup = setup_of(search, 0, NULL);
+    setup.is_near = attempt->activity == ACTIVITY_FINISH &&
+                    (search->restarts || search->starts.begun[ACTIVITY_FINISH] > 2);
+    return attempt_polish(attempt, &search->space, setup, error);
 }
 
 static int begin_task(Auto *search, Attempt *attempt, TaskKind kind, int size, const double *reach,
@@ -136,6 +143,10 @@ static int begin_first_points(Auto *search, Attempt **attempt, starling_error *e
 {
     const Starts *starts = &search->starts;
     const int count = (int)smaller((int64_t)search->space.box->dimension + 4, MOST_FIRST_POINTS);
+    if (search->only_polishes) {
+        TRY(new_attempt(search, ACTIVITY_FINISH, starts->given, false, attempt, error));
+        return begin_polish(search, *attempt, error);
+    }
     return starts->given_count
                ? begin_sample(search, starts->given, starts->given_count, attempt, error)
                : begin_latin_hypercube(search, count, 0.5, attempt, error);
@@ -166,10 +177,12 @@ static bool needs_finish(const Auto *search)
     for (int i = 0; i < search->attempt_count; i++)
         if (search->attempts[i]->activity == ACTIVITY_FINISH)
             return false;
-    if (incumbent->score.cost == INFINITY)
+    if (period_test_candidates(search->space.box))
+        return true;
+    if (incumbent->score.cost == INFINITY || search->only_polishes)
         return !search->starts.begun[ACTIVITY_FINISH];
-    const bool has_stood =
-        (double)(search->evaluations - incumbent->improved_at) >= 10 * search->shares.unit;
+    const double wait = (space_favours_polishes(&search->space) ? 0.2 : 10) * search->shares.unit;
+    const bool has_stood = (double)(search->evaluations - incumbent->improved_at) >= wait;
     return !incumbent->is_polished ||
            (incumbent->is_tested ? is_worth_sampling(search) : has_stood);
 }
@@ -315,6 +328,11 @@ int starts_begin(Auto *search, Activity activity, Attempt **attempt, starling_er
 {
     const Starts *starts = &search->starts;
     const int n = search->space.box->dimension;
+    if (activity == ACTIVITY_FINISH && (starts->begun[activity] || search->only_polishes) &&
+        period_test_candidates(search->space.box)) {
+        TRY(new_attempt(search, activity, draw_point(search), false, attempt, error));
+        return begin_task(search, *attempt, TASK_PERIOD_TEST, 1, NULL, error);
+    }
     const int64_t turn = search->starts.begun[activity]++;
     switch (activity) {
     case ACTIVITY_FINISH:
@@ -382,8 +400,12 @@ int starts_go_on(Auto *search, Attempt *attempt, starling_error *error)
         incumbent_take_test(&search->incumbent, box, attempt);
     if (kind == TASK_GROUPING)
         take_groups(search, attempt);
-    if (kind == TASK_SAMPLE || kind == TASK_PLATEAU_TEST || kind == TASK_GROUPING ||
-        attempt->best.cost == INFINITY ||
+    if (kind == TASK_PERIOD_TEST)
+        period_test_apply(attempt->task, search->space.box);
+    for (int i = 0; kind == TASK_PERIOD_TEST && i < search->attempt_count; i++)
+        attempt_follow_box(search->attempts[i], &search->space);
+    if (kind == TASK_SAMPLE || kind == TASK_PERIOD_TEST || kind == TASK_PLATEAU_TEST ||
+        kind == TASK_GROUPING || attempt->best.cost == INFINITY ||
         (is_in_group && !score_better(attempt->best, attempt->base_score))) {
         attempt_end_task(attempt);
         return 0;

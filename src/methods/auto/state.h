@@ -49,6 +49,7 @@ typedef struct Starts {
 typedef struct Auto {
     MethodSetup setup;
     Space space;
+    bool only_polishes; /* it is POLISH_METHOD */
     int64_t restarts;   /* after changes of the cost */
     Allocations memory; /* since the latest of those */
 
@@ -62,6 +63,12 @@ typedef struct Auto {
     int attempt_count;
     Attempt **attempts; /* in the order in which they are served */
 } Auto;
+
+/* Whether a polish that has ended is kept, to be resumed on a better estimate. */
+static inline bool auto_keeps_ended(const Auto *search)
+{
+    return search->space.box->accuracy.fidelity == FIDELITY_FINE;
+}
 
 /* The evaluations at which a batch is full enough. */
 int auto_breadth(const Auto *search);

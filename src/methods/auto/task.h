@@ -23,6 +23,8 @@ typedef enum TaskKind {
     TASK_LEVENBERG_MARQUARDT = 7,
     TASK_INTEGER_SEARCH = 8,
     TASK_PERMUTATION_SEARCH = 9,
+    TASK_SOFT_MAXIMUM = 10,
+    TASK_PERIOD_TEST = 11,
     TASK_KINDS
 } TaskKind;
 
@@ -34,6 +36,7 @@ typedef struct Task {
     int64_t steps; /* that are complete */
     bool ended;
     bool is_repaired; /* its points are to be moved onto the constraints */
+    double doubt;     /* once it has ended: how far its cost may be above the optimum by design */
 } Task;
 
 /* What a task starts from. */
@@ -44,6 +47,7 @@ typedef struct TaskSetup {
                             for the whole box */
     uint64_t stream;     /* the name of its random stream */
     bool has_gradients;  /* it may ask for exact ones */
+    bool is_near;        /* the start is likely to be near an optimum */
 } TaskSetup;
 
 /* What is known of an evaluated point. */
@@ -74,6 +78,10 @@ typedef struct TaskFunctions {
     void (*request)(Task *task, const UnitBox *box, double *request);
     /* Where the task keeps that derivative. */
     double *(*derivative)(Task *task, const UnitBox *box);
+
+    /* Has a task that has ended go on from there, with a cost that has changed a little. May be
+     * NULL. */
+    void (*resume)(Task *task, const UnitBox *box);
 } TaskFunctions;
 
 /* Hands out the arrays that follow a struct. With no task it only adds up their sizes, and what it

@@ -212,9 +212,9 @@ static int tell(void *state, const MethodBatch *batch, starling_error *error)
 }
 
 /* The next batch is the particles' best points. */
-static int forget(void *state, const double *best, starling_error *error)
+static int forget(void *state, const double *best, bool is_own, starling_error *error)
 {
-    (void)best, (void)error;
+    (void)best, (void)is_own, (void)error;
     forget_scores(state);
     ((Pso *)state)->has_forgotten = true;
     return 0;

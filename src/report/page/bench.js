@@ -2,7 +2,7 @@
 
 /* `measure` has the `key` of a cell's value, and perhaps those of the `ends` of its whisker. */
 function sizeChart(results, measure, rule) {
-  const cells = results.filter((cell) => !cell.skipped);
+  const cells = results.filter((cell) => !cell.skipped || measure.key in cell);
   const { key, title, ends, format } = measure;
   const sizes = [...new Set(cells.map((cell) => cell.size))].sort((a, b) => a - b);
   const layers = [...new Set(results.map((cell) => cell.devices))].flatMap((name, index, names) => {
@@ -76,6 +76,7 @@ function cellsSection({ results }, chosen) {
     "Median cost",
     "Reached",
     "To target",
+    "To end",
   ];
   const figures = (cell) => [
     duration(cell.iteration_seconds),
@@ -85,11 +86,12 @@ function cellsSection({ results }, chosen) {
     number(cell.median_cost, 7),
     cell.seeds ? `${whole(cell.reached)} of ${whole(cell.seeds)}` : "–",
     duration(cell.seconds_to_target),
+    duration(cell.seconds_to_end),
   ];
   const row = (cell) => [
     [cell.devices, " ", cell === chosen && flag("recommended", "good")],
     whole(cell.size),
-    ...(cell.skipped ? [`Skipped: ${cell.skipped}`] : figures(cell)),
+    ...(cell.skipped && !cell.seeds ? [`Skipped: ${cell.skipped}`] : figures(cell)),
   ];
   return (
     results.length > 0 && section("cells", "Measurements", "", table(titles, results.map(row)))

@@ -32,11 +32,10 @@ static inline bool shard_shares_rows(const Shard *shard)
     return shard->is_spread || shard->may_read_part;
 }
 
-/* Room for a table by chunk, of the shard or of any sample that it can serve. */
+/* Room for a table by band of the shard and by place within a band. */
 static inline int64_t shard_chunk_places(const Shard *shard)
 {
-    return shard->is_spread ? (shard->bands.end - shard->bands.first) * shard->view.band_chunks
-                            : view_most_places(&shard->view);
+    return (int64_t)(shard->bands.end - shard->bands.first) * shard->view.band_chunks;
 }
 
 /* The shard that holds all of `view` on the device. */

@@ -25,6 +25,7 @@ enum {
     DATA_PER_SCRATCH = 25, /* scratch may also be 4% of the data */
     MOST_CUSTOM_SCRATCH = 1 << 30,
     LARGEST_SLAB = 128 << 20,
+    ROOM_PER_SUBSETS = 3,
     ROOM_PER_PART = 8 /* spread, the scratch and each buffer take at most an eighth of the room */
 };
 
@@ -114,15 +115,15 @@ static int64_t usual_scratch(const Plan *plan)
 /* It is judged by the largest batch, so that a new swarm size never moves the data. */
 static bool fits(const Plan *plan, DevicePlan *device, int64_t room)
 {
-    return set_footprints(plan, device,
-                          plan->workload.is_resident ? plan->workload
-                                                     : (Workload){.count = INT32_MAX}) <= room;
+    Workload largest = plan->workload;
+    largest.count = largest.is_resident ? largest.count : INT32_MAX;
+    return set_footprints(plan, device, largest) <= room;
 }
 
 static StarlingView view_for(const Plan *plan, Processor processor)
 {
     const Tuning tuning = tuning_for(plan->layout, (Target){.processor = processor});
-    return plan->rows ? view_of(&tuning, plan->rows, (Sample){0}) : (StarlingView){0};
+    return plan->rows ? view_of(&tuning, plan->rows) : (StarlingView){0};
 }
 
 bool plan_pays_for_exchanges(const Plan *plan, int exchanges)
@@ -282,6 +283,7 @@ int plan_make(Plan *plan, starling_error *error)
                        error));
     for (int i = 0; i < plan->count; i++) {
         rooms[i] = room_of(plan, i);
+        plan->devices[i].subset_limit = rooms[i] / ROOM_PER_SUBSETS;
         lacks_room |= !replicate(plan, &plan->devices[i], rooms[i]);
     }
     TRY(cluster_any(plan->cluster, &lacks_room, error));
@@ -292,6 +294,8 @@ int plan_make(Plan *plan, starling_error *error)
         TRY(spread(plan, rooms, error));
     for (int i = 0; i < plan->count; i++) {
         DevicePlan *device = &plan->devices[i];
+        if (!fits(plan, device, rooms[i]))
+            device->subset_limit = 0;
         while (!fits(plan, device, rooms[i]) && device->scratch_limit > 1)
             device->scratch_limit /= 2;
         set_footprints(plan, device, plan->workload);
@@ -315,7 +319,7 @@ int plan_check_device(const Plan *plan, int index, starling_error *error)
                 number_bytes(need.local).text, number_bytes(need.data).text,
                 number_bytes(need.work).text, number_bytes(need.other).text,
                 could_stream ? ". Data that does not fit can be streamed, but not with this "
-                               "memory.placement or coarse to fine"
+                               "memory.placement"
                              : "");
 }
 

@@ -20,6 +20,7 @@ typedef struct Workload {
     int64_t count;          /* the most points in a request */
     bool is_resident;       /* a swarm of `count` that lives on the devices, and not requests */
     bool wants_derivatives; /* exact ones, if the cost can have them */
+    int64_t subsets_from;   /* it wants subsets if there are so many rows; 0 for never */
 } Workload;
 
 typedef struct Footprint {
@@ -39,6 +40,7 @@ typedef struct DevicePlan {
     /* Found by it. */
     Shard shard;
     int64_t scratch_limit; /* for the buffers that grow with a batch */
+    int64_t subset_limit;  /* subsets of the rows that take more are kept in the host's memory */
     Footprint data, work;
 } DevicePlan;
 

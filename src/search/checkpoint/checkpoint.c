@@ -113,8 +113,17 @@ void checkpoint_close(Checkpoint *checkpoint)
 
 static int serialize_search(Checkpoint *checkpoint, Codec *codec, starling_error *error)
 {
+    const bool has_sampling = checkpoint->solver->functions->close;
+    bool stores_sampling =
+        codec_has_format(codec, 4) ? has_sampling : checkpoint->options->sampling == SAMPLING_ON;
     state_serialize(checkpoint->state, codec);
+    if (codec_has_format(codec, 4))
+        codec_flag(codec, &stores_sampling);
     TRY(codec_status(codec, error));
+    if (stores_sampling && !has_sampling)
+        return BAD_INPUT(error, "this has changed since it was written: swarm.coarse_to_fine. Undo "
+                                "that, or to start afresh remove the file");
+    codec->lacks_sampling = !stores_sampling;
     TRY(checkpoint->solver->functions->serialize(checkpoint->solver, codec, error));
     codec_require(codec, codec->at == codec->bytes->length);
     return codec_status(codec, error);
@@ -137,7 +146,7 @@ int checkpoint_restore(Checkpoint *checkpoint, Solver *solver, starling_error *e
         return blame(checkpoint, status, error);
     }
     checkpoint->saved_at = outcome->seconds;
-    if (checkpoint->stored.has_lost_search && checkpoint->stored.is_before_format_3)
+    if (checkpoint->stored.has_lost_search && !codec_has_format(&checkpoint->stored, 3))
         text_add(warnings_of(checkpoint),
                  "the search has changed since the release that wrote the checkpoint, so it begins "
                  "anew from the best point\n");

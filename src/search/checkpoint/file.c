@@ -12,7 +12,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { VERSION = 3 };
+enum { VERSION = 4 };
 
 typedef struct Frame {
     char magic[8];
@@ -135,7 +135,8 @@ Codec checkpoint_file_reader(Text *bytes)
 {
     Frame frame;
     memcpy(&frame, bytes->data, sizeof frame);
-    return (Codec){bytes, true, sizeof frame, .is_before_format_3 = frame.version < 3};
+    return (Codec){bytes, true, sizeof frame,
+                   .old_format = frame.version < VERSION ? (int)frame.version : 0};
 }
 
 Codec checkpoint_file_writer(Text *bytes)

@@ -95,7 +95,7 @@ static void add_swarm(const SearchOptions *options, Text *facts)
         {"start", with_numbers(0, options->starts,
                                (size_t)options->start_count * (size_t)options->start_dimension)},
         {"equality_tolerance", NUMBERS(0, options->equality_tolerance)},
-        {"coarse_to_fine", options->coarse_to_fine},
+        {"coarse_to_fine", options->sampling == SAMPLING_ON},
         {"inertia", NUMBERS(0, pso->inertia, pso->other_inertia)},
         {"inertia_iterations", (uint64_t)pso->inertia_iterations},
         {"cognitive", NUMBERS(0, pso->cognitive)},

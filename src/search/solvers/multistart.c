@@ -59,7 +59,8 @@ static void add_batch(Multistart *multistart, const MethodBatch *batch, Request 
         jacobian_batch_add(&multistart->jacobians,
                            batch->differences + i * differences_length((int)n));
     for (int i = 0; i < batch->gradient_count; i++)
-        gradient_batch_add(&multistart->gradients, batch->gradient_points + i * n);
+        gradient_batch_add(&multistart->gradients,
+                           batch->gradient_points + i * gradient_point_length(multistart->box));
 }
 
 static int repair(Multistart *multistart, int64_t count, starling_error *error)
@@ -100,8 +101,6 @@ static int ask(Solver *solver, Burst *burst, Request *request, starling_error *e
     request->constraints = multistart->constraints;
     request->normal_equations = jacobians->count ? jacobians : NULL;
     request->gradients = gradients->count ? gradients : NULL;
-    TRY(gradient_batch_evaluate_constraints(&multistart->gradients, solver->evaluator, solver->rows,
-                                            error));
     return repair(multistart, request->count, error);
 }
 
@@ -137,7 +136,7 @@ static void tell_points(const Multistart *multistart, Run *run, const Request *r
     }
 }
 
-/* Scores on a sample are only estimates, so no run drops out by them unless it can go no further.
+/* Scores on a subset are only estimates, so no run drops out by them unless it can go no further.
  */
 static void apply_stop_rules(const Multistart *multistart, Run *run, bool is_partial)
 {
@@ -210,15 +209,32 @@ static Forecast forecast(const Solver *solver)
                                                            : best_run(multistart)->stop};
 }
 
-static Score best(const Solver *solver, const void **point)
+static RunState inspect(const Solver *solver, int index)
 {
-    const Run *run = best_run((const Multistart *)solver);
-    *point = run->leader;
-    return run->best;
+    const Multistart *multistart = (const Multistart *)solver;
+    const Run *run = &multistart->runs[index];
+    const MethodFindings findings = findings_of(multistart, run);
+    return (RunState){run->best, run->leader,
+                      findings.is_exhausted || multistart->method->settled(run->state), findings,
+                      &multistart->transform};
 }
 
-/* Has a run's method begin anew from the run's best point. */
-static int restart(const Multistart *multistart, const Run *run, starling_error *error)
+static void set_accuracy(Solver *solver, Accuracy accuracy)
+{
+    const Multistart *multistart = (const Multistart *)solver;
+    for (const Run *run = multistart->runs; run < multistart->runs_end; run++)
+        if (multistart->method->set_accuracy)
+            multistart->method->set_accuracy(run->state, accuracy);
+}
+
+static void end_run(Solver *solver, int run, const char *stop)
+{
+    ((Multistart *)solver)->runs[run].stop = stop;
+}
+
+/* Has a run's method begin anew from `start`, or with NULL from the run's best point. */
+static int restart(const Multistart *multistart, const Run *run, const void *start,
+                   starling_error *error)
 {
     const Transform *transform = &multistart->transform;
     double *position = multistart->starts +
@@ -226,19 +242,22 @@ static int restart(const Multistart *multistart, const Run *run, starling_error 
     double *values = calloc((size_t)multistart->layout->dimension, sizeof *values);
     if (!values)
         return NO_MEMORY(error);
-    point_unpack(multistart->layout, run->best.cost < INFINITY ? run->leader : transform->blank,
+    point_unpack(multistart->layout,
+                 start                       ? start
+                 : run->best.cost < INFINITY ? run->leader
+                                             : transform->blank,
                  values);
     transform_to_box(transform, values, position);
     free(values);
-    return multistart->method->forget(run->state, position, error);
+    return multistart->method->forget(run->state, position, start == NULL, error);
 }
 
-static int forget(Solver *solver, Burst *burst, starling_error *error)
+static int forget(Solver *solver, const void *const *starts, Burst *burst, starling_error *error)
 {
     (void)burst;
     Multistart *multistart = (Multistart *)solver;
     for (Run *run = multistart->runs; run < multistart->runs_end; run++) {
-        TRY(restart(multistart, run, error));
+        TRY(restart(multistart, run, starts ? starts[run - multistart->runs] : NULL, error));
         run->best = NO_SCORE;
         run->stop = NULL;
         stall_restart(&run->stall, run->iterations);
@@ -257,13 +276,13 @@ static int serialize(Solver *solver, Codec *codec, starling_error *error)
         stall_serialize(&run->stall, codec);
         codec_count(codec, &run->evaluations, MOST_COUNTED);
         codec_count(codec, &run->iterations, MOST_COUNTED);
-        if (!codec->is_before_format_3) {
+        if (codec_has_format(codec, 3)) {
             codec_flag(codec, &run->is_waiting);
             codec_flag(codec, &run->batch.is_partial);
         }
         TRY(multistart->method->serialize(run->state, codec, error));
         if (codec->has_lost_search)
-            TRY(restart(multistart, run, error));
+            TRY(restart(multistart, run, NULL, error));
         if (codec->is_reading)
             apply_stop_rules(multistart, run, run->batch.is_partial);
     }
@@ -327,11 +346,6 @@ static int take_memory(Multistart *multistart, bool least_squares, starling_erro
     multistart->constraints =
         relations ? calloc_in(memory, size, 2 * relations * sizeof(double)) : NULL;
     TRY(allocations_status(memory, error));
-    if (multistart->gradient_evaluations)
-        TRY(gradient_batch_open(&multistart->gradients, &multistart->transform,
-                                options->runs *
-                                    most_gradients(options->size, multistart->gradient_evaluations),
-                                memory, error));
     return least_squares ? jacobian_batch_open(&multistart->jacobians, &multistart->transform,
                                                options->runs * most_jacobians(options->size, n),
                                                memory, error)
@@ -355,17 +369,22 @@ static int open_runs(Multistart *multistart, MethodSetup setup, starling_error *
 }
 
 /* It must not depend on the devices, or neither would the result. */
-static int least_batch(const SearchOptions *options, const Evaluator *evaluator)
+static int least_batch(const Solver *solver)
 {
-    return options->has_size                        ? options->size
-           : evaluator_rows(evaluator) >= MANY_ROWS ? LEAST_BATCH_ON_MANY_ROWS
-                                                    : 1;
+    const SearchOptions *options = solver->options;
+    if (options->has_size)
+        return options->size;
+    return evaluator_rows(solver->evaluator) >= MANY_ROWS || solver->rows != ALL_ROWS
+               ? LEAST_BATCH_ON_MANY_ROWS
+               : 1;
 }
 
 int multistart_open(Solver base, Solver **solver, starling_error *error)
 {
     static const SolverFunctions FUNCTIONS = {
-        ask, tell, forecast, serialize, forget, best, .summarize = multistart_summarize};
+        ask,          tell,    forecast,
+        serialize,    forget,  inspect,
+        set_accuracy, end_run, .summarize = multistart_summarize};
     const SearchOptions *options = base.options;
     const Evaluator *evaluator = base.evaluator;
     const bool least_squares = evaluator->can.normal_equations &&
@@ -390,21 +409,30 @@ int multistart_open(Solver base, Solver **solver, starling_error *error)
                          multistart->starts + i * transform->dimension);
     for (int i = 0; i < evaluator->relation_count; i++)
         is_equality[i] = evaluator->relations[i].is_equality;
-    const MethodSetup setup = {.dimension = transform->dimension,
-                               .coordinates = transform->coordinates,
-                               .noise = evaluator->layout->precision == FLOAT32 ? FLT_EPSILON : 0,
-                               .seed = options->seed,
-                               .size = options->size,
-                               .least_batch = least_batch(options, evaluator),
-                               .least_squares = least_squares,
-                               .are_equations_exact = evaluator->layout->derivatives.has_jacobian,
-                               .gradient_evaluations = multistart->gradient_evaluations,
-                               .constraint_count = evaluator->relation_count,
-                               .is_equality = is_equality,
-                               .start_count = options->start_count,
-                               .starts = multistart->starts,
-                               .pso = &options->pso,
-                               .memory = base.memory};
-    multistart->box = method_new_box(&setup);
-    return multistart->box ? open_runs(multistart, setup, error) : NO_MEMORY(error);
+    const MethodSetup setup = {
+        .dimension = transform->dimension,
+        .coordinates = transform->coordinates,
+        .noise = evaluator->layout->precision == FLOAT32 ? FLT_EPSILON : 0,
+        .seed = options->seed,
+        .size = options->size,
+        .least_batch = least_batch(&base),
+        .least_squares = least_squares,
+        .are_equations_exact = evaluator->layout->derivatives.has_jacobian,
+        .gradient_evaluations = multistart->gradient_evaluations,
+        .constraint_count = evaluator->relation_count,
+        .is_equality = is_equality,
+        .extreme_count = multistart->gradient_evaluations ? cost_extremes(evaluator->cost) : 0,
+        .fidelity = base.rows == ALL_ROWS ? FIDELITY_WHOLE : FIDELITY_COARSE,
+        .start_count = options->start_count,
+        .starts = multistart->starts,
+        .pso = &options->pso,
+        .memory = base.memory};
+    if (!(multistart->box = method_new_box(&setup)))
+        return NO_MEMORY(error);
+    if (multistart->gradient_evaluations)
+        TRY(gradient_batch_open(&multistart->gradients, transform, multistart->box,
+                                options->runs *
+                                    most_gradients(options->size, multistart->gradient_evaluations),
+                                base.memory, error));
+    return open_runs(multistart, setup, error);
 }

@@ -6,19 +6,20 @@
 #include "search/solvers/agreement.h"
 #include "search/solvers/multistart_state.h"
 
+/* A solver that wraps this one has added the runs' scores and points itself. */
 static int add_runs(const Multistart *multistart, Outcome *outcome, starling_error *error)
 {
-    const size_t count = (size_t)multistart->solver.options->runs,
-                 n = (size_t)multistart->layout->dimension;
-    if (!(outcome->runs =
-              calloc_in(&outcome->memory, count, sizeof(RunOutcome) + n * sizeof(double))))
-        return NO_MEMORY(error);
-    outcome->run_count = (int)count;
-    for (size_t i = 0; i < count; i++) {
+    const bool has_points = outcome->runs;
+    if (!has_points)
+        TRY(outcome_add_runs(outcome, multistart->solver.options->runs, multistart->layout, error));
+    for (int i = 0; i < outcome->run_count; i++) {
         const Run *run = &multistart->runs[i];
         RunOutcome *own = &outcome->runs[i];
-        *own = (RunOutcome){run->best, (double *)(outcome->runs + count) + i * n,
-                            run->stop ? run->stop : outcome->stop, .evaluations = run->evaluations};
+        own->stop = run->stop ? run->stop : outcome->stop;
+        own->evaluations += run->evaluations;
+        if (has_points)
+            continue;
+        own->score = run->best;
         point_unpack(multistart->layout, run->leader, own->point);
     }
     return agreement_judge(multistart->solver.evaluator, &multistart->transform,

@@ -94,8 +94,9 @@ static int tell(Solver *solver, Burst *burst, const Request *request, starling_e
     return 0;
 }
 
-static int forget(Solver *solver, Burst *burst, starling_error *error)
+static int forget(Solver *solver, const void *const *starts, Burst *burst, starling_error *error)
 {
+    (void)starts;
     HostSwarm *swarm = (HostSwarm *)solver;
     const StarlingParticles *particles = &swarm->particles;
     const int64_t bytes = point_bytes(swarm->layout);
@@ -107,6 +108,13 @@ static int forget(Solver *solver, Burst *burst, starling_error *error)
     const Request request = request_for(swarm, burst, particles->memory);
     TRY(evaluator_evaluate(solver->evaluator, &request, error));
     return tell(solver, burst, &request, error);
+}
+
+static RunState inspect(const Solver *solver, int run)
+{
+    (void)run;
+    const HostSwarm *swarm = (const HostSwarm *)solver;
+    return (RunState){score_of(swarm->best, 0), .point = swarm->leader};
 }
 
 static int serialize(Solver *solver, Codec *codec, starling_error *error)
@@ -125,8 +133,8 @@ static void close_team(void *swarm)
 
 int plain_pso_open_on_host(Solver base, Solver **solver, starling_error *error)
 {
-    static const SolverFunctions FUNCTIONS = {ask, tell, plain_pso_forecast, serialize,
-                                              .forget = forget};
+    static const SolverFunctions FUNCTIONS = {ask,       tell,   plain_pso_forecast,
+                                              serialize, forget, .inspect = inspect};
     const Layout *layout = base.evaluator->layout;
     const size_t size = (size_t)base.options->size, bytes = (size_t)point_bytes(layout);
     TRY(host_check_swarm(base.options->size * particle_bytes(layout), error));
@@ -134,7 +142,6 @@ int plain_pso_open_on_host(Solver base, Solver **solver, starling_error *error)
     if (!swarm)
         return NO_MEMORY(error);
     base.functions = &FUNCTIONS;
-    base.reevaluates = true;
     *swarm = (HostSwarm){base,
                          layout,
                          .particles = {calloc_in(base.memory, size, bytes),

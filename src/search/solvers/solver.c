@@ -1,8 +1,8 @@
 #include "search/solvers/solver.h"
 
+#include "search/sampling/row_sampling.h"
 #include "search/solvers/multistart.h"
 #include "search/solvers/plain_pso.h"
-#include "search/solvers/row_sampling.h"
 
 static bool is_plain_pso(const SearchOptions *options, const Cost *cost, Capabilities can)
 {
@@ -18,16 +18,20 @@ static bool is_plain_pso(const SearchOptions *options, const Cost *cost, Capabil
 
 Workload solver_workload(const SearchOptions *options, const Cost *cost, Capabilities can)
 {
+    const int64_t subsets_from = row_sampling_least_rows(options, can);
     return (Workload){batch_size(options), can.resident_swarm && is_plain_pso(options, cost, can),
-                      options->method->uses_derivatives};
+                      options->method->uses_derivatives || subsets_from, subsets_from};
 }
 
 int solver_open(Solver base, Solver **solver, starling_error *error)
 {
     const Evaluator *evaluator = base.evaluator;
     const bool is_plain = is_plain_pso(base.options, evaluator->cost, evaluator->can);
+    const int64_t least_rows = row_sampling_least_rows(base.options, evaluator->can);
+    base.rows = row_sampling_suits(&base) ? SMALL_SUBSET : ALL_ROWS;
     TRY(!is_plain                       ? multistart_open(base, solver, error)
         : evaluator->can.resident_swarm ? plain_pso_open_on_devices(base, solver, error)
                                         : plain_pso_open_on_host(base, solver, error));
-    return base.options->coarse_to_fine ? row_sampling_wrap(solver, error) : 0;
+    return least_rows && evaluator_rows(evaluator) >= least_rows ? row_sampling_wrap(solver, error)
+                                                                 : 0;
 }

@@ -3,11 +3,13 @@
  *
  *   multistart     the independent runs of any Method, with repair and normal equations
  *   plain_pso      `classic` with no options, on the host or living on the devices
- *   row_sampling   wraps either, and lets it search on a sample of the rows */
+ *   row_sampling   wraps either, and lets it search on a subset of the rows; see search/sampling/
+ */
 #ifndef STARLING_SEARCH_SOLVERS_SOLVER_H
 #define STARLING_SEARCH_SOLVERS_SOLVER_H
 
 #include "eval/evaluator.h"
+#include "model/transform.h"
 #include "search/interruption.h"
 #include "search/state.h"
 
@@ -16,10 +18,20 @@ typedef struct Forecast {
     int64_t least;    /* the fewest evaluations that it can do with */
     int64_t most;     /* with this many left, it goes as it would with any more */
     bool tells_cuts;  /* with fewer left it may too, and its burst then says whether it did not */
-    int64_t reserved; /* evaluations that `refine` will need */
-    int64_t rows;     /* in the sample that it searches on, or 0 for all the rows */
-    const char *stop; /* the result's `stop`, if it has ended by a rule of its own */
+    int64_t reserved; /* evaluations that it keeps for `close` */
+    int64_t rows;     /* in the subset that it searches on, or 0 for all the rows */
+    bool is_provisional; /* it has work on that subset that all the rows have yet to confirm */
+    const char *stop;    /* the result's `stop`, if it has ended by a rule of its own */
 } Forecast;
+
+/* One of a solver's runs. It lasts until the solver is told again. */
+typedef struct RunState {
+    Score score;
+    const void *point;
+    bool has_settled; /* by its method's own rule */
+    MethodFindings findings;
+    const Transform *transform; /* of the findings' box; NULL if there are none */
+} RunState;
 
 typedef struct Solver Solver;
 
@@ -37,14 +49,18 @@ typedef struct SolverFunctions {
 
     /* The others may be NULL. */
 
-    /* The cost has changed, so the scores so far no longer hold. A solver may evaluate its personal
-     * bests again here, and then adds that to the burst. */
-    int (*forget)(Solver *solver, Burst *burst, starling_error *error);
-    /* Gives the best score, and points to the best point. */
-    Score (*best)(const Solver *solver, const void **point);
-    /* After the last iteration on a sample: one more burst that evaluates the best on all the rows.
-     */
-    int (*refine)(Solver *solver, Burst *burst, starling_error *error);
+    /* The cost has changed, so the scores so far no longer hold. Each run goes on from its point
+     * among `starts`, or from its own best where that or `starts` is NULL. A solver may evaluate
+     * its personal bests again here, and then adds that to the burst. */
+    int (*forget)(Solver *solver, const void *const *starts, Burst *burst, starling_error *error);
+    RunState (*inspect)(const Solver *solver, int run);
+    /* These two are for a solver on a subset, whose runs do not drop out by themselves. */
+    void (*set_accuracy)(Solver *solver, Accuracy accuracy);
+    void (*end_run)(Solver *solver, int run, const char *stop);
+    /* After a stop on a subset: makes one more burst, until it `is_closed`. Those evaluate its best
+     * points on all the rows, and if it `is_thorough` first polish them. */
+    int (*close)(Solver *solver, bool is_thorough, Burst *burst, bool *is_closed,
+                 starling_error *error);
     /* Adds the runs and the standard errors to the outcome, where there are any. */
     int (*summarize)(Solver *solver, Outcome *outcome, starling_error *error);
 } SolverFunctions;
@@ -58,7 +74,6 @@ struct Solver {
     Allocations *memory;       /* the search's, which holds the solver itself and its arrays */
     RowSet rows;               /* that its requests are for */
     int64_t reserved;          /* evaluations that it must leave for the solver that wraps it */
-    bool reevaluates;          /* its `forget` evaluates every personal best again */
     Interruption interruption; /* for the long parts of `ask` */
 };
 
@@ -68,6 +83,19 @@ Workload solver_workload(const SearchOptions *options, const Cost *cost, Capabil
 /* Chooses a solver and opens it. `base` has its evaluator, options, state, memory and interruption.
  * Freeing that memory closes the solver. */
 int solver_open(Solver base, Solver **solver, starling_error *error);
+
+static inline void solver_set_accuracy(Solver *solver, Accuracy accuracy)
+{
+    if (solver->functions->set_accuracy)
+        solver->functions->set_accuracy(solver, accuracy);
+}
+
+/* With `stop` NULL the run goes on. */
+static inline void solver_end_run(Solver *solver, int run, const char *stop)
+{
+    if (solver->functions->end_run)
+        solver->functions->end_run(solver, run, stop);
+}
 
 /* What stop.evaluations leaves, after those that `burst` has made so far. */
 static inline int64_t solver_budget(const Solver *solver, const Burst *burst)

@@ -205,5 +205,5 @@ static void serialize(Task *task, const UnitBox *box, Codec *codec)
     codec_doubles(codec, arrays.sums, normal_equations_length(box->dimension));
 }
 
-const TaskFunctions LEVENBERG_MARQUARDT = {bytes,   start,     give_point, take,
-                                           advance, serialize, request,    normal_equations};
+const TaskFunctions LEVENBERG_MARQUARDT = {
+    bytes, start, give_point, take, advance, serialize, request, .derivative = normal_equations};

@@ -1,11 +1,10 @@
 #include "methods/auto/polish/quasi_newton.h"
 
 #include "base/number.h"
-#include "methods/auto/polish/lbfgs.h"
+#include "methods/auto/polish/descent.h"
+#include "methods/auto/polish/hessian.h"
 #include "methods/auto/polish/line_search.h"
 #include "methods/auto/polish/slopes.h"
-#include "methods/auto/polish/sqp.h"
-#include "methods/linear_algebra.h"
 
 #include <string.h>
 
@@ -14,7 +13,26 @@ enum { MOST_FAILURES = 3, ROUNDS_A_CHECK = 2, ROUNDS_A_CONSTRAINED_CHECK = 8 };
 /* Forward differences serve while a move is at least so many of their widths. */
 static const double LEAST_WIDTHS_A_MOVE = 100;
 
-typedef enum Step { STEP_START, STEP_EXACT, STEP_FORWARD, STEP_CENTRAL, STEP_LINE, STEPS } Step;
+/* A gain is negligible below these shares of the estimates' resolution, and of the cost's rounding.
+ */
+static const double SHARE_OF_RESOLUTION = 0.01, SHARE_OF_ROUNDING = 0.25;
+
+/* The curvatures are measured again after gains of so many times that. */
+static const double GAINS_A_MEASUREMENT = 1000;
+
+/* A gain of so many times that is clear of rounding. */
+static const double GAINS_TO_GO_ON = 100;
+
+typedef enum Step {
+    STEP_START,
+    STEP_EXACT,
+    STEP_FORWARD,
+    STEP_CENTRAL,
+    STEP_LINE,
+    STEP_CURVATURES,
+    STEP_HESSIAN,
+    STEPS
+} Step;
 
 typedef struct QuasiNewton {
     Task task;
@@ -27,40 +45,33 @@ typedef struct QuasiNewton {
     LineSearch line;
     int rounds, failures;  /* failures in a row */
     double gain, gain_sum; /* that a round is expected to bring; since the latest check */
+    double first_cost, measured_cost; /* on this estimate: at the start, and when the curvature was
+                                         last measured */
 } QuasiNewton;
 
 typedef struct Arrays {
-    double *centre, *direction, *correction, *move;
-    double *gradients;         /* of the cost, and then of each constraint */
-    double *previous, *change; /* the Lagrangian's gradient before the move, and scratch */
-    double *constraints, *found,
-        *tried; /* values: at the centre, the line's best, and each trial */
+    Descent descent;
+    double *found, *tried; /* the constraints' values: at the line's best, and at each trial */
     Slopes slopes;
-    Sqp sqp;     /* with constraints */
-    Lbfgs lbfgs; /* without */
+    Hessian hessian; /* if it keeps one */
     size_t bytes;
 } Arrays;
 
+static bool keeps_hessian(const UnitBox *box)
+{
+    return box->accuracy.fidelity >= FIDELITY_FINE && hessian_suits(box);
+}
+
 static Arrays arrays_of(Task *task, const UnitBox *box)
 {
-    const size_t n = (size_t)box->dimension, m = (size_t)box->constraint_count;
+    const size_t m = (size_t)box->constraint_count;
     ArrayPacker packer = {task, sizeof(QuasiNewton)};
     Arrays arrays;
-    arrays.centre = PACK_ARRAY(&packer, n, double);
-    arrays.direction = PACK_ARRAY(&packer, n, double);
-    arrays.correction = PACK_ARRAY(&packer, n, double);
-    arrays.move = PACK_ARRAY(&packer, n, double);
-    arrays.gradients = PACK_ARRAY(&packer, (1 + m) * n, double);
-    arrays.previous = PACK_ARRAY(&packer, n, double);
-    arrays.change = PACK_ARRAY(&packer, n, double);
-    arrays.constraints = PACK_ARRAY(&packer, m, double);
+    arrays.descent = descent_lay_out(&packer, box, keeps_hessian(box));
+    arrays.hessian = keeps_hessian(box) ? hessian_lay_out(&packer, box) : (Hessian){0};
     arrays.found = PACK_ARRAY(&packer, m, double);
     arrays.tried = PACK_ARRAY(&packer, MOST_LENGTHS * m, double);
-    arrays.slopes = slopes_lay_out(&packer, box, arrays.centre);
-    if (m)
-        arrays.sqp = sqp_lay_out(&packer, box, arrays.centre, arrays.gradients);
-    else
-        arrays.lbfgs = lbfgs_lay_out(&packer, box->dimension);
+    arrays.slopes = slopes_lay_out(&packer, box, arrays.descent.centre);
     arrays.bytes = packer.bytes;
     return arrays;
 }
@@ -77,14 +88,16 @@ static int count_points(const QuasiNewton *polish, const UnitBox *box)
                           [STEP_EXACT] = 0,
                           [STEP_FORWARD] = box->dimension,
                           [STEP_CENTRAL] = 2 * box->dimension,
-                          [STEP_LINE] = (int)smaller(polish->task.size, MOST_LENGTHS)};
+                          [STEP_LINE] = (int)smaller(polish->task.size, MOST_LENGTHS),
+                          [STEP_CURVATURES] = 2 * box->dimension,
+                          [STEP_HESSIAN] = 0};
     return counts[polish->step];
 }
 
 static void plan(QuasiNewton *polish, const UnitBox *box, Step step)
 {
     polish->step = step;
-    polish->measured_by = step == STEP_LINE ? polish->measured_by : (int)step;
+    polish->measured_by = step >= STEP_LINE ? polish->measured_by : (int)step;
     polish->task.count = count_points(polish, box);
 }
 
@@ -96,28 +109,30 @@ static void start(Task *task, const UnitBox *box, const TaskSetup *setup)
     task->is_repaired = !box->constraint_count;
     polish->has_gradients = setup->has_gradients;
     polish->is_patient = stream_below(&(RandomStream){.name = setup->stream}, box, 4) == 0;
-    memcpy(arrays.centre, setup->start, (size_t)box->dimension * sizeof(double));
+    memcpy(arrays.descent.centre, setup->start, (size_t)box->dimension * sizeof(double));
+    polish->first_cost = polish->measured_cost = INFINITY;
     slopes_start(&arrays.slopes);
     plan(polish, box, STEP_START);
 }
 
-static void go_along_line(const Arrays *arrays, const UnitBox *box, double length, double *point)
+static void resume(Task *task, const UnitBox *box)
 {
-    for (int i = 0; i < box->dimension; i++)
-        point[i] = unit_confine(
-            &box->coordinates[i],
-            arrays->centre[i] + length * (arrays->direction[i] + length * arrays->correction[i]));
+    QuasiNewton *polish = (QuasiNewton *)task;
+    polish->has_moved = false;
+    polish->failures = 0;
+    polish->first_cost = polish->measured_cost = INFINITY;
+    plan(polish, box, STEP_START);
 }
 
 static double give_point(Task *task, const UnitBox *box, int index, double *point)
 {
     const QuasiNewton *polish = (QuasiNewton *)task;
     const Arrays arrays = arrays_of(task, box);
-    memcpy(point, arrays.centre, (size_t)box->dimension * sizeof *point);
+    memcpy(point, arrays.descent.centre, (size_t)box->dimension * sizeof *point);
     if (polish->step == STEP_LINE)
-        go_along_line(&arrays, box, line_search_length(&polish->line, index), point);
+        descent_go_along(&arrays.descent, line_search_length(&polish->line, index), point);
     else if (polish->step != STEP_START)
-        slopes_probe(&arrays.slopes, polish->step == STEP_CENTRAL, polish->score.cost, index,
+        slopes_probe(&arrays.slopes, polish->step != STEP_FORWARD, polish->score.cost, index,
                      point);
     return INFINITY;
 }
@@ -139,7 +154,9 @@ static void take(Task *task, const UnitBox *box, int index, Evaluation evaluatio
     const Arrays arrays = arrays_of(task, box);
     if (polish->step == STEP_START) {
         polish->score = evaluation.score;
-        copy_constraints(box, arrays.constraints, evaluation.constraints);
+        polish->first_cost =
+            polish->first_cost < INFINITY ? polish->first_cost : evaluation.score.cost;
+        copy_constraints(box, arrays.descent.constraints, evaluation.constraints);
     } else if (polish->step == STEP_LINE) {
         polish->tried[index] = evaluation.score;
         copy_constraints(box, tried_constraints(&arrays, box, index), evaluation.constraints);
@@ -150,71 +167,19 @@ static void take(Task *task, const UnitBox *box, int index, Evaluation evaluatio
 
 static void request(Task *task, const UnitBox *box, double *point)
 {
-    memcpy(point, arrays_of(task, box).centre, (size_t)box->dimension * sizeof *point);
+    const Arrays arrays = arrays_of(task, box);
+    memcpy(point, arrays.descent.centre, (size_t)box->dimension * sizeof *point);
+    if (((QuasiNewton *)task)->step == STEP_HESSIAN)
+        hessian_probe(&arrays.hessian, &arrays.descent, point);
+    memset(point + box->dimension, 0, (size_t)box->extreme_count * sizeof *point);
 }
 
 static double *gradients(Task *task, const UnitBox *box)
 {
-    return arrays_of(task, box).gradients;
+    return arrays_of(task, box).descent.gradients;
 }
 
 /* ---- The direction ---- */
-
-static Score merit_of(const Arrays *arrays, const UnitBox *box, Score score,
-                      const double *constraints)
-{
-    return box->constraint_count
-               ? score_of(sqp_merit(&arrays->sqp, (Evaluation){score, constraints}), 0)
-               : score;
-}
-
-/* Starts the model from the curvature along each coordinate, but no less than keeps a step short.
- */
-static void reset_model(const Arrays *arrays, const UnitBox *box)
-{
-    double *diagonal = arrays->change, steepest = DBL_MIN;
-    for (int i = 0; i < box->dimension; i++)
-        steepest = fmax(steepest, fabs(arrays->gradients[i]) *
-                                      unit_scale(&box->coordinates[i], arrays->centre[i]));
-    for (int i = 0; i < box->dimension; i++) {
-        const double scale = unit_scale(&box->coordinates[i], arrays->centre[i]);
-        const double curvature = arrays->slopes.curvatures[i];
-        const double slope = curvature > 0 && !box->constraint_count
-                                 ? fmax(fabs(arrays->gradients[i]) * scale, 1e-8 * steepest)
-                             : steepest > DBL_MIN ? steepest
-                                                  : 1;
-        diagonal[i] = fmax(curvature, 2 * slope / (scale * scale));
-    }
-    if (box->constraint_count)
-        sqp_reset(&arrays->sqp, diagonal);
-    else
-        lbfgs_reset(&arrays->lbfgs, diagonal);
-}
-
-/* L-BFGS knows no bounds, so it is shown no slope that leads out of the box. */
-static void clean_gradients(const Arrays *arrays, const UnitBox *box)
-{
-    const ptrdiff_t n = box->dimension;
-    for (ptrdiff_t i = 0; i < (1 + box->constraint_count) * n; i++)
-        if (!isfinite(arrays->gradients[i]) ||
-            (!box->constraint_count &&
-             unit_blocks_descent(&box->coordinates[i], arrays->centre[i], arrays->gradients[i])))
-            arrays->gradients[i] = 0;
-}
-
-static void learn(const Arrays *arrays, const UnitBox *box)
-{
-    if (box->constraint_count) {
-        sqp_lagrangian(&arrays->sqp, arrays->change);
-        algebra_add(box->dimension, arrays->change, -1, arrays->previous);
-        sqp_learn(&arrays->sqp, arrays->move, arrays->change);
-        return;
-    }
-    for (int i = 0; i < box->dimension; i++)
-        arrays->change[i] =
-            arrays->gradients[i] == 0 ? 0 : arrays->gradients[i] - arrays->previous[i];
-    lbfgs_learn(&arrays->lbfgs, arrays->move, arrays->change);
-}
 
 static bool must_restore(const QuasiNewton *polish, const UnitBox *box)
 {
@@ -224,27 +189,96 @@ static bool must_restore(const QuasiNewton *polish, const UnitBox *box)
 /* Begins the line search of a round whose gradients are known. False if it has no direction. */
 static bool begin_line(QuasiNewton *polish, const Arrays *arrays, const UnitBox *box)
 {
-    const int n = box->dimension;
-    double slope = 0;
-    clean_gradients(arrays, box);
+    const Descent *descent = &arrays->descent;
+    descent_clean_gradients(descent);
     if (!polish->has_model)
-        reset_model(arrays, box);
+        descent_reset(descent, arrays->slopes.curvatures);
     else if (polish->has_moved)
-        learn(arrays, box);
+        descent_learn(descent);
     polish->has_model = true;
-    memset(arrays->correction, 0, (size_t)n * sizeof(double));
-    if (box->constraint_count) {
-        slope = sqp_direction(&arrays->sqp, arrays->constraints, must_restore(polish, box),
-                              arrays->direction);
-        sqp_lagrangian(&arrays->sqp, arrays->previous);
-    } else {
-        lbfgs_direction(&arrays->lbfgs, arrays->gradients, arrays->direction);
-        slope = algebra_dot(n, arrays->gradients, arrays->direction);
-        memcpy(arrays->previous, arrays->gradients, (size_t)n * sizeof(double));
-    }
-    polish->line = line_search_begin(merit_of(arrays, box, polish->score, arrays->constraints),
-                                     slope, !box->constraint_count);
+    const double slope = descent_direct(descent, must_restore(polish, box));
+    polish->line =
+        line_search_begin(descent_merit(descent, (Evaluation){polish->score, descent->constraints}),
+                          slope, !box->constraint_count);
     return slope < 0;
+}
+
+static double negligible_gain(const QuasiNewton *polish, const UnitBox *box)
+{
+    return fmax(SHARE_OF_RESOLUTION * box->accuracy.resolution,
+                SHARE_OF_ROUNDING * box->noise * fabs(polish->score.cost));
+}
+
+/* Whether a move along one coordinate alone promises a gain. */
+static bool has_steep_coordinate(const QuasiNewton *polish, const Arrays *arrays,
+                                 const UnitBox *box)
+{
+    for (int i = 0; i < box->dimension; i++) {
+        const double slope = arrays->descent.gradients[i], curvature = arrays->slopes.curvatures[i];
+        const double gain = fmin(slope * slope / (2 * curvature), fabs(slope));
+        if (gain > negligible_gain(polish, box) &&
+            !unit_blocks_descent(&box->coordinates[i], arrays->descent.centre[i], slope))
+            return true;
+    }
+    return false;
+}
+
+/* Whether a polish that saves its evaluations has no more to gain, as far as its model knows. On an
+ * estimate, or very near its end, one that fails has met the small creases of the rows. */
+static bool seems_done(const QuasiNewton *polish, const UnitBox *box)
+{
+    const double least = negligible_gain(polish, box), promised = -polish->line.slope / 2;
+    if (polish->score.violation > 0)
+        return false;
+    switch (box->accuracy.fidelity) {
+    case FIDELITY_COARSE:
+        return polish->failures > 1 ||
+               (promised <= least && polish->gain <= GAINS_TO_GO_ON * least);
+    case FIDELITY_FINE:
+        return polish->failures || promised <= least;
+    case FIDELITY_FINAL:
+        return promised <= (polish->failures ? GAINS_TO_GO_ON : 1) * least;
+    default:
+        return false;
+    }
+}
+
+/* The model may overstate a curvature that it has not seen, as along a valley or a coordinate that
+ * few rows depend on. So on a fine estimate it is measured before the end, and on the cost itself
+ * again if what was measured leaves a doubt. */
+static void end_or_measure(QuasiNewton *polish, const Arrays *arrays, const UnitBox *box)
+{
+    const Fidelity fidelity = box->accuracy.fidelity;
+    const double least = negligible_gain(polish, box), cost = polish->score.cost;
+    const double gain = fabs(polish->first_cost - cost);
+    const bool has_hessian = keeps_hessian(box) && arrays->descent.sqp.state->keeps_scale;
+    const bool is_sure =
+        fidelity == FIDELITY_COARSE ||
+        polish->measured_cost - cost <= GAINS_A_MEASUREMENT * least + gain / 4 ||
+        (fidelity == FIDELITY_FINAL && (has_hessian || !has_steep_coordinate(polish, arrays, box)));
+    polish->has_moved = false;
+    polish->measured_cost = cost;
+    if (is_sure)
+        polish->task.ended = true;
+    else if (fidelity == FIDELITY_FINE && keeps_hessian(box) && polish->measured_by == STEP_EXACT &&
+             hessian_begin(&arrays->hessian, &arrays->descent,
+                           fmax(2 * gain, GAINS_TO_GO_ON * least)))
+        plan(polish, box, STEP_HESSIAN);
+    else
+        plan(polish, box, STEP_CURVATURES);
+}
+
+/* Exact gradients are kept, since they are more accurate than these differences. */
+static void take_probes(QuasiNewton *polish, const Arrays *arrays, const UnitBox *box)
+{
+    const Descent *descent = &arrays->descent;
+    const bool keeps_gradients =
+        polish->step == STEP_CURVATURES && polish->measured_by == STEP_EXACT;
+    slopes_estimate(&arrays->slopes, polish->step != STEP_FORWARD,
+                    (Evaluation){polish->score, descent->constraints},
+                    keeps_gradients ? NULL : descent->gradients);
+    if (polish->step == STEP_CURVATURES)
+        polish->has_model = !has_steep_coordinate(polish, arrays, box);
 }
 
 /* ---- The line search, and the end of a round ---- */
@@ -255,17 +289,19 @@ static bool search_line(QuasiNewton *polish, const Arrays *arrays, const UnitBox
     LineSearch *line = &polish->line;
     Score merits[MOST_LENGTHS] = {{0}};
     for (int i = 0; i < polish->task.count; i++)
-        merits[i] = merit_of(arrays, box, polish->tried[i], tried_constraints(arrays, box, i));
+        merits[i] = descent_merit(
+            &arrays->descent, (Evaluation){polish->tried[i], tried_constraints(arrays, box, i)});
     const int best = line_search_take(line, merits, polish->task.count);
     if (best >= 0) {
         polish->found = polish->tried[best];
         copy_constraints(box, arrays->found, tried_constraints(arrays, box, best));
-        go_along_line(arrays, box, line->best_length, arrays->move);
+        descent_go_along(&arrays->descent, line->best_length, arrays->descent.move);
     }
     const bool is_cut_short = line->best_length < 1 || !line_search_has_gained(line);
     return (box->constraint_count && line->tries == 1 && is_cut_short &&
             merits[0].cost < INFINITY &&
-            sqp_correct(&arrays->sqp, arrays->direction, arrays->tried, arrays->correction)) ||
+            sqp_correct(&arrays->descent.sqp, arrays->descent.direction, arrays->tried,
+                        arrays->descent.correction)) ||
            line_search_go_on(line, merits, polish->task.count, box->noise);
 }
 
@@ -276,24 +312,23 @@ static void consider_probes(QuasiNewton *polish, const Arrays *arrays, const Uni
     if (!score_better(arrays->slopes.scores[probe], polish->line.best))
         return;
     polish->found = polish->line.best = arrays->slopes.scores[probe];
-    memcpy(arrays->move, arrays->centre, (size_t)box->dimension * sizeof(double));
-    slopes_probe(&arrays->slopes, true, polish->score.cost, probe, arrays->move);
+    memcpy(arrays->descent.move, arrays->descent.centre, (size_t)box->dimension * sizeof(double));
+    slopes_probe(&arrays->slopes, true, polish->score.cost, probe, arrays->descent.move);
 }
 
 /* Moves to the best point of the round, which waits in `move`. Returns the move's length in widths
- * of forward differences, on the coordinate where that is greatest. */
+ * of forward differences, on the coordinate where that is greatest, if it may take those or has
+ * constraints. */
 static double move_centre(QuasiNewton *polish, const Arrays *arrays, const UnitBox *box)
 {
     double widths = 0;
-    for (int i = 0; i < box->dimension; i++) {
-        const double position = arrays->move[i];
-        arrays->move[i] = unit_offset(&box->coordinates[i], arrays->centre[i], position);
-        arrays->centre[i] = position;
-        widths = fmax(widths, fabs(arrays->move[i]) /
+    descent_move(&arrays->descent);
+    const bool is_needed = !polish->has_gradients || box->constraint_count;
+    for (int i = 0; is_needed && i < box->dimension; i++)
+        widths = fmax(widths, fabs(arrays->descent.move[i]) /
                                   slopes_forward_width(&arrays->slopes, i, polish->score.cost));
-    }
     polish->score = polish->found;
-    copy_constraints(box, arrays->constraints, arrays->found);
+    copy_constraints(box, arrays->descent.constraints, arrays->found);
     return widths;
 }
 
@@ -318,7 +353,7 @@ static void end_round(QuasiNewton *polish, const Arrays *arrays, const UnitBox *
     const LineSearch *line = &polish->line;
     const bool was_central = polish->measured_by == STEP_CENTRAL,
                was_finishing = must_restore(polish, box);
-    const bool is_restoring = box->constraint_count && arrays->sqp.state->is_restoring;
+    const bool is_restoring = box->constraint_count && arrays->descent.sqp.state->is_restoring;
     if (was_central && !box->constraint_count)
         consider_probes(polish, arrays, box);
     polish->has_moved = score_better(line->best, line->start);
@@ -334,13 +369,15 @@ static void end_round(QuasiNewton *polish, const Arrays *arrays, const UnitBox *
     polish->gain_sum += is_restoring ? 0 : gain;
     if (was_central)
         slopes_adapt(&arrays->slopes, polish->gain, polish->score.cost);
-    polish->has_model = polish->failures != MOST_FAILURES - 1;
+    polish->has_model = polish->failures != MOST_FAILURES - 1 || is_estimate(box->accuracy);
     polish->task.ended = polish->failures >= MOST_FAILURES + must_restore(polish, box) ||
                          is_hopeless(polish, box, is_restoring, rival);
     const bool needs_accuracy =
-        polish->failures ||
-        (polish->has_gradients ? !line_search_has_gained(line) && !box->constraint_count
-                               : widths < LEAST_WIDTHS_A_MOVE);
+        polish->has_gradients && box->accuracy.fidelity >= FIDELITY_FINE && !box->constraint_count
+            ? polish->failures > 1
+            : polish->failures ||
+                  (polish->has_gradients ? !line_search_has_gained(line) && !box->constraint_count
+                                         : widths < LEAST_WIDTHS_A_MOVE);
     plan(polish, box,
          needs_accuracy          ? STEP_CENTRAL
          : polish->has_gradients ? STEP_EXACT
@@ -359,10 +396,23 @@ static void advance(Task *task, const UnitBox *box, Score rival)
                                      : STEP_CENTRAL);
         return;
     }
-    if (polish->step == STEP_FORWARD || polish->step == STEP_CENTRAL)
-        slopes_estimate(&arrays.slopes, polish->step == STEP_CENTRAL,
-                        (Evaluation){polish->score, arrays.constraints}, arrays.gradients);
-    if ((polish->step == STEP_LINE ? search_line : begin_line)(polish, &arrays, box))
+    const bool was_line = polish->step == STEP_LINE;
+    if (polish->step == STEP_HESSIAN && hessian_take(&arrays.hessian, &arrays.descent))
+        return;
+    if (polish->step == STEP_HESSIAN)
+        polish->failures = 0;
+    else if (!was_line && polish->step != STEP_EXACT)
+        take_probes(polish, &arrays, box);
+    if (polish->step == STEP_EXACT && polish->has_moved &&
+        descent_turn_idle_angles(&arrays.descent)) {
+        polish->has_moved = false;
+        plan(polish, box, STEP_START);
+        return;
+    }
+    const bool goes_on = (was_line ? search_line : begin_line)(polish, &arrays, box);
+    if (!was_line && seems_done(polish, box))
+        end_or_measure(polish, &arrays, box);
+    else if (goes_on)
         plan(polish, box, STEP_LINE);
     else
         end_round(polish, &arrays, box, rival);
@@ -372,7 +422,7 @@ static void serialize(Task *task, const UnitBox *box, Codec *codec)
 {
     QuasiNewton *polish = (QuasiNewton *)task;
     const Arrays arrays = arrays_of(task, box);
-    const size_t n = (size_t)box->dimension, m = (size_t)box->constraint_count;
+    const size_t m = (size_t)box->constraint_count;
     codec_int(codec, &polish->step, STEPS - 1);
     codec_int(codec, &polish->measured_by, STEPS - 1);
     codec_require(codec, task->count == count_points(polish, box));
@@ -388,23 +438,23 @@ static void serialize(Task *task, const UnitBox *box, Codec *codec)
     codec_int(codec, &polish->failures, MOST_FAILURES);
     codec_doubles(codec, &polish->gain, 1);
     codec_doubles(codec, &polish->gain_sum, 1);
-    codec_positions(codec, arrays.centre, n);
-    double *const vectors[] = {arrays.direction, arrays.correction, arrays.move, arrays.previous};
-    for (int i = 0; i < COUNT_OF(vectors); i++)
-        codec_doubles(codec, vectors[i], n);
-    codec_doubles(codec, arrays.gradients, (1 + m) * n);
-    codec_doubles(codec, arrays.constraints, m);
+    if (codec_has_format(codec, 4)) {
+        codec_doubles(codec, &polish->first_cost, 1);
+        codec_doubles(codec, &polish->measured_cost, 1);
+    }
+    codec_require(codec,
+                  polish->step != STEP_HESSIAN || (keeps_hessian(box) && polish->has_gradients));
+    if (polish->step == STEP_HESSIAN && keeps_hessian(box))
+        hessian_serialize(&arrays.hessian, box, codec);
+    descent_serialize_vectors(&arrays.descent, codec);
     codec_doubles(codec, arrays.found, m);
     codec_doubles(codec, arrays.tried, MOST_LENGTHS * m);
     slopes_serialize(&arrays.slopes, 2 * box->dimension, codec);
-    if (m)
-        sqp_serialize(&arrays.sqp, codec);
-    else
-        lbfgs_serialize(&arrays.lbfgs, codec);
+    descent_serialize_model(&arrays.descent, codec);
     /* The job that resumes may have no exact gradients. */
     if (polish->step == STEP_EXACT && !polish->has_gradients)
         plan(polish, box, STEP_FORWARD);
 }
 
-const TaskFunctions QUASI_NEWTON = {bytes,   start,     give_point, take,
-                                    advance, serialize, request,    gradients};
+const TaskFunctions QUASI_NEWTON = {bytes,     start,   give_point, take,  advance,
+                                    serialize, request, gradients,  resume};

@@ -1,6 +1,5 @@
 /* The polish of real coordinates, for any cost. Each round finds the gradients, takes a direction
- * from a model of the curvature, and searches along it. The model is that of sqp.h if the box has
- * constraints, and else that of lbfgs.h.
+ * from a model of the curvature, and searches along it. See descent.h.
  *
  * The gradients are exact or from forward differences. After a round that gains nothing they are
  * from central ones, which are more accurate, and see past a kink or a flat step where the exact

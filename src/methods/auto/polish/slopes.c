@@ -96,8 +96,9 @@ void slopes_estimate(const Slopes *slopes, bool is_central, Evaluation centre, d
         const End from = is_central ? end_at(slopes, true, centre, 2 * i) : (End){0, centre};
         const End to = end_at(slopes, is_central, centre, is_central ? 2 * i + 1 : i);
         const double run = to.offset - from.offset;
-        gradients[i] = (to.evaluation.score.cost - from.evaluation.score.cost) / run;
-        for (ptrdiff_t k = 0; k < slopes->box->constraint_count; k++)
+        if (gradients)
+            gradients[i] = (to.evaluation.score.cost - from.evaluation.score.cost) / run;
+        for (ptrdiff_t k = 0; gradients && k < slopes->box->constraint_count; k++)
             gradients[(1 + k) * n + i] =
                 (to.evaluation.constraints[k] - from.evaluation.constraints[k]) / run;
         if (is_central)

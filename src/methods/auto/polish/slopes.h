@@ -28,7 +28,8 @@ void slopes_probe(const Slopes *slopes, bool is_central, double cost, int probe,
 
 void slopes_take(const Slopes *slopes, int probe, Evaluation evaluation);
 
-/* Once every probe is taken, writes the gradient of the cost and then that of each constraint. */
+/* Once every probe is taken, writes the gradient of the cost and then that of each constraint,
+ * unless `gradients` is NULL. Central ones also give the curvatures. */
 void slopes_estimate(const Slopes *slopes, bool is_central, Evaluation centre, double *gradients);
 
 /* Fits the central widths to a polish whose rounds gain about `gain` on `cost`. */

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { MOST_COORDINATES = 300, MOST_SLOPES = 1 << 20 };
+enum { MOST_COORDINATES = 300 };
 
 /* Of the curvature along a move that the model states, it keeps at least this share. */
 static const double LEAST_SHARE = 0.2;
@@ -15,7 +15,8 @@ static const double PENALTY = 1.2;
 
 bool sqp_suits(int dimension, int constraint_count)
 {
-    return dimension <= MOST_COORDINATES && (int64_t)dimension * constraint_count <= MOST_SLOPES;
+    return dimension <= MOST_COORDINATES &&
+           (int64_t)dimension * constraint_count <= SQP_MOST_SLOPES;
 }
 
 Sqp sqp_lay_out(ArrayPacker *packer, const UnitBox *box, const double *centre,
@@ -52,6 +53,7 @@ void sqp_reset(const Sqp *sqp, const double *diagonal)
     for (size_t i = 0; i < n; i++)
         sqp->hessian[i * n + i] = diagonal[i];
     sqp->state->margin = fmax(sqp->state->margin, 1);
+    sqp->state->keeps_scale = false;
 }
 
 void sqp_lagrangian(const Sqp *sqp, double *gradient)
@@ -79,7 +81,7 @@ void sqp_learn(const Sqp *sqp, const double *move, double *change)
             change[i] = share * change[i] + (1 - share) * image[i];
         found = LEAST_SHARE * stated;
     }
-    const double scale = fmin(found / stated, 1);
+    const double scale = sqp->state->keeps_scale ? 1 : fmin(found / stated, 1);
     for (ptrdiff_t i = 0; i < n; i++)
         for (ptrdiff_t j = 0; j < n; j++)
             sqp->hessian[i * n + j] =
@@ -224,6 +226,8 @@ void sqp_serialize(const Sqp *sqp, Codec *codec)
 {
     const size_t n = (size_t)sqp->box->dimension, m = (size_t)sqp->box->constraint_count;
     codec_flag(codec, &sqp->state->is_restoring);
+    if (codec_has_format(codec, 4))
+        codec_flag(codec, &sqp->state->keeps_scale);
     codec_doubles(codec, &sqp->state->margin, 1);
     codec_doubles(codec, sqp->hessian, n * n);
     codec_doubles(codec, sqp->multipliers, m);

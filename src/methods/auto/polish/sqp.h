@@ -7,9 +7,13 @@
 
 #include "methods/auto/task.h"
 
+enum { SQP_MOST_SLOPES = 1 << 20 /* coordinates times constraints */ };
+
 typedef struct SqpState {
     bool is_restoring;
-    double margin; /* how many roundings inside an inequality a step aims */
+    bool keeps_scale; /* the model is about right in every direction, so a move corrects only its
+                         own */
+    double margin;    /* how many roundings inside an inequality a step aims */
 } SqpState;
 
 /* Arrays within a task. The first three are its owner's. */

@@ -1,4 +1,4 @@
-"""Pruning, and searching from coarse to fine."""
+"""Pruning, and batches that are split by rows."""
 
 import numpy as np
 import pytest
@@ -53,8 +53,8 @@ def test_pruning_reads_less_and_changes_no_bit(backend_and_size, cost):
     whole = backend.run(cost__prune=False)
     trace = [row["cost"] for row in backend.history()]
     assert whole["rows"]["share_read"] == 1
-    for devices in (backend.devices[:1], backend.devices):
-        pruned = backend.run(devices=devices)
+    for count, placement in ((1, "replicate"), (3, "replicate"), (2, "shard"), (1, "stream")):
+        pruned = backend.run(devices=backend.devices[:count], memory__placement=placement)
         assert answer(pruned) == answer(whole)
         assert [row["cost"] for row in backend.history()] == trace
         assert pruned["rows"]["share_read"] < 0.95
@@ -69,51 +69,6 @@ def test_a_falling_cost_disproves_its_declaration(backend_and_size):
     backend, size = backend_and_size
     write_decay(backend, {"code": PEAK, "totals": PEAK_TOTALS}, constants={"SIGN": -1}, **size)
     assert "cost.totals.worst.rising declares" in backend.refusal()
-
-
-@pytest.mark.slow
-def test_coarse_to_fine_ends_at_the_optimum_of_all_rows(backend_and_size):
-    backend, _ = backend_and_size
-    cost = {"expression": RESIDUAL, "least_squares": True, "prune": False}
-    write_decay(backend, cost, rows=1_000_003, stop={"iterations": 120})
-    whole = backend.run()
-    coarse = backend.run(swarm__coarse_to_fine=True, output__history="history.csv")
-    assert coarse["best"]["cost"] == pytest.approx(whole["best"]["cost"], rel=1e-5)
-    assert coarse["rows"]["share_read"] < 0.7
-    history = backend.history()
-    for row in (history[0], history[25], history[-1]):
-        assert backend.eval(row["a"], row["k"])["cost"] == float(row["cost"])
-    assert float(history[-1]["cost"]) == coarse["best"]["cost"]
-    assert answer(backend.run(swarm__coarse_to_fine=True, devices=backend.devices)) == answer(
-        coarse
-    )
-
-
-def test_a_search_that_ends_on_a_sample_reports_all_rows(backend):
-    write_decay(backend, {"expression": RESIDUAL, "least_squares": True}, rows=70_001)
-    result = backend.run(swarm__coarse_to_fine=True, stop__iterations=5)
-    assert result["rows"]["share_read"] < 0.3
-    assert backend.eval(*result["best"]["x"])["cost"] == result["best"]["cost"]
-
-
-@pytest.mark.parametrize("budget", [24, 47, 72, 73, 97, 500, 821, 1500])
-def test_coarse_to_fine_keeps_within_the_evaluations(project, budget):
-    write_decay(project, f"({RESIDUAL})^2", stop={"evaluations": budget})
-    result = project.run(swarm__coarse_to_fine=True)
-    assert budget - 48 < result["evaluations"] <= budget
-    assert result["evaluations"] == result["devices"][0]["evaluations"]
-
-
-def test_coarse_to_fine_stalls_only_on_all_rows(project):
-    write_decay(project, "y^2", stop={"stall_iterations": 3}, output={"history": "history.csv"})
-    result = project.run(swarm__coarse_to_fine=True)
-    assert result["stop"] == "stall_iterations"
-    assert result["iterations"] > 30
-
-
-def test_coarse_to_fine_refuses_a_maximum(project):
-    write_decay(project, {"code": PEAK, "totals": PEAK_TOTALS}, rows=10)
-    assert "max of cost.totals.worst" in project.refusal("--set", "swarm.coarse_to_fine=true")
 
 
 @pytest.mark.parametrize("prune", [False, True])

@@ -1,0 +1,157 @@
+/* Asks whether the small subset shows the cost as it is, about a run's best point.
+ *
+ * A variable on which the subset's cost does not depend may act on rows that it lacks. Those are
+ * pinned. Then the explorer's other optima are compared with its best, each with the point half-way
+ * between them. If that is higher than both, they are in different basins. Where all the rows show
+ * no such hill, and the subset's is as high as half the gap between the two, the subset's basins
+ * are made by chance, and the true optimum may be none of them. */
+#include "model/points.h"
+#include "search/sampling/state.h"
+
+enum { MOST_RIVALS = (MOST_CHECKED - 1) / 2, FALSE_HILLS_TO_GROW = 2 };
+
+/* As in the test of a plateau. */
+static const double FLAT_STEP = 0.01;
+
+/* A rival is refined if all the rows put it behind by less than so many resolutions, and this share
+ * of its gap on the subset, since its polish may have given up before its end. One that ties on the
+ * subset is nearly always a mirror image of the best, so it must be ahead by more than that. */
+static const double RESOLUTIONS_TO_HOPE = 2, SHARE_OF_GAP = 0.25, RESOLUTIONS_AHEAD = 4;
+
+/* Leaves the position of the explorer's best point as the first of the scratch ones. */
+static const double *locate_best(const RowSampling *sampling, const RunState *state)
+{
+    double *values = sampling->positions + state->transform->layout->dimension;
+    point_unpack(state->transform->layout, state->point, values);
+    transform_to_box(state->transform, values, sampling->positions);
+    return sampling->positions;
+}
+
+static int pin_for_flat_axes(RowSampling *sampling, SampledRun *run, const RunState *state,
+                             bool *is_new, Burst *burst, starling_error *error)
+{
+    const Transform *transform = state->transform;
+    const double *best = locate_best(sampling, state);
+    for (int way = -1; way <= 1 && !*is_new; way += 2) {
+        void *moved = sampling_point(sampling, 0, state->point);
+        for (int axis = 0; axis < transform->dimension; axis++) {
+            const Coordinate *own = &transform->coordinates[axis];
+            const double step = fmax(FLAT_STEP * unit_scale(own, best[axis]),
+                                     own->levels ? 1 / (double)own->levels : 0);
+            if (state->findings.is_flat[axis] && !own->is_permuted)
+                transform_set_axis(transform, axis, unit_confine(own, best[axis] + way * step),
+                                   moved);
+        }
+        Score score = NO_SCORE;
+        TRY(sampling_evaluate(sampling, run, SMALL_SUBSET, 1, &score, burst, error));
+        sampling_point(sampling, 1, state->point);
+        if (fabs(score.cost - state->score.cost) <= sampling_rounding(sampling, state->score))
+            TRY(sampling_pin(sampling, run, ANY_CHANGED, is_new, burst, error));
+    }
+    return 0;
+}
+
+/* The scratch points and their scores are the best, and then each rival and its half-way point. */
+static int place_rivals(const RowSampling *sampling, const RunState *state)
+{
+    const Transform *transform = state->transform;
+    const ptrdiff_t n = transform->dimension;
+    const int count = (int)smaller(state->findings.optimum_count, MOST_RIVALS);
+    const double *best = locate_best(sampling, state);
+    double *half_way = sampling->positions + transform->layout->dimension;
+    sampling_point(sampling, 0, state->point);
+    for (int i = 0; i < count; i++) {
+        const double *rival = state->findings.optima + i * n;
+        for (int axis = 0; axis < n; axis++) {
+            const Coordinate *own = &transform->coordinates[axis];
+            half_way[axis] =
+                unit_confine(own, best[axis] + unit_offset(own, best[axis], rival[axis]) / 2);
+        }
+        transform_from_box(transform, rival, sampling_point(sampling, 1 + 2 * i, NULL));
+        transform_from_box(transform, half_way, sampling_point(sampling, 2 + 2 * i, NULL));
+    }
+    return 1 + 2 * count;
+}
+
+/* Of the rival at `place`. One that breaks a constraint, or has no cost, is infinitely high. */
+static double hill_of(const Score *scores, int place)
+{
+    return scores[place + 1].violation > fmax(scores[place].violation, scores->violation)
+               ? INFINITY
+               : scores[place + 1].cost - fmax(scores[place].cost, scores->cost);
+}
+
+/* Keeps the rivals that are behind a hill, and returns the points that are left. */
+static int keep_other_basins(const RowSampling *sampling, Score *scores, int count)
+{
+    int kept = 1;
+    for (int place = 1; place < count; place += 2) {
+        if (!(hill_of(scores, place) > sampling_rounding(sampling, *scores)))
+            continue;
+        for (int i = place; i < place + 2; i++, kept++) {
+            scores[kept] = scores[i];
+            sampling_point(sampling, kept, sampling_point(sampling, i, NULL));
+        }
+    }
+    return kept;
+}
+
+static bool is_false_hill(const Score *sampled, const Score *whole, int place)
+{
+    const double hill = hill_of(sampled, place);
+    return hill < INFINITY && hill_of(whole, place) < hill / 2 &&
+           hill > (sampled[place].cost - sampled->cost) / 2;
+}
+
+/* Rivals are refined in the order of their scores on the subset. */
+static int choose_rival(const RowSampling *sampling, const SampledRun *run, const Score *sampled,
+                        const Score *whole, int count)
+{
+    const double resolution = fmax(sampling->resolution, sampling_rounding(sampling, *whole));
+    int chosen = 0;
+    for (int place = 1; place < count; place += 2) {
+        const double gap = sampled[place].cost - sampled->cost;
+        const double allowed = gap > resolution
+                                   ? RESOLUTIONS_TO_HOPE * resolution + SHARE_OF_GAP * gap
+                                   : -RESOLUTIONS_AHEAD * resolution;
+        const bool is_next =
+            (run->rival.cost == INFINITY || score_better(run->rival, sampled[place])) &&
+            (!chosen || score_better(sampled[place], sampled[chosen]));
+        if (is_next && sampled[place].violation == 0 && hill_of(whole, place) > resolution &&
+            whole[place].cost < whole->cost + allowed)
+            chosen = place;
+    }
+    return chosen;
+}
+
+int review_run(RowSampling *sampling, SampledRun *run, Verdict *verdict, Burst *burst,
+               starling_error *error)
+{
+    const RunState state = explored(sampling, run);
+    bool has_new_pins = false;
+    if (state.findings.is_flat)
+        TRY(pin_for_flat_axes(sampling, run, &state, &has_new_pins, burst, error));
+    *verdict = has_new_pins ? VERDICT_NEW_PINS : VERDICT_SOUND;
+    if (has_new_pins || !state.findings.optimum_count)
+        return 0;
+    Score sampled[MOST_CHECKED], whole[MOST_CHECKED];
+    int count = place_rivals(sampling, &state), false_hills = 0;
+    TRY(sampling_evaluate(sampling, run, SMALL_SUBSET, count, sampled, burst, error));
+    if ((count = keep_other_basins(sampling, sampled, count)) == 1)
+        return 0;
+    TRY(sampling_evaluate(sampling, run,
+                          sampling->set.facts[LARGE_SUBSET].is_exact ? LARGE_SUBSET : ALL_ROWS,
+                          count, whole, burst, error));
+    for (int place = 1; place < count; place += 2) {
+        false_hills += is_false_hill(sampled, whole, place);
+    }
+    const int rival = choose_rival(sampling, run, sampled, whole, count);
+    *verdict = false_hills >= FALSE_HILLS_TO_GROW ? VERDICT_TOO_SMALL
+               : rival                            ? VERDICT_RIVAL
+                                                  : VERDICT_SOUND;
+    if (*verdict == VERDICT_RIVAL) {
+        run->rival = sampled[rival];
+        sampling_point(sampling, 0, sampling_point(sampling, rival, NULL));
+    }
+    return 0;
+}
