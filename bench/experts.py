@@ -20,8 +20,8 @@ import numpy as np
 import torch
 from peers.task import Array, Task, read_task
 from scipy.optimize import least_squares
+from torch import Tensor
 
-Tensor = torch.Tensor
 Loss = Callable[..., Tensor]
 REPEATS = 3
 
@@ -153,7 +153,7 @@ def peaks(task: Task) -> Expert:
     on_device = upload(task)
 
     def fit(start: Array, count: int, is_exact: bool) -> tuple[float, Array]:
-        own_t, own_y = (np.float64(column[:: max(len(t) // count, 1)]) for column in (t, y))
+        own_t, own_y = (column[:: max(len(t) // count, 1)].astype(float) for column in (t, y))
         found = least_squares(
             lambda x: peaks_model(x, own_t)[0] - own_y,
             start,

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from compare import SAME_COST, points_of
 from product import Json, Product, add_arguments, print_table, show_seconds
-from rivals import Rival
+from rivals import peer_rival
 
 TIMED = ("huber", "field", "hotspot", "logistic")
 GRADIENTS = 3
@@ -21,11 +21,11 @@ GRADIENTS = 3
 
 def ask_peers(product: Product, folder: Path) -> dict[tuple[str, str], Json | None]:
     pairs = [(peer, name) for peer in ("torch", "reference") for name in TIMED]
+    for name in (*TIMED, "read"):
+        (folder / f"{name}.json").write_text(json.dumps(points_of(name, product)))
     rivals = {}
     for peer, name in [*pairs, ("torch", "read")]:
-        points = folder / f"{peer}-{name}.json"
-        points.write_text(json.dumps(points_of(name, product)))
-        rivals[peer, name] = Rival(peer, name, product, points)
+        rivals[peer, name] = peer_rival(peer, name, product, folder)
     try:
         for rival in rivals.values():
             rival.await_ready()

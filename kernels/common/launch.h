@@ -94,6 +94,8 @@ typedef struct StarlingRowList {
     const void *parameters;
     long long length;
     unsigned salt, magnitudes, negated;
+    int writes_values;
+    long long first_row;
 } StarlingRowList;
 
 /* Sums over the rows for some items, each of which is a Jacobian or a gradient. Each band has its

@@ -103,8 +103,16 @@ STARLING_INLINE void starling_list_row(const StarlingRowList *list, long long in
         list->entries[1 + place] = (unsigned long long)total << STARLING_LISTED_ROW_BITS | index;
 }
 
-/* Lists or, if the `length` is 0, ranks the rows that each total selects. Without a point every
- * value is 0. A place is a chunk. */
+/* The entries are doubles by point, total and row, for `length` rows from the `first_row`. */
+STARLING_INLINE void starling_write_value(const StarlingRowList *list, long long index, int point,
+                                          int total, real value)
+{
+    const long long table = point * STARLING_TOTAL_COUNT + total;
+    ((double *)list->entries)[table * list->length + index - list->first_row] = value;
+}
+
+/* Of the rows that each total selects, this writes the values, or lists them, or if the `length` is
+ * 0 ranks them. Without a point every value is 0. A place is a chunk. */
 STARLING_INLINE void starling_pick_rows(const StarlingRowLaunch *launch, int chunk, int first,
                                         int step)
 {
@@ -123,7 +131,9 @@ STARLING_INLINE void starling_pick_rows(const StarlingRowLaunch *launch, int chu
             STARLING_ROLLED
             for (int total = 0; total < STARLING_TOTAL_COUNT; total++) {
                 const int is_selected = STARLING_USER(starling_where)(total, &row);
-                if (is_selected && launch->list.length)
+                if (is_selected && launch->list.writes_values)
+                    starling_write_value(&launch->list, index, point, total, values[total]);
+                else if (is_selected && launch->list.length)
                     starling_list_row(&launch->list, index, total, values[total]);
                 else if (is_selected)
                     starling_rank_row(&launch->list, index, point, total,

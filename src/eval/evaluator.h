@@ -28,10 +28,11 @@ typedef struct EvaluatorFunctions {
 
     /* Takes the devices and all the memory for a search's requests, and loads the data. */
     int (*begin)(Evaluator *evaluator, Workload workload, starling_error *error);
-    /* These two with `row_subsets`, after a `begin` that has wanted them. Draw one first. */
+    /* These three with `row_subsets`, after a `begin` that has wanted them. Draw one first. */
     int (*draw_subset)(Evaluator *evaluator, const SubsetPlan *plan, SubsetFacts *facts,
                        starling_error *error);
     int (*find_rows)(Evaluator *evaluator, RowQuery *query, starling_error *error);
+    int (*measure_changes)(Evaluator *evaluator, const ChangeQuery *query, starling_error *error);
     /* With `resident_swarm`, after a `begin` for one. The host's part is in `memory`. */
     int (*open_swarm)(Evaluator *evaluator, const SwarmPlan *plan, Allocations *memory,
                       Resident **swarm, starling_error *error);

@@ -44,6 +44,11 @@ static int find_rows(Evaluator *evaluator, RowQuery *query, starling_error *erro
     return subsets_find_rows(problem_of(evaluator), query, error);
 }
 
+static int measure_changes(Evaluator *evaluator, const ChangeQuery *query, starling_error *error)
+{
+    return subsets_measure_changes(problem_of(evaluator), query, error);
+}
+
 static int open_swarm(Evaluator *evaluator, const SwarmPlan *plan, Allocations *memory,
                       Resident **swarm, starling_error *error)
 {
@@ -91,10 +96,9 @@ static int identify_arithmetic(Evaluator *evaluator, uint64_t *hash, starling_er
                               hash, error);
 }
 
-static const EvaluatorFunctions FUNCTIONS = {submit,         wait_for_reply,     begin,
-                                             draw_subset,    find_rows,          open_swarm,
-                                             note_iteration, announce,           describe_devices,
-                                             digest_data,    identify_arithmetic};
+static const EvaluatorFunctions FUNCTIONS = {
+    submit,     wait_for_reply, begin,    draw_subset,      find_rows,   measure_changes,
+    open_swarm, note_iteration, announce, describe_devices, digest_data, identify_arithmetic};
 
 Capabilities pool_capabilities(const Cost *cost, const Layout *layout, const Cluster *cluster)
 {

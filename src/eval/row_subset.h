@@ -25,12 +25,13 @@ typedef struct SubsetFacts {
     bool has_tails;
     bool is_exact; /* it has every row of all the other totals */
     bool can_focus;
+    unsigned estimated; /* a bit for each total that has no tail and lacks some of its rows */
 } SubsetFacts;
 
 typedef enum Influence {
     IN_TAILS,   /* at one point, the rows at the end that a total hangs on, and some near it */
     OUTLYING,   /* those whose value in a sum, or its change to a second point, is far out */
-    ANY_CHANGED /* those whose value in a sum is another at a second point */
+    ANY_CHANGED /* those whose value in one total is another at a second point */
 } Influence;
 
 /* A search of all the rows for those that are worth pinning. */
@@ -41,7 +42,27 @@ typedef struct RowQuery {
     int most;
     int64_t *rows; /* found; some may be there twice */
     int count;
+    int total; /* for ANY_CHANGED */
 } RowQuery;
+
+/* Sums over the small subset's sampled rows, of how one total's values change from a first point to
+ * each of a pair of others. A pinned row has no part in them, nor has any of a total that the
+ * subset has whole or that hangs on a tail. */
+typedef struct Changes {
+    double sums[2], magnitudes[2], squares[2], product;
+    double value_squares; /* at the first point, of the rows that change */
+    double rows;          /* that change at either point, or cease to be finite */
+    double weight;        /* the rows that those stand for */
+    double nonfinite;
+} Changes;
+
+enum { MOST_PAIRS = 15, MOST_COMPARED = 1 + 2 * MOST_PAIRS };
+
+typedef struct ChangeQuery {
+    const void *points; /* the first, and then the pairs */
+    int pairs;
+    Changes *changes; /* by pair and total */
+} ChangeQuery;
 
 /* The most rows in a subset of `rows`. */
 static inline int64_t subset_capacity(const Layout *layout, int64_t rows)

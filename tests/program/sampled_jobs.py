@@ -84,6 +84,51 @@ def nan_in_one_row(project):
     return found.fun
 
 
+def threshold(project):
+    """The cost counts the rows on the wrong side, so it is all jumps."""
+    random = draws()
+    y = random.integers(0, 2, ROWS)
+    s = y + random.normal(size=ROWS)
+    write(project, scalars("c"), "(s > c) != y", {"s": s, "y": y})
+    return (y == 0).sum() + np.cumsum(2 * y[np.argsort(s)] - 1).min()
+
+
+def change_point(project):
+    """It is smooth, but a sample has hardly a row within its width."""
+    t = np.arange(float(ROWS))
+    y = 0.1 * np.tanh((t - 41_234) / 10) + draws().normal(size=ROWS)
+    variables = scalars("c", low=30_000, high=50_000)
+    write(project, variables, "(0.1*tanh((t - c)/10) - y)^2", {"t": t, "y": y})
+
+    def cost(c):
+        return ((0.1 * np.tanh((t - c) / 10) - y) ** 2).sum()
+
+    step = int(np.cumsum(y).argmin())
+    near = min(range(step - 600, step + 600, 4), key=cost)
+    return optimize.minimize_scalar(cost, bounds=(near - 4, near + 4)).fun
+
+
+def tiny_group(project):
+    """Fifteen rows tell the second frequency, whose cost has many basins."""
+    random, g = draws(), np.zeros(ROWS, np.int32)
+    g[random.choice(ROWS, 15, replace=False)] = 1
+    t, true = random.uniform(0, 6, ROWS), np.array([1.3, 4.4])
+    y = np.sin(true[g] * t) + random.normal(0, 0.3, ROWS)
+    cost = {"expression": "sin(x[g]*t) - y", "least_squares": True}
+    write(project, vector(2, 0.5, 6), cost, {"g": g, "t": t, "y": y})
+    return least_squares(lambda x: np.sin(x[g] * t) - y, true)
+
+
+def chance_constraint(project):
+    """The least stock that all but 20 of the demands are within."""
+    demand = draws().lognormal(size=ROWS)
+    code = """void terms(const real *x, const Row *row, Terms *out) { out->over = row->d > x[0]; }
+              double finish(const real *x, const Totals *total) { return x[0]; }"""
+    cost = {"code": code, "totals": {"over": {"reduce": "sum"}}}
+    write(project, vector(1, 0, 200), cost, {"d": demand}, constraints=["over <= 20"])
+    return np.sort(demand)[-21]
+
+
 def weak_signal(project):
     """A sample of the first size has many frequencies that fit better than the true one."""
     random, rows = draws(), 4 * ROWS
@@ -174,7 +219,7 @@ JOBS = {
     "sorted rows": sorted_rows,
     "rare rows": rare_rows,
     "rare rows choose the basin": rare_rows_choose_the_basin,
-    "heavy tails": heavy_tails,
+    "tiny group": tiny_group,
     "NaN in one row": nan_in_one_row,
     "small where": small_where,
     "max": ranked({"reduce": "max"}, 1, 1),
@@ -183,4 +228,12 @@ JOBS = {
     "long bottom mean": ranked({"reduce": "bottom_mean", "fraction": 0.02}, -1, 1401),
     "constrained maximum": constrained_maximum,
     "equality on a mean": equality_on_a_mean,
+}
+
+# No sample that there is room for can tell these costs' optima.
+ROUGH_JOBS = {
+    "heavy tails": heavy_tails,
+    "threshold": threshold,
+    "chance constraint": chance_constraint,
+    "change point": change_point,
 }

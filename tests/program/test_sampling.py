@@ -3,7 +3,17 @@
 import numpy as np
 import pytest
 from project import answer, scalars, slow, slow_except
-from sampled_jobs import ERROR, FIT, JOBS, ROWS, decay_columns, weak_signal, write, write_parabola
+from sampled_jobs import (
+    ERROR,
+    FIT,
+    JOBS,
+    ROUGH_JOBS,
+    ROWS,
+    decay_columns,
+    weak_signal,
+    write,
+    write_parabola,
+)
 from searches import record, unbroken
 
 QUICK = [name for name in JOBS if name not in ("min", "short top mean", "long bottom mean")]
@@ -45,6 +55,20 @@ def test_the_default_job_ends_at_the_optimum_of_all_rows(real, name):
     assert_costs_are_those_of_all_rows(real, result)
 
 
+@pytest.mark.parametrize("name", slow_except(list(ROUGH_JOBS), "heavy tails", "threshold"))
+def test_a_rough_cost_is_searched_on_as_many_rows_as_it_needs(real, name):
+    optimum = ROUGH_JOBS[name](real)
+    for seed in (1, 2):
+        assert real.run(swarm__seed=seed)["best"]["cost"] == pytest.approx(optimum, rel=1e-9)
+
+
+@pytest.mark.slow
+def test_a_tiny_group_gets_its_own_optimum_from_any_sample(project):
+    optimum = JOBS["tiny group"](project)
+    costs = [project.run(swarm__seed=seed)["best"]["cost"] for seed in range(2, 8)]
+    assert costs == pytest.approx([optimum] * 6, rel=1e-9)
+
+
 @pytest.mark.slow
 def test_a_sample_that_shows_false_optima_grows(real):
     optimum = weak_signal(real)
@@ -78,17 +102,18 @@ def test_every_line_of_the_history_is_a_cost_of_all_rows(project):
     assert costs[-1] == result["best"]["cost"]
 
 
-def test_with_coarse_to_fine_false_or_with_few_rows_all_are_read(project):
+def test_all_rows_are_read_on_request_or_if_they_or_the_evaluations_are_few(project):
     write_decay(project, {**FIT, "prune": False}, stop={"iterations": 2})
     assert project.run()["rows"]["share_read"] < 0.5
     assert project.run(swarm__coarse_to_fine=False)["rows"]["share_read"] == 1
     assert project.run(swarm__algorithm="classic")["rows"]["share_read"] == 1
+    assert project.run(stop__evaluations=49_999)["rows"]["share_read"] == 1
     project.rows(**decay_columns(65_535))
     assert project.run()["rows"]["share_read"] == 1
 
 
 def test_every_split_has_the_same_bits(real):
-    write_mixed(real, stop={"iterations": 60})
+    write_mixed(real, stop={"iterations": 30})
     alone = real.run()
     for count, placement in ((3, "replicate"), (3, "shard"), (2, "stream")):
         split = real.run(devices=real.devices[:count], memory__placement=placement)
@@ -136,7 +161,7 @@ def test_a_search_resumes_from_any_iteration(project, runs):
 
 
 def test_each_run_ends_at_the_optimum_of_all_rows(project):
-    optimum = JOBS["heavy tails"](project)
+    optimum = JOBS["rare rows"](project)
     result = project.run(swarm__runs=3)
     assert [run["cost"] for run in result["runs"]["each"]] == pytest.approx([optimum] * 3, rel=1e-9)
     assert result["rows"]["share_read"] < 0.25

@@ -126,9 +126,10 @@ static bool is_picked_from(const Ranking *ranking, int point, int total)
     const Population *population = &ranking->problem->subsets.population;
     if (ranking->query->influence == IN_TAILS)
         return population_is_tail(population, total);
+    if (ranking->query->influence == ANY_CHANGED)
+        return point && total == ranking->query->total;
     return population->cost->totals[total].reduction <= STARLING_MEAN &&
-           population->sizes[total] >= LEAST_SUMMED &&
-           (point || ranking->query->influence == OUTLYING);
+           population->sizes[total] >= LEAST_SUMMED;
 }
 
 static int count_tables(const Ranking *ranking)

@@ -17,12 +17,12 @@ void row_lists_take_memory(Program *program, bool ranks, int64_t rows)
         arena_take(arena, STARLING_MOST_COLUMNS * sizeof(StarlingColumnCopy), DEVICE_MEMORY);
     if (!ranks)
         return;
-    own->points = arena_take(arena, 2 * point_bytes(layout), DEVICE_MEMORY);
-    own->inputs =
-        !layout->is_prepared
-            ? own->points
-            : arena_take(arena, 2 * (int64_t)layout->input_pitch * real_bytes(layout->precision),
-                         DEVICE_MEMORY);
+    own->points = arena_take(arena, MOST_COMPARED * point_bytes(layout), DEVICE_MEMORY);
+    own->inputs = !layout->is_prepared ? own->points
+                                       : arena_take(arena,
+                                                    MOST_COMPARED * (int64_t)layout->input_pitch *
+                                                        real_bytes(layout->precision),
+                                                    DEVICE_MEMORY);
 }
 
 int64_t row_copy_bytes(const Layout *layout, int64_t rows)
@@ -142,11 +142,10 @@ int row_lists_gather(Program *program, const int64_t *rows, Range part, const Ro
 }
 
 /* Waits for the kernel. */
-static int pick_rows(Program *program, Bands bands, const void *points, int count,
-                     StarlingRowList list, starling_error *error)
+static int pick_rows(Program *program, const StarlingView *view, Bands bands, const void *points,
+                     int count, StarlingRowList list, starling_error *error)
 {
     const RowLists *own = &program->row_lists;
-    const StarlingView *view = &program->shard->view;
     StarlingRowLaunch launch = {*view, own->points, own->inputs, .count = count, .list = list};
     if (count)
         TRY(device_copy(program->device, own->points, points, count * point_bytes(program->layout),
@@ -170,7 +169,7 @@ int row_lists_list(Program *program, Bands bands, const void *point,
     TRY(device_clear(device, own->entries, sizeof *own->entries, error));
     TRY(device_copy(device, own->parameters, filters,
                     program->layout->total_count * (int64_t)sizeof *filters, error));
-    TRY(pick_rows(program, bands, point, point != NULL, list, error));
+    TRY(pick_rows(program, &program->shard->view, bands, point, point != NULL, list, error));
     TRY(device_copy(device, count, own->entries, sizeof *count, error));
     return *count && *count <= list.length ? device_copy(device, entries, own->entries + 1,
                                                          *count * (int64_t)sizeof *entries, error)
@@ -183,6 +182,22 @@ int row_lists_rank(Program *program, Bands bands, const void *points, int count,
     const int64_t bytes = count * rank_cells(program->layout) * (int64_t)sizeof *cells;
     list.entries = program->row_lists.entries;
     TRY(device_clear(program->device, list.entries, bytes, error));
-    TRY(pick_rows(program, bands, points, count, list, error));
+    TRY(pick_rows(program, &program->shard->view, bands, points, count, list, error));
     return device_copy(program->device, cells, list.entries, bytes, error);
+}
+
+int row_lists_values(Program *program, Range part, const void *points, int count, double *values,
+                     starling_error *error)
+{
+    const StarlingView *view = &program->scan.views[SMALL_SUBSET];
+    const int64_t band_rows = band_row(view, 1);
+    const Bands bands = {(int)(part.first / band_rows),
+                         (int)((part.first + part.count) / band_rows)};
+    const int64_t bytes =
+        part.count * count * program->layout->total_count * (int64_t)sizeof *values;
+    const StarlingRowList list = {program->row_lists.entries, .length = part.count,
+                                  .writes_values = true, .first_row = part.first};
+    TRY(device_clear(program->device, list.entries, bytes, error));
+    TRY(pick_rows(program, view, bands, points, count, list, error));
+    return device_copy(program->device, values, list.entries, bytes, error);
 }

@@ -3,13 +3,14 @@
 #define STARLING_EVAL_SUBSET_ROW_LISTS_H
 
 #include "eval/partitioner.h"
+#include "eval/row_subset.h"
 #include "eval/scan/scan.h"
 
 /* On the device. */
 typedef struct RowLists {
     unsigned long long *entries;
     void *parameters;
-    void *points, *inputs; /* two of each */
+    void *points, *inputs; /* MOST_COMPARED of each */
     int64_t length;        /* of the entries */
 } RowLists;
 
@@ -56,5 +57,13 @@ int row_lists_list(Program *program, Bands bands, const void *point,
  */
 int row_lists_rank(Program *program, Bands bands, const void *points, int count,
                    StarlingRowList list, int64_t *cells, starling_error *error);
+
+/* The most points times rows whose values can be written at once. */
+enum { VALUE_ROOM = 2 * STARLING_RANK_CELLS };
+
+/* Writes the `values` of some rows of the small subset, by point, total and row. Those of rows that
+ * a total does not select are 0. `part` is whole bands. */
+int row_lists_values(Program *program, Range part, const void *points, int count, double *values,
+                     starling_error *error);
 
 #endif

@@ -191,7 +191,8 @@ SubsetFacts strata_weigh(const Population *population, const Strata *strata,
         const bool takes_pins = !total_is_tallied(own) || is_tail || is_complete || sampled == 0;
         facts.can_focus |= population_can_focus(population, total);
         facts.has_tails |= is_tail && !is_complete;
-        facts.is_exact &= is_tail || is_complete;
+        facts.estimated |= (unsigned)(!is_tail && !is_complete) << total;
+        facts.is_exact = !facts.estimated;
         values->sizes[total] = sampled + (takes_pins ? pinned : 0);
         values->scales[total] = size / fmax(values->sizes[total], 1);
         values->fractions[total] = total_is_ranked(own) && is_tail && pinned > 0 && !is_complete

@@ -37,4 +37,7 @@ int subsets_draw(Problem *problem, const SubsetPlan *plan, SubsetFacts *facts,
 /* Answers the query, on every rank. A subset has been drawn. It is in influence.c. */
 int subsets_find_rows(Problem *problem, RowQuery *query, starling_error *error);
 
+/* The same for this query. It is in changes.c. */
+int subsets_measure_changes(Problem *problem, const ChangeQuery *query, starling_error *error);
+
 #endif

@@ -16,6 +16,9 @@ enum {
     IDLE_OTHERWISE = 12000
 };
 
+/* On a sample, where evaluations take little time, if the attempts end at many optima. */
+enum { LEAST_IDLE_AMONG_OPTIMA = 32000 };
+
 /* Two points are at one optimum if their costs are this close, relatively, or both as good as 0; or
  * if their positions are this close, as a share of each scale. */
 static const double SAME_COST = 1e-9, NO_COST = 1e-20, SAME_PLACE = 1e-4;
@@ -193,7 +196,10 @@ bool incumbent_has_settled(const Incumbent *incumbent, const Space *space, int64
         : do_most_agree                                                   ? IDLE_IF_MOST_AGREE
         : incumbent->matching >= SEVERAL && space_favours_polishes(space) ? IDLE_IF_SEVERAL_AGREE
                                                                           : IDLE_IF_SOME_AGREE;
-    const int64_t needed = each * (smaller(space->box->dimension, MOST_COUNTED_COORDINATES) + 1);
+    const bool is_on_sample = space->box->accuracy.fidelity == FIDELITY_COARSE;
+    const int64_t needed =
+        larger(each * (smaller(space->box->dimension, MOST_COUNTED_COORDINATES) + 1),
+               is_on_sample && !do_most_agree ? LEAST_IDLE_AMONG_OPTIMA : 0);
     return (incumbent->score.cost == INFINITY ||
             (incumbent->is_polished && incumbent->is_tested)) &&
            evaluations - incumbent->improved_at >=

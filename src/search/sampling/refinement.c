@@ -100,7 +100,7 @@ static int measure_error(RowSampling *sampling, bool *is_small, Burst *burst, st
     TRY(sampling_evaluate(sampling, refinement->run, SMALL_SUBSET, 1, &end, burst, error));
     const double gap = fabs(end.cost - refinement->start_score.cost);
     *is_small = gap < SMALL_CHANGE * fabs(end.cost);
-    if (end.cost == INFINITY)
+    if (end.cost == INFINITY || sampling->has_exact_axis)
         return 0;
     const bool has_tails = sampling->set.facts[LARGE_SUBSET].has_tails;
     sampling->resolution = !*is_small && working_set_is_behind(&sampling->set)

@@ -1,55 +1,19 @@
 /* Asks whether the small subset shows the cost as it is, about a run's best point.
  *
- * A variable on which the subset's cost does not depend may act on rows that it lacks. Those are
- * pinned. Then the explorer's other optima are compared with its best, each with the point half-way
- * between them. If that is higher than both, they are in different basins. Where all the rows show
- * no such hill, and the subset's is as high as half the gap between the two, the subset's basins
- * are made by chance, and the true optimum may be none of them. */
-#include "model/points.h"
+ * Once coverage.c has found no fault, the explorer's other optima are compared with its best, each
+ * with the point half-way between them. If that is higher than both, they are in different basins.
+ * Where all the rows show no such hill, and the subset's is as high as half the gap between the
+ * two, the subset's basins are made by chance, and the true optimum may be none of them. That does
+ * not hold with tails, whose pins suit only the points that they were found at. */
 #include "search/sampling/state.h"
 
 enum { MOST_RIVALS = (MOST_CHECKED - 1) / 2, FALSE_HILLS_TO_GROW = 2 };
 
-/* As in the test of a plateau. */
-static const double FLAT_STEP = 0.01;
-
 /* A rival is refined if all the rows put it behind by less than so many resolutions, and this share
- * of its gap on the subset, since its polish may have given up before its end. One that ties on the
- * subset is nearly always a mirror image of the best, so it must be ahead by more than that. */
+ * of its gap on the subset, since its polish may have given up before its end. A polish of an
+ * ordered total ends roughly. A rival that then ties on the subset is nearly always a mirror image
+ * of the best, so it must be ahead by more than that. */
 static const double RESOLUTIONS_TO_HOPE = 2, SHARE_OF_GAP = 0.25, RESOLUTIONS_AHEAD = 4;
-
-/* Leaves the position of the explorer's best point as the first of the scratch ones. */
-static const double *locate_best(const RowSampling *sampling, const RunState *state)
-{
-    double *values = sampling->positions + state->transform->layout->dimension;
-    point_unpack(state->transform->layout, state->point, values);
-    transform_to_box(state->transform, values, sampling->positions);
-    return sampling->positions;
-}
-
-static int pin_for_flat_axes(RowSampling *sampling, SampledRun *run, const RunState *state,
-                             bool *is_new, Burst *burst, starling_error *error)
-{
-    const Transform *transform = state->transform;
-    const double *best = locate_best(sampling, state);
-    for (int way = -1; way <= 1 && !*is_new; way += 2) {
-        void *moved = sampling_point(sampling, 0, state->point);
-        for (int axis = 0; axis < transform->dimension; axis++) {
-            const Coordinate *own = &transform->coordinates[axis];
-            const double step = fmax(FLAT_STEP * unit_scale(own, best[axis]),
-                                     own->levels ? 1 / (double)own->levels : 0);
-            if (state->findings.is_flat[axis] && !own->is_permuted)
-                transform_set_axis(transform, axis, unit_confine(own, best[axis] + way * step),
-                                   moved);
-        }
-        Score score = NO_SCORE;
-        TRY(sampling_evaluate(sampling, run, SMALL_SUBSET, 1, &score, burst, error));
-        sampling_point(sampling, 1, state->point);
-        if (fabs(score.cost - state->score.cost) <= sampling_rounding(sampling, state->score))
-            TRY(sampling_pin(sampling, run, ANY_CHANGED, is_new, burst, error));
-    }
-    return 0;
-}
 
 /* The scratch points and their scores are the best, and then each rival and its half-way point. */
 static int place_rivals(const RowSampling *sampling, const RunState *state)
@@ -57,7 +21,7 @@ static int place_rivals(const RowSampling *sampling, const RunState *state)
     const Transform *transform = state->transform;
     const ptrdiff_t n = transform->dimension;
     const int count = (int)smaller(state->findings.optimum_count, MOST_RIVALS);
-    const double *best = locate_best(sampling, state);
+    const double *best = sampling_locate(sampling, transform, state->point);
     double *half_way = sampling->positions + transform->layout->dimension;
     sampling_point(sampling, 0, state->point);
     for (int i = 0; i < count; i++) {
@@ -108,10 +72,14 @@ static int choose_rival(const RowSampling *sampling, const SampledRun *run, cons
                         const Score *whole, int count)
 {
     const double resolution = fmax(sampling->resolution, sampling_rounding(sampling, *whole));
+    const Cost *cost = sampling->solver.evaluator->cost;
+    bool ends_roughly = false;
+    for (int i = 0; i < cost->total_count; i++)
+        ends_roughly |= total_is_extreme(&cost->totals[i]) || total_is_ranked(&cost->totals[i]);
     int chosen = 0;
     for (int place = 1; place < count; place += 2) {
         const double gap = sampled[place].cost - sampled->cost;
-        const double allowed = gap > resolution
+        const double allowed = gap > resolution || !ends_roughly
                                    ? RESOLUTIONS_TO_HOPE * resolution + SHARE_OF_GAP * gap
                                    : -RESOLUTIONS_AHEAD * resolution;
         const bool is_next =
@@ -128,11 +96,10 @@ int review_run(RowSampling *sampling, SampledRun *run, Verdict *verdict, Burst *
                starling_error *error)
 {
     const RunState state = explored(sampling, run);
-    bool has_new_pins = false;
-    if (state.findings.is_flat)
-        TRY(pin_for_flat_axes(sampling, run, &state, &has_new_pins, burst, error));
-    *verdict = has_new_pins ? VERDICT_NEW_PINS : VERDICT_SOUND;
-    if (has_new_pins || !state.findings.optimum_count)
+    TRY(coverage_review(sampling, run, verdict, burst, error));
+    if (state.score.violation == 0 && run->best.violation > 0 && *verdict == VERDICT_SOUND)
+        *verdict = VERDICT_TOO_SMALL;
+    if (*verdict != VERDICT_SOUND || !state.findings.optimum_count)
         return 0;
     Score sampled[MOST_CHECKED], whole[MOST_CHECKED];
     int count = place_rivals(sampling, &state), false_hills = 0;
@@ -142,9 +109,8 @@ int review_run(RowSampling *sampling, SampledRun *run, Verdict *verdict, Burst *
     TRY(sampling_evaluate(sampling, run,
                           sampling->set.facts[LARGE_SUBSET].is_exact ? LARGE_SUBSET : ALL_ROWS,
                           count, whole, burst, error));
-    for (int place = 1; place < count; place += 2) {
+    for (int place = 1; !sampling->set.facts[SMALL_SUBSET].has_tails && place < count; place += 2)
         false_hills += is_false_hill(sampled, whole, place);
-    }
     const int rival = choose_rival(sampling, run, sampled, whole, count);
     *verdict = false_hills >= FALSE_HILLS_TO_GROW ? VERDICT_TOO_SMALL
                : rival                            ? VERDICT_RIVAL

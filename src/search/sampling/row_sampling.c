@@ -4,8 +4,9 @@
 #include "search/sampling/state.h"
 #include "search/solvers/multistart.h"
 
-/* With fewer rows, the default search reads them all. */
-enum { LEAST_ROWS = 1 << 16 };
+/* With fewer rows the default search reads them all. So it does if it may make fewer evaluations,
+ * since each then tells more. */
+enum { LEAST_ROWS = 1 << 16, LEAST_EVALUATIONS = 50000 };
 
 enum { POLISH_BATCH = 128 };
 
@@ -30,6 +31,7 @@ bool row_sampling_suits(const Solver *base)
     const int64_t least = row_sampling_least_rows(options, base->evaluator->can);
     return least && evaluator_rows(base->evaluator) >= least &&
            working_set_first_sample(base->evaluator) &&
+           (options->sampling == SAMPLING_ON || options->stop.evaluations >= LEAST_EVALUATIONS) &&
            options->stop.evaluations - options->runs >=
                (options->method->splits_batches ? options->runs : batch_size(options));
 }
@@ -173,7 +175,7 @@ int row_sampling_wrap(Solver **solver, starling_error *error)
         .refinement.start = calloc_in(memory, 1, bytes),
         .last_gain = INFINITY,
         .lacks_tails = true,
-        .points = calloc_in(memory, MOST_CHECKED, bytes),
+        .points = calloc_in(memory, MOST_COMPARED, bytes),
         .constraints = calloc_in(memory, (size_t)evaluator->relation_count + 1,
                                  2 * sizeof(double) * MOST_CHECKED),
         .positions = calloc_in(memory, (size_t)evaluator->layout->dimension, 2 * sizeof(double))};

@@ -7,7 +7,8 @@
  *
  *   working_set.c   the subsets, and the rows that are pinned in them
  *   refinement.c    takes one point from the small subset to all the rows
- *   review.c        judges the small subset
+ *   review.c        judges the small subset by its optima
+ *   coverage.c      judges it by the rows that each variable acts on
  *   schedule.c      says when to do those
  *   closing.c       finishes a search that is cut short
  *   steps.c         what they share */

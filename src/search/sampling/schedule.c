@@ -14,7 +14,7 @@ enum { PIN_INTERVAL = 12 };
 
 /* In the last share of stop.evaluations, up to so many evaluations and some for each coordinate,
  * new points are refined at once. */
-enum { BUDGET_AN_ENDING = 4, LONGEST_ENDING = 2048, ENDING_A_COORDINATE = 4 };
+enum { BUDGET_AN_ENDING = 4, LONGEST_ENDING = 8192, ENDING_A_COORDINATE = 4 };
 
 int64_t sampling_ending_evaluations(const Solver *solver)
 {
@@ -65,6 +65,17 @@ bool run_needs_refining(const SampledRun *run)
     return !run->is_refined && run->best.cost < INFINITY;
 }
 
+/* Polishes that reach one optimum end far closer than the resolution, so such a gain is in another.
+ */
+static bool has_slight_news(const RowSampling *sampling, const SampledRun *run)
+{
+    static const double SHARE_OF_RESOLUTION = 0.1;
+    const Score score = explored(sampling, run).score;
+    return !sampling->set.facts[SMALL_SUBSET].has_tails && score.violation == 0 &&
+           run->refined.cost - score.cost >
+               fmax(SHARE_OF_RESOLUTION * sampling->resolution, sampling_rounding(sampling, score));
+}
+
 static int review(RowSampling *sampling, SampledRun *run, Burst *burst, starling_error *error)
 {
     Verdict verdict = VERDICT_SOUND;
@@ -72,7 +83,7 @@ static int review(RowSampling *sampling, SampledRun *run, Burst *burst, starling
     sampling->is_doubted = verdict == VERDICT_TOO_SMALL;
     if (verdict == VERDICT_RIVAL)
         return refinement_begin(sampling, run, sampling->points, NO_SCORE, burst, error);
-    if (verdict == VERDICT_NEW_PINS)
+    if (verdict == VERDICT_RESTART)
         return sampling_restart(sampling, SMALL_SUBSET, burst, error);
     if (verdict == VERDICT_TOO_SMALL) {
         sampling->resolution = 0;
@@ -81,6 +92,8 @@ static int review(RowSampling *sampling, SampledRun *run, Burst *burst, starling
         return sampling_restart(
             sampling, working_set_grow(&sampling->set) ? SMALL_SUBSET : ALL_ROWS, burst, error);
     }
+    if (has_slight_news(sampling, run))
+        return run_refine_news(sampling, run, burst, error);
     if (run_needs_refining(run))
         return refinement_begin(sampling, run, run->point, NO_SCORE, burst, error);
     run->is_reviewed = true;

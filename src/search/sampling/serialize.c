@@ -43,6 +43,7 @@ static int serialize_sampling(RowSampling *sampling, Codec *codec, starling_erro
     codec_doubles(codec, &sampling->last_gain, 1);
     codec_require(codec, sampling->resolution >= 0);
     codec_flag(codec, &sampling->lacks_tails);
+    codec_flag(codec, &sampling->has_exact_axis);
     codec_flag(codec, &sampling->is_doubted);
     codec_count(codec, &sampling->restarted_at, MOST_COUNTED);
     codec_count(codec, &sampling->rows_owed, MOST_COUNTED);

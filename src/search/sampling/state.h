@@ -51,15 +51,18 @@ typedef struct RowSampling {
     double resolution; /* as in Accuracy */
     double last_gain;  /* of the latest polish on all the rows; infinite before the first */
     bool lacks_tails;  /* the latest pinning of tails has changed the cost much */
-    bool is_doubted;   /* the latest review has found the small subset too small */
+    /* Some variable acts on no sampled row. The subset tells every gain in that exactly, so its
+     * resolution stays 0. */
+    bool has_exact_axis;
+    bool is_doubted; /* the latest review has found the small subset too small */
     int64_t restarted_at;
     int64_t rows_owed;  /* that the polisher has read since the explorer's last iteration */
     bool explores_next; /* it is the explorer's turn, even during a refinement */
 
     bool is_out_of_budget;
     int64_t closing_end; /* the evaluations at which the closing must end; 0 before it begins */
-    char *points;        /* scratch: MOST_CHECKED of them */
-    double *constraints; /* the same */
+    char *points;        /* scratch: MOST_COMPARED of them */
+    double *constraints; /* scratch: those of MOST_CHECKED points */
     double *positions;   /* scratch: two */
 } RowSampling;
 
@@ -86,6 +89,16 @@ bool sampling_is_gain(const RowSampling *sampling, Score before, Score now);
 
 /* Takes a point's score on all the rows. */
 void sampling_offer(const RowSampling *sampling, SampledRun *run, Score score, const void *point);
+
+/* Leaves the position of `point` as the first of the scratch ones. */
+const double *sampling_locate(const RowSampling *sampling, const Transform *transform,
+                              const void *point);
+
+/* Counts `count` evaluations for the run, if there is room for them. */
+bool sampling_spend(const RowSampling *sampling, SampledRun *run, int count, Burst *burst);
+
+/* Call this after a search for rows to pin. */
+void sampling_take_pins(RowSampling *sampling, bool is_new);
 
 /* Writes the `scores` of the first `count` scratch points, and offers any on all the rows to `run`.
  * They are all NO_SCORE if the budget has no room. */
@@ -123,12 +136,19 @@ int refinement_advance(RowSampling *sampling, Burst *burst, starling_error *erro
 typedef enum Verdict {
     VERDICT_SOUND,
     VERDICT_RIVAL,    /* another optimum may be better; it is the first scratch point */
-    VERDICT_NEW_PINS, /* the small subset lacks rows that a variable depends on */
-    VERDICT_TOO_SMALL /* its optima are made by chance */
+    VERDICT_RESTART,  /* the small subset lacks rows that a variable depends on, or its
+  resolution has hidden what they tell */
+    VERDICT_TOO_SMALL /* its optima are made by chance, or by too few rows */
 } Verdict;
 
 int review_run(RowSampling *sampling, SampledRun *run, Verdict *verdict, Burst *burst,
                starling_error *error);
+
+/* ---- coverage.c ---- */
+
+/* Judges whether enough of the small subset's rows tell each variable, at the explorer's best. */
+int coverage_review(RowSampling *sampling, SampledRun *run, Verdict *verdict, Burst *burst,
+                    starling_error *error);
 
 /* ---- row_sampling.c ---- */
 

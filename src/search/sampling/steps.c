@@ -1,3 +1,4 @@
+#include "model/points.h"
 #include "search/constraints/violation.h"
 #include "search/sampling/state.h"
 
@@ -35,8 +36,7 @@ void sampling_offer(const RowSampling *sampling, SampledRun *run, Score score, c
     memcpy(run->point, point, (size_t)point_bytes(sampling->solver.evaluator->layout));
 }
 
-/* Counts `count` evaluations for the run, if there is room for them. */
-static bool spend(const RowSampling *sampling, SampledRun *run, int count, Burst *burst)
+bool sampling_spend(const RowSampling *sampling, SampledRun *run, int count, Burst *burst)
 {
     if (solver_budget(&sampling->solver, burst) < count)
         return false;
@@ -55,7 +55,7 @@ int sampling_evaluate(RowSampling *sampling, SampledRun *run, RowSet rows, int c
     request.may_reuse = true;
     request.costs = costs;
     request.constraints = solver->evaluator->relation_count ? sampling->constraints : NULL;
-    const bool has_room = spend(sampling, run, count, burst);
+    const bool has_room = sampling_spend(sampling, run, count, burst);
     if (has_room)
         TRY(evaluator_evaluate(solver->evaluator, &request, error));
     for (int i = 0; i < count; i++) {
@@ -69,15 +69,20 @@ int sampling_evaluate(RowSampling *sampling, SampledRun *run, RowSet rows, int c
     return 0;
 }
 
+void sampling_take_pins(RowSampling *sampling, bool is_new)
+{
+    for (SampledRun *run = sampling->runs; is_new && run < sampling->runs_end; run++)
+        run->on_large = NO_SCORE;
+}
+
 int sampling_pin(RowSampling *sampling, SampledRun *run, Influence influence, bool *is_new,
                  Burst *burst, starling_error *error)
 {
     *is_new = false;
-    if (!spend(sampling, run, influence == IN_TAILS ? 1 : 2, burst))
+    if (!sampling_spend(sampling, run, influence == IN_TAILS ? 1 : 2, burst))
         return 0;
     TRY(working_set_pin(&sampling->set, influence, sampling->points, is_new, error));
-    for (SampledRun *each = sampling->runs; *is_new && each < sampling->runs_end; each++)
-        each->on_large = NO_SCORE;
+    sampling_take_pins(sampling, *is_new);
     return 0;
 }
 
@@ -136,3 +141,12 @@ void sampling_report_best(const RowSampling *sampling, Burst *burst)
 }
 
 /* Its evaluations are a part of the explorer's next iteration. */
+
+const double *sampling_locate(const RowSampling *sampling, const Transform *transform,
+                              const void *point)
+{
+    double *values = sampling->positions + transform->layout->dimension;
+    point_unpack(transform->layout, point, values);
+    transform_to_box(transform, values, sampling->positions);
+    return sampling->positions;
+}

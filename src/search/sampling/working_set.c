@@ -16,7 +16,7 @@ typedef struct Needs {
 static const Needs WANTED = {4096, 32, 256}, LEAST = {256, 8, 32};
 
 /* One search pins at most this share of the room for pins. */
-enum { SEARCHES_TO_FILL = 4, MOST_OUTLYING = 2048 };
+enum { SEARCHES_TO_FILL = 4, MOST_OUTLYING = 2048, MOST_CHANGED = 8192 };
 
 static int64_t rows_for(const Evaluator *evaluator, int64_t capacity, Needs needs)
 {
@@ -90,24 +90,49 @@ static int keep_new(const WorkingSet *set, int count)
     return kept;
 }
 
-/* The oldest pins make room. */
-int working_set_pin(WorkingSet *set, Influence influence, const void *points, bool *is_new,
-                    starling_error *error)
+static int find_rows(WorkingSet *set, RowQuery *query, starling_error *error)
+{
+    query->salt = (unsigned)(++set->searches % STARLING_RANK_CELLS);
+    query->rows = set->found;
+    return set->evaluator->functions->find_rows(set->evaluator, query, error);
+}
+
+/* Pins the first `count` rows found. The oldest pins make room. */
+static int add_pins(WorkingSet *set, int count, starling_error *error)
 {
     Pins *pins = &set->pins[LARGE_SUBSET];
-    const int room = most_pins(set->capacity);
-    RowQuery query = {
-        influence, points, (unsigned)(++set->searches % STARLING_RANK_CELLS),
-        (int)smaller(room / SEARCHES_TO_FILL, influence == IN_TAILS ? INT32_MAX : MOST_OUTLYING),
-        .rows = set->found};
-    TRY(set->evaluator->functions->find_rows(set->evaluator, &query, error));
-    const int count = keep_new(set, query.count), kept = (int)smaller(pins->count, room - count);
-    if (!(*is_new = count))
-        return 0;
+    const int kept = (int)smaller(pins->count, most_pins(set->capacity) - count);
     memmove(pins->rows, pins->rows + pins->count - kept, kept * sizeof *pins->rows);
     memcpy(pins->rows + kept, set->found, count * sizeof *pins->rows);
     pins->count = kept + count;
     return draw(set, LARGE_SUBSET, error);
+}
+
+int working_set_pin(WorkingSet *set, Influence influence, const void *points, bool *is_new,
+                    starling_error *error)
+{
+    RowQuery query = {influence, points,
+                      .most = (int)smaller(most_pins(set->capacity) / SEARCHES_TO_FILL,
+                                           influence == IN_TAILS ? INT32_MAX : MOST_OUTLYING)};
+    TRY(find_rows(set, &query, error));
+    const int count = keep_new(set, query.count);
+    return (*is_new = count) ? add_pins(set, count, error) : 0;
+}
+
+int working_set_pinnable(const WorkingSet *set)
+{
+    return (int)smaller(most_pins(set->capacity) / 2, MOST_CHANGED);
+}
+
+int working_set_pin_changed(WorkingSet *set, int total, const void *points, bool *is_new,
+                            bool *are_many, starling_error *error)
+{
+    RowQuery query = {ANY_CHANGED, points, .most = working_set_pinnable(set), .total = total};
+    TRY(find_rows(set, &query, error));
+    const int count = keep_new(set, query.count);
+    *are_many = query.count == query.most ||
+                set->pins[LARGE_SUBSET].count + count > most_pins(set->capacity);
+    return (*is_new = count && !*are_many) ? add_pins(set, count, error) : 0;
 }
 
 int working_set_focus(WorkingSet *set, const void *point, starling_error *error)

@@ -40,6 +40,14 @@ int working_set_draw(WorkingSet *set, starling_error *error);
 int working_set_pin(WorkingSet *set, Influence influence, const void *points, bool *is_new,
                     starling_error *error);
 
+/* The most rows that working_set_pin_changed takes. */
+int working_set_pinnable(const WorkingSet *set);
+
+/* The same for all the rows whose value in `total` differs between two points. If they `are_many`,
+ * it pins none. */
+int working_set_pin_changed(WorkingSet *set, int total, const void *points, bool *is_new,
+                            bool *are_many, starling_error *error);
+
 /* Gives the large subset a new focus, or with NULL none. */
 int working_set_focus(WorkingSet *set, const void *point, starling_error *error);
 
