@@ -6,10 +6,11 @@
  * pass has shown the subset to be. A subset that is then exact leaves nothing to polish. */
 #include "search/sampling/state.h"
 
-enum { MOST_SEARCHES = 16, MOST_EARLY_SEARCHES = 6 }; /* for rows in tails */
+enum { MOST_SEARCHES = 16, EARLY_SEARCHES = 6 }; /* for rows in tails */
 
-/* Shares of the cost, which decide only how soon the explorer gets new pins. */
-static const double LARGE_CHANGE = 0.02, SMALL_CHANGE = 0.004;
+/* Shares of the cost: a change that is not worth a restart, and the resolution of a first polish
+ * with tails. */
+static const double SMALL_CHANGE = 0.004, FIRST_RESOLUTION = 0.01;
 
 /* The share of the cost that the small subset's resolution is at most, once it has new pins. */
 static const double AFTER_PINS = 5e-4;
@@ -23,6 +24,9 @@ static const double GAINS_TO_HOPE = 4;
 
 /* Polishes on the large subset that end within this share of the resolution have one optimum. */
 static const double SAME_OPTIMUM = 0.02;
+
+/* Those with tails end within so many roundings of each other. */
+enum { SAME_ORDERED_OPTIMUM = 32 };
 
 static RunState polished(const RowSampling *sampling)
 {
@@ -68,22 +72,21 @@ int refinement_begin(RowSampling *sampling, SampledRun *run, const void *point, 
     sampling->lacks_tails = false;
     if (sampling->set.has_focus)
         TRY(working_set_focus(&sampling->set, NULL, error));
+    const double roughest =
+        run->is_refined || score.cost == INFINITY ? 0 : FIRST_RESOLUTION * fabs(score.cost);
     return polish(sampling, LARGE_SUBSET,
-                  sampling->set.facts[LARGE_SUBSET].has_tails ? sampling->resolution : 0,
+                  sampling->set.facts[LARGE_SUBSET].has_tails ? fmax(sampling->resolution, roughest)
+                                                              : 0,
                   refinement->start, burst, error);
 }
 
 int refinement_pin_early(RowSampling *sampling, SampledRun *run, Burst *burst,
                          starling_error *error)
 {
-    Score score = NO_SCORE;
-    double change = 0;
+    bool is_new = false;
     sampling_point(sampling, 0, explored(sampling, run).point);
-    TRY(sampling_evaluate(sampling, run, LARGE_SUBSET, 1, &score, burst, error));
-    TRY(pin_tails(sampling, run, &score, &change, burst, error));
-    sampling->lacks_tails =
-        sampling->set.searches < MOST_EARLY_SEARCHES &&
-        (sampling->set.searches < 2 || change > LARGE_CHANGE * fabs(score.cost));
+    TRY(sampling_pin(sampling, run, IN_TAILS, &is_new, burst, error));
+    sampling->lacks_tails = is_new && sampling->set.searches < EARLY_SEARCHES;
     return sampling_restart(sampling, SMALL_SUBSET, burst, error);
 }
 
@@ -186,7 +189,7 @@ static bool is_no_better(const RowSampling *sampling, Score score)
         return false;
     return sampling->set.facts[LARGE_SUBSET].is_exact
                ? score.cost - sampling->refinement.accuracy.resolution >=
-                     run->best.cost - 4 * rounding
+                     run->best.cost - SAME_ORDERED_OPTIMUM * rounding
                : fabs(score.cost - run->on_large.cost) <=
                      fmax(rounding, SAME_OPTIMUM * sampling->resolution);
 }

@@ -7,7 +7,7 @@ enum { MOST_CHECKED_STARTS = 8 };
 
 /* In iterations. A polished point is refined once it has stood for a while, since a better one
  * would make that work vain. One that keeps gaining is refined at growing intervals. */
-enum { LEAST_WAIT = 4, WAITS_A_SEARCH = 4, FIRST_INTERVAL = 128, LEAST_WAIT_TO_REVIEW = 32 };
+enum { LEAST_WAIT = 4, WAITS_A_SEARCH = 4, FIRST_INTERVAL = 160, LEAST_WAIT_TO_REVIEW = 32 };
 
 /* The iterations between two pinnings of tails, while the small subset lacks most of them. */
 enum { PIN_INTERVAL = 12 };
@@ -114,12 +114,13 @@ static int attend_to(RowSampling *sampling, SampledRun *run, bool *has_acted, Bu
         return refinement_pin_early(sampling, run, burst, error);
     }
     if (run_has_news(sampling, run)) {
-        *has_acted = state.has_settled || state.findings.is_confirmed ||
-                     solver_budget(&sampling->solver, burst) <
-                         sampling_ending_evaluations(&sampling->solver) ||
-                     (!state.findings.is_unpolished &&
-                      stood >= larger(LEAST_WAIT, searched / WAITS_A_SEARCH)) ||
-                     burst->iteration >= 2 * run->refined_at + FIRST_INTERVAL;
+        *has_acted =
+            state.has_settled || state.findings.is_confirmed ||
+            solver_budget(&sampling->solver, burst) <
+                sampling_ending_evaluations(&sampling->solver) ||
+            (!state.findings.is_unpolished &&
+             stood >= larger(LEAST_WAIT, searched / WAITS_A_SEARCH)) ||
+            burst->iteration >= (run->is_refined ? 2 : 1) * run->refined_at + FIRST_INTERVAL;
         return *has_acted ? run_refine_news(sampling, run, burst, error) : 0;
     }
     *has_acted = (state.has_settled && !run->has_settled) ||

@@ -50,7 +50,7 @@ typedef struct RowSampling {
 
     double resolution; /* as in Accuracy */
     double last_gain;  /* of the latest polish on all the rows; infinite before the first */
-    bool lacks_tails;  /* the latest pinning of tails has changed the cost much */
+    bool lacks_tails;  /* the explorer is to get more pins before any refinement */
     /* Some variable acts on no sampled row. The subset tells every gain in that exactly, so its
      * resolution stays 0. */
     bool has_exact_axis;
