@@ -129,6 +129,23 @@ def chance_constraint(project):
     return np.sort(demand)[-21]
 
 
+def nearly_tied_groups(project):
+    """Each of six groups has two modes of nearly one weight, so 64 optima are close."""
+    random = draws()
+    g = random.integers(0, 6, ROWS).astype(np.int32)
+    y = random.choice([-2, 2], ROWS, p=[0.51, 0.49]) + random.normal(0, 0.5, ROWS)
+    write(project, vector(6, -4, 4), "-1/(1 + (y - x[g])^2)", {"g": g, "y": y})
+    return sum(
+        min(
+            optimize.minimize_scalar(
+                lambda m, y=y[g == k]: -(1 / (1 + (y - m) ** 2)).sum(), near
+            ).fun
+            for near in ((-2.1, -2), (2, 2.1))
+        )
+        for k in range(6)
+    )
+
+
 def weak_signal(project):
     """A sample of the first size has many frequencies that fit better than the true one."""
     random, rows = draws(), 4 * ROWS
@@ -236,4 +253,5 @@ ROUGH_JOBS = {
     "threshold": threshold,
     "chance constraint": chance_constraint,
     "change point": change_point,
+    "nearly tied groups": nearly_tied_groups,
 }

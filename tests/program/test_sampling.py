@@ -34,7 +34,8 @@ def real(request):
 def write_mixed(project, **keys):
     terms = "out->square = out->few = error * error, out->worst = out->top = fabs(error);"
     finish = "total->square + total->few / 700 + total->worst + total->top"
-    write_parabola(project, terms, finish, MIXED_TOTALS, **keys)
+    swarm = {"seed": 1, "coarse_to_fine": True, **keys.pop("swarm", {})}
+    write_parabola(project, terms, finish, MIXED_TOTALS, swarm=swarm, **keys)
 
 
 def write_decay(project, cost=FIT, rows=ROWS, **keys):
@@ -73,7 +74,9 @@ def test_a_tiny_group_gets_its_own_optimum_from_any_sample(project):
 def test_a_sample_that_shows_false_optima_grows(real):
     optimum = weak_signal(real)
     assert real.run(swarm__seed=3)["best"]["cost"] == pytest.approx(optimum, rel=1e-9)
-    assert "sample of the rows was too small" in str(real.run(stop__iterations=30)["warnings"])
+    assert "sample of the rows was too small" in str(
+        real.run(stop__iterations=30, swarm__coarse_to_fine=True)["warnings"]
+    )
 
 
 @pytest.mark.parametrize(
@@ -87,7 +90,7 @@ def test_a_sample_that_shows_false_optima_grows(real):
 )
 def test_a_rough_total_ends_below_its_value_at_the_least_squares_fit(real, total, finish):
     design, y = write_parabola(real, "out->end = fabs(error);", finish, {"end": total})
-    result = real.run(stop__iterations=100)
+    result = real.run(stop__iterations=100, swarm__coarse_to_fine=True)
     assert result["best"]["cost"] <= real.eval(*np.linalg.lstsq(design, y, rcond=None)[0])["cost"]
     assert_costs_are_those_of_all_rows(real, result)
 
@@ -103,11 +106,16 @@ def test_every_line_of_the_history_is_a_cost_of_all_rows(project):
 
 
 def test_all_rows_are_read_on_request_or_if_they_or_the_evaluations_are_few(project):
-    write_decay(project, {**FIT, "prune": False}, stop={"iterations": 2})
+    write_decay(project, {**FIT, "prune": False}, stop={"target": 1e9})
     assert project.run()["rows"]["share_read"] < 0.5
-    assert project.run(swarm__coarse_to_fine=False)["rows"]["share_read"] == 1
-    assert project.run(swarm__algorithm="classic")["rows"]["share_read"] == 1
-    assert project.run(stop__evaluations=49_999)["rows"]["share_read"] == 1
+    assert project.run(stop__iterations=390)["rows"]["share_read"] < 0.5
+    for key, value in [
+        ("swarm__coarse_to_fine", False),
+        ("swarm__algorithm", "classic"),
+        ("stop__evaluations", 49_999),
+        ("stop__iterations", 389),
+    ]:
+        assert project.run(**{key: value})["rows"]["share_read"] == 1
     project.rows(**decay_columns(65_535))
     assert project.run()["rows"]["share_read"] == 1
 
@@ -121,9 +129,7 @@ def test_every_split_has_the_same_bits(real):
 
 
 def test_the_gpu_kernels_gather_subsets_from_shards_and_streams(double):
-    write_mixed(
-        double, swarm={"seed": 1, "size": 8, "coarse_to_fine": True}, stop={"iterations": 2}
-    )
+    write_mixed(double, swarm={"size": 8}, stop={"iterations": 2})
     double.rows(**{name: np.load(double.folder / f"{name}.npy")[:20001] for name in "ty"})
     alone = double.run()
     assert alone["rows"]["share_read"] < 0.5
@@ -153,7 +159,7 @@ def test_generated_rows_that_are_streamed(real):
 @pytest.mark.parametrize("runs", [1, slow(2)])
 def test_a_search_resumes_from_any_iteration(project, runs):
     output = {"checkpoint": "run.ckpt", "history": "history.csv"}
-    write_mixed(project, swarm={"seed": 1, "runs": runs}, output=output, stop={"iterations": 140})
+    write_mixed(project, swarm={"runs": runs}, output=output, stop={"iterations": 140})
     whole = unbroken(project)
     for iterations in range(0, 140, 17):
         project.run("--resume", stop__iterations=iterations)
@@ -200,7 +206,7 @@ def test_every_budget_is_kept(project, algorithm):
 def test_a_target_is_met_on_all_rows(project):
     optimum = JOBS["sorted rows"](project)
     assert project.run(stop__target=optimum * 1.00001)["stop"] == "target"
-    missed = project.run(stop={"target": optimum * 0.99999, "iterations": 40})
+    missed = project.run(stop={"target": optimum * 0.99999, "iterations": 400})
     assert missed["stop"] == "iterations"
 
 

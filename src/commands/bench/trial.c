@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/list.h"
 #include "eval/pool_evaluator.h"
-#include "search/solvers/solver.h"
+#include "search/sampling/row_sampling.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -135,8 +135,9 @@ bool trial_samples_rows(const Problem *problem, const SearchOptions *options)
 {
     const Capabilities can =
         pool_capabilities(problem->cost, problem->layout, problem->pool->cluster);
-    const int64_t least = solver_workload(options, problem->cost, can).subsets_from;
-    return least && deployment_rows(&problem->deployment) >= least;
+    const int64_t least = row_sampling_least_rows(options, can);
+    return least && deployment_rows(&problem->deployment) >= least &&
+           row_sampling_has_budget(options);
 }
 
 static void record_cost(Observations *falls, double cost, double seconds)

@@ -281,8 +281,8 @@ static int follow_chains(Chain *chain, starling_error *error)
 int gradients_evaluate(Problem *problem, const Request *request, double *totals, Levels *levels,
                        starling_error *error)
 {
-    Chain chain = {problem,          problem->layout, request, request->gradients,
-                   .totals = totals, .levels = levels};
+    Chain chain = {problem, problem->layout, request, request->gradients, .levels = levels};
+    chain.totals = totals;
     const int status = follow_chains(&chain, error);
     allocations_free(&chain.memory);
     return status;

@@ -142,17 +142,17 @@ static int count_tables(const Ranking *ranking)
 }
 
 /* The tables share the query's room equally. */
-static void pick_rows(const Ranking *ranking, int64_t *keys)
+static void pick_rows(const Ranking *ranking, int tables, Table table)
 {
     const Population *population = &ranking->problem->subsets.population;
     RowQuery *query = ranking->query;
-    const int most = query->most / count_tables(ranking), totals = population->total_count;
+    const int most = query->most / tables, totals = population->total_count;
     for (int i = 0; most && i < ranking->points * totals; i++) {
         const Total *total = &population->cost->totals[i % totals];
         const double size = population->sizes[i % totals];
         if (!is_picked_from(ranking, i / totals, i % totals))
             continue;
-        Table table = {ranking->cells + (int64_t)i * STARLING_RANK_CELLS, .keys = keys};
+        table.cells = ranking->cells + (int64_t)i * STARLING_RANK_CELLS;
         read_table(&table);
         if (query->influence == IN_TAILS)
             pick_tail(query, &table, total_is_ranked(total) ? tail_length(total, size) : 0, most);
@@ -195,13 +195,14 @@ int subsets_find_rows(Problem *problem, RowQuery *query, starling_error *error)
                        .list = scoring_of(problem, query)};
     query->count = 0;
     problem->partitioner.usage[0].evaluations += cluster->link.rank ? 0 : points;
-    if (!count_tables(&ranking))
+    const int tables = count_tables(&ranking);
+    if (!tables)
         return 0;
     ranking.cells =
         calloc((size_t)(copies * ranking.length + STARLING_RANK_CELLS), sizeof *ranking.cells);
     const int status = ranking.cells ? fill_cells(&ranking, error) : NO_MEMORY(error);
     if (!status)
-        pick_rows(&ranking, ranking.cells + copies * ranking.length);
+        pick_rows(&ranking, tables, (Table){.keys = ranking.cells + copies * ranking.length});
     free(ranking.cells);
     return status ? status : share_rows(cluster, query, error);
 }

@@ -23,7 +23,8 @@ int compare_rows(const void *a, const void *b)
 int population_leader(const Population *population, int total)
 {
     const Total *totals = population->cost->totals;
-    if (population->sizes[total] >= LEAST_COMMON_SHARE * (double)population->rows)
+    if (!totals[total].where ||
+        population->sizes[total] >= LEAST_COMMON_SHARE * (double)population->rows)
         return -1;
     int leader = 0;
     while (!totals[leader].where || strcmp(totals[leader].where, totals[total].where) != 0)

@@ -45,7 +45,7 @@ static int close_quickly(RowSampling *sampling, bool reviews, Burst *burst, star
     Verdict verdict = sampling->is_doubted ? VERDICT_TOO_SMALL : VERDICT_SOUND;
     if (reviews && !best->is_reviewed)
         TRY(review_run(sampling, best, &verdict, burst, error));
-    if (verdict == VERDICT_TOO_SMALL || verdict == VERDICT_RESTART)
+    if (verdict != VERDICT_SOUND)
         text_add(&sampling->solver.state->outcome->warnings,
                  "the search was stopped while its sample of the rows was too small to show the "
                  "cost's optima, so a better one may have been missed. Let it run longer, or set "

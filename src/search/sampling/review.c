@@ -3,11 +3,13 @@
  * Once coverage.c has found no fault, the explorer's other optima are compared with its best, each
  * with the point half-way between them. If that is higher than both, they are in different basins.
  * Where all the rows show no such hill, and the subset's is as high as half the gap between the
- * two, the subset's basins are made by chance, and the true optimum may be none of them. That does
- * not hold with tails, whose pins suit only the points that they were found at. */
+ * two, the subset's basins are made by chance, and the true optimum may be none of them. If it has
+ * several gaps wrong by much of their size, it cannot rank the basins, of which there may be many
+ * more than are compared here. Neither holds with tails, whose pins suit only the points that they
+ * were found at. */
 #include "search/sampling/state.h"
 
-enum { MOST_RIVALS = (MOST_CHECKED - 1) / 2, FALSE_HILLS_TO_GROW = 2 };
+enum { MOST_RIVALS = (MOST_CHECKED - 1) / 2, FAULTS_TO_GROW = 2 };
 
 /* A rival is refined if all the rows put it behind by less than so many resolutions, and this share
  * of its gap on the subset, since its polish may have given up before its end. A polish of an
@@ -67,19 +69,37 @@ static bool is_false_hill(const Score *sampled, const Score *whole, int place)
            hill > (sampled[place].cost - sampled->cost) / 2;
 }
 
+static bool ends_roughly(const RowSampling *sampling)
+{
+    const Cost *cost = sampling->solver.evaluator->cost;
+    for (int i = 0; i < cost->total_count; i++)
+        if (total_is_extreme(&cost->totals[i]) || total_is_ranked(&cost->totals[i]))
+            return true;
+    return false;
+}
+
+/* A mirror image has the same gap on any rows, as far as its polish has gone. */
+static bool is_false_gap(const RowSampling *sampling, const Score *sampled, const Score *whole,
+                         int place)
+{
+    static const double SHARE_OF_ERROR = 1.0 / 3, LEAST_RESOLUTIONS = 0.25, LEAST_ROUNDINGS = 16;
+    const double gap = sampled[place].cost - sampled->cost;
+    const double least = fmax((ends_roughly(sampling) ? RESOLUTIONS_AHEAD : LEAST_RESOLUTIONS) *
+                                  sampling->resolution,
+                              LEAST_ROUNDINGS * sampling_rounding(sampling, *whole));
+    return sampled[place].violation == 0 && whole[place].cost < INFINITY &&
+           fabs(whole[place].cost - whole->cost - gap) > fmax(SHARE_OF_ERROR * gap, least);
+}
+
 /* Rivals are refined in the order of their scores on the subset. */
 static int choose_rival(const RowSampling *sampling, const SampledRun *run, const Score *sampled,
                         const Score *whole, int count)
 {
     const double resolution = fmax(sampling->resolution, sampling_rounding(sampling, *whole));
-    const Cost *cost = sampling->solver.evaluator->cost;
-    bool ends_roughly = false;
-    for (int i = 0; i < cost->total_count; i++)
-        ends_roughly |= total_is_extreme(&cost->totals[i]) || total_is_ranked(&cost->totals[i]);
     int chosen = 0;
     for (int place = 1; place < count; place += 2) {
         const double gap = sampled[place].cost - sampled->cost;
-        const double allowed = gap > resolution || !ends_roughly
+        const double allowed = gap > resolution || !ends_roughly(sampling)
                                    ? RESOLUTIONS_TO_HOPE * resolution + SHARE_OF_GAP * gap
                                    : -RESOLUTIONS_AHEAD * resolution;
         const bool is_next =
@@ -102,7 +122,7 @@ int review_run(RowSampling *sampling, SampledRun *run, Verdict *verdict, Burst *
     if (*verdict != VERDICT_SOUND || !state.findings.optimum_count)
         return 0;
     Score sampled[MOST_CHECKED], whole[MOST_CHECKED];
-    int count = place_rivals(sampling, &state), false_hills = 0;
+    int count = place_rivals(sampling, &state), faults = 0;
     TRY(sampling_evaluate(sampling, run, SMALL_SUBSET, count, sampled, burst, error));
     if ((count = keep_other_basins(sampling, sampled, count)) == 1)
         return 0;
@@ -110,11 +130,10 @@ int review_run(RowSampling *sampling, SampledRun *run, Verdict *verdict, Burst *
                           sampling->set.facts[LARGE_SUBSET].is_exact ? LARGE_SUBSET : ALL_ROWS,
                           count, whole, burst, error));
     for (int place = 1; !sampling->set.facts[SMALL_SUBSET].has_tails && place < count; place += 2)
-        false_hills += is_false_hill(sampled, whole, place);
+        faults +=
+            is_false_hill(sampled, whole, place) || is_false_gap(sampling, sampled, whole, place);
     const int rival = choose_rival(sampling, run, sampled, whole, count);
-    *verdict = false_hills >= FALSE_HILLS_TO_GROW ? VERDICT_TOO_SMALL
-               : rival                            ? VERDICT_RIVAL
-                                                  : VERDICT_SOUND;
+    *verdict = faults >= FAULTS_TO_GROW ? VERDICT_TOO_SMALL : rival ? VERDICT_RIVAL : VERDICT_SOUND;
     if (*verdict == VERDICT_RIVAL) {
         run->rival = sampled[rival];
         sampling_point(sampling, 0, sampling_point(sampling, rival, NULL));

@@ -24,14 +24,20 @@ int64_t row_sampling_least_rows(const SearchOptions *options, Capabilities can)
     return options->sampling == SAMPLING_ON ? 1 : options->method->samples_rows ? LEAST_ROWS : 0;
 }
 
+bool row_sampling_has_budget(const SearchOptions *options)
+{
+    return options->sampling == SAMPLING_ON || options->stops_itself ||
+           (options->stop.evaluations >= LEAST_EVALUATIONS &&
+            options->stop.iterations >= LEAST_EVALUATIONS / batch_size(options));
+}
+
 /* Each run needs one evaluation for its last check. */
 bool row_sampling_suits(const Solver *base)
 {
     const SearchOptions *options = base->options;
     const int64_t least = row_sampling_least_rows(options, base->evaluator->can);
     return least && evaluator_rows(base->evaluator) >= least &&
-           working_set_first_sample(base->evaluator) &&
-           (options->sampling == SAMPLING_ON || options->stop.evaluations >= LEAST_EVALUATIONS) &&
+           working_set_first_sample(base->evaluator) && row_sampling_has_budget(options) &&
            options->stop.evaluations - options->runs >=
                (options->method->splits_batches ? options->runs : batch_size(options));
 }

@@ -20,6 +20,9 @@
 /* The rows from which a search with these options wants subsets; 0 if it never does. */
 int64_t row_sampling_least_rows(const SearchOptions *options, Capabilities can);
 
+/* Whether the stop rules leave enough evaluations for that. */
+bool row_sampling_has_budget(const SearchOptions *options);
+
 /* Whether a solver with this `base` should explore on a subset. The evaluator has begun. */
 bool row_sampling_suits(const Solver *base);
 
