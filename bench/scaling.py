@@ -75,24 +75,6 @@ def split(product: Product) -> None:
     print_table("`field` on two slices", ["Measure", "Result"], rows)
 
 
-def default_search(product: Product) -> None:
-    """`auto` beside `classic`, to the cost at which the unchanged job ends."""
-    rows = []
-    for workload in WITH_ROWS:
-        classic = product.call("run", workload)
-        stop = {"target": classic["best"]["cost"], "evaluations": classic["evaluations"]}
-        auto = product.call("run", workload, swarm__algorithm="auto", stop=stop)
-        cells = [f"`{workload}`"]
-        for result in (classic, auto):
-            seconds = show_seconds(result["seconds"]["search"])
-            cells += [f"{result['best']['cost']:.9g}", f"{result['evaluations']:,}", seconds]
-        rows.append(cells)
-    columns = [
-        f"{name} {what}" for name in ("classic", "auto") for what in ("cost", "evaluations", "time")
-    ]
-    print_table("The default search", ["Job", *columns], rows)
-
-
 def variables(product: Product) -> None:
     counts, rows = (2, 3, 10, 32, 100, 256, 300, 1000, 10000), []
     for precision in ("float32", "float64"):
@@ -132,10 +114,7 @@ def short_data(product: Product) -> None:
 
 
 def main() -> None:
-    parts = {
-        part.__name__: part
-        for part in (jobs, split, default_search, variables, particles, short_data)
-    }
+    parts = {part.__name__: part for part in (jobs, split, variables, particles, short_data)}
     parser = argparse.ArgumentParser(description=__doc__)
     add_arguments(parser)
     parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))

@@ -116,7 +116,9 @@ int review_run(RowSampling *sampling, SampledRun *run, Verdict *verdict, Burst *
                starling_error *error)
 {
     const RunState state = explored(sampling, run);
-    TRY(coverage_review(sampling, run, verdict, burst, error));
+    *verdict = VERDICT_SOUND;
+    if (!run->is_reviewed || state.findings.is_flat)
+        TRY(coverage_review(sampling, run, verdict, burst, error));
     if (state.score.violation == 0 && run->best.violation > 0 && *verdict == VERDICT_SOUND)
         *verdict = VERDICT_TOO_SMALL;
     if (*verdict != VERDICT_SOUND || !state.findings.optimum_count)

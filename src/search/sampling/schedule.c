@@ -7,7 +7,16 @@ enum { MOST_CHECKED_STARTS = 8 };
 
 /* In iterations. A polished point is refined once it has stood for a while, since a better one
  * would make that work vain. One that keeps gaining is refined at growing intervals. */
-enum { LEAST_WAIT = 4, WAITS_A_SEARCH = 4, FIRST_INTERVAL = 160, LEAST_WAIT_TO_REVIEW = 32 };
+enum {
+    LEAST_WAIT = 4,
+    WAITS_A_SEARCH = 4,
+    FIRST_INTERVAL = 112,
+    FIRST_WITH_TAILS = 160,
+    LEAST_WAIT_TO_REVIEW = 32
+};
+
+/* Of the cost. Until a refinement has measured the resolution, a smaller gain does not delay it. */
+static const double LIKELY_RESOLUTION = 1e-4;
 
 /* The iterations between two pinnings of tails, while the small subset lacks most of them. */
 enum { PIN_INTERVAL = 12 };
@@ -114,13 +123,17 @@ static int attend_to(RowSampling *sampling, SampledRun *run, bool *has_acted, Bu
         return refinement_pin_early(sampling, run, burst, error);
     }
     if (run_has_news(sampling, run)) {
+        const bool is_polished =
+            !state.findings.is_unpolished || (!run->is_refined && state.findings.optimum_count &&
+                                              !sampling->set.facts[SMALL_SUBSET].has_tails);
         *has_acted =
             state.has_settled || state.findings.is_confirmed ||
             solver_budget(&sampling->solver, burst) <
                 sampling_ending_evaluations(&sampling->solver) ||
-            (!state.findings.is_unpolished &&
-             stood >= larger(LEAST_WAIT, searched / WAITS_A_SEARCH)) ||
-            burst->iteration >= (run->is_refined ? 2 : 1) * run->refined_at + FIRST_INTERVAL;
+            (is_polished && stood >= larger(LEAST_WAIT, searched / WAITS_A_SEARCH)) ||
+            burst->iteration >= (run->is_refined ? 2 : 1) * run->refined_at +
+                                    (sampling->set.facts[SMALL_SUBSET].has_tails ? FIRST_WITH_TAILS
+                                                                                 : FIRST_INTERVAL);
         return *has_acted ? run_refine_news(sampling, run, burst, error) : 0;
     }
     *has_acted = (state.has_settled && !run->has_settled) ||
@@ -148,7 +161,9 @@ int sampling_end_iteration(RowSampling *sampling, Burst *burst, starling_error *
         const Score score = explored(sampling, run).score;
         if (!burst->iteration)
             TRY(run_check_best(sampling, run, run == sampling->runs ? starts : 0, burst, error));
-        if (!sampling_is_gain(sampling, run->gained, score))
+        if (!sampling_is_gain(sampling, run->gained, score) ||
+            (!run->is_refined && run->gained.violation == 0 &&
+             run->gained.cost - score.cost < LIKELY_RESOLUTION * fabs(score.cost)))
             continue;
         run->gained = score;
         run->gained_at = burst->iteration;
