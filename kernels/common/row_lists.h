@@ -3,20 +3,8 @@
  * does not depend on the order in which the rows are read. */
 
 #ifdef STARLING_GPU
-/* A thread reads a row of its own, so every load serves one thread. The wider they are, the fewer.
- * A column starts at a multiple of 16 bytes, and only a mask makes the compiler use that.
- */
-__forceinline__ Row starling_aligned_row(Cursor cursor)
-{
-#define STARLING_ALIGN_COLUMN(column, ...)                                                         \
-    if constexpr (sizeof(StarlingColumn##column) % 16 == 0)                                        \
-        cursor.at[column] = (const unsigned char *)((size_t)cursor.at[column] & ~(size_t)15);
-    STARLING_COLUMNS(STARLING_ALIGN_COLUMN)
-    return cursor.row(0);
-}
-
 #define STARLING_READ_ROW(name, launch, index)                                                     \
-    const Row name = starling_aligned_row(global_cursor(*(launch), index))
+    const Row name = global_cursor(*(launch), index).row(0)
 #else
 #define STARLING_READ_ROW(name, launch, index)                                                     \
     Row name;                                                                                      \
