@@ -29,6 +29,7 @@ libinner_la_SOURCES =
 include src/base/sources.am
 include src/data/sources.am
 include src/model/sources.am
+include src/tasks/sources.am
 include src/compile/sources.am
 include src/backend/sources.am
 include src/runtime/sources.am

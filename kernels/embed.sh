@@ -15,9 +15,11 @@ for file; do
     case $file in
     */builtin/*) name=builtin/${file##*/} ;;
     kernels/*) name=$file ;;
+    src/*) name=${file#src/} ;;
     *) name=${file##*/} ;;
     esac
     echo "{\"$name\", text$number},"
     number=$((number + 1))
 done
 echo '{0, 0}};'
+echo "_Static_assert($number <= MOST_EMBEDDED, \"too many embedded files\");"

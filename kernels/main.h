@@ -30,10 +30,19 @@ const void *starling_tables[STARLING_TABLE_COUNT];
 
 #include "kernels/common/tape.h"
 
+/* Whether there are kernels that read all the rows for a point. */
+#if STARLING_HAS_ROWS && !STARLING_IS_CUSTOM && !defined(STARLING_EACH_SHAPE)
+#define STARLING_SCANS 1
+#else
+#define STARLING_SCANS 0
+#endif
+
 #ifdef STARLING_CHECKED
 #include "kernels/cpu/checked.c"
 #elif STARLING_IS_CUSTOM
 #include "kernels/common/custom.h"
+#elif defined(STARLING_EACH_SHAPE)
+#include "kernels/common/rows.h"
 #elif defined(STARLING_GPU) && STARLING_HAS_ROWS
 #include "kernels/gpu/rows.cu"
 #elif defined(STARLING_GPU)
@@ -44,7 +53,7 @@ const void *starling_tables[STARLING_TABLE_COUNT];
 #include "kernels/cpu/points.c"
 #endif
 
-#if STARLING_HAS_ROWS && defined(STARLING_GPU) && !STARLING_IS_CUSTOM
+#if STARLING_SCANS && defined(STARLING_GPU)
 #include "kernels/gpu/band_work.h"
 #if STARLING_PRODUCT_SCAN
 #include "kernels/gpu/product_stage.h"
@@ -66,31 +75,36 @@ const void *starling_tables[STARLING_TABLE_COUNT];
 #endif
 #endif
 
-#if STARLING_HAS_ROWS && !STARLING_IS_CUSTOM && !defined(STARLING_CHECKED)
+#if STARLING_SCANS && !defined(STARLING_CHECKED)
 #include "kernels/common/row_lists.h"
 #endif
 
 #if STARLING_HAS_GRADIENT
 #include "kernels/common/derivatives.h"
-#if STARLING_HAS_ROWS && defined(STARLING_GPU)
+#if STARLING_SCANS && defined(STARLING_GPU)
 #include "kernels/gpu/thread_sums.h"
 
 #include "kernels/gpu/gradient.cu"
-#elif STARLING_HAS_ROWS
+#elif STARLING_SCANS
 #include "kernels/cpu/gradient.c"
 #endif
 #endif
 
-#if STARLING_HAS_RESIDUALS && defined(STARLING_GPU)
+#if STARLING_SCANS && STARLING_HAS_RESIDUALS && defined(STARLING_GPU)
 #include "kernels/gpu/jacobian.cu"
-#elif STARLING_HAS_RESIDUALS && !defined(STARLING_CHECKED)
+#elif STARLING_SCANS && STARLING_HAS_RESIDUALS && !defined(STARLING_CHECKED)
 #include "kernels/cpu/jacobian.c"
 #endif
 
-#if STARLING_HAS_ROWS && defined(STARLING_GPU)
+#if STARLING_HAS_ROWS && defined(STARLING_GPU) && !defined(STARLING_EACH_SHAPE)
 #include "kernels/gpu/checksum.cu"
 #endif
 
 #if STARLING_RELATION_COUNT
 #include "kernels/common/constraints.h"
+#endif
+
+/* On a GPU, kernels/gpu/each.cu follows. */
+#ifdef STARLING_EACH_SHAPE
+#include "kernels/common/group_cost.h"
 #endif

@@ -146,6 +146,7 @@ typedef struct starling_progress {
     int64_t stalled_iterations; /* since the best point last improved, or since a resume */
     const char *stop;           /* the result's `stop` if a rule holds, or else NULL */
     int is_partial;             /* of an asker: the next ask goes on with the same iteration */
+    int64_t problems;           /* with `each`, of which `iteration` are done; otherwise 0 */
 } starling_progress;
 
 /* Called on the caller's thread after each iteration, or after each burst of iterations when the
@@ -174,6 +175,27 @@ STARLING_API const char *starling_result_json(const starling_result *result);
 /* Draws the result as one HTML file that works offline. */
 STARLING_API int starling_result_report(const starling_result *result, const char *html_path,
                                         starling_error *error);
+
+/* An array of a result, in C order. */
+typedef struct starling_named_array {
+    const char *name;
+    /* "float32", "float64", "int64", "uint64", "uint32" or "uint8"; or "text", whose elements are
+     * pointers to UTF-8 */
+    const char *type;
+    int rank;
+    const int64_t *shape;
+    const void *data;
+} starling_named_array;
+
+/* The answers of a job with `each`, owned by the result: an array for each variable, its standard
+ * errors as NAME_error, `cost`, `status`, `evaluations`, and the groups of `each.by`. Without
+ * `each` there are none. With it there is no best point, and the cost above is infinite. */
+STARLING_API const starling_named_array *starling_result_arrays(const starling_result *result,
+                                                                int *count);
+
+/* Writes those arrays as output.arrays does. */
+STARLING_API int starling_result_write_arrays(const starling_result *result, const char *npz_path,
+                                              starling_error *error);
 
 STARLING_API void starling_result_free(starling_result *result);
 

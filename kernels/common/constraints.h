@@ -9,21 +9,28 @@ STARLING_USER_INLINE void starling_call_constraints(const real *x, const void *n
 }
 #endif
 
-/* A value that the user's function leaves unset is NaN. */
-STARLING_INLINE void starling_constrain_one(const StarlingConstraintLaunch *launch, long long point)
+/* `given` is as StarlingTallies.given, for its bins. A value that the user's function leaves unset
+ * is NaN. */
+STARLING_INLINE void starling_relate_all(const real *x, const double *totals, const double *given,
+                                         double *values)
 {
-    const real *x = (const real *)launch->points + point * STARLING_PITCH;
-    const double *totals = launch->totals + point * STARLING_GIVEN_COUNT;
-    double *values = launch->values + point * 2 * STARLING_RELATION_COUNT;
     for (int i = 0; i < STARLING_RELATION_COUNT; i++)
         values[i] = NAN, values[STARLING_RELATION_COUNT + i] = 1;
     STARLING_USER(starling_relate)(x, totals, values);
 #if STARLING_HAS_TOTALS
-    const Totals named = starling_name_totals(totals, totals);
+    const Totals named = starling_name_totals(totals, given);
     STARLING_USER(starling_call_constraints)(x, &named, values);
 #else
+    (void)given;
     STARLING_USER(starling_call_constraints)(x, 0, values);
 #endif
+}
+
+STARLING_INLINE void starling_constrain_one(const StarlingConstraintLaunch *launch, long long point)
+{
+    const double *totals = launch->totals + point * STARLING_GIVEN_COUNT;
+    starling_relate_all((const real *)launch->points + point * STARLING_PITCH, totals, totals,
+                        launch->values + point * 2 * STARLING_RELATION_COUNT);
 }
 
 #ifdef STARLING_GPU

@@ -43,6 +43,10 @@ static int read_cost(const starling_pool *handle, const starling_job *job, JobCo
 {
     Pool *pool = handle->pool;
     Precision precision = pool->precision;
+    const cJSON *each = json_at(job->root, "each");
+    if (each && !cJSON_Compare(each, json_at(handle->keys, "each"), true))
+        return BAD_INPUT(error,
+                         "the pool was not opened with this \"each\", which shapes its rows");
     TRY(json_at(handle->keys, "precision")
             ? job_cost(job, pool->rows, precision, cost, error)
             : job_cost_widening(job, pool->rows, &precision, cost, error));
@@ -75,7 +79,8 @@ int starling_problem_create(starling_pool *pool, const starling_job *job,
                            error);
     if (!status && job_uses_derivatives(job))
         status = problem_trace(made->problem, error);
-    if (!status)
+    /* The search of `each` has other kernels, and takes the devices itself. */
+    if (!status && !made->cost.cost.is_each)
         status = problem_admit(made->problem, (Workload){.count = job_batch_size(job)}, error);
     if (status)
         starling_problem_free(made);

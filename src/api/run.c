@@ -13,11 +13,17 @@ static int search(const starling_job *job, const starling_problem *handle, Searc
     const Observer observer = {.progress = progress, .progress_context = context};
     int status = problem_search(problem, options, observer, &outcome, error);
     status = cluster_agree(problem->pool->cluster, status, error);
-    const Ending ending = {job,      problem->cost, problem->layout,      options,
-                           &outcome, handle,        status ? error : NULL};
+    const Ending ending = {job,
+                           problem->cost,
+                           problem->layout,
+                           options,
+                           &outcome,
+                           handle,
+                           .failure = status ? error : NULL};
     starling_error later;
-    const int made =
-        outcome.evaluations ? result_make(&ending, result, status ? &later : error) : 0;
+    const int made = outcome.evaluations || (outcome.each.problems && !status)
+                         ? result_make(&ending, result, status ? &later : error)
+                         : 0;
     outcome_free(&outcome);
     return status ? status : made;
 }

@@ -8,6 +8,7 @@
 #include "backend/guard.h"
 #include "backend/view.h"
 #include "compile/compile.h"
+#include "tasks/each/launch.h"
 
 typedef struct Device Device;
 typedef struct ColumnLoad ColumnLoad; /* see readers.h */
@@ -112,6 +113,8 @@ typedef struct Backend {
     int (*advance)(Code *code, StarlingSwarmLaunch *launch, starling_error *error);
     int (*constrain)(Code *code, StarlingConstraintLaunch *launch, starling_error *error);
     int (*differentiate)(Code *code, StarlingAdjointLaunch *launch, starling_error *error);
+    /* Starts a step of `each`, for a code whose layout has that. */
+    int (*run_each)(Code *code, EachStep step, EachLaunch *launch, starling_error *error);
     /* Starts the user's own kernel, in the shape that the job gives. NULL on a CPU. */
     int (*run_kernel)(Code *code, const Custom *shape, StarlingKernelLaunch *launch,
                       starling_error *error);

@@ -1,7 +1,9 @@
-/* The files of kernels/ and include/starling/cost*.h as text within the library, so that a cost can
+/* The files that kernels/sources.am lists, as text within the library, so that a cost can
  * be compiled without them on disk. kernels/embed.sh generates the table. */
 #ifndef STARLING_BASE_EMBEDDED_H
 #define STARLING_BASE_EMBEDDED_H
+
+enum { MOST_EMBEDDED = 256 };
 
 typedef struct Embedded {
     const char *name; /* such as "kernels/main.h" or "builtin/sphere.c"; NULL ends the table */

@@ -13,6 +13,7 @@
 #include <stdio_ext.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { DEFAULT_POINTS = 256 };
 
@@ -30,6 +31,25 @@ static int make_text(const char *key, const char *text, char **json, starling_er
     return (*json = json_of_text(key, text)) ? 0 : no_memory(error);
 }
 
+/* The JSON of `each` may be too long to list the problems. If the job names no file for them
+ * either, they go to a new one in the working folder. */
+static int keep_arrays(const starling_result *result, starling_error *error)
+{
+    cJSON *root = cJSON_Parse(starling_result_json(result));
+    const cJSON *each = member(root, "each");
+    const bool are_kept = root && (!each || member(each, "problems") || member(each, "arrays"));
+    cJSON_Delete(root);
+    if (are_kept)
+        return 0;
+    char path[32] = "each.npz";
+    for (int number = 2; access(path, F_OK) == 0; number++)
+        snprintf(path, sizeof path, "each-%d.npz", number);
+    const int status = starling_result_write_arrays(result, path, error);
+    if (!status)
+        fprintf(stderr, "starling: the job has no output.arrays, so the answers are in %s\n", path);
+    return status;
+}
+
 static int run(const starling_job *job, const starling_cluster *cluster, ProgressDisplay *display,
                char **json, starling_error *error)
 {
@@ -38,6 +58,13 @@ static int run(const starling_job *job, const starling_cluster *cluster, Progres
     int status = starling_run_cluster(job, cluster, progress_show, display, &result, error);
     if (result && !(*json = strdup(starling_result_json(result))) && !status)
         status = no_memory(error);
+    int arrays = 0;
+    starling_error later;
+    if (result && cluster->rank == 0 && starling_result_arrays(result, &arrays)) {
+        progress_clear(display);
+        const int kept = keep_arrays(result, status ? &later : error);
+        status = status ? status : kept;
+    }
     starling_result_free(result);
     return status;
 }

@@ -80,9 +80,9 @@ static void print_selection(const cJSON *rows)
         printf("\ntime 0 is    %s", text_at(rows, "time_origin"));
 }
 
-void print_result(const cJSON *root)
+static void print_best(const cJSON *root)
 {
-    const cJSON *best = member(root, "best"), *seconds = member(root, "seconds");
+    const cJSON *best = member(root, "best");
     const double cost = number_at(best, "cost");
     printf("best cost    %s\n", isnan(cost) ? "none was finite" : format_exact(cost).text);
     for (const cJSON *variable = first_of(best, "variables"); variable; variable = variable->next)
@@ -94,6 +94,12 @@ void print_result(const cJSON *root)
            number_at(root, "iterations"));
     if (member(root, "resumed_from"))
         printf("resumed      from iteration %.0f\n", number_at(root, "resumed_from"));
+}
+
+void print_result(const cJSON *root)
+{
+    const cJSON *seconds = member(root, "seconds");
+    (member(root, "each") ? print_each : print_best)(root);
     printf("evaluations  %.0f", number_at(root, "evaluations"));
     if (number_at(root, "nonfinite") > 0)
         printf(", of which %.0f were not finite", number_at(root, "nonfinite"));
@@ -249,8 +255,11 @@ void print_check(const cJSON *root)
     printf("The job is valid, and its cost compiles for %s.\n", for_cpu && for_gpu ? "CPU and GPU"
                                                                 : for_cpu          ? "the CPU"
                                                                                    : "the GPU");
-    printf("swarm        %.0f particles of dimension %.0f, in %s\n", number_at(root, "size"),
-           number_at(root, "dimension"), text_at(root, "precision"));
+    if (member(root, "problems"))
+        printf("each         %.0f problems", number_at(root, "problems"));
+    else
+        printf("swarm        %.0f particles", number_at(root, "size"));
+    printf(" of dimension %.0f, in %s\n", number_at(root, "dimension"), text_at(root, "precision"));
     if (number_at(root, "rows") > 0) {
         printf("rows         %.0f", number_at(root, "rows"));
         print_names(", of ", first_of(root, "columns"));

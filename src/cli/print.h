@@ -28,4 +28,7 @@ void print_bench(const cJSON *root);
 /* For `bench --csv`. */
 void print_bench_csv(const cJSON *root);
 
+/* The part of a result that tells the problems of `each`. It is in print_each.c. */
+void print_each(const cJSON *root);
+
 #endif

@@ -21,8 +21,13 @@ enum { FEWEST_SHOWN_BYTES = 1 << 20 };
 
 static void describe(const starling_progress *progress, FILE *line)
 {
-    fprintf(line, "iteration %lld  best %.9g  %s evals/s", (long long)progress->iteration,
-            progress->best_cost,
+    if (progress->problems)
+        fprintf(line, "%lld of %lld problems", (long long)progress->iteration,
+                (long long)progress->problems);
+    else
+        fprintf(line, "iteration %lld  best %.9g", (long long)progress->iteration,
+                progress->best_cost);
+    fprintf(line, "  %s evals/s",
             format_count((double)progress->evaluations / progress->seconds).text);
     if (progress->violation > 0)
         fprintf(line, "  violation %.3g", progress->violation);

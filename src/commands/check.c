@@ -7,6 +7,7 @@
 #include "eval/program.h"
 #include "job/problem.h"
 #include "runtime/data/selection.h"
+#include "search/solvers/each.h"
 
 #include <string.h>
 
@@ -20,6 +21,7 @@ typedef struct Checking {
     JobCost cost;
     SearchOptions options;
     GeneratedSource generated;
+    EachProblems each;
     DeviceList devices;
     int64_t stack_bytes;
     bool compiles_for_cpu;
@@ -67,7 +69,8 @@ static int compile_as_for_search(Checking *checking, starling_error *error)
 {
     GeneratedSource *generated = &checking->generated;
     const bool uses_derivatives = checking->options.method->uses_derivatives;
-    TRY(products_generate(&checking->cost.cost, generated, error));
+    if (!checking->cost.cost.is_each)
+        TRY(products_generate(&checking->cost.cost, generated, error));
     if (uses_derivatives)
         TRY(derivatives_generate(&checking->cost.cost, generated, error));
     int status = compile_both(checking, error);
@@ -107,19 +110,20 @@ static int add_memory(Checking *checking, const MemoryRules *rules, starling_err
     Card cards[MOST_DEVICES] = {0};
     Plan plan = {&checking->cost.cost,
                  layout,
-                 checking->rows ? dataset_rows(checking->rows) : 0,
+                 places_rows(layout) ? dataset_rows(checking->rows) : 0,
                  solver_workload(&checking->options, &checking->cost.cost,
                                  pool_capabilities(&checking->cost.cost, layout, &alone)),
                  program_footprint,
                  &alone,
                  rules->placement,
                  .count = checking->devices.count};
+    plan.workload.each.problems = layout->each.axes ? &checking->each : NULL;
     for (int i = 0; i < plan.count; i++)
         plan.devices[i] =
             describe_device(checking, &checking->devices.names[i], rules->limit, &cards[i]);
     TRY(plan_make(&plan, error));
     TRY(plan_check(&plan, error));
-    if (checking->rows)
+    if (places_rows(layout))
         json_add_text(checking->root, "placement", PLACEMENT_NAMES[plan.placement]);
     cJSON *list = json_add_list(checking->root, "devices");
     for (const DevicePlan *device = plan.devices; device < plan.devices + plan.count; device++) {
@@ -144,9 +148,23 @@ static void describe(Checking *checking)
     json_add_number(root, "size", checking->options.size);
     json_add_text(root, "precision", precision_name(layout->precision));
     json_add_number(root, "rows", checking->rows ? (double)dataset_rows(checking->rows) : 0);
+    if (layout->each.axes)
+        json_add_number(root, "problems", (double)checking->each.groups.count);
     cJSON *columns = json_add_list(root, "columns");
     for (int i = 0; i < layout->column_count; i++)
         json_add_text(columns, NULL, dataset_column(checking->rows, layout->columns[i])->name);
+}
+
+/* Gives the source the kernels of `each`, if the job has that. */
+static int plan_each(Checking *checking, starling_error *error)
+{
+    if (!checking->cost.cost.is_each)
+        return 0;
+    const Workload workload = each_workload(&checking->options);
+    TRY(each_problems_plan(&checking->each, &checking->cost.cost, &checking->generated,
+                           &workload.each, error));
+    checking->generated.layout.each = checking->each.plan.shape;
+    return 0;
 }
 
 static int check(Checking *checking, starling_error *error)
@@ -159,13 +177,15 @@ static int check(Checking *checking, starling_error *error)
     Precision precision = job_precision(job, checking->rows);
     TRY(job_cost_widening(job, checking->rows, &precision, &checking->cost, error));
     TRY(job_devices(job, checking->rows, &ALONE, &checking->devices, error));
-    if (source_generate(&checking->cost.cost, checking->rows, precision, &checking->generated,
-                        error) ||
-        compile_as_for_search(checking, error))
-        return job_blame(job, error->status, error);
-    TRY(search_check_outputs(&checking->options, &checking->generated.paths, error));
+    TRY(job_blame(job,
+                  source_generate(&checking->cost.cost, checking->rows, precision,
+                                  &checking->generated, error),
+                  error));
     const Layout *layout = &checking->generated.layout;
     TRY(job_fit_search(job, &checking->cost.cost, layout, &checking->options, error));
+    if (plan_each(checking, error) || compile_as_for_search(checking, error))
+        return job_blame(job, error->status, error);
+    TRY(search_check_outputs(&checking->options, &checking->generated.paths, error));
     TRY(selection_apply(
         &(SelectionRules){&checking->cost.cost, layout, .warnings = &checking->generated.warnings},
         checking->rows, &(bool){0}, error));
@@ -174,8 +194,12 @@ static int check(Checking *checking, starling_error *error)
         TRY(dataset_prepare(checking->rows, layout->columns, layout->column_count, error));
         TRY(dataset_verify(checking->rows, error));
     }
+    if (layout->each.axes)
+        TRY(groups_find(&checking->each.groups, checking->rows, &checking->cost.cost, layout,
+                        error));
     describe(checking);
     TRY(add_memory(checking, &rules, error));
+    checking->generated.layout.each = (StarlingEachShape){0};
     derivatives_drop(&checking->generated, "");
     products_drop(&checking->generated, "");
     if (checking->compiles_for_cpu &&
@@ -197,6 +221,7 @@ static int check_and_compare(const starling_job *job, const int64_t *count, List
     Checking checking = {.job = job, .root = cJSON_CreateObject()};
     int status = check(&checking, error);
     text_free(&checking.warnings);
+    each_problems_free(&checking.each);
     source_free(&checking.generated);
     job_cost_free(&checking.cost);
     dataset_close(checking.rows);

@@ -1,5 +1,6 @@
 /* Joins a job's generated source and the embedded kernels into one text for a compiler. */
 #include "base/embedded.h"
+#include "base/number.h"
 #include "base/unicode.h"
 #include "compile/source.h"
 
@@ -18,6 +19,15 @@ static const Embedded *find_embedded(const char *name)
     return file->name ? file : NULL;
 }
 
+/* The embedded file that a line includes, or NULL. */
+static const Embedded *find_included(const char *line)
+{
+    char name[64] = "";
+    if (strncmp(line, "#include \"", 10) == 0)
+        snprintf(name, sizeof name, "%.*s", (int)strcspn(line + 10, "\""), line + 10);
+    return find_embedded(name);
+}
+
 /* Puts included files in place. Those for the other processor are left out by their #if. */
 static void add_embedded(const Embedded *file, Text *source)
 {
@@ -25,10 +35,7 @@ static void add_embedded(const Embedded *file, Text *source)
     int number = 1;
     for (const char *line = file->text; *line; number++) {
         size_t length = strcspn(line, "\n");
-        char name[64] = "";
-        if (strncmp(line, "#include \"", 10) == 0)
-            snprintf(name, sizeof name, "%.*s", (int)strcspn(line + 10, "\""), line + 10);
-        const Embedded *included = find_embedded(name);
+        const Embedded *included = find_included(line);
         length += line[length] == '\n';
         if (included)
             add_embedded(included, source);
@@ -45,6 +52,38 @@ static void add_embedded(const Embedded *file, Text *source)
 void source_add_embedded(const char *name, Text *source)
 {
     add_embedded(find_embedded(name), source);
+}
+
+/* The same for a file that the library is built from too. Each is put in only once, as `added` has
+ * them by their places, and kernels/gpu/library.h stands in for the headers that are not embedded.
+ */
+static void add_library_file(const Embedded *file, bool *added, Text *source)
+{
+    added[file - embedded_files] = true;
+    text_format(source, "#line 1 \"starling/%s\"\n", file->name);
+    int number = 1;
+    for (const char *line = file->text; *line; number++) {
+        const size_t length = strcspn(line, "\n");
+        const Embedded *included = find_included(line);
+        if (included && !added[included - embedded_files]) {
+            add_library_file(included, added, source);
+            text_format(source, "#line %d \"starling/%s\"", number + 1, file->name);
+        } else if (strncmp(line, "#include ", 9) != 0) {
+            text_add_bytes(source, line, length);
+        }
+        text_add(source, "\n");
+        line += length + (line[length] == '\n');
+    }
+}
+
+static void define_each(const StarlingEachShape *shape, Text *source)
+{
+    int fields[sizeof *shape / sizeof(int)];
+    memcpy(fields, shape, sizeof fields);
+    text_format(source, "#define STARLING_EACH_FITS %d\n#define STARLING_EACH_SHAPE", shape->fits);
+    for (int i = 0; i < COUNT_OF(fields); i++)
+        text_format(source, " %d,", fields[i]);
+    text_add(source, "\n");
 }
 
 static void define_derivatives(const DerivativeLayout *layout, Text *source)
@@ -102,6 +141,8 @@ int source_assemble(const GeneratedSource *generated, Target target, Text *sourc
     text_format(source, "#define STARLING_KNOTS_MAY_FALL %d\n", generated->knots_may_fall);
     define_derivatives(&generated->layout.derivatives, source);
     define_products(generated, &tuning, is_gpu, source);
+    if (generated->layout.each.axes)
+        define_each(&generated->layout.each, source);
     if (is_gpu)
         text_format(source,
                     "#define STARLING_GROUP_ROWS %d\n#define STARLING_PER_THREAD %d\n"
@@ -114,6 +155,8 @@ int source_assemble(const GeneratedSource *generated, Target target, Text *sourc
         text_format(source, "#define STARLING_VECTOR_MATHS %d\n#define STARLING_CPU\n",
                     vector_maths());
     source_add_embedded("kernels/main.h", source);
+    if (generated->layout.each.axes && is_gpu)
+        add_library_file(find_embedded("kernels/gpu/each.cu"), (bool[MOST_EMBEDDED]){0}, source);
     text_format(source, "#line 1 \"generated from the job\"\n%s%s%s%s%s",
                 text_string(&generated->derivative_code),
                 tuning.uses_products ? text_string(&generated->product_code) : "",

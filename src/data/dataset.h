@@ -45,6 +45,19 @@ typedef struct Dataset Dataset;
  * `sources`. After a failure `*dataset` is NULL. */
 int dataset_open(const Source *sources, int count, Dataset **dataset, starling_error *error);
 
+/* A job's `each`, which has `axes` or `by`. */
+typedef struct EachRule {
+    int axes;
+    const char *const *of; /* the sources that have those axes; NULL for all */
+    int of_count;
+    const char *by;
+} EachRule;
+
+/* As dataset_open, for rows that belong to many problems; see dataset_each.h. `each` may be NULL.
+ */
+int dataset_open_each(const Source *sources, int count, const EachRule *each, Dataset **dataset,
+                      starling_error *error);
+
 /* Closes the files and frees `dataset`, which may be NULL. */
 void dataset_close(Dataset *dataset);
 
@@ -62,6 +75,9 @@ int dataset_column_limit(const Dataset *dataset);
  * or -1 if it has none. Those of dates are their ticks. Those of text are the places of its
  * different texts as labels_sort orders them, and -1 for an empty cell. */
 int dataset_codes(const Dataset *dataset, int number);
+
+/* The texts of such a column of codes, once it is prepared. NULL for one of dates. */
+const struct Labels *dataset_labels(const Dataset *dataset, int codes);
 
 /* A quoted text that a column is compared with. */
 typedef struct TextQuery {

@@ -53,6 +53,11 @@ int dataset_codes(const Dataset *dataset, int number)
     return dataset->columns[dataset->count + number].file ? dataset->count + number : -1;
 }
 
+const Labels *dataset_labels(const Dataset *dataset, int codes)
+{
+    return dataset->columns[codes].has_codes ? &dataset->columns[codes].labels : NULL;
+}
+
 int dataset_load_labels(DatasetColumn *column, starling_error *error)
 {
     if (column->labels.codes)

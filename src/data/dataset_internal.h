@@ -3,6 +3,7 @@
 #define STARLING_DATA_DATASET_INTERNAL_H
 
 #include "data/array/archive.h"
+#include "data/dataset_each.h"
 #include "data/dataset_range.h"
 #include "data/dataset_select.h"
 #include "data/text/table.h"
@@ -16,6 +17,7 @@ typedef struct DatasetFile {
     Archive archive;
     ArrayRows first; /* the first array taken from it, whose row count the others share */
     Table table;
+    int64_t shown_rows;         /* with each.axes: those of all the problems. Otherwise 0 */
     bool gives_all_columns;     /* a source without a name asked for all that it has */
     const char *only_column_as; /* while opening: the first name that took its only column */
 
@@ -34,6 +36,8 @@ typedef struct DatasetColumn {
     const char *header; /* if the name comes from the table, else NULL */
     bool is_other_name; /* it is from a further line of the header, and repeats a column */
     bool prepared;
+    /* Unless `period` is 0, row i is the stored row i / repeat % period; see dataset_each.h. */
+    int64_t repeat, period;
 
     bool has_codes; /* it gives the codes of a text column; see dataset_codes */
     Labels labels;  /* of such a one, in order, once they have been needed */
@@ -55,6 +59,10 @@ struct Dataset {
     bool is_table;
     Selection selection;
     bool has_codes; /* `columns` has its second half */
+
+    const EachRule *each; /* while opening */
+    bool is_divided;
+    Division division;
 };
 
 /* Whether `file` holds arrays, and not a text table. */
@@ -72,7 +80,9 @@ static inline bool is_counted(const DatasetFile *file)
 /* The row count of `file`, which is an estimate unless it is counted. */
 static inline int64_t rows_of(const DatasetFile *file)
 {
-    return is_array(file) ? file->first.count : file->table.rows;
+    return file->shown_rows ? file->shown_rows
+           : is_array(file) ? file->first.count
+                            : file->table.rows;
 }
 
 /* The file whose row count is best known. */
@@ -110,6 +120,15 @@ int dataset_add_table_source(Dataset *dataset, DatasetFile *file, const Source *
 /* Fails if a text table of the rows has a "time_unit" and no source has dates. Dates such as
  * 20240131 are numbers, and the key would seem to have converted them. */
 int dataset_check_time_unit(const Dataset *dataset, starling_error *error);
+
+/* The axes that count the rows of `array`, as the source `name`, where the job gives `row_axes`. */
+int dataset_row_axes(const Dataset *dataset, const Array *array, const char *name, int row_axes);
+
+/* Applies `each`, once all the columns are there. */
+int dataset_divide(Dataset *dataset, starling_error *error);
+
+/* With each.axes, in place of dataset_check_row_counts. */
+int dataset_check_common_tables(const Dataset *dataset, starling_error *error);
 
 /* Writes what dataset_hint gives, once all the columns are there. */
 int dataset_write_hint(Dataset *dataset, starling_error *error);

@@ -55,6 +55,8 @@ static int refuse_files(const DatasetFile *one, const DatasetFile *other, starli
 
 int dataset_check_row_counts(const Dataset *dataset, starling_error *error)
 {
+    if (dataset->division.rank)
+        return dataset_check_common_tables(dataset, error);
     const DatasetFile *reference = reference_file(dataset);
     for (int i = 0; i < dataset->file_count; i++) {
         const DatasetFile *file = &dataset->files[i];
@@ -132,7 +134,8 @@ static int add_array(Dataset *dataset, DatasetFile *file, int index, const char 
                      starling_error *error)
 {
     ArrayRows rows;
-    TRY(array_rows(&file->archive.arrays[index], row_axes, &rows, error));
+    Array *array = &file->archive.arrays[index];
+    TRY(array_rows(array, dataset_row_axes(dataset, array, name, row_axes), &rows, error));
     if (!rows.array->rank && !dataset->is_table)
         return BAD_INPUT(error,
                          "%s: holds a single number (a 0-d array), which has no rows. Put it "
@@ -140,7 +143,7 @@ static int add_array(Dataset *dataset, DatasetFile *file, int index, const char 
                          rows.array->label);
     if (!file->first.array)
         file->first = rows;
-    if (rows.count != rows_of(file)) {
+    if (rows.count != rows_of(file) && !dataset->division.rank) {
         int status =
             refuse_counts(label_of(file), rows_of(file), rows.array->label, rows.count, error);
         return file->gives_all_columns
@@ -294,19 +297,30 @@ static int open_sources(Dataset *dataset, const Source *sources, int count, star
     if (!dataset->file_count && !dataset->stated_rows)
         return BAD_INPUT(error, "rows.%s needs \"count\", since no file gives the number of rows",
                          sources->name);
-    TRY(dataset_check_row_counts(dataset, error));
-    TRY(check_row_shapes(dataset, error));
-    TRY(dataset_check_time_unit(dataset, error));
     TRY(dataset_write_hint(dataset, error));
+    TRY(dataset_divide(dataset, error));
+    TRY(dataset_check_row_counts(dataset, error));
+    if (!dataset->division.rank)
+        TRY(check_row_shapes(dataset, error));
+    TRY(dataset_check_time_unit(dataset, error));
     return dataset_add_codes(dataset, sources, count, error);
 }
 
 int dataset_open(const Source *sources, int count, Dataset **dataset, starling_error *error)
 {
+    return dataset_open_each(sources, count, NULL, dataset, error);
+}
+
+int dataset_open_each(const Source *sources, int count, const EachRule *each, Dataset **dataset,
+                      starling_error *error)
+{
     *dataset = calloc(1, sizeof **dataset);
     if (!*dataset)
         return NO_MEMORY(error);
+    (*dataset)->each = each;
+    (*dataset)->division = (Division){.by = -1, .rank = each ? each->axes : 0};
     int status = open_sources(*dataset, sources, count, error);
+    (*dataset)->each = NULL;
     if (status) {
         dataset_close(*dataset);
         *dataset = NULL;

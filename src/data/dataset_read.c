@@ -20,7 +20,8 @@ static bool holds_times(const DatasetColumn *column)
 /* Whether a cost sees the column just as its reader gives it. */
 static bool is_plain(const Dataset *dataset, const DatasetColumn *column)
 {
-    return !dataset->selection.rows.words && !holds_times(column) && !column->has_codes;
+    return !dataset->selection.rows.words && !holds_times(column) && !column->has_codes &&
+           !column->period;
 }
 
 static int check_request(const DatasetColumn *column, int64_t first, int64_t count, int64_t rows,
@@ -53,8 +54,8 @@ static void convert_ticks(const Column *type, Moment origin, char *numbers, int6
 }
 
 /* `precision` is FLOAT64 for times. */
-static int read_unselected(const Dataset *dataset, const DatasetColumn *column, Precision precision,
-                           int64_t first, int64_t count, void *destination, starling_error *error)
+static int read_stored(const Dataset *dataset, const DatasetColumn *column, Precision precision,
+                       int64_t first, int64_t count, void *destination, starling_error *error)
 {
     if (column->has_codes) {
         memcpy(destination, column->labels.codes + first, (size_t)count * sizeof(int32_t));
@@ -65,6 +66,44 @@ static int read_unselected(const Dataset *dataset, const DatasetColumn *column, 
         convert_ticks(&column->type, dataset->selection.origin, destination,
                       count * column_row_elements(&column->type));
     return 0;
+}
+
+/* Reads rows of a column that is common to the problems, and so starts again with each. */
+static int read_periodic(const Dataset *dataset, const DatasetColumn *column, Precision precision,
+                         int64_t first, int64_t count, char *destination, starling_error *error)
+{
+    const int64_t bytes = column_row_bytes(&column->type, precision), period = column->period;
+    const int64_t head = smaller(count, period - first % period);
+    TRY(read_stored(dataset, column, precision, first % period, head, destination, error));
+    if (head < smaller(count, period))
+        TRY(read_stored(dataset, column, precision, 0, smaller(count, period) - head,
+                        destination + head * bytes, error));
+    for (int64_t done = period; done < count; done *= 2)
+        memcpy(destination + done * bytes, destination,
+               (size_t)(smaller(done, count - done) * bytes));
+    return 0;
+}
+
+/* Reads rows of a column that has one value for each problem, and spreads them in place. */
+static int read_repeated(const Dataset *dataset, const DatasetColumn *column, Precision precision,
+                         int64_t first, int64_t count, char *destination, starling_error *error)
+{
+    const int64_t bytes = column_row_bytes(&column->type, precision), repeat = column->repeat;
+    TRY(read_stored(dataset, column, precision, first / repeat,
+                    (first + count - 1) / repeat - first / repeat + 1, destination, error));
+    for (int64_t row = count - 1; row > 0; row--)
+        memmove(destination + row * bytes,
+                destination + ((first + row) / repeat - first / repeat) * bytes, (size_t)bytes);
+    return 0;
+}
+
+static int read_unselected(const Dataset *dataset, const DatasetColumn *column, Precision precision,
+                           int64_t first, int64_t count, void *destination, starling_error *error)
+{
+    if (!column->period)
+        return read_stored(dataset, column, precision, first, count, destination, error);
+    return (column->repeat == 1 ? read_periodic : read_repeated)(dataset, column, precision, first,
+                                                                 count, destination, error);
 }
 
 /* One call of read_through_buffer. */

@@ -125,7 +125,8 @@ int dataset_find_earliest(const Dataset *dataset, int number, Moment *earliest,
     const DatasetColumn *column = &dataset->columns[number];
     if (column->type.content != CONTENT_DATES)
         return 0;
-    const int64_t elements = column_row_elements(&column->type), rows = rows_of(column->file);
+    const int64_t elements = column_row_elements(&column->type),
+                  rows = column->period ? column->period : rows_of(column->file);
     const int64_t step = larger(DATE_BLOCK_ROWS / elements, 1);
     int64_t *ticks = calloc((size_t)(step * elements), sizeof *ticks), least = INT64_MAX;
     int status = ticks ? 0 : NO_MEMORY(error);

@@ -7,6 +7,7 @@
 #define STARLING_EVAL_PARTITIONER_H
 
 #include "backend/device_name.h"
+#include "eval/range.h"
 #include "runtime/balancer.h"
 
 /* What is divided. Each kind has its own speeds. A resident swarm's particles are points. */
@@ -14,6 +15,7 @@ typedef enum WorkKind {
     WORK_POINTS,
     WORK_JACOBIANS,
     WORK_GRADIENTS,
+    WORK_PROBLEMS,     /* of `each` */
     WORK_SMALL_POINTS, /* these four are on subsets of the rows, and may be too quick to divide */
     WORK_SMALL_DERIVATIVES,
     WORK_LARGE_POINTS,
@@ -21,11 +23,6 @@ typedef enum WorkKind {
     WORK_BANDS,
     WORK_KINDS
 } WorkKind;
-
-/* The items first to first + count - 1. */
-typedef struct Range {
-    int64_t first, count;
-} Range;
 
 /* What a device has done since a search began. */
 typedef struct Usage {

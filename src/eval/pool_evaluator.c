@@ -55,6 +55,17 @@ static int open_swarm(Evaluator *evaluator, const SwarmPlan *plan, Allocations *
     return resident_open(problem_of(evaluator), plan, memory, swarm, error);
 }
 
+static const EachProblems *each_problems(const Evaluator *evaluator)
+{
+    return &problem_of(evaluator)->each;
+}
+
+static int search_each(Evaluator *evaluator, const Range *problems, char *results, bool *is_done,
+                       starling_error *error)
+{
+    return each_search_batch(problem_of(evaluator), problems, results, is_done, error);
+}
+
 static void note_iteration(Evaluator *evaluator, double seconds, bool next_is_alike)
 {
     IterationTimes *times = &problem_of(evaluator)->deployment.iterations;
@@ -97,8 +108,9 @@ static int identify_arithmetic(Evaluator *evaluator, uint64_t *hash, starling_er
 }
 
 static const EvaluatorFunctions FUNCTIONS = {
-    submit,     wait_for_reply, begin,    draw_subset,      find_rows,   measure_changes,
-    open_swarm, note_iteration, announce, describe_devices, digest_data, identify_arithmetic};
+    submit,          wait_for_reply,   begin,         draw_subset,        find_rows,
+    measure_changes, open_swarm,       each_problems, search_each,        note_iteration,
+    announce,        describe_devices, digest_data,   identify_arithmetic};
 
 Capabilities pool_capabilities(const Cost *cost, const Layout *layout, const Cluster *cluster)
 {

@@ -4,6 +4,7 @@
 #include "compile/derivatives.h"
 #include "compile/products/products.h"
 #include "eval/derivatives/derivatives.h"
+#include "eval/each/loading.h"
 #include "eval/scan/products.h"
 #include "eval/scan/row_counts.h"
 #include "eval/term_copies.h"
@@ -23,7 +24,8 @@ int problem_create(Pool *pool, const Cost *cost, Problem **problem, starling_err
     Deployment *deployment = &made->deployment;
     int status = deployment_open(deployment, pool, cost, &PROGRAM_WORK, error);
     const double start = clock_seconds();
-    status = status ? status : products_generate(cost, &deployment->generated, error);
+    if (!status && !cost->is_each)
+        status = products_generate(cost, &deployment->generated, error);
     deployment->compile_seconds += clock_seconds() - start;
     made->pool = pool;
     made->cost = cost;
@@ -46,6 +48,7 @@ void problem_free(Problem *problem)
     deployment_close(&problem->deployment);
     subsets_forget(&problem->subsets);
     last_point_forget(&problem->last_point);
+    each_problems_free(&problem->each);
     free(problem);
 }
 
@@ -184,7 +187,11 @@ int problem_admit(Problem *problem, Workload workload, starling_error *error)
 {
     if (workload.wants_derivatives)
         TRY(problem_trace(problem, error));
+    TRY(each_load(problem, &workload, error));
     TRY(admit(problem, workload, error));
+    /* The kernels of `each` check the derivatives themselves, for every problem. */
+    if (workload.each.problems)
+        return each_size_batches(problem, error);
     return workload.wants_derivatives && !problem->is_verified ? verify(problem, error) : 0;
 }
 

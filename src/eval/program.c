@@ -47,6 +47,10 @@ static void take_for_points(Program *program, int capacity)
 static void take_scratch(Program *program, const Card *card, Workload workload)
 {
     program->workload = workload;
+    if (workload.each.problems) {
+        each_take_memory(program, workload.each.problems, card);
+        return;
+    }
     if (workload.is_resident) {
         swarm_shard_take_memory(program, workload.count);
         return;

@@ -9,6 +9,8 @@
 #include "eval/custom.h"
 #include "eval/derivatives/adjoints.h"
 #include "eval/derivatives/band_sums.h"
+#include "eval/each/batch.h"
+#include "eval/each/buffers.h"
 #include "eval/partitioner.h"
 #include "eval/scan/pruning.h"
 #include "eval/scan/streaming.h"
@@ -46,6 +48,8 @@ struct Program {
     StarlingConstraintLaunch constraints; /* its count is the most that it has room for */
     CustomCost custom;
     SwarmShard swarm;
+    EachBuffers each;
+    EachProgress each_progress;
 };
 
 /* The functions of DeviceWork, where an active device's `work` is a Program with its `usage`. */

@@ -3,6 +3,7 @@
 #include "base/names.h"
 #include "base/number.h"
 #include "compile/plugin.h"
+#include "data/dataset_each.h"
 #include "job/caller_data.h"
 #include "model/features.h"
 
@@ -193,6 +194,7 @@ static int read_cost(const starling_job *job, const Dataset *rows, Precision pre
                    .prune = json_flag(node, "prune", true) && !json_flag(node, "maximize", false),
                    .maximize = json_flag(node, "maximize", false),
                    .deadline_seconds = json_number(node, "deadline_seconds", 0),
+                   .is_each = dataset_division(rows),
                    .where = json_string(root, "where"),
                    .skips_missing = json_at(root, "missing"),
                    .prepared = (int)json_number(node, "prepared", 0)};

@@ -4,6 +4,7 @@
 #include "base/number.h"
 #include "data/dataset_select.h"
 #include "job/caller_data.h"
+#include "job/each.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -194,7 +195,13 @@ int job_rows(const starling_job *job, Dataset **rows, starling_error *error)
         sources[i].name = is_whole ? NULL : item->string;
         status = read_source(job, item, &sources[i], error);
     }
-    status = status ? job_blame(job, status, error) : dataset_open(sources, count, rows, error);
+    const cJSON *each = json_at(job->root, "each");
+    const char *names[STARLING_MOST_COLUMNS];
+    EachRule rule;
+    if (!status && each)
+        status = job_each_rule(each, names, &rule, error);
+    status = status ? job_blame(job, status, error)
+                    : dataset_open_each(sources, count, each ? &rule : NULL, rows, error);
     for (int i = 0; i < count; i++)
         free((char *)sources[i].path);
     free(sources);

@@ -1,6 +1,7 @@
 /* A job's `devices`, and those that it gets if it names none. */
 
 #include "backend/gpu.h"
+#include "data/dataset_each.h"
 #include "job/job.h"
 
 #include <stdio.h>
@@ -8,6 +9,9 @@
 
 /* Below these, in each iteration, a GPU gains less than it takes to start. */
 enum { FEWEST_GPU_TERMS = 1 << 20, FEWEST_GPU_COORDINATES = 1 << 15 };
+
+/* The same for all of `each`, where a GPU has a thread for each attempt at a problem. */
+enum { FEWEST_GPU_GROUPED_ROWS = 1 << 19, FEWEST_GPU_PROBLEMS = 256 };
 
 /* Where a kernel or a plugin can run; 0 for another cost. A bad plugin is reported later. */
 static int custom_processors(const starling_job *job)
@@ -24,6 +28,10 @@ static bool is_worth_a_gpu(const starling_job *job, const Dataset *rows)
     double size = (double)job_batch_size(job), dimension = (double)job_dimension(job);
     if (!rows)
         return size * dimension >= FEWEST_GPU_COORDINATES;
+    const Division *division = dataset_division(rows);
+    if (division)
+        return dataset_rows(rows) >= FEWEST_GPU_GROUPED_ROWS &&
+               (division->by >= 0 || division->problems >= FEWEST_GPU_PROBLEMS);
     int64_t widest = 1;
     for (int i = 0; i < dataset_column_count(rows); i++)
         widest = larger(widest, column_row_elements(dataset_column(rows, i)));

@@ -1,7 +1,7 @@
 /* A job's `stop` and `output`, and how its search fits its cost. */
 #include "base/file.h"
 #include "base/number.h"
-#include "job/job.h"
+#include "job/each.h"
 #include "model/features.h"
 
 #include <inttypes.h>
@@ -206,6 +206,7 @@ int job_fit_search(const starling_job *job, const Cost *cost, const Layout *layo
 {
     if (isfinite(options->stop.target))
         options->stop.target *= cost_sign(cost);
+    TRY(job_blame(job, job_fit_each(job, cost, options, error), error));
     TRY(job_blame(job, check_fit(options, cost, layout, error), error));
     return job_blame(job, add_own_start(cost, options, error), error);
 }

@@ -10,6 +10,7 @@ UnitBox *method_new_box(const MethodSetup *setup)
     UnitBox *box = calloc_in(setup->memory, 1, sizeof *box + bytes);
     if (!box)
         return NULL;
+    box->coordinates = (Coordinate *)(box + 1);
     box->dimension = setup->dimension;
     box->noise = fmax(setup->noise, DBL_EPSILON);
     box->constraint_count = setup->constraint_count;

@@ -4,12 +4,12 @@
 
 #include "base/allocations.h"
 #include "data/dataset.h"
-#include "kernels/common/launch.h"
+#include "kernels/common/each_launch.h"
 #include "starling/plugin.h"
 
 #include <string.h>
 
-enum { MOST_TOTALS = 32, MOST_TABLES = 64, MOST_CONSTRAINTS = 256 };
+enum { MOST_TOTALS = STARLING_MOST_TOTALS, MOST_TABLES = 64, MOST_CONSTRAINTS = 256 };
 
 /* Checkpoints store a hash of these numbers, so they must not change. */
 typedef enum VariableKind {
@@ -134,6 +134,7 @@ typedef struct Cost {
     Total totals[MOST_TOTALS];
     int total_count; /* 0 for a plain `term` or `cost` */
 
+    bool is_each;                 /* the rows are those of many problems; see data/dataset_each.h */
     const char *where;            /* selects the job's rows, or is NULL */
     bool skips_missing;           /* "missing" is "skip" */
     const char *precision_reason; /* why it is float64 though its arrays are not, or NULL */

@@ -16,6 +16,9 @@ static int check_cost(const Cost *cost, bool has_rows, starling_error *error)
 {
     if (cost->builtin && has_rows)
         return BAD_INPUT(error, "cost.builtin does not read \"rows\"; remove one of them");
+    if (cost->is_each && (cost->cuda || cost->plugin))
+        return BAD_INPUT(error, "\"each\" cannot go with a kernel or a plugin, which reads all the "
+                                "rows for each point. Write the cost as a term in cost.file");
     if (cost_selects_rows(cost) && !has_rows)
         return BAD_INPUT(error, "\"%s\" needs \"rows\"", cost->where ? "where" : "missing");
     const struct {
@@ -64,5 +67,9 @@ int features_check(const Features *features, starling_error *error)
                          "memory.placement is \"%s\", but a kernel or a plugin needs all the rows "
                          "on each device",
                          features->placement);
+    if (cost && cost->is_each && features->placement)
+        return BAD_INPUT(error,
+                         "memory.placement cannot go with \"each\", whose problems go to the "
+                         "devices in batches that fit");
     return cost && features->samples_rows ? check_sampling(cost, features->has_rows, error) : 0;
 }

@@ -86,6 +86,7 @@ typedef struct Layout {
     bool has_residuals; /* the devices can form normal equations; see StarlingBandSums */
     DerivativeLayout derivatives;
     ProductLayout products;
+    StarlingEachShape each; /* all zeros, unless the kernels are those of `each` and no others */
     int table_count;
     int64_t table_bytes[MOST_TABLES];
 } Layout;
@@ -93,10 +94,17 @@ typedef struct Layout {
 /* The sizes that follow from the cost alone. Generating its source fills in the others. */
 Layout layout_of(const Cost *cost, bool has_rows, Precision precision);
 
-/* Whether Starling's own kernels read the rows. */
+/* Whether the rows stay on the devices or stream through them. Those of `each` go there in batches.
+ */
+static inline bool places_rows(const Layout *layout)
+{
+    return layout->has_rows && !layout->each.axes;
+}
+
+/* Whether Starling's own kernels read all those rows for a point. */
 static inline bool is_scanned(const Layout *layout)
 {
-    return layout->has_rows && !layout->is_custom;
+    return places_rows(layout) && !layout->is_custom;
 }
 
 /* Whether a fit of this layout gets standard errors. */

@@ -67,3 +67,14 @@ double bound_inward(Precision precision, double bound, double other)
         return nextafterf(rounded, INFINITY);
     return bound > other && rounded > bound ? nextafterf(rounded, -INFINITY) : rounded;
 }
+
+EqualityRule equality_rule(const Cost *cost, Precision precision, double tolerance)
+{
+    if (tolerance)
+        return (EqualityRule){tolerance, -1};
+    bool is_discrete = false;
+    for (int i = 0; i < cost->variable_count; i++)
+        is_discrete |= !variable_has_slope(&cost->variables[i]);
+    return precision == FLOAT32 ? (EqualityRule){1e-5, is_discrete ? 0x1p23 : -1}
+                                : (EqualityRule){1e-8, is_discrete ? 0x1p52 : -1};
+}

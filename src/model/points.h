@@ -3,6 +3,7 @@
 #define STARLING_MODEL_POINTS_H
 
 #include "model/layout.h"
+#include "model/relation.h"
 
 /* A variable that takes only some values has none. */
 static inline bool variable_has_slope(const Variable *variable)
@@ -27,5 +28,9 @@ void point_unpack(const Layout *layout, const void *point, double *values);
 /* A bound in the given precision, rounded towards the other bound so that no point is outside. A
  * fixed value is rounded to the nearest. */
 double bound_inward(Precision precision, double bound, double other);
+
+/* When the cost's equalities hold. `tolerance` is swarm.equality_tolerance, or 0 for the default.
+ */
+EqualityRule equality_rule(const Cost *cost, Precision precision, double tolerance);
 
 #endif

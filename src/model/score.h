@@ -3,6 +3,8 @@
 #ifndef STARLING_MODEL_SCORE_H
 #define STARLING_MODEL_SCORE_H
 
+#include "model/literal.h"
+
 #include <math.h>
 #include <stdbool.h>
 
@@ -12,12 +14,12 @@ typedef struct Score {
     double violation, cost;
 } Score;
 
-#define NO_SCORE ((Score){INFINITY, INFINITY})
+#define NO_SCORE (LITERAL(Score){INFINITY, INFINITY})
 
 static inline Score score_of(double cost, double violation)
 {
     return isfinite(cost) && violation < INFINITY
-               ? (Score){violation > 0 ? violation : 0, cost + 0.0}
+               ? LITERAL(Score){violation > 0 ? violation : 0, cost + 0.0}
                : NO_SCORE;
 }
 

@@ -13,17 +13,6 @@ static const double GUESSED = 100, GUESSED_NEAR_ZERO = 1e-2;
 
 enum { NARROW_HALVINGS = 12 };
 
-typedef enum Scale { SCALE_LINEAR, SCALE_LOG, SCALE_WIDE, SCALE_LEVELS, SCALE_ORDER } Scale;
-
-struct Axis {
-    const Variable *variable;
-    int coordinate;
-    Scale scale;
-    double lower, upper; /* as the precision holds them */
-    double unit;         /* up to which the wide scale is linear */
-    double start, span;  /* on the scale */
-};
-
 static double onto_scale(const Axis *axis, double value)
 {
     return axis->scale == SCALE_LOG    ? log(value)
@@ -49,10 +38,13 @@ static Axis axis_of(const Transform *transform, const Variable *variable, int d,
     const Precision precision = transform->layout->precision;
     const Cost *cost = transform->cost;
     const double lower = cost->lower[d], upper = cost->upper[d];
-    Axis axis = {variable, d, .lower = bound_inward(precision, lower, upper),
+    Axis axis = {variable,
+                 d,
+                 .lower = bound_inward(precision, lower, upper),
                  .upper = bound_inward(precision, upper, lower),
                  .unit =
-                     variable->is_open && cost->start[d] ? fmax(fabs(cost->start[d]), 1e-100) : 1};
+                     variable->is_open && cost->start[d] ? fmax(fabs(cost->start[d]), 1e-100) : 1,
+                 .values = variable->values};
     axis.scale = scale_of(variable, axis.lower, axis.upper, by_magnitudes);
     axis.start = onto_scale(&axis, axis.lower);
     axis.span = onto_scale(&axis, axis.upper) - axis.start;
@@ -123,28 +115,6 @@ int transform_open(Transform *transform, const Cost *cost, const Layout *layout,
     return 0;
 }
 
-/* The sum may round to just below the upper bound. */
-static inline double linear_value_at(const Axis *axis, double position)
-{
-    return position >= 1 ? axis->upper
-                         : clamp(axis->start + position * axis->span, axis->lower, axis->upper);
-}
-
-static double value_at(const Axis *axis, double position)
-{
-    if (axis->scale == SCALE_LINEAR)
-        return linear_value_at(axis, position);
-    if (axis->scale == SCALE_LEVELS) {
-        const double level = fmin(floor(position * axis->span), axis->span - 1);
-        return axis->variable->values ? axis->variable->values[(int)level] : axis->lower + level;
-    }
-    if (position <= 0 || position >= 1)
-        return position <= 0 ? axis->lower : axis->upper;
-    const double scaled = axis->start + position * axis->span;
-    return clamp(axis->scale == SCALE_LOG ? exp(scaled) : axis->unit * sinh(scaled), axis->lower,
-                 axis->upper);
-}
-
 static double set_value(const Transform *transform, int coordinate, double value, void *point)
 {
     return transform->layout->precision == FLOAT32 ? (((float *)point)[coordinate] = (float)value)
@@ -156,7 +126,7 @@ double transform_set_axis(const Transform *transform, int axis, double position,
     const Axis *own = &transform->axes[axis];
     return own->scale == SCALE_ORDER
                ? 0
-               : set_value(transform, own->coordinate, value_at(own, position), point);
+               : set_value(transform, own->coordinate, axis_value(own, position), point);
 }
 
 static void set_order(const Transform *transform, const Variable *variable, const double *unit,
@@ -174,10 +144,10 @@ static void set_linear_axes(const Transform *transform, const double *unit, void
     const int count = transform->dimension;
     if (transform->layout->precision == FLOAT32)
         for (int i = 0; i < count; i++)
-            ((float *)point)[axes[i].coordinate] = (float)linear_value_at(&axes[i], unit[i]);
+            ((float *)point)[axes[i].coordinate] = (float)axis_linear_value(&axes[i], unit[i]);
     else
         for (int i = 0; i < count; i++)
-            ((double *)point)[axes[i].coordinate] = linear_value_at(&axes[i], unit[i]);
+            ((double *)point)[axes[i].coordinate] = axis_linear_value(&axes[i], unit[i]);
 }
 
 void transform_from_box(const Transform *transform, const double *unit, void *point)
@@ -228,8 +198,5 @@ int transform_coordinate(const Transform *transform, int axis)
 
 double transform_slope(const Transform *transform, int axis, double value)
 {
-    const Axis *own = &transform->axes[axis];
-    return own->span * (own->scale == SCALE_LOG    ? value
-                        : own->scale == SCALE_WIDE ? hypot(own->unit, value)
-                                                   : 1);
+    return axis_slope(&transform->axes[axis], value);
 }

@@ -4,10 +4,8 @@
 #define STARLING_MODEL_TRANSFORM_H
 
 #include "base/allocations.h"
+#include "model/axis.h"
 #include "model/layout.h"
-#include "model/unit_box.h"
-
-typedef struct Axis Axis;
 
 typedef struct Transform {
     const Cost *cost;

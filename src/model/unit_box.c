@@ -4,7 +4,7 @@
 
 static int compare_items(const void *first, const void *second, void *context)
 {
-    const double *positions = context;
+    const double *positions = (const double *)context;
     const int a = *(const int *)first, b = *(const int *)second;
     return positions[a] != positions[b] ? (positions[a] > positions[b] ? 1 : -1) : a - b;
 }
@@ -24,9 +24,8 @@ bool unit_has_permutation(const UnitBox *box)
     return false;
 }
 
-static void snap_permutation(int count, double *positions)
+void unit_snap_order(int count, double *positions, int *items)
 {
-    int items[MOST_PERMUTED];
     unit_order(count, positions, items);
     for (int rank = 0; rank < count; rank++)
         positions[items[rank]] = (rank + 0.5) / count;
@@ -37,7 +36,8 @@ void unit_snap_point(const UnitBox *box, double *point)
     for (int i = 0; !box->is_continuous && i < box->dimension; i++) {
         const Coordinate *coordinate = &box->coordinates[i];
         if (coordinate->is_permuted) {
-            snap_permutation((int)coordinate->levels, point + i);
+            int items[MOST_PERMUTED];
+            unit_snap_order((int)coordinate->levels, point + i, items);
             i += (int)coordinate->levels - 1;
         } else if (coordinate->levels) {
             point[i] = unit_snap(coordinate, point[i]);

@@ -64,7 +64,7 @@ typedef struct UnitBox {
     bool is_continuous; /* it is known that no coordinate has levels */
     Accuracy accuracy;
     StarlingPhiloxKeys keys;
-    Coordinate coordinates[];
+    Coordinate *coordinates;
 } UnitBox;
 
 /* Limits a value to a range. NaN becomes `least`. */
@@ -99,6 +99,9 @@ enum { MOST_PERMUTED = 4096 };
 /* Writes the items of a permutation of `count`, from 0, in the order of their `positions`. */
 void unit_order(int count, const double *positions, int *items);
 
+/* The same, and it snaps each position to the middle of its rank. */
+void unit_snap_order(int count, double *positions, int *items);
+
 bool unit_has_permutation(const UnitBox *box);
 
 /* Snaps every position of a point, so that two points that the cost cannot tell apart are equal. */
@@ -107,7 +110,7 @@ void unit_snap_point(const UnitBox *box, double *point);
 /* The length, up to 1, that a move from `position` should be measured against. */
 static inline double unit_scale(const Coordinate *coordinate, double position)
 {
-    const double finest = ldexp(1, FINE_HALVINGS - coordinate->halvings);
+    const double finest = ldexp(1.0, FINE_HALVINGS - coordinate->halvings);
     return fmin(fmax(4 * fabs(position - coordinate->focus), finest), 1);
 }
 

@@ -66,7 +66,7 @@ int ranks_compare_data(const Deployment *deployment, Text *warnings, starling_er
             return BAD_INPUT(error, "ranks 0 and %d have different data in tables.%s", rank,
                              table->name);
     }
-    if (!layout->has_rows)
+    if (!places_rows(layout))
         return 0;
     ShardRows spans[MOST_RANKS] = {0};
     ShardRows own = shard_rows(&deployment->plan.devices[0].shard);

@@ -15,7 +15,8 @@ enum { BURST_GROWTH = 8 };
 /* An iteration that is shorter than this is never cut short, and gives no notice. */
 static const double PATIENCE_SECONDS = 0.5;
 
-const char *const OUTPUT_KEYS[OUTPUTS] = {"output.history", "output.checkpoint", "output.report"};
+const char *const OUTPUT_KEYS[OUTPUTS] = {"output.history", "output.checkpoint", "output.report",
+                                          "output.arrays"};
 
 static Forecast forecast(const Search *search)
 {
@@ -70,7 +71,7 @@ static int take_burst(Search *search, starling_error *error)
     if (!burst->steps)
         return 0;
     if (evaluator->functions->note_iteration)
-        evaluator->functions->note_iteration(evaluator, seconds, !next.rows);
+        evaluator->functions->note_iteration(evaluator, seconds, !next.rows && !next.problems);
     search->partial_seconds += seconds;
     if (burst->is_partial)
         return 0;
@@ -102,7 +103,13 @@ starling_progress search_progress(const Search *search)
         .dimension = evaluator->layout->dimension,
         .stalled_iterations = outcome->iteration - search->state.improved_at,
         .stop = outcome->stop,
-        .is_partial = outcome->is_partial && !outcome->stop};
+        .is_partial = outcome->is_partial && !outcome->stop,
+        .problems = next.problems};
+    if (next.problems && outcome->iteration)
+        progress.seconds_left =
+            fmin(outcome->seconds * (double)(next.problems - outcome->iteration) /
+                     (double)outcome->iteration,
+                 progress.seconds_left < 0 ? INFINITY : progress.seconds_left);
     if (evaluator->functions->describe_devices)
         evaluator->functions->describe_devices(evaluator, &progress);
     return progress;
@@ -142,7 +149,7 @@ static int report_progress(Search *search, starling_error *error)
 }
 
 /* The search's Interruption. An iteration that is cut short depends on the clock, so the checkpoint
- * stays at an earlier one. */
+ * stays at an earlier one. With `each` the batch is dropped instead. */
 static int poll_interruption(void *context, bool *must_stop, starling_error *error)
 {
     Search *search = context;
@@ -154,8 +161,9 @@ static int poll_interruption(void *context, bool *must_stop, starling_error *err
     if (is_long && now - search->noticed_at >= PATIENCE_SECONDS && evaluator->functions->announce) {
         search->noticed_at = now;
         search->is_told_to_stop |= evaluator->functions->announce(
-            evaluator, search->state.outcome->stop ? "polishing the best point on all the rows"
-                                                   : "moving points onto the constraints");
+            evaluator, forecast(search).problems     ? "searching a batch of problems"
+                       : search->state.outcome->stop ? "polishing the best point on all the rows"
+                                                     : "moving points onto the constraints");
     }
     bool is_late = is_long && (seconds >= options->stop.seconds ||
                                (options->limits && own_seconds > options->limits->seconds));
@@ -165,7 +173,8 @@ static int poll_interruption(void *context, bool *must_stop, starling_error *err
         return 0;
     TRY(cluster_any(evaluator->cluster, &is_late, error));
     search->cut_short = is_late ? "seconds" : "interrupted";
-    checkpoint_keep_latest(&search->checkpoint);
+    if (!forecast(search).problems)
+        checkpoint_keep_latest(&search->checkpoint);
     return 0;
 }
 

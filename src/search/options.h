@@ -5,7 +5,13 @@
 #include "methods/method.h"
 #include "search/stop.h"
 
-typedef enum Output { OUTPUT_HISTORY, OUTPUT_CHECKPOINT, OUTPUT_REPORT, OUTPUTS } Output;
+typedef enum Output {
+    OUTPUT_HISTORY,
+    OUTPUT_CHECKPOINT,
+    OUTPUT_REPORT,
+    OUTPUT_ARRAYS,
+    OUTPUTS
+} Output;
 
 /* "output.history" and so on. */
 extern const char *const OUTPUT_KEYS[OUTPUTS];
@@ -26,6 +32,7 @@ typedef struct SearchOptions {
     Sampling sampling;
 
     StopRules stop;
+    StopRules stop_each;           /* with `each`, those for one problem */
     bool stops_itself;             /* the job has no `stop`, so the method's own rule applies too */
     const starling_limits *limits; /* the caller's further rules, or NULL */
 

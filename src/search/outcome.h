@@ -14,6 +14,12 @@ typedef struct RunOutcome {
     bool agrees; /* with the best run */
 } RunOutcome;
 
+/* The problems of `each`. */
+typedef struct EachOutcome {
+    const struct EachProblems *problems; /* the evaluator's */
+    char *results;                       /* an EachResult for each, even if it is not done */
+} EachOutcome;
+
 typedef struct Outcome {
     Score best;       /* infinite while no cost has been finite */
     double *point;    /* the one with that score */
@@ -35,6 +41,8 @@ typedef struct Outcome {
     bool was_found_once;     /* by one of several independent searches within the best run */
     RunOutcome *runs;        /* one allocation with their points */
     int run_count;
+
+    EachOutcome each; /* all zeros without `each`. With it, an iteration is a problem */
 
     Allocations memory; /* holds all of those arrays */
 } Outcome;

@@ -17,7 +17,7 @@ static void double_call(void (*kernel)(First, Second, Third), void **arguments)
         double_call(starling::kernel, arguments);                                                  \
     }
 
-#if STARLING_HAS_ROWS
+#if STARLING_HAS_ROWS && !defined(STARLING_EACH_SHAPE)
 DOUBLE_ENTRY(starling_generate)
 DOUBLE_ENTRY(starling_checksum)
 #endif
@@ -29,6 +29,11 @@ using user::cost;
 }
 DOUBLE_ENTRY(cost)
 #elif STARLING_IS_CUSTOM
+#elif defined(STARLING_EACH_SHAPE)
+DOUBLE_ENTRY(starling_each_begin)
+DOUBLE_ENTRY(starling_each_explore)
+DOUBLE_ENTRY(starling_each_polish)
+DOUBLE_ENTRY(starling_each_judge)
 #elif STARLING_HAS_ROWS
 DOUBLE_ENTRY(starling_prepare)
 DOUBLE_ENTRY(starling_scan)
@@ -50,12 +55,12 @@ DOUBLE_ENTRY(starling_persist)
 DOUBLE_ENTRY(starling_weigh)
 DOUBLE_ENTRY(starling_compare)
 #endif
-#if STARLING_HAS_RESIDUALS
+#if STARLING_SCANS && STARLING_HAS_RESIDUALS
 DOUBLE_ENTRY(starling_jacobian)
 #endif
 #if STARLING_HAS_GRADIENT
 DOUBLE_ENTRY(starling_differentiate)
-#if STARLING_HAS_ROWS
+#if STARLING_SCANS
 DOUBLE_ENTRY(starling_gradient)
 #endif
 #endif

@@ -1,7 +1,7 @@
 /* The small dense matrices of the methods. */
 #include "harness.h"
 
-#include "methods/linear_algebra.h"
+#include "tasks/linear_algebra.h"
 
 #include <math.h>
 

@@ -2,9 +2,9 @@
  */
 #include "harness.h"
 
-#include "methods/linear_algebra.h"
-#include "methods/quadratic_program.h"
 #include "model/random_stream.h"
+#include "tasks/linear_algebra.h"
+#include "tasks/quadratic_program.h"
 
 #include <string.h>
 

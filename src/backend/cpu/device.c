@@ -101,6 +101,21 @@ static int fill_buffer(Device *device, int buffer, const Transfer *transfers, in
     return 0;
 }
 
+/* Returns the memory that a thread needs. */
+static int64_t find_group_functions(CpuCode *cpu)
+{
+    const StarlingEachShape shape = cpu->code.layout.each;
+    StarlingGroupFunctions *own = &cpu->group_functions;
+    *(void **)&own->cost = dlsym(cpu->library, "starling_group_cost");
+    *(void **)&own->has_slopes = dlsym(cpu->library, "starling_group_has_slopes");
+    *(void **)&own->gradient = dlsym(cpu->library, "starling_group_gradient");
+    *(void **)&own->exact_products = dlsym(cpu->library, "starling_group_exact_products");
+    *(void **)&own->differenced_products =
+        dlsym(cpu->library, "starling_group_differenced_products");
+    cpu->code.image = *(void **)&own->cost;
+    return larger(each_thread_bytes(shape, EACH_EXPLORE), each_thread_bytes(shape, EACH_POLISH));
+}
+
 static int load_code(Code *code, const Text *binary, starling_error *error)
 {
     CpuCode *cpu = (CpuCode *)code;
@@ -120,8 +135,10 @@ static int load_code(Code *code, const Text *binary, starling_error *error)
     *(void **)&cpu->constrain = dlsym(cpu->library, "starling_constrain");
     *(void **)&cpu->differentiate = dlsym(cpu->library, "starling_differentiate");
     code->image = cpu->evaluate ? *(void **)&cpu->evaluate : scratch_bytes;
-    cpu->scratch_bytes =
-        round_up(scratch_bytes ? *scratch_bytes : (int64_t)sizeof(ThreadBest), CACHE_LINE);
+    cpu->scratch_bytes = round_up(code->layout.each.axes ? find_group_functions(cpu)
+                                  : scratch_bytes        ? *scratch_bytes
+                                                         : (int64_t)sizeof(ThreadBest),
+                                  CACHE_LINE);
     cpu->scratch = aligned_alloc(
         CACHE_LINE, (size_t)(cpu->scratch_bytes * ((CpuDevice *)code->device)->threads));
     return cpu->scratch ? 0 : NO_MEMORY(error);
@@ -160,7 +177,8 @@ static const Backend CPU_BACKEND = {.close = close_device,
                                     .evaluate = cpu_evaluate,
                                     .advance = cpu_advance,
                                     .constrain = cpu_constrain,
-                                    .differentiate = cpu_differentiate};
+                                    .differentiate = cpu_differentiate,
+                                    .run_each = cpu_run_each};
 
 int cpu_open(const DeviceName *name, Device **device, starling_error *error)
 {

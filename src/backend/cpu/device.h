@@ -22,10 +22,11 @@ typedef struct CpuCode {
     void (*evaluate)(const void *points, int count, double *costs);
     void (*constrain)(const StarlingConstraintLaunch *launch);
     void (*differentiate)(const StarlingAdjointLaunch *launch, int point);
+    StarlingGroupFunctions group_functions;
     char *scratch; /* `scratch_bytes` for each thread */
     int64_t scratch_bytes;
     /* What a unit of each kernel's work took last time, which decides how many threads it gets. */
-    double row_seconds[ROW_KERNELS], point_seconds, adjoint_seconds;
+    double row_seconds[ROW_KERNELS], each_seconds[EACH_STEPS], point_seconds, adjoint_seconds;
 } CpuCode;
 
 /* Backend's functions of the same names. */
@@ -34,6 +35,7 @@ int cpu_evaluate(Code *code, StarlingPointLaunch *launch, starling_error *error)
 int cpu_advance(Code *code, StarlingSwarmLaunch *launch, starling_error *error);
 int cpu_constrain(Code *code, StarlingConstraintLaunch *launch, starling_error *error);
 int cpu_differentiate(Code *code, StarlingAdjointLaunch *launch, starling_error *error);
+int cpu_run_each(Code *code, EachStep step, EachLaunch *launch, starling_error *error);
 
 /* The best particle that a thread has seen in an iteration. cpu_advance keeps it in `scratch`. */
 typedef struct ThreadBest {

@@ -154,6 +154,30 @@ int cpu_differentiate(Code *code, StarlingAdjointLaunch *launch, starling_error 
     return 0;
 }
 
+typedef struct EachWork {
+    const CpuCode *code;
+    const EachLaunch *launch;
+    EachStep step;
+} EachWork;
+
+static void each_range(void *context, int64_t first, int64_t last, int thread)
+{
+    const EachWork *work = context;
+    const EachMemory memory = each_memory(work->launch->plan.shape,
+                                          work->code->scratch + thread * work->code->scratch_bytes);
+    for (; first < last; first++)
+        each_run(work->launch, work->step, work->launch->first + (int)first, memory);
+}
+
+int cpu_run_each(Code *code, EachStep step, EachLaunch *launch, starling_error *error)
+{
+    CpuCode *cpu = (CpuCode *)code;
+    launch->functions = cpu->group_functions;
+    parallel_for(cpu, &cpu->each_seconds[step], launch->end - launch->first, 1, each_range,
+                 &(EachWork){cpu, launch, step});
+    return device_wait(code->device, error);
+}
+
 typedef struct StepWork {
     CpuCode *code;
     const StarlingSwarmLaunch *launch;

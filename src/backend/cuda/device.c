@@ -115,6 +115,7 @@ static const Backend CUDA_BACKEND = {.close = close_device,
                                      .advance = cuda_advance,
                                      .constrain = cuda_constrain,
                                      .differentiate = cuda_differentiate,
+                                     .run_each = cuda_run_each,
                                      .run_kernel = cuda_run_kernel};
 
 static int start(CudaDevice *cuda, starling_error *error)

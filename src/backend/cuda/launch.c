@@ -209,6 +209,25 @@ int cuda_run_kernel(Code *code, const Custom *shape, StarlingKernelLaunch *launc
     return 0;
 }
 
+/* ---- Many problems ---- */
+
+/* There are as many threads as the scratch has room for, and each takes items in turn. */
+int cuda_run_each(Code *code, EachStep step, EachLaunch *launch, starling_error *error)
+{
+    Kernel *kernel = &((CudaCode *)code)->each_kernels[step];
+    const int64_t most_blocks =
+        launch->scratch_bytes / STARLING_EACH_THREADS / each_thread_bytes(launch->plan.shape, step);
+    for (EachLaunch piece = *launch; piece.first < launch->end; piece.first = piece.end) {
+        int items = launch->end - piece.first;
+        TRY(begin_piece(code, kernel, ONE_POINT, &items, error));
+        piece.end = piece.first + items;
+        const Grid grid = {smaller(divide_up(items, STARLING_EACH_THREADS), most_blocks),
+                           STARLING_EACH_THREADS, 0};
+        TRY(start(code, kernel, grid, &piece, error));
+    }
+    return 0;
+}
+
 /* ---- Costs without rows ---- */
 
 int cuda_evaluate(Code *code, StarlingPointLaunch *launch, starling_error *error)

@@ -29,6 +29,9 @@ int cuda_load_code(Code *code, const Text *binary, starling_error *error)
 {
     static const char *const SWARM_NAMES[SWARM_KERNELS] = {
         "starling_evaluate", "starling_step", "starling_update_leader", "starling_persist"};
+    static const char *const EACH_NAMES[EACH_STEPS] = {
+        "starling_each_begin", "starling_each_explore", "starling_each_polish",
+        "starling_each_judge"};
     CudaCode *cuda = (CudaCode *)code;
     TRY(CUDA(error, ModuleLoadData, &cuda->module, binary->data));
     if (code->layout.relation_count)
@@ -41,6 +44,11 @@ int cuda_load_code(Code *code, const Text *binary, starling_error *error)
         return code->layout.has_rows ? find_kernel(cuda, ROW_KERNEL_NAMES[ROWS_GENERATE],
                                                    &cuda->row_kernels[ROWS_GENERATE], error)
                                      : 0;
+    if (code->layout.each.axes) {
+        for (int i = 0; i < EACH_STEPS; i++)
+            TRY(find_kernel(cuda, EACH_NAMES[i], &cuda->each_kernels[i], error));
+        return 0;
+    }
     if (!code->layout.has_rows) {
         for (int i = 0; i < (code->tuning.staged ? SWARM_KERNELS : SWARM_PERSIST); i++)
             TRY(find_kernel(cuda, SWARM_NAMES[i], &cuda->swarm_kernels[i], error));

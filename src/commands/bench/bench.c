@@ -228,6 +228,9 @@ int starling_bench(const starling_job *job, starling_progress_function progress,
     ACCEPT_NO_ERROR(error);
     *json = NULL;
     TRY(job_check(job, error));
+    if (json_at(job->root, "each"))
+        return job_blame(job, BAD_INPUT(error, "\"each\" has no swarm size for bench to compare"),
+                         error);
     Sweep sweep = {.progress = progress, .context = context};
     starling_problem problem = {0};
     int status = read_sweep(job, &sweep, error);

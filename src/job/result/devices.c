@@ -17,7 +17,7 @@ static cJSON *describe_rank(const Problem *problem)
         json_add_number(item, "busy_seconds", problem->partitioner.usage[i].busy_seconds);
         json_add_number(item, "uploaded_bytes", (double)home->device->uploaded_bytes);
         json_add_number(item, "peak_bytes", (double)home->device->peak_bytes);
-        if (problem->layout->has_rows)
+        if (places_rows(problem->layout))
             job_add_shard(item, &home->shard);
         if (home->filled_from)
             json_add_text(item, "filled_from", home->filled_from);
@@ -99,9 +99,10 @@ int result_add_work(const Problem *problem, const Outcome *outcome, cJSON *root,
         read += problem->partitioner.usage[i].rows_read;
     if (!is_alone)
         TRY(cluster_sum(cluster, &read, error));
-    if (problem->layout->has_rows) {
+    if (places_rows(problem->layout))
         json_add_text(root, "placement", PLACEMENT_NAMES[problem->deployment.plan.placement]);
-        cJSON *object = job_add_rows(root, problem->pool->rows);
+    cJSON *object = problem->layout->has_rows ? job_add_rows(root, problem->pool->rows) : NULL;
+    if (places_rows(problem->layout)) {
         const int64_t evaluations = outcome->evaluations - outcome->earlier_evaluations;
         json_add_number(object, "share_read", evaluations ? read / rows / (double)evaluations : 1);
     }

@@ -1,12 +1,13 @@
 /* The JSON of a search's result. */
 #include "job/result/result.h"
 
+#include "job/result/each/summary.h"
 #include "job/result/fields.h"
 #include "job/result/fit_plot/plot.h"
 
 #include <stdlib.h>
 
-static void add_by_variable(cJSON *parent, const char *key, const Cost *cost, const double *values)
+void result_add_by_variable(cJSON *parent, const char *key, const Cost *cost, const double *values)
 {
     cJSON *variables = json_add_object(parent, key);
     for (const Variable *v = cost->variables; v < cost->variables + cost->variable_count; v++) {
@@ -67,11 +68,11 @@ static int describe(cJSON *root, const Cost *cost, const Layout *layout,
     cJSON *best = json_add_object(root, "best");
     add_point(best, cost, outcome->best, outcome->point);
     if (outcome->best.cost < INFINITY)
-        add_by_variable(best, "variables", cost, outcome->point);
+        result_add_by_variable(best, "variables", cost, outcome->point);
     else
         json_add(best, "variables", cJSON_CreateNull());
     if (outcome->standard_errors)
-        add_by_variable(best, "standard_errors", cost, outcome->standard_errors);
+        result_add_by_variable(best, "standard_errors", cost, outcome->standard_errors);
     json_add_text(root, "stop", outcome->stop);
     json_add_number(root, "iterations", (double)outcome->iteration);
     json_add_number(root, "evaluations", (double)outcome->evaluations);
@@ -106,6 +107,8 @@ int result_describe(const Ending *ending, cJSON *root, bool *lacks_fit, starling
         add_derivatives(root, &ending->problem->problem->deployment.generated);
     if (ending->problem)
         add_own_products(root, &ending->problem->problem->deployment);
+    if (ending->arrays)
+        TRY(each_describe(ending, root, error));
     result_add_warnings(root, ending);
     result_add_problem(root, ending->job, cost);
     TRY(result_add_trace(root, cost, outcome, error));

@@ -3,6 +3,7 @@
 #define STARLING_JOB_RESULT_RESULT_H
 
 #include "job/problem.h"
+#include "job/result/each/arrays.h"
 
 /* A search that has evaluated something, and has ended or been paused. */
 typedef struct Ending {
@@ -13,11 +14,15 @@ typedef struct Ending {
     const Outcome *outcome;
     const starling_problem *problem;
     const starling_error *failure; /* NULL if there was none */
+    const EachArrays *arrays;      /* of `each`, or NULL */
 } Ending;
 
 /* Adds the whole result to `root`. Every rank takes part. If only the sample of a fit is left out,
  * for lack of memory, it sets `*lacks_fit` and succeeds. */
 int result_describe(const Ending *ending, cJSON *root, bool *lacks_fit, starling_error *error);
+
+/* Adds under `key` an object with each variable's part of `values`. */
+void result_add_by_variable(cJSON *parent, const char *key, const Cost *cost, const double *values);
 
 /* Adds what the devices did: times, placement, and each device's share. Every rank takes part. */
 int result_add_work(const Problem *problem, const Outcome *outcome, cJSON *root,
@@ -28,6 +33,9 @@ void result_add_warnings(cJSON *root, const Ending *ending);
 
 /* Appends to `warnings` a line for each doubt about the best point. */
 void result_warn_of_best(const Ending *ending, Text *warnings);
+
+/* " (min)" or " (max)" if coordinate `d`, of `variable`, is on that bound at `value`. Else NULL. */
+const char *result_bound_note(const Ending *ending, const Variable *variable, int d, double value);
 
 /* Adds `trace`, the convergence that the report draws. */
 int result_add_trace(cJSON *root, const Cost *cost, const Outcome *outcome, starling_error *error);

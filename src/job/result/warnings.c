@@ -3,6 +3,7 @@
  * is too large for standard errors. Each kind takes one line. */
 #include "job/result/result.h"
 
+#include "job/result/each/summary.h"
 #include "model/points.h"
 
 #include <math.h>
@@ -46,10 +47,9 @@ static bool is_on_bound(double value, double bound, double other, Precision prec
 }
 
 /* A list is a set of choices, as is an integer with two values, so no end of theirs is special. */
-static const char *bound_note(const Ending *ending, const Variable *variable, int d)
+const char *result_bound_note(const Ending *ending, const Variable *variable, int d, double value)
 {
     double lower = ending->cost->lower[d], upper = ending->cost->upper[d];
-    const double value = ending->outcome->point[d];
     if (lower == upper || variable->kind == VARIABLE_PERIODIC ||
         variable->kind == VARIABLE_LISTED || variable->kind == VARIABLE_PERMUTATION)
         return NULL;
@@ -75,7 +75,7 @@ static void warn_of_variables(const Ending *ending, Text *warnings)
     NameList bounded = {0}, undetermined = {0}, flat = {0};
     for (const Variable *v = cost->variables; v < cost->variables + cost->variable_count; v++) {
         for (int d = v->offset; d < v->offset + v->count; d++) {
-            const char *note = bound_note(ending, v, d);
+            const char *note = result_bound_note(ending, v, d, ending->outcome->point[d]);
             if (is_undetermined && is_undetermined[d] && variable_has_slope(v) &&
                 cost->lower[d] < cost->upper[d])
                 add_name(&undetermined, v, d, "");
@@ -127,6 +127,8 @@ static bool was_found_once(const Outcome *outcome)
 void result_warn_of_best(const Ending *ending, Text *warnings)
 {
     const Cost *cost = ending->cost;
+    if (ending->arrays)
+        each_warn(ending, warnings);
     if (ending->failure || ending->outcome->best.cost == INFINITY)
         return;
     warn_of_underflow(ending, warnings);

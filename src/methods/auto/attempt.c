@@ -1,20 +1,20 @@
 #include "methods/auto/attempt.h"
 
 #include "base/number.h"
-#include "methods/auto/explore/coordinate_search.h"
-#include "methods/auto/explore/differential_evolution.h"
-#include "methods/auto/explore/grouping.h"
-#include "methods/auto/explore/period_test.h"
-#include "methods/auto/explore/rotated_pso.h"
-#include "methods/auto/explore/sample.h"
-#include "methods/auto/polish/integer_search.h"
-#include "methods/auto/polish/levenberg_marquardt.h"
-#include "methods/auto/polish/permutation_search.h"
-#include "methods/auto/polish/plateau_test.h"
-#include "methods/auto/polish/quasi_newton.h"
-#include "methods/auto/polish/soft_maximum.h"
-#include "methods/auto/polish/sqp.h"
 #include "methods/method.h"
+#include "tasks/explore/coordinate_search.h"
+#include "tasks/explore/differential_evolution.h"
+#include "tasks/explore/grouping.h"
+#include "tasks/explore/period_test.h"
+#include "tasks/explore/rotated_pso.h"
+#include "tasks/explore/sample.h"
+#include "tasks/polish/integer_search.h"
+#include "tasks/polish/levenberg_marquardt.h"
+#include "tasks/polish/permutation_search.h"
+#include "tasks/polish/plateau_test.h"
+#include "tasks/polish/quasi_newton.h"
+#include "tasks/polish/soft_maximum.h"
+#include "tasks/polish/sqp.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -32,8 +32,6 @@ static const TaskFunctions *const FUNCTIONS[] = {[TASK_SAMPLE] = &SAMPLE,
                                                  [TASK_PERMUTATION_SEARCH] = &PERMUTATION_SEARCH,
                                                  [TASK_SOFT_MAXIMUM] = &SOFT_MAXIMUM,
                                                  [TASK_PERIOD_TEST] = &PERIOD_TEST};
-
-double unused_array[1];
 
 /* The polishes, in their order. The first is that of a fit or of a maximum. Each permutation has a
  * stage of its own. */
@@ -118,6 +116,7 @@ static int make_box(Attempt *attempt, const Space *space, TaskKind kind, starlin
     if (!box)
         return NO_MEMORY(error);
     *box = *whole;
+    box->coordinates = (Coordinate *)(box + 1);
     box->dimension = 0;
     box->constraint_count *= !hides_constraints;
     for (int i = 0; i < whole->dimension; i++)

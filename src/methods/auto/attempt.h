@@ -6,7 +6,7 @@
 #define STARLING_METHODS_AUTO_ATTEMPT_H
 
 #include "methods/auto/shares.h"
-#include "methods/auto/task.h"
+#include "tasks/task.h"
 
 /* What all the attempts of a search have in common. */
 typedef struct Space {

@@ -8,9 +8,9 @@
  *   incumbent.c   keeps the best point, and says when the search has settled */
 #include "base/number.h"
 #include "methods/auto/old_format.h"
-#include "methods/auto/polish/sqp.h"
 #include "methods/auto/schedule.h"
 #include "methods/auto/starts.h"
+#include "tasks/polish/sqp.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "methods/auto/incumbent.h"
 
 #include "base/number.h"
-#include "methods/auto/polish/plateau_test.h"
+#include "tasks/polish/plateau_test.h"
 
 #include <string.h>
 

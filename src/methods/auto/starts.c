@@ -1,11 +1,11 @@
 #include "methods/auto/starts.h"
 
 #include "base/number.h"
-#include "methods/auto/explore/grouping.h"
-#include "methods/auto/explore/period_test.h"
-#include "methods/auto/explore/rotated_pso.h"
-#include "methods/auto/hops.h"
-#include "methods/auto/polish/line_search.h"
+#include "tasks/explore/grouping.h"
+#include "tasks/explore/period_test.h"
+#include "tasks/explore/rotated_pso.h"
+#include "tasks/hops.h"
+#include "tasks/polish/line_search.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -3,7 +3,7 @@
 #ifndef STARLING_METHODS_AUTO_VISITED_H
 #define STARLING_METHODS_AUTO_VISITED_H
 
-#include "methods/auto/task.h"
+#include "tasks/task.h"
 
 enum { NO_RECORD = -1 };
 

@@ -296,7 +296,7 @@ int columns_load(Deployment *deployment, starling_error *error)
         step.bytes = is_spread ? step.bytes + bytes : larger(step.bytes, bytes);
         step.copies += bytes && !is_spread;
     }
-    return deployment->layout->has_rows ? loading_run(&step, error) : 0;
+    return places_rows(deployment->layout) ? loading_run(&step, error) : 0;
 }
 
 /* Only the rows that stay on the device. Streamed ones are generated as they pass. */

@@ -81,7 +81,7 @@ static int plan_as_is(const Admission *admission, starling_error *error)
     Plan *plan = &deployment->plan;
     *plan = (Plan){deployment->cost,
                    deployment->layout,
-                   deployment_rows(deployment),
+                   places_rows(deployment->layout) ? deployment_rows(deployment) : 0,
                    plan->workload,
                    deployment->work ? deployment->work->footprint : NULL,
                    deployment->pool->cluster,
@@ -361,7 +361,8 @@ int admission_run(Deployment *deployment, Text *warnings, starling_error *error)
     start = clock_seconds();
     TRY(tables_load(deployment, error));
     TRY(columns_load(deployment, error));
-    TRY(missing_describe(deployment, error));
+    if (!deployment->layout->each.axes)
+        TRY(missing_describe(deployment, error));
     if (pool->cluster->link.size > 1)
         TRY(ranks_compare_data(deployment, warnings, error));
     if (deployment->layout->has_rows || deployment->layout->table_count)

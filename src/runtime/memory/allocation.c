@@ -20,7 +20,7 @@ static int allocate(ActiveDevice *active, void *context, starling_error *error)
     if (deployment->work)
         TRY(deployment->work->allocate(active, context, error));
     TRY(tables_allocate(active, error));
-    return columns_allocate(active, error);
+    return places_rows(deployment->layout) ? columns_allocate(active, error) : 0;
 }
 
 int allocation_take(Deployment *deployment, starling_error *error)

@@ -107,7 +107,7 @@ static int64_t set_footprints(const Plan *plan, DevicePlan *device, Workload wor
 /* The scratch limit where memory is not short. */
 static int64_t usual_scratch(const Plan *plan)
 {
-    if (plan->layout->is_custom)
+    if (plan->layout->is_custom || plan->layout->each.axes)
         return plan->footprint ? MOST_CUSTOM_SCRATCH : 0;
     return larger(LEAST_SCRATCH, plan->rows * plan->layout->row_bytes / DATA_PER_SCRATCH);
 }
@@ -289,7 +289,7 @@ int plan_make(Plan *plan, starling_error *error)
     TRY(cluster_any(plan->cluster, &lacks_room, error));
     plan->placement = PLACE_REPLICATE;
     plan->row_cluster = NULL;
-    if (!needs_all_rows(plan) && plan->layout->row_bytes &&
+    if (!needs_all_rows(plan) && plan->rows && plan->layout->row_bytes &&
         (plan->wanted ? plan->wanted != PLACE_REPLICATE : lacks_room))
         TRY(spread(plan, rooms, error));
     for (int i = 0; i < plan->count; i++) {

@@ -15,12 +15,25 @@ typedef enum Placement { PLACE_AUTO, PLACE_REPLICATE, PLACE_SHARD, PLACE_STREAM 
 
 extern const char *const PLACEMENT_NAMES[];
 
+/* How the problems of `each` are to be searched. All zeros for any other workload. */
+typedef struct EachSettings {
+    int effort; /* this and the next two as in EachPlan */
+    double target;
+    int64_t most_evaluations;
+    uint64_t seed;
+    const double *starts; /* points, one after another */
+    int start_count;
+    double equality_tolerance;           /* 0 for the precision's own */
+    const struct EachProblems *problems; /* set by the layer above, for its own use */
+} EachSettings;
+
 /* What the devices are about to be used for. */
 typedef struct Workload {
     int64_t count;          /* the most points in a request */
     bool is_resident;       /* a swarm of `count` that lives on the devices, and not requests */
     bool wants_derivatives; /* exact ones, if the cost can have them */
     int64_t subsets_from;   /* it wants subsets if there are so many rows; 0 for never */
+    EachSettings each;
 } Workload;
 
 typedef struct Footprint {

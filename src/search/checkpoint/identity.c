@@ -146,6 +146,9 @@ int identity_describe(Evaluator *evaluator, const SearchOptions *options, Text *
     add_cost(cost->is_external ? &(Cost){.expression = "0", .maximize = cost->maximize} : cost,
              facts);
     add_swarm(options, facts);
+    if (cost->is_each)
+        add_fact(facts, "", "each, or its stop.target or stop.evaluations",
+                 NUMBERS(0, options->stop_each.target, (double)options->stop_each.evaluations));
     add_fact(facts, "", "precision", evaluator->layout->precision);
     add_fact(facts, "", "who evaluates the cost", cost->is_external);
     if (!cost->is_external) {

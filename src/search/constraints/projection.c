@@ -1,6 +1,6 @@
 #include "search/constraints/projection.h"
 
-#include "methods/linear_algebra.h"
+#include "tasks/linear_algebra.h"
 
 #include <string.h>
 

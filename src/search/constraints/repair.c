@@ -7,9 +7,9 @@
  * feasible. */
 #include "search/constraints/repair.h"
 
-#include "methods/linear_algebra.h"
 #include "search/constraints/projection.h"
 #include "search/constraints/violation.h"
+#include "tasks/linear_algebra.h"
 
 #include <string.h>
 

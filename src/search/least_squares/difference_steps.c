@@ -4,7 +4,7 @@
  * agree, and takes the pair that came nearest. The usual step nearly always passes at once. */
 #include "search/least_squares/difference_steps.h"
 
-#include "methods/finite_differences.h"
+#include "tasks/finite_differences.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* The factors are the diagonal of the inverse of the columns' correlation matrix. */
 #include "search/least_squares/inflation.h"
 
-#include "methods/linear_algebra.h"
+#include "tasks/linear_algebra.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "search/least_squares/jacobian_batch.h"
 
 #include "base/number.h"
-#include "methods/finite_differences.h"
+#include "tasks/finite_differences.h"
 
 #include <string.h>
 

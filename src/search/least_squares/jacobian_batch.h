@@ -24,7 +24,7 @@ typedef struct JacobianBatch {
 int jacobian_batch_open(JacobianBatch *batch, const Transform *transform, int capacity,
                         Allocations *memory, starling_error *error);
 
-/* Adds one Jacobian by its `differences`; see methods/finite_differences.h. */
+/* Adds one Jacobian by its `differences`; see tasks/finite_differences.h. */
 void jacobian_batch_add(JacobianBatch *batch, const double *differences);
 
 /* Once the batch has been evaluated, writes the normal equations of Jacobian `index`. */

@@ -1,8 +1,8 @@
 #include "search/least_squares/standard_errors.h"
 
-#include "methods/finite_differences.h"
 #include "search/least_squares/difference_steps.h"
 #include "search/least_squares/inflation.h"
+#include "tasks/finite_differences.h"
 
 #include <stdlib.h>
 

@@ -3,6 +3,7 @@
  *
  *   multistart     the independent runs of any Method, with repair and normal equations
  *   plain_pso      `classic` with no options, on the host or living on the devices
+ *   each           many problems, which the devices search by themselves
  *   row_sampling   wraps either, and lets it search on a subset of the rows; see search/sampling/
  */
 #ifndef STARLING_SEARCH_SOLVERS_SOLVER_H
@@ -21,6 +22,7 @@ typedef struct Forecast {
     int64_t reserved; /* evaluations that it keeps for `close` */
     int64_t rows;     /* in the subset that it searches on, or 0 for all the rows */
     bool is_provisional; /* it has work on that subset that all the rows have yet to confirm */
+    int64_t problems;    /* of `each`, or 0 */
     const char *stop;    /* the result's `stop`, if it has ended by a rule of its own */
 } Forecast;
 

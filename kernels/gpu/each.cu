@@ -1,0 +1,97 @@
+/* The GPU's kernels for `each`. They are the library's own search, from src/tasks, with a thread
+ * for each item. The files of tasks have like names within them, so each has a namespace. */
+namespace search
+{
+namespace
+{
+#include "kernels/gpu/library.h"
+
+#include "model/random_stream.h"
+#include "model/score.h"
+#include "model/unit_box.c"
+#include "tasks/explore/population.c"
+#include "tasks/finite_differences.c"
+#include "tasks/linear_algebra.c"
+#include "tasks/polish/damped_step.c"
+#include "tasks/polish/descent.c"
+#include "tasks/polish/hessian.c"
+#include "tasks/polish/lbfgs.c"
+#include "tasks/polish/line_search.c"
+#include "tasks/polish/slopes.c"
+#include "tasks/polish/sqp.c"
+#include "tasks/quadratic_program.c"
+#include "tasks/task.c"
+
+namespace evolution
+{
+#include "tasks/explore/differential_evolution.c"
+}
+namespace integers
+{
+#include "tasks/polish/integer_search.c"
+}
+namespace permutations
+{
+#include "tasks/polish/permutation_search.c"
+}
+namespace quasi_newton
+{
+#include "tasks/polish/quasi_newton.c"
+}
+namespace marquardt
+{
+#include "tasks/polish/serial_marquardt.c"
+}
+using evolution::DIFFERENTIAL_EVOLUTION;
+using integers::INTEGER_SEARCH;
+using marquardt::SERIAL_MARQUARDT;
+using permutations::permutation_exchange_stretches;
+using permutations::PERMUTATION_SEARCH;
+using quasi_newton::QUASI_NEWTON;
+
+#include "tasks/each/steps.c"
+#include "tasks/hops.c"
+
+#undef memcpy
+#undef memmove
+#undef memset
+
+/* A small part of a thread's memory is in its registers, or else beside that of its warp. */
+template <int BYTES> struct NearMemory {
+    static constexpr bool IS_NEAR = BYTES <= STARLING_MOST_LOCAL_BYTES;
+    double words[IS_NEAR ? BYTES / sizeof(double) + 1 : 1];
+
+    __forceinline__ void *instead_of(void *far)
+    {
+        return IS_NEAR ? words : far;
+    }
+};
+
+template <EachStep STEP> __forceinline__ void run_items(const EachLaunch &launch)
+{
+    constexpr StarlingEachShape SHAPE = {STARLING_EACH_SHAPE};
+    const int thread = (int)(blockIdx.x * blockDim.x + threadIdx.x);
+    for (int item = launch.first + thread; item < launch.end;
+         item += (int)(gridDim.x * blockDim.x)) {
+        NearMemory<SHAPE.workspace_bytes> workspace;
+        NearMemory<SHAPE.fit_bytes> fit;
+        EachMemory memory =
+            each_memory(SHAPE, launch.scratch + thread * each_thread_bytes(SHAPE, STEP));
+        memory.workspace = workspace.instead_of(memory.workspace);
+        memory.fit = fit.instead_of(memory.fit);
+        each_run(&launch, STEP, item, memory);
+    }
+}
+} // namespace
+} // namespace search
+
+#define STARLING_EACH_KERNEL(name, step)                                                           \
+    extern "C" __global__ void __launch_bounds__(STARLING_EACH_THREADS)                            \
+        name(const __grid_constant__ search::EachLaunch launch)                                    \
+    {                                                                                              \
+        search::run_items<search::step>(launch);                                                   \
+    }
+STARLING_EACH_KERNEL(starling_each_begin, EACH_BEGIN)
+STARLING_EACH_KERNEL(starling_each_explore, EACH_EXPLORE)
+STARLING_EACH_KERNEL(starling_each_polish, EACH_POLISH)
+STARLING_EACH_KERNEL(starling_each_judge, EACH_JUDGE)

@@ -1,0 +1,168 @@
+#include "base/clock.h"
+#include "eval/problem.h"
+
+/* A device then lets the caller look at the clock and at signals. */
+static const double TURN_SECONDS = 0.25;
+
+/* The rows of the attempts in one launch, which keeps that short where the groups are long. */
+static const int64_t LAUNCH_ROWS[] = {[PROCESSOR_CPU] = 1 << 22, [PROCESSOR_GPU] = 1 << 28};
+
+static int run(Program *program, EachStep step, int64_t items, starling_error *error)
+{
+    EachLaunch *launch = &program->each.launch;
+    launch->first = 0;
+    launch->end = (int)items;
+    return program->device->backend->run_each(program->active->code, step, launch, error);
+}
+
+/* Takes as many of the problems that are left as there is room for. */
+static Range next_sub_batch(const EachBuffers *buffers, Range *left)
+{
+    const int64_t *starts = buffers->problems->groups.starts + left->first;
+    int64_t low = 1, high = smaller(left->count, buffers->most_problems);
+    while (low < high) {
+        const int64_t middle = (low + high + 1) / 2;
+        if (starts[middle] - starts[0] <= buffers->most_rows)
+            low = middle;
+        else
+            high = middle - 1;
+    }
+    *left = (Range){left->first + low, left->count - low};
+    return (Range){left->first - low, low};
+}
+
+static int send_rows(Program *program, Range range, starling_error *error)
+{
+    const Groups *groups = &program->each.problems->groups;
+    EachLaunch *launch = &program->each.launch;
+    const int64_t *starts = groups->starts + range.first;
+    launch->first_row = starts[0];
+    for (int i = 0; i < program->layout->column_count; i++) {
+        const int64_t bytes = program->layout->column_bytes[i];
+        const int64_t length = (starts[range.count] - starts[0] + STARLING_GROUP_PADDING) * bytes;
+        if (groups->is_common[i])
+            continue;
+        TRY(device_copy(program->device, launch->columns.at[i],
+                        groups->columns[i] + starts[0] * bytes, length, error));
+        program->device->uploaded_bytes += length;
+    }
+    return device_copy(program->device, launch->row_starts, starts,
+                       (range.count + 1) * (int64_t)sizeof *starts, error);
+}
+
+/* Has the kernels list the problems of `round`. */
+static int begin_list(Program *program, int round, starling_error *error)
+{
+    int *list = program->each.launch.next = program->each.lists[round % 2];
+    return device_clear(program->device, list, sizeof *list, error);
+}
+
+static int begin_round(Program *program, int round, starling_error *error)
+{
+    EachProgress *progress = &program->each_progress;
+    progress->round = program->each.launch.round = round;
+    progress->judged = 0;
+    TRY(device_copy(program->device, &progress->active, program->each.lists[round % 2], sizeof(int),
+                    error));
+    TRY(device_wait(program->device, error));
+    return begin_list(program, round + 1, error);
+}
+
+static int begin_sub_batch(Program *program, starling_error *error)
+{
+    EachProgress *progress = &program->each_progress;
+    progress->sub_batch = next_sub_batch(&program->each, &progress->left);
+    TRY(send_rows(program, progress->sub_batch, error));
+    TRY(begin_list(program, 0, error));
+    TRY(run(program, EACH_BEGIN, progress->sub_batch.count, error));
+    return begin_round(program, 0, error);
+}
+
+/* Takes some of the active problems through the round. */
+static int search_some(Program *program, starling_error *error)
+{
+    EachBuffers *buffers = &program->each;
+    EachProgress *progress = &program->each_progress;
+    const Range range = progress->sub_batch;
+    const int64_t *starts = buffers->problems->groups.starts + range.first;
+    const int64_t attempts = each_round_attempts(buffers->launch.plan.effort, progress->round);
+    const int64_t most_attempts = smaller(
+        buffers->most_attempts, LAUNCH_ROWS[program->target.processor] /
+                                    divide_up(starts[range.count] - starts[0], range.count));
+    const int64_t count =
+        smaller(progress->active - progress->judged, larger(most_attempts / attempts, 1));
+    buffers->launch.active = buffers->lists[progress->round % 2] + 1 + progress->judged;
+    TRY(run(program, EACH_EXPLORE, count * attempts, error));
+    TRY(run(program, EACH_POLISH, count * attempts, error));
+    TRY(run(program, EACH_JUDGE, count, error));
+    progress->judged += (int)count;
+    return progress->judged < progress->active ? device_wait(program->device, error)
+                                               : begin_round(program, progress->round + 1, error);
+}
+
+static int end_sub_batch(Program *program, char *results, starling_error *error)
+{
+    const Range range = program->each_progress.sub_batch;
+    const int64_t bytes = each_result_bytes(program->each.launch.plan.shape);
+    char *own = results + range.first * bytes;
+    program->each_progress.sub_batch.count = 0;
+    TRY(device_copy(program->device, own, program->each.launch.results, range.count * bytes,
+                    error));
+    TRY(device_wait(program->device, error));
+    for (int64_t i = 0; i < range.count; i++)
+        program->usage->evaluations += ((const EachResult *)(own + i * bytes))->evaluations;
+    return 0;
+}
+
+static bool has_work(const EachProgress *progress)
+{
+    return progress->left.count || progress->sub_batch.count;
+}
+
+static int take_turn(ActiveDevice *active, void *results, starling_error *error)
+{
+    Program *program = active->work;
+    const EachProgress *progress = &program->each_progress;
+    for (const double end = clock_seconds() + TURN_SECONDS;
+         has_work(progress) && clock_seconds() < end;)
+        TRY(!progress->sub_batch.count ? begin_sub_batch(program, error)
+            : progress->active         ? search_some(program, error)
+                                       : end_sub_batch(program, results, error));
+    return 0;
+}
+
+static void divide(Problem *problem, Range problems)
+{
+    Partitioner *partitioner = &problem->partitioner;
+    Range own = partition_ranks(partitioner, WORK_PROBLEMS, problems.count);
+    own.first += problems.first;
+    partition_devices(partitioner, WORK_PROBLEMS, own);
+    for (int i = 0; i < problem->deployment.count; i++) {
+        problem->programs[i].each_progress = (EachProgress){.left = partitioner->parts[i]};
+        partitioner->shares[i] = partitioner->parts[i].count;
+    }
+    problem->each_batch = problems;
+}
+
+/* A rank's time is that of its slowest device, without its waits for the other ranks. */
+int each_search_batch(Problem *problem, const Range *problems, char *results, bool *is_done,
+                      starling_error *error)
+{
+    Partitioner *partitioner = &problem->partitioner;
+    if (problems)
+        divide(problem, *problems);
+    TRY(problem_compute_parts(problem, take_turn, results, error));
+    bool is_left = false;
+    double seconds = 0;
+    for (int i = 0; i < problem->deployment.count; i++) {
+        is_left |= has_work(&problem->programs[i].each_progress);
+        seconds = fmax(seconds, partitioner->seconds[i]);
+    }
+    TRY(cluster_any(problem->pool->cluster, &is_left, error));
+    if (!(*is_done = !is_left))
+        return 0;
+    partition_record(partitioner, 1);
+    partitioner->start = clock_seconds() - seconds;
+    const int64_t bytes = each_result_bytes(problem->each.plan.shape);
+    return partition_gather(partitioner, results + problem->each_batch.first * bytes, bytes, error);
+}

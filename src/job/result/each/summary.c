@@ -1,0 +1,205 @@
+#include "job/result/each/summary.h"
+
+#include "eval/select/quickselect.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+const char *const EACH_STATUS_NAMES[EACH_STATUSES] = {
+    "settled",        "undetermined", "unconfirmed", "infeasible",
+    "no_finite_cost", "no_rows",      "not_searched"};
+
+typedef struct StatusCounts {
+    int64_t of[EACH_STATUSES], solved;
+} StatusCounts;
+
+static StatusCounts count_statuses(const EachArrays *arrays)
+{
+    StatusCounts counts = {0};
+    for (int64_t i = 0; i < arrays->problems; i++) {
+        counts.of[arrays->statuses[i]]++;
+        counts.solved += each_is_solved(arrays->statuses[i]);
+    }
+    return counts;
+}
+
+/* Integers in the order of the numbers. The map is its own inverse. */
+static int64_t ordered_bits(int64_t bits)
+{
+    return bits < 0 ? bits ^ INT64_MAX : bits;
+}
+
+/* Adds the least, the lower median and the greatest of one element of an array, over the problems
+ * that were solved. `keys` has room for them. */
+static void add_spread(cJSON *item, const EachArrays *arrays, const starling_named_array *array,
+                       int element, int64_t *keys)
+{
+    const int64_t length = shape_elements(array->rank, array->shape) / arrays->problems;
+    double least = NAN, median = NAN, most = NAN;
+    int64_t count = 0;
+    for (int64_t i = 0; i < arrays->problems; i++) {
+        const double value = each_array_value(array, i * length + element);
+        if (!each_is_solved(arrays->statuses[i]))
+            continue;
+        least = fmin(least, value);
+        most = fmax(most, value);
+        memcpy(&keys[count], &value, sizeof value);
+        keys[count] = ordered_bits(keys[count]);
+        count++;
+    }
+    if (count) {
+        select_highest(keys, count, count / 2 + 1);
+        const int64_t bits = ordered_bits(keys[count / 2]);
+        memcpy(&median, &bits, sizeof median);
+    }
+    json_add_number(item, "min", least);
+    json_add_number(item, "median", median);
+    json_add_number(item, "max", most);
+}
+
+static int add_spreads(cJSON *each, const Cost *cost, const EachArrays *arrays,
+                       starling_error *error)
+{
+    int64_t *keys = malloc((size_t)arrays->problems * sizeof *keys);
+    if (!keys)
+        return NO_MEMORY(error);
+    const starling_named_array costs = {"cost", "float64", 1, &arrays->problems, arrays->costs};
+    add_spread(json_add_object(each, "cost"), arrays, &costs, 0, keys);
+    cJSON *variables = json_add_object(each, "variables");
+    for (int i = 0; i < cost->variable_count; i++) {
+        const Variable *variable = &cost->variables[i];
+        cJSON *list = variable->is_vector ? json_add_list(variables, variable->name) : NULL;
+        for (int element = 0; element < variable->count; element++)
+            add_spread(variable->is_vector ? json_append_object(list)
+                                           : json_add_object(variables, variable->name),
+                       arrays, &arrays->list[i], element, keys);
+    }
+    free(keys);
+    return 0;
+}
+
+/* A group is text, since a JSON number cannot hold every integer. */
+void each_add_place(cJSON *item, const EachArrays *arrays, int64_t problem)
+{
+    const starling_named_array *labels = arrays->labels;
+    json_add_number(item, "index", (double)problem);
+    if (!labels)
+        return;
+    NumberText number = {""};
+    if (strcmp(labels->type, "int64") == 0)
+        snprintf(number.text, sizeof number.text, "%" PRId64,
+                 ((const int64_t *)labels->data)[problem]);
+    else if (strcmp(labels->type, "uint64") == 0)
+        snprintf(number.text, sizeof number.text, "%" PRIu64,
+                 ((const uint64_t *)labels->data)[problem]);
+    else if (strcmp(labels->type, "float64") == 0)
+        number = number_text(each_array_value(labels, problem));
+    json_add_text(item, "group",
+                  *number.text ? number.text : ((const char *const *)labels->data)[problem]);
+}
+
+/* `lists` has an array for each variable. */
+static void add_by_variable(cJSON *parent, const char *key, const Cost *cost,
+                            const starling_named_array *lists, int64_t problem)
+{
+    double values[MOST_EACH_COORDINATES];
+    for (int i = 0; i < cost->variable_count; i++) {
+        const Variable *variable = &cost->variables[i];
+        for (int element = 0; element < variable->count; element++)
+            values[variable->offset + element] =
+                each_array_value(&lists[i], problem * variable->count + element);
+    }
+    result_add_by_variable(parent, key, cost, values);
+}
+
+static void add_problems(cJSON *list, const Cost *cost, const EachArrays *arrays)
+{
+    for (int64_t i = 0; i < arrays->problems; i++) {
+        cJSON *item = json_append_object(list);
+        each_add_place(item, arrays, i);
+        json_add_text(item, "status", EACH_STATUS_NAMES[arrays->statuses[i]]);
+        json_add_number(item, "cost", arrays->costs[i]);
+        add_by_variable(item, "variables", cost, arrays->list, i);
+        if (arrays->errors)
+            add_by_variable(item, "standard_errors", cost, arrays->errors, i);
+    }
+}
+
+int each_describe(const Ending *ending, cJSON *root, starling_error *error)
+{
+    const EachArrays *arrays = ending->arrays;
+    const Groups *groups = &ending->outcome->each.problems->groups;
+    const StatusCounts counts = count_statuses(arrays);
+    cJSON *each = json_add_object(root, "each"), *shape = json_add_list(each, "shape");
+    json_add_number(each, "count", (double)groups->count);
+    for (int axis = 0; axis < groups->rank; axis++)
+        json_add_number(shape, NULL, (double)groups->shape[axis]);
+    if (arrays->labels)
+        json_add_text(each, "by", arrays->labels->name);
+    cJSON *statuses = json_add_object(each, "statuses");
+    for (int status = 0; status < EACH_STATUSES; status++)
+        json_add_number(statuses, EACH_STATUS_NAMES[status], (double)counts.of[status]);
+    if (ending->options->outputs[OUTPUT_ARRAYS])
+        json_add_text(each, "arrays", ending->options->outputs[OUTPUT_ARRAYS]);
+    if (groups->count <= MOST_LISTED_PROBLEMS)
+        add_problems(json_add_list(each, "problems"), ending->cost, arrays);
+    return add_spreads(each, ending->cost, arrays, error);
+}
+
+static void warn_of_bounds(const Ending *ending, Text *warnings)
+{
+    const EachArrays *arrays = ending->arrays;
+    for (int i = 0; i < ending->cost->variable_count; i++) {
+        const Variable *variable = &ending->cost->variables[i];
+        int64_t count = 0;
+        for (int64_t problem = 0; problem < arrays->problems; problem++) {
+            bool is_on_bound = false;
+            for (int element = 0; element < variable->count; element++)
+                is_on_bound |=
+                    result_bound_note(ending, variable, variable->offset + element,
+                                      each_array_value(&arrays->list[i], problem * variable->count +
+                                                                             element)) != NULL;
+            count += is_on_bound;
+        }
+        if (count)
+            text_format(warnings,
+                        "%s ended on a bound in %" PRId64 " of %" PRId64
+                        " problems. A better point may lie beyond it\n",
+                        variable->name, count, arrays->problems);
+    }
+}
+
+void each_warn(const Ending *ending, Text *warnings)
+{
+    static const char *const DOUBTS[EACH_STATUSES] = {
+        [EACH_UNDETERMINED] = "other values of some variable are as good",
+        [EACH_UNCONFIRMED] =
+            "the best point was found only once. A higher swarm.runs searches longer",
+        [EACH_INFEASIBLE] = "no point kept the constraints",
+        [EACH_NO_FINITE_COST] =
+            "no cost was finite. If rows have NaN, \"missing\": \"skip\" drops them",
+        [EACH_NOT_SEARCHED] = "the job stopped before their turn"};
+    const StatusCounts counts = count_statuses(ending->arrays);
+    for (int status = 0; status < EACH_STATUSES; status++)
+        if (counts.of[status] && DOUBTS[status])
+            text_format(warnings, "%" PRId64 " of %" PRId64 " problems %s status %d (%s): %s\n",
+                        counts.of[status], ending->arrays->problems,
+                        counts.of[status] == 1 ? "has" : "have", status, EACH_STATUS_NAMES[status],
+                        DOUBTS[status]);
+    warn_of_bounds(ending, warnings);
+    if (ending->cost->least_squares && ending->cost->dimension > MOST_EACH_FITTED)
+        text_format(warnings, "with \"each\", a fit of over %d variables has no standard errors\n",
+                    MOST_EACH_FITTED);
+}
+
+int each_check_solved(const EachArrays *arrays, starling_error *error)
+{
+    const StatusCounts counts = count_statuses(arrays);
+    return counts.solved || counts.of[EACH_NOT_SEARCHED]
+               ? 0
+               : FAIL(error, STARLING_NO_SOLUTION,
+                      "no problem was solved: %" PRId64 " had no finite cost, and %" PRId64
+                      " no feasible point",
+                      counts.of[EACH_NO_FINITE_COST], counts.of[EACH_INFEASIBLE]);
+}

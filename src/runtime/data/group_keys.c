@@ -1,0 +1,143 @@
+#include "runtime/data/group_keys.h"
+
+#include "data/dataset_select.h"
+#include "data/labels.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+/* It holds every number of a column exactly. NaN is a missing one. */
+typedef long double Key;
+
+typedef struct KeyColumn {
+    Column type;
+    char *values; /* of all the rows, in float64 */
+    int64_t rows;
+    Key *keys; /* the different ones, which rise */
+    int64_t count;
+} KeyColumn;
+
+static Key key_at(const KeyColumn *column, int64_t row)
+{
+    const Element element = column->type.element;
+    const void *at = column->values + row * element_bytes(element, FLOAT64);
+    if (column_find_missing(&column->type, FLOAT64, at, 1) == 0)
+        return NAN;
+    return element == ELEMENT_INT64    ? (Key)(*(const int64_t *)at)
+           : element == ELEMENT_UINT64 ? (Key)(*(const uint64_t *)at)
+                                       : element_value(at, element, FLOAT64);
+}
+
+static int compare_keys(const void *first, const void *second)
+{
+    const Key a = *(const Key *)first, b = *(const Key *)second;
+    return (a > b) - (a < b);
+}
+
+/* A run of equal keys is sorted as one. */
+static int list_keys(KeyColumn *column, Allocations *scratch, starling_error *error)
+{
+    Key *keys = column->keys = calloc_in(scratch, (size_t)column->rows, sizeof *keys);
+    TRY(allocations_status(scratch, error));
+    int64_t runs = 0;
+    for (int64_t row = 0; row < column->rows; row++) {
+        const Key key = key_at(column, row);
+        if (!isnan(key) && (!runs || keys[runs - 1] != key))
+            keys[runs++] = key;
+    }
+    qsort(keys, (size_t)runs, sizeof *keys, compare_keys);
+    for (int64_t i = 0; i < runs; i++)
+        if (!i || keys[i] != keys[i - 1])
+            keys[column->count++] = keys[i];
+    return column->count <= MOST_PROBLEMS
+               ? 0
+               : BAD_INPUT(error, "each.by: there are %" PRId64 " groups, and the limit is %d",
+                           column->count, MOST_PROBLEMS);
+}
+
+static int assign_rows(Groups *groups, const KeyColumn *column, const Dataset *rows,
+                       bool skips_missing, starling_error *error)
+{
+    const RowMask *selected = &dataset_selection(rows)->rows;
+    const int64_t count = dataset_rows(rows);
+    groups->group_of = calloc_in(&groups->memory, (size_t)count, sizeof *groups->group_of);
+    TRY(allocations_status(&groups->memory, error));
+    const Key *found = NULL;
+    for (int64_t place = 0, row = -1; place < count; place++) {
+        row = selected->words ? row_mask_next(selected, row + 1) : place;
+        const Key key = key_at(column, row);
+        if (isnan(key) && !skips_missing)
+            return BAD_INPUT(error,
+                             "each.by: data row %" PRId64 " has no value in \"%s\". Fill it in, or "
+                             "drop such rows with \"missing\": \"skip\"",
+                             row + 1, column->type.name);
+        if (!found || *found != key)
+            found = isnan(key) ? NULL
+                               : bsearch(&key, column->keys, (size_t)column->count, sizeof key,
+                                         compare_keys);
+        groups->group_of[place] = found ? (int32_t)(found - column->keys) : -1;
+    }
+    return 0;
+}
+
+static const char *copy_text(Allocations *memory, const char *text)
+{
+    char *copy = calloc_in(memory, strlen(text) + 1, 1);
+    return copy ? memcpy(copy, text, strlen(text)) : NULL;
+}
+
+/* Whole numbers are given as integers, even from a column of reals. */
+static int write_labels(Groups *groups, const KeyColumn *column, const Labels *texts,
+                        starling_error *error)
+{
+    bool are_whole = true;
+    for (int64_t i = 0; i < column->count; i++)
+        are_whole &= column->keys[i] == floorl(column->keys[i]) && fabsl(column->keys[i]) < 0x1p63L;
+    const bool is_unsigned = !are_whole && column->type.element == ELEMENT_UINT64;
+    void *data = calloc_in(&groups->memory, (size_t)column->count, sizeof(int64_t));
+    groups->labels = (starling_named_array){column->type.name,
+                                            texts         ? "text"
+                                            : are_whole   ? "int64"
+                                            : is_unsigned ? "uint64"
+                                                          : "float64",
+                                            1, groups->shape, data};
+    for (int64_t i = 0; data && i < column->count; i++) {
+        const Key key = column->keys[i];
+        if (texts)
+            ((const char **)data)[i] = copy_text(&groups->memory, texts->texts[(int)key]);
+        else if (are_whole)
+            ((int64_t *)data)[i] = (int64_t)key;
+        else if (is_unsigned)
+            ((uint64_t *)data)[i] = (uint64_t)key;
+        else
+            ((double *)data)[i] = (double)key;
+    }
+    return allocations_status(&groups->memory, error);
+}
+
+static int read_keys(Groups *groups, Dataset *rows, int number, bool skips_missing,
+                     Allocations *scratch, starling_error *error)
+{
+    TRY(dataset_prepare(rows, &number, 1, error));
+    KeyColumn column = {*dataset_column(rows, number), .rows = dataset_unselected_rows(rows)};
+    column.values = calloc_in(scratch, (size_t)column.rows, sizeof(double));
+    TRY(allocations_status(scratch, error));
+    TRY(dataset_read_unselected(rows, number, FLOAT64, 0, column.rows, column.values, error));
+    TRY(list_keys(&column, scratch, error));
+    groups->count = column.count;
+    TRY(assign_rows(groups, &column, rows, skips_missing, error));
+    return write_labels(groups, &column, dataset_labels(rows, number), error);
+}
+
+int group_keys_read(Groups *groups, Dataset *rows, bool skips_missing, starling_error *error)
+{
+    const int by = dataset_division(rows)->by, codes = dataset_codes(rows, by);
+    const bool has_texts = codes >= 0 && dataset_labels(rows, codes);
+    Allocations scratch = {0};
+    const int status = read_keys(
+        groups, rows, has_texts && !column_has_numbers(dataset_column(rows, by)) ? codes : by,
+        skips_missing, &scratch, error);
+    allocations_free(&scratch);
+    return status;
+}

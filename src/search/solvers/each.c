@@ -1,0 +1,138 @@
+#include "search/solvers/each.h"
+
+/* A batch ends with a few slow problems on nearly idle devices, so it should be long beside that.
+ */
+static const double BATCH_SECONDS = 0.5;
+enum { BATCH_GROWTH = 8, MOST_BATCH_BYTES = 1 << 30 /* of results, which ranks exchange */ };
+
+typedef struct EachSolver {
+    Solver solver;
+    const EachProblems *problems;
+    char *results;
+    int64_t done;       /* the first so many problems */
+    int64_t batch_size; /* of the latest batch, or 0 */
+    double began_at;    /* when that began, on the search's clock */
+} EachSolver;
+
+static EachResult *result_at(const EachSolver *each, int64_t problem)
+{
+    return (EachResult *)(each->results + problem * each_result_bytes(each->problems->plan.shape));
+}
+
+static void mark_not_searched(const EachSolver *each, Range range)
+{
+    const StarlingEachShape shape = each->problems->plan.shape;
+    EachResult *first = result_at(each, range.first);
+    *first = (EachResult){NAN, 0, EACH_NOT_SEARCHED};
+    for (int i = 0; i < (1 + shape.fits) * shape.pitch; i++) {
+        if (shape.is_single)
+            ((float *)(first + 1))[i] = NAN;
+        else
+            ((double *)(first + 1))[i] = NAN;
+    }
+    for (int64_t i = 1; i < range.count; i++)
+        memcpy(result_at(each, range.first + i), first, (size_t)each_result_bytes(shape));
+}
+
+/* All the ranks have the same clock, and so choose the same size. */
+static Range next_batch(EachSolver *each)
+{
+    const int64_t left = each->problems->groups.count - each->done;
+    const double now = each->solver.state->outcome->seconds;
+    const double seconds = fmin(BATCH_SECONDS, each->solver.options->stop.seconds - now);
+    const double growth = fmin(seconds / fmax(now - each->began_at, 1e-9), BATCH_GROWTH);
+    int64_t size = !each->batch_size ? each->problems->first_batch
+                                     : larger((int64_t)(growth * (double)each->batch_size),
+                                              each->problems->least_batch);
+    size = smaller(left < size + size / 2 ? left : size,
+                   MOST_BATCH_BYTES / each_result_bytes(each->problems->plan.shape));
+    each->began_at = now;
+    return (Range){each->done, each->batch_size = size};
+}
+
+static int search_batch(EachSolver *each, Range batch, bool *is_done, starling_error *error)
+{
+    Evaluator *evaluator = each->solver.evaluator;
+    const Interruption *interruption = &each->solver.interruption;
+    TRY(evaluator->functions->search_each(evaluator, &batch, each->results, is_done, error));
+    for (bool must_stop = false; !*is_done;) {
+        TRY(interruption->poll(interruption->context, &must_stop, error));
+        if (must_stop)
+            break;
+        TRY(evaluator->functions->search_each(evaluator, NULL, each->results, is_done, error));
+    }
+    return 0;
+}
+
+/* A batch that is cut short is dropped, and a resume begins with it. */
+static int ask(Solver *solver, Burst *burst, Request *request, starling_error *error)
+{
+    static const double NO_BEST = INFINITY;
+    (void)request;
+    EachSolver *each = (EachSolver *)solver;
+    const Range batch = next_batch(each);
+    bool is_done = false;
+    const int status = search_batch(each, batch, &is_done, error);
+    if (status || !is_done) {
+        mark_not_searched(each, batch);
+        return status;
+    }
+    for (int64_t i = 0; i < batch.count; i++)
+        burst->evaluations += result_at(each, batch.first + i)->evaluations;
+    burst->iteration = each->done += batch.count;
+    burst->steps = 1;
+    burst->costs = &NO_BEST;
+    return 0;
+}
+
+static Forecast forecast(const Solver *solver)
+{
+    const EachSolver *each = (const EachSolver *)solver;
+    const int64_t count = each->problems->groups.count;
+    return (Forecast){.problems = count, .stop = each->done == count ? "finished" : NULL};
+}
+
+static int serialize(Solver *solver, Codec *codec, starling_error *error)
+{
+    EachSolver *each = (EachSolver *)solver;
+    const Groups *groups = &each->problems->groups;
+    uint64_t hash = each->problems->hash;
+    codec_word(codec, &hash);
+    TRY(codec_status(codec, error));
+    if (hash != each->problems->hash)
+        return BAD_INPUT(error, "this has changed since it was written: the groups of each. Undo "
+                                "that, or to start afresh remove the file");
+    codec_count(codec, &each->done, groups->count);
+    codec_require(codec, each->done == solver->state->outcome->iteration);
+    codec_bytes(codec, each->results,
+                (size_t)(each->done * each_result_bytes(each->problems->plan.shape)));
+    for (int64_t i = 0; codec->is_reading && i < each->done; i++)
+        codec_require(codec, result_at(each, i)->status < EACH_NOT_SEARCHED);
+    return codec_status(codec, error);
+}
+
+Workload each_workload(const SearchOptions *options)
+{
+    return (Workload){1, .wants_derivatives = true,
+                      .each = {options->runs, options->stop_each.target,
+                               options->stop_each.evaluations, options->seed, options->starts,
+                               options->start_count, options->equality_tolerance}};
+}
+
+int each_open(Solver base, Solver **solver, starling_error *error)
+{
+    static const SolverFunctions FUNCTIONS = {ask, NULL, forecast, .serialize = serialize};
+    Outcome *outcome = base.state->outcome;
+    const EachProblems *problems = base.evaluator->functions->each_problems(base.evaluator);
+    EachSolver *each = calloc_in(base.memory, 1, sizeof *each);
+    char *results = calloc_in(&outcome->memory, (size_t)problems->groups.count,
+                              (size_t)each_result_bytes(problems->plan.shape));
+    if (!each || !results)
+        return NO_MEMORY(error);
+    base.functions = &FUNCTIONS;
+    *each = (EachSolver){base, problems, .results = results};
+    mark_not_searched(each, (Range){0, problems->groups.count});
+    outcome->each = (EachOutcome){problems, results};
+    *solver = &each->solver;
+    return 0;
+}

@@ -1,0 +1,225 @@
+/* The steps of `each` that work on a whole problem: its beginning, the judgement after each round
+ * of attempts, and its result. */
+#ifndef STARLING_TASKS_EACH_JUDGE_H
+#define STARLING_TASKS_EACH_JUDGE_H
+
+#include "tasks/each/attempt.h"
+
+/* Two attempts with one cost are at one point within the first of these shares of each variable's
+ * scale. Within the second they are so whatever their costs, which may be all rounding. */
+static const double NEAR = 0.01, VERY_NEAR = 1e-4;
+
+/* A variable is moved by this share of its scale, to see whether the cost depends on it. */
+static const double FLAT_STEP = 0.01;
+
+enum { ISOLATED = 3 /* attempts at one point show that it is on no plateau */, AXES_A_ROUND = 4 };
+
+SEARCHER_INLINE void write_result(const Searcher *searcher, int problem, const EachBest *best,
+                                  EachStatus status, const double *errors)
+{
+    const StarlingEachShape shape = searcher->shape;
+    EachResult *result =
+        (EachResult *)(searcher->launch->results + problem * each_result_bytes(shape));
+    char *point = (char *)(result + 1), *point_errors = point + each_point_bytes(shape);
+    const bool has_point = best->score.cost < INFINITY;
+    result->cost = has_point ? searcher->plan->sign * best->score.cost + 0.0 : (double)NAN;
+    result->evaluations = (uint32_t)smaller(best->evaluations, UINT32_MAX);
+    result->status = status;
+    for (int d = 0; d < shape.pitch; d++) {
+        each_set_value(shape, point, d,
+                       has_point ? each_value(shape, searcher->at.points, d) : (double)NAN);
+        if (shape.fits)
+            each_set_value(shape, point_errors, d, NAN);
+    }
+    for (int i = 0; errors && i < shape.real_axes; i++)
+        each_set_value(shape, point_errors, searcher_coordinate(searcher, i),
+                       errors[i] * searcher_slope(searcher, i));
+}
+
+SEARCHER_INLINE void list_for_next_round(const EachLaunch *launch, int problem)
+{
+#ifdef STARLING_GPU
+    launch->next[1 + atomicAdd(launch->next, 1)] = problem;
+#else
+    launch->next[1 + __atomic_fetch_add(launch->next, 1, __ATOMIC_RELAXED)] = problem;
+#endif
+}
+
+SEARCHER_INLINE void each_begin(const EachLaunch *launch, int problem, EachMemory memory)
+{
+    const EachPlan *plan = &launch->plan;
+    EachBest *best = each_best_at(launch, launch->bests, problem);
+    *best = LITERAL(EachBest){.score = NO_SCORE};
+    const Searcher searcher = searcher_open(launch, problem, memory);
+    if (!searcher.group.rows) {
+        write_result(&searcher, problem, best, EACH_NO_ROWS, NULL);
+        return;
+    }
+    for (int i = 0; i < searcher.shape.axes; i++)
+        each_positions(best)[i] = searcher.at.position[i] =
+            plan->start_count ? plan->starts[i] : 0.6;
+    searcher_set_point(&searcher);
+    best->has_slopes = GROUP_FUNCTION(&searcher, has_slopes)(&searcher.group, searcher.at.points);
+    list_for_next_round(launch, problem);
+}
+
+/* ---- Agreement ---- */
+
+/* The greatest distance along any axis, as a share of its scale. */
+SEARCHER_INLINE double distance_between(const EachPlan *plan, const EachBest *a, const EachBest *b)
+{
+    double distance = 0;
+    for (int i = 0; i < each_shape(plan).axes; i++) {
+        const Coordinate *coordinate = &plan->box.coordinates[i];
+        const double from = each_positions(a)[i];
+        const double way = fabs(unit_offset(coordinate, from, each_positions(b)[i]));
+        distance = fmax(distance, coordinate->levels ? (double)(way > 0)
+                                  : plan->is_wide    ? way / unit_scale(coordinate, from)
+                                                     : way);
+    }
+    return distance;
+}
+
+SEARCHER_INLINE bool has_same_cost(const EachPlan *plan, const EachBest *best,
+                                   const EachBest *other)
+{
+    const double tolerance = each_shape(plan).is_single ? 1e-4 : 1e-7;
+    return other->score.cost < INFINITY &&
+           (best->score.violation > 0) == (other->score.violation > 0) &&
+           score_gap(other->score, best->score) <= tolerance * score_size(best->score);
+}
+
+/* Takes the `count` attempts of a round, from `first` among the launch's. */
+SEARCHER_INLINE void take_attempts(const EachLaunch *launch, EachBest *best, int64_t first,
+                                   int count)
+{
+    const EachPlan *plan = &launch->plan;
+    const EachBest *winner = best;
+    for (int i = 0; i < count; i++) {
+        const EachBest *attempt = each_best_at(launch, launch->attempts, first + i);
+        best->evaluations += attempt->evaluations;
+        winner = score_better(attempt->score, winner->score) ? attempt : winner;
+    }
+    const double moved = distance_between(plan, winner, best);
+    if (!has_same_cost(plan, winner, best) && moved > VERY_NEAR)
+        best->same_cost = best->same_point = 0;
+    best->same_point = moved > NEAR ? 0 : best->same_point;
+    best->score = winner->score;
+    each_copy_positions(each_shape(plan), each_positions(best), each_positions(winner));
+    for (int i = 0; i < count; i++) {
+        const EachBest *attempt = each_best_at(launch, launch->attempts, first + i);
+        if (each_start(plan, launch->round, i) >= START_BEST || attempt->score.cost == INFINITY)
+            continue;
+        const double distance = distance_between(plan, best, attempt);
+        const bool agrees = distance <= VERY_NEAR || has_same_cost(plan, best, attempt);
+        best->independent++;
+        best->same_cost += agrees;
+        best->same_point += agrees && distance <= NEAR;
+    }
+}
+
+/* The less that the attempts agree, the more rounds it takes. Those on a plateau have one cost, and
+ * prove nothing. */
+SEARCHER_INLINE bool has_settled(const EachPlan *plan, const EachBest *best, int round)
+{
+    const bool is_isolated = best->same_point >= ISOLATED;
+    if (best->score.violation > 0)
+        return false;
+    if (best->score.cost <= plan->target)
+        return true;
+    return round == 0   ? is_isolated && 4 * best->same_cost >= 3 * best->independent
+           : round == 1 ? is_isolated && 4 * best->same_cost >= best->independent
+                        : best->same_cost >= 3 * plan->effort;
+}
+
+/* ---- The end ---- */
+
+/* Writes the standard errors in units of the box. `sums` is scratch for the normal equations.
+ * Differences are taken twice, since the first tell each variable's scale. */
+SEARCHER_INLINE void find_errors(Searcher *searcher, double *sums, double *errors)
+{
+    const UnitBox box = each_box(searcher->plan, 0, searcher->shape.real_axes);
+    for (int pass = searcher->has_slopes; pass < 2; pass++) {
+        if (!searcher->has_slopes)
+            differences_around(&box, searcher->at.position, pass ? sums : NULL, true,
+                               searcher->at.request);
+        searcher_normal_equations(searcher, sums);
+    }
+    normal_equations_errors(box.dimension, sums, searcher->group.rows, errors);
+}
+
+/* Whether some real variable can move one way with no change of the cost. */
+SEARCHER_INLINE bool is_on_plateau(Searcher *searcher, const EachBest *best)
+{
+    const UnitBox box = each_box(searcher->plan, 0, searcher->shape.real_axes);
+    for (int probe = 0; probe < 2 * box.dimension; probe++) {
+        const Coordinate *coordinate = &box.coordinates[probe / 2];
+        const double from = each_positions(best)[probe / 2];
+        const double step = (probe % 2 ? FLAT_STEP : -FLAT_STEP) * unit_scale(coordinate, from);
+        if (!coordinate->periodic && (from + step < 0 || from + step > 1))
+            continue;
+        for (int i = 0; i < searcher->shape.axes; i++)
+            searcher->at.position[i] =
+                i == probe / 2 ? unit_confine(coordinate, from + step) : each_positions(best)[i];
+        const Score score = searcher_evaluate(searcher).score;
+        if (score.violation == 0 && score.cost == best->score.cost)
+            return true;
+    }
+    return false;
+}
+
+SEARCHER_INLINE bool has_equality(const Searcher *searcher)
+{
+    bool found = false;
+    for (int k = 0; k < searcher->shape.relation_count; k++)
+        found |= searcher->plan->box.is_equality[k];
+    return found;
+}
+
+SEARCHER_INLINE void conclude(const EachLaunch *launch, int problem, bool is_settled,
+                              EachMemory memory)
+{
+    const EachBest *best = each_best_at(launch, launch->bests, problem);
+    Searcher searcher = searcher_open(launch, problem, memory);
+    const StarlingEachShape shape = searcher.shape;
+    if (best->score.cost == INFINITY) {
+        write_result(&searcher, problem, best, EACH_NO_FINITE_COST, NULL);
+        return;
+    }
+    const bool is_feasible = best->score.violation == 0, is_isolated = best->same_point >= ISOLATED;
+    const bool has_errors = shape.fits && is_feasible && !has_equality(&searcher);
+    bool is_undetermined = is_feasible && !is_isolated && is_on_plateau(&searcher, best);
+    double *sums = (double *)memory.fit, *errors = searcher.at.best;
+    each_copy_positions(shape, searcher.at.position, each_positions(best));
+    searcher_set_point(&searcher);
+    if (has_errors)
+        find_errors(&searcher, sums, errors);
+    for (int i = 0; has_errors && !is_isolated && i < shape.real_axes; i++)
+        is_undetermined |= errors[i] != errors[i] && searcher.group.rows != shape.real_axes;
+    write_result(&searcher, problem, best,
+                 !is_feasible                         ? EACH_INFEASIBLE
+                 : is_undetermined                    ? EACH_UNDETERMINED
+                 : is_settled || best->same_cost >= 2 ? EACH_SETTLED
+                                                      : EACH_UNCONFIRMED,
+                 has_errors ? errors : NULL);
+}
+
+/* A problem with no finite cost after two rounds likely has a NaN in its rows. */
+SEARCHER_INLINE void each_judge(const EachLaunch *launch, int item, EachMemory memory)
+{
+    const EachPlan *plan = &launch->plan;
+    const int problem = launch->active[item], round = launch->round;
+    const int count = each_round_attempts(plan->effort, round);
+    EachBest *best = each_best_at(launch, launch->bests, problem);
+    take_attempts(launch, best, (int64_t)item * count, count);
+    const int last_round = best->score.cost == INFINITY
+                               ? 1
+                               : LAST_GROWING_ROUND + 1 + each_shape(plan).axes / AXES_A_ROUND;
+    const bool is_settled = best->score.cost < INFINITY && has_settled(plan, best, round);
+    if (is_settled || round >= last_round || best->evaluations >= plan->most_evaluations)
+        conclude(launch, problem, is_settled, memory);
+    else
+        list_for_next_round(launch, problem);
+}
+
+#endif

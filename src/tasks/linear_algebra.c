@@ -1,0 +1,84 @@
+#include "tasks/linear_algebra.h"
+
+#include <math.h>
+#include <stddef.h>
+
+/* Four sums, so that the compiler can use vectors without choosing the order. */
+double algebra_dot(int n, const double *a, const double *b)
+{
+    double sums[4] = {0};
+    int i = 0;
+    for (; i + 4 <= n; i += 4)
+        for (int lane = 0; lane < 4; lane++)
+            sums[lane] += a[i + lane] * b[i + lane];
+    for (; i < n; i++)
+        sums[0] += a[i] * b[i];
+    return (sums[0] + sums[2]) + (sums[1] + sums[3]);
+}
+
+void algebra_add(int n, double *restrict sum, double factor, const double *restrict a)
+{
+    for (int i = 0; i < n; i++)
+        sum[i] += factor * a[i];
+}
+
+void algebra_rotate(int n, double *restrict a, double *restrict b, ptrdiff_t stride, double cosine,
+                    double sine)
+{
+    for (ptrdiff_t i = 0; i < n * stride; i += stride) {
+        const double first = a[i];
+        a[i] = cosine * first - sine * b[i];
+        b[i] = sine * first + cosine * b[i];
+    }
+}
+
+void algebra_align(int n, const double *matrix, double *axes, double *work)
+{
+    const ptrdiff_t row = n;
+    double *turned = work, *image = work + row * row;
+    for (int i = 0; i < n; i++) {
+        for (int j = 0; j < n; j++)
+            image[j] = algebra_dot(n, matrix + j * row, axes + i * row);
+        for (int j = 0; j <= i; j++)
+            turned[i * row + j] = turned[j * row + i] = algebra_dot(n, image, axes + j * row);
+    }
+    for (int i = 0; i < n; i++)
+        for (int j = i + 1; j < n; j++) {
+            if (turned[i * row + j] == 0)
+                continue;
+            const double ratio =
+                (turned[j * row + j] - turned[i * row + i]) / (2 * turned[i * row + j]);
+            const double tangent = copysign(1, ratio) / (fabs(ratio) + sqrt(ratio * ratio + 1));
+            const double cosine = 1 / sqrt(tangent * tangent + 1), sine = tangent * cosine;
+            algebra_rotate(n, turned + i * row, turned + j * row, 1, cosine, sine);
+            algebra_rotate(n, turned + i, turned + j, row, cosine, sine);
+            algebra_rotate(n, axes + i * row, axes + j * row, 1, cosine, sine);
+        }
+}
+
+bool algebra_factor(int n, double *matrix)
+{
+    for (ptrdiff_t i = 0; i < n; i++) {
+        double *own = matrix + i * n;
+        for (int j = 0; j < i; j++) {
+            const double *above = matrix + (ptrdiff_t)j * n;
+            own[j] = (own[j] - algebra_dot(j, own, above)) / above[j];
+        }
+        const double pivot = own[i] - algebra_dot((int)i, own, own);
+        if (!(pivot > 0 && pivot < INFINITY))
+            return false;
+        own[i] = sqrt(pivot);
+    }
+    return true;
+}
+
+void algebra_solve(int n, const double *factor, double *vector)
+{
+    const ptrdiff_t row = n;
+    for (int i = 0; i < n; i++)
+        vector[i] = (vector[i] - algebra_dot(i, factor + i * row, vector)) / factor[i * row + i];
+    for (int i = n - 1; i >= 0; i--) {
+        vector[i] /= factor[i * row + i];
+        algebra_add(i, vector, -vector[i], factor + i * row);
+    }
+}

@@ -1,0 +1,3 @@
+#include "tasks/task.h"
+
+double unused_array[1];
