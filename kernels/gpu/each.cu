@@ -42,12 +42,30 @@ namespace marquardt
 {
 #include "tasks/polish/serial_marquardt.c"
 }
-using evolution::DIFFERENTIAL_EVOLUTION;
-using integers::INTEGER_SEARCH;
-using marquardt::SERIAL_MARQUARDT;
 using permutations::permutation_exchange_stretches;
-using permutations::PERMUTATION_SEARCH;
-using quasi_newton::QUASI_NEWTON;
+
+#include "tasks/each/tasks.h"
+
+constexpr StarlingEachShape SHAPE = {STARLING_EACH_SHAPE};
+
+/* `kind` is known once this is inlined. A task that the shape rules out is not compiled. */
+template <auto MEMBER, class... Arguments>
+__forceinline__ auto call_task(EachTask kind, Arguments... arguments)
+{
+#define CALL_IF(own, space)                                                                        \
+    if constexpr (constexpr auto function = space::functions().*MEMBER;                            \
+                  each_uses(SHAPE, own) && (own <= EACH_QUASI_NEWTON || !IS_ON_DERIVATIVES))       \
+        if (kind == own)                                                                           \
+            return function(arguments...);
+    constexpr bool IS_ON_DERIVATIVES = evolution::functions().*MEMBER == nullptr;
+    CALL_IF(EACH_MARQUARDT, marquardt)
+    CALL_IF(EACH_QUASI_NEWTON, quasi_newton)
+    CALL_IF(EACH_INTEGERS, integers)
+    CALL_IF(EACH_PERMUTATION, permutations)
+    CALL_IF(EACH_EVOLUTION, evolution)
+    return decltype((evolution::functions().*MEMBER)(arguments...))();
+}
+#define CALL_TASK(kind, member, ...) call_task<&TaskFunctions::member>(kind, __VA_ARGS__)
 
 #include "tasks/each/steps.c"
 #include "tasks/hops.c"
@@ -69,7 +87,6 @@ template <int BYTES> struct NearMemory {
 
 template <EachStep STEP> __forceinline__ void run_items(const EachLaunch &launch)
 {
-    constexpr StarlingEachShape SHAPE = {STARLING_EACH_SHAPE};
     const int thread = (int)(blockIdx.x * blockDim.x + threadIdx.x);
     for (int item = launch.first + thread; item < launch.end;
          item += (int)(gridDim.x * blockDim.x)) {

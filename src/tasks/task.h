@@ -86,6 +86,17 @@ typedef struct TaskFunctions {
     void (*resume)(Task *task, const UnitBox *box);
 } TaskFunctions;
 
+/* Defines a kind's functions. A GPU must have no table of them, since it would compile them all. */
+#ifdef STARLING_GPU
+#define DEFINE_TASK(name, ...)                                                                     \
+    consteval TaskFunctions functions()                                                            \
+    {                                                                                              \
+        return {__VA_ARGS__};                                                                      \
+    }
+#else
+#define DEFINE_TASK(name, ...) const TaskFunctions name = {__VA_ARGS__}
+#endif
+
 /* Hands out the arrays that follow a struct. With no task it only adds up their sizes, and what it
  * hands out is not to be used. */
 typedef struct ArrayPacker {

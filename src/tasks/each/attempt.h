@@ -6,12 +6,8 @@
 #include "base/number.h"
 #include "model/random_stream.h"
 #include "tasks/each/searcher.h"
-#include "tasks/explore/differential_evolution.h"
+#include "tasks/each/tasks.h"
 #include "tasks/hops.h"
-#include "tasks/polish/integer_search.h"
-#include "tasks/polish/permutation_search.h"
-#include "tasks/polish/quasi_newton.h"
-#include "tasks/polish/serial_marquardt.h"
 
 typedef enum Start {
     START_GIVEN,
@@ -84,15 +80,11 @@ SEARCHER_INLINE void attempt_keep_best(const EachAttempt *attempt)
                         attempt->searcher.at.best);
 }
 
-/* The derivative that a task may ask for. */
-typedef enum Derivative { NO_DERIVATIVE, GRADIENT, NORMAL_EQUATIONS } Derivative;
-
 /* A task on `count` axes from `first`. The others stay at the attempt's best. */
 typedef struct TaskRun {
-    const TaskFunctions *functions;
+    EachTask kind;
     void *memory;
     int first, count, size;
-    Derivative derivative;
     Score rival;
 } TaskRun;
 
@@ -100,12 +92,12 @@ typedef struct TaskRun {
 SEARCHER_INLINE void give_derivative(Searcher *searcher, TaskRun run, const UnitBox *box)
 {
     Task *task = (Task *)run.memory;
-    if (run.derivative == GRADIENT || !searcher->has_slopes)
-        run.functions->request(task, box, searcher->at.request);
-    if (run.derivative == GRADIENT)
-        searcher_gradient(searcher, run.functions->derivative(task, box));
+    if (run.kind == EACH_QUASI_NEWTON || !searcher->has_slopes)
+        CALL_TASK(run.kind, request, task, box, searcher->at.request);
+    if (run.kind == EACH_QUASI_NEWTON)
+        searcher_gradient(searcher, CALL_TASK(run.kind, derivative, task, box));
     else
-        searcher_normal_equations(searcher, run.functions->derivative(task, box));
+        searcher_normal_equations(searcher, CALL_TASK(run.kind, derivative, task, box));
 }
 
 /* Runs a task from the best point. Later rounds allow it more steps. */
@@ -114,29 +106,29 @@ SEARCHER_INLINE void run_task(EachAttempt *attempt, TaskRun run)
     Searcher *searcher = &attempt->searcher;
     const UnitBox box = each_box(searcher->plan, run.first, run.count);
     const int growth = attempt->round < LAST_GROWING_ROUND ? attempt->round : LAST_GROWING_ROUND;
-    const int64_t most_steps = (run.derivative == NORMAL_EQUATIONS ? 40 + 10 * (int64_t)run.count
+    const int64_t most_steps = (run.kind == EACH_MARQUARDT ? 40 + 10 * (int64_t)run.count
                                                                    : 200 + 40 * (int64_t)run.count)
                                << 2 * growth;
     Task *task = (Task *)run.memory;
-    memset(task, 0, run.functions->bytes(&box, run.size));
+    memset(task, 0, CALL_TASK(run.kind, bytes, &box, run.size));
     task->size = run.size;
     const TaskSetup setup = {run.size,
                              searcher->at.best + run.first,
                              NULL,
                              attempt_stream(attempt, attempt->number, 2).name,
-                             run.derivative == GRADIENT && searcher->has_slopes &&
+                             run.kind == EACH_QUASI_NEWTON && searcher->has_slopes &&
                                  !box.constraint_count,
                              attempt->round > 0 && attempt->number == 0};
-    run.functions->start(task, &box, &setup);
+    CALL_TASK(run.kind, start, task, &box, &setup);
     each_copy_positions(searcher->shape, searcher->at.position, searcher->at.best);
     /* A derivative and the points after it share a turn, which keeps a warp's threads together. */
     while (!task->ended && task->steps < most_steps) {
-        if (run.derivative != NO_DERIVATIVE && !task->count) {
+        if (run.kind <= EACH_QUASI_NEWTON && !task->count) {
             if (searcher->evaluations + searcher_jacobian_evaluations(searcher) >=
                 searcher->most_evaluations)
                 return;
             give_derivative(searcher, run, &box);
-            run.functions->advance(task, &box, run.rival);
+            CALL_TASK(run.kind, advance, task, &box, run.rival);
             task->steps++;
             if (task->ended || !task->count)
                 continue;
@@ -144,10 +136,10 @@ SEARCHER_INLINE void run_task(EachAttempt *attempt, TaskRun run)
         for (int i = 0; i < task->count; i++) {
             if (searcher->evaluations >= searcher->most_evaluations)
                 return;
-            run.functions->point(task, &box, i, searcher->at.position + run.first);
-            run.functions->take(task, &box, i, searcher_evaluate(searcher));
+            CALL_TASK(run.kind, point, task, &box, i, searcher->at.position + run.first);
+            CALL_TASK(run.kind, take, task, &box, i, searcher_evaluate(searcher));
         }
-        run.functions->advance(task, &box, run.rival);
+        CALL_TASK(run.kind, advance, task, &box, run.rival);
         task->steps++;
     }
 }
@@ -210,36 +202,27 @@ SEARCHER_INLINE void each_explore(const EachLaunch *launch, int item, EachMemory
     }
     if (start == START_EVOLUTION)
         run_task(&attempt,
-                 LITERAL(TaskRun){&DIFFERENTIAL_EVOLUTION, memory.task, 0, shape.axes,
-                                  evolution_size(shape, attempt.round), NO_DERIVATIVE, NO_SCORE});
+                 LITERAL(TaskRun){EACH_EVOLUTION, memory.task, 0, shape.axes,
+                                  evolution_size(shape, attempt.round), NO_SCORE});
     attempt_keep_best(&attempt);
 }
 
 /* ---- The polish ---- */
-
-/* Levenberg-Marquardt sees no constraint, so a fit with some gets both polishes of the reals. */
-static inline bool needs_quasi_newton(StarlingEachShape shape)
-{
-    return shape.real_axes && (!shape.fits || shape.relation_count);
-}
 
 SEARCHER_INLINE void polish_each_kind(EachAttempt *attempt, EachMemory memory)
 {
     const StarlingEachShape shape = attempt->searcher.shape;
     const Score rival = attempt->problem->score;
     if (shape.fits)
-        run_task(attempt, LITERAL(TaskRun){&SERIAL_MARQUARDT, memory.fit, 0, shape.real_axes, 1,
-                                           NORMAL_EQUATIONS, rival});
-    if (needs_quasi_newton(shape))
-        run_task(attempt, LITERAL(TaskRun){&QUASI_NEWTON, memory.task, 0, shape.real_axes, 1,
-                                           GRADIENT, rival});
+        run_task(attempt, LITERAL(TaskRun){EACH_MARQUARDT, memory.fit, 0, shape.real_axes, 1, rival});
+    if (each_uses(shape, EACH_QUASI_NEWTON))
+        run_task(attempt, LITERAL(TaskRun){EACH_QUASI_NEWTON, memory.task, 0, shape.real_axes, 1, rival});
     if (shape.level_axes)
-        run_task(attempt, LITERAL(TaskRun){&INTEGER_SEARCH, memory.task, shape.real_axes,
-                                           shape.level_axes, 1, NO_DERIVATIVE, rival});
+        run_task(attempt, LITERAL(TaskRun){EACH_INTEGERS, memory.task, shape.real_axes,
+                                           shape.level_axes, 1, rival});
     for (int axis = shape.real_axes + shape.level_axes, count; axis < shape.axes; axis += count) {
         count = (int)attempt->searcher.plan->box.coordinates[axis].levels;
-        run_task(attempt, LITERAL(TaskRun){&PERMUTATION_SEARCH, memory.task, axis, count, 1,
-                                           NO_DERIVATIVE, rival});
+        run_task(attempt, LITERAL(TaskRun){EACH_PERMUTATION, memory.task, axis, count, 1, rival});
     }
 }
 

@@ -17,11 +17,12 @@ __forceinline__
 }
 
 #ifndef STARLING_GPU
-static int task_bytes(const EachPlan *plan, const TaskFunctions *functions, int first, int count,
-                      int size)
+static int task_bytes(const EachPlan *plan, EachTask kind, int first, int count, int size)
 {
     const UnitBox box = each_box(plan, first, count);
-    return count ? (int)round_up((int64_t)functions->bytes(&box, size), sizeof(double)) : 0;
+    return each_uses(plan->shape, kind)
+               ? (int)round_up((int64_t)CALL_TASK(kind, bytes, &box, size), sizeof(double))
+               : 0;
 }
 
 void each_size_memory(EachPlan *plan)
@@ -29,15 +30,14 @@ void each_size_memory(EachPlan *plan)
     StarlingEachShape *shape = &plan->shape;
     const int reals = shape->real_axes;
     shape->workspace_bytes = (int)workspace_lay_out(*shape, NULL).bytes;
-    shape->fit_bytes = task_bytes(plan, &SERIAL_MARQUARDT, 0, shape->fits ? reals : 0, 1);
-    shape->explore_bytes = task_bytes(plan, &DIFFERENTIAL_EVOLUTION, 0, shape->axes,
+    shape->fit_bytes = task_bytes(plan, EACH_MARQUARDT, 0, reals, 1);
+    shape->explore_bytes = task_bytes(plan, EACH_EVOLUTION, 0, shape->axes,
                                       evolution_size(*shape, LAST_GROWING_ROUND));
-    int64_t most =
-        larger(task_bytes(plan, &QUASI_NEWTON, 0, needs_quasi_newton(*shape) ? reals : 0, 1),
-               task_bytes(plan, &INTEGER_SEARCH, reals, shape->level_axes, 1));
+    int64_t most = larger(task_bytes(plan, EACH_QUASI_NEWTON, 0, reals, 1),
+                          task_bytes(plan, EACH_INTEGERS, reals, shape->level_axes, 1));
     for (int axis = reals + shape->level_axes, count; axis < shape->axes; axis += count) {
         count = (int)plan->box.coordinates[axis].levels;
-        most = larger(most, task_bytes(plan, &PERMUTATION_SEARCH, axis, count, 1));
+        most = larger(most, task_bytes(plan, EACH_PERMUTATION, axis, count, 1));
     }
     shape->polish_bytes = (int)most;
 }

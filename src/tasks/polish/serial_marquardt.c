@@ -139,7 +139,8 @@ static void move_centre(SerialMarquardt *lm, const Arrays *arrays, const UnitBox
     }
 }
 
-static void advance(Task *task, const UnitBox *box, Score rival)
+/* Inlined, it leaves a small task in a GPU's registers. */
+STARLING_INLINE void advance(Task *task, const UnitBox *box, Score rival)
 {
     SerialMarquardt *lm = (SerialMarquardt *)task;
     const Arrays arrays = arrays_of(task, box);
@@ -154,5 +155,5 @@ static void advance(Task *task, const UnitBox *box, Score rival)
     plan_trial(lm, &arrays, box);
 }
 
-const TaskFunctions SERIAL_MARQUARDT = {bytes, start,   give_point,       take, advance,
-                                        NULL,  request, normal_equations, NULL};
+DEFINE_TASK(SERIAL_MARQUARDT, bytes, start,   give_point,       take, advance,
+                                        NULL,  request, normal_equations, NULL);
