@@ -140,18 +140,22 @@ STARLING_GROUP_FUNCTION void starling_group_differenced_products(const StarlingG
 {
 #if STARLING_EACH_FITS
     const StarlingCursor cursor = starling_cursor(group);
+    /* This copy is indexed by the probe, so the caller's can stay in registers. */
+    real own[3 * STARLING_PITCH];
+    for (int i = 0; i < 3 * STARLING_PITCH; i++)
+        own[i] = ((const real *)points)[i];
     for (int i = 0; i < starling_triangle(DIM + 1); i++)
         products[i] = 0;
     STARLING_ROLLED
     for (int probe = 0; STARLING_PREPARED && probe <= 2 * DIM; probe++) {
         real x[DIM];
-        starling_make_probe((const real *)points, probe, x);
+        starling_make_probe(own, probe, x);
         starling_group_input(group, x, probe);
     }
     STARLING_ROLLED
     for (int first = 0; first < cursor.rows; first += STARLING_LANES) {
         StarlingBlockSlopes slopes;
-        starling_differenced_slopes(group, &cursor, (const real *)points, first, slopes);
+        starling_differenced_slopes(group, &cursor, own, first, slopes);
         starling_add_products(slopes, starling_block_rows(&cursor, first), products);
     }
 #else

@@ -36,14 +36,19 @@ __forceinline__ void copy_doubles(double *to, const double *from, size_t bytes)
         to[i] = from[i];
 }
 
-__forceinline__ void clear_doubles(void *memory, int zero, size_t bytes)
+__forceinline__ void fill_bytes(double *memory, int zero, size_t bytes)
 {
     for (size_t i = 0; i < bytes / sizeof(double); i++)
-        ((double *)memory)[i] = zero;
+        memory[i] = zero;
+}
+
+__forceinline__ void fill_bytes(void *task, int zero, size_t bytes)
+{
+    memset(__builtin_assume_aligned(task, sizeof(double)), zero, bytes);
 }
 #define memcpy copy_doubles
 #define memmove copy_doubles
-#define memset clear_doubles
+#define memset fill_bytes
 
 /* Shell's sort. */
 template <class Item, class Compare> void sort_items(Item *items, size_t count, Compare compare)

@@ -22,9 +22,10 @@ static const Embedded *find_embedded(const char *name)
 /* The embedded file that a line includes, or NULL. */
 static const Embedded *find_included(const char *line)
 {
-    char name[64] = "";
-    if (strncmp(line, "#include \"", 10) == 0)
-        snprintf(name, sizeof name, "%.*s", (int)strcspn(line + 10, "\""), line + 10);
+    char name[64];
+    if (strncmp(line, "#include \"", 10) != 0)
+        return NULL;
+    snprintf(name, sizeof name, "%.*s", (int)strcspn(line + 10, "\""), line + 10);
     return find_embedded(name);
 }
 

@@ -4,8 +4,10 @@
 #include "base/number.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 enum { DATE_BLOCK_ROWS = 1 << 16 };
 
@@ -110,6 +112,20 @@ long double moment_seconds(Moment moment)
 {
     return moment.tick_seconds < 1 ? moment.ticks / tick_ratio(1, moment.tick_seconds)
                                    : moment.ticks * tick_ratio(moment.tick_seconds, 1);
+}
+
+MomentText moment_text(Moment moment)
+{
+    const long double seconds = moment_seconds(moment);
+    const time_t whole = (time_t)floorl(seconds);
+    const long microseconds = (long)smaller(lroundl((seconds - whole) * 1e6L), 999999);
+    struct tm parts = {0};
+    MomentText result = {""};
+    gmtime_r(&whole, &parts);
+    const size_t length = strftime(result.text, sizeof result.text, "%FT%T", &parts);
+    if (microseconds)
+        snprintf(result.text + length, sizeof result.text - length, ".%06ld", microseconds);
+    return result;
 }
 
 static void lower_moment(Moment *earliest, Moment moment)

@@ -23,6 +23,14 @@ typedef struct Selection {
 /* The seconds from 1970-01-01 UTC to `moment`. */
 long double moment_seconds(Moment moment);
 
+/* Returned by value, as NumberText is. */
+typedef struct MomentText {
+    char text[64];
+} MomentText;
+
+/* `moment` in ISO 8601, to the second or else the microsecond. */
+MomentText moment_text(Moment moment);
+
 /* Sets whether text tables may have missing cells, which only a selection can then drop. Call it
  * before dataset_prepare. A change releases every column, may change the row count, and returns
  * true. */

@@ -10,7 +10,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 enum { MOST_ROW_ELEMENTS = 1 << 20 }; /* of a generated column */
 
@@ -210,20 +209,6 @@ int job_rows(const starling_job *job, Dataset **rows, starling_error *error)
     return status;
 }
 
-static void add_moment(cJSON *object, const char *key, Moment moment)
-{
-    const long double seconds = moment_seconds(moment);
-    const time_t whole = (time_t)floorl(seconds);
-    const long microseconds = (long)smaller(lroundl((seconds - whole) * 1e6L), 999999);
-    struct tm parts = {0};
-    char text[64] = "";
-    gmtime_r(&whole, &parts);
-    const size_t length = strftime(text, sizeof text, "%FT%T", &parts);
-    if (microseconds)
-        snprintf(text + length, sizeof text - length, ".%06ld", microseconds);
-    json_add_text(object, key, text);
-}
-
 cJSON *job_add_rows(cJSON *root, const Dataset *rows)
 {
     const Selection *selection = dataset_selection(rows);
@@ -232,7 +217,7 @@ cJSON *job_add_rows(cJSON *root, const Dataset *rows)
     json_add_number(object, "skipped", (double)selection->skipped);
     json_add_number(object, "excluded", (double)selection->excluded);
     if (selection->origin.tick_seconds)
-        add_moment(object, "time_origin", selection->origin);
+        json_add_text(object, "time_origin", moment_text(selection->origin).text);
     return object;
 }
 

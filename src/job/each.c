@@ -12,8 +12,8 @@ int job_each_rule(const cJSON *each, const char *names[STARLING_MOST_COLUMNS], E
                        .by = json_string(each, "by")};
     if (!rule->axes == !rule->by || (of && rule->by))
         return BAD_INPUT(error, "each needs either \"by\", or \"axes\" and perhaps \"of\"");
-    if (of && (!of->child || cJSON_GetArraySize(of) > STARLING_MOST_COLUMNS))
-        return BAD_INPUT(error, "each.of must name from 1 to %d sources", STARLING_MOST_COLUMNS);
+    if (cJSON_GetArraySize(of) > STARLING_MOST_COLUMNS)
+        return BAD_INPUT(error, "each.of can name at most %d sources", STARLING_MOST_COLUMNS);
     for (const cJSON *name = of ? of->child : NULL; name; name = name->next)
         names[rule->of_count++] = name->valuestring;
     return 0;

@@ -1,5 +1,6 @@
 /* Chooses a job's `precision`: that of its arrays, unless float32 would lose digits or range. */
 #include "compile/precision/precision.h"
+#include "data/dataset_each.h"
 #include "job/job.h"
 #include "search/checkpoint/identity.h"
 
@@ -8,14 +9,16 @@
 
 enum { HAS_SINGLE = 1, HAS_DOUBLE = 2 };
 
-/* The widths in which the floating columns of `data`, which may be NULL, are stored. */
+/* The widths in which the floating columns of `data`, which may be NULL, are stored. That of
+ * `each.by` only names groups. */
 static int floating_widths(const Dataset *data)
 {
+    const Division *division = dataset_division(data);
     int widths = 0;
     for (int i = 0; data && i < dataset_column_count(data); i++) {
         const Column *column = dataset_column(data, i);
         if (column->element <= ELEMENT_COMPLEX && !column->function &&
-            column->content == CONTENT_NUMBERS)
+            column->content == CONTENT_NUMBERS && !(division && division->by == i))
             widths |= column->single ? HAS_SINGLE : HAS_DOUBLE;
     }
     return widths;

@@ -3,7 +3,7 @@
 #ifndef STARLING_MODEL_SCORE_H
 #define STARLING_MODEL_SCORE_H
 
-#include "model/literal.h"
+#include "model/portable.h"
 
 #include <math.h>
 #include <stdbool.h>

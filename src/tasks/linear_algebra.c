@@ -1,5 +1,7 @@
 #include "tasks/linear_algebra.h"
 
+#include "model/portable.h"
+
 #include <math.h>
 #include <stddef.h>
 
@@ -58,8 +60,10 @@ void algebra_align(int n, const double *matrix, double *axes, double *work)
 
 bool algebra_factor(int n, double *matrix)
 {
+    UNROLL_IF_SMALL
     for (ptrdiff_t i = 0; i < n; i++) {
         double *own = matrix + i * n;
+        UNROLL_IF_SMALL
         for (int j = 0; j < i; j++) {
             const double *above = matrix + (ptrdiff_t)j * n;
             own[j] = (own[j] - algebra_dot(j, own, above)) / above[j];
@@ -75,8 +79,10 @@ bool algebra_factor(int n, double *matrix)
 void algebra_solve(int n, const double *factor, double *vector)
 {
     const ptrdiff_t row = n;
+    UNROLL_IF_SMALL
     for (int i = 0; i < n; i++)
         vector[i] = (vector[i] - algebra_dot(i, factor + i * row, vector)) / factor[i * row + i];
+    UNROLL_IF_SMALL
     for (int i = n - 1; i >= 0; i--) {
         vector[i] /= factor[i * row + i];
         algebra_add(i, vector, -vector[i], factor + i * row);

@@ -12,7 +12,8 @@ typedef long double Key;
 
 typedef struct KeyColumn {
     Column type;
-    char *values; /* of all the rows, in float64 */
+    bool has_dates; /* as their ticks */
+    char *values;   /* of all the rows, in float64 */
     int64_t rows;
     Key *keys; /* the different ones, which rise */
     int64_t count;
@@ -87,25 +88,39 @@ static const char *copy_text(Allocations *memory, const char *text)
     return copy ? memcpy(copy, text, strlen(text)) : NULL;
 }
 
+/* A midnight is named by its day alone. */
+static const char *copy_date(Allocations *memory, Moment moment)
+{
+    MomentText date = moment_text(moment);
+    char *time = strchr(date.text, 'T');
+    if (time && strcmp(time, "T00:00:00") == 0)
+        *time = 0;
+    return copy_text(memory, date.text);
+}
+
 /* Whole numbers are given as integers, even from a column of reals. */
 static int write_labels(Groups *groups, const KeyColumn *column, const Labels *texts,
                         starling_error *error)
 {
+    const double tick_seconds = column->has_dates ? column->type.tick_seconds : 0;
     bool are_whole = true;
     for (int64_t i = 0; i < column->count; i++)
         are_whole &= column->keys[i] == floorl(column->keys[i]) && fabsl(column->keys[i]) < 0x1p63L;
     const bool is_unsigned = !are_whole && column->type.element == ELEMENT_UINT64;
     void *data = calloc_in(&groups->memory, (size_t)column->count, sizeof(int64_t));
     groups->labels = (starling_named_array){column->type.name,
-                                            texts         ? "text"
-                                            : are_whole   ? "int64"
-                                            : is_unsigned ? "uint64"
-                                                          : "float64",
+                                            texts || tick_seconds ? "text"
+                                            : are_whole           ? "int64"
+                                            : is_unsigned         ? "uint64"
+                                                                  : "float64",
                                             1, groups->shape, data};
     for (int64_t i = 0; data && i < column->count; i++) {
         const Key key = column->keys[i];
         if (texts)
             ((const char **)data)[i] = copy_text(&groups->memory, texts->texts[(int)key]);
+        else if (tick_seconds)
+            ((const char **)data)[i] =
+                copy_date(&groups->memory, (Moment){(int64_t)key, tick_seconds});
         else if (are_whole)
             ((int64_t *)data)[i] = (int64_t)key;
         else if (is_unsigned)
@@ -120,7 +135,9 @@ static int read_keys(Groups *groups, Dataset *rows, int number, bool skips_missi
                      Allocations *scratch, starling_error *error)
 {
     TRY(dataset_prepare(rows, &number, 1, error));
-    KeyColumn column = {*dataset_column(rows, number), .rows = dataset_unselected_rows(rows)};
+    KeyColumn column = {*dataset_column(rows, number),
+                        dataset_column(rows, dataset_division(rows)->by)->content == CONTENT_DATES,
+                        .rows = dataset_unselected_rows(rows)};
     column.values = calloc_in(scratch, (size_t)column.rows, sizeof(double));
     TRY(allocations_status(scratch, error));
     TRY(dataset_read_unselected(rows, number, FLOAT64, 0, column.rows, column.values, error));
@@ -133,11 +150,10 @@ static int read_keys(Groups *groups, Dataset *rows, int number, bool skips_missi
 int group_keys_read(Groups *groups, Dataset *rows, bool skips_missing, starling_error *error)
 {
     const int by = dataset_division(rows)->by, codes = dataset_codes(rows, by);
-    const bool has_texts = codes >= 0 && dataset_labels(rows, codes);
+    const bool has_codes = codes >= 0 && dataset_column(rows, by)->content != CONTENT_NUMBERS;
     Allocations scratch = {0};
-    const int status = read_keys(
-        groups, rows, has_texts && !column_has_numbers(dataset_column(rows, by)) ? codes : by,
-        skips_missing, &scratch, error);
+    const int status =
+        read_keys(groups, rows, has_codes ? codes : by, skips_missing, &scratch, error);
     allocations_free(&scratch);
     return status;
 }

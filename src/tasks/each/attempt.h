@@ -33,18 +33,22 @@ typedef struct EachAttempt {
     Searcher searcher;
 } EachAttempt;
 
-/* Evolution takes many times the evaluations of a polish, so it waits until those have failed. */
-static inline Start each_start(const EachPlan *plan, int round, int number)
+/* Evolution takes many times the evaluations of a polish, so it waits until those have failed. The
+ * best points of samples tend to one basin, so the first round has few. */
+static inline Start each_start(const EachPlan *plan, const EachBest *problem, int round, int number)
 {
     const StarlingEachShape shape = each_shape(plan);
-    const int first_evolving = shape.real_axes < shape.axes ? 0 : shape.fits ? 2 : 1;
+    const int first_evolving = shape.real_axes < shape.axes ? 0
+                               : !shape.fits                ? 1
+                               : problem->has_slopes        ? 3
+                                                            : 2;
     if (round == 0 && number < plan->start_count)
         return START_GIVEN;
     if (round > 0 && number % 4 == 0)
         return number ? START_HOP : START_BEST;
-    if (round >= first_evolving && number % STRATA == 1)
+    if (round >= first_evolving && number % STRATA == STRATA - 3)
         return START_EVOLUTION;
-    return number % 2 ? START_SAMPLE : START_RANDOM;
+    return (round ? number % 2 : number % STRATA >= STRATA - 2) ? START_SAMPLE : START_RANDOM;
 }
 
 static inline int evolution_size(StarlingEachShape shape, int round)
@@ -106,9 +110,9 @@ SEARCHER_INLINE void run_task(EachAttempt *attempt, TaskRun run)
     Searcher *searcher = &attempt->searcher;
     const UnitBox box = each_box(searcher->plan, run.first, run.count);
     const int growth = attempt->round < LAST_GROWING_ROUND ? attempt->round : LAST_GROWING_ROUND;
-    const int64_t most_steps = (run.kind == EACH_MARQUARDT ? 40 + 10 * (int64_t)run.count
-                                                                   : 200 + 40 * (int64_t)run.count)
-                               << 2 * growth;
+    const int64_t most_steps =
+        (run.kind == EACH_MARQUARDT ? 40 + 10 * (int64_t)run.count : 200 + 40 * (int64_t)run.count)
+        << 2 * growth;
     Task *task = (Task *)run.memory;
     memset(task, 0, CALL_TASK(run.kind, bytes, &box, run.size));
     task->size = run.size;
@@ -188,7 +192,7 @@ SEARCHER_INLINE void each_explore(const EachLaunch *launch, int item, EachMemory
     Searcher *searcher = &attempt.searcher;
     const StarlingEachShape shape = searcher->shape;
     const UnitBox box = each_box(searcher->plan, 0, shape.axes);
-    const Start start = each_start(searcher->plan, attempt.round, attempt.number);
+    const Start start = each_start(searcher->plan, attempt.problem, attempt.round, attempt.number);
     const int size = SAMPLE_AN_AXIS * (shape.axes + 1)
                      << (attempt.round < LAST_GROWING_ROUND ? attempt.round : LAST_GROWING_ROUND);
     RandomStream stream = attempt_stream(&attempt, attempt.number, 0);
@@ -201,9 +205,8 @@ SEARCHER_INLINE void each_explore(const EachLaunch *launch, int item, EachMemory
         searcher_evaluate(searcher);
     }
     if (start == START_EVOLUTION)
-        run_task(&attempt,
-                 LITERAL(TaskRun){EACH_EVOLUTION, memory.task, 0, shape.axes,
-                                  evolution_size(shape, attempt.round), NO_SCORE});
+        run_task(&attempt, LITERAL(TaskRun){EACH_EVOLUTION, memory.task, 0, shape.axes,
+                                            evolution_size(shape, attempt.round), NO_SCORE});
     attempt_keep_best(&attempt);
 }
 
@@ -214,9 +217,11 @@ SEARCHER_INLINE void polish_each_kind(EachAttempt *attempt, EachMemory memory)
     const StarlingEachShape shape = attempt->searcher.shape;
     const Score rival = attempt->problem->score;
     if (shape.fits)
-        run_task(attempt, LITERAL(TaskRun){EACH_MARQUARDT, memory.fit, 0, shape.real_axes, 1, rival});
+        run_task(attempt,
+                 LITERAL(TaskRun){EACH_MARQUARDT, memory.fit, 0, shape.real_axes, 1, rival});
     if (each_uses(shape, EACH_QUASI_NEWTON))
-        run_task(attempt, LITERAL(TaskRun){EACH_QUASI_NEWTON, memory.task, 0, shape.real_axes, 1, rival});
+        run_task(attempt,
+                 LITERAL(TaskRun){EACH_QUASI_NEWTON, memory.task, 0, shape.real_axes, 1, rival});
     if (shape.level_axes)
         run_task(attempt, LITERAL(TaskRun){EACH_INTEGERS, memory.task, shape.real_axes,
                                            shape.level_axes, 1, rival});

@@ -108,7 +108,8 @@ SEARCHER_INLINE void take_attempts(const EachLaunch *launch, EachBest *best, int
     each_copy_positions(each_shape(plan), each_positions(best), each_positions(winner));
     for (int i = 0; i < count; i++) {
         const EachBest *attempt = each_best_at(launch, launch->attempts, first + i);
-        if (each_start(plan, launch->round, i) >= START_BEST || attempt->score.cost == INFINITY)
+        if (each_start(plan, best, launch->round, i) >= START_BEST ||
+            attempt->score.cost == INFINITY)
             continue;
         const double distance = distance_between(plan, best, attempt);
         const bool agrees = distance <= VERY_NEAR || has_same_cost(plan, best, attempt);

@@ -234,6 +234,7 @@ SEARCHER_INLINE void searcher_normal_equations(Searcher *searcher, double *sums)
     else
         searcher_difference(searcher);
     const double *by_residual = products + starling_triangle(searcher->shape.dimension);
+    UNROLL_IF_SMALL
     for (int i = 0; i < n; i++) {
         const int coordinate = searcher_coordinate(searcher, i);
         const double slope = searcher_slope(searcher, i);

@@ -1,5 +1,6 @@
 #include "tasks/polish/damped_step.h"
 
+#include "model/portable.h"
 #include "tasks/linear_algebra.h"
 
 static bool is_free(const UnitBox *box, const double *centre, const double *sums, ptrdiff_t i)
@@ -10,26 +11,18 @@ static bool is_free(const UnitBox *box, const double *centre, const double *sums
            !unit_blocks_descent(&box->coordinates[i], centre[i], sums[n * n + i]);
 }
 
-static double penalty_along(const Coordinate *coordinate, double position, double penalty)
-{
-    if (!penalty || coordinate->halvings <= FINE_HALVINGS)
-        return penalty;
-    const double scale = unit_scale(coordinate, position);
-    return penalty / (scale * scale);
-}
-
 void damped_step(const UnitBox *box, const double *centre, const double *sums, double damping,
-                 double penalty, double *factor, double *trial)
+                 double *factor, double *trial)
 {
     const ptrdiff_t n = box->dimension;
+    UNROLL_IF_SMALL
     for (ptrdiff_t i = 0; i < n; i++) {
         const bool moves = is_free(box, centre, sums, i);
         double *row = factor + i * n;
+        UNROLL_IF_SMALL
         for (ptrdiff_t j = 0; j < i; j++)
             row[j] = moves && is_free(box, centre, sums, j) ? sums[i * n + j] : 0;
-        row[i] = moves ? sums[i * n + i] * (1 + damping) +
-                             penalty_along(&box->coordinates[i], centre[i], penalty)
-                       : 1;
+        row[i] = moves ? sums[i * n + i] * (1 + damping) : 1;
         trial[i] = moves ? -sums[n * n + i] : 0;
     }
     const bool solved = algebra_factor(box->dimension, factor);

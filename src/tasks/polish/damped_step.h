@@ -5,10 +5,9 @@
 #include "model/unit_box.h"
 
 /* Writes the `trial` that the normal equations at `centre` lead to; see finite_differences.h for
- * their `sums`. Each coordinate's curvature is raised by the share `damping`, and by `penalty` for
- * a move of its scale. If the damped matrix is singular, the trial is the centre. `factor` is
- * scratch for a square matrix. */
+ * their `sums`. Each coordinate's curvature is raised by the share `damping`. If the damped matrix
+ * is singular, the trial is the centre. `factor` is scratch for a square matrix. */
 void damped_step(const UnitBox *box, const double *centre, const double *sums, double damping,
-                 double penalty, double *factor, double *trial);
+                 double *factor, double *trial);
 
 #endif

@@ -148,7 +148,7 @@ static void advance(Task *task, const UnitBox *box, Score rival)
         return;
     }
     for (ptrdiff_t i = 0; i < TRIALS; i++)
-        damped_step(box, arrays.centre, arrays.sums, lm->damping * DAMPINGS[i], 0, arrays.factor,
+        damped_step(box, arrays.centre, arrays.sums, lm->damping * DAMPINGS[i], arrays.factor,
                     arrays.trials + i * box->dimension);
     /* A centre whose score is not known yet stands in for the most damped trial. */
     if (lm->score.cost == INFINITY)

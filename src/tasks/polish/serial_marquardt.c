@@ -9,10 +9,6 @@ enum { MOST_FAILURES = 10, MOVES_A_CHECK = 16 };
 
 static const double FIRST_DAMPING = 0.01, LEAST_DAMPING = 1e-15;
 
-/* With damping alone, a coordinate that the cost hardly depends on would leap to its bound. So a
- * move across the box is also charged the damping times this share of the cost. */
-static const double PENALTY = 30;
-
 /* A gain is lost in rounding below the first of these shares of the cost, in units of its noise. A
  * trial that fails to bring the second is not worth repeating. */
 static const double LEAST_GAIN = 4, LEAST_MISSED_GAIN = 64;
@@ -73,9 +69,10 @@ static void take(Task *task, const UnitBox *box, int index, Evaluation evaluatio
 static void request(Task *task, const UnitBox *box, double *differences)
 {
     const Arrays arrays = arrays_of(task, box);
-    differences_around(box, arrays.centre,
-                       ((SerialMarquardt *)task)->moves > 1 ? arrays.sums : NULL, true,
-                       differences);
+    if (((SerialMarquardt *)task)->moves > 1)
+        differences_around(box, arrays.centre, arrays.sums, true, differences);
+    else
+        differences_around(box, arrays.centre, NULL, true, differences);
 }
 
 static double *normal_equations(Task *task, const UnitBox *box)
@@ -87,6 +84,7 @@ static double promised_gain(const Arrays *arrays, const UnitBox *box)
 {
     const ptrdiff_t n = box->dimension;
     double *step = arrays->factor, gain = 0;
+    UNROLL_IF_SMALL
     for (ptrdiff_t i = 0; i < n; i++) {
         step[i] = unit_offset(&box->coordinates[i], arrays->centre[i], arrays->trial[i]);
         double slope = arrays->sums[n * n + i] + step[i] * arrays->sums[i * n + i] / 2;
@@ -110,8 +108,7 @@ static void plan_trial(SerialMarquardt *lm, const Arrays *arrays, const UnitBox 
     const double least = LEAST_GAIN * box->noise * lm->score.cost;
     lm->task.count = 1;
     while (!lm->task.ended) {
-        damped_step(box, arrays->centre, arrays->sums, lm->damping,
-                    PENALTY * lm->damping * lm->score.cost, arrays->factor, arrays->trial);
+        damped_step(box, arrays->centre, arrays->sums, lm->damping, arrays->factor, arrays->trial);
         lm->promised = promised_gain(arrays, box);
         if (lm->promised > least)
             return;
@@ -155,5 +152,5 @@ STARLING_INLINE void advance(Task *task, const UnitBox *box, Score rival)
     plan_trial(lm, &arrays, box);
 }
 
-DEFINE_TASK(SERIAL_MARQUARDT, bytes, start,   give_point,       take, advance,
-                                        NULL,  request, normal_equations, NULL);
+DEFINE_TASK(SERIAL_MARQUARDT, bytes, start, give_point, take, advance, NULL, request,
+            normal_equations, NULL);

@@ -1,0 +1,100 @@
+"""`each`: an answer depends on no other problem, no split and no break."""
+
+import signal
+
+import numpy as np
+import pytest
+from each_jobs import (
+    NOT_SEARCHED,
+    SETTLED,
+    TIMES,
+    assert_same,
+    decays,
+    solve,
+    stored,
+    write_decays,
+)
+from mpi_ranks import needs_mpi, ranks
+
+CHECKPOINTED = {"arrays": "answers.npz", "checkpoint": "search.ckpt"}
+
+
+def test_an_answer_depends_on_no_other_problem_and_no_split(backend):
+    y = decays(400)
+    write_decays(backend, y)
+    alone = solve(backend)
+    result = backend.run(devices=backend.devices[1:])
+    assert_same(stored(backend), alone)
+    assert all(device["evaluations"] for device in result["devices"])
+    assert sum(device["evaluations"] for device in result["devices"]) == alone["evaluations"].sum()
+    write_decays(backend, y[::-7])
+    assert_same(solve(backend), {name: array[::-7] for name, array in alone.items()})
+
+
+def test_problems_that_do_not_fit_the_card_pass_through_it_once(double):
+    y = np.tile(decays(200), 100)
+    rows = double.rows(t=np.tile(TIMES, 100), y=y)
+    write_decays(double, y, rows=rows, stop={"evaluations": 8})
+    roomy = solve(double)
+    card = double.command("check")["cards"][0]
+    limit = card["total_bytes"] - card["swarm_bytes"]
+    while double.call(
+        "check", "job.json", "--set", f"memory.limit={limit}", status=[0, 3]
+    ).returncode:
+        limit += 1 << 20
+    result = double.run(memory__limit=limit)
+    assert_same(stored(double), roomy)
+    (device,) = result["devices"]
+    assert device["peak_bytes"] < y.nbytes
+    assert y.nbytes <= device["uploaded_bytes"] < 1.1 * y.nbytes
+
+
+@needs_mpi
+def test_ranks_share_the_problems(project):
+    write_decays(project, decays(400), devices="cpu/1")
+    alone = solve(project)
+    result = ranks(project, [], []).json
+    assert_same(stored(project), alone)
+    assert all(device["evaluations"] for device in result["devices"])
+    project.rows(other=decays(400, seed=2))
+    refusal = ranks(project, [], ["--set", "rows.y=other.npy"], status=2)
+    assert "ranks 0 and 1 have different data" in refusal.stderr
+
+
+def test_a_search_that_is_stopped_keeps_its_answers_and_resumes(project):
+    write_decays(project, decays(2000), output=CHECKPOINTED)
+    unbroken = solve(project, output__checkpoint=None)
+    result = project.run(stop__seconds=1e-9)
+    done = result["iterations"]
+    assert result["stop"] == "seconds"
+    assert stored(project)["status"].tolist() == [SETTLED] * done + [NOT_SEARCHED] * (2000 - done)
+    assert 0 < done < 2000
+    np.testing.assert_array_equal(stored(project)["k"][:done], unbroken["k"][:done])
+    resumed = project.run("--resume", devices="cpu/1")
+    assert (resumed["resumed_from"], resumed["stop"]) == (done, "finished")
+    assert resumed["evaluations"] == unbroken["evaluations"].sum()
+    assert_same(stored(project), unbroken)
+    assert_same(solve(project, "--resume"), unbroken)
+
+
+def test_ctrl_c_keeps_the_answers_so_far(project):
+    write_decays(project, decays(100_000), output=CHECKPOINTED, swarm={"runs": 50})
+    process = project.start()
+    assert "of 100000 problems" in next(line for line in process.stderr if "evals/s" in line)
+    process.send_signal(signal.SIGINT)
+    assert '"stop":"interrupted"' in process.communicate()[0]
+    assert stored(project)["status"][[0, -1]].tolist() == [SETTLED, NOT_SEARCHED]
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [("stop.evaluations=500", "stop.evaluations"), ("each.by=later", "the groups of each")],
+)
+def test_a_checkpoint_of_other_problems_is_refused(project, change, message):
+    y = decays(2).ravel()
+    rows = project.rows(y=y, halves=np.arange(42) // 21, later=np.arange(42) // 30)
+    rows |= project.rows(time=np.arange(42) % 21 / 5)
+    rows["t"] = rows.pop("time")
+    write_decays(project, y[None], rows=rows, each={"by": "halves"}, output=CHECKPOINTED)
+    project.run()
+    assert message in project.refusal("--resume", "--set", change)
