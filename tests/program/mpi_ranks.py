@@ -10,6 +10,8 @@ from project import STARLING, scalars
 PROGRAM = f"{STARLING}-mpi"
 
 MPIRUN = ["--oversubscribe", "--allow-run-as-root", "--bind-to", "none"]
+# Ranks that have a core each would spin while they wait, and keep it from the other tests.
+MPIRUN += ["--mca", "mpi_yield_when_idle", "1"]
 
 RUN = ["run", "job.json", "--json"]
 
