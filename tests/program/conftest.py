@@ -9,7 +9,7 @@ from project import LIBRARIES, Project, skip_if_sanitized
 
 @pytest.fixture(scope="session")
 def environment():
-    return {**os.environ, "STARLING_CACHE": str(cpu_cache(is_slow=False))}
+    return {**os.environ, "STARLING_CACHE": str(cpu_cache())}
 
 
 @pytest.fixture(scope="session")
@@ -37,7 +37,7 @@ def double_environment(tmp_path_factory):
 @pytest.fixture
 def project(request, tmp_path, environment):
     """A folder to work in, whose jobs run on the CPU."""
-    cache = cpu_cache(is_slow=request.node.get_closest_marker("slow"))
+    cache = cpu_cache(request.path.name)
     return Project(tmp_path, environment | {"STARLING_CACHE": str(cache)})
 
 

@@ -5,21 +5,25 @@ import os
 import shlex
 import shutil
 import subprocess
+import zlib
 from pathlib import Path
 
 from project import BUILD, ROOT
 
 # Workers, runs and the sanitized build all share it. `make clean` removes it.
 CACHE = Path(os.environ.get("STARLING_TEST_CACHE", BUILD / "test-cache"))
+CPU_FOLDERS = 4
 DOUBLE = ROOT / "tests" / "double"
 
 # Those of tests/double/nvrtc.c. With others, g++ would ignore the precompiled header.
 DOUBLE_OPTIONS = ["-std=c++20", "-O1", "-w", "-ffp-contract=off", "-fPIC", "-fno-strict-aliasing"]
 
 
-def cpu_cache(is_slow):
-    """A folder holds 500 kernels, which is too few for the whole suite."""
-    return CACHE / ("slow" if is_slow else "cpu")
+def cpu_cache(test_file=""):
+    """A folder holds 500 kernels, too few for the suite, so the files are spread over several.
+
+    If a folder overflows, the next stage finds each kernel evicted just before it is needed."""
+    return CACHE / f"cpu-{zlib.crc32(test_file.encode()) % CPU_FOLDERS}"
 
 
 def double_cache():

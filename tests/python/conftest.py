@@ -15,6 +15,10 @@ os.environ["STARLING_LIBRARY"] = str(BUILD / ".libs" / "libstarling.so")
 
 @pytest.fixture(scope="session")
 def kernel_cache(tmp_path_factory):
+    """The stages of tests/run share one. A kernel's key lacks the double's sources, so its kernels
+    are not kept."""
+    if "STARLING_TEST_CACHE" in os.environ and "STARLING_CUDA_DRIVER" not in os.environ:
+        return Path(os.environ["STARLING_TEST_CACHE"]) / "python"
     return tmp_path_factory.mktemp("cache")
 
 
