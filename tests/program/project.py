@@ -40,6 +40,12 @@ def skip_if_sanitized():
         pytest.skip("needs a build without sanitizers")
 
 
+def skip_repeat_if_sanitized(is_repeat=True):
+    """For a long test whose paths through the library a shorter one takes under the sanitizers."""
+    if IS_SANITIZED and is_repeat:
+        pytest.skip("a shorter test takes the same paths under the sanitizers")
+
+
 @cache
 def unwrap(program):
     """Gives the binary behind one of libtool's wrapper scripts, and the folder of its library.
@@ -93,6 +99,10 @@ class Project:
         self.wrapper = []
         self.may_abandon = False  # whether the double may report leaked allocations
         self.algorithm = "classic"  # for jobs that name none; None leaves it to the program
+
+    @property
+    def is_double(self):
+        return "STARLING_CUDA_DRIVER" in self.environment
 
     def write(self, name, text):
         (self.folder / name).write_text(text)

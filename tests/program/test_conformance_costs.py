@@ -67,7 +67,11 @@ def test_wide_rows_and_long_points(backend, width, dimension, real):
     residuals = x[:, np.arange(width) % dimension] @ a.T - y + x[:, -1:]
     # Tensor cores round long sums towards zero, by about 1e-6, and the square doubles that.
     tolerance = TOLERANCE[real] * (2 if real is np.float32 and width > 64 else 1)
-    assert_batches_agree(backend.evaluate(x, 37, 5, 1), (residuals**2).sum(1), tolerance)
+    costs = backend.evaluate(x, 37)
+    assert_batches_agree(costs, (residuals**2).sum(1), tolerance)
+    # The double takes as long over a batch of one as over a full tile of points.
+    some = slice(None, None, 7 if backend.is_double and width > 64 else 1)
+    assert (backend.evaluate(x[some], 5, 1) == costs[:, some]).all()
 
 
 def test_more_chunks_than_are_stored(backend):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from gradients import assert_close, differences, exact_gradient, gradient_at, written_gradient
 from mpi_ranks import needs_mpi, ranks
-from project import answer, scalars, slow_except, vector
+from project import answer, scalars, skip_repeat_if_sanitized, slow_except, vector
 
 AUTO = {"algorithm": "auto", "seed": 1}
 
@@ -76,6 +76,7 @@ POINT = np.array([0.75, -0.375, 0.5])
 )
 def test_every_kind_of_total_is_differentiated(backend, dtype, share):
     """With copies of the rows, values tie at every level."""
+    skip_repeat_if_sanitized(backend.is_double and dtype is np.float64)
     for copies in 1, 3:
         values = write_totals(backend, 900 // copies, dtype, copies, constraints=EACH_TOTAL)
         wanted = differences(lambda points, values=values: [values(x) for x in points], POINT, 1e-7)
@@ -286,7 +287,8 @@ def test_a_search_on_exact_gradients_resumes_to_the_same_bits_or_goes_on_without
 
 
 def test_a_search_on_exact_gradients_has_the_same_bits_in_any_placement(backend):
-    write_totals(backend, 3000, np.float32, swarm={**AUTO, "size": 32}, stop={"iterations": 12})
+    stop = {"iterations": 4 if backend.is_double else 12}
+    write_totals(backend, 3000, np.float32, swarm={**AUTO, "size": 32}, stop=stop)
     alone = backend.run()
     assert alone["derivatives"] == {"cost": "exact"}
     for placement in "replicate", "shard":

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from mpi_ranks import needs_mpi, ranks
 from product_costs import SHAPES, normal, regression
-from project import answer, scalars, slow_except, vector
+from project import answer, scalars, skip_repeat_if_sanitized, slow_except, vector
 
 ROWS = 333
 TOLERANCE = {"float32": 2e-6, "float64": 1e-13}
@@ -82,6 +82,7 @@ def test_the_gradient_is_that_of_differences_in_float64(backend, name):
     "name", slow_except(["complex top mean", "101 features"], "complex top mean")
 )
 def test_every_split_gives_the_same_bits(backend, name):
+    skip_repeat_if_sanitized(backend.is_double and name == "101 features")
     SHAPES[name](1500).write(
         backend, swarm={"algorithm": "auto", "size": 12, "seed": 1}, stop={"iterations": 4}
     )

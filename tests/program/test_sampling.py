@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from project import answer, scalars, slow, slow_except
+from project import answer, scalars, skip_repeat_if_sanitized, slow, slow_except
 from sampled_jobs import (
     ERROR,
     FIT,
@@ -60,6 +60,7 @@ def test_the_default_job_ends_at_the_optimum_of_all_rows(real, name):
 
 @pytest.mark.parametrize("name", slow_except(list(ROUGH_JOBS), "heavy tails", "threshold"))
 def test_a_rough_cost_is_searched_on_as_many_rows_as_it_needs(real, name):
+    skip_repeat_if_sanitized(name in ("change point", "nearly tied groups"))
     optimum = ROUGH_JOBS[name](real)
     for seed in (1, 2):
         assert real.run(swarm__seed=seed)["best"]["cost"] == pytest.approx(optimum, rel=1e-9)
@@ -67,6 +68,7 @@ def test_a_rough_cost_is_searched_on_as_many_rows_as_it_needs(real, name):
 
 @pytest.mark.slow
 def test_a_tiny_group_gets_its_own_optimum_from_any_sample(project):
+    skip_repeat_if_sanitized()  # the default job's test has another seed of it
     optimum = JOBS["tiny group"](project)
     costs = [project.run(swarm__seed=seed)["best"]["cost"] for seed in range(2, 8)]
     assert costs == pytest.approx([optimum] * 6, rel=1e-9)
