@@ -60,8 +60,13 @@ def other_columns(key: str, frame: Any, names: list[str], has_unit: bool) -> dic
     return columns
 
 
-def sources_of(key: str, value: Any, has_unit: bool = False) -> Mapping[str, Any]:
-    """The sources by name. Columns that no job could read are left out, as they are of a file."""
+def sources_of(
+    key: str, value: Any, has_unit: bool = False, by: object = None
+) -> Mapping[str, Any]:
+    """The sources by name. Columns that no job could read are left out, as they are of a file.
+
+    `by` is the job's `each.by`, whose column is kept whatever its precision.
+    """
     if isinstance(value, Mapping):
         return value
     if hasattr(value, "columns") and hasattr(value, "dtypes"):
@@ -86,7 +91,7 @@ def sources_of(key: str, value: Any, has_unit: bool = False) -> Mapping[str, Any
     # Numbers that are kept as objects or categories must not double a single-precision job.
     widths = {str(typed[name]) for name in numeric}
     if widths & {"float16", "float32", "complex64"} and not widths & {"float64", "complex128"}:
-        others = {name: one for name, one in others.items() if one.type_name != "float64"}
+        others = {n: one for n, one in others.items() if one.type_name != "float64" or n == by}
     if not numeric and not others:
         raise BadInput(f"{key} has no column of numbers whose name is an identifier")
     return {n: others.get(n) or value[n] for n in typed if n in numeric or n in others}

@@ -72,15 +72,18 @@ class Job:
         if source.get("time_unit") is not None:
             self.set(f"{key}.time_unit", source["time_unit"])
 
-    def add_sources(self, key: str, value: Any, options: Mapping[str, Any]) -> None:
-        """Adds to `rows` or `tables`. The `options` are for each source that they suit."""
+    def add_sources(
+        self, key: str, value: Any, options: Mapping[str, Any], by: object = None
+    ) -> None:
+        """Adds to `rows` or `tables`. The `options` are for each source that they suit, and `by`
+        is the job's `each.by`."""
         if is_whole_file(value) if key == "rows" else is_path(value):
             whole = with_options(value, options)
             is_bare = isinstance(whole, Mapping) and len(plain(key, whole)) == 1
             self.set(key, whole["file"] if is_bare else whole)
             given = [whole]
         else:
-            sources = sources_of(key, value, "time_unit" in options)
+            sources = sources_of(key, value, "time_unit" in options, by)
             if key == "rows" and not sources:
                 raise BadInput("rows names no source")
             given = [with_options(source, options) for source in sources.values()]
@@ -102,8 +105,10 @@ class Job:
         for key, value in keys.items():
             if key in others:
                 self.set(key, value)
-            elif key not in SOURCE_OPTIONS:
-                self.add_sources(key, value, options if key == "rows" else for_tables)
+            elif key == "rows":
+                self.add_sources(key, value, options, keys.get("each", {}).get("by"))
+            elif key == "tables":
+                self.add_sources(key, value, for_tables)
         # Text can only be read where a key names it, so the rest is never converted.
         words = set(re.findall(r"[A-Za-z_]\w*", " ".join(strings_in(others)), re.ASCII))
         for key, column in self.arrays.items():

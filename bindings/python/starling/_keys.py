@@ -3,7 +3,7 @@
 import numbers
 import os
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -18,7 +18,7 @@ SHORT_NAMES = {
     "maxiter": "stop.iterations",
     "maxfev": "stop.evaluations",
     "tol": "stop.tolerance",
-    **{name: f"output.{name}" for name in ("history", "report", "checkpoint", "resume")},
+    **{name: f"output.{name}" for name in ("history", "report", "checkpoint", "resume", "arrays")},
     **{
         name: f"cost.{name}"
         for name in (
@@ -69,6 +69,24 @@ def seed_of(seed: Any) -> object:
     if isinstance(seed, np.random.Generator | np.random.RandomState):
         seed = int.from_bytes(seed.bytes(4), "little")
     return str(seed) if isinstance(seed, int | np.integer) else seed
+
+
+def each_of(each: object) -> Keys:
+    """The key `each`, whose `of` may be given as one name."""
+    if not isinstance(each, Mapping):
+        raise BadInput(
+            f'each is {each!r:.100}; it must be a dict such as {{"by": "subject"}} or '
+            '{"axes": 2, "of": ["y"]}'
+        )
+    return {**each, "of": [each["of"]]} if isinstance(each.get("of"), str) else dict(each)
+
+
+def refuse_function_with_each() -> NoReturn:
+    raise BadInput(
+        "each cannot go with a cost that Python evaluates, since the devices search the problems "
+        'by themselves. Give an expression, such as "a*exp(-k*t) - y" with least_squares=True, or '
+        "a cost in C"
+    )
 
 
 def variable_of(name: str, bounds: Any) -> Keys:
@@ -185,6 +203,12 @@ def keys_of(cost: object, bounds: Any, options: Mapping[str, Any]) -> Keys:
     }
     for name in sorted(given, key=lambda name: name in SHORT_NAMES or "." in name):
         put(keys, SHORT_NAMES.get(name, name), given[name], name)
+    if "each" in keys:
+        if cost is None:
+            refuse_function_with_each()
+        keys["each"] = each_of(keys["each"])
+        if "tol" in given:
+            raise BadInput("tol cannot go with each. maxfev limits the search of each problem")
     if cost is None and isinstance(keys["cost"], Mapping) and keys["cost"].get("least_squares"):
         raise BadInput(
             "least_squares is not for a Python function. Leave it out and return the sum of the "

@@ -63,6 +63,17 @@ class Progress(Structure):
         ("stalled_iterations", c_int64),
         ("stop", c_char_p),
         ("is_partial", c_int),
+        ("problems", c_int64),
+    ]
+
+
+class NamedArray(Structure):
+    _fields_ = [
+        ("name", c_char_p),
+        ("type", c_char_p),
+        ("rank", c_int),
+        ("shape", POINTER(c_int64)),
+        ("data", c_void_p),
     ]
 
 
@@ -90,6 +101,7 @@ def library() -> ctypes.CDLL:
         os.sched_setaffinity(0, cores)
     loaded.starling_version.restype = loaded.starling_result_json.restype = c_char_p
     loaded.starling_result_cost.restype = c_double
+    loaded.starling_result_arrays.restype = POINTER(NamedArray)
     loaded.starling_asker_progress.restype = POINTER(Progress)
     return loaded
 

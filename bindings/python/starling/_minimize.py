@@ -14,7 +14,7 @@ from ._constraints import is_job_constraint, is_linear, listed
 from ._errors import BadInput
 from ._host_search import batch_cost_of, search_on_host
 from ._job import Job
-from ._keys import STALL_ITERATIONS, keys_of, lower_and_upper
+from ._keys import STALL_ITERATIONS, keys_of, lower_and_upper, refuse_function_with_each
 from ._library import attempt
 from ._problem import Problem
 from ._result import ProgressCallback, Result, take_result
@@ -60,6 +60,7 @@ def minimize(
     vectorized: bool = False,
     per_device: PerDevice = False,
     pool: "Pool | None" = None,
+    each: Mapping[str, Any] | None = None,
     disp: bool = False,
     **job_keys: Any,
 ) -> Result:
@@ -81,6 +82,9 @@ def minimize(
         per_device: The function is `cost(x, data, *args)`, and runs for each device with a point
             in each row of `x`. The value names the library whose arrays it gets.
         pool: Has the devices and data, as in `Pool.minimize`.
+        each: Makes the rows many independent problems: `{"by": "subject"}` has one for each group
+            of a column, and with `{"axes": 2, "of": ["y"]}` the first two axes of `y` count them.
+            The result then has arrays that are shaped like the problems.
         disp: Prints the result.
         **job_keys: A job's keys, such as `rows`, `where`, `missing`, `swarm` and `stop`; short
             names such as `maxiter`, `least_squares`, `checkpoint` and `report`; and `time_unit`,
@@ -96,7 +100,10 @@ def minimize(
     elif bounds_or_x0 is not None:
         x0 = start_within(bounds_or_x0, bounds)
     options = {name: value for name, value in job_keys.items() if name not in UNUSED_BY_A_SWARM}
-    keys = keys_of(None if callable(cost) else cost, bounds, {**options, "x0": x0, "seed": seed})
+    if callable(cost) and pool is not None and pool._has_each:
+        refuse_function_with_each()
+    options.update(x0=x0, seed=seed, each=each)
+    keys = keys_of(None if callable(cost) else cost, bounds, options)
     constraints = listed(constraints)
     stop = keys.get("stop")
     stall_limit = (

@@ -4,7 +4,7 @@ import contextlib
 import os
 import threading
 import weakref
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from ctypes import byref, c_int64, c_void_p
 from typing import Any
 
@@ -14,13 +14,13 @@ from numpy.typing import ArrayLike
 from ._arrays import SOURCE_OPTIONS, sources_of
 from ._errors import BadInput
 from ._job import Job
-from ._keys import keys_of
+from ._keys import each_of, keys_of
 from ._library import attempt, call, library, make
 from ._minimize import Cost, PerDevice, minimize
 from ._problem import Problem
 from ._result import Floats, ProgressCallback, Result, take_result
 
-POOL_KEYS = ("rows", "devices", "precision", "memory", *SOURCE_OPTIONS)
+POOL_KEYS = ("rows", "devices", "precision", "memory", "each", *SOURCE_OPTIONS)
 
 
 def close_pool(handle: c_void_p, _job: Job, busy: threading.Lock, process: int) -> None:
@@ -52,13 +52,16 @@ class Pool:
         memory: Any = None,
         where: str | None = None,
         missing: str | None = None,
+        each: Mapping[str, Any] | None = None,
         time_unit: str | None = None,
         first_line: int | None = None,
         last_line: int | None = None,
     ) -> None:
         has_unit = time_unit is not None
         self._tables = dict(sources_of("tables", tables, has_unit)) if tables is not None else {}
-        values = (rows, devices, precision, memory, time_unit, first_line, last_line)
+        self._has_each = each is not None
+        each = None if each is None else each_of(each)
+        values = (rows, devices, precision, memory, each, time_unit, first_line, last_line)
         given = dict(zip(POOL_KEYS, values, strict=True), where=where, missing=missing)
         given["tables"] = self._tables or None
         self._job = Job()

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ._each import FAILED, answers_of, arrays_of, count_of, summary_of
 from ._errors import NO_SOLUTION, error_of
 from ._library import Failure, Progress, call_for_json, library
 
@@ -33,17 +34,22 @@ class Result(dict[str, Any]):
     """A dict whose keys are also attributes, like `scipy.optimize.OptimizeResult`.
 
     One that a callback gets has only `x`, `fun`, `nit`, `nfev`, `constr_violation` and
-    `convergence`.
+    `convergence`. With `each` it also has `problems`, of which `nit` are done, and its `x` and
+    `fun` are NaN.
     """
 
     x: Floats
-    """The best point; NaN if no cost was finite."""
-    fun: float
+    """The best point; NaN if no cost was finite. With `each`, the problems' axes come first, and
+    it has the job's precision."""
+    fun: Any
+    """The cost, a float. With `each`, an array that is shaped like the problems."""
     nit: int
+    """The iterations, or with `each` the problems that are done."""
     nfev: int
     constr_violation: float
     success: bool
-    """Whether a stop rule ended the search, at a feasible point with a finite cost."""
+    """Whether a stop rule ended the search, at a feasible point with a finite cost. With `each`,
+    whether every problem that has rows was solved."""
     status: int
     """0 on success, 5 if there is no such point, 99 if the caller stopped the search."""
     message: str
@@ -51,6 +57,19 @@ class Result(dict[str, Any]):
     """`x` by name."""
     details: dict[str, Any]
     """The whole result, as `starling run --json` prints it."""
+
+    # Only with `each`. The arrays are shaped like the problems.
+    standard_errors: dict[str, Any]
+    """Those of `variables`, by name. It is empty unless the job is a fit."""
+    statuses: NDArray[np.uint8]
+    """How each problem ended, as an index into `status_names`."""
+    status_names: NDArray[np.str_]
+    solved: NDArray[np.bool_]
+    """Whether a problem has a point that keeps the constraints."""
+    groups: Any
+    """The number or text of each group of `each.by`; None with `each.axes`."""
+    arrays: dict[str, NDArray[Any]]
+    """All the answers under the names that they have in the file of `output.arrays`."""
 
     def __getattr__(self, name: str) -> Any:
         try:
@@ -65,9 +84,12 @@ class Result(dict[str, Any]):
         return [*self, "report"]
 
     def __repr__(self) -> str:
-        shown = [name for name in self if name != "details"]
-        width = max(map(len, shown), default=0)
-        return "\n".join(f"{name:>{width}}: {self[name]}" for name in shown)
+        lines = [(name, value) for name, value in self.items() if name != "details"]
+        if each := self.get("details", {}).get("each"):
+            totals = ("message", "success", "status", "nfev")
+            lines = [line for line in lines if line[0] in totals] + summary_of(each)
+        width = max((len(name) for name, _ in lines), default=0)
+        return "\n".join(f"{name:>{width}}: {value}" for name, value in lines)
 
     def report(self, path: str | os.PathLike[str]) -> None:
         """Draws the result as one HTML file."""
@@ -84,13 +106,16 @@ ProgressCallback = Callable[[Result], bool]
 def state_of(progress: Progress) -> Result:
     """The part of a result that a callback gets."""
     point, dimension = progress.best_point, progress.dimension
-    return Result(
+    state = Result(
         fun=progress.best_cost,
         x=np.array(point[:dimension]) if point else np.full(dimension, np.nan),
         nit=progress.iteration,
         nfev=progress.evaluations,
         constr_violation=progress.violation,
     )
+    if progress.problems:
+        state.update(fun=np.nan, constr_violation=np.nan, problems=progress.problems)
+    return state
 
 
 def result_of(details: dict[str, Any], failure: Failure, dimension: int, cost: float) -> Result:
@@ -113,6 +138,28 @@ def result_of(details: dict[str, Any], failure: Failure, dimension: int, cost: f
     )
 
 
+def each_result_of(details: dict[str, Any], failure: Failure, arrays: dict[str, Any]) -> Result:
+    each, stop = details["each"], details["stop"]
+    if failure.status:
+        status, message = failure.status, failure.message
+    elif left := count_of(each, "not_searched"):
+        reason = MESSAGES["seconds"] if stop == "seconds" else "The search was stopped."
+        status, message = STOPPED, f"{reason} Not searched: {left} of {each['count']} problems."
+    elif failed := count_of(each, *FAILED):
+        status, message = NO_SOLUTION, f"No solution for {failed} of {each['count']} problems."
+    else:
+        status, message = 0, "Every problem that has rows was solved."
+    return Result(
+        message=message,
+        success=not status,
+        status=status,
+        **answers_of(each, arrays),
+        nit=details["iterations"],
+        nfev=details["evaluations"],
+        details=details,
+    )
+
+
 def take_result(handle: ctypes.c_void_p, failure: Failure) -> Result:
     """Converts and frees a starling_result, or NULL. Raises any failure but NO_SOLUTION."""
     result = None
@@ -120,9 +167,15 @@ def take_result(handle: ctypes.c_void_p, failure: Failure) -> Result:
         own, dimension = library(), ctypes.c_int64()
         own.starling_result_point(handle, ctypes.byref(dimension))
         text, cost = own.starling_result_json(handle), own.starling_result_cost(handle)
-        own.starling_result_free(handle)
-        result = result_of(
-            json.loads(text.decode(errors="replace")), failure, dimension.value, cost
+        try:
+            arrays = arrays_of(handle)
+        finally:
+            own.starling_result_free(handle)
+        details = json.loads(text.decode(errors="replace"))
+        result = (
+            each_result_of(details, failure, arrays)
+            if arrays
+            else result_of(details, failure, dimension.value, cost)
         )
     if result is not None and failure.status in (0, NO_SOLUTION):
         return result

@@ -33,6 +33,7 @@ def progress_callback_of(callback: Function, stall_limit: Any) -> ProgressCallba
     """Follows SciPy in what a callback gets, and in how it stops the search.
 
     `convergence` is the share of `stall_limit` iterations for which the best cost has not changed.
+    With `each` it is the share of the problems that are done.
     """
     signature = signature_of(callback)
     names = list(signature.parameters) if signature else []
@@ -55,7 +56,8 @@ def progress_callback_of(callback: Function, stall_limit: Any) -> ProgressCallba
         nonlocal best, since
         if best != (state.fun, state.constr_violation):
             best, since = (state.fun, state.constr_violation), state.nit
-        state.convergence = min((state.nit - since) / stall_limit, 1.0)
+        stalled = min((state.nit - since) / stall_limit, 1.0)
+        state.convergence = state.nit / state.problems if "problems" in state else stalled
         try:
             answer = call(state)
         except StopIteration:
