@@ -11,6 +11,12 @@ function [x, fval, exitflag, output, points] = starling_particleswarm(varargin)
 %   Pairs of KEY, VALUE may follow OPTIONS or PROBLEM: 'pool' with a STARLING_POOL, and job keys
 %   such as 'rows', 'constants', 'cost.least_squares', 'devices' or 'swarm.algorithm'.
 %
+%   The key 'each' makes the rows many independent problems: struct('by', 'subject') has one for
+%   each group of a column, and with struct('axes', 2, 'of', 'y') the first two axes of y count
+%   them. FVAL is then shaped like the problems, and X has a further axis for the variables.
+%   OUTPUT.each has standard_errors, status, status_names, solved, evaluations and groups. EXITFLAG
+%   is 1 once every problem was searched.
+%
 %   EXITFLAG   1  the best cost has stalled    -2  the bounds contradict each other
 %              0  MaxIterations                -3  ObjectiveLimit
 %             -1  an output function           -4  MaxStallTime
@@ -29,12 +35,18 @@ function [x, fval, exitflag, output, points] = starling_particleswarm(varargin)
         setup = plan_search(setup, nargout > 4);
         if setup.needs_swarm
             [found, points] = search_in_interpreter(setup);
+        elseif setup.has_each
+            found = search_each(setup);
+            [output.result, output.each] = deal(found.result, found.each);
         else
             found = search_in_library(setup);
             output.result = found.result;
         end
         [x, fval] = deal(found.x, found.cost);
         [exitflag, output.message] = exit_flag(found.stop);
+        if setup.has_each
+            output.message = [output.message ' ' count_statuses(found.result.each)];
+        end
         output.iterations = found.iterations;
         output.funccount = found.funccount;
         if exitflag == 1 && ~isempty(setup.options.HybridFcn)
@@ -46,11 +58,18 @@ function [x, fval, exitflag, output, points] = starling_particleswarm(varargin)
     end
 end
 
+function text = count_statuses(each)
+    counts = [struct2cell(each.statuses), fieldnames(each.statuses)].';
+    listed = sprintf(', %d %s', counts{:, [counts{1, :}] > 0});
+    text = sprintf('Statuses: %s.', listed(3:end));
+end
+
 function [flag, message] = exit_flag(stop)
     endings = {
         'stall_iterations', 1, ...
             'the best cost changed by less than FunctionTolerance in MaxStallIterations iterations'
         'settled', 1, 'the best cost has settled'
+        'finished', 1, 'every problem was searched'
         'iterations', 0, 'it reached MaxIterations'
         'evaluations', 0, 'it reached stop.evaluations'
         'interrupted', -1, 'an output or plot function stopped it'

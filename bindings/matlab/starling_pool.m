@@ -1,8 +1,9 @@
 classdef starling_pool < handle
 %STARLING_POOL Devices, and the arrays that stay on them between searches.
 %   POOL = STARLING_POOL(KEY, VALUE, ...) takes the job keys rows, tables, constants, precision,
-%   devices, memory, where and missing, and time_unit, first_line and last_line for its sources. An
-%   array of the workspace may stand wherever a job names a file, and a table for all the rows:
+%   devices, memory, where, missing and each, and time_unit, first_line and last_line for its
+%   sources. An array of the workspace may stand wherever a job names a file, and a table for all
+%   the rows:
 %
 %     pool = starling_pool('rows', struct('t', t, 'y', y), 'memory.limit', '5GiB');
 %     x = starling_particleswarm('cost.c', 2, lb, ub, [], 'pool', pool);
@@ -24,7 +25,7 @@ classdef starling_pool < handle
 
     methods
         function self = starling_pool(varargin)
-            keys = read_keys(varargin);
+            keys = each_keys(read_keys(varargin));
             refuse_keys(keys, ~is_pool_key(keys) & ~key_is(keys, 'constants|where|missing'), ...
                         'is not a key of a pool; give it to starling_particleswarm');
             % The default devices depend on the size of the swarm, which is not known yet. A large

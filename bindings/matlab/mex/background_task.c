@@ -32,6 +32,11 @@ int task_progress(const starling_progress *progress, void *context)
     BackgroundTask *task = context;
     if (!progress->notice) {
         task->has_notified = false;
+        if (progress->problems) {
+            task->problems = progress->problems;
+            task->evaluations = progress->evaluations;
+            task->problems_done = progress->iteration; /* last, as the interpreter waits for it */
+        }
     } else if (!progress->is_loading && !task->has_notified && !task->has_notice) {
         snprintf(task->notice, sizeof task->notice, "%s", progress->notice);
         task->has_notice = task->has_notified = true;

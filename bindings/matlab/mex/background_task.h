@@ -21,6 +21,8 @@ typedef struct BackgroundTask {
     atomic_bool has_notice;
     char notice[512];
     bool has_notified; /* since the latest iteration */
+    /* With `each`, from the latest progress; otherwise 0. */
+    _Atomic int64_t problems, problems_done, evaluations;
     int status;
     starling_error error;
 } BackgroundTask;
@@ -28,7 +30,8 @@ typedef struct BackgroundTask {
 int task_start(BackgroundTask *task, TaskFunction function, void *context, starling_error *error);
 
 /* The progress function to give to the library, with the task as its context. It keeps the first
- * notice of each iteration, since a wait repeats its own, and passes on a request to stop. */
+ * notice of each iteration, since a wait repeats its own, and the counts of `each`. It passes on a
+ * request to stop. */
 int task_progress(const starling_progress *progress, void *context);
 
 /* Waits a tenth of a second at most, and says whether the task has ended. */

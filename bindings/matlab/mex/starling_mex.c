@@ -98,13 +98,13 @@ static int do_result(Call *call)
 /* ---- Pools ---- */
 
 /* Takes a new handle, the settings to apply before and after lending, and then for each array to
- * lend its key, its type and the array twice, as job_lend needs them. */
+ * lend its key, its type, its least rank and the array twice, as job_lend needs them. */
 static int do_pool(Call *call)
 {
     Handle *own = call->handle;
     TRY(job_apply(own->job, call->arguments[1], call->error));
-    for (const mxArray **at = call->arguments + 3; at + 3 < call->arguments + call->count; at += 4)
-        TRY(job_lend(own, at[0], at[1], at[2], at[3], call->error));
+    for (const mxArray **at = call->arguments + 3; at + 4 < call->arguments + call->count; at += 5)
+        TRY(job_lend(own, at[0], at[1], (int)mxGetScalar(at[2]), at[3], at[4], call->error));
     TRY(job_apply(own->job, call->arguments[2], call->error));
     TRY(starling_pool_open(own->job, &own->pool, call->error));
     starling_pool_watch(own->pool, task_progress, &own->task);
@@ -217,6 +217,25 @@ static int do_wait(Call *call)
     return 0;
 }
 
+/* Takes a problem with `each`, and gives how far its latest search has come. */
+static int do_progress(Call *call)
+{
+    const Handle *own = handle_find(number_at(call, 0));
+    if (!own || !own->owner)
+        return BAD_INPUT(call->error, "the pool was deleted");
+    call->value = each_progress_struct(&own->owner->task);
+    return 0;
+}
+
+/* Tells a problem's search to stop, if it still runs. `wait` then gives its result so far. */
+static int do_stop(Call *call)
+{
+    const Handle *own = handle_find(number_at(call, 0));
+    if (own && own->owner && own->owner->task.context == own)
+        own->owner->task.must_stop = true;
+    return 0;
+}
+
 /* ---- The entry point ---- */
 
 /* A letter for each argument: n is a number, m a real matrix, c a cell array and s a struct. A
@@ -238,7 +257,9 @@ static const struct {
                 {"compile", "NPc", do_compile},
                 {"search", "Qcs", do_search},
                 {"evaluate", "Qm", do_evaluate},
-                {"wait", "n", do_wait}};
+                {"wait", "n", do_wait},
+                {"progress", "n", do_progress},
+                {"stop", "n", do_stop}};
 
 static bool has_type(const mxArray *value, char letter)
 {

@@ -76,8 +76,8 @@ static int keep_copy(Handle *pool, const void **data, size_t bytes, starling_err
 }
 
 /* Row and column vectors both have one axis, as they have in a .mat file. */
-int job_lend(Handle *pool, const mxArray *key, const mxArray *type, const mxArray *array,
-             const mxArray *again, starling_error *error)
+int job_lend(Handle *pool, const mxArray *key, const mxArray *type, int least_rank,
+             const mxArray *array, const mxArray *again, starling_error *error)
 {
     int64_t shape[MOST_AXES], strides[MOST_AXES];
     starling_loan loan = {.type = type_of(array),
@@ -98,13 +98,17 @@ int job_lend(Handle *pool, const mxArray *key, const mxArray *type, const mxArra
     if (*loan.type == 'S') {
         bytes = (int64_t)*lengths++;
         loan.rank = 1;
-    } else if (loan.rank == 2 && (lengths[0] == 1 || lengths[1] == 1)) {
+    } else if (!least_rank && loan.rank == 2 && (lengths[0] == 1 || lengths[1] == 1)) {
         lengths += lengths[0] == 1;
         loan.rank = 1;
     }
     for (int axis = 0; axis < loan.rank; axis++) {
         strides[axis] = bytes;
         bytes *= shape[axis] = (int64_t)lengths[axis];
+    }
+    for (; *loan.type != 'S' && loan.rank < least_rank && loan.rank < MOST_AXES; loan.rank++) {
+        strides[loan.rank] = bytes;
+        shape[loan.rank] = 1;
     }
     loan.data = mxGetData(array);
     if (bytes < FEWEST_BORROWED_BYTES || loan.data != mxGetData(again))
@@ -143,14 +147,62 @@ mxArray *progress_struct(const starling_progress *progress)
     return value;
 }
 
+mxArray *each_progress_struct(const BackgroundTask *task)
+{
+    const char *fields[] = {"iteration", "problems", "funccount"};
+    mxArray *value = mxCreateStructMatrix(1, 1, 3, fields);
+    mxSetField(value, 0, "iteration", mxCreateDoubleScalar((double)task->problems_done));
+    mxSetField(value, 0, "problems", mxCreateDoubleScalar((double)task->problems));
+    mxSetField(value, 0, "funccount", mxCreateDoubleScalar((double)task->evaluations));
+    return value;
+}
+
+/* A column of the array's elements. Text gives a cell array. */
+static mxArray *elements_of(const starling_named_array *array)
+{
+    static const struct {
+        const char *name;
+        mxClassID class;
+    } CLASSES[] = {{"float32", mxSINGLE_CLASS}, {"float64", mxDOUBLE_CLASS},
+                   {"int64", mxINT64_CLASS},    {"uint64", mxUINT64_CLASS},
+                   {"uint32", mxUINT32_CLASS},  {"uint8", mxUINT8_CLASS}};
+    int64_t count = 1;
+    for (int axis = 0; axis < array->rank; axis++)
+        count *= array->shape[axis];
+    for (size_t i = 0; i < sizeof CLASSES / sizeof *CLASSES; i++) {
+        if (strcmp(array->type, CLASSES[i].name) != 0)
+            continue;
+        mxArray *numbers = mxCreateNumericMatrix((mwSize)count, 1, CLASSES[i].class, mxREAL);
+        memcpy(mxGetData(numbers), array->data, (size_t)count * mxGetElementSize(numbers));
+        return numbers;
+    }
+    mxArray *texts = mxCreateCellMatrix((mwSize)count, 1);
+    for (int64_t i = 0; strcmp(array->type, "text") == 0 && i < count; i++)
+        mxSetCell(texts, (mwIndex)i, mxCreateString(((const char *const *)array->data)[i]));
+    return texts;
+}
+
+static mxArray *arrays_of(const starling_result *result)
+{
+    int count = 0;
+    const starling_named_array *arrays = starling_result_arrays(result, &count);
+    mxArray *cell = mxCreateCellMatrix(2, (mwSize)count);
+    for (int i = 0; i < count; i++) {
+        mxSetCell(cell, 2 * (mwIndex)i, mxCreateString(arrays[i].name));
+        mxSetCell(cell, 2 * (mwIndex)i + 1, elements_of(&arrays[i]));
+    }
+    return cell;
+}
+
 mxArray *result_struct(const starling_result *result)
 {
-    const char *fields[] = {"x", "cost", "json"};
+    const char *fields[] = {"x", "cost", "json", "arrays"};
     int64_t dimension = 0;
     const double *point = starling_result_point(result, &dimension);
-    mxArray *value = mxCreateStructMatrix(1, 1, 3, fields);
+    mxArray *value = mxCreateStructMatrix(1, 1, 4, fields);
     mxSetField(value, 0, "x", matrix_of(point, 1, point ? dimension : 0));
     mxSetField(value, 0, "cost", mxCreateDoubleScalar(starling_result_cost(result)));
     mxSetField(value, 0, "json", mxCreateString(starling_result_json(result)));
+    mxSetField(value, 0, "arrays", arrays_of(result));
     return value;
 }

@@ -4,8 +4,14 @@ function setup = plan_search(setup, wants_points)
 %   limits       the options, as far as the library is to stop by them
 %   starts       the first points, from initial_points
 %   problem      the compiled cost, or []
+    if setup.has_each
+        [setup, keys] = plan_each(setup, wants_points);
+        reason = '';
+    else
+        keys = {'swarm.algorithm', 'matlab'};
+        reason = why_swarm_is_needed(setup, wants_points);
+    end
     options = setup.options;
-    reason = why_swarm_is_needed(setup, wants_points);
     setup.needs_swarm = ~isempty(reason);
     check_keys(setup, reason);
     warn_of_options(setup);
@@ -14,9 +20,9 @@ function setup = plan_search(setup, wants_points)
     end
 
     % The seed comes from the interpreter's generator, so that rng repeats a search.
-    keys = {'swarm.algorithm', 'matlab'; 'swarm.seed', floor(rand() * 2^48)};
+    keys(end + 1, :) = {'swarm.seed', floor(rand() * 2^48)};
     if isequal(setup.keys(key_is(setup.keys, 'output\.resume'), 2), {true})
-        keys(2, :) = [];  % the checkpoint has the seed
+        keys(end, :) = [];  % the checkpoint has the seed
     end
     algorithm = [keys(1, 2); setup.keys(strcmp(setup.keys(:, 1), 'swarm.algorithm'), 2)];
     limits = {'MaxIterations', 'MaxStallIterations', 'FunctionTolerance'};

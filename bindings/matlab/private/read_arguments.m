@@ -1,6 +1,7 @@
 function setup = read_arguments(given)
 % Checks the arguments of starling_particleswarm. `setup` has fun (empty unless it is a function),
-% nvars, lb, ub, options, given (the names of the options that are set), is_shown, keys and pool.
+% nvars, lb, ub, options, given (the names of the options that are set), is_shown, keys, pool and
+% has_each.
     if ~isempty(given) && isstruct(given{1}) && (isscalar(given) || isfield(given{1}, 'objective'))
         given = [read_problem(given{1}), given(2:end)];
     elseif numel(given) < 2
@@ -17,13 +18,14 @@ function setup = read_arguments(given)
     [setup.options, setup.given] = read_options(given{5}, setup.nvars);
     setup.is_shown = ~any(strcmp(setup.options.Display, {'off', 'none'}));
 
-    setup.keys = read_keys(given(6:end));
+    setup.keys = each_keys(read_keys(given(6:end)));
     is_pool = strcmp(setup.keys(:, 1), 'pool');
     setup.pool = setup.keys(is_pool, 2);
     setup.keys(is_pool, :) = [];
     if numel(setup.pool) > 1 || ~all(cellfun(@(pool) isa(pool, 'starling_pool'), setup.pool))
         bad_input('''pool'' has %s; it must be one starling_pool', describe(setup.pool{1}));
     end
+    setup.has_each = any(key_is(setup.keys, 'each')) || any(cellfun(@has_each, setup.pool));
     if ischar(fun) && isvarname(fun) && is_defined(fun)
         fun = str2func(fun);
     end
@@ -33,6 +35,10 @@ function setup = read_arguments(given)
     else
         setup.keys = [cost_keys(fun); setup.keys];
     end
+end
+
+function answer = has_each(pool)
+    answer = ~isempty(pool.native) && pool.native.has_each;
 end
 
 function given = read_problem(problem)

@@ -26,7 +26,7 @@ function [found, swarm] = search_in_interpreter(setup)
         swarm = struct('X', points, 'Fval', costs);
         if ~isempty(callbacks)
             values = optim_values(progress, iteration, funccount, swarm);
-            must_stop = call_each(callbacks, values, states{1 + (iteration > 0)});
+            must_stop = call_all(callbacks, values, states{1 + (iteration > 0)});
         end
         wider = grow_box(setup, box, progress.bestx);
         if ~must_stop && isempty(progress.stop) && any(wider(:) ~= box(:))
@@ -43,7 +43,7 @@ function [found, swarm] = search_in_interpreter(setup)
     if must_stop
         found.stop = 'interrupted';
     end
-    call_each(callbacks, optim_values(progress, iteration, funccount, swarm), 'done');
+    call_all(callbacks, optim_values(progress, iteration, funccount, swarm), 'done');
 end
 
 function asker = open_asker(setup, box, keys)
@@ -80,18 +80,6 @@ function values = optim_values(progress, iteration, funccount, swarm)
                     'meanfval', mean(swarm.Fval(~isnan(swarm.Fval))), ...
                     'stalliterations', progress.stalliterations, ...
                     'swarm', swarm.X, 'swarmfvals', swarm.Fval);
-end
-
-function must_stop = call_each(callbacks, values, state)
-    must_stop = false;
-    for fun = callbacks
-        stop = fun{1}(values, state);
-        if ~(islogical(stop) || isnumeric(stop)) || numel(stop) > 1
-            bad_input('an OutputFcn or PlotFcn gave %s; it must give true or false', ...
-                      describe(stop));
-        end
-        must_stop = must_stop || any(stop);
-    end
 end
 
 function [box, starts] = first_box(setup)

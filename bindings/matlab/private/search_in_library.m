@@ -11,10 +11,5 @@ function found = search_in_library(setup)
     result.best.cost = found.cost;
     [found.result, found.stop] = deal(result, result.stop);
     [found.iterations, found.funccount] = deal(result.iterations, result.evaluations);
-    for line = reshape(result.warnings, 1, [])
-        % As for particleswarm, a point on a bound is no cause to warn. The result still says so.
-        if isempty(strfind(line{1}, ' ended on a bound.'))
-            warning('starling:library', '%s', line{1});
-        end
-    end
+    raise_warnings(result);
 end
