@@ -1,6 +1,7 @@
 /* Draws a result that is in memory or in a file, after sampling its fit if the run did not. */
 #include "base/file.h"
 #include "base/unicode.h"
+#include "job/result/each/fits.h"
 #include "job/result/fit_plot/plot.h"
 #include "report/page.h"
 
@@ -13,6 +14,7 @@ static int draw(cJSON *root, const char *folder, const char *path, starling_erro
 {
     TRY(report_check_target(path, error));
     fit_complete(root, folder);
+    each_complete_fits(root, folder);
     return json_is_whole(root) ? report_write_page(root, path, error) : NO_MEMORY(error);
 }
 
@@ -57,10 +59,13 @@ static int describe(const cJSON *result, const char *path, char **json, starling
     json_add_text(root, "report", path);
     cJSON *warnings = json_add_list(root, "warnings");
     Text warning = {0};
-    if (json_string(result, "fit.missing")) {
+    if (json_string(result, "each.fits.missing"))
+        text_format(&warning, "the fits are not drawn: %s",
+                    json_string(result, "each.fits.missing"));
+    else if (json_string(result, "fit.missing"))
         text_format(&warning, "the fit is not drawn: %s", json_string(result, "fit.missing"));
+    if (warning.length || warning.failed)
         json_add(warnings, NULL, warning.failed ? NULL : cJSON_CreateString(warning.data));
-    }
     text_free(&warning);
     return json_finish(root, json, error);
 }

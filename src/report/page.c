@@ -49,14 +49,20 @@ static void add_json(Text *page, const char *json)
 }
 
 /* A page gets sent to other people, so the job and its folder are left out. */
+static void forget_job(cJSON *fit)
+{
+    cJSON_DeleteItemFromObjectCaseSensitive(fit, "folder");
+    cJSON_DeleteItemFromObjectCaseSensitive(fit, "job");
+}
+
 int report_write_page(const cJSON *root, const char *path, starling_error *error)
 {
     cJSON *copy = cJSON_CreateObject();
     for (const cJSON *field = root->child; field; field = field->next)
         json_add_copy(copy, field->string, field);
-    cJSON *fit = cJSON_GetObjectItemCaseSensitive(copy, "fit");
-    cJSON_DeleteItemFromObjectCaseSensitive(fit, "folder");
-    cJSON_DeleteItemFromObjectCaseSensitive(fit, "job");
+    forget_job(cJSON_GetObjectItemCaseSensitive(copy, "fit"));
+    forget_job(
+        cJSON_GetObjectItemCaseSensitive(cJSON_GetObjectItemCaseSensitive(copy, "each"), "fits"));
     char *json = NULL;
     TRY(json_finish(copy, &json, error));
     Text page = {0};

@@ -2,6 +2,7 @@
 #include "report/page.h"
 
 #include "model/result_format.h"
+#include "tasks/each/launch.h"
 
 #include <math.h>
 #include <string.h>
@@ -50,7 +51,7 @@ static const FieldRule SHARED[] = {
     {0}};
 
 static const FieldRule RUN[] = {
-    {"", "best rows runs trace fit", .kinds = OBJECT},
+    {"", "best rows runs trace fit each", .kinds = OBJECT},
     {"", "stop", .kinds = TEXT | REQUIRED},
     {"", "iterations evaluations", .kinds = NUMBER | REQUIRED},
     {"", "nonfinite size resumed_from", .kinds = NUMBER},
@@ -99,6 +100,58 @@ static const FieldRule SAMPLE[] = {{"fit", "columns", .kinds = OBJECT | REQUIRED
                                    {"fit.curve", "model", .kinds = LIST | REQUIRED},
                                    {"fit.curve.model", "*", .kinds = NUMBER_OR_NULL},
                                    {0}};
+
+static const FieldRule EACH[] = {
+    {"each", "count", .kinds = NUMBER | REQUIRED},
+    {"each", "shape plots", .kinds = LIST | REQUIRED},
+    {"each", "statuses cost variables", .kinds = OBJECT | REQUIRED},
+    {"each", "by arrays", .kinds = TEXT},
+    {"each", "problems", .kinds = LIST},
+    {"each", "map fits", .kinds = OBJECT},
+    {"each.shape", "*", .kinds = NUMBER},
+    {"each.statuses", "*", .kinds = NUMBER},
+    {"each.cost", "min median max", .kinds = NUMBER_OR_NULL | REQUIRED},
+    {"each.variables", "*", .kinds = OBJECT | LIST},
+    {"each.variables.*", "min median max", .kinds = NUMBER_OR_NULL | REQUIRED},
+    {"each.variables.*.*", "min median max", .kinds = NUMBER_OR_NULL | REQUIRED},
+    {"each.problems", "*", .kinds = OBJECT},
+    {"each.map", "axes steps shape statuses", .kinds = LIST | REQUIRED},
+    {"each.map", "origin", LIST | REQUIRED, "each.shape"},
+    {"each.map.axes", "*", .kinds = NUMBER},
+    {"each.map.steps", "*", .kinds = NUMBER},
+    {"each.map.shape", "*", .kinds = NUMBER},
+    {"each.map.origin", "*", .kinds = NUMBER},
+    {"each.map.statuses", "*", .kinds = NUMBER},
+    {"each.plots", "*", .kinds = OBJECT},
+    {"each.plots.*", "name", .kinds = TEXT | REQUIRED},
+    {"each.plots.*", "log", .kinds = FLAG},
+    {"each.plots.*", "below above", .kinds = NUMBER | REQUIRED},
+    {"each.plots.*", "edges counts", .kinds = LIST | REQUIRED},
+    {"each.plots.*", "map", LIST, "each.map.statuses"},
+    {"each.plots.*.edges", "*", .kinds = NUMBER},
+    {"each.plots.*.counts", "*", .kinds = NUMBER},
+    {"each.plots.*.map", "*", .kinds = NUMBER_OR_NULL},
+    {"each.fits", "missing folder", .kinds = TEXT},
+    {"each.fits", "job", .kinds = OBJECT},
+    {"each.fits", "problems", .kinds = LIST | REQUIRED},
+    {"each.fits.problems", "*", .kinds = OBJECT},
+    {"each.fits.problems.*", "rank", .kinds = TEXT | REQUIRED},
+    {"each.fits.problems.*", "rows", .kinds = NUMBER | REQUIRED},
+    {0}};
+
+/* For one problem, of `each.problems` or `each.fits.problems`. */
+static const FieldRule PROBLEM[] = {{"", "index", .kinds = NUMBER | REQUIRED},
+                                    {"", "group", .kinds = TEXT},
+                                    {"", "status", .kinds = TEXT | REQUIRED},
+                                    {"", "cost", .kinds = NUMBER_OR_NULL | REQUIRED},
+                                    {"", "variables", .kinds = OBJECT | REQUIRED},
+                                    {"", "standard_errors fit", .kinds = OBJECT},
+                                    {"variables", "*", .kinds = NUMBER_OR_NULL | LIST},
+                                    {"variables.*", "*", .kinds = NUMBER_OR_NULL},
+                                    {"standard_errors", "*", .kinds = NUMBER_OR_NULL | LIST},
+                                    {"standard_errors.*", "*", .kinds = NUMBER_OR_NULL},
+                                    {"fit", "rows", .kinds = LIST | REQUIRED},
+                                    {0}};
 
 static const FieldRule BENCH[] = {
     {"", "results", .kinds = LIST},
@@ -215,18 +268,111 @@ static int check_variables(const cJSON *root, starling_error *error)
                            cJSON_GetArraySize(point), dimension);
 }
 
+/* `parent` is a result, or one of its problems. */
+static int check_sample(const cJSON *parent, starling_error *error)
+{
+    if (!json_at(parent, "fit.rows"))
+        return 0;
+    TRY(check_all(parent, SAMPLE, error));
+    const char *measured = json_string(parent, "fit.measured");
+    return (!measured && !json_at(parent, "fit.model")) ||
+                   cJSON_GetObjectItemCaseSensitive(json_at(parent, "fit.columns"), measured)
+               ? 0
+               : BAD_INPUT(error, "fit.measured must name one of fit.columns");
+}
+
+static bool is_whole_within(double value, double least, double most)
+{
+    return value >= least && value <= most && value == floor(value);
+}
+
+/* Checks that the list at `path` has only whole numbers within these bounds, and `length` of them
+ * unless that is 0. */
+static int check_whole(const cJSON *root, const char *path, int length, double least, double most,
+                       starling_error *error)
+{
+    const cJSON *list = json_at(root, path);
+    if (length && cJSON_GetArraySize(list) != length)
+        return BAD_INPUT(error, "%s must have %d items", path, length);
+    for (const cJSON *item = list->child; item; item = item->next)
+        if (!is_whole_within(item->valuedouble, least, most))
+            return BAD_INPUT(error, "%s must have whole numbers from %.0f to %.0f", path, least,
+                             most);
+    return 0;
+}
+
+static double product_of(const cJSON *list)
+{
+    double product = 1;
+    for (const cJSON *item = list->child; item; item = item->next)
+        product *= item->valuedouble;
+    return product;
+}
+
+static int check_map(const cJSON *root, starling_error *error)
+{
+    const double count = json_number(root, "each.count", 0);
+    const int rank = cJSON_GetArraySize(json_at(root, "each.shape"));
+    TRY(check_whole(root, "each.map.axes", 2, 0, rank - 1, error));
+    TRY(check_whole(root, "each.map.steps", 2, 1, count, error));
+    TRY(check_whole(root, "each.map.shape", 2, 1, count, error));
+    TRY(check_whole(root, "each.map.origin", 0, 0, count - 1, error));
+    TRY(check_whole(root, "each.map.statuses", 0, 0, EACH_STATUSES - 1, error));
+    return product_of(json_at(root, "each.map.shape")) ==
+                   cJSON_GetArraySize(json_at(root, "each.map.statuses"))
+               ? 0
+               : BAD_INPUT(error, "each.map.statuses does not suit each.map.shape");
+}
+
+static int check_plots(const cJSON *root, starling_error *error)
+{
+    int index = 0;
+    for (const cJSON *plot = json_at(root, "each.plots")->child; plot; plot = plot->next, index++)
+        if (cJSON_GetArraySize(json_at(plot, "edges")) !=
+            cJSON_GetArraySize(json_at(plot, "counts")) + 1)
+            return BAD_INPUT(error, "each.plots[%d] must have one more edge than counts", index);
+    return 0;
+}
+
+static int check_problem(const cJSON *problem, double count, starling_error *error)
+{
+    TRY(check_all(problem, PROBLEM, error));
+    return is_whole_within(json_number(problem, "index", -1), 0, count - 1)
+               ? check_sample(problem, error)
+               : BAD_INPUT(error, "index is not that of a problem");
+}
+
+static int check_problems(const cJSON *root, const char *path, starling_error *error)
+{
+    const cJSON *list = json_at(root, path);
+    int index = 0;
+    for (const cJSON *item = list ? list->child : NULL; item; item = item->next, index++)
+        if (check_problem(item, json_number(root, "each.count", 0), error))
+            return error_prefix(error, "%s[%d].", path, index);
+    return 0;
+}
+
+static int check_each(const cJSON *root, starling_error *error)
+{
+    TRY(check_all(root, EACH, error));
+    const double count = json_number(root, "each.count", 0);
+    TRY(check_whole(root, "each.shape", 0, 1, count, error));
+    if (product_of(json_at(root, "each.shape")) != count)
+        return BAD_INPUT(error, "each.count does not suit each.shape");
+    if (json_at(root, "each.map"))
+        TRY(check_map(root, error));
+    TRY(check_plots(root, error));
+    TRY(check_problems(root, "each.problems", error));
+    return check_problems(root, "each.fits.problems", error);
+}
+
 static int check_run(const cJSON *root, starling_error *error)
 {
     TRY(check_all(root, RUN, error));
     TRY(check_variables(root, error));
-    if (!json_at(root, "fit.rows"))
-        return 0;
-    TRY(check_all(root, SAMPLE, error));
-    const char *measured = json_string(root, "fit.measured");
-    return (!measured && !json_at(root, "fit.model")) ||
-                   cJSON_GetObjectItemCaseSensitive(json_at(root, "fit.columns"), measured)
-               ? 0
-               : BAD_INPUT(error, "fit.measured must name one of fit.columns");
+    if (json_at(root, "each"))
+        TRY(check_each(root, error));
+    return check_sample(root, error);
 }
 
 int report_validate(const cJSON *root, starling_error *error)

@@ -1,6 +1,7 @@
 /* The JSON of a search's result. */
 #include "job/result/result.h"
 
+#include "job/result/each/fits.h"
 #include "job/result/each/summary.h"
 #include "job/result/fields.h"
 #include "job/result/fit_plot/plot.h"
@@ -115,7 +116,10 @@ int result_describe(const Ending *ending, cJSON *root, bool *lacks_fit, starling
     const FitEffort effort = ending->failure                           ? FIT_LATER
                              : ending->options->outputs[OUTPUT_REPORT] ? FIT_NOW
                                                                        : FIT_IF_CHEAP;
-    *lacks_fit = cost->least_squares && outcome->best.cost < INFINITY &&
-                 fit_add(root, ending->job, ending->problem, outcome->point, effort, error);
+    if (cost->least_squares && ending->arrays)
+        *lacks_fit = each_add_fits(ending, root, effort, error);
+    else
+        *lacks_fit = cost->least_squares && outcome->best.cost < INFINITY &&
+                     fit_add(root, ending->job, ending->problem, outcome->point, effort, error);
     return 0;
 }

@@ -1,8 +1,8 @@
 /* Charts, drawn again at every width so that their text keeps its size.
  *
  * A layer has a `kind` (a key of MARKS), a `name`, a `colour`, and the lists `x` and `y`. Whiskers
- * also have `to`, their other ends. A rule has one `y` and no `x`. With a `label` a layer is in the
- * legend, and with `tip(index)` it answers the pointer. */
+ * also have `to`, their other ends, and columns `edges`. A rule has one `y` and no `x`. With a
+ * `label` a layer is in the legend, and with `tip(index)` it answers the pointer. */
 
 const path = (commands) => svg("path", { d: commands.join("") });
 
@@ -38,6 +38,13 @@ const MARKS = {
     );
     const x = frame.x(0);
     return points.map((p) => svg("rect", { x, y: p.y - height / 2, width: p.x - x, height }));
+  },
+  columns(points, layer, frame) {
+    return points.map((p) => {
+      const room = frame.x(layer.edges[p.index + 1]) - frame.x(layer.edges[p.index]);
+      const [width, height] = [Math.max(room - 1, 2), Math.max(frame.y(0) - p.y, 0)];
+      return svg("rect", { x: p.x - width / 2, y: p.y, width, height });
+    });
   },
   rule: (points, layer, frame) => path([`M${frame.left},${frame.y(layer.y[0])}H${frame.right}`]),
 };
@@ -90,6 +97,13 @@ function axes(frame, title) {
   return [frame.xTicks.map(across), frame.yTicks.map(up), svg("text", middle, short)];
 }
 
+/* Puts a tip beside a point of a `box`, on the side that has more room. */
+function placeTip(tip, box, x, y) {
+  const side = x < box.width / 2 ? `left:${x + 10}px` : `right:${box.width - x + 10}px`;
+  const level = y < box.height / 2 ? `top:${y}px` : `bottom:${box.height - y}px`;
+  tip.style.cssText = `${side};${level}`;
+}
+
 function followPointer(plot, picture, drawn) {
   const targets = drawn.flatMap(({ layer, points }) => (layer.tip ? [{ layer, points }] : []));
   const [tip, halo] = [html("div.tip"), svg("circle.halo", { r: 6 })];
@@ -106,9 +120,7 @@ function followPointer(plot, picture, drawn) {
     const { x, y } = nearest;
     halo.setAttribute("transform", `translate(${x},${y})`);
     tip.textContent = nearest.layer.tip(nearest.index);
-    const side = x < box.width / 2 ? `left:${x + 10}px` : `right:${box.width - x + 10}px`;
-    const level = y < box.height / 2 ? `top:${y}px` : `bottom:${box.height - y}px`;
-    tip.style.cssText = `${side};${level}`;
+    placeTip(tip, box, x, y);
     picture.append(halo);
     plot.append(tip);
   };

@@ -1,3 +1,4 @@
 const stored = JSON.parse(document.getElementById("result").textContent);
 const credit = stored.version && html("footer", `Computed by Starling ${stored.version}.`);
-document.body.append(html("main", (stored.best ? runPage : benchPage)(stored), credit));
+const pageOf = !stored.best ? benchPage : stored.each ? eachPage : runPage;
+document.body.append(html("main", pageOf(stored), credit));

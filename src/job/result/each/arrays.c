@@ -97,3 +97,14 @@ int each_arrays_make(EachArrays *arrays, const Cost *cost, const EachOutcome *ou
         add_labels(arrays, groups);
     return allocations_status(&arrays->memory, error);
 }
+
+void each_read_point(const Cost *cost, const starling_named_array *lists, int64_t problem,
+                     double *values)
+{
+    for (int i = 0; i < cost->variable_count; i++) {
+        const Variable *variable = &cost->variables[i];
+        for (int element = 0; element < variable->count; element++)
+            values[variable->offset + element] =
+                each_array_value(&lists[i], problem * variable->count + element);
+    }
+}

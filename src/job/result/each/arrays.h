@@ -19,11 +19,22 @@ typedef struct EachArrays {
 int each_arrays_make(EachArrays *arrays, const Cost *cost, const EachOutcome *outcome,
                      starling_error *error);
 
+/* Writes one problem's `values`, by coordinate, from `lists`, which has an array for each variable.
+ */
+void each_read_point(const Cost *cost, const starling_named_array *lists, int64_t problem,
+                     double *values);
+
 /* An element of an array of float32 or float64. */
 static inline double each_array_value(const starling_named_array *array, int64_t index)
 {
     return strcmp(array->type, "float32") == 0 ? ((const float *)array->data)[index]
                                                : ((const double *)array->data)[index];
+}
+
+/* The costs, as an array like those of the list. */
+static inline starling_named_array each_cost_array(const EachArrays *arrays)
+{
+    return (starling_named_array){"cost", "float64", 1, &arrays->problems, arrays->costs};
 }
 
 /* Whether a problem with this status has a point that keeps the constraints. */

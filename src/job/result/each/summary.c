@@ -1,10 +1,9 @@
 #include "job/result/each/summary.h"
 
-#include "eval/select/quickselect.h"
+#include "job/result/each/plots.h"
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 const char *const EACH_STATUS_NAMES[EACH_STATUSES] = {
     "settled",        "undetermined", "unconfirmed", "infeasible",
@@ -24,48 +23,22 @@ static StatusCounts count_statuses(const EachArrays *arrays)
     return counts;
 }
 
-/* Integers in the order of the numbers. The map is its own inverse. */
-static int64_t ordered_bits(int64_t bits)
+/* Adds the least, the lower median and the greatest of one element of an array. */
+static void add_spread(cJSON *item, SolvedValues *solved, const starling_named_array *array,
+                       int element)
 {
-    return bits < 0 ? bits ^ INT64_MAX : bits;
+    solved_values_gather(solved, array, element);
+    json_add_number(item, "min", solved->least);
+    json_add_number(item, "median",
+                    solved->count ? solved_values_select(solved, (solved->count - 1) / 2) : NAN);
+    json_add_number(item, "max", solved->most);
 }
 
-/* Adds the least, the lower median and the greatest of one element of an array, over the problems
- * that were solved. `keys` has room for them. */
-static void add_spread(cJSON *item, const EachArrays *arrays, const starling_named_array *array,
-                       int element, int64_t *keys)
+static void add_spreads(cJSON *each, const Cost *cost, SolvedValues *solved)
 {
-    const int64_t length = shape_elements(array->rank, array->shape) / arrays->problems;
-    double least = NAN, median = NAN, most = NAN;
-    int64_t count = 0;
-    for (int64_t i = 0; i < arrays->problems; i++) {
-        const double value = each_array_value(array, i * length + element);
-        if (!each_is_solved(arrays->statuses[i]))
-            continue;
-        least = fmin(least, value);
-        most = fmax(most, value);
-        memcpy(&keys[count], &value, sizeof value);
-        keys[count] = ordered_bits(keys[count]);
-        count++;
-    }
-    if (count) {
-        select_highest(keys, count, count / 2 + 1);
-        const int64_t bits = ordered_bits(keys[count / 2]);
-        memcpy(&median, &bits, sizeof median);
-    }
-    json_add_number(item, "min", least);
-    json_add_number(item, "median", median);
-    json_add_number(item, "max", most);
-}
-
-static int add_spreads(cJSON *each, const Cost *cost, const EachArrays *arrays,
-                       starling_error *error)
-{
-    int64_t *keys = malloc((size_t)arrays->problems * sizeof *keys);
-    if (!keys)
-        return NO_MEMORY(error);
-    const starling_named_array costs = {"cost", "float64", 1, &arrays->problems, arrays->costs};
-    add_spread(json_add_object(each, "cost"), arrays, &costs, 0, keys);
+    const EachArrays *arrays = solved->arrays;
+    const starling_named_array costs = each_cost_array(arrays);
+    add_spread(json_add_object(each, "cost"), solved, &costs, 0);
     cJSON *variables = json_add_object(each, "variables");
     for (int i = 0; i < cost->variable_count; i++) {
         const Variable *variable = &cost->variables[i];
@@ -73,14 +46,12 @@ static int add_spreads(cJSON *each, const Cost *cost, const EachArrays *arrays,
         for (int element = 0; element < variable->count; element++)
             add_spread(variable->is_vector ? json_append_object(list)
                                            : json_add_object(variables, variable->name),
-                       arrays, &arrays->list[i], element, keys);
+                       solved, &arrays->list[i], element);
     }
-    free(keys);
-    return 0;
 }
 
 /* A group is text, since a JSON number cannot hold every integer. */
-void each_add_place(cJSON *item, const EachArrays *arrays, int64_t problem)
+static void add_place(cJSON *item, const EachArrays *arrays, int64_t problem)
 {
     const starling_named_array *labels = arrays->labels;
     json_add_number(item, "index", (double)problem);
@@ -104,26 +75,24 @@ static void add_by_variable(cJSON *parent, const char *key, const Cost *cost,
                             const starling_named_array *lists, int64_t problem)
 {
     double values[MOST_EACH_COORDINATES];
-    for (int i = 0; i < cost->variable_count; i++) {
-        const Variable *variable = &cost->variables[i];
-        for (int element = 0; element < variable->count; element++)
-            values[variable->offset + element] =
-                each_array_value(&lists[i], problem * variable->count + element);
-    }
+    each_read_point(cost, lists, problem, values);
     result_add_by_variable(parent, key, cost, values);
+}
+
+void each_describe_problem(cJSON *item, const Cost *cost, const EachArrays *arrays, int64_t problem)
+{
+    add_place(item, arrays, problem);
+    json_add_text(item, "status", EACH_STATUS_NAMES[arrays->statuses[problem]]);
+    json_add_number(item, "cost", arrays->costs[problem]);
+    add_by_variable(item, "variables", cost, arrays->list, problem);
+    if (arrays->errors)
+        add_by_variable(item, "standard_errors", cost, arrays->errors, problem);
 }
 
 static void add_problems(cJSON *list, const Cost *cost, const EachArrays *arrays)
 {
-    for (int64_t i = 0; i < arrays->problems; i++) {
-        cJSON *item = json_append_object(list);
-        each_add_place(item, arrays, i);
-        json_add_text(item, "status", EACH_STATUS_NAMES[arrays->statuses[i]]);
-        json_add_number(item, "cost", arrays->costs[i]);
-        add_by_variable(item, "variables", cost, arrays->list, i);
-        if (arrays->errors)
-            add_by_variable(item, "standard_errors", cost, arrays->errors, i);
-    }
+    for (int64_t i = 0; i < arrays->problems; i++)
+        each_describe_problem(json_append_object(list), cost, arrays, i);
 }
 
 int each_describe(const Ending *ending, cJSON *root, starling_error *error)
@@ -144,7 +113,12 @@ int each_describe(const Ending *ending, cJSON *root, starling_error *error)
         json_add_text(each, "arrays", ending->options->outputs[OUTPUT_ARRAYS]);
     if (groups->count <= MOST_LISTED_PROBLEMS)
         add_problems(json_add_list(each, "problems"), ending->cost, arrays);
-    return add_spreads(each, ending->cost, arrays, error);
+    SolvedValues solved;
+    TRY(solved_values_open(&solved, arrays, error));
+    add_spreads(each, ending->cost, &solved);
+    const int status = each_add_plots(each, ending->cost, groups, &solved, error);
+    solved_values_close(&solved);
+    return status;
 }
 
 static void warn_of_bounds(const Ending *ending, Text *warnings)

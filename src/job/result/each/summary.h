@@ -13,8 +13,9 @@ extern const char *const EACH_STATUS_NAMES[EACH_STATUSES];
 /* Adds `each` to `root`. */
 int each_describe(const Ending *ending, cJSON *root, starling_error *error);
 
-/* Adds to `item` the members that tell one problem: `index`, and its `group` if it has one. */
-void each_add_place(cJSON *item, const EachArrays *arrays, int64_t problem);
+/* Adds to `item` one problem's `index`, any `group`, and its status, cost and variables. */
+void each_describe_problem(cJSON *item, const Cost *cost, const EachArrays *arrays,
+                           int64_t problem);
 
 /* Appends a line for each kind of doubt or failure. */
 void each_warn(const Ending *ending, Text *warnings);

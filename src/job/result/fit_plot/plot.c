@@ -1,18 +1,19 @@
 #include "job/result/fit_plot/plot.h"
 
-#include "base/file.h"
 #include "job/result/fields.h"
 #include "job/result/fit_plot/model.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-enum { MOST_STORED_COLUMNS = 6, WIDEST_CHEAP_ROW = 1024 };
+enum { MOST_STORED_COLUMNS = 6 };
 
-/* How far two devices' roots of a sum of squares may differ, as a share of its size nearby. */
-static const double SAME_FIT[] = {[FLOAT64] = 1e-10, [FLOAT32] = 1e-4}, SAME_FAST_FIT = 1e-2;
-
-static const char ADVICE[] = "Set output.report to draw it during the run.";
+/* The fit of a result with one best point. */
+typedef struct BestFit {
+    cJSON *fit;
+    const cJSON *root;
+    const double *point; /* NULL if it is to be read from `root` */
+} BestFit;
 
 static void add_model(cJSON *fit, const Probe *probe, const Model *model)
 {
@@ -39,81 +40,37 @@ static void add_model(cJSON *fit, const Probe *probe, const Model *model)
     result_add_series(curve, "model", model->curve, CURVE_POINTS);
 }
 
-/* Adds nothing if it fails. */
-static int add_sample(cJSON *fit, Problem *problem, const double *point, starling_error *error)
+int fit_add_sample(cJSON *fit, Probe *probe, Range rows, const double *point, starling_error *error)
 {
+    TRY(probe_sample(probe, rows, error));
+    if (!probe->sample.count)
+        return BAD_INPUT(error, "no row is kept in this process's memory");
     Model *model = malloc(sizeof *model);
-    if (!model)
-        return NO_MEMORY(error);
-    Probe probe;
-    int status = probe_open(&probe, problem, error);
-    if (!status && !probe.sample.count)
-        status = BAD_INPUT(error, "no row is kept in this process's memory");
+    const int status = model ? model_find(probe, point, model, error) : NO_MEMORY(error);
     if (!status)
-        status = model_find(&probe, point, model, error);
-    if (!status)
-        add_model(fit, &probe, model);
-    probe_close(&probe);
+        add_model(fit, probe, model);
     free(model);
     return status;
 }
 
-/* Only what decides the residuals, and no code but a formula: a result may come from a stranger. */
-static void add_job(cJSON *job, const cJSON *keys, const char *precision)
+static int sample_all_rows(Problem *problem, void *context, starling_error *error)
 {
-    static const char *const KEYS[] = {"variables", "rows",  "tables",
-                                       "constants", "where", "missing"};
-    static const char *const COST_KEYS[] = {"expression", "file", "prepared", "fast_math"};
-    for (int i = 0; i < COUNT_OF(KEYS); i++)
-        json_add_copy(job, KEYS[i], json_at(keys, KEYS[i]));
-    cJSON *cost = json_add_object(job, "cost");
-    for (int i = 0; i < COUNT_OF(COST_KEYS); i++)
-        json_add_copy(cost, COST_KEYS[i], json_at(json_at(keys, "cost"), COST_KEYS[i]));
-    json_add_flag(cost, "least_squares", true);
-    json_add_text(job, "precision", precision);
-    json_add_text(job, "devices", "cpu");
-}
-
-/* `reason` is NULL if nothing was tried. */
-static void add_for_later(cJSON *fit, const starling_job *job, const JobCost *cost,
-                          Precision precision, const char *reason)
-{
-    const bool has_files = !job->arrays && !cost->cost.source && json_at(cost->root, "rows");
-    if (reason)
-        json_add_text(fit, "missing", reason);
-    if (!has_files)
-        return;
-    char *folder = path_resolve(*job->folder ? job->folder : ".");
-    json_add_text(fit, "folder", folder);
-    add_job(json_add_object(fit, "job"), cost->root, precision_name(precision));
-    free(folder);
-}
-
-static bool is_cheap(const Problem *problem)
-{
-    return problem->cost->expression && probe_needs_no_compiler(problem) &&
-           problem->layout->row_bytes <= WIDEST_CHEAP_ROW &&
-           !deployment_is_spread(&problem->deployment);
-}
-
-/* A missing compiler has the same status. */
-static bool is_out_of_memory(const starling_error *reason)
-{
-    starling_error plain;
-    return reason->status == NO_MEMORY(&plain) && strstr(reason->message, plain.message);
+    const BestFit *best = context;
+    const Range rows = {0, deployment_rows(&problem->deployment)};
+    Probe probe;
+    int status = probe_open(&probe, problem, error);
+    if (!status)
+        status = fit_add_sample(best->fit, &probe, rows, best->point, error);
+    probe_close(&probe);
+    return status;
 }
 
 int fit_add(cJSON *root, const starling_job *job, const starling_problem *problem,
             const double *point, FitEffort effort, starling_error *error)
 {
-    cJSON *fit = json_add_object(root, "fit");
-    starling_error reason = {0};
-    const bool tries = effort == FIT_NOW || (effort == FIT_IF_CHEAP && is_cheap(problem->problem));
-    if (tries && !add_sample(fit, problem->problem, point, &reason))
-        return 0;
-    add_for_later(fit, job, &problem->cost, problem->problem->layout->precision,
-                  tries ? reason.message : NULL);
-    return tries && is_out_of_memory(&reason) ? NO_MEMORY(error) : 0;
+    BestFit best = {json_add_object(root, "fit"), root, point};
+    return fit_sample_or_defer(best.fit, job, problem, effort, (FitSampler){sample_all_rows, &best},
+                               error);
 }
 
 /* `points` has the best point, and room for another. */
@@ -121,16 +78,11 @@ static int check_same_fit(const cJSON *root, Problem *problem, double *points,
                           starling_error *error)
 {
     const Cost *cost = problem->cost;
-    const Precision precision = problem->layout->precision;
     double costs[2];
-    TRY(check_point(cost, precision, points, error));
+    TRY(check_point(cost, problem->layout->precision, points, error));
     probe_nudge(cost, points, points + cost->dimension);
     TRY(problem_evaluate_values(problem, points, (Request){.count = 2, .costs = costs}, error));
-    const double then = json_number(root, "best.cost", NAN);
-    const double share =
-        cost->fast_math && precision == FLOAT32 ? SAME_FAST_FIT : SAME_FIT[precision];
-    const double size = sqrt(then) + (isfinite(costs[1]) ? sqrt(costs[1]) : 0);
-    if (fabs(sqrt(costs[0]) - sqrt(then)) <= share * size &&
+    if (fit_is_unchanged(problem, json_number(root, "best.cost", NAN), costs) &&
         (double)deployment_rows(&problem->deployment) == json_number(root, "rows.count", NAN))
         return 0;
     return BAD_INPUT(error,
@@ -139,10 +91,10 @@ static int check_same_fit(const cJSON *root, Problem *problem, double *points,
                      number_text(costs[0]).text, (long long)deployment_rows(&problem->deployment));
 }
 
-static int add_checked_sample(cJSON *fit, const cJSON *root, Problem *problem,
-                              starling_error *error)
+static int sample_if_unchanged(Problem *problem, void *context, starling_error *error)
 {
-    const cJSON *best = json_at(root, "best.x");
+    const BestFit *stored = context;
+    const cJSON *best = json_at(stored->root, "best.x");
     if (cJSON_GetArraySize(best) != problem->cost->dimension)
         return BAD_INPUT(error, "its job has other variables than the result");
     double *points = calloc(2, problem->cost->dimension * sizeof *points), *next = points;
@@ -150,46 +102,10 @@ static int add_checked_sample(cJSON *fit, const cJSON *root, Problem *problem,
         return NO_MEMORY(error);
     for (const cJSON *value = best->child; value; value = value->next)
         *next++ = value->valuedouble;
-    int status = check_same_fit(root, problem, points, error);
+    int status = check_same_fit(stored->root, problem, points, error);
     if (!status)
-        status = add_sample(fit, problem, points, error);
+        status = sample_all_rows(problem, &(BestFit){stored->fit, stored->root, points}, error);
     free(points);
-    return status;
-}
-
-static int add_from_files(cJSON *fit, const cJSON *root, const char *text, const char *folder,
-                          starling_error *error)
-{
-    starling_job *job = NULL;
-    starling_problem problem = {0};
-    int status = starling_job_parse(text, folder, &job, error);
-    if (!status)
-        status = job_check(job, error);
-    if (!status)
-        status = problem_open_with_pool(job, NULL, NULL, &problem, error);
-    if (!status)
-        status = add_checked_sample(fit, root, problem.problem, error);
-    problem_close_with_pool(&problem);
-    starling_job_free(job);
-    return status;
-}
-
-static int rebuild_fit(cJSON *fit, const cJSON *root, const cJSON *stored, const char *folder,
-                       starling_error *error)
-{
-    const char *precision = json_string(root, "precision");
-    if (!json_at(stored, "job") || !json_at(stored, "folder") || !precision)
-        return json_at(stored, "missing")
-                   ? BAD_INPUT(error, "%s", json_string(stored, "missing"))
-                   : BAD_INPUT(error, "the rows or the cost were not in files. %s", ADVICE);
-    cJSON *job = cJSON_CreateObject();
-    char *text = NULL;
-    add_job(job, json_at(stored, "job"), precision);
-    TRY(json_finish(job, &text, error));
-    int status = add_from_files(fit, root, text, json_string(stored, "folder"), error);
-    if (status && folder && !path_same_file(*folder ? folder : ".", json_string(stored, "folder")))
-        status = add_from_files(fit, root, text, folder, &(starling_error){0});
-    free(text);
     return status;
 }
 
@@ -198,9 +114,10 @@ void fit_complete(cJSON *root, const char *folder)
     if (!json_at(root, "fit") || json_at(root, "fit.rows"))
         return;
     cJSON *stored = cJSON_DetachItemFromObjectCaseSensitive(root, "fit");
-    cJSON *fit = json_add_object(root, "fit");
+    BestFit best = {json_add_object(root, "fit"), root, NULL};
     starling_error reason;
-    if (rebuild_fit(fit, root, stored, folder, &reason))
-        json_add_text(fit, "missing", reason.message);
+    if (fit_sample_from_files(stored, root, folder, (FitSampler){sample_if_unchanged, &best},
+                              &reason))
+        json_add_text(best.fit, "missing", reason.message);
     cJSON_Delete(stored);
 }

@@ -3,13 +3,13 @@
 #ifndef STARLING_JOB_RESULT_FIT_PLOT_PLOT_H
 #define STARLING_JOB_RESULT_FIT_PLOT_PLOT_H
 
-#include "job/problem.h"
+#include "job/result/fit_plot/deferral.h"
+#include "job/result/fit_plot/probe.h"
 
-typedef enum FitEffort {
-    FIT_LATER,    /* the devices may have failed */
-    FIT_IF_CHEAP, /* no compiler, and no code of the user's on rows that it has not seen */
-    FIT_NOW
-} FitEffort;
+/* Adds to the object `fit` a sample of `rows`, with their residuals and the model at `point`. Adds
+ * nothing if it fails. */
+int fit_add_sample(cJSON *fit, Probe *probe, Range rows, const double *point,
+                   starling_error *error);
 
 /* Adds `fit` to the result `root`, for the best `point`. If there can be no sample of the rows, the
  * reason is put in the fit. Only lack of memory is also returned as a failure. */

@@ -20,9 +20,16 @@ static const ActiveDevice *find_cpu(const Problem *problem)
     return NULL;
 }
 
+/* Whether the problem is set up for the search of `each`. Its rows are then in its Groups and on no
+ * device, and its code has no kernel that lists residuals. */
+static bool has_groups(const Problem *problem)
+{
+    return problem->each.groups.count > 0;
+}
+
 bool probe_needs_no_compiler(const Problem *problem)
 {
-    return find_cpu(problem) != NULL;
+    return find_cpu(problem) && !has_groups(problem);
 }
 
 int probe_allocate_rows(const Probe *probe, int count, HostRows *rows, starling_error *error)
@@ -59,30 +66,29 @@ static int holder_of(const Problem *problem, int64_t row)
 static int choose_rows(Probe *probe)
 {
     const Problem *problem = probe->problem;
-    const int64_t all = deployment_rows(&problem->deployment);
+    const int64_t all = probe->range.count;
     const int64_t wanted =
         smaller(smaller(all, PROBED_ROWS), 1 + SAMPLE_BYTES / (problem->layout->row_bytes + 1));
     int count = 0;
     for (int64_t i = 0; i < wanted; i++) {
         const int64_t first = all * i / wanted, length = all * (i + 1) / wanted - first;
         const int64_t row = first + (int64_t)(hash_step(hash_step(1, i), 0) % (uint64_t)length);
-        if (holder_of(problem, row) >= 0)
+        if (has_groups(problem) || holder_of(problem, probe->range.first + row) >= 0)
             probe->rows[count++] = (double)row;
     }
     probe->is_partial = count < wanted;
     return count;
 }
 
-/* Copies the sample's rows that a device has. The first device also gives the tables, if the probe
- * has code of its own. */
-static int fetch(ActiveDevice *active, void *context, starling_error *error)
+/* Copies the sample's rows that a device has. */
+static int fetch_rows(ActiveDevice *active, void *context, starling_error *error)
 {
     const Probe *probe = context;
     const Layout *layout = probe->problem->layout;
     Device *device = active->home->device;
     const int64_t held_end = shard_rows(&active->plan->shard).held_end;
     for (int i = 0; i < probe->sample.count; i++) {
-        const int64_t row = (int64_t)probe->rows[i];
+        const int64_t row = probe->range.first + (int64_t)probe->rows[i];
         for (int field = 0;
              holder_of(probe->problem, row) == active->index && field < layout->column_count;
              field++) {
@@ -95,7 +101,47 @@ static int fetch(ActiveDevice *active, void *context, starling_error *error)
                 memcpy(to, origin.host + row * bytes, (size_t)bytes);
         }
     }
-    for (int i = 0; !active->index && probe->library && i < layout->table_count; i++)
+    return device_wait(device, error);
+}
+
+/* Where a field of a group's `row` is. */
+static char *group_place(const Problem *problem, Range group, int field, int64_t row)
+{
+    const Groups *groups = &problem->each.groups;
+    return groups->columns[field] + ((groups->is_common[field] ? 0 : group.first) + row) *
+                                        problem->layout->column_bytes[field];
+}
+
+static void copy_group_rows(const Probe *probe)
+{
+    const Layout *layout = probe->problem->layout;
+    for (int field = 0; field < layout->column_count; field++) {
+        const size_t bytes = (size_t)layout->column_bytes[field];
+        for (int i = 0; i < probe->sample.count; i++)
+            memcpy(probe->sample.columns[field] + i * bytes,
+                   group_place(probe->problem, probe->range, field, (int64_t)probe->rows[i]),
+                   bytes);
+    }
+}
+
+int probe_sample(Probe *probe, Range rows, starling_error *error)
+{
+    probe->range = rows;
+    free(probe->sample.memory);
+    TRY(probe_allocate_rows(probe, choose_rows(probe), &probe->sample, error));
+    if (!has_groups(probe->problem))
+        return deployment_run(&probe->problem->deployment, fetch_rows, probe, error);
+    copy_group_rows(probe);
+    return 0;
+}
+
+/* The first device gives the tables to a probe that has code of its own. */
+static int fetch_tables(ActiveDevice *active, void *context, starling_error *error)
+{
+    const Probe *probe = context;
+    const Layout *layout = probe->problem->layout;
+    Device *device = active->home->device;
+    for (int i = 0; !active->index && i < layout->table_count; i++)
         TRY(device_copy(device, probe->tables[i], active->tables[i], layout->table_bytes[i],
                         error));
     return device_wait(device, error);
@@ -105,8 +151,14 @@ static int load_own_code(Probe *probe, starling_error *error)
 {
     const Layout *layout = probe->problem->layout;
     Text binary = {0};
-    int status = compile(&probe->problem->deployment.generated,
-                         (Target){.processor = PROCESSOR_CPU}, &binary, error);
+    /* The kernels for all the rows, which here need no derivatives. The texts are borrowed. */
+    GeneratedSource generated = probe->problem->deployment.generated;
+    if (has_groups(probe->problem)) {
+        generated.layout.each = (StarlingEachShape){0};
+        generated.layout.derivatives = (DerivativeLayout){0};
+        generated.derivative_code = (Text){0};
+    }
+    int status = compile(&generated, (Target){.processor = PROCESSOR_CPU}, &binary, error);
     if (!status)
         status = system_compiler_load(&binary, &probe->library, error);
     text_free(&binary);
@@ -116,7 +168,7 @@ static int load_own_code(Probe *probe, starling_error *error)
         if (!(tables[i] = probe->tables[i] =
                   calloc_in(&probe->memory, 1, (size_t)layout->table_bytes[i])))
             return NO_MEMORY(error);
-    return 0;
+    return deployment_run(&probe->problem->deployment, fetch_tables, probe, error);
 }
 
 static int find_kernel(const Probe *probe, const char *name, void **kernel, starling_error *error)
@@ -141,9 +193,7 @@ int probe_open(Probe *probe, Problem *problem, starling_error *error)
     probe->inputs = calloc_in(&probe->memory, (size_t)layout->input_pitch, sizeof(double));
     probe->row = calloc_in(&probe->memory, 1,
                            (size_t)(layout->row_bytes + (layout->column_count + 1) * ALIGNMENT));
-    TRY(allocations_status(&probe->memory, error));
-    TRY(probe_allocate_rows(probe, choose_rows(probe), &probe->sample, error));
-    return deployment_run(&problem->deployment, fetch, probe, error);
+    return allocations_status(&probe->memory, error);
 }
 
 void probe_close(Probe *probe)
@@ -166,6 +216,47 @@ void probe_residuals(const Probe *probe, const HostRows *rows, const double *poi
     point_pack(layout, probe->problem->cost, point, probe->point);
     probe->prepare(&launch, 0, 0, 1, NULL);
     probe->list_residuals(&launch, probe->row);
+}
+
+typedef struct GroupSum {
+    const Probe *probe;
+    Range rows;
+    const double *point;
+    double total;
+} GroupSum;
+
+static void add_squares(void *context)
+{
+    GroupSum *sum = context;
+    const Problem *problem = sum->probe->problem;
+    double residuals[PROBED_ROWS];
+    for (int64_t first = 0; first < sum->rows.count; first += PROBED_ROWS) {
+        HostRows block = {.count = (int)smaller(sum->rows.count - first, PROBED_ROWS)};
+        for (int field = 0; field < problem->layout->column_count; field++)
+            block.columns[field] = group_place(problem, sum->rows, field, first);
+        probe_residuals(sum->probe, &block, sum->point, residuals);
+        for (int i = 0; i < block.count; i++)
+            sum->total += residuals[i] * residuals[i];
+    }
+}
+
+/* Runs on the first device's thread, where a crash or a hang can be caught. */
+static int add_squares_guarded(ActiveDevice *active, void *context, starling_error *error)
+{
+    Guard *guard = &active->home->device->guard;
+    if (active->index)
+        return 0;
+    guard_run(guard, add_squares, context);
+    return guard_status(guard, error);
+}
+
+int probe_group_cost(const Probe *probe, Range rows, const double *point, double *cost,
+                     starling_error *error)
+{
+    GroupSum sum = {probe, rows, point, 0};
+    TRY(deployment_compute(&probe->problem->deployment, add_squares_guarded, &sum, error));
+    *cost = sum.total;
+    return 0;
 }
 
 void probe_nudge(const Cost *cost, const double *point, double *nudged)

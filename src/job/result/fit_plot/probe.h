@@ -15,8 +15,9 @@ typedef struct HostRows {
 
 typedef struct Probe {
     Problem *problem;
+    Range range; /* that the sample is of */
     HostRows sample;
-    double rows[PROBED_ROWS]; /* their numbers, rising */
+    double rows[PROBED_ROWS]; /* their numbers within the range, rising */
     bool is_partial;          /* some rows are on other ranks, or are generated as they stream */
 
     void (*prepare)(const StarlingRowLaunch *launch, int place, int first, int last, void *scratch);
@@ -30,9 +31,17 @@ typedef struct Probe {
 /* Whether the problem has a CPU device, whose code a probe can use. */
 bool probe_needs_no_compiler(const Problem *problem);
 
-/* Samples the rows of a problem that has been admitted, and finds or compiles its term for the CPU.
- * Other ranks take no part. Close the probe even if this fails. */
+/* Finds or compiles for the CPU the term of a problem that has been admitted. Other ranks take no
+ * part, here or below. Close the probe even if this fails. */
 int probe_open(Probe *probe, Problem *problem, starling_error *error);
+
+/* Takes a sample of `rows`, in place of any earlier one. With `each` they must be one group, as
+ * Groups counts its rows. */
+int probe_sample(Probe *probe, Range rows, starling_error *error);
+
+/* Writes the sum of squares at `point` over all the `rows` of one group of `each`. */
+int probe_group_cost(const Probe *probe, Range rows, const double *point, double *cost,
+                     starling_error *error);
 
 /* Frees all that the probe has. */
 void probe_close(Probe *probe);
