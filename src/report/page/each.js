@@ -74,7 +74,8 @@ function statusSection({ each }) {
     );
   };
   const list = html("div.list", STATUSES.filter(({ key }) => each.statuses[key] > 0).map(row));
-  const content = each.map ? html("div.aside", list, statusMap(each)) : list;
+  const isMixed = new Set(each.map?.statuses).size > 1;
+  const content = isMixed ? html("div.aside", list, statusMap(each)) : list;
   return section("statuses", "Statuses", "", content);
 }
 
