@@ -111,8 +111,9 @@ COSTS = {
 
 
 def test_every_example_is_tested_and_listed():
-    assert {path.parent.name for path in GALLERY.glob("*/job.json")} == set(COSTS)
-    assert all(f"`{name}`" in (GALLERY / "README.md").read_text() for name in COSTS)
+    tested = {*COSTS, "relaxation-map"}  # which is in test_report_each.py
+    assert {path.parent.name for path in GALLERY.glob("*/job.json")} == tested
+    assert all(f"`{name}`" in (GALLERY / "README.md").read_text() for name in tested)
 
 
 @pytest.mark.parametrize("name", COSTS)
