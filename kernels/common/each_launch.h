@@ -8,6 +8,7 @@
 enum {
     STARLING_MOST_TOTALS = 32,
     STARLING_EACH_THREADS = 64, /* in a GPU block */
+    STARLING_EACH_BLOCKS = 8,   /* that a multiprocessor runs at once */
     STARLING_GROUP_PADDING = 8  /* real rows that must follow a group, for a CPU's last vector */
 };
 

@@ -88,22 +88,20 @@ template <int BYTES> struct NearMemory {
 template <EachStep STEP> __forceinline__ void run_items(const EachLaunch &launch)
 {
     const int thread = (int)(blockIdx.x * blockDim.x + threadIdx.x);
-    for (int item = launch.first + thread; item < launch.end;
-         item += (int)(gridDim.x * blockDim.x)) {
-        NearMemory<SHAPE.workspace_bytes> workspace;
-        NearMemory<SHAPE.fit_bytes> fit;
-        EachMemory memory =
-            each_memory(SHAPE, launch.scratch + thread * each_thread_bytes(SHAPE, STEP));
-        memory.workspace = workspace.instead_of(memory.workspace);
-        memory.fit = fit.instead_of(memory.fit);
-        each_run(&launch, STEP, item, memory);
-    }
+    NearMemory<SHAPE.workspace_bytes> workspace;
+    NearMemory<SHAPE.fit_bytes> fit;
+    EachMemory memory =
+        each_memory(SHAPE, launch.scratch + thread * each_thread_bytes(SHAPE, STEP));
+    memory.workspace = workspace.instead_of(memory.workspace);
+    memory.fit = fit.instead_of(memory.fit);
+    each_run(&launch, STEP, {launch.first + thread, launch.end, (int)(gridDim.x * blockDim.x)},
+             memory);
 }
 } // namespace
 } // namespace search
 
 #define STARLING_EACH_KERNEL(name, step)                                                           \
-    extern "C" __global__ void __launch_bounds__(STARLING_EACH_THREADS)                            \
+    extern "C" __global__ void __launch_bounds__(STARLING_EACH_THREADS, STARLING_EACH_BLOCKS)      \
         name(const __grid_constant__ search::EachLaunch launch)                                    \
     {                                                                                              \
         search::run_items<search::step>(launch);                                                   \

@@ -4,8 +4,8 @@
 #ifndef STARLING_EVAL_EVALUATOR_H
 #define STARLING_EVAL_EVALUATOR_H
 
+#include "eval/each/batch.h"
 #include "eval/each/problems.h"
-#include "eval/range.h"
 #include "eval/request.h"
 #include "eval/resident_swarm.h"
 #include "eval/row_subset.h"
@@ -41,8 +41,7 @@ typedef struct EvaluatorFunctions {
 
     /* These two after a `begin` for `each`. The second is as each_search_batch. */
     const EachProblems *(*each_problems)(const Evaluator *evaluator);
-    int (*search_each)(Evaluator *evaluator, const Range *problems, char *results, bool *is_done,
-                       starling_error *error);
+    int (*search_each)(Evaluator *evaluator, EachBatch *batch, starling_error *error);
 
     /* Hears how long an iteration took, and whether the next is like it, to set its deadline. */
     void (*note_iteration)(Evaluator *evaluator, double seconds, bool next_is_alike);

@@ -60,10 +60,9 @@ static const EachProblems *each_problems(const Evaluator *evaluator)
     return &problem_of(evaluator)->each;
 }
 
-static int search_each(Evaluator *evaluator, const Range *problems, char *results, bool *is_done,
-                       starling_error *error)
+static int search_each(Evaluator *evaluator, EachBatch *batch, starling_error *error)
 {
-    return each_search_batch(problem_of(evaluator), problems, results, is_done, error);
+    return each_search_batch(problem_of(evaluator), batch, error);
 }
 
 static void note_iteration(Evaluator *evaluator, double seconds, bool next_is_alike)

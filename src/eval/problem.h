@@ -21,7 +21,6 @@ struct Problem {
     LastPoint last_point;
     Digests digests;
     EachProblems each;                               /* while the workload is that of `each` */
-    Range each_batch;                                /* the one under way */
     bool has_compared_copies, has_compared_products; /* see term_copies.h */
     bool is_traced, is_verified; /* see compile/derivatives.h and derivatives/derivatives.h */
     Program programs[];          /* by active device */

@@ -17,4 +17,18 @@
 #define UNROLL_IF_SMALL
 #endif
 
+/* Whether the condition holds for any thread of a warp, all of which must ask. */
+#ifdef STARLING_GPU
+#define ANY_IN_WARP(condition) any_in_warp(condition)
+#else
+#define ANY_IN_WARP(condition) (condition)
+#endif
+
+/* Gives what the integer held before. */
+#ifdef STARLING_GPU
+#define ATOMIC_ADD(address, amount) atomicAdd(address, amount)
+#else
+#define ATOMIC_ADD(address, amount) __atomic_fetch_add(address, amount, __ATOMIC_RELAXED)
+#endif
+
 #endif

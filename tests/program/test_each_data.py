@@ -53,7 +53,9 @@ def test_groups_of_uneven_length_come_in_the_order_of_their_labels(project, labe
 def test_dates_name_their_groups(project):
     days = ["2025-03-02 00:00", "2025-02-28 00:00", "2025-03-01 06:30"]
     write_table(project, days, decays(3), np.ones((3, len(TIMES)), bool))
-    assert solve(project)["subject"].tolist() == ["2025-02-28", "2025-03-01T06:30:00", "2025-03-02"]
+    assert solve(project)["subject"].tolist() == sorted(days)
+    with_unit = solve(project, rows={"file": "data.csv", "time_unit": "d"})
+    assert with_unit["subject"].tolist() == ["2025-02-28", "2025-03-01T06:30:00", "2025-03-02"]
 
 
 def test_the_numbers_of_groups_do_not_widen_the_precision(project):

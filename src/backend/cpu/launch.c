@@ -165,8 +165,8 @@ static void each_range(void *context, int64_t first, int64_t last, int thread)
     const EachWork *work = context;
     const EachMemory memory = each_memory(work->launch->plan.shape,
                                           work->code->scratch + thread * work->code->scratch_bytes);
-    for (; first < last; first++)
-        each_run(work->launch, work->step, work->launch->first + (int)first, memory);
+    const int offset = work->launch->first;
+    each_run(work->launch, work->step, (Items){offset + (int)first, offset + (int)last, 1}, memory);
 }
 
 int cpu_run_each(Code *code, EachStep step, EachLaunch *launch, starling_error *error)

@@ -73,6 +73,7 @@ static int begin_sub_batch(Program *program, starling_error *error)
     EachProgress *progress = &program->each_progress;
     progress->sub_batch = next_sub_batch(&program->each, &progress->left);
     TRY(send_rows(program, progress->sub_batch, error));
+    TRY(device_clear(program->device, program->each.launch.evaluations, sizeof(long long), error));
     TRY(begin_list(program, 0, error));
     TRY(run(program, EACH_BEGIN, progress->sub_batch.count, error));
     return begin_round(program, 0, error);
@@ -92,6 +93,7 @@ static int search_some(Program *program, starling_error *error)
     const int64_t count =
         smaller(progress->active - progress->judged, larger(most_attempts / attempts, 1));
     buffers->launch.active = buffers->lists[progress->round % 2] + 1 + progress->judged;
+    buffers->launch.active_count = (int)count;
     TRY(run(program, EACH_EXPLORE, count * attempts, error));
     TRY(run(program, EACH_POLISH, count * attempts, error));
     TRY(run(program, EACH_JUDGE, count, error));
@@ -108,9 +110,12 @@ static int end_sub_batch(Program *program, char *results, starling_error *error)
     program->each_progress.sub_batch.count = 0;
     TRY(device_copy(program->device, own, program->each.launch.results, range.count * bytes,
                     error));
+    int64_t evaluations = 0;
+    TRY(device_copy(program->device, &evaluations, program->each.launch.evaluations,
+                    sizeof evaluations, error));
     TRY(device_wait(program->device, error));
-    for (int64_t i = 0; i < range.count; i++)
-        program->usage->evaluations += ((const EachResult *)(own + i * bytes))->evaluations;
+    program->each_progress.evaluations += evaluations;
+    program->usage->evaluations += evaluations;
     return 0;
 }
 
@@ -141,28 +146,32 @@ static void divide(Problem *problem, Range problems)
         problem->programs[i].each_progress = (EachProgress){.left = partitioner->parts[i]};
         partitioner->shares[i] = partitioner->parts[i].count;
     }
-    problem->each_batch = problems;
 }
 
 /* A rank's time is that of its slowest device, without its waits for the other ranks. */
-int each_search_batch(Problem *problem, const Range *problems, char *results, bool *is_done,
-                      starling_error *error)
+int each_search_batch(Problem *problem, EachBatch *batch, starling_error *error)
 {
     Partitioner *partitioner = &problem->partitioner;
-    if (problems)
-        divide(problem, *problems);
-    TRY(problem_compute_parts(problem, take_turn, results, error));
+    if (!batch->has_begun)
+        divide(problem, batch->problems);
+    batch->has_begun = true;
+    TRY(problem_compute_parts(problem, take_turn, batch->results, error));
     bool is_left = false;
-    double seconds = 0;
+    double seconds = 0, evaluations = 0;
     for (int i = 0; i < problem->deployment.count; i++) {
         is_left |= has_work(&problem->programs[i].each_progress);
         seconds = fmax(seconds, partitioner->seconds[i]);
+        evaluations += (double)problem->programs[i].each_progress.evaluations;
     }
     TRY(cluster_any(problem->pool->cluster, &is_left, error));
-    if (!(*is_done = !is_left))
+    if (is_left)
         return 0;
+    TRY(cluster_sum(problem->pool->cluster, &evaluations, error));
+    batch->evaluations = (int64_t)evaluations;
+    batch->is_done = true;
     partition_record(partitioner, 1);
     partitioner->start = clock_seconds() - seconds;
     const int64_t bytes = each_result_bytes(problem->each.plan.shape);
-    return partition_gather(partitioner, results + problem->each_batch.first * bytes, bytes, error);
+    return partition_gather(partitioner, batch->results + batch->problems.first * bytes, bytes,
+                            error);
 }

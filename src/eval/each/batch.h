@@ -16,12 +16,18 @@ typedef struct EachProgress {
     Range left, sub_batch; /* the second has no problems between two of them */
     int round;
     int active, judged; /* of the sub-batch's problems, in this round */
+    int64_t evaluations;
 } EachProgress;
 
-/* Begins a batch of `problems`, unless that is NULL, and works on the batch for a fraction of a
- * second or more. Once it `is_done`, `results` has its EachResults, at the places of their
- * problems. Every rank takes part. */
-int each_search_batch(Problem *problem, const Range *problems, char *results, bool *is_done,
-                      starling_error *error);
+/* Set the first two. */
+typedef struct EachBatch {
+    Range problems;
+    char *results; /* an EachResult for each problem of the job */
+    bool has_begun, is_done;
+    int64_t evaluations; /* once it is done */
+} EachBatch;
+
+/* Works on the batch for a fraction of a second or more. Every rank takes part. */
+int each_search_batch(Problem *problem, EachBatch *batch, starling_error *error);
 
 #endif

@@ -6,7 +6,7 @@ enum { FOR_ROWS = 4, FOR_PROBLEMS = 3, FOR_ATTEMPTS = 3, FOR_THREADS = 5, PARTS 
 enum {
     MOST_CPU_BYTES = 64 << 20,
     MOST_ATTEMPTS = 1 << 22,
-    THREADS_A_MULTIPROCESSOR = 1024,
+    THREADS_A_MULTIPROCESSOR = STARLING_EACH_THREADS * STARLING_EACH_BLOCKS,
     LARGEST_ROUND = 2
 };
 
@@ -81,6 +81,7 @@ static void take_for_problems(Program *program, int64_t limit)
         larger(smaller(limit / each, buffers->problems->groups.count), 1);
     Arena *arena = &program->scratch;
     launch->row_starts = arena_take(arena, (count + 1) * (int64_t)sizeof(int64_t), DEVICE_MEMORY);
+    launch->evaluations = arena_take(arena, sizeof *launch->evaluations, DEVICE_MEMORY);
     launch->bests = arena_take(arena, count * each_best_bytes(shape), DEVICE_MEMORY);
     launch->results = arena_take(arena, count * each_result_bytes(shape), DEVICE_MEMORY);
     for (int i = 0; i < COUNT_OF(buffers->lists); i++)

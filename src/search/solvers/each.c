@@ -50,16 +50,14 @@ static Range next_batch(EachSolver *each)
     return (Range){each->done, each->batch_size = size};
 }
 
-static int search_batch(EachSolver *each, Range batch, bool *is_done, starling_error *error)
+static int search_batch(const Solver *solver, EachBatch *batch, starling_error *error)
 {
-    Evaluator *evaluator = each->solver.evaluator;
-    const Interruption *interruption = &each->solver.interruption;
-    TRY(evaluator->functions->search_each(evaluator, &batch, each->results, is_done, error));
-    for (bool must_stop = false; !*is_done;) {
-        TRY(interruption->poll(interruption->context, &must_stop, error));
-        if (must_stop)
+    Evaluator *evaluator = solver->evaluator;
+    for (bool must_stop = false; !must_stop;) {
+        TRY(evaluator->functions->search_each(evaluator, batch, error));
+        if (batch->is_done)
             break;
-        TRY(evaluator->functions->search_each(evaluator, NULL, each->results, is_done, error));
+        TRY(solver->interruption.poll(solver->interruption.context, &must_stop, error));
     }
     return 0;
 }
@@ -70,16 +68,14 @@ static int ask(Solver *solver, Burst *burst, Request *request, starling_error *e
     static const double NO_BEST = INFINITY;
     (void)request;
     EachSolver *each = (EachSolver *)solver;
-    const Range batch = next_batch(each);
-    bool is_done = false;
-    const int status = search_batch(each, batch, &is_done, error);
-    if (status || !is_done) {
-        mark_not_searched(each, batch);
+    EachBatch batch = {next_batch(each), .results = each->results};
+    const int status = search_batch(solver, &batch, error);
+    if (status || !batch.is_done) {
+        mark_not_searched(each, batch.problems);
         return status;
     }
-    for (int64_t i = 0; i < batch.count; i++)
-        burst->evaluations += result_at(each, batch.first + i)->evaluations;
-    burst->iteration = each->done += batch.count;
+    burst->evaluations = batch.evaluations;
+    burst->iteration = each->done += batch.problems.count;
     burst->steps = 1;
     burst->costs = &NO_BEST;
     return 0;

@@ -3,7 +3,8 @@
 #ifndef STARLING_TASKS_EACH_JUDGE_H
 #define STARLING_TASKS_EACH_JUDGE_H
 
-#include "tasks/each/attempt.h"
+#include "base/number.h"
+#include "tasks/each/explore.h"
 
 /* Two attempts with one cost are at one point within the first of these shares of each variable's
  * scale. Within the second they are so whatever their costs, which may be all rounding. */
@@ -25,6 +26,7 @@ SEARCHER_INLINE void write_result(const Searcher *searcher, int problem, const E
     result->cost = has_point ? searcher->plan->sign * best->score.cost + 0.0 : (double)NAN;
     result->evaluations = (uint32_t)smaller(best->evaluations, UINT32_MAX);
     result->status = status;
+    ATOMIC_ADD(searcher->launch->evaluations, (unsigned long long)result->evaluations);
     for (int d = 0; d < shape.pitch; d++) {
         each_set_value(shape, point, d,
                        has_point ? each_value(shape, searcher->at.points, d) : (double)NAN);
@@ -38,11 +40,7 @@ SEARCHER_INLINE void write_result(const Searcher *searcher, int problem, const E
 
 SEARCHER_INLINE void list_for_next_round(const EachLaunch *launch, int problem)
 {
-#ifdef STARLING_GPU
-    launch->next[1 + atomicAdd(launch->next, 1)] = problem;
-#else
-    launch->next[1 + __atomic_fetch_add(launch->next, 1, __ATOMIC_RELAXED)] = problem;
-#endif
+    launch->next[1 + ATOMIC_ADD(launch->next, 1)] = problem;
 }
 
 SEARCHER_INLINE void each_begin(const EachLaunch *launch, int problem, EachMemory memory)

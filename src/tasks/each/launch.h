@@ -72,7 +72,8 @@ typedef struct EachLaunch {
     char *attempts;    /* by active problem and attempt: an EachBest */
     const int *active; /* the problems of this launch */
     int *next;         /* the judge lists those that go on, in any order, after their count */
-    int round;
+    unsigned long long *evaluations; /* one sum, of the problems that have ended */
+    int active_count, round;
     int first, end; /* the items to work on: active problems, or their attempts */
     char *scratch;  /* on a GPU, for its threads */
     int64_t scratch_bytes;
@@ -131,8 +132,13 @@ static inline int each_round_attempts(int effort, int round)
     return effort * (round == 0 ? 8 : round == 1 ? 24 : 96);
 }
 
-/* Works on one item. */
-void each_run(const EachLaunch *launch, EachStep step, int item, EachMemory memory);
+/* The items of one thread: every `stride`th from `first`. */
+typedef struct Items {
+    int first, end, stride;
+} Items;
+
+/* On a GPU all of a warp's threads must call it. */
+void each_run(const EachLaunch *launch, EachStep step, Items items, EachMemory memory);
 
 /* Fills in the shape's sizes of memory but `cost_bytes`. It follows from the rest and the box. */
 void each_size_memory(EachPlan *plan);

@@ -1,19 +1,24 @@
 #include "tasks/each/judge.h"
+#include "tasks/each/polish.h"
 
 #ifdef STARLING_GPU
 __forceinline__
 #endif
     void
-    each_run(const EachLaunch *launch, EachStep step, int item, EachMemory memory)
+    each_run(const EachLaunch *launch, EachStep step, Items items, EachMemory memory)
 {
-    if (step == EACH_BEGIN)
-        each_begin(launch, item, memory);
-    else if (step == EACH_EXPLORE)
-        each_explore(launch, item, memory);
-    else if (step == EACH_POLISH)
-        each_polish(launch, item, memory);
-    else
-        each_judge(launch, item, memory);
+    if (step == EACH_POLISH) {
+        each_polish(launch, items, memory);
+        return;
+    }
+    for (int item = items.first; item < items.end; item += items.stride) {
+        if (step == EACH_BEGIN)
+            each_begin(launch, item, memory);
+        else if (step == EACH_EXPLORE)
+            each_explore(launch, item, memory);
+        else
+            each_judge(launch, item, memory);
+    }
 }
 
 #ifndef STARLING_GPU

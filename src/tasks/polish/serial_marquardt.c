@@ -106,19 +106,17 @@ static void note_failure(SerialMarquardt *lm)
 static void plan_trial(SerialMarquardt *lm, const Arrays *arrays, const UnitBox *box)
 {
     const double least = LEAST_GAIN * box->noise * lm->score.cost;
-    lm->task.count = 1;
-    while (!lm->task.ended) {
-        damped_step(box, arrays->centre, arrays->sums, lm->damping, arrays->factor, arrays->trial);
-        lm->promised = promised_gain(arrays, box);
-        if (lm->promised > least)
-            return;
-        if (lm->promised < -least)
-            note_failure(lm);
-        else if (lm->failures || lm->damping < box->noise)
-            lm->task.ended = true;
-        else
-            lm->damping = box->noise / 2;
-    }
+    damped_step(box, arrays->centre, arrays->sums, lm->damping, arrays->factor, arrays->trial);
+    lm->promised = promised_gain(arrays, box);
+    lm->task.given = 1;
+    if (lm->promised > least)
+        lm->task.count = 1;
+    else if (lm->promised < -least)
+        note_failure(lm);
+    else if (lm->failures || lm->damping < box->noise)
+        lm->task.ended = true;
+    else
+        lm->damping = box->noise / 2;
 }
 
 static void move_centre(SerialMarquardt *lm, const Arrays *arrays, const UnitBox *box, Score rival)
@@ -129,7 +127,7 @@ static void move_centre(SerialMarquardt *lm, const Arrays *arrays, const UnitBox
     }
     memcpy(arrays->centre, arrays->trial, (size_t)box->dimension * sizeof(double));
     lm->score = lm->tried;
-    lm->task.count = lm->failures = 0;
+    lm->task.given = lm->failures = 0;
     if (lm->moves % MOVES_A_CHECK == 0) {
         lm->task.ended = task_is_hopeless(score_gap(lm->checked, lm->score), lm->score, rival);
         lm->checked = lm->score;
@@ -141,15 +139,17 @@ STARLING_INLINE void advance(Task *task, const UnitBox *box, Score rival)
 {
     SerialMarquardt *lm = (SerialMarquardt *)task;
     const Arrays arrays = arrays_of(task, box);
-    if (task->count && score_better(lm->tried, lm->score)) {
+    if (!task->count) {
+        plan_trial(lm, &arrays, box);
+        return;
+    }
+    task->count = 0;
+    if (score_better(lm->tried, lm->score)) {
         move_centre(lm, &arrays, box, rival);
         return;
     }
-    if (task->count) {
-        note_failure(lm);
-        task->ended |= !(lm->promised > LEAST_MISSED_GAIN * box->noise * lm->score.cost);
-    }
-    plan_trial(lm, &arrays, box);
+    note_failure(lm);
+    task->ended |= !(lm->promised > LEAST_MISSED_GAIN * box->noise * lm->score.cost);
 }
 
 DEFINE_TASK(SERIAL_MARQUARDT, bytes, start, give_point, take, advance, NULL, request,
