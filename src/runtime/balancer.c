@@ -28,6 +28,12 @@ void balancer_start(Balancer *balancer, int devices, bool is_smooth)
         balancer->speeds[i].probe_interval = FIRST_PROBE_INTERVAL;
 }
 
+void balancer_assume(Balancer *balancer, const double *rates)
+{
+    for (int i = 0; i < balancer->devices; i++)
+        balancer->speeds[i].pace = 1 / rates[i];
+}
+
 /* A device not yet measured counts as an average one. */
 static void estimate_paces(const Balancer *balancer, double *paces)
 {

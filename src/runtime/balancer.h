@@ -51,6 +51,10 @@ typedef struct Balancer {
 /* Forgets all measurements, and prepares to split among so many `devices`, or ranks. */
 void balancer_start(Balancer *balancer, int devices, bool is_smooth);
 
+/* Call this before the first split, if the devices' `rates` relative to each other can be guessed.
+ * They hold until the devices have been measured. */
+void balancer_assume(Balancer *balancer, const double *rates);
+
 /* Splits `total` items into `shares`. Call it before each batch. */
 void balancer_split(Balancer *balancer, int64_t total);
 

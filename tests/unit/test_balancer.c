@@ -59,6 +59,17 @@ START_TEST(warm_up_is_ignored)
 }
 END_TEST
 
+START_TEST(assumed_rates_hold_until_the_devices_are_measured)
+{
+    balancer_start(&balancer, 2, true);
+    balancer_assume(&balancer, (double[]){1, 3});
+    play_rounds(2, 100, (double[]){1, 1});
+    ck_assert_int_eq(balancer.shares[0], 25);
+    play(800, (double[]){1, 1});
+    ck_assert_int_eq(balancer.shares[0], 400);
+}
+END_TEST
+
 START_TEST(one_hiccup_changes_nothing)
 {
     balancer_start(&balancer, 2, false);
@@ -210,15 +221,15 @@ END_TEST
 
 Suite *test_suite(void)
 {
-    return suite_of("balancer",
-                    (const TTest *[]){a_slow_device_gets_fewer_within_three_rounds,
-                                      a_round_split_is_preferred_only_if_it_costs_little,
-                                      warm_up_is_ignored, one_hiccup_changes_nothing,
-                                      noise_does_not_move_the_split,
-                                      stepped_times_do_not_make_it_oscillate,
-                                      a_split_that_gains_nothing_is_followed_by_a_rounder_one,
-                                      a_device_that_was_left_idle_recovers,
-                                      a_change_of_speed_is_followed_within_five_rounds,
-                                      any_batch_adds_up, random_times_and_batches_always_add_up,
-                                      random_steady_speeds_end_near_the_best_split, NULL});
+    return suite_of(
+        "balancer",
+        (const TTest *[]){
+            a_slow_device_gets_fewer_within_three_rounds,
+            a_round_split_is_preferred_only_if_it_costs_little, warm_up_is_ignored,
+            assumed_rates_hold_until_the_devices_are_measured, one_hiccup_changes_nothing,
+            noise_does_not_move_the_split, stepped_times_do_not_make_it_oscillate,
+            a_split_that_gains_nothing_is_followed_by_a_rounder_one,
+            a_device_that_was_left_idle_recovers, a_change_of_speed_is_followed_within_five_rounds,
+            any_batch_adds_up, random_times_and_batches_always_add_up,
+            random_steady_speeds_end_near_the_best_split, NULL});
 }

@@ -139,6 +139,9 @@ static int take_turn(ActiveDevice *active, void *results, starling_error *error)
 static void divide(Problem *problem, Range problems)
 {
     Partitioner *partitioner = &problem->partitioner;
+    Balancer *balancer = &partitioner->balancers.devices[WORK_PROBLEMS];
+    if (!balancer->total)
+        balancer_assume(balancer, problem->each.first_parts);
     Range own = partition_ranks(partitioner, WORK_PROBLEMS, problems.count);
     own.first += problems.first;
     partition_devices(partitioner, WORK_PROBLEMS, own);

@@ -62,16 +62,12 @@ int each_load(Problem *problem, Workload *workload, starling_error *error)
     return load(problem, error);
 }
 
-/* Several devices begin with less, since their first batches are divided before their speeds are
- * known. */
 int each_size_batches(Problem *problem, starling_error *error)
 {
     enum { CPU_ROWS = 1 << 10, ROWS_A_MULTIPROCESSOR = 1 << 13, PROBLEMS_A_MULTIPROCESSOR = 16 };
-    enum { SHARED_DIVISOR = 8 };
     const Deployment *deployment = &problem->deployment;
     const Groups *groups = &problem->each.groups;
     const int64_t rows = divide_up(groups->starts[groups->count], groups->count);
-    const bool is_shared = deployment->count > 1 || problem->pool->cluster->link.size > 1;
     double first = 0, least = 0;
     for (int i = 0; i < deployment->count; i++) {
         const PoolDevice *home = deployment->active[i].home;
@@ -82,7 +78,7 @@ int each_size_batches(Problem *problem, starling_error *error)
         const int64_t usual =
             (is_gpu(&home->name) ? ROWS_A_MULTIPROCESSOR : CPU_ROWS) * size / rows;
         least += (double)fewest;
-        first += (double)larger(is_shared ? usual / SHARED_DIVISOR : usual, fewest);
+        first += problem->each.first_parts[i] = (double)larger(usual, fewest);
     }
     TRY(cluster_sum(problem->pool->cluster, &first, error));
     TRY(cluster_sum(problem->pool->cluster, &least, error));

@@ -14,7 +14,8 @@ typedef struct EachProblems {
     /* Sizes of batches, for all the ranks: one that is sure to be short, and one that gives every
      * device some work. */
     int64_t first_batch, least_batch;
-    Allocations memory; /* the plan's */
+    double first_parts[MOST_DEVICES]; /* of that first batch, by the sizes of this rank's devices */
+    Allocations memory;               /* the plan's */
 } EachProblems;
 
 /* Makes the plan, and with it the shape that the kernels need. Start from {0}, and free the
