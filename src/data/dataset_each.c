@@ -88,16 +88,42 @@ static int find_shape(Dataset *dataset, starling_error *error)
     return 0;
 }
 
+/* MATLAB drops the last axes of an array if they have the length 1. */
+static bool begins_with_problems(const Division *division, const Array *array)
+{
+    for (int axis = 0; axis < division->rank; axis++)
+        if (division->shape[axis] != (axis < array->rank ? array->shape[axis] : 1))
+            return false;
+    return true;
+}
+
 /* A MATLAB vector may lie either way. */
 static bool has_shape(const Division *division, const ArrayRows *rows)
 {
-    const Array *array = rows->array;
-    if (division->rank == 1 && array_is_matlab_vector(array) && rows->count == division->problems)
-        return true;
-    return array->rank >= division->rank &&
-           memcmp(array->shape, division->shape, (size_t)division->rank * sizeof(int64_t)) == 0 &&
-           (rows->count == division->problems ||
-            rows->count == division->problems * division->rows);
+    if (rows->count == division->problems)
+        return begins_with_problems(division, rows->array) ||
+               (division->rank == 1 && array_is_matlab_vector(rows->array));
+    return begins_with_problems(division, rows->array) &&
+           rows->count == division->problems * division->rows;
+}
+
+/* Where there are as many rows as problems along an axis, a source may fit both ways. */
+static int check_meaning(const Dataset *dataset, const DatasetColumn *column, bool is_own,
+                         starling_error *error)
+{
+    const Division *division = &dataset->division;
+    const Array *array = column->rows.array;
+    if (is_own && !dataset->each->of && column->rows.count == division->rows &&
+        division->problems > 1 && division->rows > 1)
+        return BAD_INPUT(error,
+                         "%s may have a value for each problem or for each row. Say which sources "
+                         "differ by problem in each.of",
+                         array->label);
+    return !is_own && array && division->rank > 1 && division->problems > division->rows &&
+                   begins_with_problems(division, array)
+               ? BAD_INPUT(error, "%s is shaped like the problems, so it belongs in each.of",
+                           array->label)
+               : 0;
 }
 
 static int map_rows(const Dataset *dataset, DatasetColumn *column, starling_error *error)
@@ -118,6 +144,7 @@ static int map_rows(const Dataset *dataset, DatasetColumn *column, starling_erro
                          " rows. A source that differs by problem belongs in each.of, and the axes "
                          "of the problems come before that of the rows",
                          array->label, shape_text(array->rank, array->shape).text, division->rows);
+    TRY(check_meaning(dataset, column, is_own, error));
     column->file->shown_rows = division->problems * division->rows;
     column->repeat = is_own ? division->rows : 1;
     column->period = !is_own                                          ? division->rows

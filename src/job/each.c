@@ -2,6 +2,8 @@
 
 #include "data/array/npz_write.h"
 
+#include <strings.h>
+
 enum { MOST_EACH_RUNS = 1000 };
 
 int job_each_rule(const cJSON *each, const char *names[STARLING_MOST_COLUMNS], EachRule *rule,
@@ -88,6 +90,10 @@ int job_fit_each(const starling_job *job, const Cost *cost, SearchOptions *optio
                    : 0;
     TRY(check_keys(job, options, error));
     TRY(check_names(cost, json_string(job->root, "each.by"), error));
+    const char *path = json_string(job->root, "output.arrays"),
+               *dot = path ? strrchr(path, '.') : NULL;
+    if (path && !(dot && strcasecmp(dot, ".npz") == 0))
+        return BAD_INPUT(error, "output.arrays is written as a NumPy archive, so end it in .npz");
     if (options->outputs[OUTPUT_ARRAYS] && npz_check_writing(error))
         return error_prefix(error, "output.arrays: ");
     options->stop_each = options->stop;

@@ -36,7 +36,15 @@ def write_table(project, labels, y, keeps, **keys):
 
 
 @pytest.mark.parametrize(
-    "labels", [NAMES, [30, 4, -200], [0.5, 0.25, 7], [2**60 + 2, 2**60 + 1, 2**60]]
+    "labels",
+    [
+        NAMES,
+        [30, 4, -200],
+        [0.5, 0.25, 7],
+        [2**60 + 2, 2**60 + 1, 2**60],
+        ["1.1", "1.10", "007"],
+        ["101", "102", "103A"],
+    ],
 )
 def test_groups_of_uneven_length_come_in_the_order_of_their_labels(project, labels):
     y = decays(3)
@@ -129,6 +137,21 @@ def test_the_answers_do_not_depend_on_how_the_data_is_stored(project):
     assert_same(solve(project, rows__t="times.npy", each__of=None), plain)
 
 
+def test_a_single_slice_from_matlab_takes_its_mask(project):
+    y, mask = decays(2, 2, 1), np.array([[1, 0], [1, 1]], bool)
+    savemat(project.folder / "all.mat", {"t": TIMES, "y": y, "mask": mask})
+    write_decays(project, y, rows="all.mat", each={"axes": 3, "of": ["y", "mask"]}, where="mask")
+    assert (solve(project)["status"][..., 0] == SETTLED).tolist() == mask.tolist()
+
+
+def test_a_source_that_fits_both_ways_must_be_named(project):
+    write_decays(project, decays(len(TIMES)), each={"axes": 1})
+    assert "for each problem or for each row" in project.refusal()
+    y = decays(len(TIMES), 2)
+    write_decays(project, y, rows=project.rows(t=TIMES, y=y, mask=y[..., 0] > 0), where="mask")
+    assert "mask.npy is shaped like the problems" in project.refusal()
+
+
 def test_a_long_list_of_answers_is_saved_even_if_the_job_names_no_file(project):
     write_decays(project, decays(1001), output=None)
     project.write("each.npz", "the user's own")
@@ -168,6 +191,7 @@ def test_a_short_list_is_printed(project):
         ({"stop": {"iterations": 5}}, "stop.iterations cannot go with"),
         ({"memory": {"placement": "shard"}}, "memory.placement cannot go with"),
         ({"output": {"history": "history.csv"}}, "output.history cannot go with"),
+        ({"output": {"arrays": "maps.mat"}}, "end it in .npz"),
         ({"output": {"arrays": "y.npy"}}, "which the job reads"),
         (
             {"variables": [*DECAY_VARIABLES, {"name": "k_error", "min": 0, "max": 1}]},

@@ -5,6 +5,7 @@ import signal
 import numpy as np
 import pytest
 from each_jobs import (
+    NO_ROWS,
     NOT_SEARCHED,
     SETTLED,
     TIMES,
@@ -75,6 +76,15 @@ def test_a_search_that_is_stopped_keeps_its_answers_and_resumes(project):
     assert resumed["evaluations"] == unbroken["evaluations"].sum()
     assert_same(stored(project), unbroken)
     assert_same(solve(project, "--resume"), unbroken)
+
+
+def test_masked_problems_do_not_count_for_the_size_of_a_batch(project):
+    y, mask = decays(3000), np.arange(3000) // 1000 == 1
+    rows = project.rows(t=TIMES, y=y, mask=mask)
+    write_decays(project, y, rows=rows, each={"axes": 1, "of": ["y", "mask"]}, where="mask")
+    statuses = solve(project, stop__seconds=1e-9)["status"]
+    assert statuses[[1000, 1999]].tolist() == [SETTLED, NOT_SEARCHED]
+    assert np.all(statuses[~mask] == NO_ROWS)
 
 
 def test_ctrl_c_keeps_the_answers_so_far(project):

@@ -91,6 +91,27 @@ def test_each_problem_is_searched_globally(project):
     assert np.all(solve(project, swarm__runs=3)["evaluations"] >= 8 * 3)
 
 
+def test_attempts_that_run_into_the_same_bounds_do_not_settle(project):
+    """Most polishes lose a narrow peak, and end with no height in a corner of the bounds."""
+    rng = np.random.default_rng(5)
+    t, centre = np.arange(200.0), rng.uniform(10, 190, 60)
+    y = 9 * np.exp(-((t - centre[:, None]) ** 2) / 4) + rng.standard_normal((60, 200)) / 2
+    bounds = {"a": (0, 100), "c": (0, 200), "w": (0.3, 50), "b": (-10, 10)}
+    write_job(
+        project,
+        variables=[{"name": name, "min": low, "max": high} for name, (low, high) in bounds.items()],
+        rows=project.rows(t=t, y=y),
+        each=BY_AXIS,
+        cost={"expression": "a*exp(-((t - c)/w)^2/2) + b - y", "least_squares": True},
+    )
+    np.testing.assert_allclose(solve(project)["c"], centre, atol=0.5)
+
+
+def test_variables_that_make_up_for_each_other_are_undetermined(project):
+    write_decays(project, decays(20), cost={**DECAY, "expression": "a*c*exp(-k*t) - y"})
+    assert np.all(solve(project)["status"] == UNDETERMINED)
+
+
 def test_a_likelihood_is_maximized_in_float32(backend):
     counts = np.random.default_rng(3).poisson(np.arange(2, 9)[:, None], (7, 30)).astype(np.float32)
     write_job(

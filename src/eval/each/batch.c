@@ -136,18 +136,33 @@ static int take_turn(ActiveDevice *active, void *results, starling_error *error)
     return 0;
 }
 
+/* The problems that begin within some `work`. */
+static Range problems_of(const Groups *groups, Range work)
+{
+    const int64_t first = groups_after_work(groups, work.first);
+    return (Range){first, groups_after_work(groups, work.first + work.count) - first};
+}
+
+/* It is the work that is divided, since groups differ in length. */
 static void divide(Problem *problem, Range problems)
 {
+    const Groups *groups = &problem->each.groups;
     Partitioner *partitioner = &problem->partitioner;
     Balancer *balancer = &partitioner->balancers.devices[WORK_PROBLEMS];
     if (!balancer->total)
         balancer_assume(balancer, problem->each.first_parts);
-    Range own = partition_ranks(partitioner, WORK_PROBLEMS, problems.count);
-    own.first += problems.first;
+    const int64_t before = groups_work_before(groups, problems.first);
+    Range own =
+        partition_ranks(partitioner, WORK_PROBLEMS,
+                        groups_work_before(groups, problems.first + problems.count) - before);
+    own.first += before;
     partition_devices(partitioner, WORK_PROBLEMS, own);
+    partitioner->own = problems_of(groups, own);
+    partitioner->own.first -= problems.first;
     for (int i = 0; i < problem->deployment.count; i++) {
-        problem->programs[i].each_progress = (EachProgress){.left = partitioner->parts[i]};
-        partitioner->shares[i] = partitioner->parts[i].count;
+        const Range part = problems_of(groups, partitioner->parts[i]);
+        problem->programs[i].each_progress = (EachProgress){.left = part};
+        partitioner->shares[i] = part.count;
     }
 }
 

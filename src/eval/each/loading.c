@@ -74,9 +74,8 @@ int each_size_batches(Problem *problem, starling_error *error)
         const int64_t size = home->name.size       ? home->name.size
                              : is_gpu(&home->name) ? home->card.multiprocessors
                                                    : team_default_threads();
-        const int64_t fewest = is_gpu(&home->name) ? size * PROBLEMS_A_MULTIPROCESSOR : size;
-        const int64_t usual =
-            (is_gpu(&home->name) ? ROWS_A_MULTIPROCESSOR : CPU_ROWS) * size / rows;
+        const int64_t fewest = (is_gpu(&home->name) ? PROBLEMS_A_MULTIPROCESSOR : 1) * size * rows;
+        const int64_t usual = (is_gpu(&home->name) ? ROWS_A_MULTIPROCESSOR : CPU_ROWS) * size;
         least += (double)fewest;
         first += problem->each.first_parts[i] = (double)larger(usual, fewest);
     }

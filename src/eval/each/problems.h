@@ -11,8 +11,8 @@ typedef struct EachProblems {
     EachPlan plan; /* whose pointers are the host's */
     Groups groups;
     uint64_t hash; /* of the groups */
-    /* Sizes of batches, for all the ranks: one that is sure to be short, and one that gives every
-     * device some work. */
+    /* The work of batches, as groups.h counts it, for all the ranks: one that is sure to be short,
+     * and one that gives every device some work. */
     int64_t first_batch, least_batch;
     double first_parts[MOST_DEVICES]; /* of that first batch, by the sizes of this rank's devices */
     Allocations memory;               /* the plan's */

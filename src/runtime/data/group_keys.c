@@ -12,8 +12,10 @@ typedef long double Key;
 
 typedef struct KeyColumn {
     Column type;
-    bool has_dates; /* as their ticks */
-    char *values;   /* of all the rows, in float64 */
+    bool has_dates;      /* as their ticks */
+    char *values;        /* of all the rows, in float64 */
+    const Labels *texts; /* whose codes those values are, or NULL */
+    Key *numbers;        /* by code, if the texts are numbers; else NULL */
     int64_t rows;
     Key *keys; /* the different ones, which rise */
     int64_t count;
@@ -25,6 +27,8 @@ static Key key_at(const KeyColumn *column, int64_t row)
     const void *at = column->values + row * element_bytes(element, FLOAT64);
     if (column_find_missing(&column->type, FLOAT64, at, 1) == 0)
         return NAN;
+    if (column->numbers)
+        return column->numbers[*(const int32_t *)at];
     return element == ELEMENT_INT64    ? (Key)(*(const int64_t *)at)
            : element == ELEMENT_UINT64 ? (Key)(*(const uint64_t *)at)
                                        : element_value(at, element, FLOAT64);
@@ -34,6 +38,29 @@ static int compare_keys(const void *first, const void *second)
 {
     const Key a = *(const Key *)first, b = *(const Key *)second;
     return (a > b) - (a < b);
+}
+
+/* Sets the `numbers` if each text is one, and no two are the same, as 1.1 and 1.10 would be. */
+static int parse_texts(KeyColumn *column, Allocations *scratch, starling_error *error)
+{
+    const size_t count = (size_t)column->texts->count;
+    Key *numbers = calloc_in(scratch, 2 * count + 1, sizeof *numbers);
+    TRY(allocations_status(scratch, error));
+    Key *sorted = numbers + count;
+    for (size_t i = 0; i < count; i++) {
+        char *end = NULL;
+        const long double exact = strtold_l(column->texts->texts[i], &end, number_locale());
+        if (*end || !isfinite((double)exact))
+            return 0;
+        sorted[i] = numbers[i] =
+            exact == floorl(exact) ? exact : number_parse(column->texts->texts[i], NULL);
+    }
+    qsort(sorted, count, sizeof *sorted, compare_keys);
+    for (size_t i = 1; i < count; i++)
+        if (sorted[i] == sorted[i - 1])
+            return 0;
+    column->numbers = numbers;
+    return 0;
 }
 
 /* A run of equal keys is sorted as one. */
@@ -141,19 +168,23 @@ static int read_keys(Groups *groups, Dataset *rows, int number, bool skips_missi
     column.values = calloc_in(scratch, (size_t)column.rows, sizeof(double));
     TRY(allocations_status(scratch, error));
     TRY(dataset_read_unselected(rows, number, FLOAT64, 0, column.rows, column.values, error));
+    column.texts = dataset_labels(rows, number);
+    if (column.texts &&
+        dataset_column(rows, dataset_division(rows)->by)->content == CONTENT_NUMBERS)
+        TRY(parse_texts(&column, scratch, error));
     TRY(list_keys(&column, scratch, error));
     groups->count = column.count;
     TRY(assign_rows(groups, &column, rows, skips_missing, error));
-    return write_labels(groups, &column, dataset_labels(rows, number), error);
+    return write_labels(groups, &column, column.numbers ? NULL : column.texts, error);
 }
 
+/* Any column of a text table is read as text, since it names the groups. */
 int group_keys_read(Groups *groups, Dataset *rows, bool skips_missing, starling_error *error)
 {
     const int by = dataset_division(rows)->by, codes = dataset_codes(rows, by);
-    const bool has_codes = codes >= 0 && dataset_column(rows, by)->content != CONTENT_NUMBERS;
     Allocations scratch = {0};
     const int status =
-        read_keys(groups, rows, has_codes ? codes : by, skips_missing, &scratch, error);
+        read_keys(groups, rows, codes < 0 ? by : codes, skips_missing, &scratch, error);
     allocations_free(&scratch);
     return status;
 }

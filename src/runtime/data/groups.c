@@ -116,6 +116,19 @@ int groups_read(Groups *groups, Dataset *rows, const Layout *layout, starling_er
     return 0;
 }
 
+int64_t groups_after_work(const Groups *groups, int64_t work)
+{
+    int64_t low = 0, high = groups->count;
+    while (low < high) {
+        const int64_t middle = (low + high) / 2;
+        if (groups_work_before(groups, middle) < work)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
 uint64_t groups_hash(const Groups *groups, const Dataset *rows)
 {
     const uint64_t hash =

@@ -36,6 +36,15 @@ int groups_read(Groups *groups, Dataset *rows, const Layout *layout, starling_er
 /* A hash of which rows each group has. */
 uint64_t groups_hash(const Groups *groups, const Dataset *rows);
 
+/* A measure of the work before a `group`: the rows, and one for each group. */
+static inline int64_t groups_work_before(const Groups *groups, int64_t group)
+{
+    return groups->starts[group] + group;
+}
+
+/* The first group with at least so much `work` before it, or else their count. */
+int64_t groups_after_work(const Groups *groups, int64_t work);
+
 /* The rows that a column holds, without its padding. */
 static inline int64_t groups_column_rows(const Groups *groups, int field)
 {

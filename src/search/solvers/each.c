@@ -10,7 +10,7 @@ typedef struct EachSolver {
     const EachProblems *problems;
     char *results;
     int64_t done;       /* the first so many problems */
-    int64_t batch_size; /* of the latest batch, or 0 */
+    int64_t batch_rows; /* of the latest batch, or 0 */
     double began_at;    /* when that began, on the search's clock */
 } EachSolver;
 
@@ -19,35 +19,44 @@ static EachResult *result_at(const EachSolver *each, int64_t problem)
     return (EachResult *)(each->results + problem * each_result_bytes(each->problems->plan.shape));
 }
 
-static void mark_not_searched(const EachSolver *each, Range range)
+/* Gives the problems no answers. */
+static void clear_results(const EachSolver *each, Range range)
 {
     const StarlingEachShape shape = each->problems->plan.shape;
+    const int64_t *starts = each->problems->groups.starts;
     EachResult *first = result_at(each, range.first);
-    *first = (EachResult){NAN, 0, EACH_NOT_SEARCHED};
+    *first = (EachResult){.cost = NAN};
     for (int i = 0; i < (1 + shape.fits) * shape.pitch; i++) {
         if (shape.is_single)
             ((float *)(first + 1))[i] = NAN;
         else
             ((double *)(first + 1))[i] = NAN;
     }
-    for (int64_t i = 1; i < range.count; i++)
-        memcpy(result_at(each, range.first + i), first, (size_t)each_result_bytes(shape));
+    for (int64_t i = range.first; i < range.first + range.count; i++) {
+        memmove(result_at(each, i), first, (size_t)each_result_bytes(shape));
+        result_at(each, i)->status = starts[i] < starts[i + 1] ? EACH_NOT_SEARCHED : EACH_NO_ROWS;
+    }
 }
 
-/* All the ranks have the same clock, and so choose the same size. */
+/* A batch is sized by its rows, since masked problems take no time. All the ranks have the same
+ * clock, and so choose the same one. */
 static Range next_batch(EachSolver *each)
 {
-    const int64_t left = each->problems->groups.count - each->done;
+    const EachProblems *problems = each->problems;
+    const Groups *groups = &problems->groups;
     const double now = each->solver.state->outcome->seconds;
     const double seconds = fmin(BATCH_SECONDS, each->solver.options->stop.seconds - now);
     const double growth = fmin(seconds / fmax(now - each->began_at, 1e-9), BATCH_GROWTH);
-    int64_t size = !each->batch_size ? each->problems->first_batch
-                                     : larger((int64_t)(growth * (double)each->batch_size),
-                                              each->problems->least_batch);
-    size = smaller(left < size + size / 2 ? left : size,
-                   MOST_BATCH_BYTES / each_result_bytes(each->problems->plan.shape));
+    const int64_t usual = larger((int64_t)(growth * (double)each->batch_rows),
+                                 each->batch_rows ? problems->least_batch : problems->first_batch);
+    const int64_t before = groups_work_before(groups, each->done);
+    const int64_t left = groups_work_before(groups, groups->count) - before;
+    const int64_t end =
+        smaller(groups_after_work(groups, before + (left < usual + usual / 2 ? left : usual)),
+                each->done + MOST_BATCH_BYTES / each_result_bytes(problems->plan.shape));
+    each->batch_rows = groups->starts[end] - groups->starts[each->done];
     each->began_at = now;
-    return (Range){each->done, each->batch_size = size};
+    return (Range){each->done, end - each->done};
 }
 
 static int search_batch(const Solver *solver, EachBatch *batch, starling_error *error)
@@ -71,7 +80,7 @@ static int ask(Solver *solver, Burst *burst, Request *request, starling_error *e
     EachBatch batch = {next_batch(each), .results = each->results};
     const int status = search_batch(solver, &batch, error);
     if (status || !batch.is_done) {
-        mark_not_searched(each, batch.problems);
+        clear_results(each, batch.problems);
         return status;
     }
     burst->evaluations = batch.evaluations;
@@ -127,7 +136,7 @@ int each_open(Solver base, Solver **solver, starling_error *error)
         return NO_MEMORY(error);
     base.functions = &FUNCTIONS;
     *each = (EachSolver){base, problems, .results = results};
-    mark_not_searched(each, (Range){0, problems->groups.count});
+    clear_results(each, (Range){0, problems->groups.count});
     outcome->each = (EachOutcome){problems, results};
     *solver = &each->solver;
     return 0;

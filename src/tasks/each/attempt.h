@@ -33,8 +33,8 @@ SEARCHER_INLINE EachAttempt each_attempt(const EachLaunch *launch, int item, Eac
 /* `use` tells an attempt's streams apart. */
 SEARCHER_INLINE RandomStream attempt_stream(const EachAttempt *attempt, int number, int use)
 {
-    return LITERAL(RandomStream){.name = (uint64_t)attempt->round << 40 | (uint64_t)number << 8 |
-                                         (uint64_t)use};
+    const uint32_t own = ((uint32_t)attempt->round << 20 | (uint32_t)number) << 2 | (uint32_t)use;
+    return LITERAL(RandomStream){.name = (uint64_t)attempt->problem->name << 32 | own};
 }
 
 SEARCHER_INLINE void attempt_keep_best(const EachAttempt *attempt)

@@ -43,12 +43,23 @@ SEARCHER_INLINE void list_for_next_round(const EachLaunch *launch, int problem)
     launch->next[1 + ATOMIC_ADD(launch->next, 1)] = problem;
 }
 
+/* Starts that all the problems shared would fail many of them together. So a problem's random
+ * numbers follow from its cost at one point. */
+SEARCHER_INLINE uint32_t name_after(double cost)
+{
+    union {
+        double cost;
+        uint64_t bits;
+    } own = {cost};
+    return (uint32_t)(own.bits * 0x9E3779B97F4A7C15U >> 32);
+}
+
 SEARCHER_INLINE void each_begin(const EachLaunch *launch, int problem, EachMemory memory)
 {
     const EachPlan *plan = &launch->plan;
     EachBest *best = each_best_at(launch, launch->bests, problem);
     *best = LITERAL(EachBest){.score = NO_SCORE};
-    const Searcher searcher = searcher_open(launch, problem, memory);
+    Searcher searcher = searcher_open(launch, problem, memory);
     if (!searcher.group.rows) {
         write_result(&searcher, problem, best, EACH_NO_ROWS, NULL);
         return;
@@ -56,7 +67,7 @@ SEARCHER_INLINE void each_begin(const EachLaunch *launch, int problem, EachMemor
     for (int i = 0; i < searcher.shape.axes; i++)
         each_positions(best)[i] = searcher.at.position[i] =
             plan->start_count ? plan->starts[i] : 0.6;
-    searcher_set_point(&searcher);
+    best->name = name_after(searcher_evaluate(&searcher).score.cost);
     best->has_slopes = GROUP_FUNCTION(&searcher, has_slopes)(&searcher.group, searcher.at.points);
     list_for_next_round(launch, problem);
 }
@@ -117,17 +128,24 @@ SEARCHER_INLINE void take_attempts(const EachLaunch *launch, EachBest *best, int
     }
 }
 
+SEARCHER_INLINE int count_on_bounds(const EachPlan *plan, const EachBest *best)
+{
+    int count = 0;
+    for (int i = 0; i < each_shape(plan).real_axes; i++)
+        count += !plan->box.coordinates[i].periodic &&
+                 (each_positions(best)[i] == 0 || each_positions(best)[i] == 1);
+    return count;
+}
+
 /* The less that the attempts agree, the more rounds it takes. Those on a plateau have one cost, and
- * prove nothing. */
+ * prove nothing. Nor do those that have run into the same bounds. */
 SEARCHER_INLINE bool has_settled(const EachPlan *plan, const EachBest *best, int round)
 {
-    const bool is_isolated = best->same_point >= ISOLATED;
+    const bool is_isolated = best->same_point >= ISOLATED && count_on_bounds(plan, best) <= round;
     if (best->score.violation > 0)
         return false;
-    if (best->score.cost <= plan->target)
-        return true;
-    return round == 0   ? is_isolated && 4 * best->same_cost >= 3 * best->independent
-           : round == 1 ? is_isolated && 4 * best->same_cost >= best->independent
+    return round == 0   ? is_isolated && best->same_cost == best->independent
+           : round == 1 ? is_isolated && 2 * best->same_cost >= best->independent
                         : best->same_cost >= 3 * plan->effort;
 }
 
@@ -175,32 +193,40 @@ SEARCHER_INLINE bool has_equality(const Searcher *searcher)
     return found;
 }
 
-SEARCHER_INLINE void conclude(const EachLaunch *launch, int problem, bool is_settled,
-                              EachMemory memory)
+/* Writes the result and returns true, unless the problem `may_go_on` and its best point is not
+ * determined. That is often a trap, such as a peak with no height. */
+SEARCHER_INLINE bool conclude(const EachLaunch *launch, int problem, bool is_settled,
+                              bool may_go_on, EachMemory memory)
 {
     const EachBest *best = each_best_at(launch, launch->bests, problem);
     Searcher searcher = searcher_open(launch, problem, memory);
     const StarlingEachShape shape = searcher.shape;
     if (best->score.cost == INFINITY) {
         write_result(&searcher, problem, best, EACH_NO_FINITE_COST, NULL);
-        return;
+        return true;
     }
-    const bool is_feasible = best->score.violation == 0, is_isolated = best->same_point >= ISOLATED;
+    const bool is_feasible = best->score.violation == 0;
+    const bool is_isolated = best->same_point >= ISOLATED && !count_on_bounds(searcher.plan, best);
     const bool has_errors = shape.fits && is_feasible && !has_equality(&searcher);
-    bool is_undetermined = is_feasible && !is_isolated && is_on_plateau(&searcher, best);
+    const bool has_few_rows = searcher.group.rows < shape.real_axes && !shape.relation_count;
+    bool is_undetermined =
+        is_feasible && !is_isolated && (has_few_rows || is_on_plateau(&searcher, best));
     double *sums = (double *)memory.fit, *errors = searcher.at.best;
     each_copy_positions(shape, searcher.at.position, each_positions(best));
     searcher_set_point(&searcher);
     if (has_errors)
         find_errors(&searcher, sums, errors);
-    for (int i = 0; has_errors && !is_isolated && i < shape.real_axes; i++)
+    for (int i = 0; has_errors && i < shape.real_axes; i++)
         is_undetermined |= errors[i] != errors[i] && searcher.group.rows != shape.real_axes;
+    if (is_undetermined && may_go_on)
+        return false;
     write_result(&searcher, problem, best,
                  !is_feasible                         ? EACH_INFEASIBLE
                  : is_undetermined                    ? EACH_UNDETERMINED
                  : is_settled || best->same_cost >= 2 ? EACH_SETTLED
                                                       : EACH_UNCONFIRMED,
                  has_errors ? errors : NULL);
+    return true;
 }
 
 /* A problem with no finite cost after two rounds likely has a NaN in its rows. */
@@ -214,10 +240,12 @@ SEARCHER_INLINE void each_judge(const EachLaunch *launch, int item, EachMemory m
     const int last_round = best->score.cost == INFINITY
                                ? 1
                                : LAST_GROWING_ROUND + 1 + each_shape(plan).axes / AXES_A_ROUND;
-    const bool is_settled = best->score.cost < INFINITY && has_settled(plan, best, round);
-    if (is_settled || round >= last_round || best->evaluations >= plan->most_evaluations)
-        conclude(launch, problem, is_settled, memory);
-    else
+    const bool is_at_target = best->score.violation == 0 && best->score.cost <= plan->target;
+    const bool must_end =
+        is_at_target || round >= last_round || best->evaluations >= plan->most_evaluations;
+    const bool is_settled = is_at_target || has_settled(plan, best, round);
+    if (!(must_end || is_settled) ||
+        !conclude(launch, problem, is_settled, !must_end && round < 2, memory))
         list_for_next_round(launch, problem);
 }
 

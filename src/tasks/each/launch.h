@@ -2,8 +2,8 @@
  *
  * A problem is searched in rounds of attempts, and a thread takes one attempt from its start to a
  * polished point. After each round the problem is judged, and it ends once enough attempts agree.
- * An attempt follows from the seed, its number and the problem's best point after the round before,
- * so the answer depends on no other problem and on no split.
+ * An attempt follows from the seed, its number, and the problem's rows and best point after the
+ * round before, so the answer depends on no other problem and on no split.
  *
  * This folder is compiled into the library for CPUs, and with the cost for GPUs. */
 #ifndef STARLING_TASKS_EACH_LAUNCH_H
@@ -50,6 +50,7 @@ typedef struct EachBest {
     /* Only of a problem. Its independent attempts; those that ended at its cost; and of those, the
      * ones at its point. */
     int independent, same_cost, same_point;
+    uint32_t name;   /* of its random streams */
     bool has_slopes; /* exact ones */
 } EachBest;
 

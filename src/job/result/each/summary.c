@@ -148,12 +148,13 @@ void each_warn(const Ending *ending, Text *warnings)
 {
     static const char *const DOUBTS[EACH_STATUSES] = {
         [EACH_UNDETERMINED] = "other values of some variable are as good",
-        [EACH_UNCONFIRMED] =
-            "the best point was found only once. A higher swarm.runs searches longer",
+        [EACH_UNCONFIRMED] = "the best point was found only once. A higher swarm.runs searches "
+                             "longer, as far as any stop.evaluations allows",
         [EACH_INFEASIBLE] = "no point kept the constraints",
         [EACH_NO_FINITE_COST] =
-            "no cost was finite. If rows have NaN, \"missing\": \"skip\" drops them",
-        [EACH_NOT_SEARCHED] = "the job stopped before their turn"};
+            "no cost was finite, as when a row has NaN or a total selects no row",
+        [EACH_NOT_SEARCHED] = "the job stopped before their turn. After a resume, stop.seconds "
+                              "counts the earlier time too"};
     const StatusCounts counts = count_statuses(ending->arrays);
     for (int status = 0; status < EACH_STATUSES; status++)
         if (counts.of[status] && DOUBTS[status])
