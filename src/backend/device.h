@@ -9,6 +9,7 @@
 #include "backend/view.h"
 #include "compile/compile.h"
 #include "tasks/each/launch.h"
+#include "tasks/pso/launch.h"
 
 typedef struct Device Device;
 typedef struct ColumnLoad ColumnLoad; /* see readers.h */
@@ -115,6 +116,8 @@ typedef struct Backend {
     int (*differentiate)(Code *code, StarlingAdjointLaunch *launch, starling_error *error);
     /* Starts a step of `each`, for a code whose layout has that. */
     int (*run_each)(Code *code, EachStep step, EachLaunch *launch, starling_error *error);
+    /* Starts a stage of configurable PSO, for a code whose layout has that. */
+    int (*run_pso)(Code *code, PsoStage stage, PsoLaunch *launch, starling_error *error);
     /* Starts the user's own kernel, in the shape that the job gives. NULL on a CPU. */
     int (*run_kernel)(Code *code, const Custom *shape, StarlingKernelLaunch *launch,
                       starling_error *error);
@@ -153,6 +156,13 @@ static inline int device_clear(Device *device, void *memory, int64_t bytes, star
 static inline int device_wait(Device *device, starling_error *error)
 {
     return device->backend->wait(device, error);
+}
+
+/* The memory that a thread needs in PSO_CONSTRAIN. */
+static inline int64_t pso_scratch_bytes(const Layout *layout)
+{
+    return REPAIR_SCRATCH_LENGTH(layout->relation_count, layout->equality_count, layout->pitch) *
+           (int64_t)sizeof(double);
 }
 
 /* The size of StarlingSwarmLaunch.slots for points of this layout. */

@@ -103,6 +103,14 @@ static DevicePlan describe_device(Checking *checking, const DeviceName *name, in
                         .speed = name->size ? name->size : card->multiprocessors};
 }
 
+static Workload workload_of(const Checking *checking)
+{
+    const Cost *cost = &checking->cost.cost;
+    const Cluster alone = {.link = ALONE};
+    return solver_workload(&checking->options, cost,
+                           pool_capabilities(cost, &checking->generated.layout, &alone));
+}
+
 static int add_memory(Checking *checking, const MemoryRules *rules, starling_error *error)
 {
     const Layout *layout = &checking->generated.layout;
@@ -111,8 +119,7 @@ static int add_memory(Checking *checking, const MemoryRules *rules, starling_err
     Plan plan = {&checking->cost.cost,
                  layout,
                  places_rows(layout) ? dataset_rows(checking->rows) : 0,
-                 solver_workload(&checking->options, &checking->cost.cost,
-                                 pool_capabilities(&checking->cost.cost, layout, &alone)),
+                 workload_of(checking),
                  program_footprint,
                  &alone,
                  rules->placement,
@@ -183,6 +190,7 @@ static int check(Checking *checking, starling_error *error)
                   error));
     const Layout *layout = &checking->generated.layout;
     TRY(job_fit_search(job, &checking->cost.cost, layout, &checking->options, error));
+    checking->generated.layout.has_pso = workload_of(checking).pso_runs > 0;
     if (plan_each(checking, error) || compile_as_for_search(checking, error))
         return job_blame(job, error->status, error);
     TRY(search_check_outputs(&checking->options, &checking->generated.paths, error));

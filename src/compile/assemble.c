@@ -158,6 +158,12 @@ int source_assemble(const GeneratedSource *generated, Target target, Text *sourc
     source_add_embedded("kernels/main.h", source);
     if (generated->layout.each.axes && is_gpu)
         add_library_file(find_embedded("kernels/gpu/each.cu"), (bool[MOST_EMBEDDED]){0}, source);
+    if (generated->layout.has_pso && is_gpu) {
+        text_format(source, "#define STARLING_PSO_EQUALITIES %d\n",
+                    generated->layout.equality_count);
+        add_library_file(find_embedded("kernels/gpu/configurable_pso.cu"), (bool[MOST_EMBEDDED]){0},
+                         source);
+    }
     text_format(source, "#line 1 \"generated from the job\"\n%s%s%s%s%s",
                 text_string(&generated->derivative_code),
                 tuning.uses_products ? text_string(&generated->product_code) : "",

@@ -44,6 +44,8 @@ int constraints_to_c(Scope scope, const CostFile *file, GeneratedSource *generat
             return error_prefix(error, "constraints[%d], ", i);
         text_add(&generated->code, "}\n");
     }
+    for (int i = 0; i < generated->layout.relation_count; i++)
+        generated->layout.equality_count += generated->relations[i].is_equality;
     text_add(&generated->code, "}\n");
     text_add(file->code, "}\n");
     return 0;

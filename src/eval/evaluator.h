@@ -7,6 +7,7 @@
 #include "eval/each/batch.h"
 #include "eval/each/problems.h"
 #include "eval/request.h"
+#include "eval/resident_pso.h"
 #include "eval/resident_swarm.h"
 #include "eval/row_subset.h"
 #include "runtime/data/digest.h"
@@ -16,6 +17,7 @@ typedef struct Capabilities {
     bool normal_equations;
     bool violations;     /* it may write Request.violations */
     bool resident_swarm; /* plain PSO can run on the devices; see `open_swarm` */
+    bool resident_pso;   /* so can configurable PSO; see `open_pso` */
     bool row_subsets;
 } Capabilities;
 
@@ -38,6 +40,9 @@ typedef struct EvaluatorFunctions {
     /* With `resident_swarm`, after a `begin` for one. The host's part is in `memory`. */
     int (*open_swarm)(Evaluator *evaluator, const SwarmPlan *plan, Allocations *memory,
                       Resident **swarm, starling_error *error);
+    /* The same with `resident_pso`. */
+    int (*open_pso)(Evaluator *evaluator, const PsoPlan *plan, Allocations *memory,
+                    ResidentPso **pso, starling_error *error);
 
     /* These two after a `begin` for `each`. The second is as each_search_batch. */
     const EachProblems *(*each_problems)(const Evaluator *evaluator);

@@ -55,6 +55,12 @@ static int open_swarm(Evaluator *evaluator, const SwarmPlan *plan, Allocations *
     return resident_open(problem_of(evaluator), plan, memory, swarm, error);
 }
 
+static int open_pso(Evaluator *evaluator, const PsoPlan *plan, Allocations *memory,
+                    ResidentPso **pso, starling_error *error)
+{
+    return resident_pso_open(problem_of(evaluator), plan, memory, pso, error);
+}
+
 static const EachProblems *each_problems(const Evaluator *evaluator)
 {
     return &problem_of(evaluator)->each;
@@ -106,17 +112,27 @@ static int identify_arithmetic(Evaluator *evaluator, uint64_t *hash, starling_er
                               hash, error);
 }
 
-static const EvaluatorFunctions FUNCTIONS = {
-    submit,          wait_for_reply,   begin,         draw_subset,        find_rows,
-    measure_changes, open_swarm,       each_problems, search_each,        note_iteration,
-    announce,        describe_devices, digest_data,   identify_arithmetic};
+static const EvaluatorFunctions FUNCTIONS = {submit,           wait_for_reply, begin,
+                                             draw_subset,      find_rows,      measure_changes,
+                                             open_swarm,       open_pso,       each_problems,
+                                             search_each,      note_iteration, announce,
+                                             describe_devices, digest_data,    identify_arithmetic};
+
+/* Nothing can interrupt a thread while it repairs a point, so long repairs are left to the host. */
+static bool is_repair_short(const Layout *layout)
+{
+    enum { MOST_COORDINATES = 512, MOST_PROJECTION_WORK = 1 << 15 };
+    const int64_t m = layout->equality_count, n = layout->dimension;
+    return !m || (n <= MOST_COORDINATES && m * m * n <= MOST_PROJECTION_WORK);
+}
 
 Capabilities pool_capabilities(const Cost *cost, const Layout *layout, const Cluster *cluster)
 {
-    return (Capabilities){.normal_equations = layout->has_residuals && !cost->maximize,
-                          .resident_swarm =
-                              !layout->has_rows && !layout->is_custom && cluster->link.size == 1,
-                          .row_subsets = is_scanned(layout)};
+    return (Capabilities){
+        .normal_equations = layout->has_residuals && !cost->maximize,
+        .resident_swarm = !layout->has_rows && !layout->is_custom && cluster->link.size == 1,
+        .resident_pso = !layout->has_rows && !layout->is_custom && is_repair_short(layout),
+        .row_subsets = is_scanned(layout)};
 }
 
 void pool_evaluator_open(PoolEvaluator *pooled, Problem *problem, Listener listener)

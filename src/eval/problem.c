@@ -135,9 +135,9 @@ static int admit(Problem *problem, Workload workload, starling_error *error)
 {
     Deployment *deployment = &problem->deployment;
     const Workload before = deployment->plan.workload;
-    const bool is_same = before.count == workload.count &&
-                         before.is_resident == workload.is_resident &&
-                         before.subsets_from == workload.subsets_from;
+    const bool is_same =
+        before.count == workload.count && before.is_resident == workload.is_resident &&
+        before.pso_runs == workload.pso_runs && before.subsets_from == workload.subsets_from;
     deployment->plan.workload = workload;
     if (deployment->user.is_ready && (is_same || !workload.is_resident)) {
         const int status = is_same ? 0 : resize(problem, error);
@@ -183,10 +183,19 @@ static int verify(Problem *problem, starling_error *error)
     return must_drop ? admit(problem, deployment->plan.workload, error) : 0;
 }
 
+static void add_pso_kernels(Problem *problem)
+{
+    if (!problem->layout->has_pso)
+        deployment_forget_binaries(&problem->deployment);
+    problem->deployment.generated.layout.has_pso = true;
+}
+
 int problem_admit(Problem *problem, Workload workload, starling_error *error)
 {
     if (workload.wants_derivatives)
         TRY(problem_trace(problem, error));
+    if (workload.pso_runs)
+        add_pso_kernels(problem);
     TRY(each_load(problem, &workload, error));
     TRY(admit(problem, workload, error));
     /* The kernels of `each` check the derivatives themselves, for every problem. */

@@ -51,6 +51,11 @@ static void take_scratch(Program *program, const Card *card, Workload workload)
         each_take_memory(program, workload.each.problems, card);
         return;
     }
+    if (workload.pso_runs) {
+        pso_replica_take_memory(program);
+        take_for_points(program, 1); /* for comparing the runs' best points */
+        return;
+    }
     if (workload.is_resident) {
         swarm_shard_take_memory(program, workload.count);
         return;

@@ -12,6 +12,7 @@
 #include "eval/each/batch.h"
 #include "eval/each/buffers.h"
 #include "eval/partitioner.h"
+#include "eval/pso_replica.h"
 #include "eval/scan/pruning.h"
 #include "eval/scan/streaming.h"
 #include "eval/select/tallies.h"
@@ -48,6 +49,7 @@ struct Program {
     StarlingConstraintLaunch constraints; /* its count is the most that it has room for */
     CustomCost custom;
     SwarmShard swarm;
+    PsoReplica pso;
     EachBuffers each;
     EachProgress each_progress;
 };

@@ -7,10 +7,10 @@
 #define STARLING_METHODS_METHOD_H
 
 #include "base/allocations.h"
-#include "methods/pso/parameters.h"
 #include "model/codec.h"
 #include "tasks/finite_differences.h"
 #include "tasks/gradients.h"
+#include "tasks/pso/parameters.h"
 
 #include <stddef.h>
 

@@ -3,6 +3,7 @@
 #ifndef STARLING_MODEL_AXIS_H
 #define STARLING_MODEL_AXIS_H
 
+#include "model/unfused.h"
 #include "model/unit_box.h"
 
 typedef enum Scale { SCALE_LINEAR, SCALE_LOG, SCALE_WIDE, SCALE_LEVELS, SCALE_ORDER } Scale;
@@ -21,7 +22,8 @@ typedef struct Axis {
 static inline double axis_linear_value(const Axis *axis, double position)
 {
     return position >= 1 ? axis->upper
-                         : clamp(axis->start + position * axis->span, axis->lower, axis->upper);
+                         : clamp(axis->start + rounded_product(position, axis->span), axis->lower,
+                                 axis->upper);
 }
 
 /* Not for an axis of a permutation. */

@@ -83,6 +83,8 @@ typedef struct Layout {
     int64_t row_bytes;
 
     int relation_count; /* in the constraints */
+    int equality_count; /* among those */
+    bool has_pso;       /* the code has the stages of configurable PSO */
     bool has_residuals; /* the devices can form normal equations; see StarlingBandSums */
     DerivativeLayout derivatives;
     ProductLayout products;

@@ -115,27 +115,10 @@ int transform_open(Transform *transform, const Cost *cost, const Layout *layout,
     return 0;
 }
 
-static double set_value(const Transform *transform, int coordinate, double value, void *point)
-{
-    return transform->layout->precision == FLOAT32 ? (((float *)point)[coordinate] = (float)value)
-                                                   : (((double *)point)[coordinate] = value);
-}
-
 double transform_set_axis(const Transform *transform, int axis, double position, void *point)
 {
-    const Axis *own = &transform->axes[axis];
-    return own->scale == SCALE_ORDER
-               ? 0
-               : set_value(transform, own->coordinate, axis_value(own, position), point);
-}
-
-static void set_order(const Transform *transform, const Variable *variable, const double *unit,
-                      void *point)
-{
-    int items[MOST_PERMUTED];
-    unit_order(variable->count, unit, items);
-    for (int place = 0; place < variable->count; place++)
-        set_value(transform, variable->offset + place, items[place], point);
+    const BoxMap map = transform_map(transform);
+    return box_map_set_axis(&map, &transform->axes[axis], position, point);
 }
 
 static void set_linear_axes(const Transform *transform, const double *unit, void *point)
@@ -153,17 +136,11 @@ static void set_linear_axes(const Transform *transform, const double *unit, void
 void transform_from_box(const Transform *transform, const double *unit, void *point)
 {
     memcpy(point, transform->blank, (size_t)point_bytes(transform->layout));
-    if (transform->is_linear) {
+    const BoxMap map = transform_map(transform);
+    if (transform->is_linear)
         set_linear_axes(transform, unit, point);
-        return;
-    }
-    for (int axis = 0; axis < transform->dimension; axis++) {
-        const Axis *own = &transform->axes[axis];
-        if (own->scale != SCALE_ORDER)
-            transform_set_axis(transform, axis, unit[axis], point);
-        else if (own->coordinate == own->variable->offset)
-            set_order(transform, own->variable, unit + axis, point);
-    }
+    else
+        box_map_place(&map, unit, point);
 }
 
 static double level_of(const Axis *axis, double value)

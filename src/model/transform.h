@@ -4,7 +4,7 @@
 #define STARLING_MODEL_TRANSFORM_H
 
 #include "base/allocations.h"
-#include "model/axis.h"
+#include "model/box_map.h"
 #include "model/layout.h"
 
 typedef struct Transform {
@@ -21,6 +21,13 @@ typedef struct Transform {
  * ranges count as wide. A method's checkpoints hold positions, so it must keep to its choice. */
 int transform_open(Transform *transform, const Cost *cost, const Layout *layout, bool by_magnitudes,
                    Allocations *memory, starling_error *error);
+
+/* The part of the transform that a device can have. */
+static inline BoxMap transform_map(const Transform *transform)
+{
+    return (BoxMap){transform->axes, transform->dimension, transform->layout->pitch,
+                    transform->layout->precision == FLOAT32};
+}
 
 /* Writes the `point` that the positions in `unit` stand for, in the layout's precision and pitch.
  */

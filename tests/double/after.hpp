@@ -51,6 +51,13 @@ DOUBLE_ENTRY(starling_persist)
 #endif
 #endif
 
+#ifdef STARLING_PSO_EQUALITIES
+DOUBLE_ENTRY(starling_pso_move)
+DOUBLE_ENTRY(starling_pso_constrain)
+DOUBLE_ENTRY(starling_pso_remember)
+DOUBLE_ENTRY(starling_pso_conclude)
+#endif
+
 #if STARLING_HAS_PRODUCTS
 DOUBLE_ENTRY(starling_weigh)
 DOUBLE_ENTRY(starling_compare)

@@ -139,6 +139,9 @@ static int load_code(Code *code, const Text *binary, starling_error *error)
                                   : scratch_bytes        ? *scratch_bytes
                                                          : (int64_t)sizeof(ThreadBest),
                                   CACHE_LINE);
+    if (code->layout.has_pso)
+        cpu->scratch_bytes =
+            round_up(larger(cpu->scratch_bytes, pso_scratch_bytes(&code->layout)), CACHE_LINE);
     cpu->scratch = aligned_alloc(
         CACHE_LINE, (size_t)(cpu->scratch_bytes * ((CpuDevice *)code->device)->threads));
     return cpu->scratch ? 0 : NO_MEMORY(error);
@@ -178,7 +181,8 @@ static const Backend CPU_BACKEND = {.close = close_device,
                                     .advance = cpu_advance,
                                     .constrain = cpu_constrain,
                                     .differentiate = cpu_differentiate,
-                                    .run_each = cpu_run_each};
+                                    .run_each = cpu_run_each,
+                                    .run_pso = cpu_run_pso};
 
 int cpu_open(const DeviceName *name, Device **device, starling_error *error)
 {

@@ -27,7 +27,15 @@ typedef struct CpuCode {
     int64_t scratch_bytes;
     /* What a unit of each kernel's work took last time, which decides how many threads it gets. */
     double row_seconds[ROW_KERNELS], each_seconds[EACH_STEPS], point_seconds, adjoint_seconds;
+    double pso_seconds[PSO_STAGES];
 } CpuCode;
+
+typedef void (*RangeFunction)(void *context, int64_t first, int64_t last, int thread);
+
+/* Covers units 0 to units - 1 with ranges that start at multiples of `grain`, on as many threads as
+ * pay. `*unit_seconds` is the time of a unit in the previous call, or 0, and is updated. */
+void cpu_parallel_for(CpuCode *code, double *unit_seconds, int64_t units, int64_t grain,
+                      RangeFunction range, void *context);
 
 /* Backend's functions of the same names. */
 int cpu_run_rows(Code *code, RowKernel kernel, StarlingRowLaunch *launch, starling_error *error);
@@ -36,6 +44,7 @@ int cpu_advance(Code *code, StarlingSwarmLaunch *launch, starling_error *error);
 int cpu_constrain(Code *code, StarlingConstraintLaunch *launch, starling_error *error);
 int cpu_differentiate(Code *code, StarlingAdjointLaunch *launch, starling_error *error);
 int cpu_run_each(Code *code, EachStep step, EachLaunch *launch, starling_error *error);
+int cpu_run_pso(Code *code, PsoStage stage, PsoLaunch *launch, starling_error *error);
 
 /* The best particle that a thread has seen in an iteration. cpu_advance keeps it in `scratch`. */
 typedef struct ThreadBest {

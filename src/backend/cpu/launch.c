@@ -17,8 +17,6 @@ enum {
 
 static const double SHORTEST_TASK_SECONDS = 15e-6;
 
-typedef void (*RangeFunction)(void *context, int64_t first, int64_t last, int thread);
-
 typedef struct Loop {
     RangeFunction range;
     void *context;
@@ -43,10 +41,8 @@ static void run_task(void *context, int64_t task, int thread)
     guard_run(own.guard, run_range, &own);
 }
 
-/* Covers units 0 to units - 1 with ranges that start at multiples of `grain`, on as many threads as
- * pay. `*unit_seconds` is the time of a unit in the previous call, or 0, and is updated. */
-static void parallel_for(CpuCode *code, double *unit_seconds, int64_t units, int64_t grain,
-                         RangeFunction range, void *context)
+void cpu_parallel_for(CpuCode *code, double *unit_seconds, int64_t units, int64_t grain,
+                      RangeFunction range, void *context)
 {
     const CpuDevice *cpu = (const CpuDevice *)code->code.device;
     double most = cpu->threads == 1 ? 1 : cpu->threads * TASKS_A_THREAD;
@@ -95,7 +91,8 @@ int cpu_run_rows(Code *code, RowKernel kernel, StarlingRowLaunch *launch, starli
     RowWork work = {cpu, cpu->row_kernels[kernel], launch, range.first,
                     has_particles ? launch->count : 1};
     const int64_t places = range.end - range.first;
-    parallel_for(cpu, &cpu->row_seconds[kernel], places * work.particles, 1, run_row_range, &work);
+    cpu_parallel_for(cpu, &cpu->row_seconds[kernel], places * work.particles, 1, run_row_range,
+                     &work);
     return 0;
 }
 
@@ -119,8 +116,8 @@ int cpu_evaluate(Code *code, StarlingPointLaunch *launch, starling_error *error)
 {
     (void)error;
     PointWork work = {(CpuCode *)code, .launch = launch};
-    parallel_for(work.code, &work.code->point_seconds, launch->count, POINT_GRAIN, evaluate_range,
-                 &work);
+    cpu_parallel_for(work.code, &work.code->point_seconds, launch->count, POINT_GRAIN,
+                     evaluate_range, &work);
     return 0;
 }
 
@@ -149,8 +146,8 @@ int cpu_differentiate(Code *code, StarlingAdjointLaunch *launch, starling_error 
 {
     (void)error;
     PointWork work = {(CpuCode *)code, .adjoints = launch};
-    parallel_for(work.code, &work.code->adjoint_seconds, launch->count, 1, differentiate_range,
-                 &work);
+    cpu_parallel_for(work.code, &work.code->adjoint_seconds, launch->count, 1, differentiate_range,
+                     &work);
     return 0;
 }
 
@@ -173,8 +170,8 @@ int cpu_run_each(Code *code, EachStep step, EachLaunch *launch, starling_error *
 {
     CpuCode *cpu = (CpuCode *)code;
     launch->functions = cpu->group_functions;
-    parallel_for(cpu, &cpu->each_seconds[step], launch->end - launch->first, 1, each_range,
-                 &(EachWork){cpu, launch, step});
+    cpu_parallel_for(cpu, &cpu->each_seconds[step], launch->end - launch->first, 1, each_range,
+                     &(EachWork){cpu, launch, step});
     return device_wait(code->device, error);
 }
 
@@ -239,7 +236,7 @@ static void step(CpuCode *code, const StarlingSwarmLaunch *launch, int number)
     ThreadBest all = {control->best, -1, 0};
     for (int thread = 0; thread < threads; thread++)
         *best_of(code, thread) = all;
-    parallel_for(code, &code->point_seconds, launch->count, POINT_GRAIN, step_range, &work);
+    cpu_parallel_for(code, &code->point_seconds, launch->count, POINT_GRAIN, step_range, &work);
     for (int thread = 0; thread < threads; thread++) {
         const ThreadBest *own = best_of(code, thread);
         control->nonfinite += (unsigned long long)own->nonfinite;

@@ -116,6 +116,7 @@ static const Backend CUDA_BACKEND = {.close = close_device,
                                      .constrain = cuda_constrain,
                                      .differentiate = cuda_differentiate,
                                      .run_each = cuda_run_each,
+                                     .run_pso = cuda_run_pso,
                                      .run_kernel = cuda_run_kernel};
 
 static int start(CudaDevice *cuda, starling_error *error)

@@ -229,6 +229,54 @@ int cuda_run_each(Code *code, EachStep step, EachLaunch *launch, starling_error 
     return 0;
 }
 
+/* ---- Configurable PSO ---- */
+
+/* A piece's `first` is its first block. */
+static int run_on_particles(const Code *code, Kernel *kernel, const PsoLaunch *launch,
+                            starling_error *error)
+{
+    PsoLaunch piece = *launch;
+    piece.per_block = pso_block_particles(card_of(code), launch);
+    const int total =
+        launch->active_count * (int)divide_up(launch->plan.rules.size, piece.per_block);
+    const Unit block = {piece.per_block, PSO_THREADS};
+    piece.first = 0;
+    for (int blocks; piece.first < total; piece.first += blocks) {
+        blocks = total - piece.first;
+        TRY(begin_piece(code, kernel, block, &blocks, error));
+        TRY(start(code, kernel, (Grid){blocks, PSO_THREADS, PSO_THREADS * sizeof(int)}, &piece,
+                  error));
+    }
+    return 0;
+}
+
+/* If the threads' scratch is in the launch, there are no more of them than have some. */
+static int constrain_particles(const Code *code, Kernel *kernel, const PsoLaunch *launch,
+                               starling_error *error)
+{
+    for (PsoLaunch piece = *launch; piece.first < launch->end; piece.first = piece.end) {
+        int items = launch->end - piece.first;
+        TRY(begin_piece(code, kernel, ONE_POINT, &items, error));
+        piece.end = piece.first + items;
+        const int64_t threads = launch->scratch ? smaller(items, launch->scratch_threads) : items;
+        TRY(start(code, kernel, (Grid){divide_up(threads, PSO_THREADS), PSO_THREADS, 0}, &piece,
+                  error));
+    }
+    return 0;
+}
+
+/* The conclusion runs none of the user's code and reads only scores, so it is never cut. Its shared
+ * memory has a particle for each thread, one more, and a count. */
+int cuda_run_pso(Code *code, PsoStage stage, PsoLaunch *launch, starling_error *error)
+{
+    Kernel *kernel = &((CudaCode *)code)->pso_kernels[stage];
+    const Grid runs = {launch->active_count, PSO_RANKING_THREADS,
+                       (PSO_RANKING_THREADS + 2) * sizeof(RankedParticle)};
+    return stage == PSO_CONCLUDE    ? start(code, kernel, runs, launch, error)
+           : stage == PSO_CONSTRAIN ? constrain_particles(code, kernel, launch, error)
+                                    : run_on_particles(code, kernel, launch, error);
+}
+
 /* ---- Costs without rows ---- */
 
 int cuda_evaluate(Code *code, StarlingPointLaunch *launch, starling_error *error)

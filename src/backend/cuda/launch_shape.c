@@ -218,3 +218,15 @@ int64_t swarm_slot_bytes(const Layout *layout)
     bool can_persist = tuning_for(layout, (Target){.processor = PROCESSOR_GPU}).staged;
     return can_persist ? 2 * STARLING_SWARM_THREADS * (16 + 2 * point_bytes(layout)) : 0;
 }
+
+/* A thread has several pairs of axes to move, unless that would leave multiprocessors idle. */
+int pso_block_particles(const Card *card, const PsoLaunch *launch)
+{
+    enum { PAIRS_A_THREAD = 16, BLOCKS_A_MULTIPROCESSOR = 4 };
+    const PsoRules *rules = &launch->plan.rules;
+    const int64_t pairs = divide_up(rules->dimension, 2), rows = larger(PSO_THREADS / pairs, 1);
+    const int64_t spread = divide_up((int64_t)launch->active_count * rules->size,
+                                     (int64_t)BLOCKS_A_MULTIPROCESSOR * card->multiprocessors);
+    const int64_t most = larger((int64_t)PAIRS_A_THREAD * PSO_THREADS / pairs, 1);
+    return (int)smaller(smaller(round_up(spread, rows), most), PSO_THREADS);
+}

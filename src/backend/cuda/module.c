@@ -32,12 +32,17 @@ int cuda_load_code(Code *code, const Text *binary, starling_error *error)
     static const char *const EACH_NAMES[EACH_STEPS] = {
         "starling_each_begin", "starling_each_explore", "starling_each_polish",
         "starling_each_judge"};
+    static const char *const PSO_NAMES[PSO_STAGES] = {"starling_pso_move", "starling_pso_constrain",
+                                                      "starling_pso_remember",
+                                                      "starling_pso_conclude"};
     CudaCode *cuda = (CudaCode *)code;
     TRY(CUDA(error, ModuleLoadData, &cuda->module, binary->data));
     if (code->layout.relation_count)
         TRY(find_kernel(cuda, "starling_constrain", &cuda->constraint_kernel, error));
     if (code->layout.derivatives.has_gradient)
         TRY(find_kernel(cuda, "starling_differentiate", &cuda->adjoint_kernel, error));
+    for (int i = 0; code->layout.has_pso && i < PSO_STAGES; i++)
+        TRY(find_kernel(cuda, PSO_NAMES[i], &cuda->pso_kernels[i], error));
     if (code->layout.has_kernel)
         TRY(find_kernel(cuda, "cost", &cuda->own_kernel, error));
     if (code->layout.is_custom)

@@ -33,6 +33,7 @@ typedef struct Workload {
     bool is_resident;       /* a swarm of `count` that lives on the devices, and not requests */
     bool wants_derivatives; /* exact ones, if the cost can have them */
     int64_t subsets_from;   /* it wants subsets if there are so many rows; 0 for never */
+    int pso_runs;           /* if not 0, the resident swarm is so many runs of configurable PSO */
     EachSettings each;
 } Workload;
 

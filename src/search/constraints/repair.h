@@ -12,6 +12,13 @@
 #include "model/transform.h"
 #include "search/interruption.h"
 #include "search/options.h"
+#include "tasks/repair/iterate.h"
+
+/* Chooses the relations that take part, which are none if no axis can move. The rules borrow the
+ * arrays of `transform` and `box`, and take their own from `memory`. */
+int repair_rules_open(RepairRules *rules, const Evaluator *evaluator, const SearchOptions *options,
+                      const Transform *transform, const UnitBox *box, Allocations *memory,
+                      starling_error *error);
 
 typedef struct RepairBatch {
     Evaluator *evaluator;

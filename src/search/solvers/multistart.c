@@ -138,7 +138,7 @@ static void tell_points(const Multistart *multistart, Run *run, const Request *r
 
 /* Scores on a subset are only estimates, so no run drops out by them unless it can go no further.
  */
-static void apply_stop_rules(const Multistart *multistart, Run *run, bool is_partial)
+void multistart_apply_stop_rules(const Multistart *multistart, Run *run, bool is_partial)
 {
     if (multistart->solver.rows == ALL_ROWS) {
         run->stop =
@@ -178,7 +178,7 @@ static int tell(Solver *solver, Burst *burst, const Request *request, starling_e
         run->evaluations += run->batch.evaluations;
         run->is_waiting = !run->batch.is_partial;
         run->iterations += run->is_waiting;
-        apply_stop_rules(multistart, run, run->batch.is_partial);
+        multistart_apply_stop_rules(multistart, run, run->batch.is_partial);
     }
     burst->is_partial = count_asked(multistart) > 0;
     multistart->iteration += !burst->is_partial;
@@ -284,7 +284,7 @@ static int serialize(Solver *solver, Codec *codec, starling_error *error)
         if (codec->has_lost_search)
             TRY(restart(multistart, run, NULL, error));
         if (codec->is_reading)
-            apply_stop_rules(multistart, run, run->batch.is_partial);
+            multistart_apply_stop_rules(multistart, run, run->batch.is_partial);
     }
     if (codec->is_reading && !count_asked(multistart))
         end_waiting(multistart);

@@ -1,4 +1,5 @@
-/* The state of the multistart solver, which multistart.c and multistart_summary.c share. */
+/* The state of the multistart solver, which multistart.c shares with its summary and device_pso.c.
+ */
 #ifndef STARLING_SEARCH_SOLVERS_MULTISTART_STATE_H
 #define STARLING_SEARCH_SOLVERS_MULTISTART_STATE_H
 
@@ -53,6 +54,10 @@ static inline const Run *best_run(const Multistart *multistart)
         best = score_better(run->best, best->best) ? run : best;
     return best;
 }
+
+/* Sets the `stop` of a run that has been told a batch, which `is_partial` if the iteration goes on.
+ */
+void multistart_apply_stop_rules(const Multistart *multistart, Run *run, bool is_partial);
 
 /* The solver's `summarize`. */
 int multistart_summarize(Solver *solver, Outcome *outcome, starling_error *error);

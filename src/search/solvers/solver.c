@@ -1,6 +1,7 @@
 #include "search/solvers/solver.h"
 
 #include "search/sampling/row_sampling.h"
+#include "search/solvers/device_pso.h"
 #include "search/solvers/each.h"
 #include "search/solvers/multistart.h"
 #include "search/solvers/plain_pso.h"
@@ -17,10 +18,18 @@ static bool is_plain_pso(const SearchOptions *options, const Cost *cost, Capabil
            !cost->constraint_count && !can.violations && !cost->maximize;
 }
 
+static bool is_device_pso(const SearchOptions *options, const Cost *cost, Capabilities can)
+{
+    return can.resident_pso && !is_plain_pso(options, cost, can) &&
+           (options->method == &CLASSIC_METHOD || options->method == &MATLAB_METHOD);
+}
+
 Workload solver_workload(const SearchOptions *options, const Cost *cost, Capabilities can)
 {
     if (cost->is_each)
         return each_workload(options);
+    if (is_device_pso(options, cost, can))
+        return (Workload){batch_size(options), .is_resident = true, .pso_runs = options->runs};
     const int64_t subsets_from = row_sampling_least_rows(options, can);
     return (Workload){batch_size(options), can.resident_swarm && is_plain_pso(options, cost, can),
                       options->method->uses_derivatives || subsets_from,
@@ -32,6 +41,8 @@ int solver_open(Solver base, Solver **solver, starling_error *error)
     const Evaluator *evaluator = base.evaluator;
     if (evaluator->cost->is_each)
         return each_open(base, solver, error);
+    if (is_device_pso(base.options, evaluator->cost, evaluator->can))
+        return device_pso_open(base, solver, error);
     const bool is_plain = is_plain_pso(base.options, evaluator->cost, evaluator->can);
     const int64_t least_rows = row_sampling_least_rows(base.options, evaluator->can);
     base.rows = row_sampling_suits(&base) ? SMALL_SUBSET : ALL_ROWS;

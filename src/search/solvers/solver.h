@@ -3,6 +3,7 @@
  *
  *   multistart     the independent runs of any Method, with repair and normal equations
  *   plain_pso      `classic` with no options, on the host or living on the devices
+ *   device_pso     the other forms of `classic`, and `matlab`, living on the devices
  *   each           many problems, which the devices search by themselves
  *   row_sampling   wraps either, and lets it search on a subset of the rows; see search/sampling/
  */

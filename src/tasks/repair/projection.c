@@ -1,4 +1,4 @@
-#include "search/constraints/projection.h"
+#include "tasks/repair/projection.h"
 
 #include "tasks/linear_algebra.h"
 

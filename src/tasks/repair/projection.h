@@ -1,6 +1,6 @@
 /* Projection onto linear constraints within the unit box, by an active-set method. */
-#ifndef STARLING_SEARCH_CONSTRAINTS_PROJECTION_H
-#define STARLING_SEARCH_CONSTRAINTS_PROJECTION_H
+#ifndef STARLING_TASKS_REPAIR_PROJECTION_H
+#define STARLING_TASKS_REPAIR_PROJECTION_H
 
 #include "model/unit_box.h"
 
@@ -16,10 +16,8 @@ typedef struct LinearConstraints {
 } LinearConstraints;
 
 /* The scratch that a projection needs, in doubles. */
-static inline size_t projection_work_length(int count, int dimension)
-{
-    return (size_t)count * (count + 2) + 2 * (size_t)dimension;
-}
+#define PROJECTION_WORK_LENGTH(count, dimension)                                                   \
+    ((int64_t)(count) * ((count) + 2) + 2 * (int64_t)(dimension))
 
 /* Writes the `point` nearest to `origin` that keeps the constraints, using the scratch `memory`.
  * Periodic coordinates are not wrapped. Where no point keeps them all, it gives one that comes

@@ -1,6 +1,6 @@
 /* The `swarm` keys of the PSO methods, `classic` and `matlab`. */
-#ifndef STARLING_METHODS_PSO_PARAMETERS_H
-#define STARLING_METHODS_PSO_PARAMETERS_H
+#ifndef STARLING_TASKS_PSO_PARAMETERS_H
+#define STARLING_TASKS_PSO_PARAMETERS_H
 
 #include <stdbool.h>
 #include <stdint.h>

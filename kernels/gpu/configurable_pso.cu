@@ -1,0 +1,287 @@
+/* The GPU's kernels for configurable PSO: the stages of tasks/pso/launch.h. The algorithm is the
+ * library's own, and this file only deals it out to threads.
+ *
+ * A block has some particles of one run. What concerns a whole particle is done by one thread. For
+ * the rest, neighbouring threads take neighbouring axes, so that memory is read in whole lines. A
+ * thread keeps its axes from one particle to the next, and so reads their description once. */
+namespace search
+{
+namespace
+{
+#include "kernels/gpu/library.h"
+
+#include "tasks/linear_algebra.c"
+#include "tasks/pso/stages.h"
+#include "tasks/repair/iterate.c"
+#include "tasks/repair/projection.c"
+
+struct ParticleBlock {
+    int active, first, count;
+};
+
+__forceinline__ ParticleBlock own_particles(const PsoLaunch &launch)
+{
+    const int size = launch.plan.rules.size, block = launch.first + (int)blockIdx.x;
+    const int blocks = (size + launch.per_block - 1) / launch.per_block;
+    const int first = block % blocks * launch.per_block;
+    return {block / blocks, first, min(launch.per_block, size - first)};
+}
+
+/* A block's threads as rows of `lanes`, for work that has so many columns for each particle. Those
+ * that are left over have no column. */
+struct Tiling {
+    int lanes, rows, lane, row;
+};
+
+__forceinline__ Tiling tiling_for(int columns)
+{
+    const int lanes = min(columns, (int)PSO_THREADS), rows = PSO_THREADS / lanes;
+    const int row = (int)threadIdx.x / lanes;
+    return {lanes, rows, row < rows ? (int)threadIdx.x % lanes : columns, row};
+}
+
+/* The map, with what the compiler can know of it. */
+__forceinline__ BoxMap map_of(const PsoLaunch &launch)
+{
+    const BoxMap &map = launch.plan.repair.map;
+    return {map.axes, map.dimension, STARLING_PITCH, STARLING_SINGLE != 0};
+}
+
+__forceinline__ real *point_of(const PsoLaunch &launch, int active, int particle)
+{
+    return (real *)launch.points + (int64_t)pso_item(&launch, active, particle) * STARLING_PITCH;
+}
+
+/* Not inlined, so that the exponentials take no registers from the linear axes. */
+__noinline__ void set_any_axis(const Axis *axis, double position, real *point)
+{
+    const BoxMap map = {axis, 1, STARLING_PITCH, STARLING_SINGLE != 0};
+    box_map_set_axis(&map, axis, position, point);
+}
+
+/* `own` is the thread's copy of `*axis`. */
+__forceinline__ void set_axis(const Axis *axis, const Axis &own, double position, real *point)
+{
+    if (own.scale == SCALE_LINEAR)
+        point[own.coordinate] = (real)axis_linear_value(&own, position);
+    else
+        set_any_axis(axis, position, point);
+}
+
+__forceinline__ void scatter_block(const PsoLaunch &launch, const PsoSwarm &swarm,
+                                   const PsoMove &move, ParticleBlock block)
+{
+    const int n = launch.plan.rules.dimension;
+    const Tiling tiling = tiling_for(n);
+    for (int axis = tiling.lane; axis < n; axis += tiling.lanes)
+        for (int i = tiling.row; i < block.count; i += tiling.rows) {
+            const int particle = block.first + i;
+            pso_scatter_axis(&swarm, &move, particle, axis);
+            if (particle >= move.start_count)
+                set_any_axis(launch.plan.repair.map.axes + axis,
+                             swarm.positions[(int64_t)particle * n + axis],
+                             point_of(launch, block.active, particle));
+        }
+}
+
+__forceinline__ void move_block(const PsoLaunch &launch, const PsoSwarm &swarm, const PsoMove &move,
+                                ParticleBlock block)
+{
+    int *guides = (int *)shared_memory();
+    if ((int)threadIdx.x < block.count)
+        guides[threadIdx.x] = pso_guide(&swarm, &move.keys, block.first + (int)threadIdx.x);
+    __syncthreads();
+    const Axis *axes = launch.plan.repair.map.axes;
+    const Coordinate *coordinates = launch.plan.repair.box.coordinates;
+    const int pairs = (launch.plan.rules.dimension + 1) / 2;
+    const Tiling tiling = tiling_for(pairs);
+    for (int column = tiling.lane; column < pairs; column += tiling.lanes) {
+        const AxisPair pair = pso_axis_pair(swarm.rules, 2 * column);
+        const Axis first_axis = axes[pair.first], second_axis = axes[pair.second];
+        const Coordinate first = coordinates[pair.first], second = coordinates[pair.second];
+#pragma unroll 1
+        for (int i = tiling.row; i < block.count; i += tiling.rows) {
+            const PositionPair moved =
+                pso_move_pair(&swarm, &move, pair, &first, &second, block.first + i, guides[i]);
+            real *point = point_of(launch, block.active, block.first + i);
+            set_axis(axes + pair.first, first_axis, moved.first, point);
+            set_axis(axes + pair.second, second_axis, moved.second, point);
+        }
+    }
+}
+
+__forceinline__ void run_move(const PsoLaunch &launch)
+{
+    const ParticleBlock block = own_particles(launch);
+    const PsoSwarm swarm = pso_active_swarm(&launch, block.active);
+    const PsoMove move = pso_plan_move(&swarm);
+    if (move.scatters)
+        scatter_block(launch, swarm, move, block);
+    else
+        move_block(launch, swarm, move, block);
+    if (!launch.plan.has_permutation)
+        return;
+    __syncthreads();
+    const int particle = block.first + (int)threadIdx.x;
+    const BoxMap map = map_of(launch);
+    if ((int)threadIdx.x < block.count && particle >= move.start_count)
+        box_map_set_orders(&map, swarm.positions + (int64_t)particle * map.dimension,
+                           point_of(launch, block.active, particle));
+}
+
+#if STARLING_RELATION_COUNT
+/* Never inlined: repair and the violation must see the same values at a point. */
+__noinline__ void relate(const void *, const void *point, double *values)
+{
+    starling_relate_all((const real *)point, nullptr, nullptr, values);
+}
+
+/* A small scratch is in local memory, where that of a warp's threads is interleaved. */
+__forceinline__ void run_constrain(const PsoLaunch &launch)
+{
+    constexpr int64_t LENGTH =
+        REPAIR_SCRATCH_LENGTH(STARLING_RELATION_COUNT, STARLING_PSO_EQUALITIES, STARLING_PITCH);
+    constexpr bool IS_LOCAL = LENGTH * sizeof(double) <= PSO_MOST_LOCAL_BYTES;
+    double local[IS_LOCAL ? LENGTH : 1];
+    const int thread = (int)(blockIdx.x * blockDim.x + threadIdx.x);
+    RepairRules rules = launch.plan.repair;
+    rules.map = map_of(launch);
+    rules.box.constraint_count = STARLING_RELATION_COUNT;
+    rules.count = rules.count ? STARLING_PSO_EQUALITIES : 0;
+    rules.is_gauss_newton = false;
+    for (int item = launch.first + thread; item < launch.end; item += (int)(gridDim.x * blockDim.x))
+        pso_constrain(&launch, &rules, item, {relate, nullptr},
+                      IS_LOCAL ? local : launch.scratch + thread * LENGTH);
+}
+#else
+__forceinline__ void run_constrain(const PsoLaunch &)
+{
+}
+#endif
+
+/* Personal bests only improve, so a particle that is behind the last of the old ranking cannot be
+ * in the new one. The others are its candidates. */
+__forceinline__ void run_remember(const PsoLaunch &launch)
+{
+    const ParticleBlock block = own_particles(launch);
+    const PsoSwarm swarm = pso_active_swarm(&launch, block.active);
+    int *has_improved = (int *)shared_memory();
+    if ((int)threadIdx.x < block.count) {
+        const int particle = block.first + (int)threadIdx.x;
+        const RankedParticle last = swarm.state->last_ranked;
+        has_improved[threadIdx.x] = pso_score(&launch, &swarm, block.active, particle);
+        const RankedParticle own = pso_ranked(&swarm, particle);
+        if (!pso_precedes(last, own))
+            launch.candidates[pso_item(&launch, block.active,
+                                       atomicAdd(&launch.active[block.active].candidates, 1))] =
+                own;
+    }
+    __syncthreads();
+    const int n = launch.plan.rules.dimension;
+    const Tiling tiling = tiling_for(n);
+    const double *__restrict__ positions = swarm.positions + (int64_t)block.first * n;
+    double *__restrict__ bests = swarm.bests + (int64_t)block.first * n;
+    /* Several reads are under way before the first write waits for one. */
+    constexpr int AT_ONCE = 8;
+    for (int axis = tiling.lane; axis < n; axis += tiling.lanes)
+        for (int first = tiling.row; first < block.count; first += AT_ONCE * tiling.rows) {
+            double copies[AT_ONCE];
+#pragma unroll
+            for (int j = 0, i = first; j < AT_ONCE; j++, i += tiling.rows)
+                copies[j] = i < block.count && has_improved[i] ? positions[i * n + axis] : -1;
+#pragma unroll
+            for (int j = 0, i = first; j < AT_ONCE; j++, i += tiling.rows)
+                if (copies[j] >= 0)
+                    bests[i * n + axis] = copies[j];
+        }
+}
+
+__forceinline__ int place_among(const RankedParticle *others, int count, RankedParticle own)
+{
+    int place = 0;
+#pragma unroll 8
+    for (int i = 0; i < count; i++)
+        place += pso_precedes(others[i], own);
+    return place;
+}
+
+/* Copies to `finalists` a few of the candidates, among them the best `wanted`, and returns how
+ * many. Each thread finds the best of its share, and the one at place `wanted` among those is the
+ * bar. */
+__forceinline__ int choose_finalists(const RankedParticle *candidates, int count, int wanted,
+                                     RankedParticle *finalists)
+{
+    RankedParticle *bests = (RankedParticle *)shared_memory(), *bar = bests + PSO_RANKING_THREADS;
+    int *chosen = (int *)(bar + 1);
+    RankedParticle best = candidates[threadIdx.x];
+#pragma unroll 4
+    for (int i = (int)threadIdx.x + PSO_RANKING_THREADS; i < count; i += PSO_RANKING_THREADS) {
+        const RankedParticle other = candidates[i];
+        if (pso_precedes(other, best))
+            best = other;
+    }
+    bests[threadIdx.x] = best;
+    __syncthreads();
+    if (place_among(bests, PSO_RANKING_THREADS, best) == wanted - 1)
+        *bar = best, *chosen = 0;
+    __syncthreads();
+    const RankedParticle last = *bar;
+    for (int i = (int)threadIdx.x; !pso_precedes(last, best) && i < count; i += PSO_RANKING_THREADS)
+        if (!pso_precedes(last, candidates[i]))
+            finalists[atomicAdd(chosen, 1)] = candidates[i];
+    __syncthreads();
+    return *chosen;
+}
+
+/* A block for each active run. The ranking does not depend on the order of the candidates. */
+__forceinline__ void run_conclude(const PsoLaunch &launch)
+{
+    const int active = (int)blockIdx.x, wanted = pso_ranked_count(&launch.plan.rules);
+    const PsoSwarm swarm = pso_active_swarm(&launch, active);
+    const Score before = swarm.state->best;
+    const RankedParticle *list = launch.candidates + pso_item(&launch, active, 0);
+    int count = launch.active[active].candidates;
+    if (count > PSO_RANKING_THREADS) {
+        RankedParticle *finalists = launch.finalists + pso_item(&launch, active, 0);
+        count = choose_finalists(list, count, wanted, finalists);
+        list = finalists;
+    }
+    for (int i = (int)threadIdx.x; i < count; i += PSO_RANKING_THREADS) {
+        const RankedParticle own = list[i];
+        const int place = place_among(list, count, own);
+        if (place < wanted)
+            swarm.state->ranking[place] = own.particle;
+        if (place == wanted - 1)
+            swarm.state->last_ranked = own;
+    }
+    __syncthreads();
+    const int leader = swarm.state->ranking[0];
+    if (score_better(swarm.scores[leader], before))
+        for (int d = (int)threadIdx.x; d < STARLING_PITCH; d += PSO_RANKING_THREADS)
+            ((real *)pso_leader(&launch, active))[d] = point_of(launch, active, leader)[d];
+    if (threadIdx.x == 0)
+        pso_conclude(&launch, &swarm, active);
+}
+} // namespace
+} // namespace search
+
+#define STARLING_PSO_KERNEL(stage, ...)                                                            \
+    extern "C" __global__ void __launch_bounds__(__VA_ARGS__)                                      \
+        starling_pso_##stage(const __grid_constant__ search::PsoLaunch launch)                     \
+    {                                                                                              \
+        if (launch.step <= *launch.last_step)                                                      \
+            search::run_##stage(launch);                                                           \
+    }
+STARLING_PSO_KERNEL(move, search::PSO_THREADS, 4)
+STARLING_PSO_KERNEL(constrain, search::PSO_THREADS)
+STARLING_PSO_KERNEL(remember, search::PSO_THREADS)
+STARLING_PSO_KERNEL(conclude, search::PSO_RANKING_THREADS)
+
+/* The user's code follows, and may have these names for itself. */
+#undef COUNT_OF
+#undef LITERAL
+#undef NO_SCORE
+#undef memcpy
+#undef memmove
+#undef memset
+#undef qsort
