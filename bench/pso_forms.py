@@ -1,13 +1,12 @@
 #!/usr/bin/env python3
 """Prints the evaluations a second of each form of `classic` and of `matlab`, beside plain PSO's.
 
-    bench/pso_forms.py [--devices cuda:0] [--size 65536] [--iterations 2000] [FORM ...]
+    bench/pso_forms.py [--devices cuda:0] [--size 65536] [--seconds 1] [FORM ...]
 
-The cost is the built-in rastrigin in 32 float32 variables. A rate is that of the last nine tenths of
-a search, from its history, and the median of three searches."""
+The cost is the built-in rastrigin in 32 float32 variables. A rate is the evaluations of a search over
+its seconds, and the median of three searches."""
 
 import argparse
-import csv
 import json
 import os
 import statistics
@@ -41,25 +40,22 @@ def measure(form: dict[str, Any], options: argparse.Namespace, seed: int) -> flo
         "devices": options.devices.split(","),
         "swarm": {"algorithm": "classic", "size": options.size, "seed": seed}
         | form.get("swarm", {}),
-        "stop": {"iterations": options.iterations},
-        "output": {"history": "history.csv"},
+        "stop": {"seconds": options.seconds},
     }
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         (folder / "job.json").write_text(json.dumps(job))
         words = [STARLING, "run", "job.json", "--json"]
-        subprocess.run(words, cwd=folder, check=True, stdout=subprocess.DEVNULL)
-        lines = list(csv.DictReader((folder / "history.csv").read_text().splitlines()))
-    first, last = lines[len(lines) // 10], lines[-1]
-    evaluations = int(last["evaluations"]) - int(first["evaluations"])
-    return evaluations / (float(last["seconds"]) - float(first["seconds"]))
+        done = subprocess.run(words, cwd=folder, check=True, capture_output=True)
+    result = json.loads(done.stdout)
+    return float(result["evaluations"] / result["seconds"]["search"])
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--devices", default="cuda:0", help="separated by commas")
     parser.add_argument("--size", type=int, default=65536)
-    parser.add_argument("--iterations", type=int, default=2000)
+    parser.add_argument("--seconds", type=float, default=1)
     parser.add_argument("--searches", type=int, default=3)
     parser.add_argument("forms", nargs="*", help=f"of {', '.join(FORMS)}")
     options = parser.parse_args()

@@ -15,6 +15,8 @@ namespace
 #include "tasks/repair/iterate.c"
 #include "tasks/repair/projection.c"
 
+constexpr int AXES = STARLING_PSO_AXES;
+
 struct ParticleBlock {
     int active, first, count;
 };
@@ -41,10 +43,9 @@ __forceinline__ Tiling tiling_for(int columns)
 }
 
 /* The map, with what the compiler can know of it. */
-__forceinline__ BoxMap map_of(const PsoLaunch &launch)
+__forceinline__ BoxMap map_of(const Axis *axes)
 {
-    const BoxMap &map = launch.plan.repair.map;
-    return {map.axes, map.dimension, STARLING_PITCH, STARLING_SINGLE != 0};
+    return {axes, AXES, STARLING_PITCH, STARLING_SINGLE != 0, STARLING_PSO_IS_LINEAR != 0};
 }
 
 __forceinline__ real *point_of(const PsoLaunch &launch, int active, int particle)
@@ -55,14 +56,14 @@ __forceinline__ real *point_of(const PsoLaunch &launch, int active, int particle
 /* Not inlined, so that the exponentials take no registers from the linear axes. */
 __noinline__ void set_any_axis(const Axis *axis, double position, real *point)
 {
-    const BoxMap map = {axis, 1, STARLING_PITCH, STARLING_SINGLE != 0};
+    const BoxMap map = map_of(axis);
     box_map_set_axis(&map, axis, position, point);
 }
 
 /* `own` is the thread's copy of `*axis`. */
 __forceinline__ void set_axis(const Axis *axis, const Axis &own, double position, real *point)
 {
-    if (own.scale == SCALE_LINEAR)
+    if (STARLING_PSO_IS_LINEAR || own.scale == SCALE_LINEAR)
         point[own.coordinate] = (real)axis_linear_value(&own, position);
     else
         set_any_axis(axis, position, point);
@@ -71,7 +72,7 @@ __forceinline__ void set_axis(const Axis *axis, const Axis &own, double position
 __forceinline__ void scatter_block(const PsoLaunch &launch, const PsoSwarm &swarm,
                                    const PsoMove &move, ParticleBlock block)
 {
-    const int n = launch.plan.rules.dimension;
+    const int n = AXES;
     const Tiling tiling = tiling_for(n);
     for (int axis = tiling.lane; axis < n; axis += tiling.lanes)
         for (int i = tiling.row; i < block.count; i += tiling.rows) {
@@ -84,6 +85,14 @@ __forceinline__ void scatter_block(const PsoLaunch &launch, const PsoSwarm &swar
         }
 }
 
+/* Too few threads fit to keep the memory busy with their reads alone. */
+__forceinline__ void prefetch_cell(const PsoSwarm &swarm, int64_t cell)
+{
+    prefetch(swarm.positions + cell);
+    prefetch(swarm.velocities + cell);
+    prefetch(swarm.bests + cell);
+}
+
 __forceinline__ void move_block(const PsoLaunch &launch, const PsoSwarm &swarm, const PsoMove &move,
                                 ParticleBlock block)
 {
@@ -93,7 +102,7 @@ __forceinline__ void move_block(const PsoLaunch &launch, const PsoSwarm &swarm, 
     __syncthreads();
     const Axis *axes = launch.plan.repair.map.axes;
     const Coordinate *coordinates = launch.plan.repair.box.coordinates;
-    const int pairs = (launch.plan.rules.dimension + 1) / 2;
+    const int pairs = (AXES + 1) / 2;
     const Tiling tiling = tiling_for(pairs);
     for (int column = tiling.lane; column < pairs; column += tiling.lanes) {
         const AxisPair pair = pso_axis_pair(swarm.rules, 2 * column);
@@ -101,6 +110,8 @@ __forceinline__ void move_block(const PsoLaunch &launch, const PsoSwarm &swarm, 
         const Coordinate first = coordinates[pair.first], second = coordinates[pair.second];
 #pragma unroll 1
         for (int i = tiling.row; i < block.count; i += tiling.rows) {
+            if (i + tiling.rows < block.count)
+                prefetch_cell(swarm, (int64_t)(block.first + i + tiling.rows) * AXES + pair.first);
             const PositionPair moved =
                 pso_move_pair(&swarm, &move, pair, &first, &second, block.first + i, guides[i]);
             real *point = point_of(launch, block.active, block.first + i);
@@ -113,17 +124,20 @@ __forceinline__ void move_block(const PsoLaunch &launch, const PsoSwarm &swarm, 
 __forceinline__ void run_move(const PsoLaunch &launch)
 {
     const ParticleBlock block = own_particles(launch);
-    const PsoSwarm swarm = pso_active_swarm(&launch, block.active);
+    PsoRules rules = launch.plan.rules;
+    rules.dimension = AXES;
+    PsoSwarm swarm = pso_active_swarm(&launch, block.active);
+    swarm.rules = &rules;
     const PsoMove move = pso_plan_move(&swarm);
     if (move.scatters)
         scatter_block(launch, swarm, move, block);
     else
         move_block(launch, swarm, move, block);
-    if (!launch.plan.has_permutation)
+    if (STARLING_PSO_IS_LINEAR || !launch.plan.has_permutation)
         return;
     __syncthreads();
     const int particle = block.first + (int)threadIdx.x;
-    const BoxMap map = map_of(launch);
+    const BoxMap map = map_of(launch.plan.repair.map.axes);
     if ((int)threadIdx.x < block.count && particle >= move.start_count)
         box_map_set_orders(&map, swarm.positions + (int64_t)particle * map.dimension,
                            point_of(launch, block.active, particle));
@@ -145,9 +159,10 @@ __forceinline__ void run_constrain(const PsoLaunch &launch)
     double local[IS_LOCAL ? LENGTH : 1];
     const int thread = (int)(blockIdx.x * blockDim.x + threadIdx.x);
     RepairRules rules = launch.plan.repair;
-    rules.map = map_of(launch);
+    rules.map = map_of(launch.plan.repair.map.axes);
+    rules.box.dimension = AXES;
     rules.box.constraint_count = STARLING_RELATION_COUNT;
-    rules.count = rules.count ? STARLING_PSO_EQUALITIES : 0;
+    rules.count = STARLING_PSO_IS_LINEAR || rules.count ? STARLING_PSO_EQUALITIES : 0;
     rules.is_gauss_newton = false;
     for (int item = launch.first + thread; item < launch.end; item += (int)(gridDim.x * blockDim.x))
         pso_constrain(&launch, &rules, item, {relate, nullptr},
@@ -177,7 +192,7 @@ __forceinline__ void run_remember(const PsoLaunch &launch)
                 own;
     }
     __syncthreads();
-    const int n = launch.plan.rules.dimension;
+    const int n = AXES;
     const Tiling tiling = tiling_for(n);
     const double *__restrict__ positions = swarm.positions + (int64_t)block.first * n;
     double *__restrict__ bests = swarm.bests + (int64_t)block.first * n;
@@ -236,7 +251,7 @@ __forceinline__ int choose_finalists(const RankedParticle *candidates, int count
 /* A block for each active run. The ranking does not depend on the order of the candidates. */
 __forceinline__ void run_conclude(const PsoLaunch &launch)
 {
-    const int active = (int)blockIdx.x, wanted = pso_ranked_count(&launch.plan.rules);
+    const int active = (int)blockIdx.x, wanted = launch.plan.rules.ranked;
     const PsoSwarm swarm = pso_active_swarm(&launch, active);
     const Score before = swarm.state->best;
     const RankedParticle *list = launch.candidates + pso_item(&launch, active, 0);

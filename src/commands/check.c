@@ -190,7 +190,8 @@ static int check(Checking *checking, starling_error *error)
                   error));
     const Layout *layout = &checking->generated.layout;
     TRY(job_fit_search(job, &checking->cost.cost, layout, &checking->options, error));
-    checking->generated.layout.has_pso = workload_of(checking).pso_runs > 0;
+    if (workload_of(checking).pso_runs)
+        checking->generated.layout.pso = transform_pso_layout(&checking->cost.cost, layout);
     if (plan_each(checking, error) || compile_as_for_search(checking, error))
         return job_blame(job, error->status, error);
     TRY(search_check_outputs(&checking->options, &checking->generated.paths, error));

@@ -87,6 +87,16 @@ static void define_each(const StarlingEachShape *shape, Text *source)
     text_add(source, "\n");
 }
 
+static void add_pso(const Layout *layout, Text *source)
+{
+    text_format(source,
+                "#define STARLING_PSO_AXES %d\n#define STARLING_PSO_IS_LINEAR %d\n"
+                "#define STARLING_PSO_EQUALITIES %d\n",
+                layout->pso.axes, layout->pso.is_linear, layout->equality_count);
+    add_library_file(find_embedded("kernels/gpu/configurable_pso.cu"), (bool[MOST_EMBEDDED]){0},
+                     source);
+}
+
 static void define_derivatives(const DerivativeLayout *layout, Text *source)
 {
     text_format(source,
@@ -158,12 +168,8 @@ int source_assemble(const GeneratedSource *generated, Target target, Text *sourc
     source_add_embedded("kernels/main.h", source);
     if (generated->layout.each.axes && is_gpu)
         add_library_file(find_embedded("kernels/gpu/each.cu"), (bool[MOST_EMBEDDED]){0}, source);
-    if (generated->layout.has_pso && is_gpu) {
-        text_format(source, "#define STARLING_PSO_EQUALITIES %d\n",
-                    generated->layout.equality_count);
-        add_library_file(find_embedded("kernels/gpu/configurable_pso.cu"), (bool[MOST_EMBEDDED]){0},
-                         source);
-    }
+    if (generated->layout.pso.axes && is_gpu)
+        add_pso(&generated->layout, source);
     text_format(source, "#line 1 \"generated from the job\"\n%s%s%s%s%s",
                 text_string(&generated->derivative_code),
                 tuning.uses_products ? text_string(&generated->product_code) : "",

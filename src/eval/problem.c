@@ -8,6 +8,7 @@
 #include "eval/scan/products.h"
 #include "eval/scan/row_counts.h"
 #include "eval/term_copies.h"
+#include "model/transform.h"
 #include "runtime/data/columns.h"
 #include "runtime/memory/admission.h"
 
@@ -183,11 +184,13 @@ static int verify(Problem *problem, starling_error *error)
     return must_drop ? admit(problem, deployment->plan.workload, error) : 0;
 }
 
+/* They stay in the code from then on, and other workloads take no notice of them. */
 static void add_pso_kernels(Problem *problem)
 {
-    if (!problem->layout->has_pso)
-        deployment_forget_binaries(&problem->deployment);
-    problem->deployment.generated.layout.has_pso = true;
+    if (problem->layout->pso.axes)
+        return;
+    deployment_forget_binaries(&problem->deployment);
+    problem->deployment.generated.layout.pso = transform_pso_layout(problem->cost, problem->layout);
 }
 
 int problem_admit(Problem *problem, Workload workload, starling_error *error)

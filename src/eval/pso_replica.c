@@ -9,7 +9,6 @@ static void *take(Program *program, int64_t count, size_t bytes)
     return count ? arena_take(&program->scratch, count * (int64_t)bytes, DEVICE_MEMORY) : NULL;
 }
 
-/* There is room for an axis for every coordinate. */
 static void take_for_plan(Program *program)
 {
     const Cost *cost = program->cost;
@@ -19,8 +18,8 @@ static void take_for_plan(Program *program)
     for (int i = 0; i < cost->variable_count; i++)
         listed += cost->variables[i].values ? cost->variables[i].value_count : 0;
     program->pso.listed = take(program, listed, sizeof(double));
-    rules->map.axes = take(program, layout->dimension, sizeof(Axis));
-    rules->box.coordinates = take(program, layout->dimension, sizeof(Coordinate));
+    rules->map.axes = take(program, layout->pso.axes, sizeof(Axis));
+    rules->box.coordinates = take(program, layout->pso.axes, sizeof(Coordinate));
     rules->box.is_equality = take(program, layout->relation_count, sizeof(bool));
     rules->relations = take(program, layout->equality_count, sizeof(int));
     rules->is_equality = take(program, layout->equality_count, sizeof(bool));
@@ -44,7 +43,7 @@ void pso_replica_take_memory(Program *program)
 {
     const Layout *layout = program->layout;
     const int64_t count = program->workload.count, runs = program->workload.pso_runs;
-    const int64_t cells = count * layout->dimension, bytes = point_bytes(layout);
+    const int64_t cells = count * layout->pso.axes, bytes = point_bytes(layout);
     const int64_t steps = smaller(
         larger(RECORD_BYTES / (runs * (bytes + (int64_t)sizeof(PsoRecord))), 1), MOST_STEPS);
     program->pso = (PsoReplica){.most_steps = (int)steps};
@@ -120,16 +119,19 @@ int pso_replica_copy(Program *program, int run, const PsoSwarm *swarm, bool to_d
 {
     const PsoLaunch *launch = &program->pso.launch;
     const int64_t size = swarm->rules->size, cells = size * swarm->rules->dimension;
-    const int64_t bytes = cells * (int64_t)sizeof(double);
+    const int64_t row = swarm->rules->dimension * (int64_t)sizeof(double);
+    /* The first iteration writes all but the starts before it reads them. */
+    const int64_t bytes = swarm->state->iteration ? size * row : 0;
     const struct {
         void *there, *here;
         int64_t bytes;
-    } arrays[] = {{launch->positions + run * cells, swarm->positions, bytes},
+    } arrays[] = {{launch->positions + run * cells, swarm->positions,
+                   larger(bytes, swarm->state->start_count * row)},
                   {launch->velocities + run * cells, swarm->velocities, bytes},
                   {launch->bests + run * cells, swarm->bests, bytes},
                   {launch->scores + run * size, swarm->scores, size * (int64_t)sizeof(Score)}};
     for (int i = 0; i < COUNT_OF(arrays); i++)
-        TRY(device_copy(program->device, to_device ? arrays[i].there : arrays[i].here,
-                        to_device ? arrays[i].here : arrays[i].there, arrays[i].bytes, error));
+        TRY(send(program, to_device ? arrays[i].there : arrays[i].here,
+                 to_device ? arrays[i].here : arrays[i].there, arrays[i].bytes, 1, error));
     return send(program, launch->states + run, swarm->state, to_device, sizeof(PsoState), error);
 }

@@ -11,6 +11,7 @@ typedef struct BoxMap {
     int dimension;  /* of the box */
     int pitch;      /* of a point */
     bool is_single; /* a point is of floats, and not of doubles */
+    bool is_linear; /* every axis is */
 } BoxMap;
 
 static inline int64_t box_map_point_bytes(const BoxMap *map)
@@ -44,6 +45,8 @@ static inline void box_map_copy(const BoxMap *map, void *to, const void *from)
 static inline double box_map_set_axis(const BoxMap *map, const Axis *axis, double position,
                                       void *point)
 {
+    if (map->is_linear)
+        return box_map_set(map, point, axis->coordinate, axis_linear_value(axis, position));
     return axis->scale == SCALE_ORDER
                ? 0
                : box_map_set(map, point, axis->coordinate, axis_value(axis, position));
@@ -103,6 +106,11 @@ static inline void box_map_set_orders(const BoxMap *map, const double *unit, voi
 /* Moves `point` to the positions in `unit`. */
 static inline void box_map_place(const BoxMap *map, const double *unit, void *point)
 {
+    if (map->is_linear) {
+        for (int axis = 0; axis < map->dimension; axis++)
+            box_map_set_axis(map, &map->axes[axis], unit[axis], point);
+        return;
+    }
     bool has_order = false;
     for (int axis = 0; axis < map->dimension; axis++) {
         box_map_set_axis(map, &map->axes[axis], unit[axis], point);

@@ -57,6 +57,13 @@ static inline int weight_count(const ProductLayout *products)
     return first_hoisted(products) + products->hoisted;
 }
 
+/* What the stages of configurable PSO have as constants. All zeros if the code has no such stages.
+ */
+typedef struct PsoLayout {
+    int axes;
+    bool is_linear; /* every axis is */
+} PsoLayout;
+
 typedef struct Layout {
     Precision precision;
     int dimension;
@@ -84,11 +91,11 @@ typedef struct Layout {
 
     int relation_count; /* in the constraints */
     int equality_count; /* among those */
-    bool has_pso;       /* the code has the stages of configurable PSO */
     bool has_residuals; /* the devices can form normal equations; see StarlingBandSums */
     DerivativeLayout derivatives;
     ProductLayout products;
     StarlingEachShape each; /* all zeros, unless the kernels are those of `each` and no others */
+    PsoLayout pso;
     int table_count;
     int64_t table_bytes[MOST_TABLES];
 } Layout;

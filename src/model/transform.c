@@ -88,6 +88,28 @@ static void set_focus(const Axis *axis, const Cost *cost, Coordinate *coordinate
                  : ilogb(fmax(axis->span, 1)) + (coordinate->levels ? 0 : FINE_HALVINGS);
 }
 
+/* A fixed coordinate has no axis, unless it is the last and there have been none. */
+static bool is_searched(const Cost *cost, const Axis *axis, int axes_before)
+{
+    return axis->lower != axis->upper || (!axes_before && axis->coordinate + 1 == cost->dimension);
+}
+
+PsoLayout transform_pso_layout(const Cost *cost, const Layout *layout)
+{
+    const Transform transform = {.cost = cost, .layout = layout};
+    PsoLayout pso = {.is_linear = true};
+    for (const Variable *v = cost->variables; v < cost->variables + cost->variable_count; v++) {
+        for (int d = v->offset; d < v->offset + v->count; d++) {
+            const Axis axis = axis_of(&transform, v, d, false);
+            if (!is_searched(cost, &axis, pso.axes))
+                continue;
+            pso.axes++;
+            pso.is_linear &= axis.scale == SCALE_LINEAR;
+        }
+    }
+    return pso;
+}
+
 int transform_open(Transform *transform, const Cost *cost, const Layout *layout, bool by_magnitudes,
                    Allocations *memory, starling_error *error)
 {
@@ -104,7 +126,7 @@ int transform_open(Transform *transform, const Cost *cost, const Layout *layout,
     for (const Variable *v = cost->variables; v < cost->variables + cost->variable_count; v++) {
         for (int d = v->offset; d < v->offset + v->count; d++) {
             const Axis axis = axis_of(transform, v, d, by_magnitudes);
-            if (axis.lower == axis.upper && (transform->dimension || d + 1 < cost->dimension))
+            if (!is_searched(cost, &axis, transform->dimension))
                 continue;
             transform->coordinates[transform->dimension] = coordinate_of(&axis, layout->precision);
             set_focus(&axis, cost, &transform->coordinates[transform->dimension]);
@@ -121,26 +143,11 @@ double transform_set_axis(const Transform *transform, int axis, double position,
     return box_map_set_axis(&map, &transform->axes[axis], position, point);
 }
 
-static void set_linear_axes(const Transform *transform, const double *unit, void *point)
-{
-    const Axis *axes = transform->axes;
-    const int count = transform->dimension;
-    if (transform->layout->precision == FLOAT32)
-        for (int i = 0; i < count; i++)
-            ((float *)point)[axes[i].coordinate] = (float)axis_linear_value(&axes[i], unit[i]);
-    else
-        for (int i = 0; i < count; i++)
-            ((double *)point)[axes[i].coordinate] = axis_linear_value(&axes[i], unit[i]);
-}
-
 void transform_from_box(const Transform *transform, const double *unit, void *point)
 {
     memcpy(point, transform->blank, (size_t)point_bytes(transform->layout));
     const BoxMap map = transform_map(transform);
-    if (transform->is_linear)
-        set_linear_axes(transform, unit, point);
-    else
-        box_map_place(&map, unit, point);
+    box_map_place(&map, unit, point);
 }
 
 static double level_of(const Axis *axis, double value)

@@ -22,11 +22,14 @@ typedef struct Transform {
 int transform_open(Transform *transform, const Cost *cost, const Layout *layout, bool by_magnitudes,
                    Allocations *memory, starling_error *error);
 
+/* The layout's `pso` for a cost. */
+PsoLayout transform_pso_layout(const Cost *cost, const Layout *layout);
+
 /* The part of the transform that a device can have. */
 static inline BoxMap transform_map(const Transform *transform)
 {
     return (BoxMap){transform->axes, transform->dimension, transform->layout->pitch,
-                    transform->layout->precision == FLOAT32};
+                    transform->layout->precision == FLOAT32, transform->is_linear};
 }
 
 /* Writes the `point` that the positions in `unit` stand for, in the layout's precision and pitch.

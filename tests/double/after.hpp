@@ -51,7 +51,7 @@ DOUBLE_ENTRY(starling_persist)
 #endif
 #endif
 
-#ifdef STARLING_PSO_EQUALITIES
+#ifdef STARLING_PSO_AXES
 DOUBLE_ENTRY(starling_pso_move)
 DOUBLE_ENTRY(starling_pso_constrain)
 DOUBLE_ENTRY(starling_pso_remember)

@@ -139,7 +139,7 @@ static int load_code(Code *code, const Text *binary, starling_error *error)
                                   : scratch_bytes        ? *scratch_bytes
                                                          : (int64_t)sizeof(ThreadBest),
                                   CACHE_LINE);
-    if (code->layout.has_pso)
+    if (code->layout.pso.axes)
         cpu->scratch_bytes =
             round_up(larger(cpu->scratch_bytes, pso_scratch_bytes(&code->layout)), CACHE_LINE);
     cpu->scratch = aligned_alloc(

@@ -41,7 +41,7 @@ int cuda_load_code(Code *code, const Text *binary, starling_error *error)
         TRY(find_kernel(cuda, "starling_constrain", &cuda->constraint_kernel, error));
     if (code->layout.derivatives.has_gradient)
         TRY(find_kernel(cuda, "starling_differentiate", &cuda->adjoint_kernel, error));
-    for (int i = 0; code->layout.has_pso && i < PSO_STAGES; i++)
+    for (int i = 0; code->layout.pso.axes && i < PSO_STAGES; i++)
         TRY(find_kernel(cuda, PSO_NAMES[i], &cuda->pso_kernels[i], error));
     if (code->layout.has_kernel)
         TRY(find_kernel(cuda, "cost", &cuda->own_kernel, error));

@@ -38,14 +38,14 @@ static void forget_scores(Pso *pso)
         pso->state.recent[i] = NO_SCORE;
 }
 
-static int open_classic(const MethodSetup *setup, void **opened, starling_error *error)
+static int open_pso(const MethodSetup *setup, bool is_matlab, void **opened, starling_error *error)
 {
     const size_t size = (size_t)setup->size, bytes = setup->dimension * sizeof(double);
     Allocations *memory = setup->memory;
     Pso *pso = *opened = calloc_in(memory, 1, sizeof *pso);
     if (!pso)
         return NO_MEMORY(error);
-    *pso = (Pso){{*setup->pso, .size = setup->size, .dimension = setup->dimension},
+    *pso = (Pso){{*setup->pso, is_matlab, .size = setup->size, .dimension = setup->dimension},
                  {setup->seed, .links = 1, .start_count = setup->start_count,
                   .inertia = setup->pso->inertia},
                  {&pso->rules, &pso->state, .positions = calloc_in(memory, size, bytes),
@@ -57,6 +57,7 @@ static int open_classic(const MethodSetup *setup, void **opened, starling_error 
     TRY(allocations_status(memory, error));
     pso->costs = pso->to_beat + size;
     pso->violations = pso->costs + size;
+    pso->rules.ranked = pso_ranked_count(&pso->rules);
     pso->state.neighbours = pso_fewest_neighbours(&pso->rules);
     if (setup->start_count)
         memcpy(pso->swarm.positions, setup->starts, setup->start_count * bytes);
@@ -64,11 +65,14 @@ static int open_classic(const MethodSetup *setup, void **opened, starling_error 
     return 0;
 }
 
+static int open_classic(const MethodSetup *setup, void **opened, starling_error *error)
+{
+    return open_pso(setup, false, opened, error);
+}
+
 static int open_matlab(const MethodSetup *setup, void **opened, starling_error *error)
 {
-    TRY(open_classic(setup, opened, error));
-    ((Pso *)*opened)->rules.is_matlab = true;
-    return 0;
+    return open_pso(setup, true, opened, error);
 }
 
 static int ask(void *state, int64_t most, MethodBatch *batch, starling_error *error)

@@ -19,7 +19,7 @@ typedef enum PsoStage {
 
 enum {
     PSO_THREADS = 128, /* in a GPU's block */
-    PSO_RANKING_THREADS = 256,
+    PSO_RANKING_THREADS = PSO_MOST_RANKED,
     PSO_MOST_LOCAL_BYTES = 4096 /* a GPU thread's scratch is in the launch's if it is larger */
 };
 

@@ -107,7 +107,8 @@ typedef struct AxisPair {
 
 static inline AxisPair pso_axis_pair(const PsoRules *rules, int first)
 {
-    return LITERAL(AxisPair){first, first + (first + 1 < rules->dimension)};
+    return LITERAL(AxisPair){first,
+                             first + (rules->dimension % 2 == 0 || first + 1 < rules->dimension)};
 }
 
 typedef struct PositionPair {

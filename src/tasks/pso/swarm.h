@@ -13,8 +13,7 @@ enum {
     /* matlab's inertia doubles below the first, and halves above the second. */
     PSO_FEW_FAILURES = 2,
     PSO_MANY_FAILURES = 5,
-    /* A neighbourhood of a quarter of the swarm misses so many of the best once in 1e12 times. */
-    PSO_MOST_RANKED = 96
+    PSO_MOST_RANKED = 256
 };
 
 /* What all the runs of a search have in common. */
@@ -22,6 +21,7 @@ typedef struct PsoRules {
     PsoParameters parameters;
     bool is_matlab;
     int size, dimension;
+    int ranked; /* see pso_ranked_count */
 } PsoRules;
 
 typedef struct RankedParticle {
@@ -40,7 +40,7 @@ typedef struct PsoState {
     int neighbours, failures;
     Score recent[PSO_STALL_ITERATIONS + 1];
 
-    int ranking[PSO_MOST_RANKED]; /* the best pso_ranked_count particles, in order */
+    int ranking[PSO_MOST_RANKED]; /* the best `ranked` particles, in order */
     RankedParticle last_ranked;
 } PsoState;
 
@@ -64,14 +64,20 @@ static inline RankedParticle pso_ranked(const PsoSwarm *swarm, int particle)
     return LITERAL(RankedParticle){swarm->scores[particle], particle};
 }
 
-static inline int pso_ranked_count(const PsoRules *rules)
-{
-    return !rules->is_matlab ? 1 : rules->size < PSO_MOST_RANKED ? rules->size : PSO_MOST_RANKED;
-}
-
 static inline int pso_fewest_neighbours(const PsoRules *rules)
 {
     return (int)fmax(2.0, floor(rules->size * rules->parameters.neighbour_share));
+}
+
+/* For matlab, so many that its smallest neighbourhood expects to hold 24 of them, if there is room.
+ * It then holds none less than once in 1e10 times. */
+static inline int pso_ranked_count(const PsoRules *rules)
+{
+    if (!rules->is_matlab)
+        return 1;
+    const int most = rules->size < PSO_MOST_RANKED ? rules->size : (int)PSO_MOST_RANKED;
+    const int64_t wanted = 24 * (int64_t)rules->size / pso_fewest_neighbours(rules);
+    return wanted < most ? (int)wanted : most;
 }
 
 /* Takes a particle's new score, and says whether its position must become its personal best. Until
@@ -89,7 +95,7 @@ static inline bool pso_take_score(const PsoSwarm *swarm, int particle, Score sco
 static inline void pso_rank(const PsoSwarm *swarm)
 {
     int *ranking = swarm->state->ranking;
-    const int count = pso_ranked_count(swarm->rules);
+    const int count = swarm->rules->ranked;
     for (int particle = 0; particle < swarm->rules->size; particle++) {
         const RankedParticle own = pso_ranked(swarm, particle);
         int place = particle < count ? particle : count;

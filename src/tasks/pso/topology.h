@@ -63,7 +63,7 @@ static inline int guide_by_random_neighbours(const PsoSwarm *swarm, const Starli
 {
     const PsoState *state = swarm->state;
     DrawSequence draws = {keys, draw_counter(DRAW_GUIDE, state->links, particle, 0), {0}, 0};
-    const int count = pso_ranked_count(swarm->rules);
+    const int count = swarm->rules->ranked;
     for (int place = 0, left = swarm->rules->size - 1; place < count; place++)
         if (state->ranking[place] != particle && draw_below(&draws, left--) < state->neighbours)
             return state->ranking[place];
