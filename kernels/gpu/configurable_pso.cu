@@ -104,14 +104,18 @@ __forceinline__ void move_block(const PsoLaunch &launch, const PsoSwarm &swarm, 
     const Coordinate *coordinates = launch.plan.repair.box.coordinates;
     const int pairs = (AXES + 1) / 2;
     const Tiling tiling = tiling_for(pairs);
+    /* Every other iteration runs backwards, and so starts on what is still in the L2 cache. */
+    const bool is_backwards = move.iteration & 1;
     for (int column = tiling.lane; column < pairs; column += tiling.lanes) {
         const AxisPair pair = pso_axis_pair(swarm.rules, 2 * column);
         const Axis first_axis = axes[pair.first], second_axis = axes[pair.second];
         const Coordinate first = coordinates[pair.first], second = coordinates[pair.second];
 #pragma unroll 1
-        for (int i = tiling.row; i < block.count; i += tiling.rows) {
-            if (i + tiling.rows < block.count)
-                prefetch_cell(swarm, (int64_t)(block.first + i + tiling.rows) * AXES + pair.first);
+        for (int done = tiling.row; done < block.count; done += tiling.rows) {
+            const int i = is_backwards ? block.count - 1 - done : done;
+            const int next = block.first + i + (is_backwards ? -tiling.rows : tiling.rows);
+            if (done + tiling.rows < block.count)
+                prefetch_cell(swarm, (int64_t)next * AXES + pair.first);
             const PositionPair moved =
                 pso_move_pair(&swarm, &move, pair, &first, &second, block.first + i, guides[i]);
             real *point = point_of(launch, block.active, block.first + i);
@@ -147,7 +151,8 @@ __forceinline__ void run_move(const PsoLaunch &launch)
 /* Never inlined: repair and the violation must see the same values at a point. */
 __noinline__ void relate(const void *, const void *point, double *values)
 {
-    starling_relate_all((const real *)point, nullptr, nullptr, values);
+    starling_relate_all((const real *)__builtin_assume_aligned(point, sizeof(RealVector)), nullptr,
+                        nullptr, values);
 }
 
 /* A small scratch is in local memory, where that of a warp's threads is interleaved. */
@@ -156,7 +161,8 @@ __forceinline__ void run_constrain(const PsoLaunch &launch)
     constexpr int64_t LENGTH =
         REPAIR_SCRATCH_LENGTH(STARLING_RELATION_COUNT, STARLING_PSO_EQUALITIES, STARLING_PITCH);
     constexpr bool IS_LOCAL = LENGTH * sizeof(double) <= PSO_MOST_LOCAL_BYTES;
-    double local[IS_LOCAL ? LENGTH : 1];
+    static_assert(LENGTH % 2 == 0, "the probe in the scratch must be aligned as a point is");
+    alignas(RealVector) double local[IS_LOCAL ? LENGTH : 1];
     const int thread = (int)(blockIdx.x * blockDim.x + threadIdx.x);
     RepairRules rules = launch.plan.repair;
     rules.map = map_of(launch.plan.repair.map.axes);
@@ -176,39 +182,44 @@ __forceinline__ void run_constrain(const PsoLaunch &)
 
 /* Personal bests only improve, so a particle that is behind the last of the old ranking cannot be
  * in the new one. The others are its candidates. */
-__forceinline__ void run_remember(const PsoLaunch &launch)
+__forceinline__ void run_score(const PsoLaunch &launch)
 {
     const ParticleBlock block = own_particles(launch);
     const PsoSwarm swarm = pso_active_swarm(&launch, block.active);
-    int *has_improved = (int *)shared_memory();
-    if ((int)threadIdx.x < block.count) {
-        const int particle = block.first + (int)threadIdx.x;
-        const RankedParticle last = swarm.state->last_ranked;
-        has_improved[threadIdx.x] = pso_score(&launch, &swarm, block.active, particle);
-        const RankedParticle own = pso_ranked(&swarm, particle);
-        if (!pso_precedes(last, own))
-            launch.candidates[pso_item(&launch, block.active,
-                                       atomicAdd(&launch.active[block.active].candidates, 1))] =
-                own;
+    if ((int)threadIdx.x >= block.count)
+        return;
+    const int particle = block.first + (int)threadIdx.x;
+    const RankedParticle last = swarm.state->last_ranked;
+    const bool has_improved = pso_score(&launch, &swarm, block.active, particle);
+    const RankedParticle own = pso_ranked(&swarm, particle);
+    launch.has_improved[pso_item(&launch, block.active, particle)] = has_improved;
+    if (pso_precedes(last, own))
+        return;
+    const int place = atomicAdd(&launch.active[block.active].candidates, 1);
+    launch.candidates[pso_item(&launch, block.active, place)] = own;
+}
+
+/* All of a thread's reads are under way before its first write waits for one. No position is below
+ * 0. */
+__forceinline__ void copy_personal_bests(const PsoLaunch &launch)
+{
+    const ParticleBlock block = own_particles(launch);
+    const PsoSwarm swarm = pso_active_swarm(&launch, block.active);
+    const bool *has_improved = launch.has_improved + pso_item(&launch, block.active, block.first);
+    const double *positions = swarm.positions + (int64_t)block.first * AXES;
+    double *bests = swarm.bests + (int64_t)block.first * AXES;
+    const int cells = block.count * AXES;
+    for (int first = (int)threadIdx.x; first < cells;
+         first += PSO_COPIES_AT_ONCE * PSO_RANKING_THREADS) {
+        double copies[PSO_COPIES_AT_ONCE];
+#pragma unroll
+        for (int i = 0, cell = first; i < PSO_COPIES_AT_ONCE; i++, cell += PSO_RANKING_THREADS)
+            copies[i] = cell < cells && has_improved[cell / AXES] ? positions[cell] : -1;
+#pragma unroll
+        for (int i = 0, cell = first; i < PSO_COPIES_AT_ONCE; i++, cell += PSO_RANKING_THREADS)
+            if (copies[i] >= 0)
+                bests[cell] = copies[i];
     }
-    __syncthreads();
-    const int n = AXES;
-    const Tiling tiling = tiling_for(n);
-    const double *__restrict__ positions = swarm.positions + (int64_t)block.first * n;
-    double *__restrict__ bests = swarm.bests + (int64_t)block.first * n;
-    /* Several reads are under way before the first write waits for one. */
-    constexpr int AT_ONCE = 8;
-    for (int axis = tiling.lane; axis < n; axis += tiling.lanes)
-        for (int first = tiling.row; first < block.count; first += AT_ONCE * tiling.rows) {
-            double copies[AT_ONCE];
-#pragma unroll
-            for (int j = 0, i = first; j < AT_ONCE; j++, i += tiling.rows)
-                copies[j] = i < block.count && has_improved[i] ? positions[i * n + axis] : -1;
-#pragma unroll
-            for (int j = 0, i = first; j < AT_ONCE; j++, i += tiling.rows)
-                if (copies[j] >= 0)
-                    bests[i * n + axis] = copies[j];
-        }
 }
 
 __forceinline__ int place_among(const RankedParticle *others, int count, RankedParticle own)
@@ -248,8 +259,8 @@ __forceinline__ int choose_finalists(const RankedParticle *candidates, int count
     return *chosen;
 }
 
-/* A block for each active run. The ranking does not depend on the order of the candidates. */
-__forceinline__ void run_conclude(const PsoLaunch &launch)
+/* The ranking does not depend on the order of the candidates. */
+__forceinline__ void conclude_run(const PsoLaunch &launch)
 {
     const int active = (int)blockIdx.x, wanted = launch.plan.rules.ranked;
     const PsoSwarm swarm = pso_active_swarm(&launch, active);
@@ -261,9 +272,15 @@ __forceinline__ void run_conclude(const PsoLaunch &launch)
         count = choose_finalists(list, count, wanted, finalists);
         list = finalists;
     }
+    RankedParticle *near = (RankedParticle *)shared_memory();
+    if ((int)threadIdx.x < count)
+        near[threadIdx.x] = list[threadIdx.x];
+    __syncthreads();
+    const int near_count = min(count, (int)PSO_RANKING_THREADS);
     for (int i = (int)threadIdx.x; i < count; i += PSO_RANKING_THREADS) {
         const RankedParticle own = list[i];
-        const int place = place_among(list, count, own);
+        const int place = place_among(near, near_count, own) +
+                          place_among(list + near_count, count - near_count, own);
         if (place < wanted)
             swarm.state->ranking[place] = own.particle;
         if (place == wanted - 1)
@@ -277,6 +294,15 @@ __forceinline__ void run_conclude(const PsoLaunch &launch)
     if (threadIdx.x == 0)
         pso_conclude(&launch, &swarm, active);
 }
+
+/* Ranking occupies only a block for each run, so the others copy meanwhile. */
+__forceinline__ void run_conclude(const PsoLaunch &launch)
+{
+    if ((int)blockIdx.x < launch.active_count)
+        conclude_run(launch);
+    else
+        copy_personal_bests(launch);
+}
 } // namespace
 } // namespace search
 
@@ -289,7 +315,7 @@ __forceinline__ void run_conclude(const PsoLaunch &launch)
     }
 STARLING_PSO_KERNEL(move, search::PSO_THREADS, 4)
 STARLING_PSO_KERNEL(constrain, search::PSO_THREADS)
-STARLING_PSO_KERNEL(remember, search::PSO_THREADS)
+STARLING_PSO_KERNEL(score, search::PSO_THREADS)
 STARLING_PSO_KERNEL(conclude, search::PSO_RANKING_THREADS)
 
 /* The user's code follows, and may have these names for itself. */

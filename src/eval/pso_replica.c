@@ -30,6 +30,7 @@ static void take_for_gpu(Program *program)
 {
     PsoLaunch *launch = &program->pso.launch;
     const int64_t count = program->workload.count, bytes = pso_scratch_bytes(program->layout);
+    launch->has_improved = take(program, count, sizeof(bool));
     launch->candidates = take(program, count, sizeof(RankedParticle));
     launch->finalists = take(program, count, sizeof(RankedParticle));
     if (bytes <= PSO_MOST_LOCAL_BYTES)

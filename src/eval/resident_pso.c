@@ -110,7 +110,7 @@ static int move_and_evaluate(Program *program, Range part, starling_error *error
 
 static int end_iteration(Program *program, starling_error *error)
 {
-    TRY(run(program, PSO_REMEMBER, error));
+    TRY(run(program, PSO_SCORE, error));
     return run(program, PSO_CONCLUDE, error);
 }
 

@@ -54,7 +54,7 @@ DOUBLE_ENTRY(starling_persist)
 #ifdef STARLING_PSO_AXES
 DOUBLE_ENTRY(starling_pso_move)
 DOUBLE_ENTRY(starling_pso_constrain)
-DOUBLE_ENTRY(starling_pso_remember)
+DOUBLE_ENTRY(starling_pso_score)
 DOUBLE_ENTRY(starling_pso_conclude)
 #endif
 

@@ -12,6 +12,7 @@ STORED_COSTS = {
     "1-auto": 0.19482569856344822,
     "1-fit": 23.659673659673643,
     "1-large": 51374.267300752326,
+    "1-matlab": 0.20476503043749217,
     "1-sampled": 31736.052079708486,
     "2-auto": 0.059740398249985116,
 }
@@ -146,7 +147,7 @@ def test_another_kind_of_device_is_warned_of(double):
 def test_the_files_of_every_version_are_resumed(project, sample):
     """The costs round alike on every processor, so the bits must be those of an unbroken run.
     Before format 3 `auto` was another search, whose best point and counts must be kept.
-    Before format 4 the rows were sampled in another way."""
+    Before format 4 the rows were sampled in another way, and `matlab` drew other random numbers."""
     for path in SAMPLES.iterdir():
         shutil.copy(path, project.folder)
     shutil.copy(sample.with_suffix(".json"), project.folder / "job.json")
@@ -166,5 +167,9 @@ def test_the_files_of_every_version_are_resumed(project, sample):
         assert stored["best"]["cost"] <= STORED_COSTS[sample.stem]
         assert resumed["best"]["cost"] == project.eval(*resumed["best"]["x"])["cost"]
         assert resumed["best"]["cost"] == pytest.approx(whole["best"]["cost"], rel=1e-2)
+    elif sample.stem == "1-matlab":
+        assert stored["best"]["cost"] == pytest.approx(STORED_COSTS[sample.stem], rel=1e-12)
+        assert resumed["evaluations"] == whole["evaluations"]
+        assert resumed["best"]["cost"] < stored["best"]["cost"] / 2
     else:
         assert answer(resumed) == answer(whole)

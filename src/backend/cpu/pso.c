@@ -46,7 +46,7 @@ static void constrain_range(void *context, int64_t first, int64_t last, int thre
                       (double *)(work->code->scratch + thread * work->code->scratch_bytes));
 }
 
-static void remember_range(void *context, int64_t first, int64_t last, int thread)
+static void score_range(void *context, int64_t first, int64_t last, int thread)
 {
     (void)thread;
     const PsoLaunch *launch = ((const PsoWork *)context)->launch;
@@ -76,7 +76,7 @@ static void conclude(const PsoLaunch *launch)
 
 int cpu_run_pso(Code *code, PsoStage stage, PsoLaunch *launch, starling_error *error)
 {
-    static const RangeFunction RANGES[] = {move_range, constrain_range, remember_range};
+    static const RangeFunction RANGES[] = {move_range, constrain_range, score_range};
     CpuCode *cpu = (CpuCode *)code;
     const int items = stage == PSO_CONSTRAIN ? launch->end - launch->first
                                              : launch->active_count * launch->plan.rules.size;

@@ -233,10 +233,10 @@ int cuda_run_each(Code *code, EachStep step, EachLaunch *launch, starling_error 
 
 /* A piece's `first` is its first block. */
 static int run_on_particles(const Code *code, Kernel *kernel, const PsoLaunch *launch,
-                            starling_error *error)
+                            int per_block, starling_error *error)
 {
     PsoLaunch piece = *launch;
-    piece.per_block = pso_block_particles(card_of(code), launch);
+    piece.per_block = per_block;
     const int total =
         launch->active_count * (int)divide_up(launch->plan.rules.size, piece.per_block);
     const Unit block = {piece.per_block, PSO_THREADS};
@@ -265,16 +265,33 @@ static int constrain_particles(const Code *code, Kernel *kernel, const PsoLaunch
     return 0;
 }
 
-/* The conclusion runs none of the user's code and reads only scores, so it is never cut. Its shared
- * memory has a particle for each thread, one more, and a count. */
+/* It runs none of the user's code, so it is never cut. A block for each run comes first, whose
+ * shared memory has a particle for each thread, one more, and a count. */
+static int conclude(const Code *code, const Kernel *kernel, PsoLaunch *launch,
+                    starling_error *error)
+{
+    const PsoRules *rules = &launch->plan.rules;
+    launch->per_block = (int)larger(PSO_RANKING_THREADS * PSO_COPIES_AT_ONCE / rules->dimension, 1);
+    launch->first = -launch->active_count;
+    const Grid grid = {launch->active_count * (1 + divide_up(rules->size, launch->per_block)),
+                       PSO_RANKING_THREADS, (PSO_RANKING_THREADS + 2) * sizeof(RankedParticle)};
+    return start(code, kernel, grid, launch, error);
+}
+
 int cuda_run_pso(Code *code, PsoStage stage, PsoLaunch *launch, starling_error *error)
 {
     Kernel *kernel = &((CudaCode *)code)->pso_kernels[stage];
-    const Grid runs = {launch->active_count, PSO_RANKING_THREADS,
-                       (PSO_RANKING_THREADS + 2) * sizeof(RankedParticle)};
-    return stage == PSO_CONCLUDE    ? start(code, kernel, runs, launch, error)
-           : stage == PSO_CONSTRAIN ? constrain_particles(code, kernel, launch, error)
-                                    : run_on_particles(code, kernel, launch, error);
+    switch (stage) {
+    case PSO_MOVE:
+        return run_on_particles(code, kernel, launch, pso_block_particles(card_of(code), launch),
+                                error);
+    case PSO_CONSTRAIN:
+        return constrain_particles(code, kernel, launch, error);
+    case PSO_SCORE:
+        return run_on_particles(code, kernel, launch, PSO_THREADS, error);
+    default:
+        return conclude(code, kernel, launch, error);
+    }
 }
 
 /* ---- Costs without rows ---- */

@@ -36,7 +36,7 @@ Grid points_shape(const Card *card, const Code *code, int count, int *per_block)
  * in shared memory. */
 Grid persistent_shape(const Card *card, const Code *code, int count, int *per_block);
 
-/* The particles in a block of PSO_MOVE and PSO_REMEMBER. */
+/* The particles in a block of PSO_MOVE. */
 int pso_block_particles(const Card *card, const PsoLaunch *launch);
 
 #endif

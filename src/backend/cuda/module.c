@@ -33,7 +33,7 @@ int cuda_load_code(Code *code, const Text *binary, starling_error *error)
         "starling_each_begin", "starling_each_explore", "starling_each_polish",
         "starling_each_judge"};
     static const char *const PSO_NAMES[PSO_STAGES] = {"starling_pso_move", "starling_pso_constrain",
-                                                      "starling_pso_remember",
+                                                      "starling_pso_score",
                                                       "starling_pso_conclude"};
     CudaCode *cuda = (CudaCode *)code;
     TRY(CUDA(error, ModuleLoadData, &cuda->module, binary->data));

@@ -12,14 +12,15 @@
 typedef enum PsoStage {
     PSO_MOVE,      /* moves all the items, and writes their points */
     PSO_CONSTRAIN, /* repairs the points from `first` to `end`, and writes their violations */
-    PSO_REMEMBER,  /* updates all the items' personal bests */
-    PSO_CONCLUDE,  /* ranks each active run's particles, and writes its record */
+    PSO_SCORE,     /* takes all the items' scores */
+    PSO_CONCLUDE, /* completes their personal bests, ranks each active run, and writes its record */
     PSO_STAGES
 } PsoStage;
 
 enum {
     PSO_THREADS = 128, /* in a GPU's block */
     PSO_RANKING_THREADS = PSO_MOST_RANKED,
+    PSO_COPIES_AT_ONCE = 8,     /* coordinates of personal bests, by one thread */
     PSO_MOST_LOCAL_BYTES = 4096 /* a GPU thread's scratch is in the launch's if it is larger */
 };
 
@@ -57,9 +58,10 @@ typedef struct PsoLaunch {
     int step;       /* the iteration's number within its burst */
     int *last_step; /* later ones do nothing */
 
-    char *points; /* these five by item */
+    char *points; /* these six by item */
     double *costs, *violations;
-    RankedParticle *candidates, *finalists; /* for a GPU's ranking */
+    bool *has_improved; /* these three only on a GPU */
+    RankedParticle *candidates, *finalists;
 
     /* By step and active run. A point is written only where the leader has improved, and is right
      * only on the device that evaluated it. */

@@ -51,12 +51,13 @@ typedef struct PsoSwarm {
     Score *scores;                          /* of the personal bests */
 } PsoSwarm;
 
-/* Ties go to the particle with the lower index. */
+/* Ties go to the particle with the lower index. It has no branch, so a GPU can overlap many. */
 static inline bool pso_precedes(RankedParticle a, RankedParticle b)
 {
-    return a.score.violation != b.score.violation ? a.score.violation < b.score.violation
-           : a.score.cost != b.score.cost         ? a.score.cost < b.score.cost
-                                                  : a.particle < b.particle;
+    const bool by_cost = (a.score.cost < b.score.cost) |
+                         ((a.score.cost == b.score.cost) & (a.particle < b.particle));
+    return (a.score.violation < b.score.violation) |
+           ((a.score.violation == b.score.violation) & by_cost);
 }
 
 static inline RankedParticle pso_ranked(const PsoSwarm *swarm, int particle)
