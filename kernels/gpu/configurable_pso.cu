@@ -156,7 +156,7 @@ __noinline__ void relate(const void *, const void *point, double *values)
 }
 
 /* A small scratch is in local memory, where that of a warp's threads is interleaved. */
-__forceinline__ void run_constrain(const PsoLaunch &launch)
+__forceinline__ void constrain(const PsoLaunch &launch, int item)
 {
     constexpr int64_t LENGTH =
         REPAIR_SCRATCH_LENGTH(STARLING_RELATION_COUNT, STARLING_PSO_EQUALITIES, STARLING_PITCH);
@@ -170,15 +170,21 @@ __forceinline__ void run_constrain(const PsoLaunch &launch)
     rules.box.constraint_count = STARLING_RELATION_COUNT;
     rules.count = STARLING_PSO_IS_LINEAR || rules.count ? STARLING_PSO_EQUALITIES : 0;
     rules.is_gauss_newton = false;
-    for (int item = launch.first + thread; item < launch.end; item += (int)(gridDim.x * blockDim.x))
-        pso_constrain(&launch, &rules, item, {relate, nullptr},
-                      IS_LOCAL ? local : launch.scratch + thread * LENGTH);
+    pso_constrain(&launch, &rules, item, {relate, nullptr},
+                  IS_LOCAL ? local : launch.scratch + thread * LENGTH);
 }
 #else
-__forceinline__ void run_constrain(const PsoLaunch &)
+__forceinline__ void constrain(const PsoLaunch &, int)
 {
 }
 #endif
+
+__forceinline__ void run_constrain(const PsoLaunch &launch)
+{
+    const int thread = (int)(blockIdx.x * blockDim.x + threadIdx.x);
+    for (int item = launch.first + thread; item < launch.end; item += (int)(gridDim.x * blockDim.x))
+        constrain(launch, item);
+}
 
 /* Personal bests only improve, so a particle that is behind the last of the old ranking cannot be
  * in the new one. The others are its candidates. */
@@ -190,6 +196,8 @@ __forceinline__ void run_score(const PsoLaunch &launch)
         return;
     const int particle = block.first + (int)threadIdx.x;
     const RankedParticle last = swarm.state->last_ranked;
+    if (!STARLING_PSO_EQUALITIES && launch.constrains_late)
+        constrain(launch, pso_item(&launch, block.active, particle));
     const bool has_improved = pso_score(&launch, &swarm, block.active, particle);
     const RankedParticle own = pso_ranked(&swarm, particle);
     launch.has_improved[pso_item(&launch, block.active, particle)] = has_improved;

@@ -82,10 +82,12 @@ static int run(Program *program, PsoStage stage, starling_error *error)
                                              error);
 }
 
-static int begin_burst(Program *program, const PsoBurst *burst, starling_error *error)
+static int begin_burst(const ResidentPso *pso, Program *program, starling_error *error)
 {
     static const int UNLIMITED = INT32_MAX;
     PsoLaunch *launch = &program->pso.launch;
+    const PsoBurst *burst = pso->burst;
+    launch->constrains_late = launch->violations && !pso->costs && !program->layout->equality_count;
     launch->active_count = burst->active_count;
     launch->step = 0;
     TRY(device_copy(program->device, launch->last_step, &UNLIMITED, sizeof UNLIMITED, error));
@@ -101,7 +103,7 @@ static int move_and_evaluate(Program *program, Range part, starling_error *error
         return 0;
     launch->first = (int)part.first;
     launch->end = (int)(part.first + part.count);
-    if (launch->violations)
+    if (launch->violations && !launch->constrains_late)
         TRY(run(program, PSO_CONSTRAIN, error));
     StarlingPointLaunch points = {pso_point(launch, launch->first), launch->costs + part.first,
                                   .count = (int)part.count};
@@ -122,7 +124,7 @@ static int advance_alone(ActiveDevice *active, void *context, starling_error *er
     Program *program = active->work;
     PsoLaunch *launch = &program->pso.launch;
     const bool is_done_on_return = program->target.processor == PROCESSOR_CPU;
-    TRY(begin_burst(program, pso->burst, error));
+    TRY(begin_burst(pso, program, error));
     for (; launch->step < pso->burst->steps; launch->step++) {
         if (is_done_on_return && launch->step > *launch->last_step)
             break;
@@ -159,7 +161,7 @@ static int evaluate_part(ActiveDevice *active, void *context, starling_error *er
     const ResidentPso *pso = context;
     Program *program = active->work;
     const Range part = pso->problem->partitioner.parts[active->index];
-    TRY(begin_burst(program, pso->burst, error));
+    TRY(begin_burst(pso, program, error));
     TRY(move_and_evaluate(program, part, error));
     TRY(device_wait(program->device, error));
     TRY(copy_results(pso, program, part, true, error));

@@ -5,6 +5,7 @@ costs have no product that a compiler could fuse with a sum."""
 
 import numpy as np
 import pytest
+from mpi_ranks import needs_mpi, ranks
 from project import answer, vector
 from searches import record, unbroken, without_times
 
@@ -129,6 +130,22 @@ def test_a_search_resumes_on_other_devices(backend):
     for last, count in ((0, 1), (5, 3), (11, 1), (13, 2)):
         backend.run("--resume", stop__iterations=last, devices=backend.devices[-count:])
     assert record(backend, backend.run("--resume")) == whole
+
+
+@needs_mpi
+def test_ranks_find_what_one_process_does(project):
+    write(project, REPAIRED, {"algorithm": "matlab", "runs": 3}, devices="cpu/1")
+    alone, together = project.run(), ranks(project, [], []).json
+    assert (answer(together), together["runs"]) == (answer(alone), alone["runs"])
+    assert all(device["evaluations"] for device in together["devices"])
+
+
+def test_launches_that_are_cut_for_a_watchdog_give_the_same_bits(backend):
+    devices = "cuda:0/2" if backend.is_double else backend.devices[-1]
+    write(backend, REPAIRED, {"size": 700, "runs": 2}, stop={"iterations": 3}, devices=devices)
+    whole = found(backend)
+    backend.environment["STARLING_WATCHDOG"] = "1"
+    assert found(backend) == whole
 
 
 def test_check_predicts_the_memory(double):

@@ -48,10 +48,11 @@ static void constrain_range(void *context, int64_t first, int64_t last, int thre
 
 static void score_range(void *context, int64_t first, int64_t last, int thread)
 {
-    (void)thread;
     const PsoLaunch *launch = ((const PsoWork *)context)->launch;
     const int size = launch->plan.rules.size;
     const size_t n = (size_t)launch->plan.rules.dimension;
+    if (launch->constrains_late)
+        constrain_range(context, first, last, thread);
     for (int item = (int)first; item < last; item++) {
         const int active = item / size, particle = item % size;
         const PsoSwarm swarm = pso_active_swarm(launch, active);

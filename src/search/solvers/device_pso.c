@@ -115,7 +115,12 @@ static int serialize(Solver *solver, Codec *codec, starling_error *error)
     const DevicePso *pso = (DevicePso *)solver;
     if (pso->is_sent)
         TRY(resident_pso_fetch(pso->resident, pso->swarms, error));
-    return host_of(solver)->functions->serialize(host_of(solver), codec, error);
+    TRY(host_of(solver)->functions->serialize(host_of(solver), codec, error));
+    /* A device sends a leader only if that beats its swarm's best, so the run's must be the same.
+     */
+    for (int i = 0; i < solver->options->runs; i++)
+        codec_require(codec, !score_better(pso->swarms[i].state->best, pso->host->runs[i].best));
+    return codec_status(codec, error);
 }
 
 static int summarize(Solver *solver, Outcome *outcome, starling_error *error)

@@ -68,6 +68,10 @@ typedef struct PsoLaunch {
     PsoRecord *records;
     char *leaders;
 
+    /* PSO_SCORE does the work of PSO_CONSTRAIN, which saves a launch. That is for a device on its
+     * own, without equalities. */
+    bool constrains_late;
+
     int first, end;
     int per_block; /* the particles of a GPU's block, which are of one run */
     double *scratch;
