@@ -3,8 +3,8 @@
 
     bench/pso_forms.py [--devices cuda:0] [--size 65536] [--seconds 1] [FORM ...]
 
-The cost is the built-in rastrigin in 32 float32 variables. A rate is the evaluations of a search over
-its seconds, and the median of three searches."""
+The cost is the built-in rastrigin in 32 float32 variables. A rate is the evaluations of a search
+over its seconds, and the median of three searches."""
 
 import argparse
 import json

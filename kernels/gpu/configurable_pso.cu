@@ -155,12 +155,11 @@ __noinline__ void relate(const void *, const void *point, double *values)
                         nullptr, values);
 }
 
-/* A small scratch is in local memory, where that of a warp's threads is interleaved. */
 __forceinline__ void constrain(const PsoLaunch &launch, int item)
 {
     constexpr int64_t LENGTH =
         REPAIR_SCRATCH_LENGTH(STARLING_RELATION_COUNT, STARLING_PSO_EQUALITIES, STARLING_PITCH);
-    constexpr bool IS_LOCAL = LENGTH * sizeof(double) <= PSO_MOST_LOCAL_BYTES;
+    constexpr bool IS_LOCAL = STARLING_PSO_LOCAL_SCRATCH;
     static_assert(LENGTH % 2 == 0, "the probe in the scratch must be aligned as a point is");
     alignas(RealVector) double local[IS_LOCAL ? LENGTH : 1];
     const int thread = (int)(blockIdx.x * blockDim.x + threadIdx.x);

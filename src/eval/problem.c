@@ -8,7 +8,6 @@
 #include "eval/scan/products.h"
 #include "eval/scan/row_counts.h"
 #include "eval/term_copies.h"
-#include "model/transform.h"
 #include "runtime/data/columns.h"
 #include "runtime/memory/admission.h"
 
@@ -185,12 +184,13 @@ static int verify(Problem *problem, starling_error *error)
 }
 
 /* They stay in the code from then on, and other workloads take no notice of them. */
-static void add_pso_kernels(Problem *problem)
+static void add_pso_kernels(Problem *problem, int64_t particles)
 {
-    if (problem->layout->pso.axes)
-        return;
-    deployment_forget_binaries(&problem->deployment);
-    problem->deployment.generated.layout.pso = transform_pso_layout(problem->cost, problem->layout);
+    PsoLayout *own = &problem->deployment.generated.layout.pso;
+    const PsoLayout wanted = pso_replica_layout(problem->cost, problem->layout, particles);
+    if (!own->axes || own->has_local_scratch != wanted.has_local_scratch)
+        deployment_forget_binaries(&problem->deployment);
+    *own = wanted;
 }
 
 int problem_admit(Problem *problem, Workload workload, starling_error *error)
@@ -198,7 +198,7 @@ int problem_admit(Problem *problem, Workload workload, starling_error *error)
     if (workload.wants_derivatives)
         TRY(problem_trace(problem, error));
     if (workload.pso_runs)
-        add_pso_kernels(problem);
+        add_pso_kernels(problem, workload.count);
     TRY(each_load(problem, &workload, error));
     TRY(admit(problem, workload, error));
     /* The kernels of `each` check the derivatives themselves, for every problem. */

@@ -1,8 +1,22 @@
 #include "eval/program.h"
 
+#include "model/transform.h"
+
 #include <stdlib.h>
 
 enum { RECORD_BYTES = 1 << 20, MOST_STEPS = 4096, MOST_SCRATCH_BYTES = 256 << 20 };
+
+/* Local memory interleaves the scratch of a warp's threads. But the driver reserves it for all the
+ * threads that a card can run, which only a large swarm repays. */
+PsoLayout pso_replica_layout(const Cost *cost, const Layout *layout, int64_t particles)
+{
+    enum { LARGE_SWARM = 1 << 15, MOST_LOCAL_BYTES = 4096 };
+    PsoLayout pso = transform_pso_layout(cost, layout);
+    pso.has_local_scratch =
+        pso_scratch_bytes(layout) <=
+        (particles < LARGE_SWARM ? STARLING_MOST_LOCAL_BYTES : MOST_LOCAL_BYTES);
+    return pso;
+}
 
 static void *take(Program *program, int64_t count, size_t bytes)
 {
@@ -33,7 +47,7 @@ static void take_for_gpu(Program *program)
     launch->has_improved = take(program, count, sizeof(bool));
     launch->candidates = take(program, count, sizeof(RankedParticle));
     launch->finalists = take(program, count, sizeof(RankedParticle));
-    if (bytes <= PSO_MOST_LOCAL_BYTES)
+    if (program->layout->pso.has_local_scratch)
         return;
     launch->scratch_threads =
         (int)round_up(smaller(MOST_SCRATCH_BYTES / bytes, count), PSO_THREADS);

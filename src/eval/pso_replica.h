@@ -11,6 +11,9 @@ typedef struct PsoReplica {
     int most_steps;   /* that the records have room for, with all the runs active */
 } PsoReplica;
 
+/* The `pso` that a layout must have for so many particles in all the runs. */
+PsoLayout pso_replica_layout(const Cost *cost, const Layout *layout, int64_t particles);
+
 /* Takes the memory for the program's workload, from its scratch arena. */
 void pso_replica_take_memory(Program *program);
 

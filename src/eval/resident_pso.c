@@ -87,7 +87,8 @@ static int begin_burst(const ResidentPso *pso, Program *program, starling_error 
     static const int UNLIMITED = INT32_MAX;
     PsoLaunch *launch = &program->pso.launch;
     const PsoBurst *burst = pso->burst;
-    launch->constrains_late = launch->violations && !pso->costs && !program->layout->equality_count;
+    launch->constrains_late =
+        launch->violations && !pso->costs && !launch->scratch && !program->layout->equality_count;
     launch->active_count = burst->active_count;
     launch->step = 0;
     TRY(device_copy(program->device, launch->last_step, &UNLIMITED, sizeof UNLIMITED, error));

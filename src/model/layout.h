@@ -61,7 +61,8 @@ static inline int weight_count(const ProductLayout *products)
  */
 typedef struct PsoLayout {
     int axes;
-    bool is_linear; /* every axis is */
+    bool is_linear;         /* every axis is */
+    bool has_local_scratch; /* a GPU thread's scratch for constraints is not in the launch's */
 } PsoLayout;
 
 typedef struct Layout {

@@ -22,7 +22,7 @@ typedef struct Transform {
 int transform_open(Transform *transform, const Cost *cost, const Layout *layout, bool by_magnitudes,
                    Allocations *memory, starling_error *error);
 
-/* The layout's `pso` for a cost. */
+/* What a cost's variables decide of the layout's `pso`. */
 PsoLayout transform_pso_layout(const Cost *cost, const Layout *layout);
 
 /* The part of the transform that a device can have. */

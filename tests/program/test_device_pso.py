@@ -65,7 +65,9 @@ def found_on_host(project, job):
 @pytest.mark.parametrize("name", OPTIONS)
 def test_every_option_takes_the_hosts_steps(backend, name):
     write(backend, PLAIN, OPTIONS[name])
-    assert found(backend) == found(backend, devices=backend.devices) == found_on_host(backend, PLAIN)
+    assert (
+        found(backend) == found(backend, devices=backend.devices) == found_on_host(backend, PLAIN)
+    )
 
 
 @pytest.mark.parametrize("algorithm", ["classic", "matlab"])
@@ -113,13 +115,14 @@ def test_points_are_repaired_onto_an_equality(backend):
         assert found_on_host(backend, REPAIRED) == alone
 
 
-def test_a_repair_too_large_for_a_threads_own_memory(backend):
-    job = {"variables": vector(300), "cost": "abs(x[0]) + abs(x[299])"}
-    job["constraints"] = ["x[0] + x[150] == 1", "x[1] - x[299] == 3"]
-    write(backend, job, {"size": 9}, stop={"iterations": 3})
+@pytest.mark.parametrize(("count", "size"), [(300, 9), (12, 32768)])
+def test_a_repair_has_its_scratch_in_the_launch_or_in_local_memory(backend, count, size):
+    job = {"variables": vector(count), "cost": f"abs(x[0]) + abs(x[{count - 1}])"}
+    job["constraints"] = [f"x[0] + x[{count // 2}] == 1", f"x[1] - x[{count - 1}] == 3"]
+    write(backend, job, {"size": size}, stop={"iterations": 0})
     best = backend.run()["best"]
     assert best["violation"] == 0
-    assert best["x"][0] + best["x"][150] == pytest.approx(1)
+    assert best["x"][0] + best["x"][count // 2] == pytest.approx(1)
     assert best["x"] == pytest.approx(found_on_host(backend, job)[0]["best"]["x"], abs=1e-6)
 
 

@@ -166,7 +166,7 @@ def test_a_crash_is_reported_as_the_manual_shows(project):
     """The manual's cost reads address 0x10 on its 8th line. Only the iteration may differ."""
     code = "static int calls;" + "\n" * 7
     code += "real cost(const real *x) { return ++calls > 99 ? *(volatile real *)16 : *x; }"
-    swarm = {"size": 2, "seed": 1, "topology": "ring"}  # which evaluates one batch at a time
+    swarm = {"size": 2, "seed": 1, "algorithm": "auto"}  # which evaluates one batch at a time
     project.environment["OMP_NUM_THREADS"] = "1"
     project.job(variables=scalars("a"), cost={"code": code}, swarm=swarm, devices="cpu")
     (shown,) = (b for b in blocks(ROOT / "docs" / "reliability.md", "text") if "crashed" in b)

@@ -36,17 +36,17 @@ def resume(name):
 
 # The stored search with text constraints names the processor and the compiler that it ran on.
 @pytest.mark.filterwarnings("error", "ignore:the checkpoint is from another kind of device")
-@pytest.mark.parametrize(
-    "name, x",
-    [
-        ("plain", [3.954592795452072e-07, -4.280620180541206e-08]),
-        ("inequality", [1.5448664308002131, 1.4553925596133208]),
-        ("text", [1.5448664308002131, 1.4553925596133208]),
-    ],
-)
-def test_a_resume_gives_the_bits_of_that_releases_unbroken_search(name, x):
+@pytest.mark.parametrize("name, optimum", [("plain", 0), ("inequality", 4.5), ("text", 4.5)])
+def test_a_resume_goes_on_with_that_releases_swarm(name, optimum):
+    """The random numbers have changed since, and a swarm of 8 creeps along a constraint."""
     result = resume(name)
-    assert (result.x.tolist(), result.nfev, result.success) == (x, 488, True)
+    assert (result.nfev, result.success) == (488, True)
+    assert result.fun == pytest.approx(optimum, rel=0.05, abs=1e-12)
+
+
+@pytest.mark.filterwarnings("ignore:the checkpoint is from another kind of device")
+def test_a_constraint_as_text_resumes_as_one_that_is_a_function():
+    assert resume("text").x.tolist() == resume("inequality").x.tolist()
 
 
 def test_points_that_were_stored_before_their_repair_are_evaluated_again():

@@ -85,8 +85,9 @@ static int ask(Solver *solver, Burst *burst, Request *request, starling_error *e
     const SearchOptions *options = solver->options;
     const bool is_single = options->limits || solver->state->outcome->best.violation > 0;
     PsoBurst found = {pso->active, .active_count = list_active(pso, burst)};
+    const int64_t step_evaluations = larger(found.active_count, 1) * options->size;
     found.most_steps = smaller(is_single ? 1 : larger(burst->most_steps, 1),
-                               solver_budget(solver, burst) / options->size / found.active_count);
+                               solver_budget(solver, burst) / step_evaluations);
     if ((pso->host->is_out_of_budget = found.most_steps < 1))
         return 0;
     if (!pso->is_sent)

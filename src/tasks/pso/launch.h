@@ -20,8 +20,7 @@ typedef enum PsoStage {
 enum {
     PSO_THREADS = 128, /* in a GPU's block */
     PSO_RANKING_THREADS = PSO_MOST_RANKED,
-    PSO_COPIES_AT_ONCE = 8,     /* coordinates of personal bests, by one thread */
-    PSO_MOST_LOCAL_BYTES = 4096 /* a GPU thread's scratch is in the launch's if it is larger */
+    PSO_COPIES_AT_ONCE = 8 /* coordinates of personal bests, by one thread */
 };
 
 typedef struct PsoActiveRun {
@@ -69,12 +68,12 @@ typedef struct PsoLaunch {
     char *leaders;
 
     /* PSO_SCORE does the work of PSO_CONSTRAIN, which saves a launch. That is for a device on its
-     * own, without equalities. */
+     * own, without equalities or `scratch`. */
     bool constrains_late;
 
     int first, end;
-    int per_block; /* the particles of a GPU's block, which are of one run */
-    double *scratch;
+    int per_block;   /* the particles of a GPU's block, which are of one run */
+    double *scratch; /* for so many GPU threads, or NULL if theirs is local */
     int scratch_threads;
 } PsoLaunch;
 
