@@ -229,6 +229,71 @@ int cuda_run_each(Code *code, EachStep step, EachLaunch *launch, starling_error 
     return 0;
 }
 
+/* ---- Configurable PSO ---- */
+
+/* A piece's `first` is its first block. */
+static int run_on_particles(const Code *code, Kernel *kernel, const PsoLaunch *launch,
+                            int per_block, starling_error *error)
+{
+    PsoLaunch piece = *launch;
+    piece.per_block = per_block;
+    const int total =
+        launch->active_count * (int)divide_up(launch->plan.rules.size, piece.per_block);
+    const Unit block = {piece.per_block, PSO_THREADS};
+    piece.first = 0;
+    for (int blocks; piece.first < total; piece.first += blocks) {
+        blocks = total - piece.first;
+        TRY(begin_piece(code, kernel, block, &blocks, error));
+        TRY(start(code, kernel, (Grid){blocks, PSO_THREADS, PSO_THREADS * sizeof(int)}, &piece,
+                  error));
+    }
+    return 0;
+}
+
+/* If the threads' scratch is in the launch, there are no more of them than have some. */
+static int constrain_particles(const Code *code, Kernel *kernel, const PsoLaunch *launch,
+                               starling_error *error)
+{
+    for (PsoLaunch piece = *launch; piece.first < launch->end; piece.first = piece.end) {
+        int items = launch->end - piece.first;
+        TRY(begin_piece(code, kernel, ONE_POINT, &items, error));
+        piece.end = piece.first + items;
+        const int64_t threads = launch->scratch ? smaller(items, launch->scratch_threads) : items;
+        TRY(start(code, kernel, (Grid){divide_up(threads, PSO_THREADS), PSO_THREADS, 0}, &piece,
+                  error));
+    }
+    return 0;
+}
+
+/* It runs none of the user's code, so it is never cut. A block for each run comes first, whose
+ * shared memory has a particle for each thread, one more, and a count. */
+static int conclude(const Code *code, const Kernel *kernel, PsoLaunch *launch,
+                    starling_error *error)
+{
+    const PsoRules *rules = &launch->plan.rules;
+    launch->per_block = (int)larger(PSO_RANKING_THREADS * PSO_COPIES_AT_ONCE / rules->dimension, 1);
+    launch->first = -launch->active_count;
+    const Grid grid = {launch->active_count * (1 + divide_up(rules->size, launch->per_block)),
+                       PSO_RANKING_THREADS, (PSO_RANKING_THREADS + 2) * sizeof(RankedParticle)};
+    return start(code, kernel, grid, launch, error);
+}
+
+int cuda_run_pso(Code *code, PsoStage stage, PsoLaunch *launch, starling_error *error)
+{
+    Kernel *kernel = &((CudaCode *)code)->pso_kernels[stage];
+    switch (stage) {
+    case PSO_MOVE:
+        return run_on_particles(code, kernel, launch, pso_block_particles(card_of(code), launch),
+                                error);
+    case PSO_CONSTRAIN:
+        return constrain_particles(code, kernel, launch, error);
+    case PSO_SCORE:
+        return run_on_particles(code, kernel, launch, PSO_THREADS, error);
+    default:
+        return conclude(code, kernel, launch, error);
+    }
+}
+
 /* ---- Costs without rows ---- */
 
 int cuda_evaluate(Code *code, StarlingPointLaunch *launch, starling_error *error)
