@@ -17,7 +17,7 @@ typedef struct Capabilities {
     bool normal_equations;
     bool violations;     /* it may write Request.violations */
     bool resident_swarm; /* plain PSO can run on the devices; see `open_swarm` */
-    bool resident_pso;   /* so can configurable PSO; see `open_pso` */
+    bool resident_pso;   /* so can configurable PSO, unless `begin` finds no room for it */
     bool row_subsets;
 } Capabilities;
 

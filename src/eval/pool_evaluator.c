@@ -28,6 +28,7 @@ static int begin(Evaluator *evaluator, Workload workload, starling_error *error)
 {
     TRY(problem_begin(problem_of(evaluator), workload, error));
     const Deployment *deployment = &problem_of(evaluator)->deployment;
+    evaluator->can.resident_pso &= deployment->plan.workload.pso_runs == workload.pso_runs;
     return deployment->has_no_finite_cost
                ? BAD_INPUT(error, "no cost can be finite: %s", text_string(&deployment->missing))
                : 0;

@@ -156,3 +156,15 @@ def test_check_predicts_the_memory(double):
     predicted = double.command("check")["devices"][0]["swarm_bytes"]
     assert predicted > 1000 * 5 * 32
     assert double.run()["devices"][0]["peak_bytes"] == predicted
+
+
+def test_a_swarm_that_is_too_large_for_the_cap_is_moved_by_the_host(double):
+    write(double, {**PLAIN, "variables": vector(100)}, {"topology": "ring", "size": 4000})
+    keys = {"stop": {"iterations": 1}}
+    free = double.run(**keys)
+    swarm = free["devices"][0]["peak_bytes"]
+    keys["memory"] = {"limit": free["cards"][0]["total_bytes"] - swarm // 2}
+    capped = double.run(**keys)
+    assert answer(capped) == answer(free)
+    predicted = double.command("check", **keys)["devices"][0]["swarm_bytes"]
+    assert capped["devices"][0]["peak_bytes"] == predicted < swarm // 2

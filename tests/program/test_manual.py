@@ -23,6 +23,7 @@ double finish(const real *x, const Totals *total) { return x[0]; }
 void limits(const real *x, double *c) { c[0] = c[1] = -x[0]; }
 """
 NEEDS = {
+    '"each"': {"swarm": {"algorithm": "auto"}},
     '"expression"': {"variables": BASE["variables"][:3] + BASE["variables"][5:], "rows": "fit.npz"},
     '"constraints"': {
         "variables": scalars(*"abxy"),
@@ -190,6 +191,8 @@ def named_files(tmp_path_factory):
     shutil.copy(ROOT / "configs" / "uptake.csv", folder / "measured.csv")
     np.savez(folder / "fit.npz", t=np.ones(4), y=np.ones(4), z=np.ones((4, 3), complex))
     np.save(folder / "field.npy", np.ones(2))
+    for name, shape in {"echo": 5, "images": (2, 3, 4, 5), "mask": (2, 3, 4)}.items():
+        np.save(folder / f"{name}.npy", np.ones(shape))
     arrays = {"E": np.ones((2, 3, 4, 5)), "V": np.ones((2, 2, 2))}
     arrays["scan"] = {"probe": {"E": np.ones(3)}}
     pytest.importorskip("scipy.io").savemat(folder / "scan.mat", arrays)

@@ -273,7 +273,7 @@ static bool needs_all_rows(const Plan *plan)
     return plan->cost->cuda || plan->cost->plugin;
 }
 
-int plan_make(Plan *plan, starling_error *error)
+static int plan_workload(Plan *plan, starling_error *error)
 {
     int64_t rooms[MOST_DEVICES] = {0};
     bool lacks_room = false;
@@ -301,6 +301,19 @@ int plan_make(Plan *plan, starling_error *error)
         set_footprints(plan, device, plan->workload);
     }
     return 0;
+}
+
+int plan_make(Plan *plan, starling_error *error)
+{
+    TRY(plan_workload(plan, error));
+    if (!plan->workload.pso_runs)
+        return 0;
+    bool lacks_room = plan_check(plan, &(starling_error){0});
+    TRY(cluster_any(plan->cluster, &lacks_room, error));
+    if (!lacks_room)
+        return 0;
+    plan->workload = (Workload){.count = plan->workload.count};
+    return plan_workload(plan, error);
 }
 
 int plan_check_device(const Plan *plan, int index, starling_error *error)

@@ -81,7 +81,8 @@ typedef struct Plan {
 } Plan;
 
 /* Completes a plan whose given fields are set. It gives the best that it can, even one that does
- * not fit, so call plan_check next. Every rank takes part. */
+ * not fit, so call plan_check next. A workload of configurable PSO that does not fit becomes one of
+ * requests. Every rank takes part. */
 int plan_make(Plan *plan, starling_error *error);
 
 /* Fails, with what is needed and what is allowed, if the card of device `index` is too small. */
