@@ -5,25 +5,6 @@
 #include <math.h>
 #include <stddef.h>
 
-/* Four sums, so that the compiler can use vectors without choosing the order. */
-double algebra_dot(int n, const double *a, const double *b)
-{
-    double sums[4] = {0};
-    int i = 0;
-    for (; i + 4 <= n; i += 4)
-        for (int lane = 0; lane < 4; lane++)
-            sums[lane] += a[i + lane] * b[i + lane];
-    for (; i < n; i++)
-        sums[0] += a[i] * b[i];
-    return (sums[0] + sums[2]) + (sums[1] + sums[3]);
-}
-
-void algebra_add(int n, double *restrict sum, double factor, const double *restrict a)
-{
-    for (int i = 0; i < n; i++)
-        sum[i] += factor * a[i];
-}
-
 void algebra_rotate(int n, double *restrict a, double *restrict b, ptrdiff_t stride, double cosine,
                     double sine)
 {

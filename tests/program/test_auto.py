@@ -181,7 +181,8 @@ def test_pruning_changes_no_bit(large):
     write_decay(backend, rows, np.float32, cost=cost, swarm={"seed": 1})
     pruned = backend.run()
     assert answer(pruned) == answer(backend.run(cost__prune=False))
-    assert pruned["rows"]["share_read"] < 0.95
+    # The batches of `auto` are small for a GPU, which therefore skips few rows.
+    assert pruned["rows"]["share_read"] < (0.95 if backend.devices[0].startswith("cpu") else 0.99)
 
 
 def test_coarse_to_fine_ends_at_the_optimum_of_all_rows(large):

@@ -140,11 +140,14 @@ def test_nvrtc_compiles_every_example(project, job, precision):
         "huber": {"a": np.ones((2, 31)), "y": np.ones(2)},
         "logistic": {"a": np.ones((2, 512)), "y": np.ones(2)},
         "field": {"e": np.ones((2, 3, 16), complex), "target": np.array([True, False])},
+        "voxels": {"b": np.ones(16), "y": np.ones((2, 16))},
+        "rugged": {"rotation": np.eye(32), "shift": np.ones(32)},
     }
+    key = "tables" if job.stem == "rugged" else "rows"
     words = [job, "--set", f"precision={precision}"]
     words += ["--set", f"cost.fast_math={str(precision == 'float32').lower()}"]
     for name, file in project.rows(**shapes.get(job.stem.replace("hotspot", "field"), {})).items():
-        words += ["--set", f"rows.{name}={project.folder / file}"]
+        words += ["--set", f"{key}.{name}={project.folder / file}"]
     check_with_nvrtc(project, *words)
 
 

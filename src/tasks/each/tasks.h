@@ -31,8 +31,8 @@ STARLING_CONSTANT bool each_uses(StarlingEachShape shape, EachTask kind)
 /* CALL_TASK(kind, member, ...) calls one of a task's functions. A GPU's is in kernels/gpu/each.cu.
  */
 #ifndef STARLING_GPU
-static const TaskFunctions *const EACH_TASKS[] = {
-    &SERIAL_MARQUARDT, &QUASI_NEWTON, &INTEGER_SEARCH, &PERMUTATION_SEARCH, &DIFFERENTIAL_EVOLUTION};
+static const TaskFunctions *const EACH_TASKS[] = {&SERIAL_MARQUARDT, &QUASI_NEWTON, &INTEGER_SEARCH,
+                                                  &PERMUTATION_SEARCH, &DIFFERENTIAL_EVOLUTION};
 #define CALL_TASK(kind, member, ...) EACH_TASKS[kind]->member(__VA_ARGS__)
 #endif
 

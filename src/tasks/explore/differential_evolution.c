@@ -224,5 +224,5 @@ static void serialize(Task *task, const UnitBox *box, Codec *codec)
     serialize_controls(arrays.controls, task->count, codec);
 }
 
-DEFINE_TASK(DIFFERENTIAL_EVOLUTION, bytes,     start, give_point, take, advance,
-                                              serialize, NULL,  NULL,       NULL);
+DEFINE_TASK(DIFFERENTIAL_EVOLUTION, bytes, start, give_point, take, advance, serialize, NULL, NULL,
+            NULL);

@@ -237,5 +237,4 @@ static void serialize(Task *task, const UnitBox *box, Codec *codec)
                  search->is_probing || codec->is_damaged ? 0 : (size_t)task->given);
 }
 
-DEFINE_TASK(INTEGER_SEARCH, bytes,     start, give_point, take, advance,
-                                      serialize, NULL,  NULL,       NULL);
+DEFINE_TASK(INTEGER_SEARCH, bytes, start, give_point, take, advance, serialize, NULL, NULL, NULL);

@@ -139,5 +139,5 @@ static void serialize(Task *task, const UnitBox *box, Codec *codec)
     codec_scores(codec, arrays.evaluated, (size_t)step_size(box, task->size));
 }
 
-DEFINE_TASK(PERMUTATION_SEARCH, bytes,     start, give_point, take, advance,
-                                          serialize, NULL,  NULL,       NULL);
+DEFINE_TASK(PERMUTATION_SEARCH, bytes, start, give_point, take, advance, serialize, NULL, NULL,
+            NULL);

@@ -463,5 +463,5 @@ static void serialize(Task *task, const UnitBox *box, Codec *codec)
         plan(polish, box, STEP_FORWARD);
 }
 
-DEFINE_TASK(QUASI_NEWTON, bytes,     start,   give_point, take,  advance,
-                                    serialize, request, gradients,  resume);
+DEFINE_TASK(QUASI_NEWTON, bytes, start, give_point, take, advance, serialize, request, gradients,
+            resume);
