@@ -107,6 +107,46 @@ def test_attempts_that_run_into_the_same_bounds_do_not_settle(project):
     np.testing.assert_allclose(solve(project)["c"], centre, atol=0.5)
 
 
+def test_a_fit_that_misses_some_rows_is_searched_further(project):
+    """Most polishes end on the broad hump, and agree there. The narrow peak has the lower cost."""
+    t = np.arange(150.0)
+    y = 1.2 * np.exp(-(((t - 42.5) / 1.3) ** 2) / 2) + 0.3 * np.exp(-(((t - 60) / 25) ** 2) / 2)
+    y = y + 0.05 * np.random.default_rng(5).standard_normal((30, 150))
+    bounds = {"a": (0, 10), "c": (0, 150), "w": (0.5, 25), "b": (-1, 2)}
+    write_job(
+        project,
+        variables=[{"name": name, "min": low, "max": high} for name, (low, high) in bounds.items()],
+        rows=project.rows(t=t, y=y),
+        each=BY_AXIS,
+        cost={"expression": "a*exp(-((t - c)/w)^2/2) + b - y", "least_squares": True},
+    )
+    # One in a hundred stays on the hump. Of fits that end as soon as they agree, one in five does.
+    assert np.sum(abs(solve(project, swarm__seed=1)["c"] - 42.5) > 1) <= 2
+
+
+@pytest.mark.parametrize(
+    ("t", "y"),
+    [
+        ([0, 3, 3.1, 3.2], [2, 0.1, 0.3, 0.2]),
+        ([0, 3, 3], [2, 0.1, 0.3]),
+    ],
+    ids=["wide errors", "as many rows as variables"],
+)
+def test_a_rate_that_the_rows_do_not_determine_is_not_settled(project, t, y):
+    write_decays(project, np.array([y]), rows=project.rows(t=np.array(t, float), y=np.array([y])))
+    arrays = solve(project, swarm__seed=1)
+    assert arrays["status"] == UNDETERMINED
+    assert not arrays["k_error"] < 1
+
+
+def test_no_constant_signal_has_a_settled_rate(project):
+    y = np.repeat(np.linspace(-2.9, 2.9, 60)[:, None], 4, axis=1)
+    write_decays(project, y, rows=project.rows(t=np.arange(4.0), y=y))
+    arrays = solve(project, swarm__seed=1)
+    assert np.all(arrays["status"] == UNDETERMINED)
+    assert not np.any(arrays["k_error"] == 0)
+
+
 def test_variables_that_make_up_for_each_other_are_undetermined(project):
     write_decays(project, decays(20), cost={**DECAY, "expression": "a*c*exp(-k*t) - y"})
     assert np.all(solve(project)["status"] == UNDETERMINED)

@@ -165,10 +165,12 @@ SEARCHER_INLINE void find_errors(Searcher *searcher, double *sums, double *error
     normal_equations_errors(box.dimension, sums, searcher->group.rows, errors);
 }
 
-/* Whether some real variable can move one way with no change of the cost. */
+/* Whether some real variable can move one way with no change of the cost. In an exact fit the
+ * change may be rounding, which shows beside those of the other variables. */
 SEARCHER_INLINE bool is_on_plateau(Searcher *searcher, const EachBest *best)
 {
     const UnitBox box = each_box(searcher->plan, 0, searcher->shape.real_axes);
+    double least = INFINITY, most = 0;
     for (int probe = 0; probe < 2 * box.dimension; probe++) {
         const Coordinate *coordinate = &box.coordinates[probe / 2];
         const double from = each_positions(best)[probe / 2];
@@ -181,8 +183,49 @@ SEARCHER_INLINE bool is_on_plateau(Searcher *searcher, const EachBest *best)
         const Score score = searcher_evaluate(searcher).score;
         if (score.violation == 0 && score.cost == best->score.cost)
             return true;
+        if (score.violation == 0 && score.cost < INFINITY) {
+            least = fmin(least, score.cost);
+            most = fmax(most, score.cost);
+        }
+    }
+    const double rounding = 10 * box.noise / FLAT_STEP;
+    return searcher->shape.fits && least <= rounding * rounding * most;
+}
+
+/* Whether some eighth of a fit's rows has more of the squares than even noise would give it once in
+ * a few thousand times. The fit may then have missed a narrow feature there. */
+SEARCHER_INLINE bool has_local_misfit(const Searcher *searcher, double cost)
+{
+    enum { PARTS = 8, FEWEST_ROWS = 4 * PARTS };
+    const int64_t rows = searcher->group.rows;
+    if (rows < FEWEST_ROWS)
+        return false;
+    const double each = (double)rows / PARTS,
+                 most = cost / PARTS * (1 + 4.7 / sqrt(each) + 7 / each);
+    StarlingGroup leading = searcher->group;
+    double before = 0;
+    for (int part = 1; part <= PARTS; part++) {
+        leading.rows = (int)(rows * part / PARTS);
+        const double squares =
+            GROUP_FUNCTION(searcher, cost)(&leading, searcher->at.points, searcher->at.relations);
+        if (squares - before > most)
+            return true;
+        before = squares;
     }
     return false;
+}
+
+/* Whether an error is wider than its bounds or, if those are far too wide, than its variable. */
+SEARCHER_INLINE bool has_wide_error(const EachPlan *plan, const EachBest *best,
+                                    const double *errors)
+{
+    enum { MOST_SCALES = 100 };
+    bool found = false;
+    for (int i = 0; i < each_shape(plan).real_axes; i++) {
+        const double scale = unit_scale(&plan->box.coordinates[i], each_positions(best)[i]);
+        found |= errors[i] > (plan->is_wide ? fmin(1, MOST_SCALES * scale) : 1);
+    }
+    return found;
 }
 
 SEARCHER_INLINE bool has_equality(const Searcher *searcher)
@@ -194,7 +237,7 @@ SEARCHER_INLINE bool has_equality(const Searcher *searcher)
 }
 
 /* Writes the result and returns true, unless the problem `may_go_on` and its best point is not
- * determined. That is often a trap, such as a peak with no height. */
+ * determined or fits some rows badly. That is often a trap, such as a peak with no height. */
 SEARCHER_INLINE bool conclude(const EachLaunch *launch, int problem, bool is_settled,
                               bool may_go_on, EachMemory memory)
 {
@@ -206,26 +249,40 @@ SEARCHER_INLINE bool conclude(const EachLaunch *launch, int problem, bool is_set
         return true;
     }
     const bool is_feasible = best->score.violation == 0;
-    const bool is_isolated = best->same_point >= ISOLATED && !count_on_bounds(searcher.plan, best);
+    /* At a cost of 0 only a few attempts agree, by the luck of their rounding. */
+    const bool is_zero = best->score.cost == 0;
+    const bool is_isolated = !is_zero && best->same_point >= ISOLATED &&
+                             best->same_point == best->same_cost &&
+                             !count_on_bounds(searcher.plan, best);
     const bool has_errors = shape.fits && is_feasible && !has_equality(&searcher);
     const bool has_few_rows = searcher.group.rows < shape.real_axes && !shape.relation_count;
+    const bool has_no_freedom = has_errors && searcher.group.rows == shape.real_axes;
     bool is_undetermined =
         is_feasible && !is_isolated && (has_few_rows || is_on_plateau(&searcher, best));
+    /* Such a fit has no standard errors that could tell, so the spread of the attempts does. */
+    is_undetermined |= has_no_freedom && 2 * best->same_point < best->same_cost;
     double *sums = (double *)memory.fit, *errors = searcher.at.best;
     each_copy_positions(shape, searcher.at.position, each_positions(best));
     searcher_set_point(&searcher);
     if (has_errors)
         find_errors(&searcher, sums, errors);
     for (int i = 0; has_errors && i < shape.real_axes; i++)
-        is_undetermined |= errors[i] != errors[i] && searcher.group.rows != shape.real_axes;
-    if (is_undetermined && may_go_on)
+        is_undetermined |= errors[i] != errors[i] && !has_no_freedom;
+    const bool is_early = launch->round < 2;
+    const bool has_other_basins = 8 * best->same_cost < 7 * best->independent;
+    if (may_go_on && is_early && is_undetermined)
         return false;
+    if (may_go_on && (is_early || has_other_basins) && shape.fits &&
+        has_local_misfit(&searcher, best->score.cost))
+        return false;
+    const bool is_confirmed = is_settled || best->same_cost >= 2;
+    is_undetermined |= is_confirmed && has_errors && has_wide_error(searcher.plan, best, errors);
     write_result(&searcher, problem, best,
-                 !is_feasible                         ? EACH_INFEASIBLE
-                 : is_undetermined                    ? EACH_UNDETERMINED
-                 : is_settled || best->same_cost >= 2 ? EACH_SETTLED
-                                                      : EACH_UNCONFIRMED,
-                 has_errors ? errors : NULL);
+                 !is_feasible      ? EACH_INFEASIBLE
+                 : is_undetermined ? EACH_UNDETERMINED
+                 : is_confirmed    ? EACH_SETTLED
+                                   : EACH_UNCONFIRMED,
+                 has_errors && !(is_undetermined && is_zero) ? errors : NULL);
     return true;
 }
 
@@ -244,8 +301,7 @@ SEARCHER_INLINE void each_judge(const EachLaunch *launch, int item, EachMemory m
     const bool must_end =
         is_at_target || round >= last_round || best->evaluations >= plan->most_evaluations;
     const bool is_settled = is_at_target || has_settled(plan, best, round);
-    if (!(must_end || is_settled) ||
-        !conclude(launch, problem, is_settled, !must_end && round < 2, memory))
+    if (!(must_end || is_settled) || !conclude(launch, problem, is_settled, !must_end, memory))
         list_for_next_round(launch, problem);
 }
 
