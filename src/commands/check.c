@@ -6,6 +6,7 @@
 #include "eval/pool_evaluator.h"
 #include "eval/program.h"
 #include "job/problem.h"
+#include "runtime/data/group_keys.h"
 #include "runtime/data/selection.h"
 #include "search/solvers/each.h"
 
@@ -207,6 +208,7 @@ static int check(Checking *checking, starling_error *error)
     if (layout->each.axes)
         TRY(groups_find(&checking->each.groups, checking->rows, &checking->cost.cost, layout,
                         error));
+    TRY(group_keys_warn(&checking->each.groups, &checking->warnings, error));
     describe(checking);
     TRY(add_memory(checking, &rules, error));
     checking->generated.layout.each = (StarlingEachShape){0};

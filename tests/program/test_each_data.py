@@ -58,6 +58,14 @@ def test_groups_of_uneven_length_come_in_the_order_of_their_labels(project, labe
         assert_fits_as_scipy(arrays, index, TIMES[keeps[own]], y[own, keeps[own]])
 
 
+@pytest.mark.parametrize(("other", "warnings"), [("ANN", 1), ("Ann.", 1), ("Anna", 0)])
+def test_two_spellings_of_a_name_are_pointed_out(project, other, warnings):
+    write_table(project, ["Ann", "Al", other], decays(3), np.ones((3, len(TIMES)), bool))
+    for result in (project.run(), project.command("check")):
+        found = [text for text in result["warnings"] if '"Ann"' in text and f'"{other}"' in text]
+        assert len(found) == warnings
+
+
 def test_dates_name_their_groups(project):
     days = ["2025-03-02 00:00", "2025-02-28 00:00", "2025-03-01 06:30"]
     write_table(project, days, decays(3), np.ones((3, len(TIMES)), bool))

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/hash.h"
+#include "runtime/data/group_keys.h"
 #include "runtime/data/loading.h"
 
 static int read_groups(LoadStep *step, starling_error *error)
@@ -32,6 +33,7 @@ static int load(Problem *problem, starling_error *error)
     deployment->watched_seconds = 0;
     TRY(loading_select(deployment, error));
     TRY(loading_run(&(LoadStep){deployment, read_groups, .context = &problem->each.groups}, error));
+    TRY(group_keys_warn(&problem->each.groups, &problem->pool->warnings, error));
     problem->each.hash = groups_hash(&problem->each.groups, problem->pool->rows);
     deployment->load_seconds += clock_seconds() - start;
     return problem->pool->cluster->link.size > 1 ? compare_ranks(problem, error) : 0;

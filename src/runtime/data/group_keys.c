@@ -6,6 +6,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
+#include <strings.h>
 
 /* It holds every number of a column exactly. NaN is a missing one. */
 typedef long double Key;
@@ -187,4 +188,43 @@ int group_keys_read(Groups *groups, Dataset *rows, bool skips_missing, starling_
         read_keys(groups, rows, codes < 0 ? by : codes, skips_missing, &scratch, error);
     allocations_free(&scratch);
     return status;
+}
+
+static size_t length_without_stop(const char *text)
+{
+    const size_t length = strlen(text);
+    return length - (length && text[length - 1] == '.');
+}
+
+static int compare_spellings(const void *first, const void *second)
+{
+    const char *a = *(const char *const *)first, *b = *(const char *const *)second;
+    const size_t length = length_without_stop(a), other = length_without_stop(b);
+    return length == other ? strncasecmp_l(a, b, length, number_locale())
+                           : (length > other) - (length < other);
+}
+
+int group_keys_warn(const Groups *groups, Text *warnings, starling_error *error)
+{
+    if (!groups->labels.name || strcmp(groups->labels.type, "text") != 0)
+        return 0;
+    const size_t count = (size_t)groups->count;
+    const char **texts = (const char **)calloc(count, sizeof *texts);
+    if (!texts)
+        return NO_MEMORY(error);
+    memcpy((void *)texts, groups->labels.data, count * sizeof *texts);
+    qsort((void *)texts, count, sizeof *texts, compare_spellings);
+    size_t i = 1;
+    while (i < count && compare_spellings((const void *)&texts[i - 1], (const void *)&texts[i]))
+        i++;
+    Text line = {0};
+    if (i < count)
+        text_format(&line,
+                    "each.by: \"%s\" and \"%s\" are different groups, though they differ only in "
+                    "case or a full stop\n",
+                    texts[i - 1], texts[i]);
+    text_add_new_lines(warnings, &line);
+    text_free(&line);
+    free((void *)texts);
+    return 0;
 }

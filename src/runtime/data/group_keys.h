@@ -9,4 +9,7 @@
  * unless the job `skips_missing`. */
 int group_keys_read(Groups *groups, Dataset *rows, bool skips_missing, starling_error *error);
 
+/* Warns of the first two groups whose texts may be two spellings of one name. */
+int group_keys_warn(const Groups *groups, Text *warnings, starling_error *error);
+
 #endif
