@@ -34,7 +34,7 @@ static void print_spreads(const cJSON *each)
 static void print_value(const cJSON *value, const cJSON *error)
 {
     printf("%.7g", value->valuedouble);
-    if (cJSON_IsNumber(error))
+    if (error && cJSON_IsNumber(error))
         printf(" +- %.3g", error->valuedouble);
 }
 

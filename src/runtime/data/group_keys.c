@@ -113,7 +113,7 @@ static int assign_rows(Groups *groups, const KeyColumn *column, const Dataset *r
 static const char *copy_text(Allocations *memory, const char *text)
 {
     char *copy = calloc_in(memory, strlen(text) + 1, 1);
-    return copy ? memcpy(copy, text, strlen(text)) : NULL;
+    return copy ? memcpy(copy, text, strlen(text) + 1) : NULL;
 }
 
 /* A midnight is named by its day alone. */
