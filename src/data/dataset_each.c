@@ -9,7 +9,7 @@
 static bool has_problem_axes(const EachRule *each, const char *name)
 {
     bool found = each && each->axes && !each->of;
-    for (int i = 0; each && i < each->of_count; i++)
+    for (int i = 0; each && each->of && i < each->of_count; i++)
         found |= strcmp(each->of[i], name) == 0;
     return found;
 }
