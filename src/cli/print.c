@@ -7,26 +7,38 @@
 #include <stdio.h>
 #include <string.h>
 
-/* `error` is its standard error, or NULL. */
-static void print_value(const cJSON *value, const cJSON *error)
+static void print_exact(double value)
 {
-    fputs(format_exact(value->valuedouble).text, stdout);
+    fputs(format_exact(value).text, stdout);
+}
+
+/* `error` is its standard error, or NULL. */
+static void print_value(const cJSON *value, const cJSON *error, void (*print_number)(double))
+{
+    print_number(value->valuedouble);
     if (error && cJSON_IsNumber(error))
         printf(" +- %.3g", error->valuedouble);
 }
 
-static void print_variable(const cJSON *variable, const cJSON *errors)
+void print_variable(const cJSON *variable, const cJSON *errors, void (*print_number)(double))
 {
-    printf("  %s = ", variable->string);
+    printf("%s = ", variable->string);
     if (!cJSON_IsArray(variable))
-        print_value(variable, errors);
+        print_value(variable, errors, print_number);
     const cJSON *error = errors ? errors->child : NULL;
     for (const cJSON *element = variable->child; element; element = element->next) {
         fputs(element == variable->child ? "[" : ", ", stdout);
-        print_value(element, error);
+        print_value(element, error, print_number);
         error = error ? error->next : NULL;
     }
-    puts(variable->child ? "]" : "");
+    fputs(variable->child ? "]" : "", stdout);
+}
+
+static void print_variable_line(const cJSON *variable, const cJSON *errors)
+{
+    fputs("  ", stdout);
+    print_variable(variable, errors, print_exact);
+    putchar('\n');
 }
 
 static void print_runs(const cJSON *runs)
@@ -86,7 +98,7 @@ static void print_best(const cJSON *root)
     const double cost = number_at(best, "cost");
     printf("best cost    %s\n", isnan(cost) ? "none was finite" : format_exact(cost).text);
     for (const cJSON *variable = first_of(best, "variables"); variable; variable = variable->next)
-        print_variable(variable, member(member(best, "standard_errors"), variable->string));
+        print_variable_line(variable, member(member(best, "standard_errors"), variable->string));
     if (number_at(best, "violation") > 0)
         printf("violation    %s\n", format_exact(number_at(best, "violation")).text);
     print_runs(member(root, "runs"));

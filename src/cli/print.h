@@ -28,6 +28,9 @@ void print_bench(const cJSON *root);
 /* For `bench --csv`. */
 void print_bench_csv(const cJSON *root);
 
+/* Prints "name = value", with the standard `errors` if there are any, and no end of line. */
+void print_variable(const cJSON *variable, const cJSON *errors, void (*print_number)(double));
+
 /* The part of a result that tells the problems of `each`. It is in print_each.c. */
 void print_each(const cJSON *root);
 

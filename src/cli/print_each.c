@@ -30,26 +30,9 @@ static void print_spreads(const cJSON *each)
     }
 }
 
-/* `error` is its standard error, or NULL. */
-static void print_value(const cJSON *value, const cJSON *error)
+static void print_short(double value)
 {
-    printf("%.7g", value->valuedouble);
-    if (error && cJSON_IsNumber(error))
-        printf(" +- %.3g", error->valuedouble);
-}
-
-static void print_variable(const cJSON *variable, const cJSON *errors)
-{
-    printf(", %s = ", variable->string);
-    if (!cJSON_IsArray(variable))
-        print_value(variable, errors);
-    const cJSON *error = errors ? errors->child : NULL;
-    for (const cJSON *element = variable->child; element; element = element->next) {
-        fputs(element == variable->child ? "[" : ", ", stdout);
-        print_value(element, error);
-        error = error ? error->next : NULL;
-    }
-    fputs(variable->child ? "]" : "", stdout);
+    printf("%.7g", value);
 }
 
 static void print_problem(const cJSON *each, const cJSON *problem)
@@ -65,8 +48,11 @@ static void print_problem(const cJSON *each, const cJSON *problem)
     }
     printf("cost %.7g", number_at(problem, "cost"));
     for (const cJSON *variable = first_of(problem, "variables"); variable;
-         variable = variable->next)
-        print_variable(variable, member(member(problem, "standard_errors"), variable->string));
+         variable = variable->next) {
+        fputs(", ", stdout);
+        print_variable(variable, member(member(problem, "standard_errors"), variable->string),
+                       print_short);
+    }
     if (strcmp(status, "settled") != 0)
         printf(" (%s)", status);
     putchar('\n');

@@ -5,6 +5,16 @@ import re
 from pathlib import Path
 
 STORED = Path(__file__).parent / "results"
+CHROMIUM_FLAGS = [
+    "--headless=new",
+    "--no-sandbox",
+    "--disable-gpu",
+    "--disable-dev-shm-usage",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--host-resolver-rules=MAP * ~NOTFOUND",
+]
+SETTLE = "requestAnimationFrame(() => requestAnimationFrame(arguments[0]))"
 
 
 def stored(name):

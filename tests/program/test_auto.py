@@ -181,7 +181,7 @@ def test_pruning_changes_no_bit(large):
     write_decay(backend, rows, np.float32, cost=cost, swarm={"seed": 1})
     pruned = backend.run()
     assert answer(pruned) == answer(backend.run(cost__prune=False))
-    # The batches of `auto` are small for a GPU, which therefore skips few rows.
+    # A GPU skips only about 2% of this job's rows.
     assert pruned["rows"]["share_read"] < (0.95 if backend.devices[0].startswith("cpu") else 0.99)
 
 

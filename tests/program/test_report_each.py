@@ -9,7 +9,7 @@ import sys
 import numpy as np
 import pytest
 from project import ROOT, Project, scalars, vector
-from reports import draw, embedded_result
+from reports import CHROMIUM_FLAGS, SETTLE, draw, embedded_result
 
 OUTPUT = {"arrays": "answers.npz", "report": "page.html"}
 LINE = {"expression": "a*t + b - y", "least_squares": True}
@@ -244,25 +244,13 @@ def test_the_gallery_maps_a_phantom(project):
     assert embedded_result(project.folder / "maps.html")["each"] == each
 
 
-FLAGS = [
-    "--headless=new",
-    "--no-sandbox",
-    "--disable-gpu",
-    "--disable-dev-shm-usage",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--host-resolver-rules=MAP * ~NOTFOUND",
-]
-SETTLE = "requestAnimationFrame(() => requestAnimationFrame(arguments[0]))"
-
-
 @pytest.fixture(scope="module")
 def browser():
     webdriver = pytest.importorskip("selenium.webdriver")
     if not shutil.which("chromedriver"):
         pytest.skip("no Chromium")
     options = webdriver.ChromeOptions()
-    options.arguments.extend(FLAGS)
+    options.arguments.extend(CHROMIUM_FLAGS)
     options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
     service = webdriver.chrome.service.Service(shutil.which("chromedriver"))
     with webdriver.Chrome(service=service, options=options) as opened:

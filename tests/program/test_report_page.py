@@ -6,21 +6,11 @@ import shutil
 import numpy as np
 import pytest
 from project import scalars
-from reports import draw, stored
+from reports import CHROMIUM_FLAGS, SETTLE, draw, stored
 
 webdriver = pytest.importorskip("selenium.webdriver")
 pytestmark = pytest.mark.skipif(not shutil.which("chromedriver"), reason="no Chromium")
 
-FLAGS = [
-    "--headless=new",
-    "--no-sandbox",
-    "--disable-gpu",
-    "--disable-dev-shm-usage",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--host-resolver-rules=MAP * ~NOTFOUND",
-]
-SETTLE = "requestAnimationFrame(() => requestAnimationFrame(arguments[0]))"
 FAULTS = """
 const page = document.documentElement, faults = [];
 if (page.scrollWidth > page.clientWidth) faults.push("the page is too wide");
@@ -110,7 +100,7 @@ class Page:
 @pytest.fixture(scope="module")
 def browser():
     options = webdriver.ChromeOptions()
-    options.arguments.extend(FLAGS)
+    options.arguments.extend(CHROMIUM_FLAGS)
     options.set_capability("goog:loggingPrefs", {"browser": "ALL", "performance": "ALL"})
     service = webdriver.chrome.service.Service(shutil.which("chromedriver"))
     with webdriver.Chrome(service=service, options=options) as opened:
