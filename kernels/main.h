@@ -9,6 +9,12 @@
 #define STARLING_USER(name) name
 #endif
 
+/* This pass of gcc turns the selections of a derivative into branches, which keep its loop scalar.
+ */
+#if defined(STARLING_EACH_SHAPE) && defined(STARLING_CPU)
+#pragma GCC optimize("no-tree-pre")
+#endif
+
 #ifdef STARLING_CHECKED
 #include "kernels/common/checks.h"
 StarlingChecks starling_checks;
@@ -107,4 +113,5 @@ const void *starling_tables[STARLING_TABLE_COUNT];
 /* On a GPU, kernels/gpu/each.cu follows. */
 #ifdef STARLING_EACH_SHAPE
 #include "kernels/common/group_cost.h"
+#include "kernels/common/group_slopes.h"
 #endif

@@ -11,6 +11,11 @@ function [x, fval, exitflag, output, points] = starling_particleswarm(varargin)
 %   Pairs of KEY, VALUE may follow OPTIONS or PROBLEM: 'pool' with a STARLING_POOL, and job keys
 %   such as 'rows', 'constants', 'cost.least_squares', 'devices' or 'swarm.algorithm'.
 %
+%   With 'cost.least_squares', true a function handle returns a vector of residuals, and with
+%   'cost.likelihood', true a negative log-likelihood. OUTPUT.result.best then has the errors, the
+%   covariance and any 'output.intervals'. The key 'variables' names the variables, and can give
+%   one a value for each group: struct('name', {'a', 'k'}, 'per', {'subject', []}).
+%
 %   The key 'each' makes the rows many independent problems: struct('by', 'subject') has one for
 %   each group of a column, and with struct('axes', 2, 'of', 'y') the first two axes of y count
 %   them. FVAL is then shaped like the problems, and X has a further axis for the variables.
@@ -38,6 +43,9 @@ function [x, fval, exitflag, output, points] = starling_particleswarm(varargin)
         elseif setup.has_each
             found = search_each(setup);
             [output.result, output.each] = deal(found.result, found.each);
+        elseif setup.is_called
+            found = search_function(setup);
+            output.result = found.result;
         else
             found = search_in_library(setup);
             output.result = found.result;

@@ -259,6 +259,26 @@ STARLING_API int starling_asker_bests(starling_asker *asker, double *points, dou
 STARLING_API int starling_asker_result(const starling_asker *asker, starling_result **result,
                                        starling_error *error);
 
+/* ---- A function of the caller's ---- */
+
+typedef struct starling_function {
+    int residuals; /* that it gives for a point, which makes the job a fit; or 0 if it gives the
+                      cost */
+    /* Writes the values of each of `count` points in turn. It is called on the thread of
+     * starling_run_function, with points in the bounds. A return other than 0 ends the search as
+     * "interrupted". */
+    int (*evaluate)(const double *points, int64_t count, double *values, void *context);
+    void *context;
+} starling_function;
+
+/* As starling_run, with `function` as the cost. It reads the job as starling_asker_open does, and
+ * also `cost.loss`, `cost.loss_scale`, `cost.absolute_sigma` and `cost.likelihood`. Unlike ask and
+ * tell, it gives errors and intervals. `constraints` may be NULL. */
+STARLING_API int starling_run_function(const starling_job *job, const starling_function *function,
+                                       const starling_constraints *constraints,
+                                       starling_progress_function progress, void *context,
+                                       starling_result **result, starling_error *error);
+
 /* ---- Loading once and searching often ---- */
 
 /* Finds the job's `devices`, opens the headers of its `rows`, and fixes `precision` and `memory`.

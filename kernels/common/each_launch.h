@@ -5,10 +5,13 @@
 
 #include "kernels/common/launch.h"
 
+/* A term whose derivative keeps more values has none in a group. */
+#define STARLING_MOST_GROUP_SLOTS 128
+
 enum {
     STARLING_MOST_TOTALS = 32,
     STARLING_EACH_THREADS = 64, /* in a GPU block */
-    STARLING_EACH_BLOCKS = 8,   /* that a multiprocessor runs at once */
+    STARLING_EACH_BLOCKS = 6,   /* that a multiprocessor runs at once */
     STARLING_GROUP_PADDING = 8  /* real rows that must follow a group, for a CPU's last vector */
 };
 
@@ -21,6 +24,7 @@ typedef struct StarlingEachShape {
     int is_in_order;                 /* every axis has the number of its coordinate */
     int relation_count;
     int fits; /* the reals are polished by Levenberg-Marquardt, and have standard errors */
+    int row_residuals, has_loss; /* of a fit */
     /* The parts of a thread's memory; see EachMemory. A task is one that polishes or explores. */
     int cost_bytes, workspace_bytes, fit_bytes, polish_bytes, explore_bytes;
 } StarlingEachShape;
@@ -48,8 +52,10 @@ typedef struct StarlingGroupFunctions {
     double (*cost)(const StarlingGroup *group, const void *point, double *relations);
     int (*has_slopes)(const StarlingGroup *group, const void *point);
     void (*gradient)(const StarlingGroup *group, const void *point, double *gradient);
-    void (*exact_products)(const StarlingGroup *group, const void *point, double *products);
-    void (*differenced_products)(const StarlingGroup *group, const void *points, double *products);
+    void (*exact_products)(const StarlingGroup *group, const void *point, int measure,
+                           double *products);
+    void (*differenced_products)(const StarlingGroup *group, const void *points, int measure,
+                                 double *products);
 } StarlingGroupFunctions;
 
 #endif

@@ -1,11 +1,17 @@
-/* The cost of one problem of `each`, and its derivatives, for CPUs and GPUs. One thread reads all
- * of the group's rows, and adds them up in order, in double. */
+/* The cost on one group of rows, for CPUs and GPUs: those of a problem of `each`, or for an island
+ * all of them. One thread reads the rows, and adds them up in order, in double. */
 #include "kernels/common/each_launch.h"
 
 #ifdef STARLING_GPU
 enum { STARLING_LANES = 1 };
 #define STARLING_GROUP_FUNCTION __forceinline__
 #define STARLING_EACH_LANE
+/* A thread has few others to hide its latencies, so it overlaps the rows of a short term. */
+#if STARLING_TERM_IS_SHORT && DIM <= 8
+#define STARLING_EACH_BLOCK _Pragma("unroll 4")
+#else
+#define STARLING_EACH_BLOCK STARLING_ROLLED
+#endif
 #define STARLING_READ_FIELD(column, ...)                                                           \
     ((const StarlingColumn##column *)cursor->at[column])[index],
 #define STARLING_READ_ROW                                                                          \
@@ -17,6 +23,7 @@ enum { STARLING_LANES = 1 };
 /* The lanes past a group's end have other rows, whose values are not used. */
 enum { STARLING_LANES = STARLING_STAGED ? STARLING_GROUP_PADDING : 1 };
 #define STARLING_GROUP_FUNCTION __attribute__((flatten))
+#define STARLING_EACH_BLOCK STARLING_ROLLED
 #define STARLING_EACH_LANE _Pragma("GCC ivdep") _Pragma("GCC unroll 1")
 #define STARLING_READ_FIELD(column, type, field, extents)                                          \
     _Pragma("GCC unroll 16") for (int part = 0; part < STARLING_PARTS(column);                     \
@@ -99,7 +106,7 @@ STARLING_INLINE void starling_block_values(const StarlingCursor *cursor, const r
 STARLING_INLINE void starling_add_rows(const StarlingCursor *cursor, const real *input,
                                        double *totals, int *counts, double *bins)
 {
-    STARLING_ROLLED
+    STARLING_EACH_BLOCK
     for (int first = 0; first < cursor->rows; first += STARLING_LANES) {
         StarlingBlockValues block;
         starling_block_values(cursor, input, first, &block);
@@ -163,5 +170,3 @@ STARLING_GROUP_FUNCTION double starling_group_cost(const StarlingGroup *group, c
     return has_nan ? (double)NAN : totals[0];
 #endif
 }
-
-#include "kernels/common/group_slopes.h"

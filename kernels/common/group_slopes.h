@@ -1,12 +1,13 @@
 /* The derivatives of one group's cost, by the coordinates of a point.
  *
  * A fit's `products` are those of its Jacobian's DIM columns and then its residual, summed over the
- * rows, as a lower triangle. */
+ * residuals, as a lower triangle. The `measure` is a StarlingMeasure. */
 
 /* Only a plain term with few slots has exact ones. */
 #define STARLING_GROUP_HAS_SLOPES                                                                  \
     (STARLING_HAS_GRADIENT && !STARLING_HAS_TOTALS && !STARLING_PREPARED &&                        \
-     STARLING_ROW_SLOTS <= 128 && (STARLING_EXACT_JACOBIAN || !STARLING_SQUARED))
+     STARLING_ROW_SLOTS <= STARLING_MOST_GROUP_SLOTS &&                                            \
+     (STARLING_EXACT_JACOBIAN || !(STARLING_SQUARED || STARLING_ADDS_LOSSES)))
 
 /* For each row of a block, the term's derivatives and then the term. */
 typedef real StarlingBlockSlopes[DIM + 1][STARLING_LANES];
@@ -71,9 +72,23 @@ STARLING_GROUP_FUNCTION void starling_group_gradient(const StarlingGroup *group,
     }
 }
 
-STARLING_INLINE void starling_add_products(StarlingBlockSlopes slopes, int rows,
+STARLING_INLINE void starling_measure_slopes(StarlingBlockSlopes slopes, int lane, int measure)
+{
+    int has_slope = 0;
+    for (int d = 0; d < DIM; d++)
+        has_slope |= slopes[d][lane] != 0;
+    const StarlingMeasured measured =
+        starling_measure(STARLING_LOSS, STARLING_LOSS_SCALE, measure, slopes[DIM][lane], has_slope);
+    slopes[DIM][lane] = (real)measured.value;
+    for (int d = 0; STARLING_LOSS && d < DIM; d++)
+        slopes[d][lane] *= (real)measured.factor;
+}
+
+STARLING_INLINE void starling_add_products(StarlingBlockSlopes slopes, int rows, int measure,
                                            double *restrict products)
 {
+    for (int lane = 0; !starling_measure_is_plain(STARLING_LOSS, measure) && lane < rows; lane++)
+        starling_measure_slopes(slopes, lane, measure);
     for (int lane = 0; lane < rows; lane++)
         for (int i = 0; i <= DIM; i++)
             for (int j = 0; j <= i; j++)
@@ -81,17 +96,17 @@ STARLING_INLINE void starling_add_products(StarlingBlockSlopes slopes, int rows,
 }
 
 STARLING_GROUP_FUNCTION void starling_group_exact_products(const StarlingGroup *group,
-                                                           const void *point,
+                                                           const void *point, int measure,
                                                            double *restrict products)
 {
     const StarlingCursor cursor = starling_cursor(group);
     for (int i = 0; i < starling_triangle(DIM + 1); i++)
         products[i] = 0;
-    STARLING_ROLLED
+    STARLING_EACH_BLOCK
     for (int first = 0; STARLING_EACH_FITS && first < cursor.rows; first += STARLING_LANES) {
         StarlingBlockSlopes slopes;
         starling_exact_slopes(&cursor, (const real *)point, first, slopes);
-        starling_add_products(slopes, starling_block_rows(&cursor, first), products);
+        starling_add_products(slopes, starling_block_rows(&cursor, first), measure, products);
     }
 }
 
@@ -104,15 +119,16 @@ STARLING_INLINE void starling_make_probe(const real *points, int probe, real *x)
         x[d] = points[(probe == 2 * d + 1 ? 1 : probe == 2 * d + 2 ? 2 : 0) * STARLING_PITCH + d];
 }
 
+/* Writes the slopes of each of a row's residuals. */
 STARLING_INLINE void starling_differenced_slopes(const StarlingGroup *group,
                                                  const StarlingCursor *cursor, const real *points,
-                                                 int first, StarlingBlockSlopes slopes)
+                                                 int first, StarlingBlockSlopes *slopes)
 {
     STARLING_ROLLED
     for (int probe = 0; probe <= 2 * DIM; probe++) {
         const int d = probe ? (probe - 1) / 2 : DIM;
         const real width = probe ? points[2 * STARLING_PITCH + d] - points[STARLING_PITCH + d] : 1;
-        real x[DIM], residuals[STARLING_LANES] = {0};
+        real x[DIM], values[STARLING_LANES][STARLING_RESIDUALS] = {{0}};
         starling_make_probe(points, probe, x);
         const real *input = !STARLING_PREPARED
                                 ? x
@@ -123,19 +139,20 @@ STARLING_INLINE void starling_differenced_slopes(const StarlingGroup *group,
             for (int lane = 0; lane < STARLING_LANES; lane++) {
                 const long long index = (long long)first + lane;
                 STARLING_READ_ROW;
-                residuals[lane] = STARLING_USER(term)(input, &row);
+                starling_row_residuals(input, &row, values[lane]);
             }
         }
-        for (int lane = 0; lane < STARLING_LANES; lane++)
-            slopes[d][lane] = !probe || probe % 2 || !width
-                                  ? residuals[lane]
-                                  : (residuals[lane] - slopes[d][lane]) / width;
+        for (int k = 0; k < STARLING_RESIDUALS; k++)
+            for (int lane = 0; lane < STARLING_LANES; lane++)
+                slopes[k][d][lane] = !probe || probe % 2 || !width
+                                         ? values[lane][k]
+                                         : (values[lane][k] - slopes[k][d][lane]) / width;
     }
 }
 #endif
 
 STARLING_GROUP_FUNCTION void starling_group_differenced_products(const StarlingGroup *group,
-                                                                 const void *points,
+                                                                 const void *points, int measure,
                                                                  double *restrict products)
 {
 #if STARLING_EACH_FITS
@@ -154,11 +171,13 @@ STARLING_GROUP_FUNCTION void starling_group_differenced_products(const StarlingG
     }
     STARLING_ROLLED
     for (int first = 0; first < cursor.rows; first += STARLING_LANES) {
-        StarlingBlockSlopes slopes;
+        StarlingBlockSlopes slopes[STARLING_RESIDUALS];
         starling_differenced_slopes(group, &cursor, own, first, slopes);
-        starling_add_products(slopes, starling_block_rows(&cursor, first), products);
+        for (int k = 0; k < STARLING_RESIDUALS; k++)
+            starling_add_products(slopes[k], starling_block_rows(&cursor, first), measure,
+                                  products);
     }
 #else
-    (void)group, (void)points, (void)products;
+    (void)group, (void)points, (void)measure, (void)products;
 #endif
 }

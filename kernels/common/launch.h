@@ -101,14 +101,19 @@ typedef struct StarlingRowList {
 /* Sums over the rows for some items, each of which is a Jacobian or a gradient. Each band has its
  * own sums, to which its chunks are added in order. weights.h says what a gradient's are.
  *
- * A Jacobian has n columns, one for each coordinate unless those are too many. A row gives n + 1
- * values, its columns and then its residual, and the kernel sums their pairwise products as a lower
- * triangle. The parameters are a table of 2n + 1 ints, of which the first counts the evaluations.
+ * A Jacobian has n columns, one for each coordinate unless those are too many. Each residual of a
+ * row gives n + 1 values, its columns and then itself, and the kernel sums their pairwise products
+ * as a lower triangle. The parameters are a table of 2n + 2 ints. The first counts the evaluations,
+ * and the last is a StarlingMeasure.
  *
  * With finite differences the inputs are 2n + 1 points, of which the first is the centre, and the
  * table has for each column the indices of the point below and the point above. The column is the
  * residual above less that below. With exact derivatives the input is the centre, and the table has
- * each column's coordinate. Prepared values are then followed by their derivatives by those. */
+ * each column's coordinate. Prepared values are then followed by their derivatives by those.
+ *
+ * In a global fit, one column stands for a variable's coordinates in all the groups, and each group
+ * has its own triangle. A band has starling_band_places for them. Each holds a triangle and then
+ * its group plus 1, or 0 if it is not used. */
 typedef struct StarlingBandSums {
     const void *parameters;      /* by item */
     double *sums;                /* by band from `first_band`, and item */
@@ -119,6 +124,14 @@ typedef struct StarlingBandSums {
     long long block_bytes;
     int most_blocks; /* 0 for any number */
 } StarlingBandSums;
+
+/* Of the `groups` of a global fit. A band that has more rows has a place for each group, and any
+ * other has one for each row. */
+STARLING_INLINE int starling_band_places(const StarlingView *view, int groups)
+{
+    const long long rows = (long long)view->band_chunks * view->chunk_strips * view->strip_rows;
+    return rows < groups ? (int)rows : groups;
+}
 
 /* The entries of a lower triangle with `side` rows, diagonal included. */
 STARLING_INLINE int starling_triangle(int side)

@@ -28,6 +28,8 @@ static void prepare(const real *x, real *p);
 #if STARLING_HAS_TOTALS
 STARLING_USER_INLINE void terms(const real *x, const Row *row, Terms *out);
 static double finish(const real *x, const Totals *total);
+#elif defined(STARLING_LISTED_RESIDUALS)
+STARLING_USER_INLINE void residuals(const real *x, const Row *row, real *out);
 #else
 STARLING_USER_INLINE real term(const real *x, const Row *row);
 #endif
@@ -36,6 +38,8 @@ STARLING_USER_INLINE int starling_where(int total, const Row *row);
 #ifdef STARLING_GPU
 }
 #endif
+
+#include "kernels/common/residuals.h"
 
 STARLING_INLINE int starling_reduction(int total)
 {
@@ -83,7 +87,7 @@ STARLING_INLINE void starling_row_values(const real *input, const Row *row, real
 #define STARLING_TAKE_TERM(index, field, ...) values[index] = starling_oriented(index, out.field);
     STARLING_TOTALS(STARLING_TAKE_TERM)
 #else
-    real value = STARLING_USER(term)(input, row);
+    real value = starling_row_term(input, row);
     values[0] = STARLING_SQUARED ? value * value : value;
 #endif
 }

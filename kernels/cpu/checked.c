@@ -98,6 +98,8 @@ STARLING_UNCHECKED unsigned starling_check_terms(const real *input, const Row *r
     terms(input, row, out);
     for (int total = 0; total < STARLING_TOTAL_COUNT; total++)
         selected |= (unsigned)(starling_where(total, row) != 0) << total;
+#elif STARLING_LISTED_RESIDUALS
+    residuals(input, row, (real *)out);
 #else
     term(input, row);
 #endif

@@ -341,14 +341,17 @@ void starling_recount(const StarlingRowLaunch *launch, int place, int first, int
         starling_recount_kept(&launch->tallies, starling_particle(launch, slot), 0, 1);
 }
 
-#if STARLING_SQUARED
-/* For the report: the residuals of the first `count` rows at the first input. `row` is scratch
- * memory for one row. */
-__attribute__((cold)) void starling_list_residuals(const StarlingRowLaunch *launch, Row *row)
+#if STARLING_SQUARED || STARLING_ADDS_LOSSES
+/* For the report: a residual of each of the first `count` rows, at the first input. `places` says
+ * which of the row's, or is NULL for the first. `row` is scratch memory for one row. */
+__attribute__((cold)) void starling_list_residuals(const StarlingRowLaunch *launch,
+                                                   const int *places, Row *row)
 {
     for (int i = 0; i < launch->count; i++) {
+        real out[STARLING_RESIDUALS];
         starling_read_row(launch, i, row);
-        launch->results[i] = term((const real *)launch->inputs, row);
+        starling_row_residuals((const real *)launch->inputs, row, out);
+        launch->results[i] = out[places ? places[i] : 0];
     }
 }
 #endif

@@ -1,8 +1,8 @@
 /* The GPU kernel that sums the normal equations of a Jacobian; see StarlingBandSums. A block takes
- * one Jacobian and one band, a tile of rows at a time. */
+ * one Jacobian and one band, a tile of rows at a time, with one residual of each. */
 
 enum {
-    WIDTH = DIM < STARLING_MOST_COLUMNS_A_JACOBIAN ? DIM : STARLING_MOST_COLUMNS_A_JACOBIAN,
+    WIDTH = STARLING_JACOBIAN_WIDTH,
     SIDE = WIDTH + 1,
     PRODUCTS = SIDE * (SIDE + 1) / 2,
     DIFFERENCED_POINTS = STARLING_EXACT_JACOBIAN ? 0 : 2 * WIDTH + 1,
@@ -18,8 +18,16 @@ constexpr int halve_until(int value, int each, int most)
 
 /* If there are few products, each is split into slices of the rows, to occupy the threads. */
 constexpr int SLICES = halve_until(32, PRODUCTS, STARLING_MOST_THREADS + PRODUCTS);
-constexpr int JACOBIAN_ROWS = halve_until(256, DIFFERENCED_POINTS * sizeof(real) + SIDE * 8,
-                                          (44 << 10) - SLICES * PRODUCTS * 8);
+constexpr int JACOBIAN_ROWS =
+    halve_until(256, DIFFERENCED_POINTS * sizeof(real) + SIDE * 8 + (STARLING_GROUP_COUNT ? 4 : 0),
+                (44 << 10) - SLICES * PRODUCTS * 8);
+
+/* With several residuals a thread keeps those of one row at one point, so a tile has no more pairs
+ * of those than there are threads. */
+constexpr int JACOBIAN_STEP_ROWS = STARLING_RESIDUALS > 1 &&
+                                           JACOBIAN_ROWS *DIFFERENCED_POINTS > STARLING_MOST_THREADS
+                                       ? STARLING_MOST_THREADS / (2 * WIDTH + 1)
+                                       : JACOBIAN_ROWS;
 
 struct JacobianTile {
     double running[SLICES * PRODUCTS]; /* over the chunk */
@@ -28,10 +36,62 @@ struct JacobianTile {
     real residuals[DIFFERENCED_POINTS][JACOBIAN_ROWS + 1];
 #endif
 
+    static __forceinline__ int row_in_triangle(int product)
+    {
+        return (int)((sqrtf(8.0F * product + 2) - 1) / 2);
+    }
+
+    __forceinline__ void measure_row(int row, int measure)
+    {
+        int has_slope = 0;
+        for (int column = 0; column < WIDTH; column++)
+            has_slope |= columns[column][row] != 0;
+        const StarlingMeasured measured = starling_measure(STARLING_LOSS, STARLING_LOSS_SCALE,
+                                                           measure, columns[WIDTH][row], has_slope);
+        columns[WIDTH][row] = measured.value;
+        for (int column = 0; STARLING_LOSS && column < WIDTH; column++)
+            columns[column][row] *= measured.factor;
+    }
+
+#if STARLING_GROUP_COUNT
+    int places[JACOBIAN_ROWS];
+
+    /* `first` is the tile's row within its band, which has `count` places. */
+    __forceinline__ void place_rows(Cursor cursor, int rows, long long first, int count,
+                                    double *sums)
+    {
+        __syncthreads();
+        if ((int)threadIdx.x >= rows)
+            return;
+        const int group = cursor.row(threadIdx.x).STARLING_GROUP_FIELD;
+        const long long place = places[threadIdx.x] =
+            count == STARLING_GROUP_COUNT ? group : (int)(first + threadIdx.x);
+        sums[place * (PRODUCTS + 1) + PRODUCTS] = group + 1;
+    }
+
+    /* A slice has the places with its remainder, so each sum has one thread, and its rows in order.
+     */
+    __forceinline__ void add_by_group(int rows, double *sums) const
+    {
+        for (int i = (int)threadIdx.x; i < SLICES * PRODUCTS; i += STARLING_MOST_THREADS) {
+            const int product = i % PRODUCTS, first = row_in_triangle(product);
+            const double *a = columns[first], *b = columns[product - starling_triangle(first)];
+            for (int row = 0; row < rows;) {
+                const int place = places[row];
+                double sum = 0;
+                for (; row < rows && places[row] == place; row++)
+                    sum = fma(a[row], b[row], sum);
+                if (place % SLICES == i / PRODUCTS)
+                    sums[(long long)place * (PRODUCTS + 1) + product] += sum;
+            }
+        }
+    }
+#endif
+
     __forceinline__ void add_products(int rows)
     {
         for (int i = (int)threadIdx.x; i < SLICES * PRODUCTS; i += STARLING_MOST_THREADS) {
-            const int product = i / SLICES, first = (int)((sqrtf(8.0F * product + 2) - 1) / 2);
+            const int product = i / SLICES, first = row_in_triangle(product);
             const double *a = columns[first], *b = columns[product - starling_triangle(first)];
             double sum = running[i];
             for (int row = i % SLICES; row < rows; row += SLICES)
@@ -61,7 +121,7 @@ struct ColumnMaker {
     const int *table;
     const StarlingRowLaunch &launch;
 
-    __forceinline__ void fill(JacobianTile &tile, Cursor cursor, int rows) const
+    __forceinline__ void fill(JacobianTile &tile, Cursor cursor, int rows, int) const
     {
         __syncthreads();
         if ((int)threadIdx.x >= rows)
@@ -92,6 +152,7 @@ struct ColumnMaker {
 struct ColumnMaker {
     const int *table;
     int point, first_row, row_step;
+    real kept[STARLING_RESIDUALS];
 #if STARLING_INPUT_PLACE == STARLING_IN_REGISTERS
     real input[STARLING_INPUTS];
 #else
@@ -112,12 +173,14 @@ struct ColumnMaker {
 #endif
     }
 
-    __forceinline__ void fill(JacobianTile &tile, Cursor cursor, int rows) const
+    __forceinline__ void fill(JacobianTile &tile, Cursor cursor, int rows, int residual)
     {
 #pragma unroll 1
         for (int index = first_row; first_row < row_step && index < rows; index += row_step) {
             const Row row = cursor.row(index);
-            tile.residuals[point][index] = user::term(input, &row);
+            if (residual == 0)
+                starling_row_residuals(input, &row, kept);
+            tile.residuals[point][index] = kept[residual];
         }
         __syncthreads();
         for (int i = (int)threadIdx.x; i < SIDE * JACOBIAN_ROWS; i += STARLING_MOST_THREADS) {
@@ -133,35 +196,65 @@ struct ColumnMaker {
 
 #endif
 
+/* `first` is the row at which the tile begins. */
+__forceinline__ void add_jacobian_tile(const StarlingRowLaunch &launch, const BandWork &work,
+                                       ColumnMaker &maker, JacobianTile &tile, long long first,
+                                       int rows, double *sums)
+{
+    const int measure = maker.table[2 * WIDTH + 1];
+    const Cursor cursor = global_cursor(launch, first);
+#if STARLING_GROUP_COUNT
+    tile.place_rows(cursor, rows,
+                    first - starling_chunk_start(&launch.view, work.band * launch.view.band_chunks),
+                    starling_band_places(&launch.view, STARLING_GROUP_COUNT), sums);
+#endif
+#pragma unroll 1
+    for (int residual = 0; residual < STARLING_RESIDUALS; residual++) {
+        maker.fill(tile, cursor, rows, residual);
+        __syncthreads();
+        if (!starling_measure_is_plain(STARLING_LOSS, measure)) {
+            if ((int)threadIdx.x < rows)
+                tile.measure_row((int)threadIdx.x, measure);
+            __syncthreads();
+        }
+#if STARLING_GROUP_COUNT
+        tile.add_by_group(rows, sums);
+#else
+        tile.add_products(rows);
+#endif
+    }
+}
+
 extern "C" __global__ void __launch_bounds__(STARLING_MOST_THREADS)
     starling_jacobian(const __grid_constant__ StarlingRowLaunch launch)
 {
     __shared__ JacobianTile tile;
     const StarlingView &view = launch.view;
+    const long long band_length =
+        STARLING_GROUP_COUNT ? starling_band_places(&view, STARLING_GROUP_COUNT) * (PRODUCTS + 1LL)
+                             : PRODUCTS;
     for (int i = (int)threadIdx.x; i < SLICES * PRODUCTS; i += STARLING_MOST_THREADS)
         tile.running[i] = 0;
     for (BandWork work(launch); work.is_left(launch); work.advance(launch)) {
-        const ColumnMaker maker = {
-            (const real *)launch.inputs +
-                (long long)work.item * JACOBIAN_INPUTS * STARLING_INPUT_PITCH,
-            (const int *)launch.sums.parameters + work.item * (2 * WIDTH + 1), launch};
+        ColumnMaker maker = {(const real *)launch.inputs +
+                                 (long long)work.item * JACOBIAN_INPUTS * STARLING_INPUT_PITCH,
+                             (const int *)launch.sums.parameters + work.item * (2 * WIDTH + 2),
+                             launch};
+        double *const sums =
+            launch.sums.sums +
+            ((long long)(work.band - launch.first_band) * launch.count + work.item) * band_length;
         for (int chunk = work.first_chunk; chunk < work.end_chunk; chunk++) {
             for (int i = 0; i < view.chunk_strips; i++) {
                 const long long strip = (long long)chunk * view.chunk_strips + i;
                 const int length = starling_strip_length(&view, strip);
-                for (int done = 0; done < length; done += JACOBIAN_ROWS) {
-                    const int rows = min(length - done, JACOBIAN_ROWS);
-                    maker.fill(tile,
-                               global_cursor(launch, starling_strip_start(&view, strip) + done),
-                               rows);
-                    __syncthreads();
-                    tile.add_products(rows);
-                }
+                for (int done = 0; done < length; done += JACOBIAN_STEP_ROWS)
+                    add_jacobian_tile(launch, work, maker, tile,
+                                      starling_strip_start(&view, strip) + done,
+                                      min(length - done, JACOBIAN_STEP_ROWS), sums);
             }
             __syncthreads();
-            tile.end_chunk(launch.sums.sums +
-                           ((long long)(work.band - launch.first_band) * launch.count + work.item) *
-                               PRODUCTS);
+            if (!STARLING_GROUP_COUNT)
+                tile.end_chunk(sums);
         }
     }
 }

@@ -52,8 +52,8 @@ STARLING_DEFINE_PRODUCTS(double, ::fma, __dmul_rn)
 #define STARLING_SPECULATES                                                                        \
     (STARLING_CALLS_SINE && STARLING_SINGLE && !STARLING_FAST_MATH && !STARLING_HAS_ROWS &&        \
      !STARLING_IS_CUSTOM)
-__shared__ int speculating[STARLING_SWARM_THREADS];
-__shared__ float largest_angle[STARLING_SWARM_THREADS];
+__shared__ int speculating[STARLING_MOST_THREADS];
+__shared__ float largest_angle[STARLING_MOST_THREADS];
 constexpr float STARLING_HUGE_ANGLE = 32768;
 
 __forceinline__ bool is_speculating()

@@ -12,6 +12,8 @@
 #undef interp1
 
 #define STARLING_USER_INLINE static
+#define STARLING_INLINE static
+#define STARLING_USER(name) name
 #define STARLING_INPUT starling_arrays(0, 1)
 #define STARLING_GIVEN starling_arrays(1, 2)
 #define STARLING_ROW starling_arrays(2, 2 + STARLING_COLUMN_COUNT)
@@ -32,6 +34,8 @@ typedef struct Terms {
 typedef struct Totals {
     STARLING_TOTALS(STARLING_TOTAL_FIELD)
 } Totals;
+
+#include "kernels/common/residuals.h"
 
 static void starling_trace_objective(void)
 {
@@ -66,7 +70,7 @@ static void starling_trace_terms(void)
 #if STARLING_HAS_TOTALS
     terms(STARLING_INPUT, STARLING_ROW, (Terms *)values);
 #else
-    values[0] = term(STARLING_INPUT, STARLING_ROW);
+    values[0] = starling_row_term(STARLING_INPUT, STARLING_ROW);
 #endif
     starling_output(values, STARLING_TOTAL_COUNT);
 }

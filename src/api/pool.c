@@ -1,4 +1,5 @@
 /* The public functions of pools and problems. */
+#include "data/dataset_select.h"
 #include "job/problem.h"
 
 #include <inttypes.h>
@@ -17,8 +18,8 @@ int starling_pool_open(const starling_job *job, starling_pool **pool, starling_e
     made->keys = cJSON_Duplicate(job->root, true);
     int status = made->keys ? job_rows(job, &rows, error) : NO_MEMORY(error);
     if (!status)
-        status = job_open_pool(job, NULL, rows, job_precision(job, rows), &made->cluster,
-                               &made->pool, error);
+        status = job_open_pool(job, NULL, (JobWork){rows, .precision = job_precision(job, rows)},
+                               &made->cluster, &made->pool, error);
     if (status)
         starling_pool_close(made);
     else
@@ -47,9 +48,16 @@ static int read_cost(const starling_pool *handle, const starling_job *job, JobCo
     if (each && !cJSON_Compare(each, json_at(handle->keys, "each"), true))
         return BAD_INPUT(error,
                          "the pool was not opened with this \"each\", which shapes its rows");
-    TRY(json_at(handle->keys, "precision")
-            ? job_cost(job, pool->rows, precision, cost, error)
-            : job_cost_widening(job, pool->rows, &precision, cost, error));
+    starling_job own = *job;
+    own.pool_keys = handle->keys;
+    const int64_t changes = dataset_changes(pool->rows);
+    const int status = json_at(handle->keys, "precision")
+                           ? job_cost(&own, pool->rows, precision, cost, error)
+                           : job_cost_widening(&own, pool->rows, &precision, cost, error);
+    /* Variables per group depend on the selection, so reading them may have changed it. */
+    if (dataset_changes(pool->rows) != changes)
+        pool_evict(pool);
+    TRY(status);
     if (precision != pool->precision && (pool->users))
         return BAD_INPUT(
             error,
@@ -59,8 +67,6 @@ static int read_cost(const starling_pool *handle, const starling_job *job, JobCo
     if (precision != pool->precision)
         pool_evict(pool);
     pool->precision = precision;
-    cost->cost.where = cost->cost.where ? cost->cost.where : json_string(handle->keys, "where");
-    cost->cost.skips_missing |= json_at(handle->keys, "missing") != NULL;
     return 0;
 }
 

@@ -25,8 +25,11 @@ static int check_solution(const Ending *ending, starling_error *error)
         return each_check_solved(ending->arrays, error);
     if (outcome->best.cost == INFINITY)
         return FAIL(error, STARLING_NO_SOLUTION,
-                    "no finite cost was found in %lld evaluations: all were NaN or infinite. %s",
+                    "no finite cost was found in %lld evaluations: all were NaN or infinite%s. %s",
                     (long long)outcome->evaluations,
+                    ending->problem && ending->problem->problem->layout->relation_count
+                        ? ", or had a constraint that was"
+                        : "",
                     missing->length ? missing->data : "Try `starling eval` at a point");
     return outcome->best.violation == 0
                ? 0

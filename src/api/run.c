@@ -53,7 +53,9 @@ int starling_search(starling_problem *problem, const starling_job *job,
 static int align_ranks(const starling_job *job, const Problem *problem, SearchOptions *options,
                        starling_error *error)
 {
-    static const char *const KEYS[] = {"variables", "swarm", "stop", "cost.maximize", "cost.prune"};
+    static const char *const KEYS[] = {"variables",           "swarm",           "stop",
+                                       "cost.maximize",       "cost.prune",      "cost.likelihood",
+                                       "cost.absolute_sigma", "output.intervals"};
     Cluster *cluster = problem->pool->cluster;
     unsigned long long *seed = &options->seed;
     if (cluster->link.size == 1)
@@ -64,10 +66,10 @@ static int align_ranks(const starling_job *job, const Problem *problem, SearchOp
         hash = hash_step(hash, json_hash(json_at(job->root, KEYS[i]), "seed"));
     int rank = 0;
     TRY(cluster_find_odd(cluster, hash, &rank, error));
-    return rank ? BAD_INPUT(
-                      error,
-                      "rank %d has other variables, swarm, stop or memory.placement than rank 0",
-                      rank)
+    return rank ? BAD_INPUT(error,
+                            "rank %d has other variables, swarm, stop, uncertainty or "
+                            "memory.placement than rank 0",
+                            rank)
                 : 0;
 }
 

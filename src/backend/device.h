@@ -9,6 +9,7 @@
 #include "backend/view.h"
 #include "compile/compile.h"
 #include "tasks/each/launch.h"
+#include "tasks/islands.h"
 #include "tasks/pso/launch.h"
 
 typedef struct Device Device;
@@ -118,6 +119,8 @@ typedef struct Backend {
     int (*run_each)(Code *code, EachStep step, EachLaunch *launch, starling_error *error);
     /* Starts a stage of configurable PSO, for a code whose layout has that. */
     int (*run_pso)(Code *code, PsoStage stage, PsoLaunch *launch, starling_error *error);
+    /* Starts some steps of islands, for a code whose layout has them. NULL on a CPU. */
+    int (*run_islands)(Code *code, IslandKind kind, IslandLaunch *launch, starling_error *error);
     /* Starts the user's own kernel, in the shape that the job gives. NULL on a CPU. */
     int (*run_kernel)(Code *code, const Custom *shape, StarlingKernelLaunch *launch,
                       starling_error *error);

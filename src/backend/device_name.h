@@ -17,6 +17,7 @@ typedef struct DeviceName {
 typedef struct DeviceList {
     DeviceName names[MOST_DEVICES];
     int count;
+    bool is_optional; /* the job is small enough for the CPU, if its cost is not one for a GPU */
 } DeviceList;
 
 static inline bool is_gpu(const DeviceName *name)

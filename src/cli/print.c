@@ -34,7 +34,7 @@ void print_variable(const cJSON *variable, const cJSON *errors, void (*print_num
     fputs(variable->child ? "]" : "", stdout);
 }
 
-static void print_variable_line(const cJSON *variable, const cJSON *errors)
+void print_variable_line(const cJSON *variable, const cJSON *errors)
 {
     fputs("  ", stdout);
     print_variable(variable, errors, print_exact);
@@ -97,10 +97,10 @@ static void print_best(const cJSON *root)
     const cJSON *best = member(root, "best");
     const double cost = number_at(best, "cost");
     printf("best cost    %s\n", isnan(cost) ? "none was finite" : format_exact(cost).text);
-    for (const cJSON *variable = first_of(best, "variables"); variable; variable = variable->next)
-        print_variable_line(variable, member(member(best, "standard_errors"), variable->string));
+    print_best_variables(best);
     if (number_at(best, "violation") > 0)
         printf("violation    %s\n", format_exact(number_at(best, "violation")).text);
+    print_fit_statistics(best);
     print_runs(member(root, "runs"));
     printf("stopped by   %s, at iteration %.0f\n", text_at(root, "stop"),
            number_at(root, "iterations"));
@@ -279,6 +279,8 @@ void print_check(const cJSON *root)
     }
     print_bounds_check(member(root, "bounds_check"), number_at(root, "rows"));
     print_derivatives("derivatives  ", member(root, "derivatives"));
+    if (cJSON_IsTrue(member(root, "islands")))
+        puts("islands      on the GPUs");
     print_products(member(root, "products"));
     print_placement(root);
     for (const cJSON *device = first_of(root, "devices"); device; device = device->next) {

@@ -31,6 +31,13 @@ void print_bench_csv(const cJSON *root);
 /* Prints "name = value", with the standard `errors` if there are any, and no end of line. */
 void print_variable(const cJSON *variable, const cJSON *errors, void (*print_number)(double));
 
+/* The same with every digit, as an indented line. */
+void print_variable_line(const cJSON *variable, const cJSON *errors);
+
+/* These two are in print_best.c, and take a result's `best`. */
+void print_best_variables(const cJSON *best);
+void print_fit_statistics(const cJSON *best);
+
 /* The part of a result that tells the problems of `each`. It is in print_each.c. */
 void print_each(const cJSON *root);
 

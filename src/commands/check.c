@@ -3,11 +3,12 @@
 #include "commands/compare.h"
 #include "compile/derivatives.h"
 #include "compile/products/products.h"
+#include "eval/islands/layout.h"
 #include "eval/pool_evaluator.h"
 #include "eval/program.h"
 #include "job/problem.h"
-#include "runtime/data/group_keys.h"
 #include "runtime/data/selection.h"
+#include "runtime/island_kernels.h"
 #include "search/solvers/each.h"
 
 #include <string.h>
@@ -47,11 +48,15 @@ static int try_compiler(Checking *checking, Target target, bool *compiled, starl
     return 0;
 }
 
-static int compile_both(Checking *checking, starling_error *error)
+static Card card_or_usual(int ordinal)
 {
     Card card;
-    if (gpu_describe(0, &card, error))
-        card = USUAL_CARD;
+    return gpu_describe(ordinal, &card, &(starling_error){0}) ? USUAL_CARD : card;
+}
+
+static int compile_both(Checking *checking, starling_error *error)
+{
+    const Card card = card_or_usual(0);
     bool for_cpu = false, for_gpu = false;
     if (cost_runs_on_cpus(&checking->cost.cost))
         TRY(try_compiler(checking, (Target){.processor = PROCESSOR_CPU}, &for_cpu, error));
@@ -125,6 +130,7 @@ static int add_memory(Checking *checking, const MemoryRules *rules, starling_err
                  &alone,
                  rules->placement,
                  .count = checking->devices.count};
+    plan.workload.islands = layout->islands;
     plan.workload.each.problems = layout->each.axes ? &checking->each : NULL;
     for (int i = 0; i < plan.count; i++)
         plan.devices[i] =
@@ -133,6 +139,7 @@ static int add_memory(Checking *checking, const MemoryRules *rules, starling_err
     TRY(plan_check(&plan, error));
     if (places_rows(layout))
         json_add_text(checking->root, "placement", PLACEMENT_NAMES[plan.placement]);
+    json_add_flag(checking->root, "islands", layout->islands.axes > 0);
     cJSON *list = json_add_list(checking->root, "devices");
     for (const DevicePlan *device = plan.devices; device < plan.devices + plan.count; device++) {
         cJSON *item = json_append_object(list);
@@ -175,6 +182,40 @@ static int plan_each(Checking *checking, starling_error *error)
     return 0;
 }
 
+/* Gives the source the kernels of the islands, if a search would have them. */
+static int plan_islands(Checking *checking, starling_error *error)
+{
+    const DeviceList *devices = &checking->devices;
+    bool suit = workload_of(checking).wants_islands;
+    for (int i = 0; i < devices->count; i++)
+        suit &= is_gpu(&devices->names[i]);
+    if (!suit)
+        return 0;
+    IslandLayout islands = {0};
+    TRY(islands_lay_out(&checking->cost.cost, &checking->generated,
+                        card_or_usual(devices->names->ordinal).multiprocessors, &islands, error));
+    if (rows_suit_islands(checking->rows, &islands))
+        checking->generated.layout.islands = islands;
+    return 0;
+}
+
+/* As admission does, it gives up islands that have no room. */
+static int add_memory_as_for_search(Checking *checking, const MemoryRules *rules,
+                                    starling_error *error)
+{
+    TRY(plan_islands(checking, error));
+    const Card card = card_or_usual(0);
+    if (checking->generated.layout.islands.axes) {
+        const bool compiles = !try_compiler(checking, card.target, &(bool){0}, error);
+        if (compiles && !add_memory(checking, rules, error))
+            return 0;
+        text_add(&checking->warnings, compiles ? NO_ROOM_FOR_ISLANDS : "");
+        checking->generated.layout.islands = (IslandLayout){0};
+        TRY(try_compiler(checking, card.target, &(bool){0}, error));
+    }
+    return add_memory(checking, rules, error);
+}
+
 static int check(Checking *checking, starling_error *error)
 {
     const starling_job *job = checking->job;
@@ -184,7 +225,8 @@ static int check(Checking *checking, starling_error *error)
     TRY(job_rows(job, &checking->rows, error));
     Precision precision = job_precision(job, checking->rows);
     TRY(job_cost_widening(job, checking->rows, &precision, &checking->cost, error));
-    TRY(job_devices(job, checking->rows, &ALONE, &checking->devices, error));
+    TRY(job_devices(job, (JobWork){checking->rows, precision, &checking->cost.cost}, &ALONE,
+                    &checking->devices, error));
     TRY(job_blame(job,
                   source_generate(&checking->cost.cost, checking->rows, precision,
                                   &checking->generated, error),
@@ -208,9 +250,9 @@ static int check(Checking *checking, starling_error *error)
     if (layout->each.axes)
         TRY(groups_find(&checking->each.groups, checking->rows, &checking->cost.cost, layout,
                         error));
-    TRY(group_keys_warn(&checking->each.groups, &checking->warnings, error));
+    TRY(groups_warn(&checking->each.groups, &checking->warnings, error));
     describe(checking);
-    TRY(add_memory(checking, &rules, error));
+    TRY(add_memory_as_for_search(checking, &rules, error));
     checking->generated.layout.each = (StarlingEachShape){0};
     derivatives_drop(&checking->generated, "");
     products_drop(&checking->generated, "");

@@ -36,7 +36,7 @@ static int choose_devices(Comparison *comparison, starling_error *error)
     if (gpu_count(&(int){0}, error))
         return error_prefix(error, "there is no GPU to compare with: ");
     if (json_at(comparison->job->root, "devices"))
-        TRY(job_devices(comparison->job, NULL, &ALONE, &named, error));
+        TRY(job_devices(comparison->job, (JobWork){0}, &ALONE, &named, error));
     for (const DeviceName *name = named.names; name < named.names + named.count; name++)
         TRY(device_list_add(is_gpu(name) ? gpus : cpus, name->text, error));
     if (!cpus->count)
@@ -54,10 +54,24 @@ static int choose_seed(Comparison *comparison, starling_error *error)
     return status;
 }
 
+/* Variables per group raise the dimension once the rows are open. */
+static int check_count(const Comparison *comparison, starling_error *error)
+{
+    const int64_t most = MOST_NUMBERS / comparison->dimension;
+    return comparison->count >= 1 && comparison->count <= most
+               ? 0
+               : BAD_INPUT(error,
+                           "cannot compare %" PRId64
+                           " points; this job can have from 1 to %" PRId64,
+                           comparison->count, most);
+}
+
 /* The points are rounded to the job's precision, so that `eval` at one gives its cost. */
 static int draw_points(Comparison *comparison, const Problem *problem, starling_error *error)
 {
     const Cost *cost = problem->cost;
+    comparison->dimension = cost->dimension;
+    TRY(check_count(comparison, error));
     void *packed = calloc_in(&comparison->memory, 1, (size_t)point_bytes(problem->layout));
     comparison->points = calloc_in(&comparison->memory,
                                    (size_t)(comparison->count * cost->dimension), sizeof(double));
@@ -154,11 +168,7 @@ static void report(const Comparison *comparison, cJSON *root)
 
 static int compare(Comparison *comparison, cJSON *root, starling_error *error)
 {
-    const int64_t most = MOST_NUMBERS / comparison->dimension;
-    if (comparison->count < 1 || comparison->count > most)
-        return BAD_INPUT(error,
-                         "cannot compare %" PRId64 " points; this job can have from 1 to %" PRId64,
-                         comparison->count, most);
+    TRY(check_count(comparison, error));
     TRY(choose_devices(comparison, error));
     TRY(choose_seed(comparison, error));
     TRY(evaluate_side(comparison, &comparison->gpu, error));

@@ -62,6 +62,15 @@ static int evaluate(const starling_job *job, Problem *problem, const double *poi
     return status ? status : json_finish(root, json, error);
 }
 
+static int check_dimension(int64_t given, int64_t needed, starling_error *error)
+{
+    return given == needed
+               ? 0
+               : BAD_INPUT(error,
+                           "the point has %" PRId64 " numbers, and the variables need %" PRId64,
+                           given, needed);
+}
+
 static int open_and_evaluate(const starling_job *job, const double *point, int64_t dimension,
                              bool with_gradient, Listener listener, char **json,
                              starling_error *error)
@@ -69,12 +78,11 @@ static int open_and_evaluate(const starling_job *job, const double *point, int64
     ACCEPT_NO_ERROR(error);
     *json = NULL;
     TRY(job_check(job, error));
-    if (dimension != job_dimension(job))
-        return BAD_INPUT(error,
-                         "the point has %" PRId64 " numbers, and the variables need %" PRId64,
-                         dimension, job_dimension(job));
+    if (!job_has_groups(job))
+        TRY(check_dimension(dimension, job_dimension(job), error));
     starling_problem problem;
     int status = problem_open_with_pool(job, NULL, NULL, &problem, error);
+    status = status ? status : check_dimension(dimension, problem.cost.cost.dimension, error);
     if (!status) {
         problem.problem->pool->watcher = listener;
         status = evaluate(job, problem.problem, point, with_gradient, json, error);

@@ -98,6 +98,20 @@ static void add_pso(const Layout *layout, Text *source)
                      source);
 }
 
+static void add_islands(const Layout *layout, Text *source)
+{
+    const IslandLayout *islands = &layout->islands;
+    text_format(source,
+                "#define STARLING_ISLAND_AXES %d\n#define STARLING_ISLAND_SIZE %d\n"
+                "#define STARLING_ISLAND_EQUALITIES %d\n#define STARLING_ISLANDS_ARE_PLAIN %d\n"
+                "#define STARLING_ISLANDS_ARE_DISCRETE %d\n#define STARLING_ISLANDS_DESCEND %d\n",
+                islands->axes, islands->size, islands->is_discrete ? 0 : layout->equality_count,
+                islands->is_plain, islands->is_discrete, islands_descend(layout));
+    text_format(source, "#define STARLING_ISLANDS_MAY_WRAP %d\n", islands->may_wrap);
+    add_library_file(find_embedded("kernels/gpu/islands/islands.cu"), (bool[MOST_EMBEDDED]){0},
+                     source);
+}
+
 static void define_derivatives(const DerivativeLayout *layout, Text *source)
 {
     text_format(source,
@@ -106,6 +120,17 @@ static void define_derivatives(const DerivativeLayout *layout, Text *source)
                 "#define STARLING_ROW_SLOTS %d\n#define STARLING_EXACT_JACOBIAN %d\n",
                 layout->has_gradient, layout->width, layout->ordered_totals, layout->point_slots,
                 layout->row_slots, layout->has_jacobian);
+    text_format(source, "#define STARLING_TERM_IS_SHORT %d\n", layout->is_term_short);
+}
+
+static void define_jacobian(const GeneratedSource *generated, Text *source)
+{
+    const Layout *layout = &generated->layout;
+    text_format(source, "#define STARLING_JACOBIAN_WIDTH %d\n#define STARLING_GROUP_COUNT %d\n",
+                jacobian_width(layout), layout->groups.count);
+    if (layout->groups.count)
+        text_format(source, "#define STARLING_GROUP_FIELD %s\n",
+                    generated->fields.list[layout->groups.field].name);
 }
 
 static void define_products(const GeneratedSource *generated, const Tuning *tuning, bool is_gpu,
@@ -152,6 +177,7 @@ int source_assemble(const GeneratedSource *generated, Target target, Text *sourc
                 tuning.staged, tuning.tile_rows);
     text_format(source, "#define STARLING_KNOTS_MAY_FALL %d\n", generated->knots_may_fall);
     define_derivatives(&generated->layout.derivatives, source);
+    define_jacobian(generated, source);
     define_products(generated, &tuning, is_gpu, source);
     if (generated->layout.each.axes)
         define_each(&generated->layout.each, source);
@@ -171,6 +197,8 @@ int source_assemble(const GeneratedSource *generated, Target target, Text *sourc
         add_library_file(find_embedded("kernels/gpu/each.cu"), (bool[MOST_EMBEDDED]){0}, source);
     if (generated->layout.pso.axes && is_gpu)
         add_pso(&generated->layout, source);
+    if (generated->layout.islands.axes && is_gpu)
+        add_islands(&generated->layout, source);
     text_format(source, "#line 1 \"generated from the job\"\n%s%s%s%s%s",
                 text_string(&generated->derivative_code),
                 tuning.uses_products ? text_string(&generated->product_code) : "",

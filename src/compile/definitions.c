@@ -114,9 +114,14 @@ static void define_sizes(const Cost *cost, const Layout *layout, Text *definitio
                 "#define STARLING_RELATION_COUNT %d\n#define STARLING_HAS_RESIDUALS %d\n",
                 layout->dimension, layout->precision == FLOAT32, layout->pitch, cost->fast_math,
                 layout->has_rows, layout->is_prepared, layout->inputs, layout->input_pitch,
-                cost->total_count > 0, layout->total_count, cost->least_squares,
+                cost->total_count > 0, layout->total_count, layout->is_squared,
                 cost->nonnegative && !cost->least_squares, layout->is_custom,
                 layout->relation_count, layout->has_residuals);
+    if (layout->lists_residuals)
+        text_format(definitions, "#define STARLING_LISTED_RESIDUALS %d\n", layout->row_residuals);
+    if (cost->loss)
+        text_format(definitions, "#define STARLING_LOSS %d\n#define STARLING_LOSS_SCALE %a\n",
+                    cost->loss, cost->loss_scale);
 }
 
 static int check_data(const Dataset *rows, const Layout *layout, starling_error *error)

@@ -12,10 +12,12 @@ enum {
      * differentiated in forward mode. Each row's slots would cost more than a pass for each input.
      */
     FEW_SLOTS = 512,
+    FEW_POINT_SLOTS = 128,
     MOST_FORWARD_INPUTS = 32,
     FEW_MORE_INPUTS = 16,
     MOST_UNROLLED_A_ROW = 1200, /* statements */
     MOST_UNROLLED_A_POINT = 100,
+    SHORT_TERM = 128, /* operations */
     ADJOINT_EVALUATIONS = 4,
     ORDERING_EVALUATIONS = 4 /* more, for the passes that an ordered total takes */
 };
@@ -56,14 +58,33 @@ static void check_length(Generation *generation, const TapeCode *code, int most_
                     "the derivatives of %s are too long to compile quickly", name);
 }
 
+/* Takes the adjoint by terms in place of `code`, if that keeps far fewer values. */
+static int try_by_terms(const Tape *tape, TapeCode *code, starling_error *error)
+{
+    TapeCode other = {0};
+    const int status =
+        write_derivative(tape, tape_add_adjoint_by_terms, OP_GIVEN_SEED, &other, error);
+    if (!status && !other.is_too_long &&
+        (code->is_too_long || 2 * other.slot_count < code->slot_count)) {
+        const TapeCode first = *code;
+        *code = other;
+        other = first;
+    }
+    text_free(&other.text);
+    return status;
+}
+
 /* `function` is such as STARLING_PREPARE_ADJOINT. */
 static int add_case(Generation *generation, const Tape *tape, int function, const char *name,
                     starling_error *error)
 {
     TapeCode code = {0};
-    const int status = write_derivative(
+    int status = write_derivative(
         tape, function == STARLING_PREPARE_TANGENT ? tape_add_tangent : tape_add_adjoint,
         OP_GIVEN_SEED, &code, error);
+    if (!status && function == STARLING_OBJECTIVE_ADJOINT &&
+        (code.is_too_long || code.slot_count > FEW_POINT_SLOTS))
+        status = try_by_terms(tape, &code, error);
     check_length(generation, &code, INT32_MAX, name);
     if (!is_blocked(generation)) {
         text_format(&generation->cases, "if (function == %d) {\n%s}\n", function,
@@ -93,6 +114,7 @@ static int add_terms(Generation *generation, const Tape *tape, const char *name,
     check_length(generation, &code, MOST_ROW_SLOTS, name);
     text_format(&generation->terms, "{\n%s}\n", text_string(&code.text));
     generation->term_has_loops = code.has_loops;
+    generation->layout.is_term_short = tape_operations(tape) <= SHORT_TERM;
     generation->layout.row_slots = code.slot_count;
     text_free(&code.text);
     return status;
@@ -104,7 +126,7 @@ static int add_terms(Generation *generation, const Tape *tape, const char *name,
 static bool jacobian_pays(const Generation *generation)
 {
     const Layout *layout = &generation->generated->layout;
-    if (!layout->has_residuals)
+    if (!layout->has_residuals || !layout->is_squared)
         return false;
     return layout->dimension > (generation->layout.may_jump ? MOST_DIFFERENCED
                                                             : STARLING_MOST_COLUMNS_A_JACOBIAN) ||
@@ -150,6 +172,8 @@ static void find_obstacle(const Cost *cost, const Layout *layout, Text *obstacle
         text_add(obstacle, "cost.rewrite is false");
     else if (layout->is_custom)
         text_add(obstacle, "a kernel or a plugin is not traced");
+    else if (layout->groups.count)
+        text_add(obstacle, "a global fit takes the differences of all its groups at once");
     else if (layout->has_rows && layout->inputs > MOST_ROW_INPUTS)
         text_format(obstacle, "the term takes over %d numbers", MOST_ROW_INPUTS);
     for (const Total *total = cost->totals; total < cost->totals + cost->total_count; total++)
@@ -211,6 +235,10 @@ int derivatives_generate(const Cost *cost, GeneratedSource *generated, starling_
             generation.layout.ordered_totals = cost->total_count;
     find_obstacle(cost, layout, &generated->obstacle);
     int status = is_blocked(&generation) ? 0 : add_functions(&generation, error);
+    /* A count that is too low is a likely slip, and would overwrite the stack. */
+    if (!status && cost->residuals && strstr(text_string(&generated->obstacle), INDEX_OUT_OF_RANGE))
+        status = BAD_INPUT(error, "%s. Does the function write more than the %d of cost.residuals?",
+                           generated->obstacle.data, cost->residuals);
     if (!status && generation.layout.has_gradient) {
         generation.layout.evaluations +=
             generation.layout.ordered_totals ? ORDERING_EVALUATIONS : 0;

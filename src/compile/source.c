@@ -9,6 +9,7 @@
 #include "base/number.h"
 #include "compile/analysis/analysis.h"
 #include "compile/definitions.h"
+#include "compile/group_layout.h"
 
 #include <inttypes.h>
 #include <limits.h>
@@ -20,16 +21,6 @@ enum { MOST_BUILTINS = 64, LARGEST_PLUGIN = 1 << 30 };
 
 const char *const ELEMENT_TYPES[] = {"real",     "cplx",    "int8_t",   "uint8_t", "int16_t",
                                      "uint16_t", "int32_t", "uint32_t", "int64_t", "uint64_t"};
-
-static int add_expression(const Scope *scope, Text *code, starling_error *error)
-{
-    text_add(code, scope->fields->rows ? "real term(const real *x, const Row *row)\n{\n"
-                                       : "real cost(const real *x)\n{\n");
-    if (expression_to_c(scope->cost->expression, scope, code, error))
-        return error_prefix(error, "cost.expression, ");
-    text_add(code, "}\n");
-    return 0;
-}
 
 static int add_conditions(Scope scope, Text *code, starling_error *error)
 {
@@ -116,11 +107,18 @@ static int check_functions(const Cost *cost, const CostFile *file, starling_erro
     } functions[] = {
         {"cost", "no rows", "real cost(const real *x)", !has_rows},
         {"term", "rows and no cost.totals", "real term(const real *x, const Row *row)",
-         has_rows && !has_totals},
+         has_rows && !has_totals && !cost->residuals},
+        {"residuals", "cost.residuals", "void residuals(const real *x, const Row *row, real *out)",
+         cost->residuals > 0},
         {"terms", "cost.totals", "void terms(const real *x, const Row *row, Terms *out)",
          has_totals},
         {"finish", "cost.totals", "double finish(const real *x, const Totals *total)", has_totals},
         {"prepare", "cost.prepared", "void prepare(const real *x, real *p)", cost->prepared > 0}};
+    if (has_rows && !has_totals && !cost->residuals && !cost_file_defines(file, "term") &&
+        cost_file_defines(file, "residuals"))
+        return BAD_INPUT(
+            error, "%s defines `residuals`, so cost.residuals must give the number that it writes",
+            cost->file);
     for (int i = 0; i < COUNT_OF(functions); i++)
         if (functions[i].needed && !cost_file_defines(file, functions[i].name))
             return BAD_INPUT(error, "%s: the job has %s, so this file must define `%s`", cost->file,
@@ -221,7 +219,10 @@ static int add_cost(const Scope *scope, CostFile *file, GeneratedSource *generat
     if (cost_is_absent(cost))
         return 0;
     if (cost->expression)
-        return add_expression(scope, file->code, error);
+        return expression_cost_to_c(scope, file->code, &generated->layout, &file->mixes_groups,
+                                    error)
+                   ? error_prefix(error, "cost.expression, ")
+                   : 0;
     if (cost->builtin)
         return add_builtin(cost->builtin, file, error);
     if (cost->plugin)
@@ -236,6 +237,28 @@ static int add_cost(const Scope *scope, CostFile *file, GeneratedSource *generat
         return 0;
     TRY(check_functions(cost, file, error));
     return check_prepare_is_run(cost, file, error);
+}
+
+/* The name may go on with an index or a part, as z.re does. */
+static int check_drawn_axis(const char *key, const char *name, const Scope *scope,
+                            starling_error *error)
+{
+    const Fields *fields = scope->fields;
+    if (!name)
+        return 0;
+    if (!scope->cost->least_squares || !fields->rows)
+        return BAD_INPUT(error, "output.axes needs a fit with \"rows\"");
+    char bare[LONGEST_NAME + 1];
+    snprintf(bare, sizeof bare, "%.*s", (int)strcspn(name, "[."), name);
+    const int column = dataset_find(fields->rows, bare);
+    for (const Field *field = fields->list; field < fields->list + fields->count; field++)
+        if (field->column == column)
+            return 0;
+    return column < 0
+               ? BAD_INPUT(error, "output.axes.%s: there is no column \"%s\". %s", key, bare,
+                           dataset_hint(fields->rows))
+               : BAD_INPUT(error, "output.axes.%s: the cost does not read the numbers of \"%s\"",
+                           key, bare);
 }
 
 /* The conditions are generated after the cost, so that they share the fields that the user has
@@ -259,6 +282,8 @@ static int add_code(const Scope *scope, GeneratedSource *generated, starling_err
         status = add_generators(&file, error);
     if (!status)
         status = constraints_to_c(*scope, &file, generated, error);
+    if (!status)
+        status = groups_lay_out(scope->cost, file.mixes_groups, generated, error);
     text_add(code, text_string(&cost));
     code->failed |= cost.failed;
     cost_file_free(&file);
@@ -281,6 +306,8 @@ int source_generate(const Cost *cost, const Dataset *rows, Precision precision,
     if (!status)
         status = add_code(&scope, generated, error);
     TRY(names_close(&scope.names, status, error));
+    TRY(check_drawn_axis("x", cost->drawn_x, &scope, error));
+    TRY(check_drawn_axis("y", cost->drawn_y, &scope, error));
     TRY(definitions_write(cost, &generated->fields, generated, error));
     if (rows)
         text_add(&generated->hint, dataset_hint(rows));

@@ -16,10 +16,19 @@ enum {
     LARGEST_SHARED_INPUT = 4096
 };
 
+/* Each copy of a term with many residuals keeps them all, and takes long to compile. */
+static bool has_long_term(const Layout *layout)
+{
+    enum { FEW_RESIDUALS = 4 };
+    return layout->row_residuals > FEW_RESIDUALS;
+}
+
 /* Enough rows to spread the loop's own instructions, and to start the wide columns on 16 bytes.
  * The hardware's maths functions leave so few instructions that they need a longer run. */
 static int group_rows(const Layout *layout)
 {
+    if (has_long_term(layout))
+        return 1;
     if (layout->row_bytes <= NARROW_ROW)
         return layout->fast_math ? 16 : 8;
     int64_t widest = 0;
@@ -48,7 +57,10 @@ static void tune_gpu_rows(const Layout *layout, Tuning *tuning)
     if (tuning->input_place == STARLING_IN_SHARED)
         tuning->shared_pitch = (int)(round_up(input_bytes, 16) | 16) / size;
     /* A thread's particles share its reads of shared memory, which limit wide rows. */
-    const int most = layout->row_bytes > NARROW_ROW && !layout->has_one_copy ? MOST_PER_THREAD : 1;
+    const int most =
+        layout->row_bytes > NARROW_ROW && !layout->has_one_copy && !has_long_term(layout)
+            ? MOST_PER_THREAD
+            : 1;
     const int registers = input_bytes / 4 + layout->total_count * (2 + size / 4);
     tuning->per_thread = (int)smaller(power_of_two_below(REGISTERS_FOR_INPUTS / registers), most);
     if (tuning->per_thread * registers > REGISTERS_FOR_INPUTS / 2)

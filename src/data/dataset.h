@@ -68,7 +68,8 @@ int dataset_column_count(const Dataset *dataset);
  * it has no usable one. */
 const Column *dataset_column(const Dataset *dataset, int number);
 
-/* One more than the highest number that a column can have, with those of dataset_codes. */
+/* One more than the highest number that a column can have, with those of dataset_codes and
+ * dataset_groups.h. */
 int dataset_column_limit(const Dataset *dataset);
 
 /* The number of a column of integers that stands for the column `number` in comparisons with text,

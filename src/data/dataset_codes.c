@@ -20,10 +20,11 @@ static double unit_of(const DatasetColumn *column, const Source *sources, int co
  */
 int dataset_add_codes(Dataset *dataset, const Source *sources, int count, starling_error *error)
 {
-    if (!list_reserve(&dataset->columns, &dataset->capacity, 2 * (int64_t)dataset->count,
+    if (!list_reserve(&dataset->columns, &dataset->capacity, 3 * (int64_t)dataset->count,
                       sizeof *dataset->columns))
         return NO_MEMORY(error);
-    memset(dataset->columns + dataset->count, 0, dataset->count * sizeof *dataset->columns);
+    memset(dataset->columns + dataset->count, 0,
+           2 * (size_t)dataset->count * sizeof *dataset->columns);
     dataset->has_codes = true;
     for (int i = 0; i < dataset->count; i++) {
         DatasetColumn *column = &dataset->columns[i], *codes = column + dataset->count;
@@ -45,6 +46,7 @@ int dataset_add_codes(Dataset *dataset, const Source *sources, int count, starli
             type->unit_seconds = unit_of(column, sources, count);
         }
     }
+    dataset_add_group_columns(dataset);
     return 0;
 }
 
@@ -182,8 +184,10 @@ int dataset_find_code(const Dataset *dataset, int number, TextQuery query, long 
 
 void dataset_forget(Dataset *dataset)
 {
-    for (int i = dataset->count; i < dataset_column_limit(dataset); i++)
+    for (int i = dataset->count; i < dataset_column_limit(dataset); i++) {
         labels_free(&dataset->columns[i].labels);
+        groups_unload(&dataset->columns[i]);
+    }
     row_mask_free(&dataset->selection.rows);
     dataset->selection = (Selection){0};
 }

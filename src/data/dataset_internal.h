@@ -26,6 +26,8 @@ typedef struct DatasetFile {
     starling_error failure; /* of a load that several readers waited for */
 } DatasetFile;
 
+typedef struct GroupNumbers GroupNumbers;
+
 /* A column, and where its numbers are. */
 typedef struct DatasetColumn {
     Column type;
@@ -39,8 +41,10 @@ typedef struct DatasetColumn {
     /* Unless `period` is 0, row i is the stored row i / repeat % period; see dataset_each.h. */
     int64_t repeat, period;
 
-    bool has_codes; /* it gives the codes of a text column; see dataset_codes */
-    Labels labels;  /* of such a one, in order, once they have been needed */
+    bool has_codes;       /* it gives the codes of a text column; see dataset_codes */
+    Labels labels;        /* of such a one, in order, once they have been needed */
+    bool numbers_groups;  /* its codes are those of dataset_groups.h */
+    GroupNumbers *groups; /* of such a one, once they have been needed */
     ValueRange range;
     bool has_range;
     atomic_bool was_read;
@@ -50,7 +54,8 @@ typedef struct DatasetColumn {
 struct Dataset {
     DatasetFile *files;
     int file_count;
-    DatasetColumn *columns; /* `count`, and then as many for their codes, with no file if none */
+    DatasetColumn *columns; /* `count`, as many for their codes, and as many for their groups; with
+                               no file if none */
     int count;
     int64_t capacity;
     Names names;         /* the columns' indices by name */
@@ -58,7 +63,8 @@ struct Dataset {
     int64_t stated_rows; /* the "count" of generated columns, or 0 */
     bool is_table;
     Selection selection;
-    bool has_codes; /* `columns` has its second half */
+    bool has_codes;  /* `columns` has all three parts */
+    int64_t changes; /* see dataset_changes */
 
     const EachRule *each; /* while opening */
     bool is_divided;
@@ -136,6 +142,26 @@ int dataset_write_hint(Dataset *dataset, starling_error *error);
 /* The last step of opening: gives dates and durations the units of their `sources`, and adds the
  * columns of codes. */
 int dataset_add_codes(Dataset *dataset, const Source *sources, int count, starling_error *error);
+
+/* Adds the columns of dataset_groups.h, in room that is zeroed. */
+void dataset_add_group_columns(Dataset *dataset);
+
+/* ---- A column that `numbers_groups` ---- */
+
+/* Reads its keys, unless it has them. */
+int groups_load(Dataset *dataset, DatasetColumn *column, starling_error *error);
+
+/* These two do nothing to any other column, or to one that is not loaded. Call the second when the
+ * selection has changed. */
+void groups_unload(DatasetColumn *column);
+void groups_renumber(const Dataset *dataset, const DatasetColumn *column);
+
+/* The key of each unselected row. */
+const int32_t *groups_of_rows(const DatasetColumn *column);
+
+/* Replaces the keys of `count` selected `rows`, from `first`, by their groups' numbers. */
+int groups_number_rows(const Dataset *dataset, const DatasetColumn *column, int64_t first,
+                       int64_t count, int32_t *rows, starling_error *error);
 
 /* ---- Reading ---- */
 

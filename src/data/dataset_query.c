@@ -15,12 +15,13 @@ bool dataset_are_aliases(const Dataset *dataset, int first, int second)
 {
     const DatasetColumn *a = &dataset->columns[first], *b = &dataset->columns[second];
     return first != second && (a->is_other_name || b->is_other_name) && a->file == b->file &&
-           a->index == b->index && a->has_codes == b->has_codes;
+           a->index == b->index && a->has_codes == b->has_codes &&
+           a->numbers_groups == b->numbers_groups;
 }
 
 int dataset_column_limit(const Dataset *dataset)
 {
-    return dataset->has_codes ? 2 * dataset->count : dataset->count;
+    return dataset->has_codes ? 3 * dataset->count : dataset->count;
 }
 
 int64_t dataset_unselected_rows(const Dataset *dataset)

@@ -1,5 +1,6 @@
 /* Finds a column's range from blocks of its array as they are stored, so that a compressed or
  * transposed one need not be loaded first. */
+#include "data/dataset_groups.h"
 #include "data/dataset_internal.h"
 
 #include "base/number.h"
@@ -112,7 +113,9 @@ static int scan_array(DatasetColumn *column, starling_error *error)
 int dataset_range(const Dataset *dataset, int number, ValueRange *range, starling_error *error)
 {
     DatasetColumn *column = &dataset->columns[number];
-    if (column->has_codes)
+    if (column->numbers_groups)
+        column->range = (ValueRange){0, MOST_PER_GROUPS};
+    else if (column->has_codes)
         column->range = (ValueRange){NO_LABEL, column->labels.count};
     else if (column->file && !is_array(column->file) && column->type.element == ELEMENT_INT64)
         column->range = (ValueRange){-0x1p63, 0x1p63};

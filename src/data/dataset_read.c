@@ -58,7 +58,9 @@ static int read_stored(const Dataset *dataset, const DatasetColumn *column, Prec
                        int64_t first, int64_t count, void *destination, starling_error *error)
 {
     if (column->has_codes) {
-        memcpy(destination, column->labels.codes + first, (size_t)count * sizeof(int32_t));
+        memcpy(destination,
+               (column->numbers_groups ? groups_of_rows(column) : column->labels.codes) + first,
+               (size_t)count * sizeof(int32_t));
         return 0;
     }
     TRY(stored_read(dataset, column, precision, first, count, destination, error));
@@ -192,6 +194,8 @@ static int read_selected(const Dataset *dataset, int number, Precision precision
         TRY(read_through_buffer(dataset,
                                 (Gather){column, rows, .to = precision, .destination = destination},
                                 first, count, error));
+    if (column->numbers_groups)
+        TRY(groups_number_rows(dataset, column, first, count, destination, error));
     return missing_check(dataset, column, precision, first, count, destination, error);
 }
 

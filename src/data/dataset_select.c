@@ -20,6 +20,7 @@ bool dataset_allow_missing(Dataset *dataset, bool allows)
         for (int i = 0; i < dataset_column_limit(dataset); i++) {
             dataset_release(dataset, i);
             labels_free(&dataset->columns[i].labels);
+            groups_unload(&dataset->columns[i]);
         }
         file->table.allows_missing = allows;
         file->table.counted = false;
@@ -27,7 +28,13 @@ bool dataset_allow_missing(Dataset *dataset, bool allows)
     }
     if (is_changed)
         dataset_select(dataset, (Selection){0});
+    dataset->changes += is_changed;
     return is_changed;
+}
+
+int64_t dataset_changes(const Dataset *dataset)
+{
+    return dataset ? dataset->changes : 0;
 }
 
 bool dataset_select(Dataset *dataset, Selection selection)
@@ -43,7 +50,9 @@ bool dataset_select(Dataset *dataset, Selection selection)
     for (int i = 0; differs && i < dataset_column_limit(dataset); i++) {
         dataset->columns[i].was_read = false;
         dataset->columns[i].first_missing = 0;
+        groups_renumber(dataset, &dataset->columns[i]);
     }
+    dataset->changes += differs;
     return differs;
 }
 

@@ -46,6 +46,9 @@ const Selection *dataset_selection(const Dataset *dataset);
  * numbers. */
 bool dataset_select(Dataset *dataset, Selection selection);
 
+/* How often either of those two calls has returned true. `dataset` may be NULL. */
+int64_t dataset_changes(const Dataset *dataset);
+
 /* Changes only the origin of the selection in force. */
 void dataset_set_origin(Dataset *dataset, Moment origin);
 

@@ -89,7 +89,9 @@ int dataset_prepare(Dataset *dataset, const int *columns, int count, starling_er
     }
     for (int i = 0; i < count; i++) {
         DatasetColumn *column = &dataset->columns[columns[i]];
-        if (column->has_codes)
+        if (column->numbers_groups)
+            TRY(groups_load(dataset, column, error));
+        else if (column->has_codes)
             TRY(dataset_load_labels(column, error));
         else if (column->rows.array)
             TRY(array_prepare(column->rows.array, error));

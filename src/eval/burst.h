@@ -18,7 +18,7 @@ typedef struct Burst {
 
     /* Found by the solver. The arrays last until the next burst. */
     int steps;           /* the iterations made; 0 if the budget allowed none */
-    bool is_cut;         /* by the budget; set by an `ask` whose forecast `tells_cuts` */
+    bool is_cut;         /* by a stop rule; set by an `ask` whose forecast `tells_cuts` */
     bool is_partial;     /* its one step was only a part of an iteration */
     const double *costs; /* by step: the best cost after it */
     const void *points;  /* by step: the point with that cost, but only where the cost fell */

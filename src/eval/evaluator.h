@@ -6,6 +6,7 @@
 
 #include "eval/each/batch.h"
 #include "eval/each/problems.h"
+#include "eval/islands/epoch.h"
 #include "eval/request.h"
 #include "eval/resident_pso.h"
 #include "eval/resident_swarm.h"
@@ -19,6 +20,8 @@ typedef struct Capabilities {
     bool resident_swarm; /* plain PSO can run on the devices; see `open_swarm` */
     bool resident_pso;   /* so can configurable PSO, unless `begin` finds no room for it */
     bool row_subsets;
+    bool islands; /* the layout has some, unless `begin` finds that the devices or the rows do not
+                     suit */
 } Capabilities;
 
 typedef struct Evaluator Evaluator;
@@ -43,6 +46,9 @@ typedef struct EvaluatorFunctions {
     /* The same with `resident_pso`. */
     int (*open_pso)(Evaluator *evaluator, const PsoPlan *plan, Allocations *memory,
                     ResidentPso **pso, starling_error *error);
+
+    /* With `islands`, after a `begin` that has wanted them. As islands_run_epoch. */
+    int (*run_islands)(Evaluator *evaluator, Epoch *epoch, starling_error *error);
 
     /* These two after a `begin` for `each`. The second is as each_search_batch. */
     const EachProblems *(*each_problems)(const Evaluator *evaluator);
@@ -85,6 +91,12 @@ int evaluator_collect(Evaluator *evaluator, const Request *request, starling_err
 static inline int64_t evaluator_rows(const Evaluator *evaluator)
 {
     return evaluator->rows ? dataset_rows(evaluator->rows) : 0;
+}
+
+/* Of a fit, with any that are identically zero. */
+static inline int64_t evaluator_residuals(const Evaluator *evaluator)
+{
+    return (evaluator->rows ? evaluator_rows(evaluator) : 1) * evaluator->layout->row_residuals;
 }
 
 #endif

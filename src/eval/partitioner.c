@@ -2,8 +2,11 @@
 
 #include "base/clock.h"
 
+#include <math.h>
+
 /* A few round trips to a GPU. */
 static const double LEAST_DIVIDED_SECONDS = 150e-6;
+static const double QUICK_SECONDS = 1e-3;
 
 void partitioner_start(Partitioner *partitioner, Cluster *cluster, int count)
 {
@@ -21,6 +24,14 @@ void partitioner_start(Partitioner *partitioner, Cluster *cluster, int count)
         balancer_start(&balancers->ranks[kind], cluster->link.size, kind != WORK_POINTS);
         balancers->ranks[kind].least_seconds = balancers->devices[kind].least_seconds;
     }
+}
+
+void partitioner_keep_quick_points_whole(Partitioner *partitioner)
+{
+    Balancers *balancers = &partitioner->balancers;
+    for (int kind = WORK_POINTS; kind <= WORK_GRADIENTS; kind++)
+        balancers->devices[kind].least_seconds = balancers->ranks[kind].least_seconds =
+            QUICK_SECONDS;
 }
 
 /* Returns the balancer if it awaits the batch's times. */
@@ -85,4 +96,15 @@ int partition_gather(Partitioner *partitioner, void *outputs, int64_t item_bytes
         balancer_record(partitioner->by_rank, seconds);
     partitioner->by_rank = NULL;
     return 0;
+}
+
+int partition_end_turns(Partitioner *partitioner, void *outputs, int64_t item_bytes,
+                        starling_error *error)
+{
+    double seconds = 0;
+    for (int i = 0; i < partitioner->count; i++)
+        seconds = fmax(seconds, partitioner->seconds[i]);
+    partition_record(partitioner, 1);
+    partitioner->start = clock_seconds() - seconds;
+    return partition_gather(partitioner, outputs, item_bytes, error);
 }

@@ -15,7 +15,9 @@ typedef enum WorkKind {
     WORK_POINTS,
     WORK_JACOBIANS,
     WORK_GRADIENTS,
-    WORK_PROBLEMS,     /* of `each` */
+    WORK_PROBLEMS, /* of `each` */
+    WORK_SWARM_ISLANDS,
+    WORK_HOP_ISLANDS,
     WORK_SMALL_POINTS, /* these four are on subsets of the rows, and may be too quick to divide */
     WORK_SMALL_DERIVATIVES,
     WORK_LARGE_POINTS,
@@ -57,6 +59,10 @@ typedef struct Partitioner {
 /* Forgets all times and usage, and prepares for `count` devices on this rank of `cluster`. */
 void partitioner_start(Partitioner *partitioner, Cluster *cluster, int count);
 
+/* From now on one device takes each batch of points or derivatives, as long as that is quick. It
+ * suits batches that are too small to fill a GPU. */
+void partitioner_keep_quick_points_whole(Partitioner *partitioner);
+
 /* Divides `count` items across the ranks, and returns this rank's. All ranks divide them alike. */
 Range partition_ranks(Partitioner *partitioner, WorkKind kind, int64_t count);
 
@@ -71,5 +77,10 @@ void partition_record(Partitioner *partitioner, int64_t repeats);
  * own items. Call it for each such array. The first call also records the ranks' times. */
 int partition_gather(Partitioner *partitioner, void *outputs, int64_t item_bytes,
                      starling_error *error);
+
+/* Both of those, for work that the devices have done in turns. A rank's time is then that of its
+ * slowest device, without its waits for the other ranks. */
+int partition_end_turns(Partitioner *partitioner, void *outputs, int64_t item_bytes,
+                        starling_error *error);
 
 #endif

@@ -1,5 +1,6 @@
 #include "eval/pool_evaluator.h"
 
+#include "eval/islands/layout.h"
 #include "eval/problem.h"
 
 #include <math.h>
@@ -29,6 +30,7 @@ static int begin(Evaluator *evaluator, Workload workload, starling_error *error)
     TRY(problem_begin(problem_of(evaluator), workload, error));
     const Deployment *deployment = &problem_of(evaluator)->deployment;
     evaluator->can.resident_pso &= deployment->plan.workload.pso_runs == workload.pso_runs;
+    evaluator->can.islands &= workload.wants_islands && deployment->layout->islands.axes;
     return deployment->has_no_finite_cost
                ? BAD_INPUT(error, "no cost can be finite: %s", text_string(&deployment->missing))
                : 0;
@@ -60,6 +62,11 @@ static int open_pso(Evaluator *evaluator, const PsoPlan *plan, Allocations *memo
                     ResidentPso **pso, starling_error *error)
 {
     return resident_pso_open(problem_of(evaluator), plan, memory, pso, error);
+}
+
+static int run_islands(Evaluator *evaluator, Epoch *epoch, starling_error *error)
+{
+    return islands_run_epoch(problem_of(evaluator), epoch, error);
 }
 
 static const EachProblems *each_problems(const Evaluator *evaluator)
@@ -113,11 +120,10 @@ static int identify_arithmetic(Evaluator *evaluator, uint64_t *hash, starling_er
                               hash, error);
 }
 
-static const EvaluatorFunctions FUNCTIONS = {submit,           wait_for_reply, begin,
-                                             draw_subset,      find_rows,      measure_changes,
-                                             open_swarm,       open_pso,       each_problems,
-                                             search_each,      note_iteration, announce,
-                                             describe_devices, digest_data,    identify_arithmetic};
+static const EvaluatorFunctions FUNCTIONS = {
+    submit,     wait_for_reply,   begin,       draw_subset,        find_rows,   measure_changes,
+    open_swarm, open_pso,         run_islands, each_problems,      search_each, note_iteration,
+    announce,   describe_devices, digest_data, identify_arithmetic};
 
 /* Nothing can interrupt a thread while it repairs a point, so long repairs are left to the host. */
 static bool is_repair_short(const Layout *layout)
@@ -133,7 +139,8 @@ Capabilities pool_capabilities(const Cost *cost, const Layout *layout, const Clu
         .normal_equations = layout->has_residuals && !cost->maximize,
         .resident_swarm = !layout->has_rows && !layout->is_custom && cluster->link.size == 1,
         .resident_pso = !layout->has_rows && !layout->is_custom && is_repair_short(layout),
-        .row_subsets = is_scanned(layout)};
+        .row_subsets = is_scanned(layout) && !layout->groups.count,
+        .islands = islands_suit(layout) && !layout->groups.count};
 }
 
 void pool_evaluator_open(PoolEvaluator *pooled, Problem *problem, Listener listener)

@@ -5,10 +5,12 @@
 #include "compile/products/products.h"
 #include "eval/derivatives/derivatives.h"
 #include "eval/each/loading.h"
+#include "eval/islands/layout.h"
 #include "eval/scan/products.h"
 #include "eval/scan/row_counts.h"
 #include "eval/term_copies.h"
 #include "runtime/data/columns.h"
+#include "runtime/island_kernels.h"
 #include "runtime/memory/admission.h"
 
 #include <stdlib.h>
@@ -61,6 +63,7 @@ static int set_up(Problem *problem, Text *warnings, starling_error *error)
     const double start = clock_seconds();
     if (problem->cost->custom.entry)
         TRY(deployment_compute(deployment, custom_open, NULL, error));
+    TRY(island_rows_load(deployment, error));
     if (is_scanned(problem->layout))
         TRY(row_counts_of_all(deployment, error));
     if (problem->layout->has_rows || problem->layout->table_count)
@@ -137,8 +140,14 @@ static int admit(Problem *problem, Workload workload, starling_error *error)
     const Workload before = deployment->plan.workload;
     const bool is_same =
         before.count == workload.count && before.is_resident == workload.is_resident &&
-        before.pso_runs == workload.pso_runs && before.subsets_from == workload.subsets_from;
+        before.pso_runs == workload.pso_runs && before.subsets_from == workload.subsets_from &&
+        before.wants_islands == workload.wants_islands;
     deployment->plan.workload = workload;
+    bool suit = false;
+    TRY(island_kernels_suit(deployment, &suit, error));
+    const bool has_islands = problem->layout->islands.axes;
+    deployment->user.is_ready &=
+        !workload.wants_islands || suit == has_islands || (suit && is_same);
     if (deployment->user.is_ready && (is_same || !workload.is_resident)) {
         const int status = is_same ? 0 : resize(problem, error);
         deployment->user.is_ready = !status;
@@ -194,17 +203,34 @@ static void add_pso_kernels(Problem *problem, int64_t particles)
     *own = wanted;
 }
 
+/* All ranks go by the first card of rank 0. */
+static int lay_out_islands(Problem *problem, IslandLayout *islands, starling_error *error)
+{
+    Cluster *cluster = problem->pool->cluster;
+    TRY(cluster_tell(
+        cluster, problem->pool->devices[problem->deployment.wanted.numbers[0]].card.multiprocessors,
+        error));
+    const int multiprocessors = (int)cluster->headers[0].value;
+    return multiprocessors ? islands_lay_out(problem->cost, &problem->deployment.generated,
+                                             multiprocessors, islands, error)
+                           : 0;
+}
+
 int problem_admit(Problem *problem, Workload workload, starling_error *error)
 {
     if (workload.wants_derivatives)
         TRY(problem_trace(problem, error));
     if (workload.pso_runs)
         add_pso_kernels(problem, workload.count);
+    if (workload.wants_islands)
+        TRY(lay_out_islands(problem, &workload.islands, error));
     TRY(each_load(problem, &workload, error));
     TRY(admit(problem, workload, error));
     /* The kernels of `each` check the derivatives themselves, for every problem. */
-    if (workload.each.problems)
+    if (workload.each.problems) {
+        TRY(each_preload(problem, error));
         return each_size_batches(problem, error);
+    }
     return workload.wants_derivatives && !problem->is_verified ? verify(problem, error) : 0;
 }
 
@@ -214,6 +240,8 @@ int problem_begin(Problem *problem, Workload workload, starling_error *error)
     subsets_forget(&problem->subsets);
     last_point_forget(&problem->last_point);
     partitioner_start(&problem->partitioner, problem->pool->cluster, problem->deployment.count);
+    if (workload.wants_islands && problem->layout->islands.axes)
+        partitioner_keep_quick_points_whole(&problem->partitioner);
     for (int i = 0; i < problem->deployment.count; i++)
         problem->programs[i].device->peak_bytes = problem->programs[i].device->held_bytes;
     return 0;

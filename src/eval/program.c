@@ -18,6 +18,7 @@ static void take_fixed(Program *program)
     pruning_take_memory(program);
     tallies_take_memory(program);
     streaming_take_memory(program);
+    island_rows_take_memory(program);
 }
 
 void *program_take_per_point(Program *program, int64_t bytes)
@@ -44,8 +45,9 @@ static void take_for_points(Program *program, int capacity)
 }
 
 /* A request that is too large for the scratch limit goes through in several sub-batches. */
-static void take_scratch(Program *program, const Card *card, Workload workload)
+static void take_scratch(Program *program, const DevicePlan *device, Workload workload)
 {
+    const Card *card = device->card;
     program->workload = workload;
     if (workload.each.problems) {
         each_take_memory(program, workload.each.problems, card);
@@ -60,6 +62,8 @@ static void take_scratch(Program *program, const Card *card, Workload workload)
         swarm_shard_take_memory(program, workload.count);
         return;
     }
+    if (workload.islands.axes && program->layout->islands.axes)
+        islands_take_memory(program, device);
     if (is_scanned(program->layout)) {
         row_lists_take_memory(program, subsets_are_wanted(program), program->tallies.sample_rows);
         subsets_take_memory(program);
@@ -85,7 +89,7 @@ Footprint program_footprint(const Cost *cost, const Layout *layout, const Device
                        device->subset_limit,
                        .target = device->card->target};
     take_fixed(&program);
-    take_scratch(&program, device->card, workload);
+    take_scratch(&program, device, workload);
     return (Footprint){program.fixed.bytes + program.scratch.bytes,
                        program.fixed.reserved + program.scratch.reserved + cost->custom.own_bytes};
 }
@@ -96,7 +100,7 @@ int program_resize(ActiveDevice *active, void *context, starling_error *error)
     Program *program = active->work;
     arena_clear(&program->scratch);
     program->scratch = (Arena){program->device, .error = error};
-    take_scratch(program, &active->home->card, active->deployment->plan.workload);
+    take_scratch(program, active->plan, active->deployment->plan.workload);
     return program->scratch.status;
 }
 

@@ -11,6 +11,8 @@
 #include "eval/derivatives/band_sums.h"
 #include "eval/each/batch.h"
 #include "eval/each/buffers.h"
+#include "eval/islands/buffers.h"
+#include "eval/islands/rows.h"
 #include "eval/partitioner.h"
 #include "eval/pso_replica.h"
 #include "eval/scan/pruning.h"
@@ -50,6 +52,8 @@ struct Program {
     CustomCost custom;
     SwarmShard swarm;
     PsoReplica pso;
+    IslandBuffers islands;
+    IslandRows island_rows;
     EachBuffers each;
     EachProgress each_progress;
 };
@@ -66,6 +70,29 @@ int program_resize(ActiveDevice *active, void *context, starling_error *error);
 /* For the parts. Takes `bytes` of the device's memory for each point of a sub-batch, or gives NULL
  * for none. The capacity follows from what is taken in this way. */
 void *program_take_per_point(Program *program, int64_t bytes);
+
+/* The same for `count` items of so many `bytes`, whatever the capacity. */
+static inline void *program_take(Program *program, int64_t count, size_t bytes)
+{
+    return count ? arena_take(&program->scratch, count * (int64_t)bytes, DEVICE_MEMORY) : NULL;
+}
+
+/* Copies from the device once its kernels are done, and waits. A copy that itself waited for them
+ * would hold a lock of the driver, and so keep other devices from starting theirs. */
+static inline int program_fetch(Program *program, void *to, const void *from, int64_t bytes,
+                                starling_error *error)
+{
+    TRY(device_wait(program->device, error));
+    TRY(device_copy(program->device, to, from, bytes, error));
+    return device_wait(program->device, error);
+}
+
+/* As device_copy, for `count` items, which may be none. */
+static inline int program_copy(Program *program, const void *to, const void *from, int64_t count,
+                               size_t bytes, starling_error *error)
+{
+    return count ? device_copy(program->device, to, from, count * (int64_t)bytes, error) : 0;
+}
 
 /* Copies a sub-batch's points to `points`. They may still be on their way on return. */
 int program_send_points(Program *program, const SubBatch *batch, starling_error *error);

@@ -2,13 +2,13 @@
 #ifndef STARLING_EVAL_PSO_REPLICA_H
 #define STARLING_EVAL_PSO_REPLICA_H
 
-#include "eval/sub_batch.h"
+#include "eval/device_rules.h"
 #include "tasks/pso/launch.h"
 
 typedef struct PsoReplica {
     PsoLaunch launch; /* its plan points to the device's memory */
-    double *listed;   /* on the device: the values of the listed variables, one after another */
-    int most_steps;   /* that the records have room for, with all the runs active */
+    DeviceRules rules;
+    int most_steps; /* that the records have room for, with all the runs active */
 } PsoReplica;
 
 /* The `pso` that a layout must have for so many particles in all the runs. */

@@ -13,29 +13,23 @@ typedef struct Jacobians {
     double *sums; /* by Jacobian and product */
 } Jacobians;
 
-/* The columns of each Jacobian. */
-static inline int jacobian_width(const Layout *layout)
-{
-    return layout->dimension < STARLING_MOST_COLUMNS_A_JACOBIAN ? layout->dimension
-                                                                : STARLING_MOST_COLUMNS_A_JACOBIAN;
-}
-
-/* The numbers in its table. */
+/* The numbers in the table of each Jacobian. */
 static inline int jacobian_table_length(const Layout *layout)
 {
-    return 2 * jacobian_width(layout) + 1;
+    return 2 * jacobian_width(layout) + 2;
 }
 
 /* The points that it has room for. */
 static inline int jacobian_points(const Layout *layout)
 {
-    return layout->derivatives.has_jacobian ? 1 : jacobian_table_length(layout);
+    return layout->derivatives.has_jacobian ? 1 : 2 * jacobian_width(layout) + 1;
 }
 
-/* Its sums. */
-static inline int jacobian_products(const Layout *layout)
+/* Its sums, which are a triangle, or one for each group. */
+static inline int64_t jacobian_products(const Layout *layout)
 {
-    return starling_triangle(jacobian_width(layout) + 1);
+    return starling_triangle(jacobian_width(layout) + 1) *
+           (int64_t)(layout->groups.count ? layout->groups.count : 1);
 }
 
 /* So many of `jacobians` from `first` on, in the same arrays. */

@@ -5,6 +5,7 @@
 #include "compile/plugin.h"
 #include "data/dataset_each.h"
 #include "job/caller_data.h"
+#include "job/groups.h"
 #include "model/features.h"
 
 #include <float.h>
@@ -143,6 +144,20 @@ static int check_kind(const cJSON *node, starling_error *error)
                                          "\"source\", \"builtin\", \"cuda\" and \"plugin\"");
 }
 
+/* The kernels multiply by its square. */
+static int check_loss_scale(const cJSON *node, const Cost *cost, Precision precision,
+                            starling_error *error)
+{
+    const double most = precision == FLOAT32 ? 1e15 : 1e150;
+    if (json_at(node, "loss_scale") && !json_at(node, "loss"))
+        return BAD_INPUT(error, "cost.loss_scale needs cost.loss");
+    return cost->loss_scale <= most && cost->loss_scale >= 1 / most
+               ? 0
+               : BAD_INPUT(error, "cost.loss_scale is %s; in %s it must be from %g to %g",
+                           number_text(cost->loss_scale).text, precision_name(precision), 1 / most,
+                           most);
+}
+
 /* `key` is "cuda" or "plugin". The path stays NULL if the cost has no such key. */
 static int read_custom_path(const starling_job *job, const char *key, char **path,
                             starling_error *error)
@@ -178,16 +193,24 @@ static int read_custom(const starling_job *job, Cost *cost, starling_error *erro
     return job_plugin(job, &cost->custom.entry, error);
 }
 
-static int read_cost(const starling_job *job, const Dataset *rows, Precision precision,
-                     JobCost *result, starling_error *error)
+static int read_cost(const starling_job *job, Dataset *rows, Precision precision, JobCost *result,
+                     starling_error *error)
 {
     const cJSON *root = result->root, *node = json_at(root, "cost");
     Cost *cost = &result->cost;
+    const int residuals =
+        job->function ? job->function->residuals : (int)json_number(node, "residuals", 0);
     *cost = (Cost){.expression = json_string(node, "expression"),
                    .source = json_string(node, "source"),
                    .is_external = job->has_external_cost,
+                   .has_function = job->function,
                    .builtin = json_string(node, "builtin"),
-                   .least_squares = json_flag(node, "least_squares", false),
+                   .least_squares = json_flag(node, "least_squares", residuals),
+                   .residuals = residuals,
+                   .loss = json_choice(node, "loss", LOSS_NAMES),
+                   .loss_scale = json_number(node, "loss_scale", 1),
+                   .absolute_sigma = json_flag(node, "absolute_sigma", false),
+                   .likelihood = json_flag(node, "likelihood", false),
                    .nonnegative = json_flag(node, "nonnegative", false),
                    .fast_math = json_flag(node, "fast_math", false),
                    .may_rewrite = json_flag(node, "rewrite", true),
@@ -195,8 +218,10 @@ static int read_cost(const starling_job *job, const Dataset *rows, Precision pre
                    .maximize = json_flag(node, "maximize", false),
                    .deadline_seconds = json_number(node, "deadline_seconds", 0),
                    .is_each = dataset_division(rows),
-                   .where = json_string(root, "where"),
-                   .skips_missing = json_at(root, "missing"),
+                   .where = json_string(json_at(root, "where") ? root : job->pool_keys, "where"),
+                   .skips_missing = json_at(root, "missing") || json_at(job->pool_keys, "missing"),
+                   .drawn_x = json_string(root, "output.axes.x"),
+                   .drawn_y = json_string(root, "output.axes.y"),
                    .prepared = (int)json_number(node, "prepared", 0)};
     if (json_at(node, "file"))
         TRY(job_path(job, json_string(node, "file"), &result->file, error));
@@ -210,20 +235,24 @@ static int read_cost(const starling_job *job, const Dataset *rows, Precision pre
     cost->file = result->file;
     cost->cuda = result->cuda;
     cost->plugin = result->plugin;
-    TRY(job_variables(json_at(root, "variables"), precision, cost, error));
+    TRY(job_variables(json_at(root, "variables"), (GroupSource){rows, false}, precision, cost,
+                      error));
     TRY(job_constants(json_at(root, "constants"), precision, cost, error));
     TRY(job_tables(job, json_at(root, "tables"), cost, error));
     TRY(check_names(cost, error));
     if (json_at(node, "totals"))
         TRY(read_totals(json_at(node, "totals"), cost, error));
+    TRY(check_loss_scale(node, cost, precision, error));
     if (!cost->is_external)
         TRY(check_kind(node, error));
     TRY(features_check(&(Features){cost, .has_rows = rows}, error));
     TRY(read_constraints(json_at(root, "constraints"), cost, error));
-    return cost->cuda || cost->plugin ? read_custom(job, cost, error) : 0;
+    return cost->cuda || cost->plugin
+               ? read_custom(job, cost, error)
+               : job_select_groups(job, json_at(root, "variables"), rows, precision, cost, error);
 }
 
-int job_cost(const starling_job *job, const Dataset *rows, Precision precision, JobCost *cost,
+int job_cost(const starling_job *job, Dataset *rows, Precision precision, JobCost *cost,
              starling_error *error)
 {
     *cost = (JobCost){.root = cJSON_Duplicate(job->root, true)};

@@ -1,8 +1,12 @@
 /* A job's `devices`, and those that it gets if it names none. */
 
 #include "backend/gpu.h"
+#include "compile/work.h"
 #include "data/dataset_each.h"
+#include "data/dataset_select.h"
+#include "eval/islands/layout.h"
 #include "job/job.h"
+#include "search/solvers/islands.h"
 
 #include <stdio.h>
 #include <unistd.h>
@@ -12,6 +16,14 @@ enum { FEWEST_GPU_TERMS = 1 << 20, FEWEST_GPU_COORDINATES = 1 << 15 };
 
 /* The same for all of `each`, where a GPU has a thread for each attempt at a problem. */
 enum { FEWEST_GPU_GROUPED_ROWS = 1 << 19, FEWEST_GPU_PROBLEMS = 256 };
+
+/* A number that a term reads, or a coordinate, stands for so many operations. A GPU's thread is
+ * slower than a core, so operations count only in a batch that has enough points. */
+enum { OPERATIONS_A_NUMBER = 64, FEWEST_GPU_POINTS = 1024 };
+
+/* Islands take seconds to compile. They repay that if the cost has so many operations, and so many
+ * times its coordinates, by which the length of a search goes; or if the job is sure to last. */
+enum { FEWEST_ISLAND_OPERATIONS = 1 << 10, LEAST_ISLAND_WORK = 1 << 16, FEWEST_ISLAND_SECONDS = 5 };
 
 /* Where a kernel or a plugin can run; 0 for another cost. A bad plugin is reported later. */
 static int custom_processors(const starling_job *job)
@@ -23,19 +35,58 @@ static int custom_processors(const starling_job *job)
     return json_at(job->root, "cost.cuda") ? STARLING_ON_GPU : 0;
 }
 
-static bool is_worth_a_gpu(const starling_job *job, const Dataset *rows)
+/* By the sizes alone if `operations` is 0. */
+static bool is_batch_large(const starling_job *job, const Dataset *rows, double operations)
 {
-    double size = (double)job_batch_size(job), dimension = (double)job_dimension(job);
+    const double size = (double)job_batch_size(job), dimension = (double)job_dimension(job);
+    double numbers = fmax(operations / OPERATIONS_A_NUMBER, 1);
     if (!rows)
-        return size * dimension >= FEWEST_GPU_COORDINATES;
+        return size * fmax(dimension, size >= FEWEST_GPU_POINTS ? numbers : 0) >=
+               FEWEST_GPU_COORDINATES;
     const Division *division = dataset_division(rows);
     if (division)
-        return dataset_rows(rows) >= FEWEST_GPU_GROUPED_ROWS &&
+        return (double)dataset_rows(rows) * numbers >= FEWEST_GPU_GROUPED_ROWS &&
                (division->by >= 0 || division->problems >= FEWEST_GPU_PROBLEMS);
-    int64_t widest = 1;
     for (int i = 0; i < dataset_column_count(rows); i++)
-        widest = larger(widest, column_row_elements(dataset_column(rows, i)));
-    return size * (double)dataset_rows(rows) * (double)widest >= FEWEST_GPU_TERMS;
+        numbers = fmax(numbers, (double)column_row_elements(dataset_column(rows, i)));
+    return size * (double)dataset_rows(rows) * numbers >= FEWEST_GPU_TERMS;
+}
+
+static bool do_islands_pay(const starling_job *job, const Layout *layout, double operations)
+{
+    SearchOptions options = {0};
+    const bool are_used = !layout->has_rows && islands_suit(layout) &&
+                          !job_search(job, false, &options, &(starling_error){0}) &&
+                          islands_are_wanted(&options);
+    const StopRules stop = options.stop;
+    job_search_free(&options);
+    const bool lasts = isfinite(stop.seconds) && stop.seconds >= FEWEST_ISLAND_SECONDS &&
+                       isinf(stop.target) && !stop.stall_iterations &&
+                       stop.stall_seconds >= FEWEST_ISLAND_SECONDS;
+    return are_used && (lasts || (operations >= FEWEST_ISLAND_OPERATIONS &&
+                                  operations * (layout->dimension + 1) >= LEAST_ISLAND_WORK));
+}
+
+/* For a job that is small by its sizes. A low memory.limit leaves no room for a GPU's context. A
+ * fault of the job is reported later. */
+static bool is_cost_worth_a_gpu(const starling_job *job, const JobWork *work)
+{
+    enum { LEAST_LIMIT = 1 << 30 };
+    MemoryRules memory;
+    if (!work->cost || job_memory(job, &memory, &(starling_error){0}) || memory.limit < LEAST_LIMIT)
+        return false;
+    if (work->rows)
+        dataset_allow_missing(work->rows, cost_selects_rows(work->cost));
+    GeneratedSource generated = {0};
+    starling_error later;
+    Work counted;
+    const bool is_worth =
+        !source_generate(work->cost, work->rows, work->precision, &generated, &later) &&
+        !work_count(work->cost, &generated, &counted, &later) &&
+        (is_batch_large(job, work->rows, counted.operations) ||
+         do_islands_pay(job, &generated.layout, counted.operations));
+    source_free(&generated);
+    return is_worth;
 }
 
 /* The machine's usable GPUs go to its ranks in turn. With fewer GPUs than ranks, ranks share them.
@@ -61,7 +112,7 @@ static int own_threads(const starling_cluster *cluster)
     return (int)smaller(team_default_threads(), part);
 }
 
-int job_devices(const starling_job *job, const Dataset *rows, const starling_cluster *cluster,
+int job_devices(const starling_job *job, JobWork work, const starling_cluster *cluster,
                 DeviceList *devices, starling_error *error)
 {
     const cJSON *node = json_at(job->root, "devices");
@@ -71,8 +122,11 @@ int job_devices(const starling_job *job, const Dataset *rows, const starling_clu
         if (device_list_add(devices, item->valuestring, error))
             return job_blame(job, error_prefix(error, "devices: "), error);
     const int custom = custom_processors(job);
-    if (!node && (custom ? custom & STARLING_ON_GPU
-                         : is_worth_a_gpu(job, rows) || !system_compiler_exists()))
+    const bool is_large =
+        !node && (custom ? custom & STARLING_ON_GPU
+                         : is_batch_large(job, work.rows, 0) || !system_compiler_exists());
+    devices->is_optional = !node && !custom && !is_large && is_cost_worth_a_gpu(job, &work);
+    if (is_large || devices->is_optional)
         add_own_gpus(cluster, devices);
     char cpu[24] = "cpu";
     if (cluster->local_size > 1)

@@ -16,7 +16,10 @@ struct starling_job {
     const starling_plugin *plugin; /* the same */
     starling_limits limits;
     bool has_limits;
-    bool has_external_cost; /* in the copy that ask and tell reads */
+    /* These are set only in copies: that which ask and tell reads, and that of a pool's problem. */
+    bool has_external_cost;
+    const starling_function *function; /* gives that cost, or is NULL */
+    const cJSON *pool_keys;
 };
 
 /* Makes a public function's `error` usable inside the library. */
@@ -45,15 +48,12 @@ typedef struct JobCost {
 
 /* Reads the job's `variables`, `constants`, `tables`, `cost` and `constraints`. `rows` is NULL for
  * a job without them. Free the cost even if this fails. */
-int job_cost(const starling_job *job, const Dataset *rows, Precision precision, JobCost *cost,
+int job_cost(const starling_job *job, Dataset *rows, Precision precision, JobCost *cost,
              starling_error *error);
 void job_cost_free(JobCost *cost);
 
 /* Loads the job's plugin, if it has one. */
 int job_plugin(const starling_job *job, const starling_plugin **entry, starling_error *error);
-
-/* Fills the cost's variables and bounds from the job's `variables`. */
-int job_variables(const cJSON *list, Precision precision, Cost *cost, starling_error *error);
 
 /* Refuses a point with a coordinate that its variable cannot take. */
 int check_point(const Cost *cost, Precision precision, const double *point, starling_error *error);
@@ -81,12 +81,19 @@ Precision job_precision(const starling_job *job, const Dataset *rows);
 
 /* As job_cost. If the job sets no `precision`, and the float32 in `*precision` would lose digits or
  * range, it changes that to float64, and the cost has the reason. */
-int job_cost_widening(const starling_job *job, const Dataset *rows, Precision *precision,
-                      JobCost *cost, starling_error *error);
+int job_cost_widening(const starling_job *job, Dataset *rows, Precision *precision, JobCost *cost,
+                      starling_error *error);
 
-/* The devices that the job names, or else the default for its size: this rank's part of its
+/* What is to be evaluated. Either pointer may be NULL. */
+typedef struct JobWork {
+    Dataset *rows;
+    Precision precision;
+    const Cost *cost;
+} JobWork;
+
+/* The devices that the job names, or else the default for its `work`: this rank's part of its
  * machine. */
-int job_devices(const starling_job *job, const Dataset *rows, const starling_cluster *cluster,
+int job_devices(const starling_job *job, JobWork work, const starling_cluster *cluster,
                 DeviceList *devices, starling_error *error);
 
 /* Reads the job's `memory`, and $STARLING_MEMORY_LIMIT. */
@@ -127,5 +134,9 @@ bool job_uses_derivatives(const starling_job *job);
 
 /* The coordinates of a point, over all of the job's variables. */
 int64_t job_dimension(const starling_job *job);
+
+/* Whether a variable is per group. Until the rows are open, job_dimension counts such a one as 1.
+ */
+bool job_has_groups(const starling_job *job);
 
 #endif

@@ -1,4 +1,5 @@
 #include "job/keys.h"
+#include "model/cost.h"
 
 #define MOST_COORDINATES 1e6
 #define MOST_PARTICLES 1e9
@@ -24,6 +25,8 @@ const Key KEYS[] = {
     {"variables[].start[]", .kinds = KEY_NUMBER},
     {"variables[].count", KEY_WHOLE, "Makes the variable a vector of this length", 1,
      .most = MOST_COORDINATES},
+    {"variables[].per", KEY_TEXT,
+     .meaning = "A column of numbers or text. The variable has a value for each of its groups"},
     {"variables[].type", KEY_TEXT, "Default: `real`",
      .choices = "real log integer periodic permutation"},
     {"variables[].values", KEY_LIST, .meaning = "The allowed numbers, in place of bounds"},
@@ -91,7 +94,21 @@ const Key KEYS[] = {
     {"cost.file", KEY_TEXT, .meaning = "A C file"},
     {"cost.source", KEY_TEXT, .meaning = "The text of such a file"},
     {"cost.builtin", KEY_TEXT, .meaning = "A test function, such as `rastrigin`"},
-    {"cost.least_squares", KEY_FLAG, .meaning = "Squares each row's term"},
+    {"cost.least_squares", KEY_FLAG,
+     .meaning = "Squares each row's term. An expression may then be complex, or a vector"},
+    {"cost.residuals", KEY_WHOLE,
+     "The residuals that the file's `residuals` writes for each row. It makes the cost a fit", 1,
+     .most = MOST_ROW_RESIDUALS},
+    {"cost.loss", KEY_TEXT, "A robust loss, in place of a fit's squares. Default: `linear`",
+     .choices = "linear huber soft_l1 cauchy"},
+    {"cost.loss_scale", KEY_NUMBER,
+     "The size of residual at which the loss parts from the square. Default: 1", 1e-300,
+     .most = 1e300},
+    {"cost.absolute_sigma", KEY_FLAG,
+     .meaning = "A fit's terms are already divided by their true deviations, so its errors are not "
+                "rescaled"},
+    {"cost.likelihood", KEY_FLAG,
+     .meaning = "The cost is a negative log-likelihood, so errors come from its Hessian"},
     {"cost.maximize", KEY_FLAG, .meaning = "Seeks the highest cost"},
     {"cost.prepared", KEY_WHOLE, "The number of values that the file's `prepare` writes", 1,
      .most = MOST_COORDINATES},
@@ -224,6 +241,13 @@ const Key KEYS[] = {
      .most = MOST_SECONDS},
     {"output.resume", KEY_FLAG, .meaning = "Continues from the checkpoint, as `--resume` does"},
     {"output.report", KEY_TEXT, .meaning = "An HTML file that draws the result"},
+    {"output.intervals", KEY_NUMBER, "The level of profile intervals, such as 0.95", 0.01,
+     .most = 0.99999999},
+    {"output.axes", KEY_OBJECT,
+     .meaning = "The columns by which the report draws a fit. Default: found from the cost"},
+    {"output.axes.x", KEY_TEXT, .meaning = "The one to draw it along"},
+    {"output.axes.y", KEY_TEXT,
+     .meaning = "The measured one. The model is its value at which the residual is 0"},
     {"output.arrays", KEY_TEXT,
      .meaning = "With `each`: an `.npz` file with every problem's answer"},
 

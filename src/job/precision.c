@@ -44,7 +44,7 @@ Precision job_precision(const starling_job *job, const Dataset *rows)
 
 /* Reads the cost in float32, and appends to `reason` why that will not do. A number that float32
  * cannot hold is one reason, and the refusal of it says so. Other faults are reported later. */
-static int try_single(const starling_job *job, const Dataset *rows, JobCost *cost, Text *reason,
+static int try_single(const starling_job *job, Dataset *rows, JobCost *cost, Text *reason,
                       starling_error *error)
 {
     GeneratedSource generated = {0};
@@ -86,8 +86,8 @@ static int keep_reason(const char *format, const Text *reason, Cost *cost, starl
     return kept ? 0 : NO_MEMORY(error);
 }
 
-int job_cost_widening(const starling_job *job, const Dataset *rows, Precision *precision,
-                      JobCost *cost, starling_error *error)
+int job_cost_widening(const starling_job *job, Dataset *rows, Precision *precision, JobCost *cost,
+                      starling_error *error)
 {
     if (*precision == FLOAT64 || json_at(job->root, "precision"))
         return job_cost(job, rows, *precision, cost, error);

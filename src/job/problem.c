@@ -4,17 +4,17 @@
 
 #include <stdlib.h>
 
-int job_open_pool(const starling_job *job, const DeviceList *devices, Dataset *rows,
-                  Precision precision, Cluster *cluster, Pool **pool, starling_error *error)
+int job_open_pool(const starling_job *job, const DeviceList *devices, JobWork work,
+                  Cluster *cluster, Pool **pool, starling_error *error)
 {
     DeviceList own;
-    Pool wanted = {rows, precision, .cluster = cluster,
+    Pool wanted = {work.rows, work.precision, .cluster = cluster,
                    .has_fallback = !devices && !json_at(job->root, "devices")};
     int status = job_memory(job, &wanted.memory, error);
     if (!status && !devices)
-        status = job_devices(job, rows, &cluster->link, &own, error);
+        status = job_devices(job, work, &cluster->link, &own, error);
     if (status) {
-        dataset_close(rows);
+        dataset_close(work.rows);
         return status;
     }
     return pool_open(&wanted, devices ? devices : &own, pool, error);
@@ -33,8 +33,8 @@ int problem_open_with_pool(const starling_job *job, const DeviceList *devices, C
         dataset_close(rows);
         return status;
     }
-    TRY(job_open_pool(job, devices, rows, precision, cluster ? cluster : &problem->alone, &pool,
-                      error));
+    TRY(job_open_pool(job, devices, (JobWork){rows, precision, &problem->cost.cost},
+                      cluster ? cluster : &problem->alone, &pool, error));
     status =
         job_blame(job, problem_create(pool, &problem->cost.cost, &problem->problem, error), error);
     if (status)

@@ -23,9 +23,10 @@ struct starling_pool {
     Deployment acquired;
 };
 
-/* Opens a pool on `devices`, or with NULL on the job's own. Takes over `rows`, even on failure. */
-int job_open_pool(const starling_job *job, const DeviceList *devices, Dataset *rows,
-                  Precision precision, Cluster *cluster, Pool **pool, starling_error *error);
+/* Opens a pool on `devices`, or with NULL on the job's own. Takes over the rows, even on failure.
+ */
+int job_open_pool(const starling_job *job, const DeviceList *devices, JobWork work,
+                  Cluster *cluster, Pool **pool, starling_error *error);
 
 /* Opens a pool and a problem on it for one command, and takes no device yet. `devices` is NULL for
  * the job's own, and `cluster` for a single process. Close it even if this fails. */

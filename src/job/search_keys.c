@@ -132,6 +132,8 @@ static int read_options(const starling_job *job, bool writes, SearchOptions *opt
     TRY(job_swarm(job, options, error));
     TRY(read_stop(job, options, error));
     TRY(fit_schedule(options, error));
+    /* Every rank takes part in the profiles, though only the first writes. */
+    options->interval_level = json_number(json_at(job->root, "output"), "intervals", 0);
     return writes ? read_outputs(job, options, error) : 0;
 }
 
@@ -178,9 +180,11 @@ static int check_fit(const SearchOptions *options, const Cost *cost, const Layou
         if (check_point(cost, layout->precision, options->starts + (int64_t)i * cost->dimension,
                         error))
             return error_prefix(error, "swarm.start[%d]: ", i);
-    return features_check(
-        &(Features){cost, layout->has_rows, .samples_rows = options->sampling == SAMPLING_ON},
-        error);
+    return features_check(&(Features){cost, layout->has_rows,
+                                      .samples_rows = options->sampling == SAMPLING_ON,
+                                      .is_pso = options->method != &AUTO_METHOD,
+                                      .has_intervals = options->interval_level > 0},
+                          error);
 }
 
 /* The variables' own starts make one more start point, which comes first. */

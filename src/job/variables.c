@@ -1,7 +1,7 @@
 /* Reads a job's `variables` and their bounds, and checks a point against them. */
 #include "base/names.h"
 #include "base/number.h"
-#include "job/job.h"
+#include "job/groups.h"
 #include "model/points.h"
 #include "model/unit_box.h"
 
@@ -245,7 +245,8 @@ static int read_variable(const cJSON *item, Variable *variable, Precision precis
         if (check_range(cost->lower[d], cost->upper[d], precision, error) ||
             check_kind(variable, &cost->lower[d], &cost->upper[d], precision, error))
             return error_prefix(error,
-                                variable->is_vector ? "variable \"%s[%d]\": " : "variable \"%s\": ",
+                                variable->is_vector && !variable->per ? "variable \"%s[%d]\": "
+                                                                      : "variable \"%s\": ",
                                 variable->name, i);
     if (variable->has_start && check_variable(cost, variable, precision, cost->start, error))
         return error_prefix(error, "the start of ");
@@ -253,18 +254,21 @@ static int read_variable(const cJSON *item, Variable *variable, Precision precis
     return 0;
 }
 
-int job_variables(const cJSON *list, Precision precision, Cost *cost, starling_error *error)
+int job_variables(const cJSON *list, GroupSource groups, Precision precision, Cost *cost,
+                  starling_error *error)
 {
+    cost->variable_count = cost->dimension = 0;
     cost->variables =
         calloc_in(&cost->memory, (size_t)cJSON_GetArraySize(list), sizeof *cost->variables);
     if (!cost->variables)
         return NO_MEMORY(error);
     for (const cJSON *item = list->child; item; item = item->next) {
-        int count = (int)json_number(item, "count", 1);
-        cost->variables[cost->variable_count++] =
-            (Variable){json_string(item, "name"), cost->dimension, count,
-                       .is_vector = json_at(item, "count") != NULL};
-        cost->dimension += count;
+        Variable *added = &cost->variables[cost->variable_count++];
+        *added = (Variable){json_string(item, "name"), cost->dimension,
+                            (int)json_number(item, "count", 1),
+                            .is_vector = json_at(item, "count") != NULL};
+        TRY(job_read_groups(item, groups, added, cost, error));
+        cost->dimension += added->count;
         if (cost->dimension > MOST_COORDINATES)
             return BAD_INPUT(error, "variables: a point has at most %d coordinates",
                              MOST_COORDINATES);

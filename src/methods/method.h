@@ -10,6 +10,7 @@
 #include "model/codec.h"
 #include "tasks/finite_differences.h"
 #include "tasks/gradients.h"
+#include "tasks/group_equations.h"
 #include "tasks/pso/parameters.h"
 
 #include <stddef.h>
@@ -24,6 +25,8 @@ typedef struct MethodSetup {
     int least_batch;    /* smaller ones would waste the evaluator */
     bool least_squares; /* the run may ask for normal equations */
     bool are_equations_exact;
+    const GroupAxes *groups;  /* of a global fit, whose normal equations are then by group */
+    int64_t residuals;        /* of such a fit */
     int gradient_evaluations; /* that exact gradients count as; 0 if there are none to ask for */
     int constraint_count;     /* these four as in UnitBox */
     const bool *is_equality;
@@ -69,9 +72,10 @@ typedef struct MethodFindings {
     bool was_found_once; /* none of several independent searches has come there too */
     const bool *is_flat; /* by axis: the cost does not depend on it there. NULL if none is known */
     bool is_unpolished;
-    bool is_confirmed;    /* by several independent searches, and most of those that have ended */
-    int optimum_count;    /* while its costs are estimates: the best of the points at which its */
-    const double *optima; /* searches have ended, in no order */
+    bool is_confirmed;     /* by several independent searches, and most of those that have ended */
+    int optimum_count;     /* while its costs are estimates: the best of the points at which its */
+    const double *optima;  /* searches have ended, in no order */
+    bool awaits_agreement; /* it is polished, and on no plateau or other place of doubt */
 } MethodFindings;
 
 /* The size and the stop rules of a job that does not give them. */
@@ -108,6 +112,9 @@ typedef struct Method {
     /* Called between a tell and an ask when the cost has changed a little, so that the scores so
      * far no longer hold. It goes on from `best`, which `is_own` if it was its own best point. */
     int (*forget)(void *state, const double *best, bool is_own, starling_error *error);
+    /* Called between a tell and an ask, with a point from elsewhere that is better than its best.
+     * May be NULL. */
+    int (*offer)(void *state, const double *point, Score score, starling_error *error);
     /* Called between a tell and an ask, to say what the costs are from now on. May be NULL. */
     void (*set_accuracy)(void *state, Accuracy accuracy);
     /* The result's `stop` if the method's own stop rule holds, or NULL. It can still go on. */
@@ -128,6 +135,9 @@ extern const Method AUTO_METHOD, CLASSIC_METHOD, MATLAB_METHOD;
  * settles as soon as it has learnt the curvature. After a `forget` with its own point it goes on,
  * and keeps that. No job names it. */
 extern const Method POLISH_METHOD;
+
+/* Stands in for either of those on a global fit. After a `forget` it only polishes. */
+extern const Method GLOBAL_FIT_METHOD;
 
 /* Ends with NULL. Checkpoints store a method's place here, so a new one goes last. */
 extern const Method *const METHODS[];

@@ -27,6 +27,17 @@ void codec_end_section(Codec *codec, size_t section)
         memcpy(codec->bytes->data + section - sizeof length, &length, sizeof length);
 }
 
+size_t codec_begin_appendix(Codec *codec, Appendix appendix)
+{
+    Codec trial = *codec;
+    int found = (int)appendix;
+    codec_int(&trial, &found, APPENDIX_LATER_BEST);
+    if (trial.is_damaged || found != (int)appendix || !codec_has_format(codec, 4))
+        return 0;
+    *codec = trial;
+    return codec_begin_section(codec);
+}
+
 void codec_require(Codec *codec, bool holds)
 {
     codec->is_damaged |= codec->is_reading && !holds;

@@ -47,6 +47,12 @@ void codec_text(Codec *codec, Text *text);
 size_t codec_begin_section(Codec *codec);
 void codec_end_section(Codec *codec, size_t section);
 
+/* The sections that may follow a search's state, in this order. Checkpoints store these numbers. */
+typedef enum Appendix { APPENDIX_ISLANDS = 0, APPENDIX_LATER_BEST = 1 } Appendix;
+
+/* As codec_begin_section, but a reader gives 0 and stays where it is unless this one comes next. */
+size_t codec_begin_appendix(Codec *codec, Appendix appendix);
+
 /* Marks what a reader has read as damaged unless the condition holds. */
 void codec_require(Codec *codec, bool holds);
 

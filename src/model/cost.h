@@ -7,8 +7,12 @@
 #include "kernels/common/each_launch.h"
 #include "starling/plugin.h"
 
+#include <math.h>
 #include <string.h>
 
+#include "kernels/common/loss.h"
+
+enum { MOST_ROW_RESIDUALS = 4096, MOST_PROFILED = 128 /* coordinates with intervals */ };
 enum { MOST_TOTALS = STARLING_MOST_TOTALS, MOST_TABLES = 64, MOST_CONSTRAINTS = 256 };
 
 /* Checkpoints store a hash of these numbers, so they must not change. */
@@ -30,7 +34,13 @@ typedef struct Variable {
     VariableKind kind;
     double *values; /* of a listed one, rising, as the job's precision holds them */
     int value_count;
+    /* Of a vector with an element for each group of the column `per`. Otherwise NULL. */
+    const char *per, *const *groups;
+    int group_column; /* see data/dataset_groups.h */
 } Variable;
+
+/* Appends to `text` the name of its coordinate `d` for people, such as k, w[2] or a[control]. */
+void variable_add_name(const Variable *variable, int d, Text *text);
 
 typedef struct Constant {
     const char *name;
@@ -67,6 +77,9 @@ typedef struct Total {
 
 /* The values of `reduce`, by reduction. Ends with NULL. */
 extern const char *const REDUCTION_NAMES[];
+
+/* The values of cost.loss, by loss. Ends with NULL. */
+extern const char *const LOSS_NAMES[];
 
 /* Whether the total is found by counting values: a top or bottom mean, a quantile or a histogram.
  */
@@ -128,8 +141,13 @@ typedef struct Cost {
     Custom custom;
     double deadline_seconds; /* of a batch; 0 for the default */
     bool least_squares, nonnegative, fast_math, prune, maximize;
-    bool may_rewrite; /* cost.rewrite */
-    bool is_external; /* the caller evaluates it, and a `file` holds only constraints */
+    bool absolute_sigma, likelihood;
+    int residuals; /* that the file writes for a row, or that the caller's function gives; else 0 */
+    int loss;      /* STARLING_LINEAR and so on */
+    double loss_scale;
+    bool may_rewrite;  /* cost.rewrite */
+    bool is_external;  /* the caller evaluates it, and a `file` holds only constraints */
+    bool has_function; /* it does so in a function that the library calls */
     int prepared;
     Total totals[MOST_TOTALS];
     int total_count; /* 0 for a plain `term` or `cost` */
@@ -139,6 +157,8 @@ typedef struct Cost {
     bool skips_missing;           /* "missing" is "skip" */
     const char *precision_reason; /* why it is float64 though its arrays are not, or NULL */
 
+    const char *drawn_x, *drawn_y; /* output.axes, or NULL */
+
     int constraint_count;
     Constraint *constraints;
     const int *also_columns; /* of the dataset, to load though the cost does not use them */
@@ -147,10 +167,20 @@ typedef struct Cost {
     Allocations memory; /* holds the variables, bounds, constants and constraints */
 } Cost;
 
+/* The variable that has coordinate `d`. */
+const Variable *variable_at(const Cost *cost, int d);
+
 /* -1 with cost.maximize, and else 1. A search always lowers the cost times this. */
 static inline double cost_sign(const Cost *cost)
 {
     return cost->maximize ? -1 : 1;
+}
+
+/* What one residual adds to a fit's cost. */
+static inline double cost_of_residual(const Cost *cost, double residual)
+{
+    const double scaled = residual / cost->loss_scale, square = scaled * scaled;
+    return STARLING_LOSS_OF(cost->loss, square) * (cost->loss_scale * cost->loss_scale);
 }
 
 /* The number of its totals that are a maximum or a minimum. */

@@ -12,6 +12,28 @@ const char *const REDUCTION_NAMES[] = {[STARLING_SUM] = "sum",
                                        [STARLING_HISTOGRAM] = "histogram",
                                        NULL};
 
+const char *const LOSS_NAMES[] = {[STARLING_LINEAR] = "linear",
+                                  [STARLING_HUBER] = "huber",
+                                  [STARLING_SOFT_L1] = "soft_l1",
+                                  [STARLING_CAUCHY] = "cauchy",
+                                  NULL};
+
+static int check_residuals(const Cost *cost, starling_error *error)
+{
+    if ((cost->residuals || cost->loss || cost->absolute_sigma) && !cost->least_squares)
+        return BAD_INPUT(error, "cost.%s needs cost.least_squares",
+                         cost->residuals ? "residuals"
+                         : cost->loss    ? "loss"
+                                         : "absolute_sigma");
+    if (cost->residuals && cost->expression)
+        return BAD_INPUT(error, "cost.residuals is for a cost file. An expression's residuals "
+                                "follow from its shape, so set cost.least_squares");
+    if (cost->loss && cost->absolute_sigma)
+        return BAD_INPUT(error, "cost.absolute_sigma cannot go with cost.loss, whose errors come "
+                                "from the residuals' own spread");
+    return 0;
+}
+
 static int check_cost(const Cost *cost, bool has_rows, starling_error *error)
 {
     if (cost->builtin && has_rows)
@@ -24,7 +46,8 @@ static int check_cost(const Cost *cost, bool has_rows, starling_error *error)
     const struct {
         const char *name;
         bool is_set, needs_file;
-    } options[] = {{"least_squares", cost->least_squares, false},
+    } options[] = {{cost->residuals ? "residuals" : "least_squares",
+                    cost->least_squares && !cost->has_function, false},
                    {"nonnegative", cost->nonnegative, false},
                    {"prepared", cost->prepared > 0, true},
                    {"totals", cost->total_count > 0, true}};
@@ -57,11 +80,42 @@ static int check_sampling(const Cost *cost, bool has_rows, starling_error *error
     return 0;
 }
 
+static int check_uncertainty(const Features *features, starling_error *error)
+{
+    const Cost *cost = features->cost;
+    const char *key = features->has_intervals ? "output.intervals"
+                      : cost->likelihood      ? "cost.likelihood"
+                      : cost->absolute_sigma  ? "cost.absolute_sigma"
+                                              : NULL;
+    if (!key)
+        return 0;
+    if (cost->likelihood && cost->least_squares)
+        return BAD_INPUT(error, "cost.likelihood cannot go with cost.least_squares. For a fit "
+                                "whose deviations are known, set cost.absolute_sigma");
+    if (!cost->likelihood && !(cost->least_squares && !cost->maximize))
+        return BAD_INPUT(
+            error, "%s needs a cost.least_squares that is minimised, or cost.likelihood", key);
+    if (cost->is_each && (features->has_intervals || cost->likelihood))
+        return BAD_INPUT(error, "%s cannot go with \"each\"", key);
+    if (cost->is_external && !cost->has_function)
+        return BAD_INPUT(error, "%s cannot go with ask and tell", key);
+    int shared = 0;
+    for (int i = 0; i < cost->variable_count; i++)
+        shared += cost->variables[i].per ? 0 : cost->variables[i].count;
+    if (features->has_intervals && shared > MOST_PROFILED)
+        return BAD_INPUT(error, "output.intervals is for up to %d coordinates, and the job has %d",
+                         MOST_PROFILED, shared);
+    return features->is_pso ? BAD_INPUT(error, "%s needs the swarm.algorithm \"auto\"", key) : 0;
+}
+
 int features_check(const Features *features, starling_error *error)
 {
     const Cost *cost = features->cost;
-    if (cost)
+    if (cost) {
+        TRY(check_residuals(cost, error));
         TRY(check_cost(cost, features->has_rows, error));
+        TRY(check_uncertainty(features, error));
+    }
     if (cost && (cost->cuda || cost->plugin) && features->has_rows && features->placement)
         return BAD_INPUT(error,
                          "memory.placement is \"%s\", but a kernel or a plugin needs all the rows "

@@ -11,6 +11,8 @@ typedef struct Features {
     bool has_rows;         /* known with the cost */
     bool samples_rows;     /* swarm.coarse_to_fine is true */
     const char *placement; /* memory.placement, if it asks for shards or a stream */
+    bool is_pso;           /* the algorithm is `classic` or `matlab` */
+    bool has_intervals;
 } Features;
 
 /* Fails with STARLING_BAD_INPUT at the first two features that do not go together. */

@@ -12,7 +12,11 @@ Layout layout_of(const Cost *cost, bool has_rows, Precision precision)
                     .has_rows = has_rows,
                     .fast_math = cost->fast_math,
                     .is_custom = cost->cuda || cost->plugin || cost->is_external,
-                    .has_residuals = cost->least_squares && cost->dimension <= MOST_FITTED,
+                    .has_residuals = cost->least_squares && (has_rows || cost->has_function) &&
+                                     cost->dimension <= MOST_FITTED,
+                    .row_residuals = cost->residuals ? cost->residuals : cost->least_squares,
+                    .lists_residuals = cost->residuals,
+                    .is_squared = cost->least_squares && !cost->residuals && !cost->loss,
                     .has_kernel = cost->cuda,
                     .is_prepared = cost->prepared > 0,
                     .inputs = cost->prepared ? cost->prepared : cost->dimension,

@@ -12,6 +12,7 @@ typedef struct DerivativeLayout {
     bool has_gradient, has_constraint_gradients;
     bool has_jacobian;          /* of the residuals, for the normal equations */
     bool may_jump;              /* the cost may not be continuous */
+    bool is_term_short;         /* a few copies of it and of its derivatives compile quickly */
     int evaluations;            /* that a gradient counts as, which is about its work */
     int width;                  /* see StarlingAdjointLaunch */
     int ordered_totals;         /* see starling_gradient_length */
@@ -65,6 +66,30 @@ typedef struct PsoLayout {
     bool has_local_scratch; /* a GPU thread's scratch for constraints is not in the launch's */
 } PsoLayout;
 
+/* The islands that a GPU's code has; see tasks/islands.h. All zeros if it has none. */
+typedef struct IslandLayout {
+    int axes, level_axes; /* the second are not those of permutations */
+    int size;             /* of a swarm */
+    bool is_plain;        /* every coordinate is a linear axis */
+    bool may_wrap;        /* some axis is periodic */
+    bool is_discrete;     /* every axis has levels */
+    bool is_smooth;       /* none has, and there are no constraints, totals or prepared values */
+    double operations;    /* see compile/work.h; infinite if they cannot all be counted */
+    int multiprocessors;  /* that the first epochs fill */
+    /* These three are by IslandKind. */
+    int counts[2];         /* that fill a multiprocessor */
+    int most_points[2];    /* that an island evaluates in a step */
+    int64_t task_bytes[2]; /* that it keeps between launches */
+} IslandLayout;
+
+/* A global fit whose groups share only some variables, so that its normal equations are summed by
+ * group. All zeros for any other cost. */
+typedef struct GroupLayout {
+    int count;
+    int width; /* the shared coordinates, and one more for each variable that is per group */
+    int field; /* of Row, with the row's group */
+} GroupLayout;
+
 typedef struct Layout {
     Precision precision;
     int dimension;
@@ -93,10 +118,14 @@ typedef struct Layout {
     int relation_count; /* in the constraints */
     int equality_count; /* among those */
     bool has_residuals; /* the devices can form normal equations; see StarlingBandSums */
+    int row_residuals;  /* of a fit; else 0 */
+    bool lists_residuals, is_squared; /* see kernels/common/residuals.h */
+    GroupLayout groups;
     DerivativeLayout derivatives;
     ProductLayout products;
     StarlingEachShape each; /* all zeros, unless the kernels are those of `each` and no others */
     PsoLayout pso;
+    IslandLayout islands;
     int table_count;
     int64_t table_bytes[MOST_TABLES];
 } Layout;
@@ -117,11 +146,34 @@ static inline bool is_scanned(const Layout *layout)
     return places_rows(layout) && !layout->is_custom;
 }
 
+/* Whether its hop islands descend by gradients. */
+static inline bool islands_descend(const Layout *layout)
+{
+    const DerivativeLayout *derivatives = &layout->derivatives;
+    return layout->islands.is_smooth && derivatives->has_gradient &&
+           derivatives->row_slots <= STARLING_MOST_GROUP_SLOTS &&
+           (derivatives->has_jacobian || !layout->has_residuals);
+}
+
+static inline bool has_hop_islands(const Layout *layout)
+{
+    return islands_descend(layout) || layout->islands.is_discrete;
+}
+
 /* Whether a fit of this layout gets standard errors. */
 static inline bool has_standard_errors(const Layout *layout)
 {
-    return layout->has_residuals &&
-           (layout->derivatives.has_jacobian || layout->dimension <= MOST_DIFFERENCED);
+    return layout->has_residuals && (layout->derivatives.has_jacobian || layout->groups.count ||
+                                     layout->dimension <= MOST_DIFFERENCED);
+}
+
+/* The columns of each Jacobian that the evaluator sums. */
+static inline int jacobian_width(const Layout *layout)
+{
+    return layout->groups.count ? layout->groups.width
+           : layout->dimension < STARLING_MOST_COLUMNS_A_JACOBIAN
+               ? layout->dimension
+               : STARLING_MOST_COLUMNS_A_JACOBIAN;
 }
 
 /* Whether a GPU sums the gradient with the rewritten term. */

@@ -1,9 +1,12 @@
-/* The random numbers of the methods that run on the host, from the counter-based Philox generator.
+/* The random numbers of the methods, from the counter-based Philox generator.
  */
 #ifndef STARLING_MODEL_RANDOM_STREAM_H
 #define STARLING_MODEL_RANDOM_STREAM_H
 
+#include "model/lanes.h"
 #include "model/unit_box.h"
+
+#include <stddef.h>
 
 /* One of a seed's independent sequences of random numbers. Start it with all but `name` zero. */
 typedef struct RandomStream {
@@ -23,7 +26,25 @@ static inline double stream_uniform(RandomStream *stream, const UnitBox *box)
         stream->words[2] = bits.c;
         stream->words[3] = bits.d;
     }
-    return (stream->words[stream->drawn++ % 4] + 0.5) * 0x1p-32;
+    const unsigned *words = stream->words, at = stream->drawn++ % 4;
+#ifdef STARLING_GPU
+    /* An index would keep the stream out of the registers. */
+    const unsigned word = at == 0 ? words[0] : at == 1 ? words[1] : at == 2 ? words[2] : words[3];
+#else
+    const unsigned word = words[at];
+#endif
+    return (word + 0.5) * 0x1p-32;
+}
+
+/* Moves the stream to where so many numbers have been `drawn`. */
+static inline void stream_seek(RandomStream *stream, const UnitBox *box, uint64_t drawn)
+{
+    if (stream->drawn == drawn)
+        return;
+    stream->drawn = drawn - drawn % 4;
+    if (drawn % 4)
+        stream_uniform(stream, box);
+    stream->drawn = drawn;
 }
 
 /* The next number of the stream as a whole one from 0 to limit - 1. */
@@ -42,17 +63,23 @@ static inline double stream_normal(RandomStream *stream, const UnitBox *box)
 }
 
 /* Writes `count` points on a Latin hypercube: along every coordinate, one in each of `count` parts.
+ * Each lane has its own copy of the stream.
  */
 static inline void latin_hypercube(const UnitBox *box, RandomStream *stream, int count,
                                    double *points)
 {
     const int64_t n = box->dimension;
-    for (int64_t i = 0; i < n; i++)
+    const uint64_t first = stream->drawn;
+    SHARED_LOOP (i, n) {
+        stream_seek(stream, box, first + 2 * (uint64_t)(i * count));
         for (int point = 0; point < count; point++) {
-            const int other = stream_below(stream, box, point + 1);
-            points[point * n + i] = points[other * n + i];
-            points[other * n + i] = (point + stream_uniform(stream, box)) / count;
+            const ptrdiff_t other = MEMBER_INDEX(stream_below(stream, box, point + 1), i, count, n);
+            points[MEMBER_INDEX(point, i, count, n)] = points[other];
+            points[other] = (point + stream_uniform(stream, box)) / count;
         }
+    }
+    stream_seek(stream, box, first + 2 * (uint64_t)(n * count));
+    MEET_LANES();
 }
 
 #endif

@@ -44,3 +44,15 @@ void unit_snap_point(const UnitBox *box, double *point)
         }
     }
 }
+
+bool unit_are_near(const UnitBox *box, const double *point, const double *other)
+{
+    const double share = fmax(1e-4, sqrt(box->noise)); /* of a scale */
+    for (int i = 0; i < box->dimension; i++) {
+        const Coordinate *coordinate = &box->coordinates[i];
+        const double allowed = share * unit_scale(coordinate, point[i]);
+        if (fabs(unit_offset(coordinate, point[i], other[i])) > (coordinate->levels ? 0 : allowed))
+            return false;
+    }
+    return true;
+}

@@ -67,6 +67,16 @@ typedef struct UnitBox {
     Coordinate *coordinates;
 } UnitBox;
 
+/* Whether it is periodic. Islands know if none is, and without the test their loads overlap. */
+static inline bool unit_wraps(const Coordinate *coordinate)
+{
+#ifdef STARLING_ISLANDS_MAY_WRAP
+    if (!STARLING_ISLANDS_MAY_WRAP)
+        return false;
+#endif
+    return coordinate->periodic;
+}
+
 /* Limits a value to a range. NaN becomes `least`. */
 static inline double clamp(double value, double least, double most)
 {
@@ -76,7 +86,7 @@ static inline double clamp(double value, double least, double most)
 /* Brings a position into the box: by wrapping if the coordinate is periodic, else by clipping. */
 static inline double unit_confine(const Coordinate *coordinate, double position)
 {
-    return clamp(coordinate->periodic ? position - floor(position) : position, 0, 1);
+    return clamp(unit_wraps(coordinate) ? position - floor(position) : position, 0, 1);
 }
 
 /* The same, but a position beyond a bound is reflected, so that the bound is not tried again and
@@ -84,7 +94,7 @@ static inline double unit_confine(const Coordinate *coordinate, double position)
 static inline double unit_reflect(const Coordinate *coordinate, double position)
 {
     const double reflected = position > 1 ? 2 - position : fabs(position);
-    return unit_confine(coordinate, coordinate->periodic ? position : reflected);
+    return unit_confine(coordinate, unit_wraps(coordinate) ? position : reflected);
 }
 
 /* Rounds a position in the box to the middle of its level, if the coordinate has levels. */
@@ -107,6 +117,9 @@ bool unit_has_permutation(const UnitBox *box);
 /* Snaps every position of a point, so that two points that the cost cannot tell apart are equal. */
 void unit_snap_point(const UnitBox *box, double *point);
 
+/* Whether two snapped points are so near that they are taken to be at one optimum. */
+bool unit_are_near(const UnitBox *box, const double *point, const double *other);
+
 /* The length, up to 1, that a move from `position` should be measured against. */
 static inline double unit_scale(const Coordinate *coordinate, double position)
 {
@@ -118,7 +131,7 @@ static inline double unit_scale(const Coordinate *coordinate, double position)
 static inline double unit_offset(const Coordinate *coordinate, double from, double to)
 {
     const double way = to - from;
-    return coordinate->periodic && fabs(way) > 0.5 ? way - copysign(1, way) : way;
+    return unit_wraps(coordinate) && fabs(way) > 0.5 ? way - copysign(1, way) : way;
 }
 
 /* The least move from `position` that the cost can tell from none. */
@@ -131,7 +144,7 @@ static inline double unit_resolution(const Coordinate *coordinate, double positi
 /* Whether the position is on a bound that a step against `slope` would cross. */
 static inline bool unit_blocks_descent(const Coordinate *coordinate, double position, double slope)
 {
-    return !coordinate->periodic && (slope > 0 ? position == 0 : position == 1);
+    return !unit_wraps(coordinate) && (slope > 0 ? position == 0 : position == 1);
 }
 
 #endif

@@ -36,22 +36,25 @@ static const FieldRule SHARED[] = {
     {"devices.*", "name", .kinds = TEXT | REQUIRED},
     {"devices.*", "description", .kinds = TEXT},
     {"devices.*", "evaluations busy_seconds peak_bytes rows streamed_rows rank", .kinds = NUMBER},
-    {"problem", "job cost", .kinds = TEXT},
-    {"problem", "maximize least_squares", .kinds = FLAG},
+    {"problem", "job cost loss", .kinds = TEXT},
+    {"problem", "maximize least_squares likelihood", .kinds = FLAG},
+    {"problem", "residuals", .kinds = NUMBER},
     {"problem", "constraints variables", .kinds = LIST},
     {"problem.constraints", "*", .kinds = TEXT},
     {"problem.variables", "*", .kinds = OBJECT},
     {"problem.variables.*", "name type", .kinds = TEXT | REQUIRED},
     {"problem.variables.*", "min max", .kinds = NUMBER | LIST | REQUIRED},
     {"problem.variables.*", "count", .kinds = NUMBER},
-    {"problem.variables.*", "values", .kinds = LIST},
+    {"problem.variables.*", "per", .kinds = TEXT},
+    {"problem.variables.*", "values groups", .kinds = LIST},
+    {"problem.variables.*.groups", "*", .kinds = TEXT},
     {"problem.variables.*.min", "*", .kinds = NUMBER},
     {"problem.variables.*.max", "*", .kinds = NUMBER},
     {"problem.variables.*.values", "*", .kinds = NUMBER},
     {0}};
 
 static const FieldRule RUN[] = {
-    {"", "best rows runs trace fit each", .kinds = OBJECT},
+    {"", "best rows runs trace fit each profiles", .kinds = OBJECT},
     {"", "stop", .kinds = TEXT | REQUIRED},
     {"", "iterations evaluations", .kinds = NUMBER | REQUIRED},
     {"", "nonfinite size resumed_from", .kinds = NUMBER},
@@ -59,9 +62,25 @@ static const FieldRule RUN[] = {
     {"best", "cost", .kinds = NUMBER_OR_NULL | REQUIRED},
     {"best", "violation", .kinds = NUMBER_OR_NULL},
     {"best", "x", .kinds = LIST | cJSON_NULL | REQUIRED},
-    {"best", "standard_errors", .kinds = OBJECT},
+    {"best", "standard_errors intervals", .kinds = OBJECT},
+    {"best", "degrees_of_freedom reduced_chi_square aic bic interval_level",
+     .kinds = NUMBER_OR_NULL},
+    {"best", "missing_errors", .kinds = TEXT},
+    {"best", "correlations", LIST, "best.x"},
+    {"best.correlations", "*", LIST, "best.x"},
+    {"best.correlations.*", "*", .kinds = NUMBER_OR_NULL},
+    {"best.intervals", "*", .kinds = LIST | OBJECT},
+    {"best.intervals.*", "*", .kinds = NUMBER_OR_NULL | LIST},
+    {"best.intervals.*.*", "*", .kinds = NUMBER_OR_NULL},
+    {"profiles", "threshold", .kinds = NUMBER | REQUIRED},
+    {"profiles", "each", .kinds = LIST | REQUIRED},
+    {"profiles.each", "*", .kinds = OBJECT},
+    {"profiles.each.*", "coordinate", .kinds = NUMBER | REQUIRED},
+    {"profiles.each.*", "values rises", .kinds = LIST | REQUIRED},
+    {"profiles.each.*.values", "*", .kinds = NUMBER_OR_NULL},
+    {"profiles.each.*.rises", "*", .kinds = NUMBER_OR_NULL},
     {"best.x", "*", .kinds = NUMBER},
-    {"best.standard_errors", "*", .kinds = NUMBER_OR_NULL | LIST},
+    {"best.standard_errors", "*", .kinds = NUMBER_OR_NULL | LIST | OBJECT},
     {"best.standard_errors.*", "*", .kinds = NUMBER_OR_NULL},
     {"runs", "count agree median_cost worst_cost", .kinds = NUMBER_OR_NULL | REQUIRED},
     {"runs", "each", .kinds = LIST | REQUIRED},
@@ -86,20 +105,37 @@ static const FieldRule RUN[] = {
     {"fit", "rows", .kinds = LIST},
     {0}};
 
-static const FieldRule SAMPLE[] = {{"fit", "columns", .kinds = OBJECT | REQUIRED},
-                                   {"fit", "residual", LIST | REQUIRED, "fit.rows"},
-                                   {"fit", "model", LIST, "fit.rows"},
-                                   {"fit", "measured", .kinds = TEXT},
-                                   {"fit", "curve", .kinds = OBJECT},
-                                   {"fit.rows", "*", .kinds = NUMBER},
-                                   {"fit.residual", "*", .kinds = NUMBER_OR_NULL},
-                                   {"fit.model", "*", .kinds = NUMBER_OR_NULL},
-                                   {"fit.columns", "*", LIST, "fit.rows"},
-                                   {"fit.columns.*", "*", .kinds = NUMBER_OR_NULL},
-                                   {"fit.curve", "along", .kinds = TEXT | REQUIRED},
-                                   {"fit.curve", "model", .kinds = LIST | REQUIRED},
-                                   {"fit.curve.model", "*", .kinds = NUMBER_OR_NULL},
-                                   {0}};
+static const FieldRule SAMPLE[] = {
+    {"fit", "columns", .kinds = OBJECT | REQUIRED},
+    {"fit", "residual", LIST | REQUIRED, "fit.rows"},
+    {"fit", "model places", LIST, "fit.rows"},
+    {"fit.places", "*", .kinds = NUMBER},
+    {"fit", "others", .kinds = LIST},
+    {"fit.others", "*", .kinds = OBJECT},
+    {"fit.others.*", "fit", .kinds = OBJECT | REQUIRED},
+    {"fit.others.*.fit", "rows", .kinds = LIST | REQUIRED},
+    {"fit", "measured axis", .kinds = TEXT},
+    {"fit", "curve series", .kinds = OBJECT},
+    {"fit.series", "names", .kinds = LIST | REQUIRED},
+    {"fit.series", "of", LIST | REQUIRED, "fit.rows"},
+    {"fit.series", "per", .kinds = TEXT},
+    {"fit.series", "count", .kinds = NUMBER},
+    {"fit.series.names", "*", .kinds = TEXT},
+    {"fit.series.of", "*", .kinds = NUMBER},
+    {"fit.rows", "*", .kinds = NUMBER},
+    {"fit.residual", "*", .kinds = NUMBER_OR_NULL},
+    {"fit.model", "*", .kinds = NUMBER_OR_NULL},
+    {"fit.columns", "*", LIST, "fit.rows"},
+    {"fit.columns.*", "*", .kinds = NUMBER_OR_NULL},
+    {"fit.curve", "along", .kinds = TEXT | REQUIRED},
+    {"fit.curve", "model", .kinds = LIST},
+    {"fit.curve", "series", LIST, "fit.series.names"},
+    {"fit.curve.series", "*", .kinds = OBJECT},
+    {"fit.curve.series.*", "from to", .kinds = NUMBER_OR_NULL | REQUIRED},
+    {"fit.curve.series.*", "model", .kinds = LIST | REQUIRED},
+    {"fit.curve.series.*.model", "*", .kinds = NUMBER_OR_NULL},
+    {"fit.curve.model", "*", .kinds = NUMBER_OR_NULL},
+    {0}};
 
 static const FieldRule EACH[] = {
     {"each", "count", .kinds = NUMBER | REQUIRED},
@@ -274,6 +310,10 @@ static int check_sample(const cJSON *parent, starling_error *error)
     if (!json_at(parent, "fit.rows"))
         return 0;
     TRY(check_all(parent, SAMPLE, error));
+    const cJSON *others = json_at(parent, "fit.others");
+    for (const cJSON *other = others ? others->child : NULL; other; other = other->next)
+        if (check_sample(other, error))
+            return error_prefix(error, "fit.others: ");
     const char *measured = json_string(parent, "fit.measured");
     return (!measured && !json_at(parent, "fit.model")) ||
                    cJSON_GetObjectItemCaseSensitive(json_at(parent, "fit.columns"), measured)

@@ -34,6 +34,18 @@ void balancer_assume(Balancer *balancer, const double *rates)
         balancer->speeds[i].pace = 1 / rates[i];
 }
 
+void balancer_set_waves(Balancer *balancer, const double *waves)
+{
+    for (int i = 0; i < balancer->devices; i++)
+        balancer->speeds[i].wave = (int64_t)waves[i];
+}
+
+/* The items that take a device as long as this `share` does. */
+static double load_of(const DeviceSpeed *speed, int64_t share)
+{
+    return (double)round_up(share, larger(speed->wave, 1));
+}
+
 /* A device not yet measured counts as an average one. */
 static void estimate_paces(const Balancer *balancer, double *paces)
 {
@@ -75,11 +87,45 @@ static double best_split(const double *paces, int devices, int64_t total, int64_
     return slowest;
 }
 
+/* Each wave goes to the device that would finish it soonest. The items are then spread evenly over
+ * those waves, and over any others that would be done nearly as soon. */
+static void split_in_waves(const Balancer *balancer, const double *paces, int64_t total,
+                           int64_t *shares)
+{
+    const DeviceSpeed *speeds = balancer->speeds;
+    int64_t room = 0;
+    double deadline = 0;
+    memset(shares, 0, balancer->devices * sizeof *shares);
+    for (;;) {
+        int soonest = 0;
+        for (int i = 1; i < balancer->devices; i++)
+            if ((double)(shares[i] + speeds[i].wave) * paces[i] <
+                (double)(shares[soonest] + speeds[soonest].wave) * paces[soonest])
+                soonest = i;
+        const double end = (double)(shares[soonest] + speeds[soonest].wave) * paces[soonest];
+        if (room >= total && end > deadline)
+            break;
+        deadline = room < total ? end * (1 + LEAST_TOLERANCE) : deadline;
+        shares[soonest] += speeds[soonest].wave;
+        room += speeds[soonest].wave;
+    }
+    for (int i = 0; i < balancer->devices; i++) {
+        const int64_t own = shares[i];
+        shares[i] = divide_up(total * own, larger(room, 1));
+        total -= shares[i];
+        room -= own;
+    }
+}
+
 /* Round shares fill warps and vectors, so the roundest split that is nearly the best is taken. */
 static void apportion(const Balancer *balancer, int64_t total, int64_t *shares)
 {
     double paces[MOST_RANKS] = {0};
     estimate_paces(balancer, paces);
+    if (balancer->speeds->wave) {
+        split_in_waves(balancer, paces, total, shares);
+        return;
+    }
     const double allowed = best_split(paces, balancer->devices, total, 1, shares) *
                            (1 + ROUNDING_LOSSES[balancer->fastest.misses]);
     int64_t grain = balancer->is_smooth ? 1 : LARGEST_GRAIN;
@@ -101,7 +147,8 @@ static double finishing_time(const Balancer *balancer)
 {
     double slowest = 0;
     for (int i = 0; i < balancer->devices; i++)
-        slowest = fmax(slowest, (double)balancer->steady[i] * balancer->speeds[i].pace);
+        slowest = fmax(slowest, load_of(&balancer->speeds[i], balancer->steady[i]) *
+                                    balancer->speeds[i].pace);
     return slowest;
 }
 
@@ -111,7 +158,8 @@ static bool is_unbalanced(const Balancer *balancer)
     double soonest = INFINITY;
     for (int i = 0; i < balancer->devices; i++)
         if (balancer->speeds[i].pace > 0)
-            soonest = fmin(soonest, (double)(balancer->steady[i] + 1) * balancer->speeds[i].pace);
+            soonest = fmin(soonest, load_of(&balancer->speeds[i], balancer->steady[i] + 1) *
+                                        balancer->speeds[i].pace);
     return soonest < finishing_time(balancer) * (1 - balancer->tolerance);
 }
 
@@ -265,7 +313,7 @@ void balancer_record(Balancer *balancer, const double *seconds)
         if (was_probe)
             speed->recent_count = 0;
         if (speed->is_warm)
-            measure(speed, fmax(seconds[i], 1e-9) / (double)balancer->shares[i]);
+            measure(speed, fmax(seconds[i], 1e-9) / load_of(speed, balancer->shares[i]));
         speed->is_warm = true;
     }
 }

@@ -9,6 +9,7 @@
  *   back to the fastest split that it saw, and holds it until the devices' speeds change.
  * - A device too slow to deserve any work is given one item now and then, a probe, so it can
  *   recover.
+ * - A device may work in waves, of which a part takes as long as a whole.
  * - Batches that are mostly latency may all go to one device. */
 #ifndef STARLING_RUNTIME_BALANCER_H
 #define STARLING_RUNTIME_BALANCER_H
@@ -20,6 +21,7 @@ typedef struct DeviceSpeed {
     double pace;      /* seconds an item; 0 until it is known */
     double recent[3]; /* paces since the split last changed, newest first */
     int recent_count;
+    int64_t wave;                        /* the items in one, or 0 */
     int64_t change;                      /* of its share, at the last change of split */
     int64_t idle_rounds, probe_interval; /* since it last had work, and until its next probe */
     double idle_seconds;
@@ -54,6 +56,9 @@ void balancer_start(Balancer *balancer, int devices, bool is_smooth);
 /* Call this before the first split, if the devices' `rates` relative to each other can be guessed.
  * They hold until the devices have been measured. */
 void balancer_assume(Balancer *balancer, const double *rates);
+
+/* Call this then too, if each device takes so many items at once. */
+void balancer_set_waves(Balancer *balancer, const double *waves);
 
 /* Splits `total` items into `shares`. Call it before each batch. */
 void balancer_split(Balancer *balancer, int64_t total);

@@ -166,16 +166,46 @@ static int compile_for_all(Deployment *deployment, starling_error *error)
     return 0;
 }
 
+/* False if there are none. */
+static bool drop_islands(Deployment *deployment)
+{
+    IslandLayout *islands = &deployment->generated.layout.islands;
+    const bool has_them = islands->axes;
+    deployment->refuses_islands |= has_them;
+    *islands = (IslandLayout){0};
+    return has_them;
+}
+
 int deployment_compile(Deployment *deployment, starling_error *error)
 {
     const double start = clock_seconds();
     int status = compile_for_all(deployment, error);
-    while (status == STARLING_BAD_INPUT && compile_with_less(&deployment->generated)) {
+    while (status == STARLING_BAD_INPUT &&
+           (drop_islands(deployment) || compile_with_less(&deployment->generated))) {
         deployment_forget_binaries(deployment);
         status = compile_for_all(deployment, error);
     }
     deployment->compile_seconds += clock_seconds() - start;
     return status;
+}
+
+int deployment_prefer_what_compiles(Deployment *deployment, starling_error *error)
+{
+    Pool *pool = deployment->pool;
+    if (!pool->are_gpus_optional)
+        return 0;
+    const double start = clock_seconds();
+    const int status = pool->has_fallback ? compile_for_all(deployment, error) : 0;
+    deployment->compile_seconds += clock_seconds() - start;
+    bool is_refused = status == STARLING_BAD_INPUT;
+    TRY(is_refused ? 0 : status);
+    TRY(cluster_any(pool->cluster, &is_refused, error));
+    pool->are_gpus_optional = !is_refused;
+    if (is_refused && pool->has_fallback) {
+        deployment->wanted = (DeviceNumbers){{pool->count}, 1};
+        deployment_activate(deployment, &deployment->wanted);
+    }
+    return 0;
 }
 
 static int load_code(ActiveDevice *active, void *context, starling_error *error)

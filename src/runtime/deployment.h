@@ -53,6 +53,7 @@ struct Deployment {
     const Layout *layout; /* that of `generated` */
     GeneratedSource generated;
     uint64_t code_hash;
+    bool refuses_islands;            /* the compiler has refused the cost with their kernels */
     Text binaries[MOST_DEVICES + 1]; /* by the pool's first device with each target */
 
     DeviceNumbers wanted; /* the active devices, and any that are left out for now */
@@ -85,8 +86,12 @@ void deployment_activate(Deployment *deployment, const DeviceNumbers *devices);
 void deployment_forget_binaries(Deployment *deployment);
 
 /* Compiles the source for each active device that has no binary yet. If it does not compile with
- * its derivatives or its rewritten term, those are dropped. */
+ * its islands, its derivatives or its rewritten term, those are dropped. */
 int deployment_compile(Deployment *deployment, starling_error *error);
+
+/* Where the pool's GPUs are optional, the CPU takes their place if the cost does not compile for
+ * them. Every rank takes part. */
+int deployment_prefer_what_compiles(Deployment *deployment, starling_error *error);
 
 /* Opens the active devices that are closed, and loads their binaries anew. */
 int deployment_load_code(Deployment *deployment, starling_error *error);

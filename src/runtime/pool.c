@@ -102,6 +102,7 @@ int pool_open(const Pool *wanted, const DeviceList *names, Pool **pool, starling
         return NO_MEMORY(error);
     }
     *opened = *wanted;
+    opened->are_gpus_optional = names->is_optional;
     opened->devices = calloc((size_t)names->count + 1, sizeof(PoolDevice));
     const int status = opened->devices ? add_devices(opened, names, error) : NO_MEMORY(error);
     opened->open_seconds = clock_seconds() - start;

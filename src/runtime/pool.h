@@ -74,6 +74,7 @@ typedef struct Pool {
     PoolDevice *devices;
     int count;         /* of those that were asked for */
     bool has_fallback; /* the job named none, so full ones may be left out; a CPU follows them */
+    bool are_gpus_optional; /* as in DeviceList */
     PoolUser *users;
     /* A cost was cut off inside the C library, whose locks its thread may still hold. So nothing
      * runs on the threads again, and nothing is given back. */

@@ -150,7 +150,8 @@ static int report_progress(Search *search, starling_error *error)
 
 /* The search's Interruption. An iteration that is cut short depends on the clock, so the checkpoint
  * stays at an earlier one. With `each` the batch is dropped instead. */
-static int poll_interruption(void *context, bool *must_stop, starling_error *error)
+static int poll_interruption(void *context, const char *activity, bool *must_stop,
+                             starling_error *error)
 {
     Search *search = context;
     Evaluator *evaluator = search->evaluator;
@@ -160,10 +161,7 @@ static int poll_interruption(void *context, bool *must_stop, starling_error *err
     const bool is_long = now - search->asked_at >= PATIENCE_SECONDS;
     if (is_long && now - search->noticed_at >= PATIENCE_SECONDS && evaluator->functions->announce) {
         search->noticed_at = now;
-        search->is_told_to_stop |= evaluator->functions->announce(
-            evaluator, forecast(search).problems     ? "searching a batch of problems"
-                       : search->state.outcome->stop ? "polishing the best point on all the rows"
-                                                     : "moving points onto the constraints");
+        search->is_told_to_stop |= evaluator->functions->announce(evaluator, activity);
     }
     bool is_late = is_long && (seconds >= options->stop.seconds ||
                                (options->limits && own_seconds > options->limits->seconds));
@@ -193,7 +191,7 @@ int search_submit(Search *search, starling_error *error)
     Solver *solver = search->solver;
     Request *request = &search->request;
     const Forecast next = forecast(search);
-    if (solver_budget(solver, &search->burst) < next.most)
+    if (solver_budget(solver, &search->burst) < next.most || next.may_be_cut)
         TRY((next.tells_cuts ? checkpoint_take : checkpoint_take_last)(&search->checkpoint, error));
     *request = (Request){0};
     search->asked_at = clock_seconds();
@@ -250,7 +248,8 @@ static int close_on_all_rows(Search *search, starling_error *error)
     search->asked_at = clock_seconds();
     for (bool is_closed = false; !is_closed;) {
         if (!is_hurried)
-            TRY(poll_interruption(search, &is_hurried, error));
+            TRY(poll_interruption(search, "polishing the best point on all the rows", &is_hurried,
+                                  error));
         plan_burst(search, outcome->iteration, 1);
         TRY(solver->functions->close(solver, !is_hurried, &search->burst, &is_closed, error));
         TRY(take_burst(search, error));
@@ -263,7 +262,7 @@ static int close_on_all_rows(Search *search, starling_error *error)
 static int conclude(Search *search, starling_error *error)
 {
     Outcome *outcome = search->state.outcome;
-    TRY(checkpoint_take_last(&search->checkpoint, error));
+    TRY(checkpoint_conclude(&search->checkpoint, error));
     checkpoint_save(&search->checkpoint, &(starling_error){0});
     if (forecast(search).rows && strcmp(outcome->stop, "target") != 0)
         TRY(close_on_all_rows(search, error));

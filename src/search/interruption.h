@@ -9,8 +9,8 @@
 typedef struct Interruption {
     /* Sets `*must_stop` if the time limit has passed or the caller asks to stop. The work should
      * then end at once, and the iteration is the last. All ranks must call it at the same points of
-     * the work, and they get the same answer. */
-    int (*poll)(void *context, bool *must_stop, starling_error *error);
+     * the work, and they get the same answer. The caller hears of the `activity` if it lasts. */
+    int (*poll)(void *context, const char *activity, bool *must_stop, starling_error *error);
     void *context;
 } Interruption;
 

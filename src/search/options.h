@@ -29,6 +29,7 @@ typedef struct SearchOptions {
     int start_count, start_dimension;
     double equality_tolerance; /* 0 for the precision's own */
     bool prune;
+    bool forgoes_islands; /* a benchmark times the iterations alone */
     Sampling sampling;
 
     StopRules stop;
@@ -37,6 +38,7 @@ typedef struct SearchOptions {
     const starling_limits *limits; /* the caller's further rules, or NULL */
 
     char *outputs[OUTPUTS]; /* paths, or NULL */
+    double interval_level;  /* output.intervals, or 0 */
     double checkpoint_seconds;
     bool resumes;
     bool has_seed, has_schedule_length; /* from the job; otherwise a checkpoint's are taken */

@@ -20,6 +20,30 @@ typedef struct EachOutcome {
     char *results;                       /* an EachResult for each, even if it is not done */
 } EachOutcome;
 
+enum { PROFILE_POINTS = 6 };
+
+/* The trials of the search for one end of an interval. A rise is in units of that at one standard
+ * error. */
+typedef struct ProfileSide {
+    int count;
+    double values[PROFILE_POINTS], rises[PROFILE_POINTS];
+} ProfileSide;
+
+/* Of the best point of a fit or a likelihood. Its arrays are by coordinate, and NULL if there is
+ * none. A number that cannot be given is NaN. */
+typedef struct Uncertainty {
+    double *errors;
+    double *covariance;    /* NULL too for a global fit of over MOST_FITTED coordinates */
+    double *intervals;     /* two ends for each; NULL unless they were asked for and found */
+    ProfileSide *profiles; /* beside those ends */
+    bool *is_undetermined; /* the data does not tell its value */
+    const char *reason;    /* why a free variable has no error, or NULL */
+    double freedom, reduced_chi_square, aic, bic;
+    double unit_rise;     /* of the cost, at one standard error */
+    double interval_rise; /* at an interval's ends, in those units */
+    double error_seconds, interval_seconds;
+} Uncertainty;
+
 typedef struct Outcome {
     Score best;       /* infinite while no cost has been finite */
     double *point;    /* the one with that score */
@@ -35,11 +59,10 @@ typedef struct Outcome {
     double earlier_seconds;
 
     /* Filled by search_summarize, where they apply, and otherwise NULL. */
-    double *standard_errors; /* by coordinate */
-    bool *is_undetermined;   /* by coordinate: the residuals do not tell its value */
-    bool *is_flat;           /* by coordinate: the cost does not depend on it at the best point */
-    bool was_found_once;     /* by one of several independent searches within the best run */
-    RunOutcome *runs;        /* one allocation with their points */
+    Uncertainty uncertainty;
+    bool *is_flat;       /* by coordinate: the cost does not depend on it at the best point */
+    bool was_found_once; /* by one of several independent searches within the best run */
+    RunOutcome *runs;    /* one allocation with their points */
     int run_count;
 
     EachOutcome each; /* all zeros without `each`. With it, an iteration is a problem */

@@ -20,12 +20,21 @@ int state_open(SearchState *state, const Layout *layout, const SearchOptions *op
     return allocations_status(memory, error);
 }
 
+/* Whether the stall rule would see progress if the iteration ended here. */
+static bool is_progress(const SearchState *state)
+{
+    StallDetector stall = state->stall;
+    stall_observe(&stall, state->outcome->best, state->outcome->iteration, false);
+    return stall.stop_rules.reference_iteration == state->outcome->iteration;
+}
+
 static void take_step(SearchState *state, const Burst *burst, int step, bool is_provisional)
 {
     const int64_t bytes = point_bytes(state->layout);
     const Score score = score_of(burst->costs[step], burst->violation);
     Outcome *outcome = state->outcome;
-    if (score_better(score, outcome->best)) {
+    const bool has_gained = score_better(score, outcome->best);
+    if (has_gained) {
         outcome->best = score;
         state->improved_at = outcome->iteration;
         memcpy(state->leader, (const char *)burst->points + step * bytes, (size_t)bytes);
@@ -39,7 +48,8 @@ static void take_step(SearchState *state, const Burst *burst, int step, bool is_
         state->stall.stop_rules.reference_iteration = outcome->iteration;
     state->stall_verdict =
         stall_observe(&state->stall, outcome->best, outcome->iteration, outcome->is_partial);
-    if (state->stall.stop_rules.reference_iteration == outcome->iteration)
+    if (state->stall.stop_rules.reference_iteration == outcome->iteration ||
+        (has_gained && is_progress(state)))
         state->progress_seconds = outcome->seconds;
     if (!outcome->is_partial)
         history_add(&state->history, outcome);

@@ -40,19 +40,21 @@ int differences_evaluations(int dimension, const double *differences)
     return evaluations;
 }
 
-void normal_equations_errors(int dimension, double *sums, int64_t rows, double *errors)
+void normal_equations_errors(int dimension, double *sums, const ResidualNoise *noise,
+                             double *errors)
 {
     const ptrdiff_t n = dimension;
     double *column = sums + n * n;
-    int64_t freedom = rows;
+    int parameters = 0;
     for (ptrdiff_t i = 0; i < n; i++) {
         errors[i] = sums[i * n + i];
         if (errors[i] == 0)
             sums[i * n + i] = 1;
         else
-            freedom--;
+            parameters++;
     }
-    bool determined = freedom > 0 && algebra_factor(dimension, sums);
+    const double variance = noise_variance(noise, parameters);
+    bool determined = variance >= 0 && algebra_factor(dimension, sums);
     for (ptrdiff_t i = 0; determined && i < n; i++)
         determined = sums[i * n + i] * sums[i * n + i] > 64 * DBL_EPSILON * errors[i];
     for (ptrdiff_t i = 0; i < n; i++) {
@@ -63,6 +65,6 @@ void normal_equations_errors(int dimension, double *sums, int64_t rows, double *
         memset(column, 0, (size_t)n * sizeof *column);
         column[i] = 1;
         algebra_solve(dimension, sums, column);
-        errors[i] = sqrt(column[i] * sums[n * n + n] / (double)freedom);
+        errors[i] = sqrt(column[i] * variance);
     }
 }

@@ -12,6 +12,7 @@
 #define STARLING_TASKS_FINITE_DIFFERENCES_H
 
 #include "model/unit_box.h"
+#include "tasks/residual_noise.h"
 
 #include <stddef.h>
 
@@ -39,9 +40,10 @@ void differences_around(const UnitBox *box, const double *point, const double *s
 /* The evaluations of the cost that these differences take. */
 int differences_evaluations(int dimension, const double *differences);
 
-/* Writes the standard errors, in units of the box, from the normal equations of `rows` residuals.
+/* Writes the standard errors, in units of the box, from the normal equations.
  * Overwrites `sums`. A coordinate whose column is zero gets NaN, and so do all if the others are
  * not determined. */
-void normal_equations_errors(int dimension, double *sums, int64_t rows, double *errors);
+void normal_equations_errors(int dimension, double *sums, const ResidualNoise *noise,
+                             double *errors);
 
 #endif

@@ -39,10 +39,13 @@ void hop_from(const UnitBox *box, RandomStream *stream, const double *from, doub
     for (int i = 0; i < box->dimension; i++) {
         const Coordinate *coordinate = &box->coordinates[i];
         const double level = coordinate->levels ? 1 / (double)coordinate->levels : 0;
-        reaches[i] = fmax(is_scaled ? reach * unit_scale(coordinate, point[i]) : reach, level);
+        const double own =
+            fmax(is_scaled ? reach * unit_scale(coordinate, point[i]) : reach, level);
+        if (reaches)
+            reaches[i] = own;
         if (coordinate->is_permuted || (i != surely && stream_uniform(stream, box) >= share))
             continue;
-        const double offset = reaches[i] * (2 * stream_uniform(stream, box) - 1);
+        const double offset = own * (2 * stream_uniform(stream, box) - 1);
         point[i] = unit_reflect(coordinate, point[i] + offset + copysign(level / 2, offset));
     }
     for (int i = 0; i < box->dimension; i++)

@@ -6,7 +6,8 @@
 #include "model/random_stream.h"
 
 /* Moves one coordinate of a snapped point, a share of them or all, by up to their ranges or their
- * scales, halved a random number of times. A permutation has some items or stretches exchanged. */
+ * scales, halved a random number of times. A permutation has some items or stretches exchanged.
+ * `reaches` may be NULL. */
 void hop_from(const UnitBox *box, RandomStream *stream, const double *from, double *point,
               double *reaches);
 

@@ -3,6 +3,8 @@
 #ifndef STARLING_TASKS_LINEAR_ALGEBRA_H
 #define STARLING_TASKS_LINEAR_ALGEBRA_H
 
+#include "model/lanes.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -11,9 +13,11 @@ static inline double algebra_dot(int n, const double *a, const double *b)
 {
     double sums[4] = {0};
     int i = 0;
+    UNROLL_IN_LANE
     for (; i + 4 <= n; i += 4)
         for (int lane = 0; lane < 4; lane++)
             sums[lane] += a[i + lane] * b[i + lane];
+    UNROLL_IN_LANE
     for (; i < n; i++)
         sums[0] += a[i] * b[i];
     return (sums[0] + sums[2]) + (sums[1] + sums[3]);
@@ -22,6 +26,7 @@ static inline double algebra_dot(int n, const double *a, const double *b)
 /* sum += factor * a */
 static inline void algebra_add(int n, double *restrict sum, double factor, const double *restrict a)
 {
+    UNROLL_IN_LANE
     for (int i = 0; i < n; i++)
         sum[i] += factor * a[i];
 }
@@ -29,10 +34,6 @@ static inline void algebra_add(int n, double *restrict sum, double factor, const
 /* Turns each pair (a, b) of two vectors, whose numbers are `stride` apart, anticlockwise. */
 void algebra_rotate(int n, double *restrict a, double *restrict b, ptrdiff_t stride, double cosine,
                     double sine);
-
-/* Turns the orthonormal rows of `axes` towards the eigenvectors of a symmetric matrix, by one sweep
- * of Jacobi rotations. Repeated calls converge. `work` holds n * (n + 1) numbers. */
-void algebra_align(int n, const double *matrix, double *axes, double *work);
 
 /* Replaces the lower triangle by its Cholesky factor. False unless it is positive definite. */
 bool algebra_factor(int n, double *matrix);

@@ -58,6 +58,13 @@ DOUBLE_ENTRY(starling_pso_score)
 DOUBLE_ENTRY(starling_pso_conclude)
 #endif
 
+#ifdef STARLING_ISLAND_AXES
+DOUBLE_ENTRY(starling_swarm_islands)
+#if STARLING_ISLANDS_DESCEND || STARLING_ISLANDS_ARE_DISCRETE
+DOUBLE_ENTRY(starling_hop_islands)
+#endif
+#endif
+
 #if STARLING_HAS_PRODUCTS
 DOUBLE_ENTRY(starling_weigh)
 DOUBLE_ENTRY(starling_compare)

@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "base/number.h"
 #include "base/unicode.h"
-#include "job/job.h"
+#include "job/groups.h"
 
 #include <dirent.h>
 #include <math.h>
@@ -107,7 +107,8 @@ void fuzz_search(const starling_job *job, starling_asker *asker, int iterations)
 {
     JobCost bounds = {0};
     const Cost *cost = &bounds.cost;
-    REQUIRE(!job_variables(json_at(job->root, "variables"), FLOAT64, &bounds.cost, &failure));
+    REQUIRE(!job_variables(json_at(job->root, "variables"), (GroupSource){0}, FLOAT64, &bounds.cost,
+                           &failure));
     const double *points = NULL;
     int64_t count = 0;
     while (iterations-- && succeeds(starling_ask(asker, &points, &count, &failure)) && count) {

@@ -133,7 +133,7 @@ def test_a_fit_keeps_its_polish_and_standard_errors_beside_an_inequality(project
         ],
         1e-5,
     )
-    assert "standard_errors" not in project.run(constraints=["x == 1"])["best"]
+    assert project.run(constraints=["x == 1"])["best"]["standard_errors"]["x"] == 0
 
 
 def test_an_equality_beside_totals_or_on_one_is_met(project):

@@ -310,3 +310,23 @@ def test_ranks_have_the_bits_of_one_process(project, placement):
 def test_the_polish_passes_flat_steps_whose_exact_slope_is_zero(project):
     project.job(variables=vector(8), cost="sum((round(x * 1e6) / 1e6 - 0.3)^2)", swarm=AUTO)
     assert project.run(stop__evaluations=6000)["best"]["cost"] < 1e-10
+
+
+@pytest.mark.parametrize(
+    "ending", ["sum", "3 - sum / 2 + shared", "sum * shared", "sqrt(sum * sum + 1)"]
+)
+def test_a_long_sum_is_differentiated_a_term_at_a_time(project, ending):
+    """The terms share a value, and some are subtracted."""
+    code = f"""real cost(const real *x) {{
+        const real shared = exp(x[0] * x[1]);
+        real sum = shared;
+        for (int i = 0; i < DIM; i++)
+            for (int j = 0; j < i; j++) {{
+                const real near = 1 / (1 + (x[i] - x[j]) * (x[i] - x[j]));
+                sum = j % 3 ? sum + near * near * shared : sum - sin(near) * x[j];
+            }}
+        return {ending};
+    }}"""
+    project.job(variables=vector(24), cost={"code": code})
+    point = np.random.default_rng(1).uniform(-1, 1, 24)
+    assert_close(exact_gradient(project, point), written_gradient(project, point))

@@ -23,6 +23,7 @@ double finish(const real *x, const Totals *total) { return x[0]; }
 void limits(const real *x, double *c) { c[0] = c[1] = -x[0]; }
 """
 NEEDS = {
+    '"per"': {"rows": "washout.csv"},
     '"each"': {"swarm": {"algorithm": "auto"}},
     '"expression"': {"variables": BASE["variables"][:3] + BASE["variables"][5:], "rows": "fit.npz"},
     '"constraints"': {
@@ -58,8 +59,10 @@ def printed_by(outputs, words):
 def assert_shows(printed, shown):
     """The lines shown must be whole, consecutive lines of the output.
 
-    An ellipsis stands for further digits after a digit, and otherwise for the rest of the line."""
+    An ellipsis stands for further digits after a digit, and otherwise for the rest of the line. A
+    column's width may differ."""
     pattern = re.sub(r"(?<=\d)…", r"\\d*", re.escape(shown)).replace("…", ".*")
+    pattern = re.sub(r"(\\ ){2,}", " +", pattern)
     assert re.search("^" + pattern.replace(r"\.\.\.", ".*"), printed, re.MULTILINE), printed
 
 
@@ -76,10 +79,11 @@ def bench_rows(printed):
     return [tuple(row.split()[:2]) for row in rows]
 
 
-def test_the_tutorial_prints_what_it_shows_and_does_what_it_says(project):
+def follow_tutorial(project, page):
+    """Writes its files, runs its commands and checks what it shows. Gives each one's stdout."""
     project.environment["STARLING_SOURCE"] = str(ROOT)
     outputs, latest, shown = {}, {}, 0
-    for name, language, text in BLOCK.findall(page_text("tutorial")):
+    for name, language, text in BLOCK.findall(page_text(page)):
         if name:
             project.write(name, text)
         elif language == "sh":
@@ -88,7 +92,16 @@ def test_the_tutorial_prints_what_it_shows_and_does_what_it_says(project):
             assert_shows("".join(latest.values()), text)
             shown += 1
     assert shown
+    return outputs
 
+
+def test_the_tutorial_on_intervals_prints_what_it_shows(project):
+    follow_tutorial(project, "fit-tutorial")
+    assert len(embedded_result(project.folder / "washout.html")["fit"]["curve"]["series"]) == 4
+
+
+def test_the_tutorial_prints_what_it_shows_and_does_what_it_says(project):
+    outputs = follow_tutorial(project, "tutorial")
     columns = re.findall(r"^ +\d+ +(\w+) +number", printed_by(outputs, "inspect"), re.MULTILINE)
     assert columns == ["t", "y"]
     t, y = np.loadtxt(project.folder / "measured.csv", delimiter=",", skiprows=2, unpack=True)
@@ -189,6 +202,7 @@ def named_files(tmp_path_factory):
     """A folder with the files that the manual's fragments of jobs name."""
     folder = tmp_path_factory.mktemp("named")
     shutil.copy(ROOT / "configs" / "uptake.csv", folder / "measured.csv")
+    shutil.copy(ROOT / "configs" / "washout.csv", folder)
     np.savez(folder / "fit.npz", t=np.ones(4), y=np.ones(4), z=np.ones((4, 3), complex))
     np.save(folder / "field.npy", np.ones(2))
     for name, shape in {"echo": 5, "images": (2, 3, 4, 5), "mask": (2, 3, 4)}.items():
@@ -214,7 +228,9 @@ def named_files(tmp_path_factory):
 
 def fragments():
     for page in PAGES:
-        for block in blocks(page, "json") if page.stem not in ("tutorial", "matlab") else ():
+        for block in (
+            blocks(page, "json") if page.stem not in ("tutorial", "fit-tutorial", "matlab") else ()
+        ):
             if block.startswith("{"):
                 yield block
             else:

@@ -30,7 +30,7 @@ pixels = struct('axes', 2, 'of', 'y');
 def test_the_example_in_the_manual_runs(octave):
     page = (ROOT / "docs" / "matlab.md").read_text()
     said = octave(
-        re.search(r"```octave\n(.*?)```", page, re.DOTALL)[1]
+        re.search(r"```octave\n(.*?)```", page.split("## Many problems")[1], re.DOTALL)[1]
         + "assert(size(x), [64 64 2]); assert(rates, k, 1e-6); assert(exitflag, 1);"
     )
     assert "every problem was searched. Statuses: 4096 settled." in said

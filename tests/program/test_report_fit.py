@@ -3,6 +3,7 @@
 import mpi_ranks
 import numpy as np
 import pytest
+from fit_references import fit_job
 from project import scalars
 from reports import draw, embedded_result
 
@@ -175,3 +176,33 @@ def test_the_first_rank_draws_its_own_rows_and_says_so(project):
     assert result["fit"]["partial"]
     assert 0 < max(result["fit"]["rows"]) < result["devices"][0]["rows"]
     assert embedded_result(project.folder / "page.html") == result
+
+
+def test_a_named_column_is_solved_for_though_the_residual_is_no_line_in_it(project):
+    """A diode with a series resistance. The axes are kept for a report that is drawn later."""
+    current = np.linspace(0.1, 2, 30)
+    voltage = np.log(current / 3 + 1) / 2 + 0.1 * current
+    code = """real term(const real *x, const Row *r)
+              { return x[0] * expm1(x[1] * (r->V - 0.1 * r->I)) - r->I; }"""
+    measured = current + 0.01 * np.sin(np.arange(30))
+    write_job(project, code, {"V": voltage, "I": measured}, output={"axes": {"x": "V", "y": "I"}})
+    draw(project, project.run())
+    fit = embedded_result(project.folder / "page.html")["fit"]
+    assert (fit["measured"], fit["axis"], fit["curve"]["along"]) == ("I", "V", "V")
+    assert fit["model"] == pytest.approx(current, rel=1e-5)
+    assert fit["curve"]["model"][-1] == pytest.approx(2, rel=1e-5)
+
+
+def test_of_many_groups_an_even_choice_is_drawn_whole(project):
+    g, t = np.tile(np.arange(64), 5), np.repeat(np.arange(5.0), 64)
+    variables = [{"name": "a", "min": 0, "max": 99, "per": "g"}]
+    fit_job(project, variables, "a*t - y", {"g": g, "t": t, "y": g * t}, stop={"evaluations": 99})
+    fit = project.run()["fit"]
+    assert fit["series"]["names"] == [str(group) for group in range(0, 64, 4)]
+    assert (
+        list(g[fit["rows"]]) == [4 * series for series in fit["series"]["of"]]
+        and len(fit["rows"]) == 80
+    )
+    assert [curve["model"][-1] for curve in fit["curve"]["series"]] == pytest.approx(
+        range(0, 256, 16), abs=1e-4
+    )

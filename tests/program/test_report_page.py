@@ -5,6 +5,7 @@ import shutil
 
 import numpy as np
 import pytest
+from fit_references import bounded, fit_job, noise
 from project import scalars
 from reports import CHROMIUM_FLAGS, SETTLE, draw, stored
 
@@ -248,3 +249,34 @@ def test_markup_stays_text(page, name):
 
     assert markup in page.open(marked({**stored(name), "warnings": ["w"]}))
     assert page.all("img, [onerror], main script", "e.outerHTML") == []
+
+
+def test_groups_correlations_and_profiles(page, project):
+    t, names = np.tile(np.linspace(0, 4, 9), 2), np.repeat(["<b>x</b>", "__proto__"], 9)
+    y = np.repeat([3, 5], 9) * np.exp(-t) + noise(18, 0.05)
+    variables = bounded(a=(0, 9, {"per": "g"}), k=(0, 5))
+    keys = {"output": {"intervals": 0.9}}
+    fit_job(project, variables, "a*exp(-k*t) - y", {"t": t, "y": y, "g": names}, **keys)
+    result = project.run()
+    best, text = result["best"], page.open(result)
+    assert len(page.all('figure[data-name="fit"] .line', "1")) == 2
+    page.assert_dots("fit", "data", "y", y)
+    assert "a[<b>x</b>]" in text and "a[__proto__]" in text
+    shown = [float(cell) for cell in page.text(".shaded")]
+    assert shown == pytest.approx(np.array(best["correlations"])[[1, 2, 2], [0, 0, 1]], abs=6e-4)
+    ends = [float(end) for end in page.text(".interval")[1].split(" to ")]
+    assert ends == pytest.approx(best["intervals"]["a"]["__proto__"], abs=0.001)
+    page.assert_dots(
+        "profile of k", "searched", "x", sorted(result["profiles"]["each"][0]["values"])
+    )
+
+
+@pytest.mark.parametrize(("shape", "kind", "plots"), [((20,), complex, 2), ((3, 20), float, 1)])
+def test_several_residuals_in_a_row(page, project, shape, kind, plots):
+    t = np.linspace(0, 4, np.prod(shape)).reshape(shape)
+    factor = "(1 + 2j)" if kind is complex else "1"
+    y = (3 * np.exp(-t) + noise(shape, 0.05)) * (1 + 2j if kind is complex else 1)
+    fit_job(project, bounded(a=(0, 9), k=(0, 5)), f"{factor}*a*exp(-k*t) - y", {"t": t, "y": y})
+    page.open(project.run())
+    assert len(page.all('figure[data-name="fit"]', "1")) == plots
+    page.assert_dots("fit", "data", "y", y.real.ravel())

@@ -66,7 +66,8 @@ def test_the_schema_and_the_program_agree_on_every_key(project, validator):
     verdicts = []
     for job in jobs:
         project.write("job.json", json.dumps(job))
-        verdicts.append("the point has 3" in project.refusal("--at", "1,2,3", command="eval"))
+        message = project.refusal("--at", "1,2,3", command="eval")
+        verdicts.append("the point has 3" in message or '"per" needs "rows"' in message)
         assert validator.is_valid(job) == verdicts[-1], job
     assert 40 < sum(verdicts) < len(jobs) - 40
 

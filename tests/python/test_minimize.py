@@ -195,7 +195,7 @@ def test_a_resumed_search_gives_the_same_bits(cost):
         (bowl, BOX, {"rows": {"y": [1.0]}}, "rows has no effect"),
         (bowl, BOX, {"devices": ["cpu", "cuda:0"]}, "devices has no effect"),
         (bowl, BOX, {"swarm": 3, "seed": 1}, "swarm is 3"),
-        (bowl, BOX, {"least_squares": True}, "least_squares is not for a Python function"),
+        (bowl, BOX, {"loss": "huber"}, "cost.loss needs cost.least_squares"),
         (bowl, BOX, {"constraints": [3]}, "a constraint is 3"),
         (bowl, BOX, {"per_device": "theano"}, "per_device is 'theano'"),
         (lambda x: None, BOX, {}, "returned None"),

@@ -51,7 +51,6 @@ def test_a_list_that_fits_both_ways_stays_one_argument_with_a_warning():
     assert result.x == pytest.approx([3], abs=1e-3)
 
 
-@pytest.mark.parametrize("per_device", [False, "numpy"])
-def test_least_squares_with_a_function_says_what_works(per_device):
+def test_least_squares_on_each_device_says_what_works():
     with pytest.raises(starling.BadInput, match="return the sum of the squares"):
-        starling.minimize(sum, BOX, least_squares=True, per_device=per_device)
+        starling.minimize(sum, BOX, least_squares=True, per_device="numpy")

@@ -577,14 +577,16 @@ START_TEST(a_line_has_the_textbook_standard_errors)
     UnitBox *box = method_new_box(&trial.options);
     differences_around(box, trial.best, NULL, true, differences);
     form_sums(&trial, differences, sums);
-    normal_equations_errors(3, sums, ROWS, errors);
+    const ResidualNoise noise = {
+        .sums = {[STARLING_PRESENCE] = ROWS, [STARLING_INFLUENCE] = sums[12]}};
+    normal_equations_errors(3, sums, &noise, errors);
     const double variance = 0.12 / (ROWS - 2), scatter = 143, mean = 5.5;
     ck_assert_double_eq_tol(errors[0], sqrt(variance * (1.0 / ROWS + mean * mean / scatter)), 1e-9);
     ck_assert_double_eq_tol(errors[1], sqrt(variance / scatter), 1e-9);
     ck_assert_double_nan(errors[2]);
 
     double twins[] = {2, 2, 2, 2, 0, 0, 1};
-    normal_equations_errors(2, twins, ROWS, errors);
+    normal_equations_errors(2, twins, &noise, errors);
     ck_assert(isnan(errors[0]) && isnan(errors[1]));
     end(&trial);
 }

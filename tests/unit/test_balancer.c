@@ -219,6 +219,51 @@ START_TEST(random_steady_speeds_end_near_the_best_split)
 }
 END_TEST
 
+/* Each wave, whole or not, takes a device its time. */
+static void play_waves(int64_t total, const double *waves, const double *times)
+{
+    double seconds[MOST_RANKS];
+    int64_t sum = 0;
+    balancer_split(&balancer, total);
+    for (int i = 0; i < balancer.devices; i++) {
+        sum += balancer.shares[i];
+        seconds[i] = times[i] * ceil((double)balancer.shares[i] / waves[i]);
+    }
+    ck_assert_int_eq(sum, total);
+    balancer_record(&balancer, seconds);
+}
+
+START_TEST(no_device_starts_a_wave_for_a_few_items)
+{
+    const double waves[] = {160, 500};
+    balancer_start(&balancer, 2, true);
+    balancer_assume(&balancer, waves);
+    balancer_set_waves(&balancer, waves);
+    for (int round = 0; round < 12; round++) {
+        const int count = 1 + round / 4;
+        play_waves(660 * (int64_t)count, waves, (double[]){1, 1.03});
+        ck_assert_int_eq(balancer.shares[0], 160 * (int64_t)count);
+    }
+    for (int round = 0; round < 5; round++)
+        play_waves(1980, waves, (double[]){1, 3});
+    ck_assert_int_le(balancer.shares[1], 1000);
+    ck_assert_int_le(balancer.shares[0], 1120);
+}
+END_TEST
+
+START_TEST(like_devices_share_less_than_a_wave_evenly)
+{
+    const double waves[] = {132, 132, 132, 132};
+    balancer_start(&balancer, 4, true);
+    balancer_set_waves(&balancer, waves);
+    for (int round = 0; round < 5; round++) {
+        play_waves(132, waves, (double[]){1, 1.01, 0.99, 1});
+        for (int i = 0; i < 4; i++)
+            ck_assert_int_eq(balancer.shares[i], 33);
+    }
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     return suite_of(
@@ -231,5 +276,6 @@ Suite *test_suite(void)
             a_split_that_gains_nothing_is_followed_by_a_rounder_one,
             a_device_that_was_left_idle_recovers, a_change_of_speed_is_followed_within_five_rounds,
             any_batch_adds_up, random_times_and_batches_always_add_up,
-            random_steady_speeds_end_near_the_best_split, NULL});
+            random_steady_speeds_end_near_the_best_split, no_device_starts_a_wave_for_a_few_items,
+            like_devices_share_less_than_a_wave_evenly, NULL});
 }

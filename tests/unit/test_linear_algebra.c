@@ -2,15 +2,16 @@
 #include "harness.h"
 
 #include "tasks/linear_algebra.h"
+#include "tasks/principal_axes.h"
 
 #include <math.h>
 
 START_TEST(axes_become_eigenvectors)
 {
     const double matrix[] = {4, 1, 2, 1, 3, 0.5, 2, 0.5, 9};
-    double axes[] = {1, 0, 0, 0, 1, 0, 0, 0, 1}, work[12];
+    double axes[] = {1, 0, 0, 0, 1, 0, 0, 0, 1}, work[14];
     for (int sweep = 0; sweep < 6; sweep++)
-        algebra_align(3, matrix, axes, work);
+        principal_axes_sweep(3, matrix, axes, work);
     for (ptrdiff_t i = 0; i < 3; i++) {
         for (ptrdiff_t j = 0; j < 3; j++)
             work[j] = algebra_dot(3, matrix + 3 * j, axes + 3 * i);

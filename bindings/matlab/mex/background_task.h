@@ -6,6 +6,7 @@
 #include <starling/starling.h>
 
 #include <pthread.h>
+#include <semaphore.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 
@@ -23,6 +24,11 @@ typedef struct BackgroundTask {
     bool has_notified; /* since the latest iteration */
     /* With `each`, from the latest progress; otherwise 0. */
     _Atomic int64_t problems, problems_done, evaluations;
+    /* For task_evaluate. The task posts `has_asked` with its points, and with none when it ends. */
+    sem_t has_asked, has_answer;
+    const double *points;
+    double *values;
+    int64_t count;
     int status;
     starling_error error;
 } BackgroundTask;
@@ -36,6 +42,16 @@ int task_progress(const starling_progress *progress, void *context);
 
 /* Waits a tenth of a second at most, and says whether the task has ended. */
 bool task_wait(BackgroundTask *task);
+
+/* A starling_function's `evaluate`, with the task as its context. It waits for the interpreter. */
+int task_evaluate(const double *points, int64_t count, double *values, void *context);
+
+/* Waits a tenth of a second at most, and says whether the task has asked for the values of its
+ * `count` points. */
+bool task_wait_for_points(BackgroundTask *task);
+
+/* Lets it go on, once those `values` are written. */
+void task_answer(BackgroundTask *task);
 
 /* Tells the task to stop, if one is running, and waits until it has. */
 void task_cancel(BackgroundTask *task);

@@ -28,6 +28,7 @@ typedef struct Handle {
     int real_bytes;
 
     starling_asker *asker;
+    int residuals; /* of a function that the library calls */
 } Handle;
 
 /* Makes a handle with an empty job, and gives its number. It is opened as a pool, a problem or an

@@ -95,6 +95,54 @@ static int do_result(Call *call)
     return 0;
 }
 
+/* ---- A function that the library calls ---- */
+
+static int run_function(void *context, starling_error *error)
+{
+    Handle *own = context;
+    const starling_function function = {own->residuals, task_evaluate, &own->task};
+    return starling_run_function(own->job, &function, NULL, task_progress, &own->task, &own->result,
+                                 error);
+}
+
+/* Takes a new handle, the settings, the limits, and the numbers of variables and of residuals. */
+static int do_function(Call *call)
+{
+    Handle *own = call->handle;
+    TRY(job_apply(own->job, call->arguments[1], call->error));
+    TRY(job_limit(own->job, call->arguments[2], call->error));
+    own->dimension = (int64_t)number_at(call, 3);
+    own->residuals = (int)number_at(call, 4);
+    return task_start(&own->task, run_function, own, call->error);
+}
+
+/* Takes that handle, and the values of the points that it gave last. Waits briefly, and gives the
+ * next points, or the result, or neither. */
+static int do_serve(Call *call)
+{
+    Handle *own = handle_find(number_at(call, 0));
+    if (!own || own->task.function != run_function || !own->task.context)
+        return BAD_INPUT(call->error, "the search was deleted");
+    BackgroundTask *task = &own->task;
+    const size_t given = mxGetNumberOfElements(call->arguments[1]);
+    if ((int64_t)given != own->count * (own->residuals ? own->residuals : 1))
+        return BAD_INPUT(call->error, "there must be values for each point");
+    if (given) {
+        memcpy(task->values, mxGetData(call->arguments[1]), given * sizeof(double));
+        task_answer(task);
+    }
+    const bool has_asked = task_wait_for_points(task);
+    own->count = has_asked ? task->count : 0;
+    const bool has_ended = has_asked && !own->count;
+    while (has_ended && !task_wait(task))
+        ;
+    if (has_ended && task->status)
+        return FAIL(call->error, task->status, "%s", task->error.message);
+    call->value = pair_of(matrix_of(own->count ? task->points : NULL, own->dimension, own->count),
+                          has_ended ? result_struct(own->result) : matrix_of(NULL, 0, 0));
+    return 0;
+}
+
 /* ---- Pools ---- */
 
 /* Takes a new handle, the settings to apply before and after lending, and then for each array to
@@ -252,6 +300,8 @@ static const struct {
                 {"tell", "Am", do_tell},
                 {"bests", "A", do_bests},
                 {"result", "A", do_result},
+                {"function", "Ncsnn", do_function},
+                {"serve", "nm", do_serve},
                 {"pool", "Ncc", do_pool},
                 {"release", "P", do_release},
                 {"compile", "NPc", do_compile},

@@ -1,14 +1,29 @@
 function setup = plan_search(setup, wants_points)
 % Turns the options into job keys, refuses what cannot be honoured, and compiles the cost. It adds:
 %   needs_swarm  whether each swarm must pass through the interpreter
+%   is_called    whether the library calls the function handle, and so can find its errors
 %   limits       the options, as far as the library is to stop by them
 %   starts       the first points, from initial_points
 %   problem      the compiled cost, or []
+    variables = variables_of(setup.lb, setup.ub);
+    is_named = strcmp(setup.keys(:, 1), 'variables') & ~setup.has_each;
+    if any(is_named)
+        variables = named_variables(setup.keys{is_named, 2}, setup.lb, setup.ub);
+        setup.keys(is_named, :) = [];
+    end
+    setup.has_names = any(is_named);
+    of_errors = 'cost\.(residuals|loss|absolute_sigma|likelihood)|output\.intervals';
+    has_errors = any(key_is(setup.keys, of_errors));
+    setup.is_called = ~isempty(setup.fun) && ...
+                      (has_errors || any(key_is(setup.keys, 'cost\.least_squares')));
     if setup.has_each
         [setup, keys] = plan_each(setup, wants_points);
         reason = '';
     else
         keys = {'swarm.algorithm', 'matlab'};
+        if has_errors || setup.is_called || setup.has_names
+            keys{2} = 'auto';
+        end
         reason = why_swarm_is_needed(setup, wants_points);
     end
     options = setup.options;
@@ -39,7 +54,7 @@ function setup = plan_search(setup, wants_points)
     for row = find(ismember(pairs(:, 2), setup.given)).'
         keys(end + 1, :) = {pairs{row, 1}, options.(pairs{row, 2})}; %#ok<AGROW>
     end
-    setup.keys = [keys; setup.keys; {'variables', variables_of(setup.lb, setup.ub)}];
+    setup.keys = [keys; setup.keys; {'variables', variables}];
 
     setup.problem = [];
     if isempty(setup.fun)
@@ -64,8 +79,8 @@ end
 function reason = why_swarm_is_needed(setup, wants_points)
 % The first reason why the library cannot search by itself, or nothing.
     options = setup.options;
-    needs = {~isempty(setup.fun), 'a function handle'
-             any(isinf([setup.lb setup.ub])), 'an unbounded variable'
+    needs = {~isempty(setup.fun) && ~setup.is_called, 'a function handle'
+             is_unbounded(setup), 'an unbounded variable'
              ~isempty(options.OutputFcn), 'OutputFcn'
              ~isempty(options.PlotFcn), 'PlotFcn'
              strcmp(options.Display, 'iter'), 'Display ''iter'''
@@ -73,6 +88,11 @@ function reason = why_swarm_is_needed(setup, wants_points)
              isfield(options.InitialPoints, 'Fval'), 'InitialPoints.Fval'
              wants_points, 'the output points'};
     reason = [needs{find([needs{:, 1}], 1), 2}];
+end
+
+function answer = is_unbounded(setup)
+% A named variable has a start in place of its bounds.
+    answer = any(isinf([setup.lb setup.ub])) && ~setup.has_names;
 end
 
 function check_keys(setup, reason)
@@ -87,10 +107,16 @@ function check_keys(setup, reason)
     refuse_keys(keys, key_is(keys, 'variables'), 'is given by nvars, lb and ub here');
     refuse_keys(keys, key_is(keys, 'cost\.maximize'), 'is not taken here; negate the cost');
     refuse_keys(keys, key_is(keys, 'bench'), 'has no effect on a search');
+    if ~isempty(reason) && (setup.is_called || setup.has_names)
+        bad_input('named variables, and a function that is a fit or a likelihood, %s %s', ...
+                  'cannot go with', reason);
+    end
     is_constraint = key_is(keys, 'constraints');
     if ~isempty(setup.fun)
         % The asker compiles a function handle's constraints itself, and they may use constants.
         keys(is_constraint | (any(is_constraint) & key_is(keys, 'constants')), :) = [];
+        of_function = 'cost\.(least_squares|loss|loss_scale|absolute_sigma|likelihood)';
+        keys(key_is(keys, of_function) & setup.is_called, :) = [];
         keys = [keys; repmat({'pool', []}, numel(setup.pool), 1)];
         of_rows = 'rows|where|missing|time_unit|first_line|last_line';
         refuse_keys(keys, key_is(keys, [of_rows '|pool|tables|constants|cost|devices|memory']), ...
@@ -102,12 +128,15 @@ function check_keys(setup, reason)
         of_library = 'constraints|swarm\.coarse_to_fine|output\.(?!history)\w+';
         refuse_keys(keys, key_is(keys, of_library), ['cannot go with ' reason]);
     end
-    if any(isinf([setup.lb setup.ub]))
+    if is_unbounded(setup)
         is_refused = is_constraint | key_is(setup.keys, 'stop|output|swarm\.runs');
         refuse_keys(setup.keys, is_refused, 'needs finite bounds');
     end
     if ~isempty(setup.options.HybridFcn)
         refuse_keys(setup.keys, is_constraint, 'cannot go with HybridFcn');
+        if setup.is_called || setup.has_names
+            bad_input('HybridFcn cannot go with named variables, a fit or a likelihood');
+        end
     end
 end
 

@@ -4,12 +4,5 @@ function found = search_in_library(setup)
     problem = setup.problem;
     keys = [setup.keys; start_keys(setup.starts.X)];
     library('search', problem.number, problem_settings(problem.pool, keys), setup.limits);
-    found = await(problem);
-    result = jsondecode(found.json);
-    % Octave's jsondecode can be off in the last digits.
-    [result.best.x, result.best.variables.x] = deal(found.x(:));
-    result.best.cost = found.cost;
-    [found.result, found.stop] = deal(result, result.stop);
-    [found.iterations, found.funccount] = deal(result.iterations, result.evaluations);
-    raise_warnings(result);
+    found = with_result(await(problem));
 end

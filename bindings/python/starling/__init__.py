@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from . import _library
 from ._asker import Asker
+from ._curve_fit import curve_fit
 from ._errors import BadInput, DeviceFailed, Error, NoResource
 from ._library import devices
 from ._minimize import minimize
@@ -21,6 +22,7 @@ __all__ = [
     "NoResource",
     "Pool",
     "Result",
+    "curve_fit",
     "devices",
     "minimize",
 ]

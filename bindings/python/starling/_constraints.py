@@ -106,7 +106,7 @@ class PythonConstraints:
             first, count = self.limits.shape[1], function(sample.copy()).shape[1]
             self.limits = np.hstack([self.limits, limits_of(lower, upper, count)])
             self.parts.append((function, slice(first, first + count), np.equal(lower, upper).any()))
-        self.task = BackgroundTask[None]()
+        self.task = BackgroundTask[Any]()
         lower, upper = (row.ctypes.data for row in self.limits)
         self.native = Constraints(self.limits.shape[1], lower, upper, ConstraintFunction(self.fill))
 

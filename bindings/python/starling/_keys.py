@@ -18,11 +18,19 @@ SHORT_NAMES = {
     "maxiter": "stop.iterations",
     "maxfev": "stop.evaluations",
     "tol": "stop.tolerance",
-    **{name: f"output.{name}" for name in ("history", "report", "checkpoint", "resume", "arrays")},
+    **{
+        name: f"output.{name}"
+        for name in ("history", "report", "checkpoint", "resume", "arrays", "intervals", "axes")
+    },
     **{
         name: f"cost.{name}"
         for name in (
             "least_squares",
+            "absolute_sigma",
+            "likelihood",
+            "residuals",
+            "loss",
+            "loss_scale",
             "maximize",
             "prepared",
             "totals",
@@ -209,12 +217,6 @@ def keys_of(cost: object, bounds: Any, options: Mapping[str, Any]) -> Keys:
         keys["each"] = each_of(keys["each"])
         if "tol" in given:
             raise BadInput("tol cannot go with each. maxfev limits the search of each problem")
-    if cost is None and isinstance(keys["cost"], Mapping) and keys["cost"].get("least_squares"):
-        raise BadInput(
-            "least_squares is not for a Python function. Leave it out and return the sum of the "
-            'squares, or give the residual of one row as an expression, such as "a*t + b - y" '
-            'with rows={"t": t, "y": y}'
-        )
     if "x0" in given:
         keys["swarm"]["start"] = np.atleast_1d(given["x0"])
     if isinstance(swarm := keys.get("swarm"), Mapping):

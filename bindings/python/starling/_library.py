@@ -19,6 +19,7 @@ SONAME = "libstarling.so.0"
 
 ProgressFunction = ctypes.CFUNCTYPE(c_int, c_void_p, c_void_p)
 ConstraintFunction = ctypes.CFUNCTYPE(c_int, c_void_p, c_int64, c_int, c_void_p, c_void_p)
+CostFunction = ctypes.CFUNCTYPE(c_int, c_void_p, c_int64, c_void_p, c_void_p)
 
 
 class Failure(Structure):
@@ -87,6 +88,10 @@ class Constraints(Structure):
     ]
 
 
+class Function(Structure):
+    _fields_ = [("residuals", c_int), ("evaluate", CostFunction), ("context", c_void_p)]
+
+
 @functools.cache
 def library() -> ctypes.CDLL:
     """Loads the library that STARLING_LIBRARY names, or the package's own, or the system's."""
@@ -101,6 +106,7 @@ def library() -> ctypes.CDLL:
         os.sched_setaffinity(0, cores)
     loaded.starling_version.restype = loaded.starling_result_json.restype = c_char_p
     loaded.starling_result_cost.restype = c_double
+    loaded.starling_problem_dimension.restype = c_int64
     loaded.starling_result_arrays.restype = POINTER(NamedArray)
     loaded.starling_asker_progress.restype = POINTER(Progress)
     return loaded

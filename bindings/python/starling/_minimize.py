@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from ._asker import refuse_unused
 from ._constraints import is_job_constraint, is_linear, listed
 from ._errors import BadInput
+from ._function_search import needs_calls, search_function
 from ._host_search import batch_cost_of, search_on_host
 from ._job import Job
 from ._keys import STALL_ITERATIONS, keys_of, lower_and_upper, refuse_function_with_each
@@ -71,7 +72,7 @@ def minimize(
 
     Args:
         cost: An expression, C source, the path of a cost file, a dict like a job's `cost`, or a
-            function `cost(x, *args)`.
+            function `cost(x, *args)`. With `least_squares`, the function returns the residuals.
         bounds: A `(min, max)` for each element of `x`, or `scipy.optimize.Bounds`. A dict names
             the variables, each with such a pair or with a dict of a job's keys for it.
         x0: A point, or several, to evaluate first.
@@ -87,8 +88,9 @@ def minimize(
             The result then has arrays that are shaped like the problems.
         disp: Prints the result.
         **job_keys: A job's keys, such as `rows`, `where`, `missing`, `swarm` and `stop`; short
-            names such as `maxiter`, `least_squares`, `checkpoint` and `report`; and `time_unit`,
-            `first_line` and `last_line`, for the sources of `rows`.
+            names such as `maxiter`, `least_squares`, `loss`, `likelihood`, `intervals`,
+            `checkpoint` and `report`; and `time_unit`, `first_line` and `last_line`, for the
+            sources of `rows`.
 
     Raises:
         BadInput, NoResource, DeviceFailed, and whatever the cost or the callback raises.
@@ -119,14 +121,17 @@ def minimize(
         if pool is not None:
             raise BadInput("a Python function needs per_device to read a pool's data")
         has_text = any(map(is_job_constraint, constraints))
-        refuse_unused(keys, has_text)
         batch_cost = batch_cost_of(cost, vectorized)
+        if needs_calls(keys):
+            result = search_function(cost, vectorized, keys, constraints, on_progress)
         # A checkpoint records who evaluates the cost, which in this case has to stay a plugin.
-        if has_text and all(is_job_constraint(one) or is_linear(one) for one in constraints):
+        elif has_text and all(is_job_constraint(one) or is_linear(one) for one in constraints):
+            refuse_unused(keys, has_text)
             problem = Problem({**keys, "devices": "cpu/1"}, constraints)
             problem.call_on_devices(lambda x, _: batch_cost(x.astype(float)), (), "numpy")
             result = run(problem, on_progress)
         else:
+            refuse_unused(keys, has_text)
             keys["maximize"] = keys.pop("cost").get("maximize")
             result = search_on_host(batch_cost, on_progress, constraints=constraints, **keys)
     else:

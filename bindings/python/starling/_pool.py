@@ -99,12 +99,13 @@ class Pool:
         if per_device:
             problem.call_on_devices(cost, args, per_device)
         packed = np.ascontiguousarray(points, np.float64)
-        if packed.shape[-1] != problem.dimension:
-            raise BadInput(f"the points have shape {packed.shape}; each needs {problem.dimension}")
         costs = np.empty(packed.shape[:-1])
 
         def work(progress: Any) -> None:
             with self._compiled(problem, progress) as handle:
+                dimension = library().starling_problem_dimension(handle)
+                if packed.shape[-1] != dimension:
+                    raise BadInput(f"the points have shape {packed.shape}; each needs {dimension}")
                 call("evaluate", handle, packed.ctypes, c_int64(costs.size), costs.ctypes)
 
         problem.run(work)

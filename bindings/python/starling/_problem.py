@@ -16,6 +16,21 @@ from ._plugin import Plugin
 from ._result import ProgressCallback, state_of
 
 
+def progress_function(task: BackgroundTask[T], callback: ProgressCallback | None) -> Any:
+    """What the library calls after an iteration or with a notice, on the task's thread."""
+
+    def on_progress(address: int, _context: None) -> bool:
+        progress = Progress.from_address(address)
+        if progress.notice and not progress.is_loading:
+            logging.getLogger("starling").info(progress.notice.decode(errors="replace"))
+        elif callback and not progress.notice:
+            state = state_of(progress)
+            task.run_on_caller(lambda: callback(state))
+        return task.must_stop
+
+    return ProgressFunction(on_progress)
+
+
 class Problem:
     def __init__(self, keys: Keys, constraints: list[Any]) -> None:
         self.keys = keys
@@ -27,6 +42,11 @@ class Problem:
         """Makes the cost a Python function that is called for each device."""
         if not callable(cost):
             raise BadInput("per_device is for a cost that is a Python function")
+        if self.keys["cost"].get("least_squares"):
+            raise BadInput(
+                "least_squares cannot go with per_device. Leave out per_device and return the "
+                "residuals, or leave out least_squares and return the sum of the squares"
+            )
         self.plugin = Plugin(lambda x, data: cost(x, data, *args), framework_of(per_device))
         put(self.keys, "cost.plugin.scratch_bytes", 8 * self.dimension, "per_device")
 
@@ -41,18 +61,8 @@ class Problem:
         An exception in a cost that is a Python function is raised again here.
         """
         task = BackgroundTask[T]()
-
-        def on_progress(address: int, _context: None) -> bool:
-            progress = Progress.from_address(address)
-            if progress.notice and not progress.is_loading:
-                logging.getLogger("starling").info(progress.notice.decode(errors="replace"))
-            elif callback and not progress.notice:
-                state = state_of(progress)
-                task.run_on_caller(lambda: callback(state))
-            return task.must_stop
-
         try:
-            value = task.run(lambda: work(ProgressFunction(on_progress)))
+            value = task.run(lambda: work(progress_function(task, callback)))
         except Error:
             if not (self.plugin and self.plugin.failures):
                 raise

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from ._each import FAILED, answers_of, arrays_of, count_of, summary_of
 from ._errors import NO_SOLUTION, error_of
 from ._library import Failure, Progress, call_for_json, library
+from ._uncertainty import FIELDS, by_variable, table_of, uncertainty_of
 
 Floats = NDArray[np.float64]
 
@@ -58,9 +59,22 @@ class Result(dict[str, Any]):
     details: dict[str, Any]
     """The whole result, as `starling run --json` prints it."""
 
-    # Only with `each`. The arrays are shaped like the problems.
+    # Only for a fit or a likelihood. A number that cannot be given is NaN.
+    stderr: Floats
+    """The standard errors, in the order of `x`, as the two matrices are."""
+    covariance: Floats
+    correlations: Floats
+    intervals: dict[str, Any]
+    """If they were asked for: `[low, high]` in place of each number of `variables`."""
+    degrees_of_freedom: float
+    reduced_chi_square: float
+    aic: float
+    bic: float
+
     standard_errors: dict[str, Any]
-    """Those of `variables`, by name. It is empty unless the job is a fit."""
+    """Those of `variables`, by name. With `each` it is empty unless the job is a fit."""
+
+    # Only with `each`. The arrays are shaped like the problems.
     statuses: NDArray[np.uint8]
     """How each problem ended, as an index into `status_names`."""
     status_names: NDArray[np.str_]
@@ -88,6 +102,9 @@ class Result(dict[str, Any]):
         if each := self.get("details", {}).get("each"):
             totals = ("message", "success", "status", "nfev")
             lines = [line for line in lines if line[0] in totals] + summary_of(each)
+        elif "stderr" in self:
+            shown = (*FIELDS, "x", "variables")
+            lines = [line for line in lines if line[0] not in shown] + table_of(self)
         width = max((len(name) for name, _ in lines), default=0)
         return "\n".join(f"{name:>{width}}: {value}" for name, value in lines)
 
@@ -127,13 +144,11 @@ def result_of(details: dict[str, Any], failure: Failure, dimension: int, cost: f
         status=status,
         fun=cost,
         x=np.array(best["x"] or [np.nan] * dimension, float),
-        variables={
-            name: np.array(value, float) if np.ndim(value) else float(value)
-            for name, value in (best["variables"] or {}).items()
-        },
+        variables=by_variable(best["variables"] or {}),
         nit=details["iterations"],
         nfev=details["evaluations"],
         constr_violation=np.inf if best["violation"] is None else float(best["violation"]),
+        **uncertainty_of(best),
         details=details,
     )
 

@@ -117,6 +117,7 @@ static const Backend CUDA_BACKEND = {.close = close_device,
                                      .differentiate = cuda_differentiate,
                                      .run_each = cuda_run_each,
                                      .run_pso = cuda_run_pso,
+                                     .run_islands = cuda_run_islands,
                                      .run_kernel = cuda_run_kernel};
 
 static int start(CudaDevice *cuda, starling_error *error)

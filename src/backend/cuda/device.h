@@ -35,7 +35,8 @@ typedef struct CudaCode {
     Code code;
     CUmodule module;
     Kernel row_kernels[ROW_KERNELS], swarm_kernels[SWARM_KERNELS], own_kernel, constraint_kernel,
-        adjoint_kernel, each_kernels[EACH_STEPS], pso_kernels[PSO_STAGES];
+        adjoint_kernel, each_kernels[EACH_STEPS], pso_kernels[PSO_STAGES],
+        island_kernels[ISLAND_KINDS];
     int scan_registers;
 } CudaCode;
 
@@ -71,6 +72,7 @@ int cuda_constrain(Code *code, StarlingConstraintLaunch *launch, starling_error 
 int cuda_differentiate(Code *code, StarlingAdjointLaunch *launch, starling_error *error);
 int cuda_run_each(Code *code, EachStep step, EachLaunch *launch, starling_error *error);
 int cuda_run_pso(Code *code, PsoStage stage, PsoLaunch *launch, starling_error *error);
+int cuda_run_islands(Code *code, IslandKind kind, IslandLaunch *launch, starling_error *error);
 int cuda_advance(Code *code, StarlingSwarmLaunch *launch, starling_error *error);
 
 #endif

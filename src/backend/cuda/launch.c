@@ -294,6 +294,18 @@ int cuda_run_pso(Code *code, PsoStage stage, PsoLaunch *launch, starling_error *
     }
 }
 
+/* ---- Islands ---- */
+
+/* The caller keeps this short, under a watchdog too. */
+int cuda_run_islands(Code *code, IslandKind kind, IslandLaunch *launch, starling_error *error)
+{
+    const Grid grid =
+        kind == SWARM_ISLANDS
+            ? (Grid){launch->count, (int)smaller(code->layout.islands.size, MOST_SWARM_LANES), 0}
+            : (Grid){launch->count, HOP_LANES, 0};
+    return start(code, &((CudaCode *)code)->island_kernels[kind], grid, launch, error);
+}
+
 /* ---- Costs without rows ---- */
 
 int cuda_evaluate(Code *code, StarlingPointLaunch *launch, starling_error *error)

@@ -43,6 +43,11 @@ int cuda_load_code(Code *code, const Text *binary, starling_error *error)
         TRY(find_kernel(cuda, "starling_differentiate", &cuda->adjoint_kernel, error));
     for (int i = 0; code->layout.pso.axes && i < PSO_STAGES; i++)
         TRY(find_kernel(cuda, PSO_NAMES[i], &cuda->pso_kernels[i], error));
+    if (code->layout.islands.axes)
+        TRY(find_kernel(cuda, "starling_swarm_islands", &cuda->island_kernels[SWARM_ISLANDS],
+                        error));
+    if (has_hop_islands(&code->layout))
+        TRY(find_kernel(cuda, "starling_hop_islands", &cuda->island_kernels[HOP_ISLANDS], error));
     if (code->layout.has_kernel)
         TRY(find_kernel(cuda, "cost", &cuda->own_kernel, error));
     if (code->layout.is_custom)

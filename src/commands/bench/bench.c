@@ -77,7 +77,7 @@ static int read_sets(const starling_job *job, Sweep *sweep, starling_error *erro
         return 0;
     }
     if (json_at(job->root, "devices")) {
-        TRY(job_devices(job, NULL, &ALONE, &list, error));
+        TRY(job_devices(job, (JobWork){0}, &ALONE, &list, error));
         return add_set(sweep, &list, error);
     }
     TRY(add_named_set(sweep, "cpu", error));
@@ -111,6 +111,7 @@ static int read_sweep(const starling_job *job, Sweep *sweep, starling_error *err
 {
     const cJSON *node = json_at(job->root, "bench");
     TRY(job_search(job, false, &sweep->options, error));
+    sweep->options.interval_level = 0; /* only the search is timed */
     if (json_at(job->root, "output.report"))
         TRY(job_search(job, true, &sweep->outputs, error));
     sweep->seeds = (int)json_number(node, "seeds", 5);

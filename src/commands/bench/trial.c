@@ -118,6 +118,7 @@ int trial_time(Problem *problem, SearchOptions options, const Observer *observer
     options.stop = stop_never();
     options.limits = NULL;
     options.prune = options.stops_itself = false;
+    options.forgoes_islands = true;
     options.sampling = SAMPLING_OFF;
     Outcome outcome;
     int status = problem_search(

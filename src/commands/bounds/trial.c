@@ -91,7 +91,9 @@ int trial_set_up(BoundsTrial *trial, starling_error *error)
     TRY(choose_points(trial, error));
     trial->x = add_region(trial, "the variables", NULL, cost->dimension, real);
     trial->prepared = add_region(trial, "the prepared values", NULL, cost->prepared, real);
-    trial->out = add_region(trial, "the fields of Terms", NULL, trial->layout->total_count, real);
+    trial->out =
+        add_region(trial, trial->layout->lists_residuals ? "the residuals" : "the fields of Terms",
+                   NULL, larger(trial->layout->total_count, trial->layout->row_residuals), real);
     trial->totals =
         add_region(trial, "the fields of Totals", NULL, cost->total_count, sizeof(double));
     trial->constraints =
@@ -191,7 +193,7 @@ void trial_run_terms(BoundsTrial *trial, int point, bool counts)
     trial->checked.calls++;
     trial->checked.regions.accesses += layout->inputs / 16; /* so that the copy counts as work */
     memcpy(input, own->input, input_bytes(trial));
-    memset(trial->out, 0, (size_t)layout->total_count * real);
+    memset(trial->out, 0, (size_t)larger(layout->total_count, layout->row_residuals) * real);
     const unsigned selected = trial->checked.terms(input, trial->row, trial->out);
     own->rows += counts;
     for (int i = 0; counts && i < trial->cost->total_count; i++)

@@ -236,6 +236,7 @@ static void undefine_replaced_macro(const SourceFile *source, Token token, const
             }
         }
     }
+    source->file->has_own_var |= token_is(name, "VAR");
     if (name.kind == TOKEN_NAME && token_in(name, REPLACEABLE_MACROS)) {
         text_format(source->file->code, "\n#undef %.*s", (int)name.length, name.start);
         add_line_directive(source, start);
@@ -281,6 +282,7 @@ static int add_tokens(const SourceFile *source)
             undefine_replaced_macro(source, token, end);
             const char *fault = NULL;
             declaration = token;
+            variable_names_check_point(source->file, (Declaration){token, end});
             if (subscripts_check(source->file->cost, token, end, &fault, source->error))
                 return error_prefix(source->error, "%s:%d: ", source->path, line_of(source, fault));
         }
@@ -296,6 +298,15 @@ static int add_tokens(const SourceFile *source)
                  !(source->file->includes && token_in(before, KERNEL_INDICES)))
             TRY(use_member(source, token_next_code(token, false),
                            token_in(before, source->file->rows.data)));
+        bool is_variable = false;
+        if (variable_names_replace(source->file, (Declaration){declaration, end}, &token,
+                                   &is_variable, source->error))
+            return error_prefix(source->error, "%s:%d: ", source->path,
+                                line_of(source, token.start));
+        if (is_variable) {
+            before = token;
+            continue;
+        }
         note_row_name(source->file, token);
         source->file->mentions_of_prepare += token_is(token, "prepare");
         TRY(prefix_table_name(source, before, token));
@@ -312,6 +323,7 @@ static int add_tokens(const SourceFile *source)
     text_add(code, "\n");
     TRY(text_status(&source->file->functions, source->error));
     TRY(text_status(&source->file->rows, source->error));
+    TRY(text_status(&source->file->takers, source->error));
     TRY(text_status(&source->file->once, source->error));
     return text_status(code, source->error);
 }
@@ -370,6 +382,7 @@ void cost_file_free(CostFile *file)
     text_free(&file->functions);
     text_free(&file->once);
     text_free(&file->rows);
+    text_free(&file->takers);
 }
 
 bool cost_file_reserves(const char *name)

@@ -5,6 +5,7 @@
  * - In a float32 job a literal such as 0.5 becomes a float, since it would otherwise pull its whole
  *   expression into double. A function or declaration that mentions `double` is left as it is.
  * - A table's name becomes its macro, except where it names a member or a function.
+ * - VAR(name) becomes that variable's place in `x`, unless the user has a VAR of their own.
  * - A name that only C++ reserves gains an underscore.
  * - A function or macro of the user's replaces a macro of cost.h with the same name.
  *
@@ -29,7 +30,10 @@ typedef struct CostFile {
     Text functions; /* the names of those declared at file scope, as token_in wants them */
     Text once;      /* the paths, each ending in a NUL, that said #pragma once */
     Text rows;      /* the names that have been declared as a Row, in the form of `functions` */
+    Text takers;    /* the functions that have a parameter `*x`, in that form too */
     int mentions_of_prepare;
+    bool has_own_var;  /* the files define VAR */
+    bool mixes_groups; /* a row may read a variable's value for another group than its own */
 } CostFile;
 
 /* Reads the file at `path`, and appends it with the files that it includes to `file->code`. */
@@ -49,6 +53,21 @@ bool cost_file_reserves(const char *name);
 
 /* Adds `path` and the hash of its `content` to those that identify the cost. */
 void cost_file_record(CostFile *file, const char *path, const Text *content);
+
+/* A declaration, function or directive at file scope. */
+typedef struct Declaration {
+    Token first;
+    const char *end;
+} Declaration;
+
+/* If `*token` begins VAR(name), appends its code, and moves `*token` to the closing bracket.
+ * `*is_taken` says so. */
+int variable_names_replace(CostFile *file, Declaration declaration, Token *token, bool *is_taken,
+                           starling_error *error);
+
+/* Sets the file's `mixes_groups` if the declaration may read any coordinate of `x` that is per
+ * group, other than through VAR(). */
+void variable_names_check_point(CostFile *file, Declaration declaration);
 
 /* Fails if the file-scope declaration from `token` to `end` is one of the cost's functions and has
  * a literal index past the end of its point. `*fault` is then that index in the text. */

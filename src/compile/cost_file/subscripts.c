@@ -53,13 +53,19 @@ int subscripts_check(const Cost *cost, Token token, const char *end, const char 
     while (token.start < end && !token_in(token, " { = # ") && !token_is(next(token), "("))
         token = next(token);
     const bool is_prepare = cost->prepared && token_is(token, "prepare");
-    if (token.start >= end || !(is_prepare || token_in(token, " cost term terms finish ")))
+    const bool is_list = cost->residuals && token_is(token, "residuals");
+    if (token.start >= end ||
+        !(is_prepare || is_list || token_in(token, " cost term terms finish ")))
         return 0;
-    const bool gets_prepared = cost->prepared && token_in(token, " term terms ");
+    const bool gets_prepared = cost->prepared && token_in(token, " term terms residuals ");
     const char *const variables = "the variables give", *const prepared = "cost.prepared gives";
     token = next(token);
     const Token first = read_parameter(&token),
-                second = is_prepare ? read_parameter(&token) : first;
+                second = is_prepare || is_list ? read_parameter(&token) : first;
+    if (is_list && token_is(token, ",")) {
+        const Token out = read_parameter(&token);
+        TRY(check_array(token, end, out, cost->residuals, "cost.residuals gives", fault, error));
+    }
     TRY(check_array(token, end, first, gets_prepared ? cost->prepared : cost->dimension,
                     gets_prepared ? prepared : variables, fault, error));
     return is_prepare ? check_array(token, end, second, cost->prepared, prepared, fault, error) : 0;

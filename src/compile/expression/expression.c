@@ -44,6 +44,52 @@ int expression_to_c(const char *expression, const Scope *scope, Text *code, star
     return status ? status : text_status(code, error);
 }
 
+/* A complex residual's two parts are neighbours. */
+static int write_residuals(const Graph *graph, Fields *fields, Text *code, starling_error *error)
+{
+    const int parts[] = {graph->root, graph->imaginary_root}, count = parts[0] == parts[1] ? 1 : 2;
+    const int64_t length = graph_root_length(graph);
+    if (length)
+        TRY(graph_loop_to_c(graph, parts, length, fields, code, error));
+    for (int i = 0; i < count; i++)
+        text_format(code, "    out[%d * %s + %d] = v%d;\n", count, length ? "i1" : "0", i,
+                    parts[i]);
+    text_add(code, length ? "    }\n" : "");
+    return 0;
+}
+
+static int write_function(const Graph *graph, Fields *fields, Text *code, starling_error *error)
+{
+    const bool is_one = graph->root == graph->imaginary_root && !graph_root_length(graph);
+    text_add(code, !is_one        ? "void residuals(const real *x, const Row *row, real *out)\n{\n"
+                   : fields->rows ? "real term(const real *x, const Row *row)\n{\n"
+                                  : "real cost(const real *x)\n{\n");
+    TRY(graph_to_c(graph, 0, fields, code, error));
+    if (is_one)
+        text_format(code, "    return v%d;\n", graph->root);
+    else
+        TRY(write_residuals(graph, fields, code, error));
+    text_add(code, "}\n");
+    return text_status(code, error);
+}
+
+int expression_cost_to_c(const Scope *scope, Text *code, Layout *layout, bool *mixes_groups,
+                         starling_error *error)
+{
+    Graph graph;
+    int status = expression_parse(scope->cost->expression, scope, &graph, error);
+    if (!status && (graph.root != graph.imaginary_root || graph_root_length(&graph))) {
+        layout->row_residuals = (int)graph_residuals(&graph);
+        layout->lists_residuals = true;
+        layout->is_squared = false;
+    }
+    *mixes_groups = graph.mixes_groups;
+    if (!status)
+        status = write_function(&graph, scope->fields, code, error);
+    graph_free(&graph);
+    return status;
+}
+
 static bool is_zero(const Graph *graph, int number)
 {
     double value = 0;

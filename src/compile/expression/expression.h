@@ -5,6 +5,7 @@
 #include "base/names.h"
 #include "base/text.h"
 #include "compile/expression/graph.h"
+#include "model/layout.h"
 
 /* What the names in an expression can mean, and which kind of expression it is. */
 typedef struct Scope {
@@ -31,7 +32,13 @@ int expression_parse(const char *expression, const Scope *scope, Graph *graph,
 int expression_parse_part(const Cost *cost, bool of_where, const Dataset *rows, Text *warnings,
                           Graph *graph, starling_error *error);
 
-/* Appends to `code` statements that return the value of `expression`, in terms of `x` and `row`. */
+/* Appends to `code` the function that the cost's expression stands for, and sets the residuals of
+ * the `layout` if it has several. See Graph for `mixes_groups`. */
+int expression_cost_to_c(const Scope *scope, Text *code, Layout *layout, bool *mixes_groups,
+                         starling_error *error);
+
+/* Appends to `code` statements that return the value of a scalar `expression`, in terms of `x` and
+ * `row`. */
 int expression_to_c(const char *expression, const Scope *scope, Text *code, starling_error *error);
 
 /* Appends to `code` statements that set an element of `c` for each relation in `expression`, in

@@ -86,7 +86,7 @@ bool graph_spread_nan(const Graph *graph, bool *is_nan)
                  (node->operation && !(node->operation->traits & MAY_DROP_NAN)))
             is_nan[number] |= is_nan[operands[0]] || is_nan[operands[node->operand_count - 1]];
     }
-    return is_nan[graph->root];
+    return is_nan[graph->root] || is_nan[graph->imaginary_root];
 }
 
 int graph_mark(const Graph *graph, int root, bool in_one_loop, bool *marks)

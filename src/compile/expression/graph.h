@@ -71,9 +71,25 @@ typedef struct Graph {
     Node *nodes;
     int count;
     int64_t capacity;
-    int root; /* the node whose value is the expression's */
+    int root;           /* the node whose value is the expression's. A fit's may be a vector */
+    int imaginary_root; /* of a fit's complex residuals; else the same as `root` */
+    bool mixes_groups;  /* it reads a variable's value for another group than the row's */
     bool failed;
 } Graph;
+
+/* The length of the root, if it is a vector, and else 0. */
+static inline int64_t graph_root_length(const Graph *graph)
+{
+    const int64_t length = graph->nodes[graph->root].length;
+    return length ? length : graph->nodes[graph->imaginary_root].length;
+}
+
+/* The real numbers in the root. */
+static inline int64_t graph_residuals(const Graph *graph)
+{
+    const int64_t length = graph_root_length(graph);
+    return (length ? length : 1) * (graph->imaginary_root == graph->root ? 1 : 2);
+}
 
 /* Appends `node`, and returns its number. Pointers to nodes do not last over this call. */
 int graph_add(Graph *graph, Node node);

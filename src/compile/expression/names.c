@@ -5,6 +5,59 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* The row's own element. The column of groups has no other numbers, so its index needs no guard. */
+static int read_own_element(Parser *parser, const Variable *variable, Node node, Value *value)
+{
+    Value group = {0};
+    TRY(indices_add_element(
+        parser, (Node){NODE_COLUMN, .source = variable->group_column, .is_integer = true}, &group));
+    node.axes[0] = AXIS_COMPUTED;
+    node.operands[node.operand_count++] = group.re;
+    return indices_add_element(parser, node, value);
+}
+
+/* What follows the bracket in a['control']. */
+static int read_named_element(Parser *parser, const Variable *variable, Node node, Value *value)
+{
+    const char *where = parser->cursor;
+    Text name = {0}, advice = {0};
+    int status = texts_read_quoted(parser, &name);
+    while (node.element < variable->count &&
+           strcmp(variable->groups[node.element], text_string(&name)) != 0)
+        node.element++;
+    if (!status && node.element == variable->count) {
+        text_suggest(&advice, text_string(&name), "The groups are", variable->groups,
+                     variable->count);
+        status = parser_fail(parser, where, "\"%s\" has no such group. %s", variable->name,
+                             text_string(&advice));
+    }
+    text_free(&name);
+    text_free(&advice);
+    TRY(status);
+    return parser_accept(parser, "]") ? indices_add_element(parser, node, value)
+                                      : parser_fail(parser, parser->cursor, "expected ]");
+}
+
+/* In a constraint, which has no row, such a variable is a vector like any other. */
+static int read_per_group(Parser *parser, const Variable *variable, Node node, Value *value)
+{
+    const char *after = parser->cursor;
+    const bool is_indexed = parser_accept(parser, "[");
+    if (!is_indexed && !parser->scope->is_constraint)
+        return read_own_element(parser, variable, node, value);
+    parser->graph.mixes_groups = true;
+    parser_accept(parser, "");
+    if (is_indexed && (*parser->cursor == '\'' || *parser->cursor == '"'))
+        return read_named_element(parser, variable, node, value);
+    if (is_indexed)
+        return parser_fail(parser, parser->cursor,
+                           "\"%s\" is per group, so its index is a group's name in quotes, such as "
+                           "%s['%.60s']. By itself it is the row's own value",
+                           variable->name, variable->name, *variable->groups);
+    parser->cursor = after;
+    return indices_parse(parser, node, variable->name, value);
+}
+
 static int read_variable(Parser *parser, const Variable *variable, const char *where, Value *value)
 {
     if (parser->scope->is_condition)
@@ -12,7 +65,9 @@ static int read_variable(Parser *parser, const Variable *variable, const char *w
                            "\"%s\" is a variable, but `where` can use only columns and constants",
                            variable->name);
     const int number = (int)(variable - parser->scope->cost->variables);
-    return indices_parse(parser, (Node){NODE_VARIABLE, .source = number}, variable->name, value);
+    const Node node = {NODE_VARIABLE, .source = number};
+    return variable->per ? read_per_group(parser, variable, node, value)
+                         : indices_parse(parser, node, variable->name, value);
 }
 
 static int read_element(Parser *parser, Node node, const char *name, Value *value)

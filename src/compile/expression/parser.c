@@ -306,19 +306,44 @@ static int parse_conditional(Parser *parser, Value *value)
     return values_select(parser, operands, where, value);
 }
 
+/* Whether the last sum or difference in the vector `number`, apart from a weight, has one number of
+ * the data as a side. That is a measured value, so the other side lacks a sum() or an index. */
+static bool is_vector_less_datum(const Graph *graph, int number)
+{
+    const Node *node = &graph->nodes[number];
+    if (node->kind != NODE_OPERATION || !(node->operation->traits & IS_INFIX))
+        return false;
+    const bool adds = strchr("+-", *node->operation->name);
+    for (int side = 0; side < 2; side++) {
+        const Node *own = &graph->nodes[node->operands[side]];
+        if (!own->length && !own->needs_device)
+            return adds ? own->reads_data : is_vector_less_datum(graph, node->operands[!side]);
+    }
+    return false;
+}
+
 static int check_root(Parser *parser, Value root)
 {
+    Graph *graph = &parser->graph;
+    const bool is_fit = parser->scope->cost->least_squares && !parser->scope->is_condition;
     int64_t length = 0;
     TRY(values_length(parser, &root, 1, parser->whole_array, &length));
-    if (length)
+    graph->root = complex_part(graph, root.re);
+    graph->imaginary_root = root.im >= 0 ? root.im : graph->root;
+    if (graph->failed)
+        return NO_MEMORY(parser->error);
+    if (length && (!is_fit || is_vector_less_datum(graph, graph->root)))
         return parser_fail(parser, parser->whole_array,
                            "this makes the value a vector of %" PRId64
                            " elements. It needs an index such as [0], "
                            "or sum() or dot() around it",
                            length);
-    if (root.im >= 0)
+    if (root.im >= 0 && !is_fit)
         return parser_fail(parser, parser->text, "the value is complex; take abs(), .re or .im");
-    parser->graph.root = root.re;
+    if (graph_residuals(graph) > MOST_ROW_RESIDUALS)
+        return parser_fail(parser, parser->whole_array,
+                           "this makes %" PRId64 " residuals in a row, and the limit is %d",
+                           graph_residuals(graph), MOST_ROW_RESIDUALS);
     return 0;
 }
 

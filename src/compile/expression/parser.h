@@ -49,7 +49,7 @@ int parser_nested(Parser *parser, const char *closer, Value *value);
 /* Reads one side of a comparison as `*value`. */
 int parser_side(Parser *parser, Value *value);
 
-/* Reads the whole text as the graph's root, which must be a real scalar. */
+/* Reads the whole text as the graph's root, which must be a real scalar unless it is a fit's. */
 int parser_whole(Parser *parser);
 
 /* ---- names.c, indices.c and texts.c ---- */
@@ -68,6 +68,10 @@ int indices_parse(Parser *parser, Node node, const char *name, Value *value);
 /* Adds `node`, which reads a variable, a column or a table, as `*value`. Of complex elements it
  * takes both parts, unless .re or .im follows. */
 int indices_add_element(Parser *parser, Node node, Value *value);
+
+/* Skips a quoted text, in which a doubled quote is one. Appends what it says to `text`, unless that
+ * is NULL. */
+int texts_read_quoted(Parser *parser, Text *text);
 
 /* If a column's comparison with quoted text is next, in either order, reads it as `*value`.
  * Otherwise sets `*value` to have no part. */

@@ -17,9 +17,7 @@ static bool is_quote(char c)
     return c == '\'' || c == '"';
 }
 
-/* Skips a quoted text, in which a doubled quote is one. Appends what it says to `text`, unless that
- * is NULL. */
-static int skip_text(Parser *parser, Text *text)
+int texts_read_quoted(Parser *parser, Text *text)
 {
     const char *open = parser->cursor, *c = open + 1;
     for (; *c != *open || *++c == *open; c++) {
@@ -39,7 +37,7 @@ static int skip_side(Parser *parser, TextComparison *found)
     const size_t length = text_name_length(parser->cursor);
     if (is_quote(*parser->cursor) && !found->quote) {
         found->quote = parser->cursor;
-        return skip_text(parser, NULL);
+        return texts_read_quoted(parser, NULL);
     }
     if (length && length <= LONGEST_NAME && !found->name) {
         found->name = parser->cursor;
@@ -58,7 +56,7 @@ static int add_code(Parser *parser, const TextComparison *found, int column, Val
     Text text = {0};
     long double code = 0;
     parser->cursor = found->quote;
-    (void)skip_text(parser, &text);
+    (void)texts_read_quoted(parser, &text);
     int status = text_status(&text, parser->error);
     if (!status)
         status = dataset_find_code(

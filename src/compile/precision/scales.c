@@ -127,6 +127,7 @@ static void check_digits(const Node *node, const Scale *scales, Text *reason)
 static void mark_uses(const Graph *graph, Scale *scales)
 {
     scales[graph->root].is_converted = scales[graph->root].is_uncentred = true;
+    scales[graph->imaginary_root] = scales[graph->root];
     for (int number = graph->count - 1; number >= 0; number--) {
         const Node *node = &graph->nodes[number];
         const bool compares = node->operation && node->operation->traits & IS_COMPARISON;
@@ -171,6 +172,8 @@ static int check_nodes(const Graph *graph, Scale *scales, Text *reason, starling
         check_digits(&graph->nodes[number], scales, reason);
     }
     check_scale(scales[graph->root], graph->cost->least_squares ? 2 : 1, reason);
+    if (graph->imaginary_root != graph->root)
+        check_scale(scales[graph->imaginary_root], 2, reason);
     return 0;
 }
 

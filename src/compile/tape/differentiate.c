@@ -1,5 +1,7 @@
 #include "compile/tape/differentiate.h"
 
+#include "base/list.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -103,6 +105,19 @@ static Adjoint share_of(Tape *tape, Adjoint adjoint, int number, int which)
                          PRIMITIVES[tape->nodes[number].opcode].traits & IS_STEEP};
 }
 
+/* Passes back the adjoints of the nodes from `end` - 1 down to `first`, and clears them. */
+static void sweep_back(Tape *tape, Adjoint *adjoints, int first, int end)
+{
+    for (int number = end - 1; number >= first; number--) {
+        const TapeNode node = tape->nodes[number];
+        for (int which = 0; adjoints[number].node && which < MOST_ARGUMENTS; which++)
+            if (passes_on(tape, &node, which))
+                add_to_adjoint(tape, adjoints, node.operands[which],
+                               share_of(tape, adjoints[number], number, which));
+        adjoints[number] = (Adjoint){0};
+    }
+}
+
 void tape_add_adjoint(Tape *tape, Opcode seed)
 {
     const int count = (int)tape->count;
@@ -116,15 +131,96 @@ void tape_add_adjoint(Tape *tape, Opcode seed)
             add_to_adjoint(tape, adjoints, output,
                            (Adjoint){.node = seed_of(tape, seed, i, output)});
     }
-    for (int number = count - 1; number > 0; number--) {
-        const TapeNode node = tape->nodes[number];
-        for (int which = 0; adjoints[number].node && which < MOST_ARGUMENTS; which++)
-            if (passes_on(tape, &node, which))
-                add_to_adjoint(tape, adjoints, node.operands[which],
-                               share_of(tape, adjoints[number], number, which));
-    }
+    sweep_back(tape, adjoints, 1, count);
     free(adjoints);
 }
+
+/* ---- Reverse mode, a term at a time ---- */
+
+/* The node's copy, whose operands are copies too. */
+static int copy_node(Tape *tape, const int *copies, int number)
+{
+    if (tape_is_leaf(tape, number))
+        return number;
+    TapeNode copy = tape->nodes[number];
+    for (int which = 0; which < MOST_ARGUMENTS; which++)
+        copy.operands[which] = copies[copy.operands[which]];
+    return tape_add(tape, copy);
+}
+
+static bool is_running_sum(const Tape *tape, int node)
+{
+    const Opcode opcode = tape->nodes[node].opcode;
+    return tape->nodes[node].is_active && (opcode == OP_ADD || opcode == OP_SUBTRACT);
+}
+
+/* Adjoints by node, for a tape that grows. */
+typedef struct Adjoints {
+    Adjoint *list;
+    int64_t count, capacity;
+} Adjoints;
+
+static Adjoint *cover_tape(Tape *tape, Adjoints *adjoints)
+{
+    tape->failed |=
+        !list_reserve(&adjoints->list, &adjoints->capacity, tape->count, sizeof(Adjoint));
+    if (tape->failed || !adjoints->list)
+        return NULL;
+    memset(adjoints->list + adjoints->count, 0,
+           (size_t)(tape->count - adjoints->count) * sizeof(Adjoint));
+    adjoints->count = tape->count;
+    return adjoints->list;
+}
+
+/* Passes the `seed` back through the operand `which` of a running `sum`, as far as the node
+ * `first`. Earlier nodes keep their shares for a later sweep. */
+static void sweep_term(Tape *tape, Adjoints *adjoints, int sum, int which, int seed, int first)
+{
+    const TapeNode node = tape->nodes[sum];
+    Adjoint *list = cover_tape(tape, adjoints);
+    if (!list || !passes_on(tape, &node, which))
+        return;
+    add_to_adjoint(tape, list, node.operands[which],
+                   share_of(tape, (Adjoint){.node = seed}, sum, which));
+    sweep_back(tape, list, first, sum);
+}
+
+/* The derivative of the output by each of its running sums is 1, whatever comes after. */
+static void add_terms(Tape *tape, int *copies, Adjoints *adjoints)
+{
+    enum { RUNNING = -1 };
+    const int count = (int)tape->count, output = tape->outputs[0];
+    const int seed = seed_of(tape, OP_GIVEN_SEED, 0, output);
+    int first_sum = output;
+    for (int sum = output; is_running_sum(tape, sum); sum = tape->nodes[sum].operands[0])
+        copies[first_sum = sum] = RUNNING;
+    for (int number = 1, first = (int)tape->count; number < count && !tape->failed; number++) {
+        const bool is_running = copies[number] == RUNNING;
+        copies[number] = copy_node(tape, copies, number);
+        for (int which = number != first_sum; is_running && which < 2; which++)
+            sweep_term(tape, adjoints, copies[number], which, seed, first);
+        first = is_running ? (int)tape->count : first;
+    }
+    store(tape, 0, copies[output]);
+    if (cover_tape(tape, adjoints))
+        sweep_back(tape, adjoints->list, 1, (int)adjoints->count);
+}
+
+void tape_add_adjoint_by_terms(Tape *tape, Opcode seed)
+{
+    if (tape->failed || tape->output_count != 1 || !is_running_sum(tape, tape->outputs[0])) {
+        tape_add_adjoint(tape, seed);
+        return;
+    }
+    Adjoints adjoints = {0};
+    int *copies = calloc((size_t)tape->count, sizeof *copies);
+    if (!(tape->failed = !copies))
+        add_terms(tape, copies, &adjoints);
+    free(copies);
+    free(adjoints.list);
+}
+
+/* ---- Forward mode ---- */
 
 /* Forward mode copies each node, so that its tangent can stand beside it. */
 typedef struct Dual {

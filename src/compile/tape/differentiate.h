@@ -10,6 +10,10 @@
  * inputs, but has to keep the function's intermediate values. */
 void tape_add_adjoint(Tape *tape, Opcode seed);
 
+/* The same with OP_GIVEN_SEED. If the one output is a sum, each term is differentiated as soon as
+ * it is known, so its values need not be kept. */
+void tape_add_adjoint_by_terms(Tape *tape, Opcode seed);
+
 /* Forward mode, which keeps nothing. With OP_GIVEN_SEED, `seeds` is a direction among the inputs,
  * and `gradient` gets each output's derivative along it. With OP_ROW_SEED it gives one element of
  * what tape_add_adjoint does: that numbered `direction`. */

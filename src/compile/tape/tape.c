@@ -183,3 +183,17 @@ int tape_load(Tape *tape, int array, int index)
     const TapeNode load = {OP_LOAD, tape->arrays[array].type, .array = array, .operands = {index}};
     return (tape_is_constant(tape, index) ? add_leaf : tape_add)(tape, load);
 }
+
+double tape_operations(const Tape *tape)
+{
+    enum { OF_A_DIVISION = 8, OF_A_FUNCTION = 16 };
+    double sum = 0;
+    for (int node = 1; node < tape->count; node++) {
+        const Opcode opcode = tape->nodes[node].opcode;
+        sum += tape_is_leaf(tape, node)      ? 0
+               : opcode >= OP_FIRST_FUNCTION ? OF_A_FUNCTION
+               : opcode == OP_DIVIDE         ? OF_A_DIVISION
+                                             : 1;
+    }
+    return sum;
+}

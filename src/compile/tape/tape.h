@@ -83,6 +83,9 @@ void tape_free(Tape *tape);
 /* Makes the empty `copy` equal to `tape`. */
 void tape_copy(const Tape *tape, Tape *copy);
 
+/* About how many instructions its nodes take. */
+double tape_operations(const Tape *tape);
+
 /* Appends `node` as it is, but for its flags. Pointers to nodes do not last over this call, or over
  * any below. */
 int tape_add(Tape *tape, TapeNode node);

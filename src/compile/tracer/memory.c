@@ -41,7 +41,7 @@ static bool is_in_range(Tracer *tracer, Cell address)
     if (address.length && offset >= 0 && offset < address.length)
         return true;
     if (tracer->condition == tracer->always)
-        tracer_stop(tracer, "an index is out of range");
+        tracer_stop(tracer, INDEX_OUT_OF_RANGE);
     tracer->condition = tracer->never;
     return false;
 }

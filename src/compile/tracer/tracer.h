@@ -36,6 +36,9 @@ int traceable_open(TraceableCode *traceable, const Cost *cost, const GeneratedSo
 
 void traceable_close(TraceableCode *traceable);
 
+/* The reason in an obstacle, if every call of the function has that fault. */
+#define INDEX_OUT_OF_RANGE "an index is out of range"
+
 /* Records `function` on the empty `tape`. Its active inputs are the function's first argument, and
  * then the totals. If the code cannot be traced, that is no failure: `obstacle` then gets the line
  * and the reason, and the tape is only fit to be freed. */

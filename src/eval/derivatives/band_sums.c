@@ -8,6 +8,7 @@ typedef struct Summing {
     SubBatch batch;
     const BandSums *items;
     ItemSizes sizes;
+    int64_t band_length;
 } Summing;
 
 ItemSizes band_sums_sizes(const Layout *layout, RowKernel kernel)
@@ -37,16 +38,20 @@ int64_t band_sums_evaluations(const BandSums *items, const Layout *layout, Range
     return count;
 }
 
-/* Of one item's sums over so many `bands`. */
-static int64_t sum_bytes(ItemSizes sizes, int bands)
+/* The numbers that a band of `view` has for one item. */
+static int64_t band_length(const Layout *layout, ItemSizes sizes, const StarlingView *view)
 {
-    return bands * sizes.sum_count * (int64_t)sizeof(double);
+    const int groups = layout->groups.count;
+    return groups ? starling_band_places(view, groups) * (sizes.sum_count / groups + 1)
+                  : sizes.sum_count;
 }
 
-/* The items of a sub-batch. It is the same on every device. */
-static int64_t capacity_for(ItemSizes sizes, int bands)
+/* The items of a sub-batch, if each has so many `numbers` in all its bands. It is the same on every
+ * device. */
+static int64_t capacity_for(ItemSizes sizes, int64_t numbers)
 {
-    const int64_t each = sum_bytes(sizes, bands) + sizes.input_bytes + sizes.prepared_bytes;
+    const int64_t each =
+        numbers * (int64_t)sizeof(double) + sizes.input_bytes + sizes.prepared_bytes;
     return larger(smaller(SUB_BATCH_BYTES / each, LARGEST_CAPACITY), 1);
 }
 
@@ -77,8 +82,12 @@ void band_sums_take_memory(Program *program)
         if (kernel == ROWS_JACOBIAN ? !layout->has_residuals : !layout->derivatives.has_gradient)
             continue;
         const ItemSizes sizes = band_sums_sizes(layout, (RowKernel)kernel);
-        /* A subset may have any number of bands. */
-        const int64_t count = capacity_for(sizes, 1), most = sum_bytes(sizes, STARLING_MOST_BANDS);
+        /* A subset may have any number of bands, but a global fit has no subsets. */
+        const StarlingView *view = &program->shard->view;
+        const int64_t length = band_length(layout, sizes, view),
+                      count = capacity_for(sizes, length);
+        const int64_t most = (layout->groups.count ? view->bands : STARLING_MOST_BANDS) * length *
+                             (int64_t)sizeof(double);
         inputs = larger(inputs, count * sizes.input_bytes);
         parameters = larger(parameters, count * sizes.parameter_bytes);
         prepared = larger(prepared, count * sizes.prepared_bytes);
@@ -136,7 +145,7 @@ static int sum_own_bands(ActiveDevice *active, void *context, starling_error *er
     const Summing *summing = context;
     Program *program = active->work;
     const Bands bands = group_bands(&summing->batch, program);
-    const int64_t each = summing->batch.count * summing->sizes.sum_count;
+    const int64_t each = summing->batch.count * summing->band_length;
     const int64_t bytes = (bands.end - bands.first) * each * (int64_t)sizeof(double);
     if (!bytes)
         return 0;
@@ -174,13 +183,24 @@ static void add_band(double *sums, int number, const double *band, double weight
                        number);
 }
 
+/* Adds the `length` numbers of one band to the triangles of the groups; see StarlingBandSums. */
+static void add_groups(double *sums, const double *band, int64_t length, int64_t triangle)
+{
+    for (const double *place = band; place < band + length; place += triangle + 1)
+        for (int64_t i = 0, group = (int64_t)place[triangle] - 1; group >= 0 && i < triangle; i++)
+            sums[group * triangle + i] += place[i];
+}
+
 int band_sums_evaluate(const DeviceGroup *group, const Request *request, const BandSums *items,
                        Range range, starling_error *error)
 {
     const Program *lead = group->lead;
     const ItemSizes sizes = band_sums_sizes(lead->layout, items->kernel);
     const int bands = lead->scan.views[request->rows].bands;
-    const int64_t length = sizes.sum_count, capacity = capacity_for(sizes, bands);
+    const int groups = lead->layout->groups.count;
+    const int64_t length = sizes.sum_count,
+                  each = band_length(lead->layout, sizes, &lead->scan.views[request->rows]);
+    const int64_t capacity = capacity_for(sizes, bands * each);
     /* The gradient's kernel weighs a subset's bands itself, since each total has its own weights.
      */
     const double *weights =
@@ -188,16 +208,19 @@ int band_sums_evaluate(const DeviceGroup *group, const Request *request, const B
     const int64_t added = items->kernel == ROWS_GRADIENT ? lead->layout->inputs + 1 : length;
     for (int64_t done = 0; done < range.count; done += capacity) {
         const int count = (int)smaller(capacity, range.count - done);
-        Summing summing = {{group, request, range.first + done, count}, items, sizes};
+        Summing summing = {{group, request, range.first + done, count}, items, sizes, each};
         double *band_sums = lead->band_sums.host_sums;
         double *sums = items->sums + summing.batch.first * length;
         TRY(group_run(group, sum_own_bands, &summing, error));
-        TRY(group_gather_bands(group, band_sums, count * length, error));
+        TRY(group_gather_bands(group, band_sums, count * each, error));
         memset(sums, 0, count * length * sizeof *sums);
         for (int band = 0; band < bands; band++)
-            for (int64_t i = 0; i < count; i++, band_sums += length)
-                add_band(sums + i * length, band, band_sums, weights ? weights[band] : 1, added,
-                         length);
+            for (int64_t i = 0; i < count; i++, band_sums += each)
+                if (groups)
+                    add_groups(sums + i * length, band_sums, each, length / groups);
+                else
+                    add_band(sums + i * length, band, band_sums, weights ? weights[band] : 1, added,
+                             length);
     }
     return 0;
 }

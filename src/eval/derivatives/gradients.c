@@ -225,7 +225,7 @@ static int add_rows(Chain *chain, int function, starling_error *error)
         if (!wanted->widths || !chain->totals)
             *adjoint_values(&chain->outer, i) += chain->scales[i] *
                                                  chain->sums[i * length + layout->inputs] /
-                                                 (chain->problem->cost->least_squares ? 2 : 1);
+                                                 (layout->is_squared ? 2 : 1);
     }
     return 0;
 }

@@ -31,25 +31,6 @@ static Range next_sub_batch(const EachBuffers *buffers, Range *left)
     return (Range){left->first - low, low};
 }
 
-static int send_rows(Program *program, Range range, starling_error *error)
-{
-    const Groups *groups = &program->each.problems->groups;
-    EachLaunch *launch = &program->each.launch;
-    const int64_t *starts = groups->starts + range.first;
-    launch->first_row = starts[0];
-    for (int i = 0; i < program->layout->column_count; i++) {
-        const int64_t bytes = program->layout->column_bytes[i];
-        const int64_t length = (starts[range.count] - starts[0] + STARLING_GROUP_PADDING) * bytes;
-        if (groups->is_common[i])
-            continue;
-        TRY(device_copy(program->device, launch->columns.at[i],
-                        groups->columns[i] + starts[0] * bytes, length, error));
-        program->device->uploaded_bytes += length;
-    }
-    return device_copy(program->device, launch->row_starts, starts,
-                       (range.count + 1) * (int64_t)sizeof *starts, error);
-}
-
 /* Has the kernels list the problems of `round`. */
 static int begin_list(Program *program, int round, starling_error *error)
 {
@@ -62,9 +43,8 @@ static int begin_round(Program *program, int round, starling_error *error)
     EachProgress *progress = &program->each_progress;
     progress->round = program->each.launch.round = round;
     progress->judged = 0;
-    TRY(device_copy(program->device, &progress->active, program->each.lists[round % 2], sizeof(int),
-                    error));
-    TRY(device_wait(program->device, error));
+    TRY(program_fetch(program, &progress->active, program->each.lists[round % 2], sizeof(int),
+                      error));
     return begin_list(program, round + 1, error);
 }
 
@@ -72,7 +52,12 @@ static int begin_sub_batch(Program *program, starling_error *error)
 {
     EachProgress *progress = &program->each_progress;
     progress->sub_batch = next_sub_batch(&program->each, &progress->left);
-    TRY(send_rows(program, progress->sub_batch, error));
+    const Range range = progress->sub_batch;
+    if (!program->each.holds_all_rows)
+        TRY(each_send_rows(program, range, error));
+    TRY(program_copy(program, program->each.launch.row_starts,
+                     program->each.problems->groups.starts + range.first, range.count + 1,
+                     sizeof(int64_t), error));
     TRY(device_clear(program->device, program->each.launch.evaluations, sizeof(long long), error));
     TRY(begin_list(program, 0, error));
     TRY(run(program, EACH_BEGIN, progress->sub_batch.count, error));
@@ -166,7 +151,6 @@ static void divide(Problem *problem, Range problems)
     }
 }
 
-/* A rank's time is that of its slowest device, without its waits for the other ranks. */
 int each_search_batch(Problem *problem, EachBatch *batch, starling_error *error)
 {
     Partitioner *partitioner = &problem->partitioner;
@@ -175,10 +159,9 @@ int each_search_batch(Problem *problem, EachBatch *batch, starling_error *error)
     batch->has_begun = true;
     TRY(problem_compute_parts(problem, take_turn, batch->results, error));
     bool is_left = false;
-    double seconds = 0, evaluations = 0;
+    double evaluations = 0;
     for (int i = 0; i < problem->deployment.count; i++) {
         is_left |= has_work(&problem->programs[i].each_progress);
-        seconds = fmax(seconds, partitioner->seconds[i]);
         evaluations += (double)problem->programs[i].each_progress.evaluations;
     }
     TRY(cluster_any(problem->pool->cluster, &is_left, error));
@@ -187,9 +170,7 @@ int each_search_batch(Problem *problem, EachBatch *batch, starling_error *error)
     TRY(cluster_sum(problem->pool->cluster, &evaluations, error));
     batch->evaluations = (int64_t)evaluations;
     batch->is_done = true;
-    partition_record(partitioner, 1);
-    partitioner->start = clock_seconds() - seconds;
     const int64_t bytes = each_result_bytes(problem->each.plan.shape);
-    return partition_gather(partitioner, batch->results + batch->problems.first * bytes, bytes,
-                            error);
+    return partition_end_turns(partitioner, batch->results + batch->problems.first * bytes, bytes,
+                               error);
 }

@@ -57,6 +57,8 @@ static void take_columns(Program *program, int64_t limit)
         row_bytes += groups->is_common[i] ? 0 : layout->column_bytes[i];
     buffers->most_rows =
         larger(smaller(limit / row_bytes, groups->starts[groups->count]), groups->longest);
+    buffers->holds_all_rows = program->target.processor == PROCESSOR_GPU &&
+                              buffers->most_rows >= groups->starts[groups->count];
     for (int i = 0; i < layout->column_count; i++) {
         const bool is_common = groups->is_common[i];
         columns->is_common[i] = is_common;
@@ -125,4 +127,22 @@ void each_take_memory(Program *program, const EachProblems *problems, const Card
     take_for_attempts(program, FOR_ATTEMPTS * part);
     if (has_gpu)
         take_for_threads(program, card, FOR_THREADS * part);
+}
+
+int each_send_rows(Program *program, Range range, starling_error *error)
+{
+    const Groups *groups = &program->each.problems->groups;
+    EachLaunch *launch = &program->each.launch;
+    const int64_t *starts = groups->starts + range.first;
+    launch->first_row = starts[0];
+    for (int i = 0; i < program->layout->column_count; i++) {
+        const int64_t bytes = program->layout->column_bytes[i];
+        const int64_t length = (starts[range.count] - starts[0] + STARLING_GROUP_PADDING) * bytes;
+        if (groups->is_common[i])
+            continue;
+        TRY(device_copy(program->device, launch->columns.at[i],
+                        groups->columns[i] + starts[0] * bytes, length, error));
+        program->device->uploaded_bytes += length;
+    }
+    return 0;
 }

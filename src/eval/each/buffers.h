@@ -3,6 +3,7 @@
 #define STARLING_EVAL_EACH_BUFFERS_H
 
 #include "eval/each/problems.h"
+#include "eval/range.h"
 
 typedef struct Program Program;
 
@@ -10,11 +11,15 @@ typedef struct EachBuffers {
     const EachProblems *problems;
     EachLaunch launch;
     int64_t most_problems, most_rows, most_attempts; /* at once */
+    bool holds_all_rows;                             /* they were sent when they were loaded */
     int *lists[2];                                   /* each as EachLaunch.next; they take turns */
 } EachBuffers;
 
 /* Takes the part's memory, within the program's scratch limit where that is possible. Unless the
  * program only counts, it also sends the plan and the common columns. */
 void each_take_memory(Program *program, const EachProblems *problems, const Card *card);
+
+/* Sends the rows of some problems, for which there must be room. */
+int each_send_rows(Program *program, Range range, starling_error *error);
 
 #endif

@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 #include "base/hash.h"
-#include "runtime/data/group_keys.h"
 #include "runtime/data/loading.h"
 
 static int read_groups(LoadStep *step, starling_error *error)
@@ -33,7 +32,7 @@ static int load(Problem *problem, starling_error *error)
     deployment->watched_seconds = 0;
     TRY(loading_select(deployment, error));
     TRY(loading_run(&(LoadStep){deployment, read_groups, .context = &problem->each.groups}, error));
-    TRY(group_keys_warn(&problem->each.groups, &problem->pool->warnings, error));
+    TRY(groups_warn(&problem->each.groups, &problem->pool->warnings, error));
     problem->each.hash = groups_hash(&problem->each.groups, problem->pool->rows);
     deployment->load_seconds += clock_seconds() - start;
     return problem->pool->cluster->link.size > 1 ? compare_ranks(problem, error) : 0;
@@ -60,8 +59,26 @@ int each_load(Problem *problem, Workload *workload, starling_error *error)
     if (!workload->each.effort)
         return 0;
     /* A cost that does not compile is reported before a long load. */
+    TRY(deployment_prefer_what_compiles(deployment, error));
     TRY(deployment_compile(deployment, error));
     return load(problem, error);
+}
+
+static int preload(ActiveDevice *active, void *context, starling_error *error)
+{
+    (void)context;
+    Program *program = active->work;
+    if (program->each.holds_all_rows)
+        TRY(each_send_rows(program, (Range){0, program->each.problems->groups.count}, error));
+    return device_wait(program->device, error);
+}
+
+int each_preload(Problem *problem, starling_error *error)
+{
+    const double start = clock_seconds();
+    TRY(deployment_run(&problem->deployment, preload, NULL, error));
+    problem->deployment.load_seconds += clock_seconds() - start;
+    return 0;
 }
 
 int each_size_batches(Problem *problem, starling_error *error)

@@ -12,4 +12,7 @@ int each_load(Problem *problem, Workload *workload, starling_error *error);
 /* Call this after admission for `each`. It sets the sizes of batches. Every rank takes part. */
 int each_size_batches(Problem *problem, starling_error *error);
 
+/* After admission: sends all the rows to each GPU that has room for them. */
+int each_preload(Problem *problem, starling_error *error);
+
 #endif

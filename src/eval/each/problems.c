@@ -46,7 +46,9 @@ static StarlingEachShape shape_of(const Transform *transform, const int *counts)
                                .is_in_order = true,
                                layout->relation_count,
                                cost->least_squares && !cost->maximize && counts[AXIS_REAL] &&
-                                   layout->dimension <= MOST_EACH_FITTED};
+                                   layout->dimension <= MOST_EACH_FITTED,
+                               .row_residuals = (int)larger(layout->row_residuals, 1),
+                               .has_loss = cost->loss != STARLING_LINEAR};
     for (int i = 0; i < shape.axes; i++)
         shape.is_in_order &= transform->axes[i].coordinate == i;
     const int inputs = !layout->is_prepared ? 0 : shape.fits ? 2 * layout->dimension + 1 : 1;
@@ -55,9 +57,14 @@ static StarlingEachShape shape_of(const Transform *transform, const int *counts)
     return shape;
 }
 
-static int check_size(const Cost *cost, const EachSettings *settings, starling_error *error)
+static int check_size(const Cost *cost, const Layout *layout, const EachSettings *settings,
+                      starling_error *error)
 {
-    enum { MOST_PREPARED = 1 << 16 };
+    enum { MOST_PREPARED = 1 << 16, MOST_RESIDUALS = 64 };
+    if (layout->row_residuals > MOST_RESIDUALS)
+        return BAD_INPUT(error,
+                         "each: a row has %d residuals, and the limit is %d. Give each its own row",
+                         layout->row_residuals, MOST_RESIDUALS);
     if (cost->dimension > MOST_EACH_COORDINATES)
         return BAD_INPUT(error, "each: the variables have %d numbers, and the limit is %d",
                          cost->dimension, MOST_EACH_COORDINATES);
@@ -80,7 +87,7 @@ int each_problems_plan(EachProblems *problems, const Cost *cost, const Generated
     Allocations *memory = &problems->memory;
     Transform transform;
     int counts[AXIS_KINDS] = {0};
-    TRY(check_size(cost, settings, error));
+    TRY(check_size(cost, layout, settings, error));
     TRY(transform_open(&transform, cost, layout, true, memory, error));
     TRY(sort_axes(&transform, counts, memory, error));
     const ptrdiff_t n = transform.dimension;
@@ -104,7 +111,8 @@ int each_problems_plan(EachProblems *problems, const Cost *cost, const Generated
         cost_sign(cost),
         settings->target,
         settings->most_evaluations,
-        settings->effort};
+        settings->effort,
+        cost->absolute_sigma};
     plan->has_focus = hop_has_focus(&plan->box);
     for (int i = 0; i < n; i++)
         plan->is_wide |= transform.coordinates[i].halvings > FINE_HALVINGS;

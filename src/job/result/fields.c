@@ -63,6 +63,12 @@ static void add_variable(cJSON *item, const Cost *cost, const Variable *variable
     json_add_text(item, "type", TYPES[variable->kind]);
     if (variable->is_vector)
         json_add_number(item, "count", variable->count);
+    if (variable->per) {
+        json_add_text(item, "per", variable->per);
+        cJSON *groups = json_add_list(item, "groups");
+        for (int i = 0; i < variable->count; i++)
+            json_add_text(groups, NULL, variable->groups[i]);
+    }
     add_bound(item, "min", cost->lower + variable->offset, variable->count);
     add_bound(item, "max", cost->upper + variable->offset, variable->count);
     if (variable->values)
@@ -77,8 +83,6 @@ static void add_cost(cJSON *problem, const Cost *cost)
     while (kind + 1 < COUNT_OF(kinds) && !kinds[kind])
         kind++;
     json_add_text(problem, "cost", kinds[kind]);
-    if (cost->least_squares)
-        json_add_flag(problem, "least_squares", true);
     cJSON *list = cost->constraint_count ? json_add_list(problem, "constraints") : NULL;
     for (const Constraint *c = cost->constraints; c < cost->constraints + cost->constraint_count;
          c++)
@@ -94,6 +98,12 @@ void result_add_problem(cJSON *root, const starling_job *job, const Cost *cost)
         json_add_text(problem, "job", job->path);
     if (job)
         add_cost(problem, cost);
+    if (cost->least_squares)
+        json_add_flag(problem, "least_squares", true);
+    if (cost->loss)
+        json_add_text(problem, "loss", LOSS_NAMES[cost->loss]);
+    if (cost->likelihood)
+        json_add_flag(problem, "likelihood", true);
     if (cost->maximize)
         json_add_flag(problem, "maximize", true);
     cJSON *list = json_add_list(problem, "variables");

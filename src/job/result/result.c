@@ -8,14 +8,33 @@
 
 #include <stdlib.h>
 
-void result_add_by_variable(cJSON *parent, const char *key, const Cost *cost, const double *values)
+/* One number, or a list of `each`. */
+static void add_element(cJSON *parent, const char *key, const double *values, int each)
+{
+    if (each == 1)
+        json_add_number(parent, key, *values);
+    else
+        json_add_numbers(parent, key, values, each);
+}
+
+void result_add_by_variable(cJSON *parent, const char *key, const Cost *cost, const double *values,
+                            int each)
 {
     cJSON *variables = json_add_object(parent, key);
     for (const Variable *v = cost->variables; v < cost->variables + cost->variable_count; v++) {
-        if (v->is_vector)
+        if (v->is_vector && !v->per && each == 1) {
             json_add_numbers(variables, v->name, values + v->offset, v->count);
-        else
-            json_add_number(variables, v->name, values[v->offset]);
+            continue;
+        }
+        cJSON *own = v->per         ? json_add_object(variables, v->name)
+                     : v->is_vector ? json_add_list(variables, v->name)
+                                    : variables;
+        for (ptrdiff_t i = 0; i < v->count; i++)
+            add_element(own,
+                        v->per         ? v->groups[i]
+                        : v->is_vector ? NULL
+                                       : v->name,
+                        values + (v->offset + i) * each, each);
     }
 }
 
@@ -69,11 +88,10 @@ static int describe(cJSON *root, const Cost *cost, const Layout *layout,
     cJSON *best = json_add_object(root, "best");
     add_point(best, cost, outcome->best, outcome->point);
     if (outcome->best.cost < INFINITY)
-        result_add_by_variable(best, "variables", cost, outcome->point);
+        result_add_by_variable(best, "variables", cost, outcome->point, 1);
     else
         json_add(best, "variables", cJSON_CreateNull());
-    if (outcome->standard_errors)
-        result_add_by_variable(best, "standard_errors", cost, outcome->standard_errors);
+    TRY(result_add_uncertainty(root, best, cost, options, outcome, error));
     json_add_text(root, "stop", outcome->stop);
     json_add_number(root, "iterations", (double)outcome->iteration);
     json_add_number(root, "evaluations", (double)outcome->evaluations);
@@ -84,6 +102,10 @@ static int describe(cJSON *root, const Cost *cost, const Layout *layout,
     json_add_text(root, "precision", precision_name(layout->precision));
     cJSON *seconds = json_add_object(root, "seconds");
     json_add_number(seconds, "search", outcome->seconds);
+    if (outcome->uncertainty.errors)
+        json_add_number(seconds, "errors", outcome->uncertainty.error_seconds);
+    if (outcome->uncertainty.intervals)
+        json_add_number(seconds, "intervals", outcome->uncertainty.interval_seconds);
     if (outcome->resumed_at >= 0) {
         json_add_number(seconds, "before_resuming", outcome->earlier_seconds);
         json_add_number(root, "resumed_from", (double)outcome->resumed_at);
@@ -112,13 +134,18 @@ int result_describe(const Ending *ending, cJSON *root, bool *lacks_fit, starling
         TRY(each_describe(ending, root, error));
     result_add_warnings(root, ending);
     result_add_problem(root, ending->job, cost);
+    if (ending->layout->lists_residuals)
+        json_add_number(cJSON_GetObjectItemCaseSensitive(root, "problem"), "residuals",
+                        ending->layout->row_residuals);
     TRY(result_add_trace(root, cost, outcome, error));
     const FitEffort effort = ending->failure                           ? FIT_LATER
                              : ending->options->outputs[OUTPUT_REPORT] ? FIT_NOW
                                                                        : FIT_IF_CHEAP;
     if (cost->least_squares && ending->arrays)
         *lacks_fit = each_add_fits(ending, root, effort, error);
-    else
+    else if (ending->residuals)
+        fit_add_residuals(root, ending->residuals, cost->residuals);
+    else if (ending->problem)
         *lacks_fit = cost->least_squares && outcome->best.cost < INFINITY &&
                      fit_add(root, ending->job, ending->problem, outcome->point, effort, error);
     return 0;

@@ -15,14 +15,17 @@ typedef struct Ending {
     const starling_problem *problem;
     const starling_error *failure; /* NULL if there was none */
     const EachArrays *arrays;      /* of `each`, or NULL */
+    const double *residuals;       /* of the caller's function at the best point, or NULL */
 } Ending;
 
 /* Adds the whole result to `root`. Every rank takes part. If only the sample of a fit is left out,
  * for lack of memory, it sets `*lacks_fit` and succeeds. */
 int result_describe(const Ending *ending, cJSON *root, bool *lacks_fit, starling_error *error);
 
-/* Adds under `key` an object with each variable's part of `values`. */
-void result_add_by_variable(cJSON *parent, const char *key, const Cost *cost, const double *values);
+/* Adds under `key` an object with each variable's part of `values`, which has `each` numbers for a
+ * coordinate. */
+void result_add_by_variable(cJSON *parent, const char *key, const Cost *cost, const double *values,
+                            int each);
 
 /* Adds what the devices did: times, placement, and each device's share. Every rank takes part. */
 int result_add_work(const Problem *problem, const Outcome *outcome, cJSON *root,
@@ -39,5 +42,10 @@ const char *result_bound_note(const Ending *ending, const Variable *variable, in
 
 /* Adds `trace`, the convergence that the report draws. */
 int result_add_trace(cJSON *root, const Cost *cost, const Outcome *outcome, starling_error *error);
+
+/* Adds the errors, the covariance and any intervals to a result's `best`, and the profiles to its
+ * `root`. */
+int result_add_uncertainty(cJSON *root, cJSON *best, const Cost *cost, const SearchOptions *options,
+                           const Outcome *outcome, starling_error *error);
 
 #endif

@@ -21,9 +21,8 @@ static void add_name(NameList *list, const Variable *variable, int d, const char
 {
     if (list->count++ >= MOST_NAMED)
         return;
-    text_format(&list->text, "%s%s", list->count > 1 ? ", " : "", variable->name);
-    if (variable->is_vector)
-        text_format(&list->text, "[%d]", d - variable->offset);
+    text_add(&list->text, list->count > 1 ? ", " : "");
+    variable_add_name(variable, d, &list->text);
     text_add(&list->text, note);
 }
 
@@ -70,7 +69,7 @@ const char *result_bound_note(const Ending *ending, const Variable *variable, in
 static void warn_of_variables(const Ending *ending, Text *warnings)
 {
     const Cost *cost = ending->cost;
-    const bool *is_undetermined = ending->outcome->is_undetermined;
+    const bool *is_undetermined = ending->outcome->uncertainty.is_undetermined;
     const bool *is_flat = ending->outcome->best.violation > 0 ? NULL : ending->outcome->is_flat;
     NameList bounded = {0}, undetermined = {0}, flat = {0};
     for (const Variable *v = cost->variables; v < cost->variables + cost->variable_count; v++) {

@@ -158,6 +158,22 @@ static int forget(void *opened, const double *best, bool is_own, starling_error 
     return status;
 }
 
+/* It counts as the gain of a hop. */
+static int offer(void *opened, const double *point, Score score, starling_error *error)
+{
+    Auto *search = opened;
+    Attempt *attempt = attempt_new(&search->space, point);
+    if (!attempt)
+        return NO_MEMORY(error);
+    attempt->origin = (Origin){ACTIVITY_HOPS, ++search->starts.serials};
+    attempt->best = score;
+    unit_snap_point(search->space.box, attempt->best_point);
+    incumbent_offer(&search->incumbent, search->space.box, attempt);
+    incumbent_review(&search->incumbent, search->space.box, search->evaluations);
+    attempt_free(attempt);
+    return 0;
+}
+
 static void set_accuracy(void *opened, Accuracy accuracy)
 {
     Auto *search = opened;
@@ -260,7 +276,9 @@ static MethodFindings findings(const void *opened)
                             !incumbent->is_polished,
                             incumbent_do_most_agree(incumbent),
                             incumbent->optimum_count,
-                            incumbent->optima};
+                            incumbent->optima,
+                            incumbent->is_polished && incumbent->is_tested &&
+                                !incumbent_is_doubtful(incumbent, &search->space)};
 }
 
 /* What the search has changed in its box. Before format 4 that was nothing. */
@@ -342,6 +360,7 @@ const Method AUTO_METHOD = {
     .ask = ask,
     .tell = tell,
     .forget = forget,
+    .offer = offer,
     .set_accuracy = set_accuracy,
     .settled = settled,
     .findings = findings,

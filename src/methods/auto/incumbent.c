@@ -20,8 +20,8 @@ enum {
 enum { LEAST_IDLE_AMONG_OPTIMA = 32000 };
 
 /* Two points are at one optimum if their costs are this close, relatively, or both as good as 0; or
- * if their positions are this close, as a share of each scale. */
-static const double SAME_COST = 1e-9, NO_COST = 1e-20, SAME_PLACE = 1e-4;
+ * if their positions are near. */
+static const double SAME_COST = 1e-9, NO_COST = 1e-20;
 
 Incumbent incumbent_begin(const UnitBox *box, Allocations *memory)
 {
@@ -69,23 +69,11 @@ static bool has_same_cost(const Incumbent *incumbent, const UnitBox *box, Score 
             score_size(incumbent->score) < nothing);
 }
 
-static bool is_near(const UnitBox *box, const double *point, const double *other)
-{
-    for (int i = 0; i < box->dimension; i++) {
-        const Coordinate *coordinate = &box->coordinates[i];
-        const double allowed =
-            fmax(SAME_PLACE, sqrt(box->noise)) * unit_scale(coordinate, point[i]);
-        if (fabs(unit_offset(coordinate, point[i], other[i])) > (coordinate->levels ? 0 : allowed))
-            return false;
-    }
-    return true;
-}
-
 static bool is_at_incumbent(const Incumbent *incumbent, const UnitBox *box, const double *point,
                             Score score)
 {
     return score.cost < INFINITY && (score.violation > 0) == (incumbent->score.violation > 0) &&
-           (is_near(box, point, incumbent->point) || has_same_cost(incumbent, box, score));
+           (unit_are_near(box, point, incumbent->point) || has_same_cost(incumbent, box, score));
 }
 
 /* A slight gain counts if it is far from the optimum so far, since a plateau may be ending there.
@@ -96,7 +84,7 @@ bool incumbent_review(Incumbent *incumbent, const UnitBox *box, int64_t evaluati
     if (!score_better(now, before) || score_gap(before, now) <= 16 * box->noise * score_size(now) ||
         (before.violation == 0 && score_gap(before, now) <= box->accuracy.resolution))
         return false;
-    const bool has_moved = !is_near(box, incumbent->optimum, incumbent->point);
+    const bool has_moved = !unit_are_near(box, incumbent->optimum, incumbent->point);
     if (is_within_rounding(box, before, now) && !has_moved)
         return false;
     if (before.violation > 0)
@@ -126,7 +114,7 @@ static void keep_optimum(Incumbent *incumbent, const UnitBox *box, const Attempt
     for (; place < incumbent->optimum_count &&
            !is_within_rounding(box, attempt->best, scores[place]) &&
            fabs(score_gap(attempt->best, scores[place])) > box->accuracy.resolution / 10 &&
-           !is_near(box, attempt->best_point, incumbent->optima + place * n);
+           !unit_are_near(box, attempt->best_point, incumbent->optima + place * n);
          place++)
         worst = score_better(scores[worst], scores[place]) ? place : worst;
     place = place < MOST_OPTIMA ? place : worst;
@@ -176,7 +164,7 @@ bool incumbent_do_most_agree(const Incumbent *incumbent)
 }
 
 /* Many searches of a fit run into the same bound, though the bounds are seldom meant to hold it. */
-static bool is_doubtful(const Incumbent *incumbent, const Space *space)
+bool incumbent_is_doubtful(const Incumbent *incumbent, const Space *space)
 {
     for (int i = 0; space->fits && i < space->box->dimension; i++)
         if (!space->box->coordinates[i].periodic &&
@@ -191,9 +179,9 @@ bool incumbent_has_settled(const Incumbent *incumbent, const Space *space, int64
     const bool do_all_agree = do_most_agree && incumbent->matching + 1 >= incumbent->searches &&
                               space_favours_polishes(space);
     const int64_t each =
-        is_doubtful(incumbent, space) || incumbent->agreeing < SOME       ? IDLE_OTHERWISE
-        : do_all_agree                                                    ? 0
-        : do_most_agree                                                   ? IDLE_IF_MOST_AGREE
+        incumbent_is_doubtful(incumbent, space) || incumbent->agreeing < SOME ? IDLE_OTHERWISE
+        : do_all_agree                                                        ? 0
+        : do_most_agree                                                       ? IDLE_IF_MOST_AGREE
         : incumbent->matching >= SEVERAL && space_favours_polishes(space) ? IDLE_IF_SEVERAL_AGREE
                                                                           : IDLE_IF_SOME_AGREE;
     const bool is_on_sample = space->box->accuracy.fidelity == FIDELITY_COARSE;

@@ -52,6 +52,9 @@ bool incumbent_is_on_plateau(const Incumbent *incumbent, const UnitBox *box);
 /* Whether several independent attempts have ended there, and most that have ended at all. */
 bool incumbent_do_most_agree(const Incumbent *incumbent);
 
+/* Whether it is where many searches may agree though it is not the answer. */
+bool incumbent_is_doubtful(const Incumbent *incumbent, const Space *space);
+
 /* The default stop, for a search that has made so many evaluations. */
 bool incumbent_has_settled(const Incumbent *incumbent, const Space *space, int64_t evaluations);
 

@@ -11,29 +11,55 @@ function roughness(keys, values) {
 
 /* What the rows can be spread along, with the most telling first. */
 function fitAxes(fit) {
-  const byRow = { label: "Row", values: fit.rows.map((row) => row + 1), whole: true };
+  const byRow = fit.places
+    ? { label: "Place in the row", values: fit.places, whole: true }
+    : { label: "Row", values: fit.rows.map((row) => row + 1), whole: true };
   const columns = Object.entries(fit.columns)
     .filter(([name, values]) => name !== fit.measured && most(values) > least(values))
     .map(([label, values]) => ({ label, values, curve: label === fit.curve?.along && fit.curve }));
-  if (!fit.model) return [...columns, byRow];
+  const isNamed = (axis) => axis.label === fit.axis;
+  if (!fit.model) return [...columns.filter(isNamed), ...columns.filter((a) => !isNamed(a)), byRow];
   const byModel = { label: "Model", values: fit.model, isModel: true };
-  for (const axis of columns) axis.roughness = axis.curve ? 0 : roughness(axis.values, fit.model);
+  for (const axis of columns)
+    axis.roughness = isNamed(axis) ? -1 : axis.curve ? 0 : roughness(axis.values, fit.model);
   columns.sort((a, b) => a.roughness - b.roughness);
   return columns.length === 1 || columns[0]?.roughness < 0.05
     ? [...columns, byModel, byRow]
     : [byModel, ...columns, byRow];
 }
 
+function curveLayer({ from, to, model }, log) {
+  const at = (share) => (log ? from * (to / from) ** share : from + (to - from) * share);
+  return { kind: "line", x: model.map((_, i) => at(i / (model.length - 1))), y: model };
+}
+
 function modelLayer(fit, axis) {
   const layer = { name: "model", label: "model", colour: ORANGE };
-  if (axis.curve) {
-    const [low, high, { log, model }] = [least(axis.values), most(axis.values), axis.curve];
-    const at = (share) => (log ? low * (high / low) ** share : low + (high - low) * share);
-    return { ...layer, kind: "line", x: model.map((_, i) => at(i / (model.length - 1))), y: model };
+  if (axis.curve?.model) {
+    const curve = { from: least(axis.values), to: most(axis.values), model: axis.curve.model };
+    return { ...layer, ...curveLayer(curve, axis.curve.log) };
   }
   if (!axis.isModel) return { ...layer, kind: "dots", radius: 1.8, x: axis.values, y: fit.model };
   const ends = [least(fit.model), most(fit.model)];
   return { ...layer, kind: "line", x: ends, y: ends };
+}
+
+/* A layer of dots as one for each series, in its colour. */
+const bySeries = ({ series }, layer) =>
+  series?.names.map((name, index) => ({
+    ...layer,
+    label: layer.label && (series.per ? name : `row ${name}`),
+    colour: colour(index),
+    y: layer.y.map((y, i) => (series.of[i] === index ? y : null)),
+  })) ?? [layer];
+
+function modelLayers(fit, axis) {
+  const curves = axis.curve?.series?.map((curve, index) => ({
+    name: "model",
+    colour: colour(index),
+    ...curveLayer(curve, axis.curve.log),
+  }));
+  return curves ?? [modelLayer(fit, axis)];
 }
 
 function histogram(residuals) {
@@ -60,19 +86,26 @@ function fitCharts(fit, axis) {
   const lists = [...Object.entries(fit.columns), ["model", fit.model], ["residual", fit.residual]];
   const lines = (i) =>
     lists.map(([name, list]) => (list ? `\n${name} = ${number(list[i], 15)}` : ""));
-  const tip = (i) => `row ${whole(fit.rows[i] + 1)}${lines(i).join("")}`;
+  const group = (i) => (fit.series?.per ? `, ${fit.series.names[fit.series.of[i]]}` : "");
+  const tip = (i) => `row ${whole(fit.rows[i] + 1)}${group(i)}${lines(i).join("")}`;
   const shared = {
     x: { label: axis.label, whole: axis.whole, logFrom: axis.curve?.log ? 1 : undefined },
     left: 50,
   };
-  const rows = { kind: "dots", look: fit.rows.length > 40 ? "faint" : "", x: axis.values, tip };
+  const isCrowded = fit.rows.length > 40;
+  const rows = { kind: "dots", look: isCrowded ? "faint" : "", x: axis.values, tip };
   const data = { ...rows, name: "data", label: "data", y: fit.columns[fit.measured] };
   const over =
     fit.model &&
-    chart({ ...shared, name: "fit", title: fit.measured, layers: [data, modelLayer(fit, axis)] });
+    chart({
+      ...shared,
+      name: "fit",
+      title: fit.measured,
+      layers: [...bySeries(fit, data), ...modelLayers(fit, axis)],
+    });
   const layers = [
     { kind: "rule", colour: ORANGE, y: [0] },
-    { ...rows, name: "residual", y: fit.residual },
+    ...bySeries(fit, { ...rows, name: "residual", y: fit.residual }),
   ];
   const residuals = chart({
     ...shared,
@@ -108,20 +141,42 @@ function fitFigures(fit) {
   ]);
 }
 
-function fitSection({ fit, rows }) {
+function sampleRemark({ rows: drawn, series }, rows, problem) {
+  const [all, noun] = rows ? [rows.count, "row"] : [problem?.residuals, "residual"];
+  const shown = series && !series.per ? series.names.length : drawn.length;
+  return [
+    shown < all
+      ? `An even sample of ${whole(shown)} of the ${whole(all)} ${noun}s`
+      : `All ${counted(shown, noun)}`,
+    series?.count > series?.names.length &&
+      `, from ${series.names.length} of the ${whole(series.count)} groups`,
+    ".",
+  ].filter(Boolean).join("");
+}
+
+/* One view of each of a row's residuals. */
+function fitViews(fit) {
+  const viewOf = (own) => switchable([fitAxes(own)], (axis) => fitCharts(own, axis));
+  if (!fit.others) return viewOf(fit);
+  const blocks = [fit, ...fit.others.map((other) => other.fit)].map((own, place) => {
+    const [view, controls] = viewOf(own);
+    return [html("div.heading", html("h3", `Residual ${place + 1}`), controls), view];
+  });
+  return [blocks, false];
+}
+
+function fitSection({ fit, rows, problem }) {
   if (!fit) return false;
   if (!fit.rows)
     return section("fit", "Fit", `The fit is not drawn: ${fit.missing ?? "the run failed first."}`);
-  const shown = fit.rows.length;
   const remark = [
-    shown < rows?.count
-      ? `An even sample of ${whole(shown)} of the ${whole(rows.count)} rows.`
-      : `All ${counted(shown, "row")}.`,
+    sampleRemark(fit, rows, problem),
     fit.partial && " It leaves out those that the first process did not keep in memory.",
     " A residual is the term that the cost squares.",
     !fit.model &&
-      " No column stands out as the measured one, so there is no model to draw over it.",
+      rows &&
+      " No column stands out as the measured one, so there is no model to draw over it. " +
+        "Name it in output.axes.y.",
   ];
-  const [view, controls] = switchable([fitAxes(fit)], (axis) => fitCharts(fit, axis));
-  return section("fit", "Fit", remark, view, controls);
+  return section("fit", "Fit", remark, ...fitViews(fit));
 }

@@ -134,10 +134,11 @@ function switchable(groups, make) {
 }
 
 function pageHeader(result, kind) {
-  const { job, cost, maximize, least_squares: isFit, constraints } = result.problem ?? {};
+  const { job, cost, maximize, least_squares: isFit, loss, constraints } = result.problem ?? {};
   const name = job?.match(/([^/]+\/)?job\.json$|[^/]*$/)[0] || `A ${kind}`;
   document.title = `${name} · Starling ${kind}`;
-  const aim = `${maximize ? "maximise" : "minimise"} ${isFit ? "the sum of squares of " : ""}`;
+  const total = loss ? `the ${loss} loss of ` : isFit ? "the sum of squares of " : "";
+  const aim = `${maximize ? "maximise" : "minimise"} ${total}`;
   const line = (lead, text) => html("code", html("span.soft", lead), text);
   return html(
     "header",

@@ -69,7 +69,7 @@ function runTiles({
   nonfinite,
   stop,
 }) {
-  const isFit = problem?.least_squares && rows && best.x;
+  const isFit = problem?.least_squares && !problem.loss && rows && best.x;
   const rate = evaluations / seconds?.search;
   return tiles([
     [
@@ -79,7 +79,7 @@ function runTiles({
     ],
     isFit && [
       "RMS residual",
-      number(Math.sqrt(best.cost / rows.count), 4),
+      number(Math.sqrt(best.cost / rows.count / (problem.residuals ?? 1)), 4),
       `over ${counted(rows.count, "row")}`,
     ],
     runs && [
@@ -296,6 +296,7 @@ function runPage(result) {
     warnings(result),
     fitSection(result),
     variablesSection(variables, result),
+    uncertaintySection(variables, result),
     convergenceSection(result),
     runsSection(result),
     devicesSection(result),

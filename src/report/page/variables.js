@@ -32,6 +32,7 @@ function boundOf(coordinate) {
 /* For each variable, a list of its coordinates. */
 function coordinatesOf({ problem, best, trace }) {
   const element = (given, i) => (Array.isArray(given) ? given[i] : given);
+  const own = (given, { count, groups }, i) => (count ? given?.[groups ? groups[i] : i] : given);
   let next = 0;
   return problem.variables.map((variable) =>
     upTo(variable.count ?? 1).map((i) => {
@@ -39,11 +40,12 @@ function coordinatesOf({ problem, best, trace }) {
       const coordinate = {
         variable,
         index,
-        name: variable.count ? `${variable.name}[${i}]` : variable.name,
+        name: variable.count ? `${variable.name}[${variable.groups?.[i] ?? i}]` : variable.name,
         min: element(variable.min, i),
         max: element(variable.max, i),
         value: best.x[index],
-        error: element(best.standard_errors?.[variable.name], i),
+        error: own(best.standard_errors?.[variable.name], variable, i),
+        interval: own(best.intervals?.[variable.name], variable, i),
         path: trace?.x[index],
       };
       coordinate.bound = boundOf(coordinate);
@@ -60,6 +62,13 @@ function valueText({ variable, value, error, min, max }) {
 
 const errorText = ({ error }) =>
   finite(error) && `± ${error > 1e-4 && error < 10 ? error.toPrecision(2) : number(error, 2)}`;
+function intervalText(coordinate) {
+  const { interval, error } = coordinate;
+  if (!Array.isArray(interval) || !interval.some(finite)) return false;
+  const step = (error > 0 ? error : Math.abs(interval[1] - interval[0])) / 10;
+  return interval.map((end) => number(end, Math.max(digitsFor(end, step), 3))).join(" to ");
+}
+
 const boundFlag = ({ bound }) => bound && flag(`at ${bound} bound`, "warn");
 
 function gauge(coordinate, runs) {
@@ -134,6 +143,7 @@ const coordinateRow = (coordinate, { trace, runs }) =>
       html("span.value", { title: coordinate.value }, valueText(coordinate)),
       " ",
       html("span.soft", errorText(coordinate)),
+      intervalText(coordinate) && html("div.soft.interval", intervalText(coordinate)),
     ),
     gauge(coordinate, runs?.each ?? []),
     smallPath(coordinate, trace),
@@ -154,7 +164,7 @@ function vectorEnds(coordinates) {
   return chart({
     name: `ends of ${variable.name}`,
     title: "Where each ended",
-    x: { label: "Element", whole: true },
+    x: { label: variable.per ? `Group of ${variable.per}` : "Element", whole: true },
     y: { logFrom: variable.type === "log" ? 10 : Infinity },
     layers: [
       { ...bound(variable.min), label: "bounds" },
@@ -175,15 +185,17 @@ function vectorEnds(coordinates) {
 }
 
 function valueTable(coordinates) {
+  const withIntervals = (cell) => (coordinates.some(intervalText) ? [cell] : []);
   const row = (c) => [
     c.name,
     valueText(c),
     errorText(c),
+    ...withIntervals(intervalText(c)),
     number(c.min),
     number(c.max),
     boundFlag(c),
   ];
-  const titles = ["Name", "Value", "Standard error", "Min", "Max", ""];
+  const titles = ["Name", "Value", "Standard error", ...withIntervals("Interval"), "Min", "Max", ""];
   const title =
     coordinates.length > MOST_TABULATED
       ? `The first ${whole(MOST_TABULATED)} values`
@@ -192,7 +204,7 @@ function valueTable(coordinates) {
 }
 
 function vectorBlock(coordinates, { trace }) {
-  const { name, count, type } = coordinates[0].variable;
+  const { name, count, type, per } = coordinates[0].variable;
   const traced = coordinates.filter((coordinate) => coordinate.path);
   const pressed = coordinates.filter((coordinate) => coordinate.bound).length;
   const which = traced.length < count ? ` of the first ${traced.length}` : "";
@@ -209,7 +221,7 @@ function vectorBlock(coordinates, { trace }) {
       "h3",
       name,
       " ",
-      html("span.soft", `${counted(count, "element")}, ${type}`),
+      html("span.soft", `${counted(count, per ? "group" : "element")}, ${type}`),
       " ",
       pressed > 0 && flag(`${whole(pressed)} at a bound`, "warn"),
     ),
@@ -239,7 +251,9 @@ function variablesSection(variables, result) {
     `Within its bounds${result.runs ? ", with the other runs" : ""}`,
     "Path of the best point",
   ];
-  return section("variables", "Variables", "", [
+  const level = result.best.interval_level;
+  const remark = level && `The ranges are profile intervals at ${number(100 * level, 8)}%.`;
+  return section("variables", "Variables", remark, [
     !variables.every(isLong) &&
       html(
         "div.item.titles.soft",

@@ -2,7 +2,7 @@
 
 #include "base/hash.h"
 #include "data/dataset_select.h"
-#include "runtime/data/group_keys.h"
+#include "data/group_keys.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -31,17 +31,36 @@ static int count_by_axes(Groups *groups, const Dataset *rows, starling_error *er
     return 0;
 }
 
+/* A group that `where` leaves with no rows is still listed. */
 static int count_by_keys(Groups *groups, Dataset *rows, const Cost *cost, starling_error *error)
 {
-    TRY(group_keys_read(groups, rows, cost->skips_missing, error));
+    const RowMask *selected = &dataset_selection(rows)->rows;
+    GroupKeys keys;
+    TRY(group_keys_read(rows, dataset_division(rows)->by, &keys, &groups->memory, error));
     groups->rank = 1;
-    groups->shape[0] = groups->count;
+    groups->shape[0] = groups->count = keys.count;
+    groups->labels = keys.labels;
+    groups->labels.shape = groups->shape;
+    groups->group_of = keys.of_row;
     groups->starts = calloc_in(&groups->memory, (size_t)groups->count + 1, sizeof(int64_t));
     TRY(allocations_status(&groups->memory, error));
-    for (int64_t row = 0, count = dataset_rows(rows); row < count; row++)
-        if (groups->group_of[row] >= 0)
-            groups->starts[groups->group_of[row] + 1]++;
+    for (int64_t place = 0, row = -1, count = dataset_rows(rows); place < count; place++) {
+        row = selected->words ? row_mask_next(selected, row + 1) : place;
+        const int32_t group = groups->group_of[place] = keys.of_row[row];
+        if (group >= 0)
+            groups->starts[group + 1]++;
+        else if (!cost->skips_missing && group_keys_refuse_missing(keys.labels.name, row, error))
+            return error_prefix(error, "each.by: ");
+    }
     return 0;
+}
+
+int groups_warn(const Groups *groups, Text *warnings, starling_error *error)
+{
+    return groups->labels.name && strcmp(groups->labels.type, "text") == 0
+               ? group_keys_warn((const char *const *)groups->labels.data, groups->count, "each.by",
+                                 warnings, error)
+               : 0;
 }
 
 int groups_find(Groups *groups, Dataset *rows, const Cost *cost, const Layout *layout,

@@ -30,7 +30,10 @@ typedef struct Groups {
 int groups_find(Groups *groups, Dataset *rows, const Cost *cost, const Layout *layout,
                 starling_error *error);
 
-/* Then reads those columns. */
+/* Warns of groups whose texts may be two spellings of one name. */
+int groups_warn(const Groups *groups, Text *warnings, starling_error *error);
+
+/* Then reads the columns of the cost. */
 int groups_read(Groups *groups, Dataset *rows, const Layout *layout, starling_error *error);
 
 /* A hash of which rows each group has. */

@@ -162,7 +162,7 @@ bool selection_is_needed(const SelectionRules *rules, const Dataset *rows)
     return is_needed;
 }
 
-static int apply_to_rows(const SelectionRules *rules, Dataset *rows, bool *is_changed,
+static int apply_to_rows(const SelectionRules *rules, Dataset *rows, uint64_t key, bool *is_changed,
                          starling_error *error)
 {
     const Moment before = dataset_selection(rows)->origin;
@@ -172,12 +172,18 @@ static int apply_to_rows(const SelectionRules *rules, Dataset *rows, bool *is_ch
         dataset_release(rows, selector.columns[i]);
     graph_free(&selector.condition);
     dataset_set_origin(rows, before);
-    selector.selection.key = key_of(rules->cost, rules->layout);
+    selector.selection.key = key;
     if (status)
         row_mask_free(&selector.selection.rows);
     else
         *is_changed |= dataset_select(rows, selector.selection);
     return status;
+}
+
+int selection_preview(const SelectionRules *rules, Dataset *rows, starling_error *error)
+{
+    dataset_allow_missing(rows, cost_selects_rows(rules->cost));
+    return apply_to_rows(rules, rows, 0, &(bool){0}, error);
 }
 
 int selection_apply(const SelectionRules *rules, Dataset *rows, bool *is_changed,
@@ -190,7 +196,7 @@ int selection_apply(const SelectionRules *rules, Dataset *rows, bool *is_changed
     if (!rows)
         TRY(find_earliest_in_tables(cost, &origin, error));
     else if (dataset_selection(rows)->key != key_of(rules->cost, rules->layout))
-        TRY(apply_to_rows(rules, rows, is_changed, error));
+        TRY(apply_to_rows(rules, rows, key_of(cost, rules->layout), is_changed, error));
     for (int i = 0; i < cost->table_count; i++)
         dataset_set_origin(cost->tables[i].data, rows ? dataset_selection(rows)->origin : origin);
     return 0;

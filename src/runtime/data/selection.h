@@ -25,4 +25,7 @@ bool selection_is_needed(const SelectionRules *rules, const Dataset *rows);
 int selection_apply(const SelectionRules *rules, Dataset *rows, bool *is_changed,
                     starling_error *error);
 
+/* The same for `rows` alone, but a later selection_apply does all of it again. */
+int selection_preview(const SelectionRules *rules, Dataset *rows, starling_error *error);
+
 #endif

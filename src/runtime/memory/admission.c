@@ -6,6 +6,7 @@
 #include "runtime/data/loading.h"
 #include "runtime/data/missing.h"
 #include "runtime/data/tables.h"
+#include "runtime/island_kernels.h"
 #include "runtime/memory/allocation.h"
 #include "runtime/ranks.h"
 
@@ -101,7 +102,7 @@ static int plan_as_is(const Admission *admission, starling_error *error)
 }
 
 /* Whole replicas may stay beside other problems' data. Anything else starts from empty devices. */
-static int make_plan(const Admission *admission, starling_error *error)
+static int plan_code_as_is(const Admission *admission, starling_error *error)
 {
     Deployment *deployment = admission->deployment;
     Pool *pool = deployment->pool;
@@ -120,6 +121,23 @@ static int make_plan(const Admission *admission, starling_error *error)
         return 0;
     pool_evict(pool);
     return plan_as_is(admission, error);
+}
+
+/* Islands are given up before anything else is. */
+static int make_plan(const Admission *admission, starling_error *error)
+{
+    Deployment *deployment = admission->deployment;
+    TRY(island_kernels_choose(deployment, true, error));
+    TRY(plan_code_as_is(admission, error));
+    if (!deployment->layout->islands.axes)
+        return 0;
+    bool lacks_room = (deployment_is_spread(deployment) && !deployment->plan.wanted) ||
+                      plan_check(&deployment->plan, &(starling_error){0});
+    TRY(cluster_any(deployment->pool->cluster, &lacks_room, error));
+    if (!lacks_room)
+        return 0;
+    TRY(island_kernels_choose(deployment, false, error));
+    return plan_code_as_is(admission, error);
 }
 
 /* ---- One attempt ---- */
@@ -343,6 +361,8 @@ int admission_run(Deployment *deployment, Text *warnings, starling_error *error)
 {
     Pool *pool = deployment->pool;
     deployment_activate(deployment, &deployment->wanted);
+    TRY(island_kernels_choose(deployment, true, error));
+    TRY(deployment_prefer_what_compiles(deployment, error));
     TRY(deployment_compile(deployment, error));
 
     /* The plan needs the number of rows, which a text table gives only once it is parsed. */
@@ -357,6 +377,10 @@ int admission_run(Deployment *deployment, Text *warnings, starling_error *error)
     TRY(ranks_count_sharers(pool, error));
     TRY(take_devices(&(Admission){deployment, .warnings = warnings}, error));
     warn_of_devices(deployment, warnings);
+    bool suit = false;
+    TRY(island_kernels_suit(deployment, &suit, error));
+    if (suit && !deployment->layout->islands.axes)
+        text_add(warnings, NO_ROOM_FOR_ISLANDS);
 
     start = clock_seconds();
     TRY(tables_load(deployment, error));

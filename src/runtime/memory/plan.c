@@ -24,6 +24,7 @@ enum {
     LEAST_SCRATCH = 32 << 20,
     DATA_PER_SCRATCH = 25, /* scratch may also be 4% of the data */
     MOST_CUSTOM_SCRATCH = 1 << 30,
+    ISLAND_SCRATCH = 512 << 20,
     LARGEST_SLAB = 128 << 20,
     ROOM_PER_SUBSETS = 3,
     ROOM_PER_PART = 8 /* spread, the scratch and each buffer take at most an eighth of the room */
@@ -109,6 +110,8 @@ static int64_t usual_scratch(const Plan *plan)
 {
     if (plan->layout->is_custom || plan->layout->each.axes)
         return plan->footprint ? MOST_CUSTOM_SCRATCH : 0;
+    if (plan->layout->islands.axes)
+        return ISLAND_SCRATCH;
     return larger(LEAST_SCRATCH, plan->rows * plan->layout->row_bytes / DATA_PER_SCRATCH);
 }
 

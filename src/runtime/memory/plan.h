@@ -34,6 +34,8 @@ typedef struct Workload {
     bool wants_derivatives; /* exact ones, if the cost can have them */
     int64_t subsets_from;   /* it wants subsets if there are so many rows; 0 for never */
     int pso_runs;           /* if not 0, the resident swarm is so many runs of configurable PSO */
+    bool wants_islands;
+    IslandLayout islands; /* set by the layer above if it wants them, and has GPUs for them */
     EachSettings each;
 } Workload;
 

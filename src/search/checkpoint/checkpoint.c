@@ -111,6 +111,18 @@ void checkpoint_close(Checkpoint *checkpoint)
     text_free(&checkpoint->snapshot);
 }
 
+/* A search that has no islands passes over those of one that had. It will not find their later best
+ * point again, so it takes that at once. */
+static int read_appendices(Checkpoint *checkpoint, Codec *codec, starling_error *error)
+{
+    const size_t islands = codec_begin_appendix(codec, APPENDIX_ISLANDS);
+    codec->at = islands ? islands : codec->at;
+    TRY(later_best_read(&checkpoint->later, checkpoint->state, codec, error));
+    if (!codec->is_damaged && !checkpoint->evaluator->can.islands)
+        later_best_apply(checkpoint->later, checkpoint->state);
+    return 0;
+}
+
 static int serialize_search(Checkpoint *checkpoint, Codec *codec, starling_error *error)
 {
     const bool has_sampling = checkpoint->solver->functions->close;
@@ -125,6 +137,10 @@ static int serialize_search(Checkpoint *checkpoint, Codec *codec, starling_error
                                 "that, or to start afresh remove the file");
     codec->lacks_sampling = !stores_sampling;
     TRY(checkpoint->solver->functions->serialize(checkpoint->solver, codec, error));
+    if (codec->is_reading)
+        TRY(read_appendices(checkpoint, codec, error));
+    else
+        later_best_write(checkpoint->later, checkpoint->state, codec);
     codec_require(codec, codec->at == codec->bytes->length);
     return codec_status(codec, error);
 }
@@ -191,6 +207,24 @@ int checkpoint_take_last(Checkpoint *checkpoint, starling_error *error)
 void checkpoint_keep_latest(Checkpoint *checkpoint)
 {
     checkpoint->is_last = true;
+}
+
+int checkpoint_conclude(Checkpoint *checkpoint, starling_error *error)
+{
+    SearchState *state = checkpoint->state;
+    const bool stays =
+        checkpoint->is_last && checkpoint->snapshot.length && checkpoint->evaluator->can.islands;
+    TRY(checkpoint_take_last(checkpoint, error));
+    later_best_apply(checkpoint->later, state);
+    if (!stays || checkpoint_file_check(&checkpoint->snapshot, &(starling_error){0}))
+        return 0;
+    Codec codec = {.bytes = &checkpoint->snapshot};
+    later_best_write(later_best_of(state), state, &codec);
+    checkpoint->is_unsaved = false;
+    TRY(codec_status(&codec, error));
+    checkpoint_file_seal(&checkpoint->snapshot);
+    checkpoint->is_unsaved = true;
+    return 0;
 }
 
 /* A cost that writes out of its bounds may have hit the snapshot. The history goes to the disk

@@ -8,6 +8,7 @@
 #define STARLING_SEARCH_CHECKPOINT_CHECKPOINT_H
 
 #include "search/checkpoint/file.h"
+#include "search/checkpoint/later_best.h"
 #include "search/solvers/solver.h"
 
 typedef struct Checkpoint {
@@ -21,6 +22,7 @@ typedef struct Checkpoint {
     Text facts, snapshot; /* see identity.h for the first */
     Codec stored;         /* reads the snapshot from the file, until it is restored */
     uint64_t arithmetic;  /* see compile_arithmetic; 0 where the caller evaluates the cost */
+    LaterBest later;      /* from the file */
     bool is_last, is_unsaved, has_failed;
     double saved_at, next_snapshot; /* on the search's clock */
 } Checkpoint;
@@ -44,6 +46,10 @@ int checkpoint_take_last(Checkpoint *checkpoint, starling_error *error);
 /* Makes the snapshot that there is the last. Call it when the search has taken a step that an
  * unbroken run would not take. */
 void checkpoint_keep_latest(Checkpoint *checkpoint);
+
+/* At the search's end: takes the last snapshot, or adds the best point to the one that stays. That
+ * is then no worse than any in the file. */
+int checkpoint_conclude(Checkpoint *checkpoint, starling_error *error);
 
 /* Between two iterations: takes a snapshot, and saves it, if either is due. A write that fails
  * gives a warning, and the search goes on. */

@@ -44,6 +44,8 @@ static void add_variables(const Cost *cost, Text *facts)
         uint64_t hash = NUMBERS(0, v->kind, v->is_vector);
         hash = with_numbers(hash, cost->lower + v->offset, (size_t)v->count);
         hash = with_numbers(hash, cost->upper + v->offset, (size_t)v->count);
+        for (int i = 0; v->per && i < v->count; i++)
+            hash = with_text(hash, v->groups[i]);
         add_fact(facts, "variables.", v->name,
                  with_numbers(hash, v->values, (size_t)v->value_count));
         names = with_text(names, v->name);
@@ -60,6 +62,10 @@ static void add_cost(const Cost *cost, Text *facts)
     add_fact(facts, "cost.", "maximize", cost->maximize);
     add_fact(facts, "cost.", "fast_math", cost->fast_math);
     add_fact(facts, "cost.", "prepared", (uint64_t)cost->prepared);
+    if (cost->residuals)
+        add_fact(facts, "cost.", "residuals", (uint64_t)cost->residuals);
+    if (cost->loss)
+        add_fact(facts, "cost.", "loss", NUMBERS(0, cost->loss, cost->loss_scale));
     if (cost->cuda)
         add_fact(facts, "cost.", "cuda",
                  NUMBERS(0, cost->custom.threads, cost->custom.blocks, cost->custom.points));
@@ -143,8 +149,13 @@ int identity_describe(Evaluator *evaluator, const SearchOptions *options, Text *
 {
     const Cost *cost = evaluator->cost;
     add_variables(cost, facts);
-    add_cost(cost->is_external ? &(Cost){.expression = "0", .maximize = cost->maximize} : cost,
-             facts);
+    const Cost external = {.expression = "0",
+                           .least_squares = cost->least_squares,
+                           .maximize = cost->maximize,
+                           .residuals = cost->residuals,
+                           .loss = cost->loss,
+                           .loss_scale = cost->loss_scale};
+    add_cost(cost->is_external ? &external : cost, facts);
     add_swarm(options, facts);
     if (cost->is_each)
         add_fact(facts, "", "each, or its stop.target or stop.evaluations",

@@ -38,7 +38,8 @@ static int count_work(const Repair *repair, int64_t work, starling_error *error)
     if (polling->must_stop || (polling->work += work) < WORK_BETWEEN_POLLS)
         return 0;
     polling->work = 0;
-    return interruption->poll(interruption->context, &polling->must_stop, error);
+    return interruption->poll(interruption->context, "moving points onto the constraints",
+                              &polling->must_stop, error);
 }
 
 /* Evaluates the constraints at the first `count` probes. */
@@ -184,8 +185,8 @@ static bool can_move(const UnitBox *box)
 }
 
 int repair_rules_open(RepairRules *rules, const Evaluator *evaluator, const SearchOptions *options,
-                      const Transform *transform, const UnitBox *box, Allocations *memory,
-                      starling_error *error)
+                      const Transform *transform, const UnitBox *box, bool takes_inequalities,
+                      Allocations *memory, starling_error *error)
 {
     int *relations = calloc_in(memory, (size_t)evaluator->relation_count + 1, sizeof(int));
     bool *is_equality = calloc_in(memory, (size_t)evaluator->relation_count + 1, sizeof(bool));
@@ -197,8 +198,7 @@ int repair_rules_open(RepairRules *rules, const Evaluator *evaluator, const Sear
         .relations = relations, .is_equality = is_equality};
     if (!can_move(box))
         return 0;
-    choose_relations(rules, evaluator, options->method->repairs_inequalities, relations,
-                     is_equality);
+    choose_relations(rules, evaluator, takes_inequalities, relations, is_equality);
     if ((int64_t)rules->count * rules->count * smaller(box->dimension, MOST_COUNTED_AXES) >
         MOST_WORK_OF_INEQUALITIES)
         choose_relations(rules, evaluator, false, relations, is_equality);
@@ -210,7 +210,7 @@ static int allocate_and_repair(Repair *repair, Allocations *memory, starling_err
     const RepairBatch *batch = repair->batch;
     const Evaluator *evaluator = batch->evaluator;
     TRY(repair_rules_open(&repair->rules, evaluator, batch->options, batch->transform, batch->box,
-                          memory, error));
+                          batch->options->method->repairs_inequalities, memory, error));
     if (!(repair->m = repair->rules.count))
         return 0;
     const int64_t length = ITERATE_LENGTH(repair->m, repair->n);

@@ -7,7 +7,6 @@
 #include "tasks/finite_differences.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 static const double RATIO = 8, AGREEMENT[] = {[FLOAT64] = 1e-6, [FLOAT32] = 1e-3};
 
@@ -27,26 +26,28 @@ typedef struct Differencing {
     JacobianBatch *batch;
     const UnitBox *box;
     const double *unit;
-    double *differences, *sums, *slopes;
+    double *differences, *sums;
+    double *norms; /* by axis: the length of its latest column, in the variable's units */
     StepSearch *searches;
 } Differencing;
 
 static int evaluate(const Differencing *work, starling_error *error)
 {
-    JacobianBatch *batch = work->batch;
-    batch->jacobians.count = 0;
-    jacobian_batch_add(batch, work->differences);
-    TRY(evaluator_evaluate(work->evaluator,
-                           &(Request){.is_uncounted = true, .normal_equations = &batch->jacobians},
-                           error));
-    jacobian_batch_read(batch, 0, work->sums);
-    memcpy(work->slopes, batch->slopes, (size_t)work->box->dimension * sizeof *work->slopes);
+    const JacobianBatch *batch = work->batch;
+    const GroupAxes *groups = &batch->groups;
+    TRY(jacobian_batch_evaluate(work->batch, work->evaluator, work->differences, STARLING_INFLUENCE,
+                                work->sums, error));
+    for (ptrdiff_t axis = 0; !groups->count && axis < work->box->dimension; axis++)
+        work->norms[axis] =
+            sqrt(work->sums[axis * (work->box->dimension + 1)]) / batch->slopes[axis];
+    for (int group = 0; group < groups->count; group++)
+        for (int column = group ? groups->shared : 0; column < groups->width; column++) {
+            const int axis = groups->axes[(ptrdiff_t)group * groups->width + column];
+            if (axis >= 0)
+                work->norms[axis] =
+                    sqrt(group_curvature(groups, work->sums, group, column)) / batch->slopes[axis];
+        }
     return 0;
-}
-
-static double column_norm(const Differencing *work, ptrdiff_t axis)
-{
-    return sqrt(work->sums[axis * work->box->dimension + axis]) / work->slopes[axis];
 }
 
 static void set_step(const Differencing *work, ptrdiff_t axis, double step)
@@ -96,7 +97,7 @@ static int try_steps(const Differencing *work, bool *has_tried, starling_error *
         TRY(evaluate(work, error));
     for (int axis = 0; axis < box->dimension; axis++)
         if (work->searches[axis].step)
-            compare(&work->searches[axis], column_norm(work, axis),
+            compare(&work->searches[axis], work->norms[axis],
                     AGREEMENT[work->evaluator->layout->precision]);
     return 0;
 }
@@ -107,39 +108,43 @@ static int search_steps(const Differencing *work, starling_error *error)
 {
     const ptrdiff_t n = work->box->dimension;
     for (int round = 0; round < 2; round++) {
-        differences_around(work->box, work->unit, round ? work->sums : NULL, true,
-                           work->differences);
-        TRY(evaluate(work, error));
+        const double *sums = round ? work->sums : NULL;
+        if (work->batch->groups.count)
+            group_differences(&work->batch->groups, work->box, work->unit, sums, true,
+                              work->differences);
+        else
+            differences_around(work->box, work->unit, sums, true, work->differences);
         if (work->evaluator->layout->derivatives.has_jacobian)
             return 0;
+        TRY(evaluate(work, error));
     }
     for (ptrdiff_t axis = 0; axis < n; axis++) {
         const double step = fmax(work->unit[axis] - work->differences[n + axis],
                                  work->differences[2 * n + axis] - work->unit[axis]);
-        const double norm = column_norm(work, axis);
+        const double norm = work->norms[axis];
         work->searches[axis] = (StepSearch){step, norm, step, norm, step, .disagreement = 0.1};
     }
     for (bool has_tried = true; has_tried;)
         TRY(try_steps(work, &has_tried, error));
     for (ptrdiff_t axis = 0; axis < n; axis++)
         set_step(work, axis, work->searches[axis].best);
-    return evaluate(work, error);
+    return 0;
 }
 
-int difference_steps_sum(Evaluator *evaluator, JacobianBatch *batch, const UnitBox *box,
-                         const double *unit, double *sums, double *slopes, starling_error *error)
+int difference_steps_choose(Evaluator *evaluator, JacobianBatch *batch, const UnitBox *box,
+                            const double *unit, double *sums, double *differences,
+                            starling_error *error)
 {
     Differencing work = {evaluator,
                          batch,
                          box,
                          unit,
-                         .differences = calloc(differences_length(box->dimension), sizeof(double)),
+                         .norms = calloc((size_t)box->dimension, sizeof(double)),
                          .searches = calloc((size_t)box->dimension, sizeof(StepSearch))};
     work.sums = sums;
-    work.slopes = slopes;
-    const int status =
-        work.differences && work.searches ? search_steps(&work, error) : NO_MEMORY(error);
-    free(work.differences);
+    work.differences = differences;
+    const int status = work.norms && work.searches ? search_steps(&work, error) : NO_MEMORY(error);
+    free(work.norms);
     free(work.searches);
     return status;
 }

@@ -137,7 +137,7 @@ static int open_on_devices(DevicePso *pso, starling_error *error)
                     .has_permutation = unit_has_permutation(pso->host->box),
                     .stops_itself = solver->options->stops_itself};
     TRY(repair_rules_open(&plan.repair, evaluator, solver->options, &pso->host->transform,
-                          pso->host->box, solver->memory, error));
+                          pso->host->box, false, solver->memory, error));
     TRY(evaluator->functions->open_pso(evaluator, &plan, solver->memory, &pso->resident, error));
     const size_t steps = (size_t)resident_pso_most_steps(pso->resident);
     pso->costs = calloc_in(solver->memory, steps, sizeof(double));

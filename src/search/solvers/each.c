@@ -3,7 +3,7 @@
 /* A batch ends with a few slow problems on nearly idle devices, so it should be long beside that.
  */
 static const double BATCH_SECONDS = 0.5;
-enum { BATCH_GROWTH = 8, MOST_BATCH_BYTES = 1 << 30 /* of results, which ranks exchange */ };
+enum { BATCH_GROWTH = 32, MOST_BATCH_BYTES = 1 << 30 /* of results, which ranks exchange */ };
 
 typedef struct EachSolver {
     Solver solver;
@@ -66,7 +66,8 @@ static int search_batch(const Solver *solver, EachBatch *batch, starling_error *
         TRY(evaluator->functions->search_each(evaluator, batch, error));
         if (batch->is_done)
             break;
-        TRY(solver->interruption.poll(solver->interruption.context, &must_stop, error));
+        TRY(solver->interruption.poll(solver->interruption.context, "searching a batch of problems",
+                                      &must_stop, error));
     }
     return 0;
 }

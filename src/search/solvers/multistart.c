@@ -57,7 +57,8 @@ static void add_batch(Multistart *multistart, const MethodBatch *batch, Request 
     }
     for (int i = 0; i < batch->jacobian_count; i++)
         jacobian_batch_add(&multistart->jacobians,
-                           batch->differences + i * differences_length((int)n));
+                           batch->differences + i * differences_length((int)n),
+                           STARLING_ROOT_OF_LOSS);
     for (int i = 0; i < batch->gradient_count; i++)
         gradient_batch_add(&multistart->gradients,
                            batch->gradient_points + i * gradient_point_length(multistart->box));
@@ -159,7 +160,7 @@ static void end_waiting(const Multistart *multistart)
 static int tell(Solver *solver, Burst *burst, const Request *request, starling_error *error)
 {
     Multistart *multistart = (Multistart *)solver;
-    const size_t sums_length = normal_equations_length(multistart->transform.dimension);
+    const size_t sums_length = multistart->jacobians.sums_length;
     int64_t point = 0, evaluations = 0;
     int jacobian = 0, gradient = 0;
     for (Run *run = multistart->runs; run < multistart->runs_end; run++) {
@@ -198,8 +199,11 @@ static Forecast forecast(const Solver *solver)
 {
     const Multistart *multistart = (const Multistart *)solver;
     const int64_t active = count_active(multistart), size = solver->options->size;
-    const int64_t one_jacobian =
-        multistart->jacobians.capacity ? 2 * multistart->transform.dimension + 1 : 0;
+    const int width = multistart->layout->groups.width;
+    const int64_t one_jacobian = width ? 2 * width + 2
+                                 : multistart->jacobians.capacity
+                                     ? 2 * multistart->transform.dimension + 1
+                                     : 0;
     return (Forecast){.least = multistart->method->splits_batches ? 1 : size * active,
                       .most = larger(larger(one_jacobian, multistart->gradient_evaluations), size) *
                               active,
@@ -250,6 +254,18 @@ static int restart(const Multistart *multistart, const Run *run, const void *sta
     transform_to_box(transform, values, position);
     free(values);
     return multistart->method->forget(run->state, position, start == NULL, error);
+}
+
+int multistart_adopt(Multistart *multistart, Run *run, const void *point, const double *position,
+                     Score score, starling_error *error)
+{
+    run->best = score;
+    memcpy(run->leader, point, (size_t)point_bytes(multistart->layout));
+    TRY(multistart->method->offer(run->state, position, score, error));
+    multistart_apply_stop_rules(multistart, run, true);
+    if (!count_asked(multistart))
+        end_waiting(multistart);
+    return 0;
 }
 
 static int forget(Solver *solver, const void *const *starts, Burst *burst, starling_error *error)
@@ -394,7 +410,10 @@ int multistart_open(Solver base, Solver **solver, starling_error *error)
     if (!multistart)
         return NO_MEMORY(error);
     base.functions = &FUNCTIONS;
-    *multistart = (Multistart){base, options->method, .layout = evaluator->layout};
+    *multistart = (Multistart){base,
+                               least_squares && evaluator->layout->groups.count ? &GLOBAL_FIT_METHOD
+                                                                                : options->method,
+                               .layout = evaluator->layout};
     *solver = &multistart->solver;
     Transform *transform = &multistart->transform;
     TRY(transform_open(transform, evaluator->cost, evaluator->layout,
@@ -418,6 +437,8 @@ int multistart_open(Solver base, Solver **solver, starling_error *error)
         .least_batch = least_batch(&base),
         .least_squares = least_squares,
         .are_equations_exact = evaluator->layout->derivatives.has_jacobian,
+        .groups = &multistart->jacobians.groups,
+        .residuals = evaluator_residuals(evaluator),
         .gradient_evaluations = multistart->gradient_evaluations,
         .constraint_count = evaluator->relation_count,
         .is_equality = is_equality,

@@ -1,4 +1,5 @@
-/* The state of the multistart solver, which multistart.c shares with its summary and device_pso.c.
+/* The state of the multistart solver, which multistart.c shares with its summary, device_pso.c and
+ * islands.c.
  */
 #ifndef STARLING_SEARCH_SOLVERS_MULTISTART_STATE_H
 #define STARLING_SEARCH_SOLVERS_MULTISTART_STATE_H
@@ -58,6 +59,11 @@ static inline const Run *best_run(const Multistart *multistart)
 /* Sets the `stop` of a run that has been told a batch, which `is_partial` if the iteration goes on.
  */
 void multistart_apply_stop_rules(const Multistart *multistart, Run *run, bool is_partial);
+
+/* Gives a run a better `point`, at `position` in the box, that was found elsewhere. It goes on from
+ * there even if it had settled. Call it between a tell and an ask. */
+int multistart_adopt(Multistart *multistart, Run *run, const void *point, const double *position,
+                     Score score, starling_error *error);
 
 /* The solver's `summarize`. */
 int multistart_summarize(Solver *solver, Outcome *outcome, starling_error *error);

@@ -1,10 +1,9 @@
 /* What the runs add to an outcome: their own results, what the method has found out about the best
- * point, and its standard errors. */
+ * point, and its uncertainty. */
 #include "model/points.h"
-#include "search/constraints/violation.h"
-#include "search/least_squares/standard_errors.h"
 #include "search/solvers/agreement.h"
 #include "search/solvers/multistart_state.h"
+#include "search/uncertainty/uncertainty.h"
 
 /* A solver that wraps this one has added the runs' scores and points itself. */
 static int add_runs(const Multistart *multistart, Outcome *outcome, starling_error *error)
@@ -45,15 +44,5 @@ int multistart_summarize(Solver *solver, Outcome *outcome, starling_error *error
     TRY(add_findings(multistart, outcome, error));
     if (solver->options->runs > 1)
         TRY(add_runs(multistart, outcome, error));
-    if (!multistart->jacobians.capacity || has_equality(solver->evaluator, false) ||
-        outcome->best.cost == INFINITY)
-        return 0;
-    const size_t dimension = (size_t)multistart->layout->dimension;
-    outcome->standard_errors = calloc_in(&outcome->memory, dimension, sizeof(double));
-    outcome->is_undetermined = calloc_in(&outcome->memory, dimension, sizeof(bool));
-    if (!outcome->standard_errors || !outcome->is_undetermined)
-        return NO_MEMORY(error);
-    return standard_errors(solver->evaluator, &multistart->jacobians, multistart->box,
-                           outcome->point, outcome->standard_errors, outcome->is_undetermined,
-                           error);
+    return uncertainty_estimate(multistart, outcome, error);
 }

@@ -3,6 +3,7 @@
 #include "search/sampling/row_sampling.h"
 #include "search/solvers/device_pso.h"
 #include "search/solvers/each.h"
+#include "search/solvers/islands.h"
 #include "search/solvers/multistart.h"
 #include "search/solvers/plain_pso.h"
 
@@ -33,7 +34,8 @@ Workload solver_workload(const SearchOptions *options, const Cost *cost, Capabil
     const int64_t subsets_from = row_sampling_least_rows(options, can);
     return (Workload){batch_size(options), can.resident_swarm && is_plain_pso(options, cost, can),
                       options->method->uses_derivatives || subsets_from,
-                      .subsets_from = subsets_from};
+                      .subsets_from = subsets_from,
+                      .wants_islands = can.islands && islands_are_wanted(options)};
 }
 
 int solver_open(Solver base, Solver **solver, starling_error *error)
@@ -43,6 +45,8 @@ int solver_open(Solver base, Solver **solver, starling_error *error)
         return each_open(base, solver, error);
     if (is_device_pso(base.options, evaluator->cost, evaluator->can))
         return device_pso_open(base, solver, error);
+    if (evaluator->can.islands)
+        return islands_open(base, solver, error);
     const bool is_plain = is_plain_pso(base.options, evaluator->cost, evaluator->can);
     const int64_t least_rows = row_sampling_least_rows(base.options, evaluator->can);
     base.rows = row_sampling_suits(&base) ? SMALL_SUBSET : ALL_ROWS;

@@ -4,6 +4,7 @@
  *   multistart     the independent runs of any Method, with repair and normal equations
  *   plain_pso      `classic` with no options, on the host or living on the devices
  *   device_pso     the other forms of `classic`, and `matlab`, living on the devices
+ *   islands        `auto`, taking turns with many small searches that live on GPUs
  *   each           many problems, which the devices search by themselves
  *   row_sampling   wraps either, and lets it search on a subset of the rows; see search/sampling/
  */
@@ -20,6 +21,7 @@ typedef struct Forecast {
     int64_t least;    /* the fewest evaluations that it can do with */
     int64_t most;     /* with this many left, it goes as it would with any more */
     bool tells_cuts;  /* with fewer left it may too, and its burst then says whether it did not */
+    bool may_be_cut;  /* by the target or the clock, whatever is left */
     int64_t reserved; /* evaluations that it keeps for `close` */
     int64_t rows;     /* in the subset that it searches on, or 0 for all the rows */
     bool is_provisional; /* it has work on that subset that all the rows have yet to confirm */

@@ -26,7 +26,8 @@ SEARCHER_INLINE EachAttempt each_attempt(const EachLaunch *launch, int item, Eac
         launch->round, item % count, each_best_at(launch, launch->bests, problem),
         each_best_at(launch, launch->attempts, item), searcher_open(launch, problem, memory)};
     const int64_t left = launch->plan.most_evaluations - attempt.problem->evaluations;
-    attempt.searcher.most_evaluations = left / count + (attempt.number < left % count);
+    if (launch->plan.most_evaluations < INT64_MAX)
+        attempt.searcher.most_evaluations = left / count + (attempt.number < left % count);
     return attempt;
 }
 
@@ -76,6 +77,18 @@ SEARCHER_INLINE void begin_task(EachAttempt *attempt, TaskRun run)
     each_copy_positions(searcher->shape, searcher->at.position, searcher->at.best);
 }
 
+/* Gives a fit that has just begun the score of its start, which saves it a turn. */
+SEARCHER_INLINE void skip_first_step(EachAttempt *attempt, TaskRun run)
+{
+    Searcher *searcher = &attempt->searcher;
+    const UnitBox box = each_box(searcher->plan, run.first, run.count);
+    Task *task = (Task *)run.memory;
+    searcher_set_point(searcher);
+    CALL_TASK(run.kind, take, task, &box, 0, LITERAL(Evaluation){.score = searcher->score});
+    CALL_TASK(run.kind, advance, task, &box, NO_SCORE);
+    task->steps++;
+}
+
 /* Serial Levenberg-Marquardt asks only at the point that it has just been told of. False if the
  * budget is spent. */
 SEARCHER_INLINE bool give_derivative(Searcher *searcher, TaskRun run, const UnitBox *box)
@@ -89,7 +102,8 @@ SEARCHER_INLINE bool give_derivative(Searcher *searcher, TaskRun run, const Unit
     if (run.kind == EACH_QUASI_NEWTON)
         searcher_gradient(searcher, CALL_TASK(run.kind, derivative, task, box));
     else
-        searcher_normal_equations(searcher, CALL_TASK(run.kind, derivative, task, box));
+        searcher_normal_equations(searcher, STARLING_ROOT_OF_LOSS,
+                                  CALL_TASK(run.kind, derivative, task, box));
     return true;
 }
 

@@ -151,18 +151,26 @@ SEARCHER_INLINE bool has_settled(const EachPlan *plan, const EachBest *best, int
 
 /* ---- The end ---- */
 
-/* Writes the standard errors in units of the box. `sums` is scratch for the normal equations.
- * Differences are taken twice, since the first tell each variable's scale. */
-SEARCHER_INLINE void find_errors(Searcher *searcher, double *sums, double *errors)
+/* Writes the standard errors in units of the box, and returns the residuals that count. `sums` is
+ * scratch for the normal equations. The pass that counts also tells each variable's scale, for the
+ * later differences. */
+SEARCHER_INLINE double find_errors(Searcher *searcher, double cost, double *sums, double *errors)
 {
     const UnitBox box = each_box(searcher->plan, 0, searcher->shape.real_axes);
-    for (int pass = searcher->has_slopes; pass < 2; pass++) {
+    ResidualNoise noise = {(bool)searcher->shape.has_loss, searcher->plan->is_noise_known, {0}};
+    for (int measure = STARLING_PRESENCE; measure < STARLING_MEASURES;
+         measure = noise_next_measure(&noise, measure)) {
         if (!searcher->has_slopes)
-            differences_around(&box, searcher->at.position, pass ? sums : NULL, true,
+            differences_around(&box, searcher->at.position,
+                               measure == STARLING_PRESENCE ? NULL : sums, true,
                                searcher->at.request);
-        searcher_normal_equations(searcher, sums);
+        searcher_normal_equations(searcher, (StarlingMeasure)measure, sums);
+        double *squares = sums + normal_equations_length(box.dimension) - 1;
+        noise.sums[measure] = *squares;
+        *squares = cost;
     }
-    normal_equations_errors(box.dimension, sums, searcher->group.rows, errors);
+    normal_equations_errors(box.dimension, sums, &noise, errors);
+    return noise.sums[STARLING_PRESENCE];
 }
 
 /* Whether some real variable can move one way with no change of the cost. In an exact fit the
@@ -255,17 +263,18 @@ SEARCHER_INLINE bool conclude(const EachLaunch *launch, int problem, bool is_set
                              best->same_point == best->same_cost &&
                              !count_on_bounds(searcher.plan, best);
     const bool has_errors = shape.fits && is_feasible && !has_equality(&searcher);
-    const bool has_few_rows = searcher.group.rows < shape.real_axes && !shape.relation_count;
-    const bool has_no_freedom = has_errors && searcher.group.rows == shape.real_axes;
+    const bool has_few_rows =
+        (int64_t)searcher.group.rows * shape.row_residuals < shape.real_axes &&
+        !shape.relation_count;
     bool is_undetermined =
         is_feasible && !is_isolated && (has_few_rows || is_on_plateau(&searcher, best));
-    /* Such a fit has no standard errors that could tell, so the spread of the attempts does. */
-    is_undetermined |= has_no_freedom && 2 * best->same_point < best->same_cost;
     double *sums = (double *)memory.fit, *errors = searcher.at.best;
     each_copy_positions(shape, searcher.at.position, each_positions(best));
     searcher_set_point(&searcher);
-    if (has_errors)
-        find_errors(&searcher, sums, errors);
+    const bool has_no_freedom =
+        has_errors && find_errors(&searcher, best->score.cost, sums, errors) == shape.real_axes;
+    /* Such a fit has no standard errors that could tell, so the spread of the attempts does. */
+    is_undetermined |= has_no_freedom && 2 * best->same_point < best->same_cost;
     for (int i = 0; has_errors && i < shape.real_axes; i++)
         is_undetermined |= errors[i] != errors[i] && !has_no_freedom;
     const bool is_early = launch->round < 2;

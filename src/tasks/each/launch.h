@@ -41,6 +41,7 @@ typedef struct EachPlan {
     double sign, target;      /* see cost_sign; the target has that sign */
     int64_t most_evaluations; /* for a problem */
     int effort;               /* multiplies the attempts of every round */
+    bool is_noise_known;      /* cost.absolute_sigma */
 } EachPlan;
 
 /* The best point of an attempt or of a problem. Its positions follow this struct. */

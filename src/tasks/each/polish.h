@@ -68,6 +68,8 @@ SEARCHER_INLINE void polish_in_turns(const EachLaunch *launch, Items items, Each
         if (!is_at_work && item < items.end) {
             attempt = started_attempt(launch, item, memory);
             begin_task(&attempt, run);
+            if (kind == EACH_MARQUARDT && attempt.searcher.score.cost < INFINITY)
+                skip_first_step(&attempt, run);
             is_at_work = true;
         }
         if (is_at_work && !(attempt.searcher.score.cost < INFINITY && take_turn(&attempt, run))) {

@@ -207,7 +207,7 @@ SEARCHER_INLINE int64_t searcher_jacobian_evaluations(const Searcher *searcher)
 }
 
 /* The request has the differences of finite_differences.h, around the point. */
-SEARCHER_INLINE void searcher_difference(const Searcher *searcher)
+SEARCHER_INLINE void searcher_difference(const Searcher *searcher, StarlingMeasure measure)
 {
     const StarlingEachShape shape = searcher->shape;
     for (int side = 1; side <= 2; side++) {
@@ -220,19 +220,20 @@ SEARCHER_INLINE void searcher_difference(const Searcher *searcher)
                 searcher_value(searcher, i, searcher->at.request[side * shape.real_axes + i]));
     }
     GROUP_FUNCTION(searcher, differenced_products)
-    (&searcher->group, searcher->at.points, searcher->at.by_coordinate);
+    (&searcher->group, searcher->at.points, measure, searcher->at.by_coordinate);
 }
 
 /* Writes the `sums` of the normal equations by the real axes, at the latest point. Without exact
  * slopes the request has the differences. */
-SEARCHER_INLINE void searcher_normal_equations(Searcher *searcher, double *sums)
+SEARCHER_INLINE void searcher_normal_equations(Searcher *searcher, StarlingMeasure measure,
+                                               double *sums)
 {
     const int n = searcher->shape.real_axes;
     double *products = searcher->at.by_coordinate;
     if (searcher->has_slopes)
-        GROUP_FUNCTION(searcher, exact_products)(&searcher->group, searcher->at.points, products);
-    else
-        searcher_difference(searcher);
+        GROUP_FUNCTION(searcher, exact_products)
+    (&searcher->group, searcher->at.points, measure, products);
+    else searcher_difference(searcher, measure);
     const double *by_residual = products + starling_triangle(searcher->shape.dimension);
     UNROLL_IF_SMALL
     for (int i = 0; i < n; i++) {

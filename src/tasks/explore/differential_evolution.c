@@ -189,7 +189,7 @@ static void advance(Task *task, const UnitBox *box, Score rival)
     const double spread = score_gap(arrays.scores[middle], arrays.scores[0]);
     task->ended = left == 0 || arrays.scores[0].cost == INFINITY ||
                   !population_are_apart(box, arrays.members,
-                                        arrays.members + (ptrdiff_t)middle * box->dimension) ||
+                                        arrays.members + (ptrdiff_t)middle * box->dimension, 1) ||
                   (spread > 0 && task_is_hopeless(10 * spread, arrays.scores[0], rival));
     for (int member = 0; member < task->count; member++)
         make_trial(evolution, &arrays, box, member);

@@ -2,6 +2,7 @@
 #ifndef STARLING_TASKS_EXPLORE_POPULATION_H
 #define STARLING_TASKS_EXPLORE_POPULATION_H
 
+#include "model/random_stream.h"
 #include "tasks/task.h"
 
 enum { FEWEST_MEMBERS = 6 };
@@ -18,7 +19,8 @@ void population_scatter(const UnitBox *box, const TaskSetup *setup, RandomStream
 /* Writes the `ranking` of `count` scores, best first. */
 void population_rank(const Score *scores, int count, Ranked *ranking);
 
-/* Whether the cost can tell two points apart. */
-bool population_are_apart(const UnitBox *box, const double *first, const double *second);
+/* Whether the cost can tell two points apart, whose coordinates are `stride` apart. */
+bool population_are_apart(const UnitBox *box, const double *first, const double *second,
+                          ptrdiff_t stride);
 
 #endif

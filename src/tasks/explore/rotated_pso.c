@@ -3,6 +3,7 @@
 #include "base/number.h"
 #include "tasks/explore/population.h"
 #include "tasks/linear_algebra.h"
+#include "tasks/principal_axes.h"
 
 #include <string.h>
 
@@ -20,18 +21,33 @@ typedef struct RotatedPso {
 } RotatedPso;
 
 typedef struct Arrays {
-    double *positions, *velocities, *bests; /* a row for each particle */
+    ptrdiff_t size, n;
+    double *positions, *bests; /* these three by place_of */
+    LaneReal *velocities;
     Score *scores, *evaluated;
     bool *failed; /* to beat its best, in the latest step */
     Ranked *ranking;
-    double *centre, *drift, *to_own_best, *to_leader;
-    double *covariance, *axes, *work; /* square, if the swarm rotates */
+    double *centre, *drift;
+    double *to_own_best, *to_leader, *velocity; /* scratch for one lane */
+    double *covariance, *axes, *work;           /* square, if the swarm rotates */
+    void *elite;                                /* scratch for what they have in common */
     size_t bytes;
 } Arrays;
+
+static ptrdiff_t place_of(const Arrays *arrays, ptrdiff_t particle, ptrdiff_t i)
+{
+    return MEMBER_INDEX(particle, i, arrays->size, arrays->n);
+}
 
 static bool rotates(const UnitBox *box)
 {
     return box->dimension <= MOST_ROTATED_COORDINATES;
+}
+
+/* What elite_lanes.h takes. */
+static size_t lane_scratch_bytes(size_t n, size_t size)
+{
+    return (size / 2 + n + 1) * (n + 4) * sizeof(float) + 8 * n * sizeof(double);
 }
 
 static Arrays lay_out_arrays(Task *task, const UnitBox *box, size_t size)
@@ -39,8 +55,10 @@ static Arrays lay_out_arrays(Task *task, const UnitBox *box, size_t size)
     const size_t n = (size_t)box->dimension, side = rotates(box) ? n : 0;
     ArrayPacker packer = {task, sizeof(RotatedPso)};
     Arrays arrays;
+    arrays.size = (ptrdiff_t)size;
+    arrays.n = box->dimension;
     arrays.positions = PACK_ARRAY(&packer, size * n, double);
-    arrays.velocities = PACK_ARRAY(&packer, size * n, double);
+    arrays.velocities = PACK_ARRAY(&packer, size * n, LaneReal);
     arrays.bests = PACK_ARRAY(&packer, size * n, double);
     arrays.scores = PACK_ARRAY(&packer, size, Score);
     arrays.evaluated = PACK_ARRAY(&packer, size, Score);
@@ -50,16 +68,19 @@ static Arrays lay_out_arrays(Task *task, const UnitBox *box, size_t size)
     arrays.drift = PACK_ARRAY(&packer, n, double);
     arrays.to_own_best = PACK_ARRAY(&packer, n, double);
     arrays.to_leader = PACK_ARRAY(&packer, n, double);
+    arrays.velocity = PACK_ARRAY(&packer, n, double);
     arrays.covariance = PACK_ARRAY(&packer, side * side, double);
     arrays.axes = PACK_ARRAY(&packer, side * side, double);
-    arrays.work = PACK_ARRAY(&packer, side * (side + 1), double);
+    arrays.work = PACK_ARRAY(&packer, principal_axes_work_length(side), double);
+    arrays.elite =
+        PACK_ARRAY(&packer, HAS_LANES ? lane_scratch_bytes(n, size) : n * sizeof(double), char);
     arrays.bytes = packer.bytes;
     return arrays;
 }
 
 static Arrays arrays_of(Task *task, const UnitBox *box)
 {
-    return lay_out_arrays(task, box, (size_t)task->size);
+    return lay_out_arrays(task, box, (size_t)MEMBER_COUNT(task->size));
 }
 
 static size_t bytes(const UnitBox *box, int size)
@@ -67,32 +88,52 @@ static size_t bytes(const UnitBox *box, int size)
     return lay_out_arrays(NULL, box, (size_t)size).bytes;
 }
 
+#ifndef STARLING_GPU
+/* Lanes also have one more matrix of `work`. */
+size_t rotated_pso_island_bytes(int dimension, int size)
+{
+    return bytes(&(UnitBox){.dimension = dimension}, size) +
+           lane_scratch_bytes((size_t)dimension, (size_t)size) +
+           (size_t)dimension * (size_t)dimension * sizeof(double);
+}
+#endif
+
 static void start(Task *task, const UnitBox *box, const TaskSetup *setup)
 {
     RotatedPso *pso = (RotatedPso *)task;
-    task->count = setup->size;
-    task->is_repaired = true;
-    pso->stream.name = setup->stream;
-    pso->reference = NO_SCORE;
     const Arrays arrays = arrays_of(task, box);
-    for (int particle = 0; particle < setup->size; particle++)
+    RandomStream stream = {.name = setup->stream};
+    SHARED_LOOP (particle, setup->size)
         arrays.scores[particle] = NO_SCORE;
-    for (ptrdiff_t i = 0; rotates(box) && i < box->dimension; i++)
+    SHARED_LOOP (i, rotates(box) ? box->dimension : 0)
         arrays.axes[i * box->dimension + i] = 1;
-    population_scatter(box, setup, &pso->stream, arrays.positions);
+    population_scatter(box, setup, &stream, arrays.positions);
+    if (IS_FIRST_LANE) {
+        task->count = setup->size;
+        task->is_repaired = true;
+        pso->stream = stream;
+        pso->reference = NO_SCORE;
+    }
+    MEET_LANES();
 }
 
 /* Whether the particle's next position becomes its best, whatever it costs. */
-static bool forgets(const Arrays *arrays, int particle)
+static bool forgets(const Arrays *arrays, ptrdiff_t particle)
 {
     return arrays->scores[particle].cost == INFINITY || arrays->failed[particle];
+}
+
+/* Lanes read all of a particle's position before they write any, so that the reads overlap. */
+static void read_position(const Arrays *arrays, ptrdiff_t particle, double *position)
+{
+    LANE_LOOP (i, arrays->n)
+        position[i] = arrays->positions[place_of(arrays, particle, i)];
 }
 
 static double give_point(Task *task, const UnitBox *box, int index, double *point)
 {
     const Arrays arrays = arrays_of(task, box);
-    const size_t n = (size_t)box->dimension;
-    memcpy(point, arrays.positions + (size_t)index * n, n * sizeof *point);
+    read_position(&arrays, index, point);
     return forgets(&arrays, index) ? INFINITY : score_to_beat(arrays.scores[index]);
 }
 
@@ -101,24 +142,28 @@ static void take(Task *task, const UnitBox *box, int index, Evaluation evaluatio
     arrays_of(task, box).evaluated[index] = evaluation.score;
 }
 
-static void remember(const Task *task, const Arrays *arrays, const UnitBox *box)
+static void remember(const Arrays *arrays)
 {
-    const ptrdiff_t n = box->dimension;
-    for (int i = 0; i < task->count; i++) {
-        if (forgets(arrays, i) || score_better(arrays->evaluated[i], arrays->scores[i])) {
-            memcpy(arrays->bests + i * n, arrays->positions + i * n, (size_t)n * sizeof(double));
-            arrays->scores[i] = arrays->evaluated[i];
-            arrays->failed[i] = false;
-        } else {
-            arrays->failed[i] = true;
-        }
+    SHARED_LOOP (particle, arrays->size) {
+        const bool takes = forgets(arrays, particle) ||
+                           score_better(arrays->evaluated[particle], arrays->scores[particle]);
+        arrays->failed[particle] = !takes;
+        if (!takes)
+            continue;
+        LANE_VECTOR(double, position, arrays->to_leader);
+        read_position(arrays, particle, position);
+        LANE_LOOP (i, arrays->n)
+            arrays->bests[place_of(arrays, particle, i)] = position[i];
+        arrays->scores[particle] = arrays->evaluated[particle];
     }
-    population_rank(arrays->scores, task->count, arrays->ranking);
+    MEET_LANES();
+    population_rank(arrays->scores, (int)arrays->size, arrays->ranking);
 }
 
-static const double *best_at(const Arrays *arrays, const UnitBox *box, int rank)
+/* The personal best with this rank. Its coordinate i is at place_of(arrays, 0, i). */
+static const double *best_at(const Arrays *arrays, ptrdiff_t rank)
 {
-    return arrays->bests + arrays->ranking[rank].member * box->dimension;
+    return arrays->bests + place_of(arrays, arrays->ranking[rank].member, 0);
 }
 
 /* Whether the swarm has converged, has stalled, is creeping along a valley, or is too far behind
@@ -133,116 +178,127 @@ static bool is_over(RotatedPso *pso, const Arrays *arrays, const UnitBox *box, S
         pso->reference_step = task->steps;
     }
     const int64_t n = smaller(box->dimension, MOST_ROTATED_COORDINATES);
-    if (task->steps > 150 + 15 * n || task->steps - pso->reference_step > 80 + 2 * n)
+    if (task->steps + 1 >= rotated_pso_most_steps(box->dimension) ||
+        task->steps - pso->reference_step > 80 + 2 * n)
         return true;
-    const bool apart =
-        population_are_apart(box, best_at(arrays, box, 0), best_at(arrays, box, task->count / 2));
+    const bool apart = population_are_apart(
+        box, best_at(arrays, 0), best_at(arrays, task->count / 2), place_of(arrays, 0, 1));
     /* On a plateau at the start there is still everything to find. */
     const bool level = spread <= 16 * box->noise * score_size(best) && pso->reference_step > 0;
     return !apart || level || (spread > 0 && task_is_hopeless(spread / 3, best, rival));
 }
 
-/* The weighted mean of the elite's bests. The weights fall linearly with the rank. */
-static void find_centre(const Task *task, const Arrays *arrays, const UnitBox *box, int elite)
+/* Of a rank among the `elite`, in their centre. The weights fall linearly, and add up to 1. */
+static double weight_of(int rank, int elite)
 {
-    const double *top = best_at(arrays, box, 0);
-    double *sum = arrays->to_own_best;
-    memset(sum, 0, (size_t)box->dimension * sizeof *sum);
-    for (int rank = 1; rank < elite; rank++) {
-        const double *best = best_at(arrays, box, rank);
-        const double weight = 2.0 * (elite - rank) / (elite * (elite + 1.0));
-        for (int i = 0; i < box->dimension; i++)
-            sum[i] += weight * unit_offset(&box->coordinates[i], top[i], best[i]);
-    }
-    for (int i = 0; i < box->dimension; i++) {
-        const Coordinate *coordinate = &box->coordinates[i];
-        const double centre = unit_confine(coordinate, top[i] + sum[i]);
-        arrays->drift[i] = task->steps ? unit_offset(coordinate, arrays->centre[i], centre) : 0;
-        arrays->centre[i] = centre;
-    }
+    return 2.0 * (elite - rank) / (elite * (elite + 1.0));
 }
+
+#include "tasks/explore/elite_lanes.h"
+#include "tasks/explore/elite_serial.h"
 
 /* The covariance is taken about the previous centre, so it stretches in the direction of travel. */
 static void learn_covariance(const Task *task, const Arrays *arrays, const UnitBox *box)
 {
-    const int n = box->dimension;
-    const size_t cells = (size_t)n * (size_t)n;
-    double *offset = arrays->to_own_best, trace = 0;
-    memset(arrays->work, 0, cells * sizeof(double));
-    for (int rank = 0; rank < task->count / 2; rank++) {
-        const double *best = best_at(arrays, box, rank);
-        for (int i = 0; i < n; i++)
-            offset[i] =
-                unit_offset(&box->coordinates[i], arrays->centre[i], best[i]) + arrays->drift[i];
-        for (ptrdiff_t i = 0; i < n; i++)
-            algebra_add(n, arrays->work + i * n, offset[i], offset);
-        trace += algebra_dot(n, offset, offset);
-    }
-    for (size_t i = 0; trace > DBL_MIN && i < cells; i++)
+    const ptrdiff_t n = arrays->n;
+    const double trace = sum_products(arrays, box);
+    SHARED_LOOP (i, trace > DBL_MIN ? n * n : 0)
         arrays->covariance[i] +=
             COVARIANCE_RATE * (arrays->work[i] / trace - arrays->covariance[i]);
+    MEET_LANES();
     if (task->steps % (2 + n / 16) == 0)
-        algebra_align(n, arrays->covariance, arrays->axes, arrays->work);
+        principal_axes_sweep((int)n, arrays->covariance, arrays->axes, sweep_work(arrays));
+    prepare_axes(arrays);
 }
 
-static void move_particle(RotatedPso *pso, const Arrays *arrays, const UnitBox *box,
-                          ptrdiff_t particle, int elite)
+/* The random numbers that a move takes. */
+static uint64_t draws_a_move(const UnitBox *box)
+{
+    return 3 + 2 * (uint64_t)box->dimension;
+}
+
+/* Adds to the `velocity` the two pulls, with random strengths along each axis. */
+static void add_pulls(const Arrays *arrays, const UnitBox *box, RandomStream *stream,
+                      const LaneReal *to_own_best, const LaneReal *to_leader, LaneReal *velocity)
 {
     const int n = box->dimension;
-    RandomStream *stream = &pso->stream;
-    double *position = arrays->positions + particle * n,
-           *velocity = arrays->velocities + particle * n;
-    const double *own = arrays->bests + particle * n;
-    const double *guide = best_at(arrays, box, stream_below(stream, box, elite));
-    const double *from = best_at(arrays, box, stream_below(stream, box, elite));
-    const double *to = best_at(arrays, box, stream_below(stream, box, elite));
-    for (int i = 0; i < n; i++) {
-        const Coordinate *coordinate = &box->coordinates[i];
-        arrays->to_own_best[i] = unit_offset(coordinate, position[i], own[i]);
-        arrays->to_leader[i] = unit_offset(coordinate, position[i], arrays->centre[i]) +
-                               GUIDE * unit_offset(coordinate, arrays->centre[i], guide[i]);
-        velocity[i] = INERTIA * velocity[i] + DRIFT * arrays->drift[i] +
-                      DIFFERENCE * unit_offset(coordinate, from[i], to[i]);
-    }
-    const bool turn = rotates(box);
     for (ptrdiff_t i = 0; i < n; i++) {
-        const double cognitive = COGNITIVE * stream_uniform(stream, box);
-        const double social = SOCIAL + SOCIAL_RANGE * (2 * stream_uniform(stream, box) - 1);
-        if (turn) {
-            const double *axis = arrays->axes + i * n;
-            const double pull = cognitive * algebra_dot(n, axis, arrays->to_own_best) +
-                                social * algebra_dot(n, axis, arrays->to_leader);
+        const LaneReal cognitive = (LaneReal)(COGNITIVE * stream_uniform(stream, box));
+        const LaneReal social =
+            (LaneReal)(SOCIAL + SOCIAL_RANGE * (2 * stream_uniform(stream, box) - 1));
+        if (rotates(box)) {
+            const LaneReal *axis = axis_at(arrays, i);
+            const LaneReal pull = cognitive * algebra_dot(n, axis, to_own_best) +
+                                  social * algebra_dot(n, axis, to_leader);
             algebra_add(n, velocity, pull, axis);
         } else {
-            velocity[i] += cognitive * arrays->to_own_best[i] + social * arrays->to_leader[i];
+            velocity[i] += cognitive * to_own_best[i] + social * to_leader[i];
         }
     }
-    for (int i = 0; i < n; i++) {
-        const double unbounded = position[i] + velocity[i];
-        position[i] = unit_confine(&box->coordinates[i], unbounded);
-        if (position[i] != unbounded && !box->coordinates[i].periodic)
-            velocity[i] = 0;
+}
+
+/* A bound stops a particle. */
+static void take_move(const Arrays *arrays, const UnitBox *box, ptrdiff_t particle,
+                      const LaneReal *move)
+{
+    LANE_VECTOR(double, from, arrays->to_leader);
+    read_position(arrays, particle, from);
+    LANE_LOOP (i, arrays->n) {
+        const Coordinate *coordinate = &box->coordinates[i];
+        const double unbounded = from[i] + move[i], position = unit_confine(coordinate, unbounded);
+        arrays->positions[place_of(arrays, particle, i)] = position;
+        arrays->velocities[place_of(arrays, particle, i)] =
+            position != unbounded && !unit_wraps(coordinate) ? 0 : move[i];
     }
+}
+
+static void move_particle(const Arrays *arrays, const UnitBox *box, RandomStream *stream,
+                          ptrdiff_t particle, int elite)
+{
+    const LaneReal *guide = elite_at(arrays, stream_below(stream, box, elite));
+    const LaneReal *from = elite_at(arrays, stream_below(stream, box, elite));
+    const LaneReal *to = elite_at(arrays, stream_below(stream, box, elite));
+    LANE_VECTOR(LaneReal, to_own_best, arrays->to_own_best);
+    LANE_VECTOR(LaneReal, to_leader, arrays->to_leader);
+    LANE_VECTOR(LaneReal, velocity, arrays->velocity);
+    LANE_LOOP (i, arrays->n) {
+        const Coordinate *coordinate = &box->coordinates[i];
+        const ptrdiff_t own = place_of(arrays, particle, i);
+        to_own_best[i] = unit_offset(coordinate, arrays->positions[own], arrays->bests[own]);
+        to_leader[i] = unit_offset(coordinate, arrays->positions[own], arrays->centre[i]) +
+                       GUIDE * from_centre(arrays, box, guide, i);
+        velocity[i] = INERTIA * arrays->velocities[own] + DRIFT * arrays->drift[i] +
+                      DIFFERENCE * between(box, from, to, i);
+    }
+    add_pulls(arrays, box, stream, to_own_best, to_leader, velocity);
+    take_move(arrays, box, particle, velocity);
 }
 
 static void advance(Task *task, const UnitBox *box, Score rival)
 {
     RotatedPso *pso = (RotatedPso *)task;
     const Arrays arrays = arrays_of(task, box);
-    remember(task, &arrays, box);
-    if (arrays.ranking[0].score.cost == INFINITY) {
-        task->ended = true;
+    RandomStream stream = pso->stream;
+    remember(&arrays);
+    const bool is_lost = arrays.ranking[0].score.cost == INFINITY;
+    if (IS_FIRST_LANE)
+        task->ended = is_lost || is_over(pso, &arrays, box, rival);
+    if (is_lost)
         return;
-    }
-    task->ended = is_over(pso, &arrays, box, rival);
     int elite = task->count / 3;
     while (arrays.ranking[elite - 1].score.cost == INFINITY)
         elite--;
     find_centre(task, &arrays, box, elite);
     if (rotates(box))
         learn_covariance(task, &arrays, box);
-    for (int particle = 0; particle < task->count; particle++)
-        move_particle(pso, &arrays, box, particle, elite);
+    const uint64_t first = stream.drawn;
+    SHARED_LOOP (particle, arrays.size) {
+        stream_seek(&stream, box, first + (uint64_t)particle * draws_a_move(box));
+        move_particle(&arrays, box, &stream, particle, elite);
+    }
+    stream_seek(&stream, box, first + (uint64_t)arrays.size * draws_a_move(box));
+    if (IS_FIRST_LANE)
+        pso->stream = stream;
 }
 
 /* The ranking and the drift are worked out anew in every step. */
@@ -267,4 +323,4 @@ static void serialize(Task *task, const UnitBox *box, Codec *codec)
     codec_doubles(codec, arrays.axes, rotates(box) ? n * n : 0);
 }
 
-const TaskFunctions ROTATED_PSO = {bytes, start, give_point, take, advance, .serialize = serialize};
+DEFINE_TASK(ROTATED_PSO, bytes, start, give_point, take, advance, serialize, NULL, NULL, NULL);

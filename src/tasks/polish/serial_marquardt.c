@@ -140,7 +140,8 @@ STARLING_INLINE void advance(Task *task, const UnitBox *box, Score rival)
     SerialMarquardt *lm = (SerialMarquardt *)task;
     const Arrays arrays = arrays_of(task, box);
     if (!task->count) {
-        plan_trial(lm, &arrays, box);
+        while (!task->count && !task->ended)
+            plan_trial(lm, &arrays, box);
         return;
     }
     task->count = 0;

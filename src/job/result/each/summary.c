@@ -76,7 +76,7 @@ static void add_by_variable(cJSON *parent, const char *key, const Cost *cost,
 {
     double values[MOST_EACH_COORDINATES];
     each_read_point(cost, lists, problem, values);
-    result_add_by_variable(parent, key, cost, values);
+    result_add_by_variable(parent, key, cost, values, 1);
 }
 
 void each_describe_problem(cJSON *item, const Cost *cost, const EachArrays *arrays, int64_t problem)

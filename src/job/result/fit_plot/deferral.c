@@ -18,13 +18,16 @@ static void add_job(cJSON *job, const cJSON *keys, const char *precision)
 {
     static const char *const KEYS[] = {"variables", "rows",    "tables", "constants",
                                        "where",     "missing", "each"};
-    static const char *const COST_KEYS[] = {"expression", "file", "prepared", "fast_math"};
+    static const char *const COST_KEYS[] = {"expression", "file", "prepared",  "fast_math",
+                                            "residuals",  "loss", "loss_scale"};
     for (int i = 0; i < COUNT_OF(KEYS); i++)
         json_add_copy(job, KEYS[i], json_at(keys, KEYS[i]));
     cJSON *cost = json_add_object(job, "cost");
     for (int i = 0; i < COUNT_OF(COST_KEYS); i++)
         json_add_copy(cost, COST_KEYS[i], json_at(json_at(keys, "cost"), COST_KEYS[i]));
     json_add_flag(cost, "least_squares", true);
+    if (json_at(keys, "output.axes"))
+        json_add_copy(json_add_object(job, "output"), "axes", json_at(keys, "output.axes"));
     json_add_text(job, "precision", precision);
     json_add_text(job, "devices", "cpu");
 }

@@ -1,10 +1,9 @@
-#include "job/result/fit_plot/model.h"
+#include "job/result/fit_plot/model_search.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 
-enum { LONGEST_SPLIT_COLUMN = 8, WIDEST_CURVED_ROW = 4096 };
+enum { WIDEST_CURVED_ROW = 1 << 15, WIDENINGS = 14, HALVINGS = 50 };
 
 static const double ROUNDING[] = {[FLOAT64] = 1e-9, [FLOAT32] = 2e-5};
 
@@ -23,73 +22,13 @@ static double reciprocal(double value)
     return 1 / value;
 }
 
-/* A function in which the residual may be a straight line, and its inverse. */
-typedef struct Link {
-    double (*to)(double), (*from)(double);
-} Link;
-
 static const Link LINKS[] = {
     {itself, itself}, {log, exp}, {sqrt, square}, {reciprocal, reciprocal}};
-
-typedef struct ModelSearch {
-    const Probe *probe;
-    const Layout *layout;
-    const double *point;
-    double *nudged;
-    HostRows spare; /* for the curve, if it has memory */
-    Model *model;
-    const Link *link; /* of the measured quantity */
-    int score;        /* how likely that quantity is to be the measured one */
-} ModelSearch;
 
 /* Each row's residual with a quantity at its lowest and at its highest. */
 typedef struct Ends {
     double low[PROBED_ROWS], high[PROBED_ROWS];
 } Ends;
-
-static char *place_of(const ModelSearch *search, const HostRows *rows, const Quantity *quantity,
-                      int row)
-{
-    return rows->columns[quantity->field] + quantity->offset +
-           (int64_t)row * search->layout->column_bytes[quantity->field];
-}
-
-static void read_quantity(const ModelSearch *search, Quantity *quantity)
-{
-    const HostRows *sample = &search->probe->sample;
-    double *values = quantity->values;
-    for (int i = 0; i < sample->count; i++) {
-        values[i] = element_value(place_of(search, sample, quantity, i), quantity->element,
-                                  search->layout->precision);
-        if (values[i] < values[quantity->lowest] || isnan(values[quantity->lowest]))
-            quantity->lowest = i;
-        if (values[i] > values[quantity->highest] || isnan(values[quantity->highest]))
-            quantity->highest = i;
-    }
-}
-
-static void list_quantities(const ModelSearch *search)
-{
-    const Layout *layout = search->layout;
-    Model *model = search->model;
-    for (int field = 0; field < layout->column_count; field++) {
-        const Column *column =
-            dataset_column(search->probe->problem->pool->rows, layout->columns[field]);
-        const int64_t count = column_row_elements(column);
-        if (!is_first_use(layout, field) || column->element == ELEMENT_COMPLEX ||
-            column->rank > 1 || count > LONGEST_SPLIT_COLUMN)
-            continue;
-        for (int i = 0; i < count && model->quantity_count < MOST_QUANTITIES; i++) {
-            Quantity *quantity = &model->quantities[model->quantity_count++];
-            *quantity = (Quantity){.field = field,
-                                   .offset = i * element_bytes(column->element, layout->precision),
-                                   .element = column->element};
-            snprintf(quantity->name, sizeof quantity->name, column->rank ? "%.*s[%d]" : "%.*s",
-                     LONGEST_NAME, column->name, i);
-            read_quantity(search, quantity);
-        }
-    }
-}
 
 /* Whether the quantity varies, and one row's value of it is safe in another. C code may use a whole
  * number as an index, which need not suit another row. */
@@ -113,17 +52,17 @@ static void find_ends(const ModelSearch *search, const HostRows *rows, const Qua
     const size_t bytes = (size_t)element_bytes(quantity->element, search->layout->precision);
     const HostRows *sample = &search->probe->sample;
     double kept[PROBED_ROWS], extremes[2];
-    memcpy(&extremes[0], place_of(search, sample, quantity, quantity->lowest), bytes);
-    memcpy(&extremes[1], place_of(search, sample, quantity, quantity->highest), bytes);
+    memcpy(&extremes[0], quantity_place(search, sample, quantity, quantity->lowest), bytes);
+    memcpy(&extremes[1], quantity_place(search, sample, quantity, quantity->highest), bytes);
     for (int i = 0; i < rows->count; i++)
-        memcpy(&kept[i], place_of(search, rows, quantity, i), bytes);
+        memcpy(&kept[i], quantity_place(search, rows, quantity, i), bytes);
     for (int side = 0; side < 2; side++) {
         for (int i = 0; i < rows->count; i++)
-            memcpy(place_of(search, rows, quantity, i), &extremes[side], bytes);
+            memcpy(quantity_place(search, rows, quantity, i), &extremes[side], bytes);
         probe_residuals(search->probe, rows, point, side ? ends->high : ends->low);
     }
     for (int i = 0; i < rows->count; i++)
-        memcpy(place_of(search, rows, quantity, i), &kept[i], bytes);
+        memcpy(quantity_place(search, rows, quantity, i), &kept[i], bytes);
 }
 
 /* The linked value at which the line through a row's ends is zero. */
@@ -183,66 +122,67 @@ static void consider(ModelSearch *search, const Quantity *quantity)
             return;
     const int score = 4 * keeps_its_slope(search, quantity, &ends) +
                       2 * (strcmp(quantity->name, "y") == 0) + (link->to == reciprocal);
-    if (!score || score < search->score)
+    if ((!score && !search->named_y) || score < search->score)
         return;
     search->score = score;
     search->link = link;
     search->model->measured = quantity;
-    for (int i = 0; i < search->probe->sample.count; i++)
-        search->model->values[i] = link->from(root_of(quantity, link, &ends, i));
 }
 
-/* The model at `count` values of a quantity, with all else as in the sample's row `like`. */
-static void model_along(const ModelSearch *search, HostRows *rows, int like, const Quantity *along,
-                        const double *at, int count, double *values)
+/* The sign of each row's residual with the measured quantity `at` these values. */
+static void find_signs(const ModelSearch *search, const HostRows *rows, const double *at,
+                       double *signs)
 {
-    const Layout *layout = search->layout;
-    rows->count = count;
+    for (int i = 0; i < rows->count; i++)
+        quantity_write(search, rows, search->model->measured, i, at[i]);
+    probe_residuals(search->probe, rows, search->point, signs);
+    for (int i = 0; i < rows->count; i++)
+        signs[i] = isnan(signs[i]) ? NAN : signs[i] > 0 ? 1 : -1;
+}
+
+/* For a residual that is no line: widens a bracket around each row's measured value, and then
+ * halves it. */
+static void solve_by_bisection(const ModelSearch *search, const HostRows *rows, double *values)
+{
+    const int count = rows->count;
+    const Quantity *measured = search->model->measured;
+    const double range = measured->values[measured->highest] - measured->values[measured->lowest];
+    double kept[PROBED_ROWS] = {0}, near[PROBED_ROWS] = {0}, far[PROBED_ROWS] = {0},
+           own_signs[PROBED_ROWS] = {0}, signs[PROBED_ROWS] = {0};
     for (int i = 0; i < count; i++) {
-        for (int field = 0; field < layout->column_count; field++) {
-            const size_t bytes = (size_t)layout->column_bytes[field];
-            memcpy(rows->columns[field] + i * bytes,
-                   search->probe->sample.columns[field] + like * bytes, bytes);
-        }
-        void *place = place_of(search, rows, along, i);
-        if (layout->precision == FLOAT32)
-            *(float *)place = (float)at[i];
-        else
-            *(double *)place = at[i];
+        near[i] = kept[i] = element_value(quantity_place(search, rows, measured, i), ELEMENT_REAL,
+                                          search->layout->precision);
+        far[i] = NAN;
+    }
+    find_signs(search, rows, kept, own_signs);
+    for (int turn = 0; turn < 2 * WIDENINGS + HALVINGS; turn++) {
+        const double reach = ldexp(turn % 2 ? range : -range, turn / 2 - WIDENINGS / 2);
+        for (int i = 0; i < count; i++)
+            values[i] = !isnan(far[i]) ? near[i] / 2 + far[i] / 2
+                                       : kept[i] + (turn < 2 * WIDENINGS ? reach : 0);
+        find_signs(search, rows, values, signs);
+        for (int i = 0; i < count; i++)
+            if (signs[i] == -own_signs[i])
+                far[i] = values[i];
+            else if (!isnan(far[i]))
+                near[i] = values[i];
+    }
+    for (int i = 0; i < count; i++) {
+        values[i] = far[i];
+        quantity_write(search, rows, measured, i, kept[i]);
+    }
+}
+
+void model_at_rows(const ModelSearch *search, const HostRows *rows, double *values)
+{
+    if (!search->link) {
+        solve_by_bisection(search, rows, values);
+        return;
     }
     Ends ends;
     find_ends(search, rows, search->model->measured, search->point, &ends);
-    for (int i = 0; i < count; i++)
+    for (int i = 0; i < rows->count; i++)
         values[i] = search->link->from(root_of(search->model->measured, search->link, &ends, i));
-}
-
-/* Draws the model as a curve along one quantity, if it depends on that one alone. */
-static void try_curve(const ModelSearch *search, HostRows *rows, const Quantity *along)
-{
-    Model *model = search->model;
-    const Quantity *measured = model->measured;
-    const int count = search->probe->sample.count;
-    const double slack =
-        1e-3 * (measured->values[measured->highest] - measured->values[measured->lowest]);
-    const double low = along->values[along->lowest], high = along->values[along->highest];
-    double values[PROBED_ROWS], at[CURVE_POINTS];
-    int like = 0, near_zero = 0;
-    while (like + 1 < count && !isfinite(model->values[like]))
-        like++;
-    model_along(search, rows, like, along, along->values, count, values);
-    for (int i = 0; i < count; i++) {
-        if (isfinite(model->values[i]) && !(fabs(values[i] - model->values[i]) <= slack))
-            return;
-        near_zero += along->values[i] < high / 20;
-    }
-    model->along = along;
-    model->is_log = low > 0 && high > 100 * low && 2 * near_zero >= count;
-    for (int i = 0; i < CURVE_POINTS; i++) {
-        const double share = (double)i / (CURVE_POINTS - 1);
-        at[i] =
-            fmin(model->is_log ? low * pow(high / low, share) : low + (high - low) * share, high);
-    }
-    model_along(search, rows, like, along, at, CURVE_POINTS, model->curve);
 }
 
 static void take_residuals(void *context)
@@ -254,16 +194,21 @@ static void take_residuals(void *context)
 static void split_residuals(void *context)
 {
     ModelSearch *search = context;
-    const Model *model = search->model;
-    const Quantity *const end = model->quantities + model->quantity_count;
+    Model *model = search->model;
+    const Quantity *const end = model->quantities + model->quantity_count, *named = search->named_y;
     for (const Quantity *quantity = model->quantities; quantity < end; quantity++)
-        if (may_vary(search, quantity))
+        if ((named ? quantity == named : quantity != model->named_x) && may_vary(search, quantity))
             consider(search, quantity);
-    if (!model->measured || !search->spare.memory)
+    if (!model->measured && named && named->element == ELEMENT_REAL && may_vary(search, named))
+        model->measured = named;
+    if (!model->measured)
         return;
-    for (const Quantity *along = model->quantities; !model->along && along < end; along++)
-        if (along != model->measured && along->element == ELEMENT_REAL && may_vary(search, along))
-            try_curve(search, &search->spare, along);
+    model_at_rows(search, &search->probe->sample, model->values);
+    for (const Quantity *along = model->quantities;
+         search->spare.memory && !model->along && along < end; along++)
+        if (along != model->measured && along->element == ELEMENT_REAL &&
+            (!model->named_x || along == model->named_x) && may_vary(search, along))
+            curves_try(search, &search->spare, along);
 }
 
 /* Runs on the first device's thread, where a crash or a hang can be caught. Such a fault does not
@@ -294,7 +239,7 @@ int model_find(const Probe *probe, const double *point, Model *model, starling_e
     if (!status) {
         probe_nudge(cost, point, search.nudged);
         memset(model, 0, sizeof *model);
-        list_quantities(&search);
+        quantities_list(&search);
         status = deployment_compute(&probe->problem->deployment, run_guarded, &search, error);
     }
     free(search.spare.memory);

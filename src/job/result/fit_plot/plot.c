@@ -15,6 +15,45 @@ typedef struct BestFit {
     const double *point; /* NULL if it is to be read from `root` */
 } BestFit;
 
+static void add_integers(cJSON *parent, const char *key, const int *integers, int count)
+{
+    double values[PROBED_ROWS];
+    for (int i = 0; i < count; i++)
+        values[i] = integers[i];
+    result_add_series(parent, key, values, count);
+}
+
+static void add_series(cJSON *fit, const Probe *probe)
+{
+    cJSON *series = json_add_object(fit, "series"), *names = json_add_list(series, "names");
+    for (int i = 0; i < probe->series_count; i++)
+        json_add_text(names, NULL,
+                      probe->grouping ? probe->grouping->groups[probe->series_names[i]]
+                                      : number_text((double)probe->series_names[i] + 1).text);
+    add_integers(series, "of", probe->series, probe->sample.count);
+    if (probe->grouping) {
+        json_add_text(series, "per", probe->grouping->per);
+        json_add_number(series, "count", probe->grouping->count);
+    } else {
+        add_integers(fit, "places", probe->sample.places, probe->sample.count);
+    }
+}
+
+static void add_curves(cJSON *curve, const Probe *probe, const Model *model)
+{
+    json_add_text(curve, "along", model->along->name);
+    json_add_flag(curve, "log", model->is_log);
+    if (!probe->series_count)
+        result_add_series(curve, "model", model->curves->values, model->curve_points);
+    cJSON *list = probe->series_count ? json_add_list(curve, "series") : NULL;
+    for (const Curve *own = model->curves; own < model->curves + probe->series_count; own++) {
+        cJSON *item = json_append_object(list);
+        json_add_number(item, "from", own->from);
+        json_add_number(item, "to", own->to);
+        result_add_series(item, "model", own->values, model->curve_points);
+    }
+}
+
 static void add_model(cJSON *fit, const Probe *probe, const Model *model)
 {
     const int count = probe->sample.count;
@@ -22,22 +61,41 @@ static void add_model(cJSON *fit, const Probe *probe, const Model *model)
     if (probe->is_partial)
         json_add_flag(fit, "partial", true);
     result_add_series(fit, "residual", model->residuals, count);
+    if (probe->series_count)
+        add_series(fit, probe);
+    if (model->named_x)
+        json_add_text(fit, "axis", model->named_x->name);
     cJSON *columns = json_add_object(fit, "columns");
     for (int i = 0; i < model->quantity_count; i++) {
         const Quantity *quantity = &model->quantities[i];
-        if (i < MOST_STORED_COLUMNS || quantity == model->measured || quantity == model->along)
+        if (i < MOST_STORED_COLUMNS || quantity == model->measured || quantity == model->along ||
+            quantity == model->named_x)
             result_add_series(columns, quantity->name, quantity->values, count);
     }
     if (!model->measured)
         return;
     json_add_text(fit, "measured", model->measured->name);
     result_add_series(fit, "model", model->values, count);
-    if (!model->along)
-        return;
-    cJSON *curve = json_add_object(fit, "curve");
-    json_add_text(curve, "along", model->along->name);
-    json_add_flag(curve, "log", model->is_log);
-    result_add_series(curve, "model", model->curve, CURVE_POINTS);
+    if (model->along)
+        add_curves(json_add_object(fit, "curve"), probe, model);
+}
+
+/* A row's further residuals follow as `others`, each with a `fit` in the form of the first. */
+static int add_models(cJSON *fit, Probe *probe, const double *point, Model *model,
+                      starling_error *error)
+{
+    const Layout *layout = probe->problem->layout;
+    TRY(model_find(probe, point, model, error));
+    add_model(fit, probe, model);
+    cJSON *others =
+        layout->row_residuals > 1 && !rows_are_series(layout) ? json_add_list(fit, "others") : NULL;
+    for (int place = 1; others && place < layout->row_residuals; place++) {
+        for (int i = 0; i < probe->sample.count; i++)
+            probe->sample.places[i] = place;
+        TRY(model_find(probe, point, model, error));
+        add_model(json_add_object(json_append_object(others), "fit"), probe, model);
+    }
+    return 0;
 }
 
 int fit_add_sample(cJSON *fit, Probe *probe, Range rows, const double *point, starling_error *error)
@@ -46,11 +104,24 @@ int fit_add_sample(cJSON *fit, Probe *probe, Range rows, const double *point, st
     if (!probe->sample.count)
         return BAD_INPUT(error, "no row is kept in this process's memory");
     Model *model = malloc(sizeof *model);
-    const int status = model ? model_find(probe, point, model, error) : NO_MEMORY(error);
-    if (!status)
-        add_model(fit, probe, model);
+    const int status = model ? add_models(fit, probe, point, model, error) : NO_MEMORY(error);
     free(model);
     return status;
+}
+
+void fit_add_residuals(cJSON *root, const double *residuals, int64_t count)
+{
+    double places[PROBED_ROWS], values[PROBED_ROWS];
+    const int drawn = (int)smaller(count, PROBED_ROWS);
+    for (int i = 0; i < drawn; i++) {
+        const int64_t place = sample_in_stretch(i, drawn, count);
+        places[i] = (double)place;
+        values[i] = residuals[place];
+    }
+    cJSON *fit = json_add_object(root, "fit");
+    result_add_series(fit, "rows", places, drawn);
+    result_add_series(fit, "residual", values, drawn);
+    json_add_object(fit, "columns");
 }
 
 static int sample_all_rows(Problem *problem, void *context, starling_error *error)

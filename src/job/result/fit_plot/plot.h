@@ -21,4 +21,7 @@ int fit_add(cJSON *root, const starling_job *job, const starling_problem *proble
  * report_validate. */
 void fit_complete(cJSON *root, const char *folder);
 
+/* Adds a `fit` with only a sample of the `count` residuals of the caller's function. */
+void fit_add_residuals(cJSON *root, const double *residuals, int64_t count);
+
 #endif

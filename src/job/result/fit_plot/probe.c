@@ -1,13 +1,12 @@
 #include "job/result/fit_plot/probe.h"
 
-#include "base/hash.h"
 #include "model/points.h"
 
 #include <dlfcn.h>
 #include <math.h>
 #include <stdlib.h>
 
-enum { SAMPLE_BYTES = 16 << 20, ALIGNMENT = 64 };
+enum { ALIGNMENT = 64 };
 
 static const double NUDGE = 0.05;
 
@@ -62,22 +61,9 @@ static int holder_of(const Problem *problem, int64_t row)
     return -1;
 }
 
-/* One row of each equal stretch. An even stride could fall in step with a period of the data. */
-static int choose_rows(Probe *probe)
+bool probe_has_row(const Probe *probe, int64_t row)
 {
-    const Problem *problem = probe->problem;
-    const int64_t all = probe->range.count;
-    const int64_t wanted =
-        smaller(smaller(all, PROBED_ROWS), 1 + SAMPLE_BYTES / (problem->layout->row_bytes + 1));
-    int count = 0;
-    for (int64_t i = 0; i < wanted; i++) {
-        const int64_t first = all * i / wanted, length = all * (i + 1) / wanted - first;
-        const int64_t row = first + (int64_t)(hash_step(hash_step(1, i), 0) % (uint64_t)length);
-        if (has_groups(problem) || holder_of(problem, probe->range.first + row) >= 0)
-            probe->rows[count++] = (double)row;
-    }
-    probe->is_partial = count < wanted;
-    return count;
+    return has_groups(probe->problem) || holder_of(probe->problem, probe->range.first + row) >= 0;
 }
 
 /* Copies the sample's rows that a device has. */
@@ -128,7 +114,9 @@ int probe_sample(Probe *probe, Range rows, starling_error *error)
 {
     probe->range = rows;
     free(probe->sample.memory);
-    TRY(probe_allocate_rows(probe, choose_rows(probe), &probe->sample, error));
+    int places[PROBED_ROWS] = {0};
+    TRY(probe_allocate_rows(probe, probe_choose_rows(probe, places), &probe->sample, error));
+    memcpy(probe->sample.places, places, sizeof places);
     if (!has_groups(probe->problem))
         return deployment_run(&probe->problem->deployment, fetch_rows, probe, error);
     copy_group_rows(probe);
@@ -215,7 +203,7 @@ void probe_residuals(const Probe *probe, const HostRows *rows, const double *poi
     memcpy(launch.columns, rows->columns, sizeof rows->columns);
     point_pack(layout, probe->problem->cost, point, probe->point);
     probe->prepare(&launch, 0, 0, 1, NULL);
-    probe->list_residuals(&launch, probe->row);
+    probe->list_residuals(&launch, rows->places, probe->row);
 }
 
 typedef struct GroupSum {
@@ -234,9 +222,13 @@ static void add_squares(void *context)
         HostRows block = {.count = (int)smaller(sum->rows.count - first, PROBED_ROWS)};
         for (int field = 0; field < problem->layout->column_count; field++)
             block.columns[field] = group_place(problem, sum->rows, field, first);
-        probe_residuals(sum->probe, &block, sum->point, residuals);
-        for (int i = 0; i < block.count; i++)
-            sum->total += residuals[i] * residuals[i];
+        for (int place = 0; place < problem->layout->row_residuals; place++) {
+            for (int i = 0; i < block.count; i++)
+                block.places[i] = place;
+            probe_residuals(sum->probe, &block, sum->point, residuals);
+            for (int i = 0; i < block.count; i++)
+                sum->total += cost_of_residual(problem->cost, residuals[i]);
+        }
     }
 }
 

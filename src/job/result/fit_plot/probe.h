@@ -4,24 +4,33 @@
 
 #include "eval/problem.h"
 
-enum { PROBED_ROWS = 400 };
+enum { PROBED_ROWS = 400, MOST_SERIES = 16 };
+
+/* Up to this many residuals of a row are drawn apart. More are taken to be a series, such as one in
+ * time. */
+enum { MOST_SEPARATE_RESIDUALS = 8 };
 
 /* Some rows on the host, by field of Row. Fields of one column share their memory. */
 typedef struct HostRows {
     char *columns[STARLING_MOST_COLUMNS];
     char *memory;
     int count;
+    int places[PROBED_ROWS]; /* which of each row's residuals is meant */
 } HostRows;
 
 typedef struct Probe {
     Problem *problem;
     Range range; /* that the sample is of */
     HostRows sample;
-    double rows[PROBED_ROWS]; /* their numbers within the range, rising */
-    bool is_partial;          /* some rows are on other ranks, or are generated as they stream */
+    double rows[PROBED_ROWS]; /* their numbers within the range, rising. A series repeats its row */
+    const Variable *grouping; /* one that is per group, if its groups are the series; else NULL */
+    int series_count;         /* 0 if the rows are drawn as one */
+    int series[PROBED_ROWS];  /* of each of the rows */
+    int64_t series_names[MOST_SERIES]; /* the number of each one's group, or else of its row */
+    bool is_partial; /* some rows are on other ranks, or are generated as they stream */
 
     void (*prepare)(const StarlingRowLaunch *launch, int place, int first, int last, void *scratch);
-    void (*list_residuals)(const StarlingRowLaunch *launch, void *row);
+    void (*list_residuals)(const StarlingRowLaunch *launch, const int *places, void *row);
     void *point, *inputs, *row;
     void *library; /* NULL if the code is a CPU device's, and so are the tables */
     void *tables[MOST_TABLES];
@@ -31,6 +40,22 @@ typedef struct Probe {
 /* Whether the problem has a CPU device, whose code a probe can use. */
 bool probe_needs_no_compiler(const Problem *problem);
 
+static inline bool rows_are_series(const Layout *layout)
+{
+    return layout->row_residuals > MOST_SEPARATE_RESIDUALS;
+}
+
+/* The place of item `i` in a sample of `wanted` among `all`, which has one in each equal stretch.
+ */
+int64_t sample_in_stretch(int64_t i, int64_t wanted, int64_t all);
+
+/* Chooses the `rows` of a sample of the probe's range, with their places and series, and returns
+ * their number. */
+int probe_choose_rows(Probe *probe, int *places);
+
+/* Whether this process has the `row` of the range in its memory. */
+bool probe_has_row(const Probe *probe, int64_t row);
+
 /* Finds or compiles for the CPU the term of a problem that has been admitted. Other ranks take no
  * part, here or below. Close the probe even if this fails. */
 int probe_open(Probe *probe, Problem *problem, starling_error *error);
@@ -39,7 +64,7 @@ int probe_open(Probe *probe, Problem *problem, starling_error *error);
  * Groups counts its rows. */
 int probe_sample(Probe *probe, Range rows, starling_error *error);
 
-/* Writes the sum of squares at `point` over all the `rows` of one group of `each`. */
+/* Writes the cost at `point` over all the `rows` of one group of `each`. */
 int probe_group_cost(const Probe *probe, Range rows, const double *point, double *cost,
                      starling_error *error);
 

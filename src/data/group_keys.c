@@ -1,5 +1,6 @@
-#include "runtime/data/group_keys.h"
+#include "data/group_keys.h"
 
+#include "base/number.h"
 #include "data/dataset_select.h"
 #include "data/labels.h"
 
@@ -79,33 +80,25 @@ static int list_keys(KeyColumn *column, Allocations *scratch, starling_error *er
     for (int64_t i = 0; i < runs; i++)
         if (!i || keys[i] != keys[i - 1])
             keys[column->count++] = keys[i];
-    return column->count <= MOST_PROBLEMS
+    return column->count <= MOST_GROUPS
                ? 0
-               : BAD_INPUT(error, "each.by: there are %" PRId64 " groups, and the limit is %d",
-                           column->count, MOST_PROBLEMS);
+               : BAD_INPUT(error, "\"%s\" has %" PRId64 " groups, and the limit is %d",
+                           column->type.name, column->count, MOST_GROUPS);
 }
 
-static int assign_rows(Groups *groups, const KeyColumn *column, const Dataset *rows,
-                       bool skips_missing, starling_error *error)
+static int assign_rows(GroupKeys *groups, const KeyColumn *column, Allocations *memory,
+                       starling_error *error)
 {
-    const RowMask *selected = &dataset_selection(rows)->rows;
-    const int64_t count = dataset_rows(rows);
-    groups->group_of = calloc_in(&groups->memory, (size_t)count, sizeof *groups->group_of);
-    TRY(allocations_status(&groups->memory, error));
+    groups->of_row = calloc_in(memory, (size_t)column->rows, sizeof *groups->of_row);
+    TRY(allocations_status(memory, error));
     const Key *found = NULL;
-    for (int64_t place = 0, row = -1; place < count; place++) {
-        row = selected->words ? row_mask_next(selected, row + 1) : place;
+    for (int64_t row = 0; row < column->rows; row++) {
         const Key key = key_at(column, row);
-        if (isnan(key) && !skips_missing)
-            return BAD_INPUT(error,
-                             "each.by: data row %" PRId64 " has no value in \"%s\". Fill it in, or "
-                             "drop such rows with \"missing\": \"skip\"",
-                             row + 1, column->type.name);
         if (!found || *found != key)
             found = isnan(key) ? NULL
                                : bsearch(&key, column->keys, (size_t)column->count, sizeof key,
                                          compare_keys);
-        groups->group_of[place] = found ? (int32_t)(found - column->keys) : -1;
+        groups->of_row[row] = found ? (int32_t)(found - column->keys) : -1;
     }
     return 0;
 }
@@ -127,28 +120,27 @@ static const char *copy_date(Allocations *memory, Moment moment)
 }
 
 /* Whole numbers are given as integers, even from a column of reals. */
-static int write_labels(Groups *groups, const KeyColumn *column, const Labels *texts,
-                        starling_error *error)
+static int write_labels(GroupKeys *groups, const KeyColumn *column, const Labels *texts,
+                        Allocations *memory, starling_error *error)
 {
     const double tick_seconds = column->has_dates ? column->type.tick_seconds : 0;
     bool are_whole = true;
     for (int64_t i = 0; i < column->count; i++)
         are_whole &= column->keys[i] == floorl(column->keys[i]) && fabsl(column->keys[i]) < 0x1p63L;
     const bool is_unsigned = !are_whole && column->type.element == ELEMENT_UINT64;
-    void *data = calloc_in(&groups->memory, (size_t)column->count, sizeof(int64_t));
+    void *data = calloc_in(memory, (size_t)column->count, sizeof(int64_t));
     groups->labels = (starling_named_array){column->type.name,
                                             texts || tick_seconds ? "text"
                                             : are_whole           ? "int64"
                                             : is_unsigned         ? "uint64"
                                                                   : "float64",
-                                            1, groups->shape, data};
+                                            1, NULL, data};
     for (int64_t i = 0; data && i < column->count; i++) {
         const Key key = column->keys[i];
         if (texts)
-            ((const char **)data)[i] = copy_text(&groups->memory, texts->texts[(int)key]);
+            ((const char **)data)[i] = copy_text(memory, texts->texts[(int)key]);
         else if (tick_seconds)
-            ((const char **)data)[i] =
-                copy_date(&groups->memory, (Moment){(int64_t)key, tick_seconds});
+            ((const char **)data)[i] = copy_date(memory, (Moment){(int64_t)key, tick_seconds});
         else if (are_whole)
             ((int64_t *)data)[i] = (int64_t)key;
         else if (is_unsigned)
@@ -156,38 +148,62 @@ static int write_labels(Groups *groups, const KeyColumn *column, const Labels *t
         else
             ((double *)data)[i] = (double)key;
     }
-    return allocations_status(&groups->memory, error);
-}
-
-static int read_keys(Groups *groups, Dataset *rows, int number, bool skips_missing,
-                     Allocations *scratch, starling_error *error)
-{
-    TRY(dataset_prepare(rows, &number, 1, error));
-    KeyColumn column = {*dataset_column(rows, number),
-                        dataset_column(rows, dataset_division(rows)->by)->content == CONTENT_DATES,
-                        .rows = dataset_unselected_rows(rows)};
-    column.values = calloc_in(scratch, (size_t)column.rows, sizeof(double));
-    TRY(allocations_status(scratch, error));
-    TRY(dataset_read_unselected(rows, number, FLOAT64, 0, column.rows, column.values, error));
-    column.texts = dataset_labels(rows, number);
-    if (column.texts &&
-        dataset_column(rows, dataset_division(rows)->by)->content == CONTENT_NUMBERS)
-        TRY(parse_texts(&column, scratch, error));
-    TRY(list_keys(&column, scratch, error));
-    groups->count = column.count;
-    TRY(assign_rows(groups, &column, rows, skips_missing, error));
-    return write_labels(groups, &column, column.numbers ? NULL : column.texts, error);
+    return allocations_status(memory, error);
 }
 
 /* Any column of a text table is read as text, since it names the groups. */
-int group_keys_read(Groups *groups, Dataset *rows, bool skips_missing, starling_error *error)
+static int read_column(Dataset *rows, int by, KeyColumn *column, Allocations *scratch,
+                       starling_error *error)
 {
-    const int by = dataset_division(rows)->by, codes = dataset_codes(rows, by);
+    const int number = dataset_codes(rows, by) < 0 ? by : dataset_codes(rows, by);
+    const Content content = dataset_column(rows, by)->content;
+    TRY(dataset_prepare(rows, &number, 1, error));
+    *column =
+        (KeyColumn){*dataset_column(rows, number), content == CONTENT_DATES,
+                    .texts = dataset_labels(rows, number), .rows = dataset_unselected_rows(rows)};
+    column->values = calloc_in(scratch, (size_t)column->rows, sizeof(double));
+    TRY(allocations_status(scratch, error));
+    TRY(dataset_read_unselected(rows, number, FLOAT64, 0, column->rows, column->values, error));
+    if (column->texts && content == CONTENT_NUMBERS)
+        TRY(parse_texts(column, scratch, error));
+    return list_keys(column, scratch, error);
+}
+
+int group_keys_read(Dataset *rows, int by, GroupKeys *keys, Allocations *memory,
+                    starling_error *error)
+{
     Allocations scratch = {0};
-    const int status =
-        read_keys(groups, rows, codes < 0 ? by : codes, skips_missing, &scratch, error);
+    KeyColumn column = {0};
+    int status = read_column(rows, by, &column, &scratch, error);
+    keys->count = column.count;
+    status = status ? status : assign_rows(keys, &column, memory, error);
+    status = status
+                 ? status
+                 : write_labels(keys, &column, column.numbers ? NULL : column.texts, memory, error);
     allocations_free(&scratch);
     return status;
+}
+
+int group_keys_refuse_missing(const char *name, int64_t row, starling_error *error)
+{
+    return BAD_INPUT(
+        error,
+        "data row %" PRId64
+        " has no value in \"%s\". Fill it in, or drop such rows with \"missing\": \"skip\"",
+        row + 1, name);
+}
+
+void group_keys_add_label(const GroupKeys *keys, int64_t group, Text *text)
+{
+    const void *data = keys->labels.data;
+    if (strcmp(keys->labels.type, "text") == 0)
+        text_add(text, ((const char *const *)data)[group]);
+    else if (strcmp(keys->labels.type, "int64") == 0)
+        text_format(text, "%" PRId64, ((const int64_t *)data)[group]);
+    else if (strcmp(keys->labels.type, "uint64") == 0)
+        text_format(text, "%" PRIu64, ((const uint64_t *)data)[group]);
+    else
+        text_add(text, number_text(((const double *)data)[group]).text);
 }
 
 static size_t length_without_stop(const char *text)
@@ -204,15 +220,14 @@ static int compare_spellings(const void *first, const void *second)
                            : (length > other) - (length < other);
 }
 
-int group_keys_warn(const Groups *groups, Text *warnings, starling_error *error)
+int group_keys_warn(const char *const *labels, int64_t groups, const char *key, Text *warnings,
+                    starling_error *error)
 {
-    if (!groups->labels.name || strcmp(groups->labels.type, "text") != 0)
-        return 0;
-    const size_t count = (size_t)groups->count;
+    const size_t count = (size_t)groups;
     const char **texts = (const char **)calloc(count, sizeof *texts);
     if (!texts)
         return NO_MEMORY(error);
-    memcpy((void *)texts, groups->labels.data, count * sizeof *texts);
+    memcpy((void *)texts, (const void *)labels, count * sizeof *texts);
     qsort((void *)texts, count, sizeof *texts, compare_spellings);
     size_t i = 1;
     while (i < count && compare_spellings((const void *)&texts[i - 1], (const void *)&texts[i]))
@@ -220,9 +235,9 @@ int group_keys_warn(const Groups *groups, Text *warnings, starling_error *error)
     Text line = {0};
     if (i < count)
         text_format(&line,
-                    "each.by: \"%s\" and \"%s\" are different groups, though they differ only in "
+                    "%s: \"%s\" and \"%s\" are different groups, though they differ only in "
                     "case or a full stop\n",
-                    texts[i - 1], texts[i]);
+                    key, texts[i - 1], texts[i]);
     text_add_new_lines(warnings, &line);
     text_free(&line);
     free((void *)texts);

@@ -1,0 +1,12 @@
+function found = with_result(found)
+% Adds to a search's x and cost its whole result, iterations, funccount and the stop reason.
+    result = jsondecode(found.json);
+    % Octave's jsondecode can be off in the last digits.
+    [result.best.x, result.best.cost] = deal(found.x(:), found.cost);
+    if isstruct(result.best.variables) && isequal(fieldnames(result.best.variables), {'x'})
+        result.best.variables.x = found.x(:);
+    end
+    [found.result, found.stop] = deal(result, result.stop);
+    [found.iterations, found.funccount] = deal(result.iterations, result.evaluations);
+    raise_warnings(result);
+end
