@@ -11,7 +11,7 @@ AM_CFLAGS = -std=c11 -Wall -Wextra $(WERROR) $(OPENMP_CFLAGS) -pthread -fvisibil
 include_starlingdir = $(includedir)/starling
 include_starling_HEADERS = \
 	include/starling/starling.h include/starling/cost.h include/starling/cost_complex.h \
-	include/starling/cost_tables.h include/starling/plugin.h
+	include/starling/cost_tables.h include/starling/plugin.h include/starling/random.h
 pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = starling.pc
 

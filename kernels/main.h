@@ -106,7 +106,7 @@ const void *starling_tables[STARLING_TABLE_COUNT];
 #include "kernels/gpu/checksum.cu"
 #endif
 
-#if STARLING_RELATION_COUNT
+#if STARLING_RELATION_COUNT || defined(STARLING_OBJECTIVE_COUNT)
 #include "kernels/common/constraints.h"
 #endif
 

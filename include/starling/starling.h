@@ -145,12 +145,14 @@ typedef struct starling_progress {
                        so that the call never returns */
     int64_t stalled_iterations; /* since the best point last improved, or since a resume */
     const char *stop;           /* the result's `stop` if a rule holds, or else NULL */
-    int is_partial;             /* of an asker: the next ask goes on with the same iteration */
+    int is_partial;             /* of an asker or of calls: the iteration is not complete */
     int64_t problems;           /* with `each`, of which `iteration` are done; otherwise 0 */
+    int parallel;               /* with cost.command or starling_run_calls; otherwise 0 */
 } starling_progress;
 
 /* Called on the caller's thread after each iteration, or after each burst of iterations when the
- * swarm lives on one device. A return other than 0 ends the search with its best point so far, or
+ * swarm lives on one device. With `parallel` it is also called after each batch, and many times a
+ * second during one. A return other than 0 ends the search with its best point so far, or
  * ends a wait or a load with STARLING_NO_RESOURCE. Of the pool's functions it may use only
  * starling_pool_call, _queue and _wait. */
 typedef int (*starling_progress_function)(const starling_progress *progress, void *context);
@@ -160,7 +162,8 @@ typedef int (*starling_progress_function)(const starling_progress *progress, voi
 STARLING_API int starling_run(const starling_job *job, starling_progress_function progress,
                               void *context, starling_result **result, starling_error *error);
 
-/* The best point's cost; infinite if no cost was finite. */
+/* The best point's cost; infinite if no cost was finite. With cost.noisy it is a mean, and with
+ * cost.objectives the first of those. */
 STARLING_API double starling_result_cost(const starling_result *result);
 
 /* By how much that point misses the constraints; 0 if it is feasible. */
@@ -168,6 +171,15 @@ STARLING_API double starling_result_violation(const starling_result *result);
 
 /* The best point, owned by the result; NULL if no cost was finite. `dimension` may be NULL. */
 STARLING_API const double *starling_result_point(const starling_result *result, int64_t *dimension);
+
+/* The standard error of that mean; NaN without cost.noisy, or with only one draw. */
+STARLING_API double starling_result_cost_error(const starling_result *result);
+
+/* The number of points on the Pareto front; 0 without cost.objectives. Points to their coordinates
+ * and to their objectives, each one point after another and owned by the result. `objectives` gets
+ * their number, and may be NULL. */
+STARLING_API int64_t starling_result_front(const starling_result *result, const double **points,
+                                           const double **costs, int *objectives);
 
 /* The whole result as `starling run --json` prints it, owned by the result. */
 STARLING_API const char *starling_result_json(const starling_result *result);
@@ -203,10 +215,10 @@ STARLING_API void starling_result_free(starling_result *result);
 
 typedef struct starling_asker starling_asker;
 
-/* Reads the job's `variables`, `precision`, `swarm`, `stop`, `output` and `cost.maximize`. The job
- * needs no other part of a cost. Its `constraints`, if it has any, are compiled for the CPU with
- * its `constants`, its `tables` and, for those that are functions, its `cost.file` or
- * `cost.source`. */
+/* Reads the job's `variables`, `precision`, `swarm`, `stop`, `output`, `cost.maximize`,
+ * `cost.noisy` and a count in `cost.objectives`. The job needs no other part of a cost. Its
+ * `constraints`, if it has any, are compiled for the CPU with its `constants`, its `tables` and,
+ * for those that are functions, its `cost.file` or `cost.source`. */
 STARLING_API int starling_asker_open(const starling_job *job, starling_asker **asker,
                                      starling_error *error);
 
@@ -240,8 +252,8 @@ STARLING_API void starling_asker_close(starling_asker *asker);
 STARLING_API int starling_ask(starling_asker *asker, const double **points, int64_t *count,
                               starling_error *error);
 
-/* Takes their costs and, unless that is NULL, by how much each misses constraints that the asker
- * does not know of. */
+/* Takes their costs, or each one's objectives in turn, and, unless that is NULL, by how much each
+ * misses constraints that the asker does not know of. */
 STARLING_API int starling_tell(starling_asker *asker, const double *costs, const double *violations,
                                starling_error *error);
 
@@ -263,7 +275,7 @@ STARLING_API int starling_asker_result(const starling_asker *asker, starling_res
 
 typedef struct starling_function {
     int residuals; /* that it gives for a point, which makes the job a fit; or 0 if it gives the
-                      cost */
+                      cost or the objectives */
     /* Writes the values of each of `count` points in turn. It is called on the thread of
      * starling_run_function, with points in the bounds. A return other than 0 ends the search as
      * "interrupted". */
@@ -278,6 +290,30 @@ STARLING_API int starling_run_function(const starling_job *job, const starling_f
                                        const starling_constraints *constraints,
                                        starling_progress_function progress, void *context,
                                        starling_result **result, starling_error *error);
+
+/* A slow function of the caller's, whose calls run side by side and end in any order. These three
+ * are called on the thread of starling_run_calls. To end the search, use the progress function. */
+typedef struct starling_calls {
+    int residuals; /* as in starling_function */
+    /* Starts a call, and returns at once. `slot` is below cost.parallel, and has no other call.
+     * `point` lasts until this returns. */
+    void (*start)(int slot, const double *point, void *context);
+    /* Waits about `seconds` at most for a call to end. Returns its slot, or -1 if none has. It
+     * writes that call's `values`, or if the call has failed points `*failure` to the reason, which
+     * must last until the next of these functions is called. */
+    int (*wait)(double seconds, double *values, const char **failure, void *context);
+    /* Ends a call that is late or no longer wanted, which `wait` must then not return. Returns
+     * NULL, or what it has printed, which must last as long. */
+    const char *(*cancel)(int slot, void *context);
+    void *context;
+} starling_calls;
+
+/* As starling_run_function, for such calls. It also reads `cost.parallel` and
+ * `cost.deadline_seconds`, and treats the calls as those of a cost.command. */
+STARLING_API int starling_run_calls(const starling_job *job, const starling_calls *calls,
+                                    const starling_constraints *constraints,
+                                    starling_progress_function progress, void *context,
+                                    starling_result **result, starling_error *error);
 
 /* ---- Loading once and searching often ---- */
 

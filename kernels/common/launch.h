@@ -232,6 +232,7 @@ typedef struct StarlingConstraintLaunch {
     const double *totals; /* as StarlingTallies.given */
     double *values; /* each relation's, and then each one's size: what an equality is relative to */
     int count;
+    int gives_objectives; /* the values are then each point's objectives instead */
 } StarlingConstraintLaunch;
 
 /* ---- Derivatives of the functions that read no rows. The arrays are by point. ---- */

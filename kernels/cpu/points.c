@@ -17,9 +17,9 @@ starling_cost_block(const real (*restrict block)[STARLING_LANES], real *restrict
 #pragma GCC ivdep
 #pragma GCC unroll 1
     for (int lane = 0; lane < STARLING_LANES; lane++) {
-        real x[DIM];
+        real x[STARLING_INPUTS];
 #pragma GCC unroll 256
-        for (int d = 0; d < DIM; d++)
+        for (int d = 0; d < STARLING_INPUTS; d++)
             x[d] = block[d][lane];
         costs[lane] = cost(x);
     }
@@ -28,11 +28,11 @@ starling_cost_block(const real (*restrict block)[STARLING_LANES], real *restrict
 void starling_evaluate(const void *points, int count, double *costs)
 {
     for (int first = 0; first < count; first += STARLING_LANES) {
-        _Alignas(32) real block[DIM][STARLING_LANES], values[STARLING_LANES];
+        _Alignas(32) real block[STARLING_INPUTS][STARLING_LANES], values[STARLING_LANES];
         int length = count - first < STARLING_LANES ? count - first : STARLING_LANES;
         for (int lane = 0; lane < STARLING_LANES; lane++) {
             long long particle = first + (lane < length ? lane : length - 1);
-            for (int d = 0; d < DIM; d++)
+            for (int d = 0; d < STARLING_INPUTS; d++)
                 block[d][lane] = ((const real *)points)[particle * STARLING_PITCH + d];
         }
         starling_cost_block((const real(*)[STARLING_LANES])block, values);

@@ -1,5 +1,6 @@
 /* Ask and tell: the driver's loop, with the caller evaluating the points between its two halves. */
-#include "api/external_search.h"
+#include "api/result.h"
+#include "job/external_search.h"
 #include "search/solvers/multistart.h"
 
 #include <stdlib.h>
@@ -18,7 +19,7 @@ int starling_asker_open_constrained(const starling_job *job,
     if (!(*asker = calloc(1, sizeof **asker)))
         return NO_MEMORY(error);
     ExternalSearch *own = &(*asker)->own;
-    int status = external_search_open(own, job, NULL, constraints, error);
+    int status = external_search_open(own, job, (ExternalCost){.constraints = constraints}, error);
     if (!status)
         status = search_open(&own->search, &own->external.evaluator, &own->options, (Observer){0},
                              &own->outcome, error);

@@ -9,7 +9,9 @@
 #include <string.h>
 
 struct starling_result {
-    double cost, violation;
+    double cost, violation, cost_error;
+    int objectives;
+    Front front;
     double *point; /* NULL if no cost was finite */
     int64_t dimension;
     char *json;
@@ -39,6 +41,17 @@ static int check_solution(const Ending *ending, starling_error *error)
                       (long long)outcome->evaluations, number_text(outcome->best.violation).text);
 }
 
+/* The copy's arrays are at `room`, which follows the result. */
+static Front copy_front(const Front *front, const Cost *cost, double *room)
+{
+    if (!front->count)
+        return (Front){0};
+    const size_t coordinates = (size_t)front->count * cost->dimension;
+    const size_t costs = (size_t)front->count * cost->objective_count;
+    return (Front){front->count, memcpy(room, front->points, coordinates * sizeof *room),
+                   memcpy(room + coordinates, front->costs, costs * sizeof *room)};
+}
+
 /* The result takes over any arrays. */
 static int make(const Ending *ending, starling_result **result, starling_error *error)
 {
@@ -46,7 +59,9 @@ static int make(const Ending *ending, starling_result **result, starling_error *
     const Outcome *outcome = ending->outcome;
     const char *report = ending->options->outputs[OUTPUT_REPORT];
     const bool has_point = outcome->best.cost < INFINITY;
+    const Front *front = &outcome->front;
     const size_t bytes = cost->dimension * sizeof(double);
+    const size_t front_bytes = front->count * (bytes + cost->objective_count * sizeof(double));
     cJSON *root = cJSON_CreateObject();
     char *json = NULL;
     bool lacks_fit = false;
@@ -55,18 +70,25 @@ static int make(const Ending *ending, starling_result **result, starling_error *
         return error->status;
     }
     TRY(json_finish(root, &json, error));
-    if (!(*result = malloc(sizeof **result + bytes))) {
+    if (!(*result = malloc(sizeof **result + bytes + front_bytes))) {
         free(json);
         return NO_MEMORY(error);
     }
+    double *point = (double *)(*result + 1);
     **result = (starling_result){cost_sign(cost) * outcome->best.cost + 0.0,
                                  has_point ? outcome->best.violation : 0,
-                                 has_point ? memcpy(*result + 1, outcome->point, bytes) : NULL,
+                                 outcome->assessment.error,
+                                 cost->objective_count,
+                                 copy_front(front, cost, point + cost->dimension),
+                                 has_point ? memcpy(point, outcome->point, bytes) : NULL,
                                  cost->dimension,
                                  json,
                                  ending->arrays ? *ending->arrays : (EachArrays){0}};
     const char *npz = ending->options->outputs[OUTPUT_ARRAYS];
     int written = npz ? starling_result_write_arrays(*result, npz, error) : 0;
+    const char *table = ending->options->outputs[OUTPUT_FRONT];
+    if (table && front->points)
+        written = result_write_front(cost, front, table, error);
     if (report && !written)
         written = report_write(json, ending->failure, report, error);
     TRY(check_solution(ending, error));
@@ -110,6 +132,21 @@ double starling_result_cost(const starling_result *result)
 double starling_result_violation(const starling_result *result)
 {
     return result->violation;
+}
+
+double starling_result_cost_error(const starling_result *result)
+{
+    return result->cost_error;
+}
+
+int64_t starling_result_front(const starling_result *result, const double **points,
+                              const double **costs, int *objectives)
+{
+    if (objectives)
+        *objectives = result->objectives;
+    *points = result->front.points;
+    *costs = result->front.costs;
+    return result->front.count;
 }
 
 const double *starling_result_point(const starling_result *result, int64_t *dimension)

@@ -1,7 +1,8 @@
 /* Searching for a job, alone or as a rank of a cluster. */
+#include "api/run.h"
+
 #include "api/result.h"
 #include "base/hash.h"
-#include "job/problem.h"
 
 static int search(const starling_job *job, const starling_problem *handle, SearchOptions *options,
                   starling_progress_function progress, void *context, starling_result **result,
@@ -49,25 +50,31 @@ int starling_search(starling_problem *problem, const starling_job *job,
     return status;
 }
 
-/* A fresh seed is that of rank 0. All else that steers the ranks must be the same. */
-static int align_ranks(const starling_job *job, const Problem *problem, SearchOptions *options,
-                       starling_error *error)
+int run_align_ranks(const starling_job *job, Cluster *cluster, uint64_t hash,
+                    SearchOptions *options, starling_error *error)
 {
-    static const char *const KEYS[] = {"variables",           "swarm",           "stop",
-                                       "cost.maximize",       "cost.prune",      "cost.likelihood",
-                                       "cost.absolute_sigma", "output.intervals"};
-    Cluster *cluster = problem->pool->cluster;
+    static const char *const KEYS[] = {"variables",
+                                       "swarm",
+                                       "stop",
+                                       "cost.maximize",
+                                       "cost.prune",
+                                       "cost.likelihood",
+                                       "cost.absolute_sigma",
+                                       "output.intervals",
+                                       "cost.noisy",
+                                       "cost.objectives",
+                                       "cost.parallel",
+                                       "cost.residuals"};
     unsigned long long *seed = &options->seed;
     if (cluster->link.size == 1)
         return 0;
     TRY(cluster_gather(cluster, 0, seed, cluster->link.rank ? 0 : sizeof *seed, seed, error));
-    uint64_t hash = problem->pool->memory.placement;
     for (int i = 0; i < COUNT_OF(KEYS); i++)
         hash = hash_step(hash, json_hash(json_at(job->root, KEYS[i]), "seed"));
     int rank = 0;
     TRY(cluster_find_odd(cluster, hash, &rank, error));
     return rank ? BAD_INPUT(error,
-                            "rank %d has other variables, swarm, stop, uncertainty or "
+                            "rank %d has other variables, swarm, stop, kind of cost or "
                             "memory.placement than rank 0",
                             rank)
                 : 0;
@@ -77,13 +84,19 @@ static int run(const starling_job *job, Cluster *cluster, starling_progress_func
                void *context, starling_result **result, starling_error *error)
 {
     TRY(job_check(job, error));
+    if (job_has_command(job))
+        return run_external(
+            job,
+            (ExternalCost){.is_command = true, .cluster = cluster, .listener = {progress, context}},
+            result, error);
     SearchOptions options;
     starling_problem problem = {0};
     int status = job_sized_search(job, cluster->link.rank == 0, &options, error);
     if (!status)
         status = problem_open_with_pool(job, NULL, cluster, &problem, error);
     if (!status)
-        status = align_ranks(job, problem.problem, &options, error);
+        status =
+            run_align_ranks(job, cluster, problem.problem->pool->memory.placement, &options, error);
     if (!status)
         status = search(job, &problem, &options, progress, context, result, error);
     problem_close_with_pool(&problem);

@@ -1,39 +1,76 @@
-/* A whole search of a function that the caller supplies. */
-#include "api/external_search.h"
-#include "eval/function_evaluator.h"
+/* A whole search of a cost that the library calls: the caller's function, or a command. */
+#include "api/result.h"
+#include "api/run.h"
 
 #include <stdlib.h>
 
 enum { MOST_RESIDUALS = 100000000 };
 
-/* A function that ends the search is not called again, so that result has no uncertainty. */
-static int search(ExternalSearch *own, const starling_function *function, Listener listener,
-                  starling_result **result, starling_error *error)
+static bool is_abandoned(const ExternalSearch *own)
 {
-    FunctionEvaluator called;
+    const CallQueue *calls = own->called.evaluator.calls;
+    return calls && call_queue_is_abandoned(calls);
+}
+
+/* A function that ends the search is not called again, so that result has no uncertainty. */
+static int search(ExternalSearch *own, Listener listener, const double **residuals,
+                  starling_error *error)
+{
     Outcome *outcome = &own->outcome;
-    TRY(function_evaluator_open(&called, &own->external, *function, listener,
-                                batch_size(&own->options), &own->memory, error));
-    own->external.is_searching = true;
+    const Observer observer = {.progress = listener.function, .progress_context = listener.context};
     int status =
-        search_run(&called.evaluator, &own->options,
-                   (Observer){.progress = listener.function, .progress_context = listener.context},
-                   outcome, error);
-    const double *residuals = NULL;
-    if (!status && function->residuals && outcome->best.cost < INFINITY)
-        status = function_evaluator_residuals(&called, outcome->point, &residuals, error);
+        search_open(&own->search, &own->called.evaluator, &own->options, observer, outcome, error);
+    status = search_complete(&own->search, status, error);
+    if (!status && own->problem.cost.cost.residuals && outcome->best.cost < INFINITY)
+        status = function_evaluator_residuals(&own->called, outcome->point, residuals, error);
+    if (status || is_abandoned(own))
+        *residuals = NULL;
     if (status && own->external.is_interrupted) {
         outcome->stop = "interrupted";
-        residuals = NULL;
         status = outcome->evaluations ? 0 : status;
     }
-    const Ending ending = {
-        NULL,    &own->problem.cost.cost,          &own->layout,          &own->options,
-        outcome, .failure = status ? error : NULL, .residuals = residuals};
+    if (!status && !outcome->evaluations)
+        return FAIL(error, STARLING_NO_RESOURCE, "stopped before any call of the cost had ended");
+    return status;
+}
+
+static int search_and_describe(ExternalSearch *own, const starling_job *job, ExternalCost cost,
+                               starling_result **result, starling_error *error)
+{
+    Evaluator *evaluator = &own->called.evaluator;
+    const double *residuals = NULL;
+    TRY(run_align_ranks(job, evaluator->cluster, 0, &own->options, error));
+    int status =
+        cluster_agree(evaluator->cluster, search(own, cost.listener, &residuals, error), error);
+    if (evaluator->calls)
+        call_queue_cancel(evaluator->calls);
+    command_line_warn_of_changes(&own->command, &own->outcome.warnings);
+    const Ending ending = {cost.is_command ? job : NULL,
+                           evaluator->cost,
+                           &own->layout,
+                           &own->options,
+                           &own->outcome,
+                           .failure = status ? error : NULL,
+                           .residuals = residuals,
+                           .calls = evaluator->calls};
     starling_error later;
     const int made =
-        outcome->evaluations ? result_make(&ending, result, status ? &later : error) : 0;
+        own->outcome.evaluations ? result_make(&ending, result, status ? &later : error) : 0;
     return status ? status : made;
+}
+
+int run_external(const starling_job *job, ExternalCost cost, starling_result **result,
+                 starling_error *error)
+{
+    ExternalSearch *own = calloc(1, sizeof *own);
+    if (!own)
+        return NO_MEMORY(error);
+    int status = external_search_open(own, job, cost, error);
+    if (!status)
+        status = search_and_describe(own, job, cost, result, error);
+    external_search_close(own);
+    free(own);
+    return status;
 }
 
 int starling_run_function(const starling_job *job, const starling_function *function,
@@ -47,13 +84,23 @@ int starling_run_function(const starling_job *job, const starling_function *func
         function->residuals > MOST_RESIDUALS)
         return BAD_INPUT(error, "a function needs `evaluate`, and from 0 to %d residuals",
                          MOST_RESIDUALS);
-    ExternalSearch *own = calloc(1, sizeof *own);
-    if (!own)
-        return NO_MEMORY(error);
-    int status = external_search_open(own, job, function, constraints, error);
-    if (!status)
-        status = search(own, function, (Listener){progress, context}, result, error);
-    external_search_close(own);
-    free(own);
-    return status;
+    return run_external(
+        job, (ExternalCost){function, .constraints = constraints, .listener = {progress, context}},
+        result, error);
+}
+
+int starling_run_calls(const starling_job *job, const starling_calls *calls,
+                       const starling_constraints *constraints, starling_progress_function progress,
+                       void *context, starling_result **result, starling_error *error)
+{
+    ACCEPT_NO_ERROR(error);
+    *result = NULL;
+    if (!calls || !calls->start || !calls->wait || !calls->cancel || calls->residuals < 0 ||
+        calls->residuals > MOST_RESIDUALS)
+        return BAD_INPUT(error, "calls need `start`, `wait`, `cancel`, and from 0 to %d residuals",
+                         MOST_RESIDUALS);
+    return run_external(
+        job,
+        (ExternalCost){.calls = calls, .constraints = constraints, .listener = {progress, context}},
+        result, error);
 }

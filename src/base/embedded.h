@@ -3,6 +3,8 @@
 #ifndef STARLING_BASE_EMBEDDED_H
 #define STARLING_BASE_EMBEDDED_H
 
+#include <string.h>
+
 enum { MOST_EMBEDDED = 256 };
 
 typedef struct Embedded {
@@ -11,5 +13,14 @@ typedef struct Embedded {
 } Embedded;
 
 extern const Embedded embedded_files[];
+
+/* The one of `embedded_files` with this name, or NULL. */
+static inline const Embedded *embedded_find(const char *name)
+{
+    const Embedded *file = embedded_files;
+    while (file->name && strcmp(file->name, name) != 0)
+        file++;
+    return file->name ? file : NULL;
+}
 
 #endif

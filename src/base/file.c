@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <ftw.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -204,4 +205,43 @@ uint64_t file_stamp(const char *path)
     const uint64_t facts[] = {about.st_dev, about.st_ino, (uint64_t)about.st_size,
                               (uint64_t)about.st_ctim.tv_sec, (uint64_t)about.st_ctim.tv_nsec};
     return hash_bytes(0, facts, sizeof facts);
+}
+
+int folder_make_temporary(char *path, size_t size, starling_error *error)
+{
+    const char *base = getenv("TMPDIR");
+    base = base && *base == '/' ? base : "/tmp";
+    snprintf(path, size, "%s/starling-XXXXXX", base);
+    return mkdtemp(path)
+               ? 0
+               : FAIL(error, STARLING_NO_RESOURCE,
+                      "cannot make a folder in %s: %s; set TMPDIR to one that is writable", base,
+                      strerror(errno));
+}
+
+static int remove_entry(const char *path, const struct stat *about, int kind, struct FTW *place)
+{
+    (void)about, (void)kind, (void)place;
+    remove(path);
+    return 0;
+}
+
+void folder_remove(const char *path)
+{
+    enum { MOST_OPEN_FOLDERS = 16 };
+    nftw(path, remove_entry, MOST_OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
+}
+
+bool path_find_program(const char *name, char *path)
+{
+    const char *folders = getenv("PATH");
+    folders = strchr(name, '/') ? "" : folders ? folders : "/usr/bin:/bin";
+    do {
+        int length = (int)strcspn(folders, ":");
+        snprintf(path, PATH_MAX, "%.*s%s%s", length, folders, length ? "/" : "", name);
+        if ((length || strchr(name, '/')) && access(path, X_OK) == 0)
+            return true;
+        folders += length;
+    } while (*folders++);
+    return false;
 }

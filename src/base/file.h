@@ -24,6 +24,17 @@ int file_check_replaceable(const char *path, starling_error *error);
  * added. */
 int file_replace(const char *path, const void *bytes, size_t length, starling_error *error);
 
+/* Makes a new folder that only this user can read, in $TMPDIR or /tmp, and writes its `path`. A
+ * failure is STARLING_NO_RESOURCE. */
+int folder_make_temporary(char *path, size_t size, starling_error *error);
+
+/* Removes a folder with all that it holds, as far as it can. It follows no link. */
+void folder_remove(const char *path);
+
+/* Whether `name`, or if that has no slash a file of that name along $PATH, can be executed. Writes
+ * its `path`, for which there must be PATH_MAX bytes. */
+bool path_find_program(const char *name, char *path);
+
 /* `path` as seen from `folder` ("" is the working folder). Free it; NULL if out of memory. */
 char *path_join(const char *folder, const char *path);
 

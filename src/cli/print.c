@@ -95,8 +95,7 @@ static void print_selection(const cJSON *rows)
 static void print_best(const cJSON *root)
 {
     const cJSON *best = member(root, "best");
-    const double cost = number_at(best, "cost");
-    printf("best cost    %s\n", isnan(cost) ? "none was finite" : format_exact(cost).text);
+    print_best_cost(root);
     print_best_variables(best);
     if (number_at(best, "violation") > 0)
         printf("violation    %s\n", format_exact(number_at(best, "violation")).text);
@@ -106,6 +105,23 @@ static void print_best(const cJSON *root)
            number_at(root, "iterations"));
     if (member(root, "resumed_from"))
         printf("resumed      from iteration %.0f\n", number_at(root, "resumed_from"));
+}
+
+static void print_calls(const cJSON *calls, const cJSON *seconds)
+{
+    const double before =
+        member(seconds, "before_resuming") ? number_at(seconds, "before_resuming") : 0;
+    const double room = number_at(calls, "parallel") * (number_at(seconds, "search") - before);
+    printf("calls        %.0f, %.0f at a time and %.0f%% busy", number_at(calls, "ended"),
+           number_at(calls, "parallel"),
+           room > 0 ? fmin(100 * number_at(calls, "busy_seconds") / room, 100) : 0);
+    if (number_at(calls, "failed") > 0)
+        printf("; %.0f failed", number_at(calls, "failed"));
+    if (number_at(calls, "late") > 0)
+        printf(", %.0f of them by the deadline", number_at(calls, "late"));
+    if (number_at(calls, "recalled") > 0)
+        printf("; %.0f more were recalled from before the resume", number_at(calls, "recalled"));
+    putchar('\n');
 }
 
 void print_result(const cJSON *root)
@@ -120,10 +136,13 @@ void print_result(const cJSON *root)
         printf(", which read %.2g%% of the rows", 100 * share_read);
     print_selection(member(root, "rows"));
     printf("\nseed         %s\n", text_at(root, "seed"));
-    printf("time         compile %s, load %s, search %s\n",
-           format_seconds(number_at(seconds, "compile")).text,
-           format_seconds(number_at(seconds, "load")).text,
-           format_seconds(number_at(seconds, "search")).text);
+    printf("time         ");
+    if (member(seconds, "compile"))
+        printf("compile %s, load %s, ", format_seconds(number_at(seconds, "compile")).text,
+               format_seconds(number_at(seconds, "load")).text);
+    printf("search %s\n", format_seconds(number_at(seconds, "search")).text);
+    if (member(root, "calls"))
+        print_calls(member(root, "calls"), seconds);
     print_placement(root);
     for (const cJSON *device = first_of(root, "devices"); device; device = device->next) {
         printf("%-12s %s: %.0f evaluations, busy %s, peak %s", text_at(device, "name"),
@@ -135,11 +154,11 @@ void print_result(const cJSON *root)
 }
 
 /* Ends a line. */
-static void print_gradient(const cJSON *gradient)
+static void print_list(const cJSON *list)
 {
-    for (const cJSON *slope = gradient->child; slope; slope = slope->next)
-        printf("%s%s", slope == gradient->child ? " = " : ", ",
-               cJSON_IsNumber(slope) ? format_exact(slope->valuedouble).text : "none");
+    for (const cJSON *item = list->child; item; item = item->next)
+        printf("%s%s", item == list->child ? " = " : ", ",
+               cJSON_IsNumber(item) ? format_exact(item->valuedouble).text : "none");
     putchar('\n');
 }
 
@@ -173,7 +192,12 @@ static void print_products(const cJSON *products)
 void print_eval(const cJSON *root)
 {
     const char *nonfinite = text_at(root, "nonfinite");
-    printf("cost = %s\n", *nonfinite ? nonfinite : format_exact(number_at(root, "cost")).text);
+    if (member(root, "costs")) {
+        printf("costs");
+        print_list(member(root, "costs"));
+    } else {
+        printf("cost = %s\n", *nonfinite ? nonfinite : format_exact(number_at(root, "cost")).text);
+    }
     if (member(root, "violation"))
         printf("violation = %s\n", format_exact(number_at(root, "violation")).text);
     for (const cJSON *total = first_of(root, "totals"); total; total = total->next) {
@@ -187,12 +211,12 @@ void print_eval(const cJSON *root)
     }
     if (member(root, "gradient")) {
         printf("gradient");
-        print_gradient(member(root, "gradient"));
+        print_list(member(root, "gradient"));
     }
     int number = 0;
     for (const cJSON *each = first_of(root, "constraint_gradients"); each; each = each->next) {
         printf("gradient of constraint %d", number++);
-        print_gradient(each);
+        print_list(each);
     }
     print_derivatives("derivatives: ", member(root, "derivatives"));
 }
@@ -259,8 +283,21 @@ static void print_bounds_check(const cJSON *checked, double rows)
     putchar('\n');
 }
 
+static void print_command_check(const cJSON *root)
+{
+    puts("The job is valid, and its program is there. `starling eval` calls it once.");
+    printf("calls        %.0f at a time, such as\n            ", number_at(root, "parallel"));
+    for (const cJSON *word = first_of(root, "command"); word; word = word->next)
+        printf(strchr(word->valuestring, ' ') ? " \"%s\"" : " %s", word->valuestring);
+    putchar('\n');
+}
+
 void print_check(const cJSON *root)
 {
+    if (member(root, "command")) {
+        print_command_check(root);
+        return;
+    }
     const cJSON *compiled = member(root, "compiled");
     const int for_cpu = cJSON_IsTrue(member(compiled, "cpu"));
     const int for_gpu = cJSON_IsTrue(member(compiled, "gpu"));

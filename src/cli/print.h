@@ -35,6 +35,7 @@ void print_variable(const cJSON *variable, const cJSON *errors, void (*print_num
 void print_variable_line(const cJSON *variable, const cJSON *errors);
 
 /* These two are in print_best.c, and take a result's `best`. */
+void print_best_cost(const cJSON *root);
 void print_best_variables(const cJSON *best);
 void print_fit_statistics(const cJSON *best);
 

@@ -1,4 +1,5 @@
-/* The variables of a best point: a line for each, or a table if there are intervals or groups. */
+/* A best point: its cost, and a line for each variable, or a table if there are intervals or
+ * groups. */
 #include "cli/print.h"
 
 #include "cli/format.h"
@@ -90,6 +91,39 @@ static void print_table(const cJSON *best)
     putchar('\n');
     table.is_measuring = false;
     print_rows(&table);
+}
+
+static void print_front(const cJSON *root)
+{
+    const cJSON *knee = first_of(member(root, "best"), "costs");
+    const cJSON *name = first_of(member(root, "problem"), "objectives");
+    printf("front        %d points, which --json and output.front list\n",
+           cJSON_GetArraySize(member(root, "front")));
+    printf("  %16s %16s %16s\n", "from", "knee", "to");
+    for (int k = 0; knee && name; k++, knee = knee->next, name = name->next) {
+        double least = NAN, most = NAN;
+        for (const cJSON *point = first_of(root, "front"); point; point = point->next) {
+            const double value = cJSON_GetArrayItem(member(point, "costs"), k)->valuedouble;
+            least = fmin(least, value);
+            most = fmax(most, value);
+        }
+        printf("  %16.9g %16.9g %16.9g  %.60s\n", least, knee->valuedouble, most,
+               name->valuestring);
+    }
+    puts("the knee is at");
+}
+
+void print_best_cost(const cJSON *root)
+{
+    const cJSON *best = member(root, "best");
+    const double cost = number_at(best, "cost"), error = number_at(best, "cost_error");
+    if (first_of(root, "front"))
+        print_front(root);
+    else if (!isnan(error))
+        printf("best cost    %.9g +- %.3g, the mean of %.0f fresh draws\n", cost, error,
+               number_at(best, "draws"));
+    else
+        printf("best cost    %s\n", isnan(cost) ? "none was finite" : format_exact(cost).text);
 }
 
 void print_best_variables(const cJSON *best)

@@ -24,6 +24,9 @@ static void describe(const starling_progress *progress, FILE *line)
     if (progress->problems)
         fprintf(line, "%lld of %lld problems", (long long)progress->iteration,
                 (long long)progress->problems);
+    else if (progress->parallel)
+        fprintf(line, "%lld calls  best %.9g", (long long)progress->evaluations,
+                progress->best_cost);
     else
         fprintf(line, "iteration %lld  best %.9g", (long long)progress->iteration,
                 progress->best_cost);

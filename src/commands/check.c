@@ -1,5 +1,6 @@
 /* All that can be known of a job without a search. */
 #include "commands/bounds/bounds.h"
+#include "commands/command_cost.h"
 #include "commands/compare.h"
 #include "compile/derivatives.h"
 #include "compile/products/products.h"
@@ -273,7 +274,8 @@ static int check_and_compare(const starling_job *job, const int64_t *count, List
     *json = NULL;
     TRY(job_check(job, error));
     Checking checking = {.job = job, .root = cJSON_CreateObject()};
-    int status = check(&checking, error);
+    int status = job_has_command(job) && !count ? command_cost_check(job, checking.root, error)
+                                                : check(&checking, error);
     text_free(&checking.warnings);
     each_problems_free(&checking.each);
     source_free(&checking.generated);

@@ -1,30 +1,22 @@
 /* The cost at one point. */
+#include "commands/command_cost.h"
 #include "commands/gradient.h"
+#include "commands/point_values.h"
 #include "eval/pool_evaluator.h"
-#include "search/constraints/violation.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 
-static void add_constraints(cJSON *root, const starling_job *job, Problem *problem,
-                            const double *values)
+static void describe(cJSON *root, const starling_job *job, Problem *problem,
+                     const PointValues *values, const double *totals)
 {
     PoolEvaluator pooled;
     pool_evaluator_open(&pooled, problem, (Listener){0});
-    const double tolerance = json_number(job->root, "swarm.equality_tolerance", 0);
-    json_add_number(root, "violation", point_violation(&pooled.evaluator, tolerance, values));
-    json_add_numbers(root, "constraints", values, problem->layout->relation_count);
+    point_values_add(root, values, job, &pooled.evaluator);
     pool_evaluator_close(&pooled);
-}
-
-static void describe(cJSON *root, const Problem *problem, double cost, const double *totals)
-{
-    json_add_number(root, "cost", cost + 0.0);
-    if (!isfinite(cost))
-        json_add_text(root, "nonfinite", json_nonfinite_word(cost));
     cJSON *object = json_add_object(root, "totals");
-    for (int i = 0; i < problem->cost->total_count; i++) {
+    for (int i = 0; i < problem->cost->total_count && !problem->cost->sums_objectives; i++) {
         const Total *total = &problem->cost->totals[i];
         if (total->bins)
             json_add_numbers(object, total->name, totals + problem->layout->first_bins[i],
@@ -38,28 +30,22 @@ static void describe(cJSON *root, const Problem *problem, double cost, const dou
 }
 
 static int evaluate(const starling_job *job, Problem *problem, const double *point,
-                    bool with_gradient, char **json, starling_error *error)
+                    bool with_gradient, cJSON *root, starling_error *error)
 {
+    if (with_gradient && problem->cost->objective_count)
+        return BAD_INPUT(error, "--gradient is for one cost, and not for cost.objectives");
     TRY(check_point(problem->cost, problem->layout->precision, point, error));
     if (with_gradient)
         TRY(gradient_admit(problem, error));
-    double cost = 0, *totals = calloc((size_t)problem->layout->given_count + 1, sizeof *totals);
-    double values[2 * MOST_CONSTRAINTS];
-    const Request request = {.count = 1,
-                             .costs = &cost,
-                             .totals = totals,
-                             .constraints = problem->layout->relation_count ? values : NULL};
-    int status =
-        totals ? problem_evaluate_values(problem, point, request, error) : NO_MEMORY(error);
-    cJSON *root = status ? NULL : cJSON_CreateObject();
+    PointValues values = {0};
+    Request request = point_values_request(&values, problem->cost, problem->layout->relation_count);
+    request.totals = calloc((size_t)problem->layout->given_count + 1, sizeof *request.totals);
+    const int status =
+        request.totals ? problem_evaluate_values(problem, point, request, error) : NO_MEMORY(error);
     if (!status)
-        describe(root, problem, cost, totals);
-    if (!status && request.constraints)
-        add_constraints(root, job, problem, values);
-    free(totals);
-    if (!status && with_gradient && (status = gradient_add(root, problem, point, error)))
-        cJSON_Delete(root);
-    return status ? status : json_finish(root, json, error);
+        describe(root, job, problem, &values, request.totals);
+    free(request.totals);
+    return !status && with_gradient ? gradient_add(root, problem, point, error) : status;
 }
 
 static int check_dimension(int64_t given, int64_t needed, starling_error *error)
@@ -71,24 +57,36 @@ static int check_dimension(int64_t given, int64_t needed, starling_error *error)
                            given, needed);
 }
 
+static int add_values(const starling_job *job, const double *point, int64_t dimension,
+                      bool with_gradient, Listener listener, cJSON *root, starling_error *error)
+{
+    TRY(job_check(job, error));
+    if (!job_has_groups(job))
+        TRY(check_dimension(dimension, job_dimension(job), error));
+    if (job_has_command(job) && !with_gradient)
+        return command_cost_evaluate(job, point, listener, root, error);
+    starling_problem problem;
+    int status = problem_open_with_pool(job, NULL, NULL, &problem, error);
+    status = status ? status : check_dimension(dimension, problem.cost.cost.dimension, error);
+    if (!status) {
+        problem.problem->pool->watcher = listener;
+        status = evaluate(job, problem.problem, point, with_gradient, root, error);
+    }
+    problem_close_with_pool(&problem);
+    return status;
+}
+
 static int open_and_evaluate(const starling_job *job, const double *point, int64_t dimension,
                              bool with_gradient, Listener listener, char **json,
                              starling_error *error)
 {
     ACCEPT_NO_ERROR(error);
     *json = NULL;
-    TRY(job_check(job, error));
-    if (!job_has_groups(job))
-        TRY(check_dimension(dimension, job_dimension(job), error));
-    starling_problem problem;
-    int status = problem_open_with_pool(job, NULL, NULL, &problem, error);
-    status = status ? status : check_dimension(dimension, problem.cost.cost.dimension, error);
-    if (!status) {
-        problem.problem->pool->watcher = listener;
-        status = evaluate(job, problem.problem, point, with_gradient, json, error);
-    }
-    problem_close_with_pool(&problem);
-    return status;
+    cJSON *root = cJSON_CreateObject();
+    const int status = add_values(job, point, dimension, with_gradient, listener, root, error);
+    if (status)
+        cJSON_Delete(root);
+    return status ? status : json_finish(root, json, error);
 }
 
 int starling_eval_watched(const starling_job *job, const double *point, int64_t dimension,

@@ -11,14 +11,6 @@
 #include <gnu/libc-version.h>
 #endif
 
-static const Embedded *find_embedded(const char *name)
-{
-    const Embedded *file = embedded_files;
-    while (file->name && strcmp(file->name, name) != 0)
-        file++;
-    return file->name ? file : NULL;
-}
-
 /* The embedded file that a line includes, or NULL. */
 static const Embedded *find_included(const char *line)
 {
@@ -26,7 +18,7 @@ static const Embedded *find_included(const char *line)
     if (strncmp(line, "#include \"", 10) != 0)
         return NULL;
     snprintf(name, sizeof name, "%.*s", (int)strcspn(line + 10, "\""), line + 10);
-    return find_embedded(name);
+    return embedded_find(name);
 }
 
 /* Puts included files in place. Those for the other processor are left out by their #if. */
@@ -52,7 +44,7 @@ static void add_embedded(const Embedded *file, Text *source)
 
 void source_add_embedded(const char *name, Text *source)
 {
-    add_embedded(find_embedded(name), source);
+    add_embedded(embedded_find(name), source);
 }
 
 /* The same for a file that the library is built from too. Each is put in only once, as `added` has
@@ -94,7 +86,7 @@ static void add_pso(const Layout *layout, Text *source)
                 "#define STARLING_PSO_EQUALITIES %d\n#define STARLING_PSO_LOCAL_SCRATCH %d\n",
                 layout->pso.axes, layout->pso.is_linear, layout->equality_count,
                 layout->pso.has_local_scratch);
-    add_library_file(find_embedded("kernels/gpu/configurable_pso.cu"), (bool[MOST_EMBEDDED]){0},
+    add_library_file(embedded_find("kernels/gpu/configurable_pso.cu"), (bool[MOST_EMBEDDED]){0},
                      source);
 }
 
@@ -108,7 +100,7 @@ static void add_islands(const Layout *layout, Text *source)
                 islands->axes, islands->size, islands->is_discrete ? 0 : layout->equality_count,
                 islands->is_plain, islands->is_discrete, islands_descend(layout));
     text_format(source, "#define STARLING_ISLANDS_MAY_WRAP %d\n", islands->may_wrap);
-    add_library_file(find_embedded("kernels/gpu/islands/islands.cu"), (bool[MOST_EMBEDDED]){0},
+    add_library_file(embedded_find("kernels/gpu/islands/islands.cu"), (bool[MOST_EMBEDDED]){0},
                      source);
 }
 
@@ -194,7 +186,7 @@ int source_assemble(const GeneratedSource *generated, Target target, Text *sourc
                     vector_maths());
     source_add_embedded("kernels/main.h", source);
     if (generated->layout.each.axes && is_gpu)
-        add_library_file(find_embedded("kernels/gpu/each.cu"), (bool[MOST_EMBEDDED]){0}, source);
+        add_library_file(embedded_find("kernels/gpu/each.cu"), (bool[MOST_EMBEDDED]){0}, source);
     if (generated->layout.pso.axes && is_gpu)
         add_pso(&generated->layout, source);
     if (generated->layout.islands.axes && is_gpu)

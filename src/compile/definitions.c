@@ -119,6 +119,8 @@ static void define_sizes(const Cost *cost, const Layout *layout, Text *definitio
                 layout->relation_count, layout->has_residuals);
     if (layout->lists_residuals)
         text_format(definitions, "#define STARLING_LISTED_RESIDUALS %d\n", layout->row_residuals);
+    if (layout->objective_count)
+        text_format(definitions, "#define STARLING_OBJECTIVE_COUNT %d\n", layout->objective_count);
     if (cost->loss)
         text_format(definitions, "#define STARLING_LOSS %d\n#define STARLING_LOSS_SCALE %a\n",
                     cost->loss, cost->loss_scale);

@@ -17,4 +17,8 @@ int definitions_write(const Cost *cost, const Fields *fields, GeneratedSource *g
 int constraints_to_c(Scope scope, const CostFile *file, GeneratedSource *generated,
                      starling_error *error);
 
+/* The same for its objectives, if it has several. */
+int objectives_to_c(const Scope *scope, const CostFile *file, GeneratedSource *generated,
+                    starling_error *error);
+
 #endif

@@ -100,19 +100,25 @@ static int add_builtin(const char *wanted, CostFile *file, starling_error *error
 
 static int check_functions(const Cost *cost, const CostFile *file, starling_error *error)
 {
-    bool has_rows = file->fields->rows, has_totals = cost->total_count;
+    const bool has_rows = file->fields->rows, has_totals = cost->total_count;
+    const bool is_one = !cost->objective_count;
     const struct {
         const char *name, *because, *signature;
         bool needed;
     } functions[] = {
-        {"cost", "no rows", "real cost(const real *x)", !has_rows},
+        {"cost", "no rows", "real cost(const real *x)", !has_rows && is_one},
+        {"objectives", "a count in cost.objectives",
+         has_totals ? "void objectives(const real *x, const Totals *total, double *out)"
+                    : "void objectives(const real *x, double *out)",
+         !is_one && !cost->objectives[0]},
         {"term", "rows and no cost.totals", "real term(const real *x, const Row *row)",
          has_rows && !has_totals && !cost->residuals},
         {"residuals", "cost.residuals", "void residuals(const real *x, const Row *row, real *out)",
          cost->residuals > 0},
         {"terms", "cost.totals", "void terms(const real *x, const Row *row, Terms *out)",
-         has_totals},
-        {"finish", "cost.totals", "double finish(const real *x, const Totals *total)", has_totals},
+         has_totals && !cost->sums_objectives},
+        {"finish", "cost.totals", "double finish(const real *x, const Totals *total)",
+         has_totals && is_one},
         {"prepare", "cost.prepared", "void prepare(const real *x, real *p)", cost->prepared > 0}};
     if (has_rows && !has_totals && !cost->residuals && !cost_file_defines(file, "term") &&
         cost_file_defines(file, "residuals"))
@@ -227,7 +233,7 @@ static int add_cost(const Scope *scope, CostFile *file, GeneratedSource *generat
         return add_builtin(cost->builtin, file, error);
     if (cost->plugin)
         return add_plugin(file, error);
-    if (cost->is_external && !cost->file)
+    if (!cost->file && !cost->cuda)
         return 0;
     TRY(add_constants(file, error));
     if (cost->cuda)
@@ -282,6 +288,10 @@ static int add_code(const Scope *scope, GeneratedSource *generated, starling_err
         status = add_generators(&file, error);
     if (!status)
         status = constraints_to_c(*scope, &file, generated, error);
+    if (!status)
+        status = objectives_to_c(scope, &file, generated, error);
+    if (file.reads_draw)
+        layout_add_draw(&generated->layout);
     if (!status)
         status = groups_lay_out(scope->cost, file.mixes_groups, generated, error);
     text_add(code, text_string(&cost));

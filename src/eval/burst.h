@@ -4,6 +4,7 @@
 #define STARLING_EVAL_BURST_H
 
 #include "kernels/common/launch.h"
+#include "model/assessment.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -24,6 +25,7 @@ typedef struct Burst {
     const void *points;  /* by step: the point with that cost, but only where the cost fell */
     double violation;    /* of those points */
     int64_t evaluations, nonfinite;
+    const Assessment *assessment; /* of its one point, from a method that makes them; else NULL */
 } Burst;
 
 #endif

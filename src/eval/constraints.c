@@ -7,7 +7,8 @@ void constraints_take_memory(Program *program)
 {
     const Layout *layout = program->layout;
     const int64_t totals = layout->given_count * (int64_t)sizeof(double),
-                  values = constraint_numbers(layout) * (int64_t)sizeof(double);
+                  values = larger(constraint_numbers(layout), layout->objective_count) *
+                           (int64_t)sizeof(double);
     const int64_t count = BUFFER_BYTES / (point_bytes(layout) + totals + values) + 1;
     StarlingConstraintLaunch *launch = &program->constraints;
     launch->count = (int)count;
@@ -16,14 +17,16 @@ void constraints_take_memory(Program *program)
     launch->values = arena_take(&program->fixed, count * values, VISIBLE_MEMORY);
 }
 
-static int evaluate_on_first(ActiveDevice *active, void *context, starling_error *error)
+/* Writes the constraints, or else the objectives, of a `range` of the request's points. */
+static int evaluate_range(const Program *program, const Request *request, Range range,
+                          bool gives_objectives, starling_error *error)
 {
-    const Request *request = context;
-    const Program *program = active->work;
     const Layout *layout = program->layout;
     StarlingConstraintLaunch launch = program->constraints;
-    for (int64_t first = 0; !active->index && first < request->count; first += launch.count) {
-        launch.count = (int)smaller(launch.count, request->count - first);
+    launch.gives_objectives = gives_objectives;
+    const int64_t end = range.first + range.count, numbers = launch_numbers(layout, &launch);
+    for (int64_t first = range.first; first < end; first += launch.count) {
+        launch.count = (int)smaller(launch.count, end - first);
         const size_t count = (size_t)launch.count,
                      total_bytes = count * layout->given_count * sizeof(double);
         memcpy((void *)launch.points, (const char *)request->points + first * point_bytes(layout),
@@ -33,21 +36,54 @@ static int evaluate_on_first(ActiveDevice *active, void *context, starling_error
                    total_bytes);
         else
             memset((void *)launch.totals, 0, total_bytes);
-        TRY(program->device->backend->constrain(active->code, &launch, error));
+        TRY(program->device->backend->constrain(program->active->code, &launch, error));
         TRY(device_wait(program->device, error));
-        memcpy(request->constraints + first * constraint_numbers(layout), launch.values,
-               count * constraint_numbers(layout) * sizeof(double));
+        memcpy((gives_objectives ? request->objectives : request->constraints) + first * numbers,
+               launch.values, count * numbers * sizeof(double));
     }
     return 0;
+}
+
+int objectives_evaluate(const Program *program, const Request *request, Range range,
+                        starling_error *error)
+{
+    return evaluate_range(program, request, range, true, error);
+}
+
+static bool wants_objectives(const Layout *layout, const Request *request)
+{
+    return request->objectives && layout->has_rows;
+}
+
+static int evaluate_on_first(ActiveDevice *active, void *context, starling_error *error)
+{
+    const Request *request = context;
+    const Program *program = active->work;
+    const Range all = {0, active->index ? 0 : request->count};
+    if (wants_objectives(program->layout, request))
+        TRY(evaluate_range(program, request, all, true, error));
+    return request->constraints ? evaluate_range(program, request, all, false, error) : 0;
+}
+
+static int send_from_first(Cluster *cluster, double *values, int64_t count, starling_error *error)
+{
+    return cluster_gather(cluster, 0, values,
+                          cluster->link.rank ? 0 : count * (int64_t)sizeof *values, values, error);
 }
 
 int constraints_evaluate(Deployment *deployment, const Request *request, starling_error *error)
 {
     Cluster *cluster = deployment->pool->cluster;
-    const int64_t bytes =
-        request->count * constraint_numbers(deployment->layout) * (int64_t)sizeof(double);
+    const Layout *layout = deployment->layout;
+    if (!request->constraints && !wants_objectives(layout, request))
+        return 0;
     if (!cluster->link.rank)
         TRY(deployment_compute(deployment, evaluate_on_first, (void *)request, error));
-    return cluster_gather(cluster, 0, request->constraints, cluster->link.rank ? 0 : bytes,
-                          request->constraints, error);
+    if (wants_objectives(layout, request))
+        TRY(send_from_first(cluster, request->objectives, request->count * layout->objective_count,
+                            error));
+    return request->constraints
+               ? send_from_first(cluster, request->constraints,
+                                 request->count * constraint_numbers(layout), error)
+               : 0;
 }

@@ -132,6 +132,9 @@ static int divide(Work work, int64_t count, starling_error *error)
         return partition_gather(partitioner, work.items->sums,
                                 band_sums_sizes(layout, work.items->kernel).sum_count * size,
                                 error);
+    if (request->objectives && !layout->has_rows)
+        return partition_gather(partitioner, request->objectives, layout->objective_count * size,
+                                error);
     TRY(partition_gather(partitioner, request->costs, size, error));
     if (request->levels)
         TRY(partition_gather(partitioner, request->levels,
@@ -219,8 +222,9 @@ static int write_outputs(Problem *problem, Request request, Allocations *memory,
 {
     const bool wants_gradients = request.gradients && request.gradients->count;
     Request joined = {0};
-    /* Constraints may read the totals, even if the asker does not want them. */
-    if (request.costs && request.constraints && !request.totals && problem->layout->given_count)
+    /* Constraints and objectives may read the totals, even if the asker does not want them. */
+    if (request.costs && (request.constraints || request.objectives) && !request.totals &&
+        problem->layout->given_count)
         request.totals =
             calloc_in(memory, (size_t)request.count, problem->layout->given_count * sizeof(double));
     TRY(allocations_status(memory, error));
@@ -228,8 +232,10 @@ static int write_outputs(Problem *problem, Request request, Allocations *memory,
         TRY(evaluate_joined(problem, &request, &joined, memory, error));
     else if (request.count && request.costs)
         TRY(evaluate_points(problem, &request, error));
-    if (request.count && request.constraints)
+    if (request.count)
         TRY(constraints_evaluate(&problem->deployment, &request, error));
+    for (int64_t i = 0; request.costs && request.objectives && i < request.count; i++)
+        request.costs[i] = request.objectives[i * problem->layout->objective_count];
     if (request.normal_equations && request.normal_equations->count)
         TRY(normal_equations_evaluate(problem, &request, error));
     return wants_gradients

@@ -1,9 +1,11 @@
-/* All that a search knows of where its points are evaluated: on a pool's devices, or by the caller.
- * With several ranks, each makes the same calls with the same points and gets all of every reply.
+/* All that a search knows of where its points are evaluated: on a pool's devices, by the caller or
+ * by a command. With several ranks, each makes the same calls with the same points and gets all of
+ * every reply.
  */
 #ifndef STARLING_EVAL_EVALUATOR_H
 #define STARLING_EVAL_EVALUATOR_H
 
+#include "eval/calls/queue.h"
 #include "eval/each/batch.h"
 #include "eval/each/problems.h"
 #include "eval/islands/epoch.h"
@@ -80,6 +82,8 @@ struct Evaluator {
     const GeneratedSource *source; /* NULL where the caller evaluates the cost */
     const Dataset *rows;           /* NULL if there are none */
     Cluster *cluster;
+    CallQueue *calls;     /* NULL unless the cost has `parallel` */
+    const char *warnings; /* NULL, or lines besides those of the source */
 };
 
 /* Submits a request and waits for all of it. */

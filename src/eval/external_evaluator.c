@@ -81,11 +81,15 @@ static int wait_for_reply(Evaluator *evaluator, Reply *reply, starling_error *er
     return 0;
 }
 
-void external_evaluator_answer(ExternalEvaluator *external, const double *costs,
+void external_evaluator_answer(ExternalEvaluator *external, const double *values,
                                const double *violations)
 {
     const Request *request = external->request;
-    memcpy(request->costs, costs, (size_t)request->count * sizeof *costs);
+    const int each = cost_value_count(external->evaluator.cost);
+    for (int64_t i = 0; i < request->count; i++)
+        request->costs[i] = values[i * each];
+    if (request->objectives)
+        memcpy(request->objectives, values, (size_t)(request->count * each) * sizeof *values);
     if (violations)
         memcpy(request->violations, violations, (size_t)request->count * sizeof *violations);
 }

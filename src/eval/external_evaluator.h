@@ -32,8 +32,9 @@ int external_evaluator_open(ExternalEvaluator *external, const Cost *cost, const
                             Evaluator *compiled, const starling_constraints *constraints,
                             int64_t capacity, Allocations *memory, starling_error *error);
 
-/* Answers the latest request that wants costs. `violations` may be NULL. */
-void external_evaluator_answer(ExternalEvaluator *external, const double *costs,
+/* Answers the latest request that wants costs, with each point's cost or its objectives.
+ * `violations` may be NULL. */
+void external_evaluator_answer(ExternalEvaluator *external, const double *values,
                                const double *violations);
 
 #endif

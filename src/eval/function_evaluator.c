@@ -7,13 +7,15 @@ enum { VALUES_A_CALL = 1 << 22 };
 
 static int64_t values_a_point(const FunctionEvaluator *own)
 {
-    return larger(own->function.residuals, 1);
+    return cost_value_count(own->evaluator.cost);
 }
 
-/* A value that the function leaves out is NaN. */
+/* A value that the function leaves out is NaN. A queue must have been given the points. */
 static int call(const FunctionEvaluator *own, const double *points, int64_t count,
                 starling_error *error)
 {
+    if (own->evaluator.calls)
+        return call_queue_take(own->evaluator.calls, count, own->values, error);
     for (int64_t i = 0; i < count * values_a_point(own); i++)
         own->values[i] = NAN;
     own->external->is_interrupted =
@@ -40,6 +42,8 @@ static int evaluate_points(const FunctionEvaluator *own, const Request *request,
         .count = smaller(request->count - first, own->capacity),
         .points = (const char *)request->points + first * point_bytes(external->layout),
         .costs = request->costs ? request->costs + first : NULL,
+        .objectives =
+            request->objectives ? request->objectives + first * values_a_point(own) : NULL,
         .constraints = request->constraints
                            ? request->constraints + 2 * first * external->relation_count
                            : NULL};
@@ -47,10 +51,9 @@ static int evaluate_points(const FunctionEvaluator *own, const Request *request,
     if (!part.costs)
         return 0;
     TRY(call(own, own->external->points, part.count, error));
-    for (int64_t i = 0; i < part.count; i++)
-        part.costs[i] = own->function.residuals
-                            ? add_losses(external->cost, own->values + i * own->function.residuals)
-                            : own->values[i];
+    external_evaluator_answer(own->external, own->values, NULL);
+    for (int64_t i = 0; external->cost->residuals && i < part.count; i++)
+        part.costs[i] = add_losses(external->cost, own->values + i * values_a_point(own));
     return 0;
 }
 
@@ -60,7 +63,7 @@ static void add_products(const FunctionEvaluator *own, const int *table, int64_t
 {
     const Cost *cost = own->evaluator.cost;
     const int width = jacobian_width(own->evaluator.layout), measure = table[2 * width + 1];
-    const int64_t length = own->function.residuals;
+    const int64_t length = cost->residuals;
     const double *values = own->values + residual;
     double row[STARLING_MOST_COLUMNS_A_JACOBIAN + 1];
     bool has_slope = false;
@@ -89,15 +92,43 @@ static int evaluate_jacobian(const FunctionEvaluator *own, Jacobians jacobian,
                      own->points + i * layout->dimension);
     TRY(call(own, own->points, *jacobian.tables, error));
     memset(jacobian.sums, 0, (size_t)jacobian_products(layout) * sizeof(double));
-    for (int i = 0; i < own->function.residuals; i++)
+    for (int i = 0; i < own->evaluator.cost->residuals; i++)
         add_products(own, jacobian.tables, i, jacobian.sums);
     return 0;
+}
+
+static int queue_points(const FunctionEvaluator *own, const void *points, Range range,
+                        bool is_upcoming, starling_error *error)
+{
+    const Layout *layout = own->evaluator.layout;
+    for (int64_t i = range.first; i < range.first + range.count; i++) {
+        point_unpack(layout, (const char *)points + i * point_bytes(layout), own->points);
+        TRY(call_queue_add(own->evaluator.calls, own->points, is_upcoming, error));
+    }
+    return 0;
+}
+
+/* In the order in which they are taken. */
+static int queue_request(const FunctionEvaluator *own, const Request *request,
+                         starling_error *error)
+{
+    TRY(queue_points(own, request->points, (Range){0, request->costs ? request->count : 0}, false,
+                     error));
+    for (int i = 0; request->normal_equations && i < request->normal_equations->count; i++) {
+        const Jacobians one =
+            jacobians_part(request->normal_equations, own->evaluator.layout, i, 1);
+        TRY(queue_points(own, one.points, (Range){0, *one.tables}, false, error));
+    }
+    return queue_points(own, request->points, (Range){request->count, request->upcoming}, true,
+                        error);
 }
 
 static int submit(Evaluator *evaluator, const Request *request, starling_error *error)
 {
     FunctionEvaluator *own = (FunctionEvaluator *)evaluator;
     own->reply = (Reply){request->first_id, request->count};
+    if (evaluator->calls)
+        TRY(queue_request(own, request, error));
     for (int64_t first = 0; first < request->count; first += own->capacity)
         TRY(evaluate_points(own, request, first, error));
     for (int i = 0; request->normal_equations && i < request->normal_equations->count; i++)
@@ -141,5 +172,7 @@ int function_evaluator_residuals(const FunctionEvaluator *own, const double *poi
                                  const double **residuals, starling_error *error)
 {
     *residuals = own->values;
+    if (own->evaluator.calls)
+        TRY(call_queue_add(own->evaluator.calls, point, false, error));
     return call(own, point, 1, error);
 }

@@ -1,5 +1,5 @@
-/* The Evaluator of a function that the caller supplies, which gives costs or residuals. An
- * ExternalEvaluator within it takes care of the constraints. */
+/* The Evaluator of a function that the caller supplies, or of a queue of slow calls. Either gives
+ * costs, objectives or residuals. An ExternalEvaluator within it takes care of the constraints. */
 #ifndef STARLING_EVAL_FUNCTION_EVALUATOR_H
 #define STARLING_EVAL_FUNCTION_EVALUATOR_H
 
@@ -9,11 +9,11 @@
 typedef struct FunctionEvaluator {
     Evaluator evaluator;
     ExternalEvaluator *external;
-    starling_function function;
-    Listener listener; /* hears of long work */
-    int64_t capacity;  /* the points of one call */
-    double *points;    /* of one Jacobian */
-    double *values;    /* what the function writes */
+    starling_function function; /* unused if the evaluator has `calls` */
+    Listener listener;          /* hears of long work */
+    int64_t capacity;           /* the points of one call */
+    double *points;             /* of one Jacobian */
+    double *values;             /* what the function writes */
     Reply reply;
 } FunctionEvaluator;
 

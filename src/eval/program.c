@@ -7,7 +7,7 @@ enum { LARGEST_CAPACITY = 1 << 17, WATCHDOG_CAPACITY = 1 << 10 };
 
 static void take_fixed(Program *program)
 {
-    if (program->layout->relation_count)
+    if (has_constraint_kernel(program->layout))
         constraints_take_memory(program);
     if (program->layout->derivatives.has_gradient)
         adjoints_take_memory(program);

@@ -103,6 +103,10 @@ typedef struct Request {
     const Jacobians *normal_equations;
     const Gradients *gradients; /* further points again */
     const TotalValues *values;  /* NULL for those of the rows */
+    double *objectives;         /* with the costs, which are then each point's first of these */
+    /* So many more follow in `points`. Later requests will want their costs, so slow calls may
+     * begin now. No earlier request has had them as upcoming. */
+    int64_t upcoming;
 } Request;
 
 /* Points whose outputs have been written. Replies may come in any order, and the one that completes

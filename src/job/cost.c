@@ -132,16 +132,61 @@ static int read_constraints(const cJSON *list, Cost *cost, starling_error *error
     return 0;
 }
 
-static int check_kind(const cJSON *node, starling_error *error)
+/* Expressions of columns are summed over the rows, each in a total of its own. */
+static int read_objectives(const cJSON *node, bool has_rows, Cost *cost, starling_error *error)
+{
+    static const char *const TOTALS[MOST_OBJECTIVES] = {"objective_1", "objective_2", "objective_3",
+                                                        "objective_4", "objective_5"};
+    cost->objective_count = cJSON_IsNumber(node) ? (int)node->valuedouble : 0;
+    for (const cJSON *item = node->child; item; item = item->next)
+        cost->objectives[cost->objective_count++] = item->valuestring;
+    if (cost->objective_count < 2)
+        return BAD_INPUT(error,
+                         "cost.objectives needs from 2 to %d expressions. One by itself is "
+                         "a cost.expression",
+                         MOST_OBJECTIVES);
+    cost->sums_objectives = has_rows && cost->objectives[0] && !cost->total_count;
+    for (int i = 0; cost->sums_objectives && i < cost->objective_count; i++)
+        cost->totals[cost->total_count++] = (Total){TOTALS[i], .reduction = STARLING_SUM};
+    return 0;
+}
+
+static int read_command(const cJSON *list, Cost *cost, starling_error *error)
+{
+    const char **word = cost->command =
+        calloc_in(&cost->memory, (size_t)cJSON_GetArraySize(list) + 1, sizeof *word);
+    for (const cJSON *item = list->child; word && item; item = item->next) {
+        NumberText *number =
+            cJSON_IsNumber(item) ? calloc_in(&cost->memory, 1, sizeof *number) : NULL;
+        if (number)
+            *number = number_text(item->valuedouble);
+        *word++ = number ? number->text : item->valuestring;
+    }
+    return allocations_status(&cost->memory, error);
+}
+
+/* For a cost that the devices evaluate. */
+static int check_kind(const cJSON *node, const Cost *cost, starling_error *error)
 {
     static const char *const KINDS[] = {"expression", "file", "source",
                                         "builtin",    "cuda", "plugin"};
     int count = 0;
     for (int i = 0; i < COUNT_OF(KINDS); i++)
         count += json_at(node, KINDS[i]) != NULL;
-    return count == 1 ? 0
-                      : BAD_INPUT(error, "cost needs exactly one of \"expression\", \"file\", "
-                                         "\"source\", \"builtin\", \"cuda\" and \"plugin\"");
+    if (cost->command)
+        return BAD_INPUT(error, "cost.command runs on no device, so it cannot go with a pool, "
+                                "bench, --compare or --gradient");
+    if (json_at(node, "parallel"))
+        return BAD_INPUT(error, "cost.parallel needs cost.command");
+    if (cost->objective_count && count != (cost->file != NULL))
+        return BAD_INPUT(error, "cost.objectives can go with one cost.file or cost.source, but not "
+                                "with an expression, a built-in cost, a kernel or a plugin");
+    if (cost->objective_count && !cost->file && !cost->objectives[0])
+        return BAD_INPUT(error, "a count in cost.objectives needs cost.file or cost.command");
+    return count == 1 || cost->objective_count
+               ? 0
+               : BAD_INPUT(error, "cost needs exactly one of \"expression\", \"file\", "
+                                  "\"source\", \"builtin\", \"cuda\", \"plugin\" and \"command\"");
 }
 
 /* The kernels multiply by its square. */
@@ -199,7 +244,7 @@ static int read_cost(const starling_job *job, Dataset *rows, Precision precision
     const cJSON *root = result->root, *node = json_at(root, "cost");
     Cost *cost = &result->cost;
     const int residuals =
-        job->function ? job->function->residuals : (int)json_number(node, "residuals", 0);
+        (int)json_number(node, "residuals", job->function ? job->function->residuals : 0);
     *cost = (Cost){.expression = json_string(node, "expression"),
                    .source = json_string(node, "source"),
                    .is_external = job->has_external_cost,
@@ -214,7 +259,10 @@ static int read_cost(const starling_job *job, Dataset *rows, Precision precision
                    .nonnegative = json_flag(node, "nonnegative", false),
                    .fast_math = json_flag(node, "fast_math", false),
                    .may_rewrite = json_flag(node, "rewrite", true),
-                   .prune = json_flag(node, "prune", true) && !json_flag(node, "maximize", false),
+                   .prune = json_flag(node, "prune", true) && !json_flag(node, "maximize", false) &&
+                            !json_flag(node, "noisy", false) && !json_at(node, "objectives"),
+                   .is_noisy = json_flag(node, "noisy", false),
+                   .parallel = (int)json_number(node, "parallel", job->parallel),
                    .maximize = json_flag(node, "maximize", false),
                    .deadline_seconds = json_number(node, "deadline_seconds", 0),
                    .is_each = dataset_division(rows),
@@ -242,9 +290,13 @@ static int read_cost(const starling_job *job, Dataset *rows, Precision precision
     TRY(check_names(cost, error));
     if (json_at(node, "totals"))
         TRY(read_totals(json_at(node, "totals"), cost, error));
+    if (json_at(node, "objectives"))
+        TRY(read_objectives(json_at(node, "objectives"), rows, cost, error));
+    if (json_at(node, "command"))
+        TRY(read_command(json_at(node, "command"), cost, error));
     TRY(check_loss_scale(node, cost, precision, error));
     if (!cost->is_external)
-        TRY(check_kind(node, error));
+        TRY(check_kind(node, cost, error));
     TRY(features_check(&(Features){cost, .has_rows = rows}, error));
     TRY(read_constraints(json_at(root, "constraints"), cost, error));
     return cost->cuda || cost->plugin

@@ -55,7 +55,7 @@ static bool is_batch_large(const starling_job *job, const Dataset *rows, double 
 static bool do_islands_pay(const starling_job *job, const Layout *layout, double operations)
 {
     SearchOptions options = {0};
-    const bool are_used = !layout->has_rows && islands_suit(layout) &&
+    const bool are_used = !layout->has_rows && islands_suit(layout) && job_uses_derivatives(job) &&
                           !job_search(job, false, &options, &(starling_error){0}) &&
                           islands_are_wanted(&options);
     const StopRules stop = options.stop;

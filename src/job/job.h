@@ -19,6 +19,7 @@ struct starling_job {
     /* These are set only in copies: that which ask and tell reads, and that of a pool's problem. */
     bool has_external_cost;
     const starling_function *function; /* gives that cost, or is NULL */
+    int parallel; /* the default of cost.parallel, if that cost is made of calls */
     const cJSON *pool_keys;
 };
 

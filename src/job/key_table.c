@@ -89,11 +89,26 @@ const Key KEYS[] = {
      .meaning = "Known at compile time. In a cost file 2 is an `int`, and 2.0 divides as a `real`"},
 
     {"cost", KEY_OBJECT | KEY_REQUIRED,
-     .meaning = "Has one of `expression`, `file`, `source`, `builtin`, `cuda` and `plugin`"},
+     .meaning = "Has one of `expression`, `file`, `source`, `builtin`, `cuda`, `plugin` and "
+                "`command`, or a list in `objectives`"},
     {"cost.expression", KEY_TEXT, .meaning = "A formula of variables, columns and constants"},
     {"cost.file", KEY_TEXT, .meaning = "A C file"},
     {"cost.source", KEY_TEXT, .meaning = "The text of such a file"},
     {"cost.builtin", KEY_TEXT, .meaning = "A test function, such as `rastrigin`"},
+    {"cost.command", KEY_LIST,
+     .meaning = "A program and its arguments, in which `{name}` is a variable. The job runs that "
+                "program, which prints the cost last"},
+    {"cost.command[]", .kinds = KEY_TEXT | KEY_NUMBER},
+    {"cost.parallel", KEY_WHOLE,
+     "The calls of it that may run at once. Default: one for each MPI rank", 1,
+     .most = MOST_PARALLEL},
+    {"cost.noisy", KEY_FLAG,
+     .meaning = "The cost differs from call to call, and its mean is sought"},
+    {"cost.objectives", KEY_WHOLE | KEY_LIST,
+     "Two to five expressions, or the number of values that the file's `objectives`, the command "
+     "or the caller gives",
+     2, .most = MOST_OBJECTIVES},
+    {"cost.objectives[]", .kinds = KEY_TEXT},
     {"cost.least_squares", KEY_FLAG,
      .meaning = "Squares each row's term. An expression may then be complex, or a vector"},
     {"cost.residuals", KEY_WHOLE,
@@ -135,8 +150,8 @@ const Key KEYS[] = {
     {"cost.fast_math", KEY_FLAG,
      .meaning = "Uses a GPU's approximate `exp`, `log`, `sin`, `cos` and division in `float32`"},
     {"cost.deadline_seconds", KEY_NUMBER,
-     "A batch that takes longer has hung. Default: an hour for the first, then 100 times the "
-     "longest so far and at least 60",
+     "A batch or a call that takes longer has hung. Default: 100 times the longest so far and at "
+     "least 60; for the first batch an hour, and for the first calls no limit",
      1e-3, .most = MOST_SECONDS},
     {"cost.cuda", KEY_TEXT | KEY_OBJECT,
      .meaning = "A file with your own kernel, or an object with the keys below"},
@@ -175,7 +190,7 @@ const Key KEYS[] = {
      .choices = "auto classic matlab"},
     {"swarm.size", KEY_WHOLE,
      "Evaluations in an iteration, for each run. If it is set, every batch is a whole iteration. "
-     "Default: 128 for `auto`, 100 for `classic`",
+     "Default: 128 for `auto`; 100 for `classic`, and with `cost.objectives`",
      1, .most = MOST_PARTICLES},
     {"swarm.seed", KEY_WHOLE | KEY_TEXT,
      "Below 2^64, and from 2^53 on in quotes. Default: a fresh one, which is reported", 0,
@@ -248,6 +263,7 @@ const Key KEYS[] = {
     {"output.axes.x", KEY_TEXT, .meaning = "The one to draw it along"},
     {"output.axes.y", KEY_TEXT,
      .meaning = "The measured one. The model is its value at which the residual is 0"},
+    {"output.front", KEY_TEXT, .meaning = "With `cost.objectives`: a CSV file of the Pareto front"},
     {"output.arrays", KEY_TEXT,
      .meaning = "With `each`: an `.npz` file with every problem's answer"},
 

@@ -20,6 +20,8 @@ static const struct {
                {"rows", "sources", ". Put the columns in one two-dimensional array", 1024},
                {"tables", "tables", "", MOST_TABLES},
                {"constraints", "constraints", "", MOST_CONSTRAINTS},
+               {"cost.objectives", "objectives", "", MOST_OBJECTIVES},
+               {"cost.command", "words", "", 4096},
                {"swarm.start", "points", "", 16384}};
 
 static const Key *find(const char *parent, const char *separator, const char *name)
@@ -234,8 +236,11 @@ static size_t length_of(const cJSON *node)
 static int check_expressions(const cJSON *root, starling_error *error)
 {
     const cJSON *constraints = json_at(root, "constraints"), *totals = json_at(root, "cost.totals");
+    const cJSON *objectives = json_at(root, "cost.objectives");
     size_t length = length_of(json_at(root, "cost.expression")) + length_of(json_at(root, "where"));
     for (const cJSON *item = constraints ? constraints->child : NULL; item; item = item->next)
+        length += length_of(item);
+    for (const cJSON *item = objectives ? objectives->child : NULL; item; item = item->next)
         length += length_of(item);
     for (const cJSON *item = totals ? totals->child : NULL; item; item = item->next)
         length += length_of(json_at(item, "where"));

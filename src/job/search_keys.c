@@ -73,10 +73,11 @@ static int read_output(const starling_job *job, const char *key, char **output,
                : 0;
 }
 
-/* Whether `path` is the output `owner`, the file that a write of it goes through, or its lock. */
+/* Whether `path` is the output `owner`, the file that a write of it goes through, its lock or its
+ * journal. */
 static bool is_taken_by(const char *owner, const char *path)
 {
-    static const char *const ENDINGS[] = {"", ".new", ".lock"};
+    static const char *const ENDINGS[] = {"", ".new", ".lock", ".calls"};
     bool is_taken = false;
     for (int i = 0; i < COUNT_OF(ENDINGS); i++) {
         char name[PATH_MAX];
@@ -180,11 +181,29 @@ static int check_fit(const SearchOptions *options, const Cost *cost, const Layou
         if (check_point(cost, layout->precision, options->starts + (int64_t)i * cost->dimension,
                         error))
             return error_prefix(error, "swarm.start[%d]: ", i);
-    return features_check(&(Features){cost, layout->has_rows,
-                                      .samples_rows = options->sampling == SAMPLING_ON,
-                                      .is_pso = options->method != &AUTO_METHOD,
-                                      .has_intervals = options->interval_level > 0},
-                          error);
+    return features_check(
+        &(Features){cost, layout->has_rows, .samples_rows = options->sampling == SAMPLING_ON,
+                    .is_pso = options->method != &AUTO_METHOD,
+                    .has_intervals = options->interval_level > 0, .has_runs = options->runs > 1,
+                    .has_target = isfinite(options->stop.target),
+                    .has_front = options->outputs[OUTPUT_FRONT]},
+        error);
+}
+
+/* `auto` stands for the method that suits the cost. To keep calls of uneven length running, it
+ * plans half as many again as there is room for. A fit's normal equations cannot be planned. */
+static void fit_method(const Cost *cost, SearchOptions *options)
+{
+    options->parallel = cost->parallel;
+    if (options->method != &AUTO_METHOD)
+        return;
+    options->method = cost->objective_count ? &PARETO_METHOD
+                      : cost->is_noisy      ? &NOISY_METHOD
+                                            : &AUTO_METHOD;
+    if (!options->has_size)
+        options->size = options->method->defaults.size;
+    if (options->method == &AUTO_METHOD && !cost->least_squares)
+        options->lookahead = (int)divide_up(cost->parallel + cost->parallel / 2, options->runs);
 }
 
 /* The variables' own starts make one more start point, which comes first. */
@@ -212,5 +231,6 @@ int job_fit_search(const starling_job *job, const Cost *cost, const Layout *layo
         options->stop.target *= cost_sign(cost);
     TRY(job_blame(job, job_fit_each(job, cost, options, error), error));
     TRY(job_blame(job, check_fit(options, cost, layout, error), error));
+    fit_method(cost, options);
     return job_blame(job, add_own_start(cost, options, error), error);
 }

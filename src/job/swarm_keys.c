@@ -51,7 +51,8 @@ int64_t job_batch_size(const starling_job *job)
 
 bool job_uses_derivatives(const starling_job *job)
 {
-    return method_of(job)->uses_derivatives;
+    return method_of(job)->uses_derivatives && !json_flag(job->root, "cost.noisy", false) &&
+           !json_at(job->root, "cost.objectives");
 }
 
 /* A fresh seed is short, so that it survives being typed or pasted as a JSON number. */

@@ -2,7 +2,8 @@
 
 #include <string.h>
 
-const Method *const METHODS[] = {&AUTO_METHOD, &CLASSIC_METHOD, &MATLAB_METHOD, NULL};
+const Method *const METHODS[] = {&AUTO_METHOD,  &CLASSIC_METHOD, &MATLAB_METHOD,
+                                 &NOISY_METHOD, &PARETO_METHOD,  NULL};
 
 UnitBox *method_new_box(const MethodSetup *setup)
 {

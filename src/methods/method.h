@@ -7,7 +7,7 @@
 #define STARLING_METHODS_METHOD_H
 
 #include "base/allocations.h"
-#include "model/codec.h"
+#include "model/assessment.h"
 #include "tasks/finite_differences.h"
 #include "tasks/gradients.h"
 #include "tasks/group_equations.h"
@@ -21,9 +21,11 @@ typedef struct MethodSetup {
     const Coordinate *coordinates; /* NULL if all are real */
     double noise;                  /* the relative rounding error of a cost; 0 is DBL_EPSILON */
     uint64_t seed;
-    int size;           /* the evaluations in an iteration, and the most in a batch */
-    int least_batch;    /* smaller ones would waste the evaluator */
-    bool least_squares; /* the run may ask for normal equations */
+    int size;            /* the evaluations in an iteration, and the most in a batch */
+    int least_batch;     /* smaller ones would waste the evaluator */
+    int lookahead;       /* if not 0, it gives a point at a time, and plans so many ahead */
+    int objective_count; /* 0 for one cost */
+    bool least_squares;  /* the run may ask for normal equations */
     bool are_equations_exact;
     const GroupAxes *groups;  /* of a global fit, whose normal equations are then by group */
     int64_t residuals;        /* of such a fit */
@@ -42,15 +44,24 @@ typedef struct MethodSetup {
  * const. */
 typedef struct MethodBatch {
     int count;
-    const double *points;  /* one after another */
-    const double *to_beat; /* a point that cannot beat this may be given any cost no lower */
+    const double *points; /* one after another */
+    const double
+        *to_beat; /* a point that cannot beat this may be given any cost no lower. May be NULL */
     double *costs;
     double *violations; /* zero unless the caller sets them */
 
-    /* A method that sees no constraints leaves these NULL, and all its points are repaired. */
+    double *objectives; /* with several: each point's, as the search lowers them */
+
+    /* Points that later batches will have, in their order, and that no batch has had here before.
+     */
+    int upcoming_count;
+    const double *upcoming;
+    const bool *upcoming_is_repaired;
+
+    /* Each of these may be NULL. Without `is_repaired`, all the points are. */
     double *constraints;     /* for each point, the value of each */
     const bool *is_repaired; /* by point; see repair.h */
-    double *repaired_points; /* where the points were evaluated; the same array as `points` */
+    double *repaired_points; /* where the points were evaluated, if there are constraints */
     int *repair_calls;       /* by point: of a caller's constraint function */
 
     int jacobian_count; /* see finite_differences.h for the next two */
@@ -77,6 +88,13 @@ typedef struct MethodFindings {
     const double *optima;  /* searches have ended, in no order */
     bool awaits_agreement; /* it is polished, and on no plateau or other place of doubt */
 } MethodFindings;
+
+/* The feasible members of a population that no other beats in every objective, in the order of
+ * the first. */
+typedef struct MethodFront {
+    int count;
+    const double *points, *objectives; /* each one member after another */
+} MethodFront;
 
 /* The size and the stop rules of a job that does not give them. */
 typedef struct MethodDefaults {
@@ -124,12 +142,25 @@ typedef struct Method {
     /* Points to each particle's best point and its score, `size` of each. May be NULL. */
     void (*personal_bests)(const void *state, const double **points, const Score **scores);
 
+    /* After a tell: gives the point that stands as its best. NULL if that is the one with the
+     * lowest score so far. */
+    Assessment (*assess)(const void *state, const double **point);
+    /* With several objectives. Lasts until the next tell. */
+    MethodFront (*front)(const void *state);
+    /* After a stop: whether it wants another batch, to assess its best point. With a budget of so
+     * many evaluations, those batches take at most `concluding_evaluations`. Both may be NULL. */
+    bool (*conclude)(void *state);
+    int64_t (*concluding_evaluations)(int64_t budget);
+
     /* Writes or reads the whole state between a tell and an ask. A reader's state was just opened
      * with the same setup. If it sets the codec's `has_lost_search`, call `forget` next. */
     int (*serialize)(void *state, Codec *codec, starling_error *error);
 } Method;
 
 extern const Method AUTO_METHOD, CLASSIC_METHOD, MATLAB_METHOD;
+
+/* These stand in for `auto` on a noisy cost, and on several objectives. */
+extern const Method NOISY_METHOD, PARETO_METHOD;
 
 /* Polishes the point that `forget` gives it, as `auto` would, and has then settled. On estimates it
  * settles as soon as it has learnt the curvature. After a `forget` with its own point it goes on,

@@ -14,6 +14,7 @@
 
 enum { MOST_ROW_RESIDUALS = 4096, MOST_PROFILED = 128 /* coordinates with intervals */ };
 enum { MOST_TOTALS = STARLING_MOST_TOTALS, MOST_TABLES = 64, MOST_CONSTRAINTS = 256 };
+enum { MOST_OBJECTIVES = 5, MOST_PARALLEL = 1000 };
 
 /* Checkpoints store a hash of these numbers, so they must not change. */
 typedef enum VariableKind {
@@ -135,19 +136,27 @@ typedef struct Cost {
     int constant_count, table_count;
     CostTable tables[MOST_TABLES];
 
-    /* The keys of `cost`. One of the first five is set, unless the cost is external. */
+    /* The keys of `cost`. One of the first five is set, unless the cost is external or its
+     * objectives are expressions. */
     const char *expression, *file, *builtin, *cuda, *plugin;
     const char *source; /* the text of `file`, if that is not on disk; else NULL */
     Custom custom;
-    double deadline_seconds; /* of a batch; 0 for the default */
+    double deadline_seconds; /* of a batch, or of a call; 0 for the default */
+    const char **command;    /* NULL, or its words as the job has them and then NULL */
+    int parallel;            /* the calls of that or of the caller's at once; 0 for another cost */
+    bool is_noisy;
+    int objective_count;                     /* 0 for one cost */
+    const char *objectives[MOST_OBJECTIVES]; /* expressions, or NULL if a function gives them */
+    bool sums_objectives; /* over the rows, in totals that the job does not have */
     bool least_squares, nonnegative, fast_math, prune, maximize;
     bool absolute_sigma, likelihood;
     int residuals; /* that the file writes for a row, or that the caller's function gives; else 0 */
     int loss;      /* STARLING_LINEAR and so on */
     double loss_scale;
-    bool may_rewrite;  /* cost.rewrite */
-    bool is_external;  /* the caller evaluates it, and a `file` holds only constraints */
-    bool has_function; /* it does so in a function that the library calls */
+    bool may_rewrite; /* cost.rewrite */
+    bool
+        is_external; /* the caller or a command evaluates it, and a `file` holds only constraints */
+    bool has_function; /* the library calls that, as it cannot with ask and tell */
     int prepared;
     Total totals[MOST_TOTALS];
     int total_count; /* 0 for a plain `term` or `cost` */
@@ -195,7 +204,14 @@ static inline int cost_extremes(const Cost *cost)
 /* Whether it has nothing to evaluate, and only names `also_columns` for a pool to hold. */
 static inline bool cost_is_absent(const Cost *cost)
 {
-    return !cost->expression && !cost->file && !cost->builtin && !cost->cuda && !cost->plugin;
+    return !cost->expression && !cost->file && !cost->builtin && !cost->cuda && !cost->plugin &&
+           !cost->objectives[0];
+}
+
+/* The numbers that the caller or a command gives for a point. */
+static inline int cost_value_count(const Cost *cost)
+{
+    return cost->residuals ? cost->residuals : cost->objective_count ? cost->objective_count : 1;
 }
 
 /* Whether some rows may be left out. */

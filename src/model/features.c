@@ -50,7 +50,7 @@ static int check_cost(const Cost *cost, bool has_rows, starling_error *error)
                     cost->least_squares && !cost->has_function, false},
                    {"nonnegative", cost->nonnegative, false},
                    {"prepared", cost->prepared > 0, true},
-                   {"totals", cost->total_count > 0, true}};
+                   {"totals", cost->total_count > 0 && !cost->sums_objectives, true}};
     for (int i = 0; i < COUNT_OF(options); i++) {
         if (!options[i].is_set)
             continue;
@@ -108,10 +108,67 @@ static int check_uncertainty(const Features *features, starling_error *error)
     return features->is_pso ? BAD_INPUT(error, "%s needs the swarm.algorithm \"auto\"", key) : 0;
 }
 
+/* A key, whether the job has it, and what to do instead. */
+typedef struct Exclusion {
+    const char *key;
+    bool is_set;
+    const char *advice;
+} Exclusion;
+
+static int check_exclusions(const char *key, const Exclusion *others, int count,
+                            starling_error *error)
+{
+    for (const Exclusion *other = others; other < others + count; other++)
+        if (other->is_set)
+            return BAD_INPUT(error, "%s cannot go with %s%s%s", key, other->key,
+                             other->advice ? ". " : "", other->advice ? other->advice : "");
+    return 0;
+}
+
+static int check_objectives(const Features *features, starling_error *error)
+{
+    const Cost *cost = features->cost;
+    const Exclusion others[] = {
+        {"cost.noisy", cost->is_noisy, "Give every point the same random numbers"},
+        {"cost.least_squares", cost->least_squares, "Square the residuals in an objective"},
+        {"cost.nonnegative", cost->nonnegative, NULL},
+        {"stop.target", features->has_target, "To limit an objective, add a constraint"}};
+    TRY(check_exclusions("cost.objectives", others, COUNT_OF(others), error));
+    if (cost->is_external && cost->objectives[0])
+        return BAD_INPUT(error, "cost.objectives must be a count, since %s gives their values",
+                         cost->command ? "the command" : "the caller");
+    return features->has_rows && !cost->total_count
+               ? BAD_INPUT(error, "with \"rows\", the function `objectives` needs cost.totals")
+               : 0;
+}
+
+/* Each of the two has a search of its own, in place of that of `auto`. */
+static int check_own_search(const Features *features, starling_error *error)
+{
+    const Cost *cost = features->cost;
+    const char *key = cost->objective_count ? "cost.objectives" : "cost.noisy";
+    const Exclusion others[] = {
+        {"\"each\"", cost->is_each, NULL},
+        {"cost.likelihood", cost->likelihood, NULL},
+        {"cost.absolute_sigma", cost->absolute_sigma, NULL},
+        {"output.intervals", features->has_intervals, NULL},
+        {"swarm.coarse_to_fine", features->samples_rows, NULL},
+        {"swarm.runs", features->has_runs, "For a longer search, raise stop.evaluations"}};
+    if (!cost->objective_count && features->has_front)
+        return BAD_INPUT(error, "output.front needs cost.objectives");
+    if (!cost->objective_count && !cost->is_noisy)
+        return 0;
+    TRY(check_exclusions(key, others, COUNT_OF(others), error));
+    if (features->is_pso)
+        return BAD_INPUT(error, "%s needs the swarm.algorithm \"auto\"", key);
+    return cost->objective_count ? check_objectives(features, error) : 0;
+}
+
 int features_check(const Features *features, starling_error *error)
 {
     const Cost *cost = features->cost;
     if (cost) {
+        TRY(check_own_search(features, error));
         TRY(check_residuals(cost, error));
         TRY(check_cost(cost, features->has_rows, error));
         TRY(check_uncertainty(features, error));

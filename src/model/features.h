@@ -12,7 +12,7 @@ typedef struct Features {
     bool samples_rows;     /* swarm.coarse_to_fine is true */
     const char *placement; /* memory.placement, if it asks for shards or a stream */
     bool is_pso;           /* the algorithm is `classic` or `matlab` */
-    bool has_intervals;
+    bool has_intervals, has_runs, has_target, has_front; /* the last is output.front */
 } Features;
 
 /* Fails with STARLING_BAD_INPUT at the first two features that do not go together. */

@@ -21,5 +21,23 @@ Layout layout_of(const Cost *cost, bool has_rows, Precision precision)
                     .is_prepared = cost->prepared > 0,
                     .inputs = cost->prepared ? cost->prepared : cost->dimension,
                     .input_pitch = cost->prepared ? (int)round_up(cost->prepared, 2) : pitch,
-                    .total_count = (int)larger(cost->total_count, 1)};
+                    .total_count = (int)larger(cost->total_count, 1),
+                    .objective_count = cost->is_external ? 0 : cost->objective_count};
+}
+
+void layout_add_draw(Layout *layout)
+{
+    layout->has_draw = true;
+    layout->pitch = (int)round_up(layout->dimension + 1, 2);
+    if (layout->is_prepared)
+        return;
+    layout->inputs = layout->dimension + 1;
+    layout->input_pitch = layout->pitch;
+}
+
+void launch_skip_points(const Layout *layout, StarlingConstraintLaunch *launch, int64_t count)
+{
+    launch->points = (const char *)launch->points + count * point_bytes(layout);
+    launch->totals += count * layout->given_count;
+    launch->values += count * launch_numbers(layout, launch);
 }

@@ -93,7 +93,8 @@ typedef struct GroupLayout {
 typedef struct Layout {
     Precision precision;
     int dimension;
-    int pitch; /* reals from one point to the next: the dimension, with padding */
+    int pitch;     /* reals from one point to the next: the dimension, with padding */
+    bool has_draw; /* a point's coordinates are followed by the number of its draw, for DRAW */
     bool has_rows, has_generated, is_prepared, fast_math;
     bool has_one_copy; /* a GPU thread has one copy of the term, and so one particle */
     bool is_custom;    /* a kernel, a plugin or the caller evaluates the cost */
@@ -115,10 +116,11 @@ typedef struct Layout {
     int column_bytes[STARLING_MOST_COLUMNS];
     int64_t row_bytes;
 
-    int relation_count; /* in the constraints */
-    int equality_count; /* among those */
-    bool has_residuals; /* the devices can form normal equations; see StarlingBandSums */
-    int row_residuals;  /* of a fit; else 0 */
+    int objective_count; /* that the kernels give; 0 for one cost */
+    int relation_count;  /* in the constraints */
+    int equality_count;  /* among those */
+    bool has_residuals;  /* the devices can form normal equations; see StarlingBandSums */
+    int row_residuals;   /* of a fit; else 0 */
     bool lists_residuals, is_squared; /* see kernels/common/residuals.h */
     GroupLayout groups;
     DerivativeLayout derivatives;
@@ -132,6 +134,15 @@ typedef struct Layout {
 
 /* The sizes that follow from the cost alone. Generating its source fills in the others. */
 Layout layout_of(const Cost *cost, bool has_rows, Precision precision);
+
+/* Makes room in each point for the number of its draw. */
+void layout_add_draw(Layout *layout);
+
+/* Whether the kernels include that of kernels/common/constraints.h. */
+static inline bool has_constraint_kernel(const Layout *layout)
+{
+    return layout->relation_count || layout->objective_count;
+}
 
 /* Whether the rows stay on the devices or stream through them. Those of `each` go there in batches.
  */
@@ -187,6 +198,15 @@ static inline int64_t constraint_numbers(const Layout *layout)
 {
     return 2 * (int64_t)layout->relation_count;
 }
+
+/* The numbers that such a launch writes for a point. */
+static inline int64_t launch_numbers(const Layout *layout, const StarlingConstraintLaunch *launch)
+{
+    return launch->gives_objectives ? layout->objective_count : constraint_numbers(layout);
+}
+
+/* Moves the launch's arrays on by so many points. */
+void launch_skip_points(const Layout *layout, StarlingConstraintLaunch *launch, int64_t count);
 
 /* A rough count of the instructions in a term. */
 static inline double term_work(const Layout *layout)

@@ -1,5 +1,9 @@
 #include "model/points.h"
 
+#include "base/hash.h"
+
+#include <float.h>
+
 #include "kernels/common/random.h"
 
 #include <math.h>
@@ -49,6 +53,16 @@ void point_draw(const Cost *cost, uint64_t seed, int index, double *values)
             *other = i;
         }
     }
+}
+
+/* Each seed starts elsewhere among the whole numbers that the precision holds. */
+void point_set_draw(const Layout *layout, uint64_t seed, int64_t id, void *point)
+{
+    const uint64_t number = hash_step(hash_step(1, seed), 0) + (uint64_t)id;
+    if (layout->precision == FLOAT32)
+        ((float *)point)[layout->dimension] = (float)(number % (UINT64_C(1) << FLT_MANT_DIG));
+    else
+        ((double *)point)[layout->dimension] = (double)(number % (UINT64_C(1) << DBL_MANT_DIG));
 }
 
 void point_unpack(const Layout *layout, const void *point, double *values)

@@ -22,6 +22,9 @@ void point_pack(const Layout *layout, const Cost *cost, const double *values, vo
 /* Writes the `values` of random point number `index` of a seed, uniform within the usual ranges. */
 void point_draw(const Cost *cost, uint64_t seed, int index, double *values);
 
+/* For a layout that has a draw: gives `point` that of evaluation `id` of the search with `seed`. */
+void point_set_draw(const Layout *layout, uint64_t seed, int64_t id, void *point);
+
 /* Writes the coordinates of a `point` in the layout's precision as doubles. */
 void point_unpack(const Layout *layout, const void *point, double *values);
 

@@ -1,6 +1,7 @@
 /* Checks a result from a file against tables of the fields that the page's scripts read. */
 #include "report/page.h"
 
+#include "model/cost.h"
 #include "model/result_format.h"
 #include "tasks/each/launch.h"
 
@@ -37,9 +38,10 @@ static const FieldRule SHARED[] = {
     {"devices.*", "description", .kinds = TEXT},
     {"devices.*", "evaluations busy_seconds peak_bytes rows streamed_rows rank", .kinds = NUMBER},
     {"problem", "job cost loss", .kinds = TEXT},
-    {"problem", "maximize least_squares likelihood", .kinds = FLAG},
+    {"problem", "maximize least_squares likelihood noisy", .kinds = FLAG},
     {"problem", "residuals", .kinds = NUMBER},
-    {"problem", "constraints variables", .kinds = LIST},
+    {"problem", "constraints variables objectives", .kinds = LIST},
+    {"problem.objectives", "*", .kinds = TEXT},
     {"problem.constraints", "*", .kinds = TEXT},
     {"problem.variables", "*", .kinds = OBJECT},
     {"problem.variables.*", "name type", .kinds = TEXT | REQUIRED},
@@ -54,13 +56,14 @@ static const FieldRule SHARED[] = {
     {0}};
 
 static const FieldRule RUN[] = {
-    {"", "best rows runs trace fit each profiles", .kinds = OBJECT},
+    {"", "best rows runs trace fit each profiles calls", .kinds = OBJECT},
+    {"calls", "parallel failed late busy_seconds", .kinds = NUMBER | REQUIRED},
     {"", "stop", .kinds = TEXT | REQUIRED},
     {"", "iterations evaluations", .kinds = NUMBER | REQUIRED},
     {"", "nonfinite size resumed_from", .kinds = NUMBER},
     {"rows", "count share_read", .kinds = NUMBER_OR_NULL},
     {"best", "cost", .kinds = NUMBER_OR_NULL | REQUIRED},
-    {"best", "violation", .kinds = NUMBER_OR_NULL},
+    {"best", "violation cost_error draws", .kinds = NUMBER_OR_NULL},
     {"best", "x", .kinds = LIST | cJSON_NULL | REQUIRED},
     {"best", "standard_errors intervals", .kinds = OBJECT},
     {"best", "degrees_of_freedom reduced_chi_square aic bic interval_level",
@@ -104,6 +107,16 @@ static const FieldRule RUN[] = {
     {"fit", "job", .kinds = OBJECT},
     {"fit", "rows", .kinds = LIST},
     {0}};
+
+static const FieldRule FRONT[] = {{"", "front", .kinds = LIST},
+                                  {"best", "costs", .kinds = LIST | REQUIRED},
+                                  {"best.costs", "*", .kinds = NUMBER_OR_NULL},
+                                  {"front", "*", .kinds = OBJECT},
+                                  {"front.*", "x", LIST | REQUIRED, "best.x"},
+                                  {"front.*", "costs", LIST | REQUIRED, "best.costs"},
+                                  {"front.*.x", "*", .kinds = NUMBER},
+                                  {"front.*.costs", "*", .kinds = NUMBER},
+                                  {0}};
 
 static const FieldRule SAMPLE[] = {
     {"fit", "columns", .kinds = OBJECT | REQUIRED},
@@ -406,10 +419,20 @@ static int check_each(const cJSON *root, starling_error *error)
     return check_problems(root, "each.fits.problems", error);
 }
 
+static int check_front(const cJSON *root, starling_error *error)
+{
+    TRY(check_all(root, FRONT, error));
+    return cJSON_GetArraySize(json_at(root, "best.costs")) <= MOST_OBJECTIVES
+               ? 0
+               : BAD_INPUT(error, "best.costs has more than %d items", MOST_OBJECTIVES);
+}
+
 static int check_run(const cJSON *root, starling_error *error)
 {
     TRY(check_all(root, RUN, error));
     TRY(check_variables(root, error));
+    if (json_at(root, "front"))
+        TRY(check_front(root, error));
     if (json_at(root, "each"))
         TRY(check_each(root, error));
     return check_sample(root, error);

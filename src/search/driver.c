@@ -3,32 +3,17 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "search/constraints/violation.h"
+#include "search/progress.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 #include <string.h>
 
 /* Long enough to hide a round trip to the device, and short enough for progress and signals. */
 static const double BURST_SECONDS = 0.02;
 enum { BURST_GROWTH = 8 };
 
-/* An iteration that is shorter than this is never cut short, and gives no notice. */
-static const double PATIENCE_SECONDS = 0.5;
-
 const char *const OUTPUT_KEYS[OUTPUTS] = {"output.history", "output.checkpoint", "output.report",
-                                          "output.arrays"};
-
-static Forecast forecast(const Search *search)
-{
-    return search->solver->functions->forecast(search->solver);
-}
-
-static Spent spent(const Search *search, Forecast next)
-{
-    const Outcome *outcome = search->state.outcome;
-    return (Spent){outcome_whole_iteration(outcome), outcome->evaluations + next.reserved,
-                   outcome->seconds, outcome->seconds - search->state.progress_seconds};
-}
+                                          "output.arrays", "output.front"};
 
 static void plan_burst(Search *search, int64_t iteration, int64_t most_steps)
 {
@@ -43,14 +28,14 @@ static int apply_stop_rules(Search *search, starling_error *error)
 {
     const SearchOptions *options = search->options;
     Outcome *outcome = search->state.outcome;
-    const Forecast next = forecast(search);
+    const Forecast next = search_forecast(search);
     const char *const reasons[] = {
         search->cut_short,
         options->limits
             ? limits_observe(&search->limits, options->limits, outcome, next.is_provisional)
             : NULL,
         search->state.stall_verdict, next.stop,
-        stop_reason(&options->stop, spent(search, next), next.least)};
+        stop_reason(&options->stop, search_spent(search, next), next.least)};
     for (int i = 0; !outcome->stop && i < COUNT_OF(reasons); i++)
         outcome->stop = reasons[i];
     return text_status(&search->limits.gains, error);
@@ -63,7 +48,7 @@ static int take_burst(Search *search, starling_error *error)
     Evaluator *evaluator = search->evaluator;
     const Burst *burst = &search->burst;
     const Outcome *outcome = search->state.outcome;
-    const Forecast next = forecast(search);
+    const Forecast next = search_forecast(search);
     TRY(cluster_tell(evaluator->cluster, clock_seconds() - search->start, error));
     const double now = evaluator->cluster->headers[0].value;
     double seconds = now - outcome->seconds;
@@ -84,95 +69,59 @@ static int take_burst(Search *search, starling_error *error)
     return 0;
 }
 
-starling_progress search_progress(const Search *search)
+/* ---- A cost that is made of calls ---- */
+
+static void record_call(void *context, const double *numbers, bool has_failed)
 {
-    Evaluator *evaluator = search->evaluator;
-    const Outcome *outcome = search->state.outcome;
-    const Forecast next = forecast(search);
-    const bool has_point = outcome->best.cost < INFINITY;
-    starling_progress progress = {
-        .iteration = outcome->iteration,
-        .evaluations = outcome->evaluations,
-        .best_cost = cost_sign(evaluator->cost) * outcome->best.cost,
-        .seconds = outcome->seconds,
-        .seconds_left = stop_seconds_left(&search->options->stop, spent(search, next),
-                                          batch_size(search->options), search->pace),
-        .row_fraction = next.rows ? (double)next.rows / (double)evaluator_rows(evaluator) : 1,
-        .violation = has_point ? outcome->best.violation : 0,
-        .best_point = has_point ? outcome->point : NULL,
-        .dimension = evaluator->layout->dimension,
-        .stalled_iterations = outcome->iteration - search->state.improved_at,
-        .stop = outcome->stop,
-        .is_partial = outcome->is_partial && !outcome->stop,
-        .problems = next.problems};
-    if (next.problems && outcome->iteration)
-        progress.seconds_left =
-            fmin(outcome->seconds * (double)(next.problems - outcome->iteration) /
-                     (double)outcome->iteration,
-                 progress.seconds_left < 0 ? INFINITY : progress.seconds_left);
-    if (evaluator->functions->describe_devices)
-        evaluator->functions->describe_devices(evaluator, &progress);
-    return progress;
+    checkpoint_record_call(&((Search *)context)->checkpoint, numbers, has_failed);
 }
 
-/* Passes on the warnings that are new, since the result may be days away. */
-static void announce_warnings(Search *search)
+/* The solver took the calls that never ended for evaluations that were not finite. */
+static void discount_abandoned(Search *search)
 {
-    Evaluator *evaluator = search->evaluator;
-    const Text *warnings = &search->state.outcome->warnings;
-    while (evaluator->functions->announce && search->announced < warnings->length) {
-        const char *line = warnings->data + search->announced;
-        const int length = (int)strcspn(line, "\n");
-        char notice[1024];
-        snprintf(notice, sizeof notice, "%.*s", length, line);
-        search->is_told_to_stop |= evaluator->functions->announce(evaluator, notice);
-        search->announced += (size_t)length + 1;
-    }
+    const int64_t all = call_queue_counts(search->evaluator->calls).abandoned;
+    search->burst.evaluations = larger(search->burst.evaluations - (all - search->abandoned), 0);
+    search->burst.nonfinite = larger(search->burst.nonfinite - (all - search->abandoned), 0);
+    search->abandoned = all;
 }
 
-/* Stops the search if the observer on any rank asks for that. */
-static int report_progress(Search *search, starling_error *error)
+/* ---- The loop ---- */
+
+static bool is_hurried(const char *stop)
 {
-    Outcome *outcome = search->state.outcome;
-    announce_warnings(search);
-    bool must_stop = search->is_told_to_stop;
-    const bool has_ended_iteration =
-        outcome->is_partial ? outcome->stop != NULL : search->burst.steps;
-    if (has_ended_iteration && search->observer.progress) {
-        const starling_progress progress = search_progress(search);
-        must_stop |= search->observer.progress(&progress, search->observer.progress_context) != 0;
+    return strcmp(stop, "seconds") == 0 || strcmp(stop, "interrupted") == 0;
+}
+
+/* Whether a search that stops for this reason has another burst to make. In a hurry it starts no
+ * call, but takes those that have ended. Otherwise a noisy cost gets its fresh draws. */
+static int goes_on(Search *search, const char *stop, bool *does, starling_error *error)
+{
+    CallQueue *calls = search->evaluator->calls;
+    Solver *solver = search->solver;
+    if (calls && (is_hurried(stop) || call_queue_is_abandoned(calls))) {
+        TRY(call_queue_abandon(calls, error));
+        *does = call_queue_has_untaken(calls) && !search_forecast(search).stop &&
+                search->last_bursts <= 2 * MOST_PARALLEL;
+        return 0;
     }
-    TRY(cluster_any(search->evaluator->cluster, &must_stop, error));
-    if (must_stop && !outcome->stop)
-        outcome->stop = "interrupted";
+    *does = strcmp(stop, "interrupted") != 0 && solver->functions->conclude &&
+            solver->functions->conclude(solver);
     return 0;
 }
 
-/* The search's Interruption. An iteration that is cut short depends on the clock, so the checkpoint
- * stays at an earlier one. With `each` the batch is dropped instead. */
-static int poll_interruption(void *context, const char *activity, bool *must_stop,
-                             starling_error *error)
+/* Holds back the search's stop while it has last bursts to make. Those are part of its last
+ * iteration, and of no checkpoint. */
+static int plan_last_burst(Search *search, const char *stop, starling_error *error)
 {
-    Search *search = context;
-    Evaluator *evaluator = search->evaluator;
-    const SearchOptions *options = search->options;
-    const double now = clock_seconds(), seconds = now - search->start;
-    const double own_seconds = seconds - search->state.outcome->earlier_seconds;
-    const bool is_long = now - search->asked_at >= PATIENCE_SECONDS;
-    if (is_long && now - search->noticed_at >= PATIENCE_SECONDS && evaluator->functions->announce) {
-        search->noticed_at = now;
-        search->is_told_to_stop |= evaluator->functions->announce(evaluator, activity);
-    }
-    bool is_late = is_long && (seconds >= options->stop.seconds ||
-                               (options->limits && own_seconds > options->limits->seconds));
-    *must_stop = is_late || (is_long && search->is_told_to_stop);
-    TRY(cluster_any(evaluator->cluster, must_stop, error));
-    if (!*must_stop)
-        return 0;
-    TRY(cluster_any(evaluator->cluster, &is_late, error));
-    search->cut_short = is_late ? "seconds" : "interrupted";
-    if (!forecast(search).problems)
-        checkpoint_keep_latest(&search->checkpoint);
+    Outcome *outcome = search->state.outcome;
+    bool does = false;
+    if (!search->held_stop && (search->evaluator->calls || search->evaluator->cost->is_noisy))
+        TRY(checkpoint_take_last(&search->checkpoint, error));
+    TRY(goes_on(search, stop, &does, error));
+    search->held_stop = does ? stop : NULL;
+    search->last_bursts += does;
+    outcome->stop = does ? NULL : stop;
+    plan_burst(search, outcome->iteration, 1);
     return 0;
 }
 
@@ -190,7 +139,7 @@ int search_submit(Search *search, starling_error *error)
 {
     Solver *solver = search->solver;
     Request *request = &search->request;
-    const Forecast next = forecast(search);
+    const Forecast next = search_forecast(search);
     if (solver_budget(solver, &search->burst) < next.most || next.may_be_cut)
         TRY((next.tells_cuts ? checkpoint_take : checkpoint_take_last)(&search->checkpoint, error));
     *request = (Request){0};
@@ -215,17 +164,23 @@ int search_collect(Search *search, starling_error *error)
         (solver->functions->tell &&
          solver->functions->tell(solver, &search->burst, &search->request, error)))
         return blame_iteration(search, error);
+    if (search->evaluator->calls)
+        discount_abandoned(search);
+    search->burst.is_partial |= search->held_stop != NULL;
     TRY(take_burst(search, error));
+    if (search->held_stop)
+        return plan_last_burst(search, search->held_stop, error);
     TRY(apply_stop_rules(search, error));
     if (!outcome->stop)
         TRY(checkpoint_update(&search->checkpoint, error));
-    TRY(report_progress(search, error));
+    TRY(search_report_progress(search, error));
     if (outcome->stop)
-        return 0;
+        return plan_last_burst(search, outcome->stop, error);
     const int64_t steps = smaller(BURST_GROWTH * (int64_t)search->burst.steps,
                                   (int64_t)ceil(BURST_SECONDS / fmax(search->pace, 1e-9)));
     plan_burst(search, outcome_whole_iteration(outcome) + 1,
-               smaller(steps, stop_steps_left(&options->stop, spent(search, forecast(search)),
+               smaller(steps, stop_steps_left(&options->stop,
+                                              search_spent(search, search_forecast(search)),
                                               options->size, search->pace)));
     return 0;
 }
@@ -242,16 +197,16 @@ static int close_on_all_rows(Search *search, starling_error *error)
 {
     Solver *solver = search->solver;
     const Outcome *outcome = search->state.outcome;
-    bool is_hurried = strcmp(outcome->stop, "iterations") != 0 &&
-                      strcmp(outcome->stop, "evaluations") != 0 &&
-                      strcmp(outcome->stop, "stall_iterations") != 0;
+    bool is_in_haste = strcmp(outcome->stop, "iterations") != 0 &&
+                       strcmp(outcome->stop, "evaluations") != 0 &&
+                       strcmp(outcome->stop, "stall_iterations") != 0;
     search->asked_at = clock_seconds();
     for (bool is_closed = false; !is_closed;) {
-        if (!is_hurried)
-            TRY(poll_interruption(search, "polishing the best point on all the rows", &is_hurried,
-                                  error));
+        if (!is_in_haste)
+            TRY(search_poll_interruption(search, "polishing the best point on all the rows",
+                                         &is_in_haste, error));
         plan_burst(search, outcome->iteration, 1);
-        TRY(solver->functions->close(solver, !is_hurried, &search->burst, &is_closed, error));
+        TRY(solver->functions->close(solver, !is_in_haste, &search->burst, &is_closed, error));
         TRY(take_burst(search, error));
     }
     return 0;
@@ -264,7 +219,7 @@ static int conclude(Search *search, starling_error *error)
     Outcome *outcome = search->state.outcome;
     TRY(checkpoint_conclude(&search->checkpoint, error));
     checkpoint_save(&search->checkpoint, &(starling_error){0});
-    if (forecast(search).rows && strcmp(outcome->stop, "target") != 0)
+    if (search_forecast(search).rows && strcmp(outcome->stop, "target") != 0)
         TRY(close_on_all_rows(search, error));
     return search_summarize(search, outcome, error);
 }
@@ -315,6 +270,7 @@ static int check_stored_best(Search *search, bool *holds, starling_error *error)
              "as it is stored, the checkpoint's best point breaks the present constraints, so "
              "its points are evaluated again\n");
     outcome->best = NO_SCORE;
+    outcome->assessment = NO_ASSESSMENT;
     outcome->trace.count = 0;
     stall_restart(&state->stall, outcome->iteration);
     return search->solver->functions->forget(search->solver, NULL, &search->burst, error);
@@ -326,7 +282,10 @@ static int resume(Search *search, starling_error *error)
     bool holds = true;
     TRY(check_stored_best(search, &holds, error));
     plan_burst(search, outcome_whole_iteration(search->state.outcome) + 1, 1);
-    return holds ? apply_stop_rules(search, error) : 0;
+    if (holds)
+        TRY(apply_stop_rules(search, error));
+    const char *stop = search->state.outcome->stop;
+    return stop ? plan_last_burst(search, stop, error) : 0;
 }
 
 int search_check_outputs(const SearchOptions *options, const Text *inputs, starling_error *error)
@@ -349,7 +308,8 @@ int search_open(Search *search, Evaluator *evaluator, SearchOptions *options, Ob
         text_add(&outcome->warnings, text_string(&evaluator->source->warnings));
     }
     TRY(checkpoint_open(&search->checkpoint, evaluator, options, state, error));
-    announce_warnings(search);
+    text_add(&outcome->warnings, evaluator->warnings ? evaluator->warnings : "");
+    search_announce_warnings(search);
     if (evaluator->functions->begin)
         TRY(evaluator->functions->begin(
             evaluator, solver_workload(options, evaluator->cost, evaluator->can), error));
@@ -357,7 +317,7 @@ int search_open(Search *search, Evaluator *evaluator, SearchOptions *options, Ob
                              .options = options,
                              .state = state,
                              .memory = &search->memory,
-                             .interruption = {poll_interruption, search}},
+                             .interruption = {search_poll_interruption, search}},
                     &search->solver, error));
     if (has_equality(evaluator, true) && !options->equality_tolerance &&
         !(options->method->meets_equalities &&
@@ -369,6 +329,10 @@ int search_open(Search *search, Evaluator *evaluator, SearchOptions *options, Ob
                  "swarm.equality_tolerance, or use an inequality\n");
     search->announced = outcome->warnings.length;
     TRY(checkpoint_restore(&search->checkpoint, search->solver, error));
+    if (evaluator->calls) {
+        TRY(checkpoint_recall_calls(&search->checkpoint, error));
+        call_queue_watch(evaluator->calls, (CallWatcher){search_poll_calls, record_call, search});
+    }
     TRY(history_open(&state->history, options->outputs[OUTPUT_HISTORY], evaluator->cost, outcome,
                      error));
     search->start = clock_seconds() - outcome->seconds;
@@ -384,15 +348,20 @@ void search_close(Search *search)
     allocations_free(&search->memory);
 }
 
+int search_complete(Search *search, int status, starling_error *error)
+{
+    while (!status && !search->state.outcome->stop)
+        if (!(status = search_submit(search, error)))
+            status = search_collect(search, error);
+    return search_finish(search, status, error);
+}
+
 int search_run(Evaluator *evaluator, SearchOptions *options, Observer observer, Outcome *outcome,
                starling_error *error)
 {
     Search search;
     int status = search_open(&search, evaluator, options, observer, outcome, error);
-    while (!status && !outcome->stop)
-        if (!(status = search_submit(&search, error)))
-            status = search_collect(&search, error);
-    status = search_finish(&search, status, error);
+    status = search_complete(&search, status, error);
     search_close(&search);
     return status;
 }

@@ -41,6 +41,9 @@ typedef struct Search {
     bool is_told_to_stop;        /* in answer to one of those */
     double asked_at, noticed_at; /* on the clock: the start of the burst, and its latest notice */
     const char *cut_short;       /* the result's `stop`, if the burst was interrupted; else NULL */
+    const char *held_stop;       /* the same, while the search makes its last bursts */
+    int last_bursts;             /* so far */
+    int64_t abandoned;           /* the calls that the counts have been corrected for */
 } Search;
 
 /* Takes the evaluator's devices, opens the solver and the outputs, and resumes from the checkpoint
@@ -59,6 +62,9 @@ int search_collect(Search *search, starling_error *error);
  * rows if it was on a sample, saves the checkpoint and closes the history. Returns the first
  * failure, and makes warnings of later ones. */
 int search_finish(Search *search, int status, starling_error *error);
+
+/* Makes all the bursts of a search that was opened with this `status`, and finishes it. */
+int search_complete(Search *search, int status, starling_error *error);
 
 /* Adds the runs and the standard errors to `outcome`, which is the search's own or a copy of it. */
 int search_summarize(const Search *search, Outcome *outcome, starling_error *error);

@@ -1,6 +1,7 @@
 #include "search/history.h"
 
 #include "base/number.h"
+#include "search/csv_header.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -23,25 +24,17 @@ static void note(History *history, bool succeeded)
         history->failure = errno ? errno : EIO;
 }
 
-/* A variable keeps its name, so a column of ours with the same one makes way. */
-static void add_own_column(const Cost *cost, const char *name, Text *header)
-{
-    bool is_taken = false;
-    for (int i = 0; i < cost->variable_count; i++)
-        is_taken |= strcmp(cost->variables[i].name, name) == 0;
-    text_format(header, "%s%s%s", header->length ? "," : "", is_taken ? "search." : "", name);
-}
-
 static void make_header(const Cost *cost, Text *header)
 {
-    static const char *const OWN_COLUMNS[] = {"iteration", "evaluations", "seconds", "cost",
-                                              "violation"};
-    for (int i = 0; i < COUNT_OF(OWN_COLUMNS) - !cost->constraint_count; i++)
-        add_own_column(cost, OWN_COLUMNS[i], header);
-    for (const Variable *v = cost->variables; v < cost->variables + cost->variable_count; v++)
-        for (int i = 0; i < v->count; i++)
-            text_format(header, v->is_vector ? ",%s[%d]" : ",%s", v->name, i);
-    text_add(header, "\n");
+    csv_add_column(cost, "iteration", header);
+    csv_add_column(cost, "evaluations", header);
+    csv_add_column(cost, "seconds", header);
+    csv_add_cost_columns(cost, header);
+    if (cost->is_noisy)
+        csv_add_column(cost, "cost_error", header);
+    if (cost->constraint_count)
+        csv_add_column(cost, "violation", header);
+    csv_add_variable_columns(cost, header);
 }
 
 typedef struct Kept {
@@ -135,7 +128,7 @@ int history_open(History *history, const char *path, const Cost *cost, Outcome *
 static void add_cell(History *history, double value)
 {
     text_format(&history->point_text, ",%s",
-                history->score.cost < INFINITY ? number_text(value).text : "");
+                history->score.cost < INFINITY && !isnan(value) ? number_text(value).text : "");
 }
 
 void history_add(History *history, const Outcome *outcome)
@@ -144,10 +137,15 @@ void history_add(History *history, const Outcome *outcome)
         return;
     Text *text = &history->point_text;
     const Score best = outcome->best;
-    if (best.cost != history->score.cost || best.violation != history->score.violation) {
+    if (best.cost != history->score.cost || best.violation != history->score.violation ||
+        history->cost->is_noisy || history->cost->objective_count) {
         history->score = best;
         text->length = 0;
         add_cell(history, cost_sign(history->cost) * best.cost + 0.0);
+        for (int i = 1; i < history->cost->objective_count; i++)
+            add_cell(history, cost_sign(history->cost) * outcome->assessment.objectives[i] + 0.0);
+        if (history->cost->is_noisy)
+            add_cell(history, outcome->assessment.error);
         if (history->cost->constraint_count)
             add_cell(history, best.violation);
         for (int d = 0; d < history->cost->dimension; d++)

@@ -10,6 +10,7 @@ typedef enum Output {
     OUTPUT_CHECKPOINT,
     OUTPUT_REPORT,
     OUTPUT_ARRAYS,
+    OUTPUT_FRONT,
     OUTPUTS
 } Output;
 
@@ -31,6 +32,8 @@ typedef struct SearchOptions {
     bool prune;
     bool forgoes_islands; /* a benchmark times the iterations alone */
     Sampling sampling;
+    int parallel;  /* as the cost has it */
+    int lookahead; /* as in MethodSetup */
 
     StopRules stop;
     StopRules stop_each;           /* with `each`, those for one problem */
@@ -48,6 +51,12 @@ typedef struct SearchOptions {
 static inline int64_t batch_size(const SearchOptions *options)
 {
     return (int64_t)options->size * options->runs;
+}
+
+/* The most points in a request, with those that are upcoming. */
+static inline int64_t request_capacity(const SearchOptions *options)
+{
+    return batch_size(options) + (int64_t)options->lookahead * options->runs;
 }
 
 #endif

@@ -3,6 +3,7 @@
 #define STARLING_SEARCH_OUTCOME_H
 
 #include "base/allocations.h"
+#include "model/assessment.h"
 #include "search/trace.h"
 
 /* The end of one of several runs. */
@@ -44,10 +45,17 @@ typedef struct Uncertainty {
     double error_seconds, interval_seconds;
 } Uncertainty;
 
+/* The feasible points that no other beats in every objective, by their first. */
+typedef struct Front {
+    int count;
+    double *points, *costs; /* each one point after another, with the job's own signs */
+} Front;
+
 typedef struct Outcome {
-    Score best;       /* infinite while no cost has been finite */
-    double *point;    /* the one with that score */
-    const char *stop; /* the reason, once there is one */
+    Score best;            /* infinite while no cost has been finite */
+    double *point;         /* the one with that score */
+    Assessment assessment; /* of that point, if the method makes them */
+    const char *stop;      /* the reason, once there is one */
     int64_t iteration, evaluations, nonfinite;
     bool is_partial; /* that iteration is not complete */
     double seconds;
@@ -64,6 +72,7 @@ typedef struct Outcome {
     bool was_found_once; /* by one of several independent searches within the best run */
     RunOutcome *runs;    /* one allocation with their points */
     int run_count;
+    Front front;
 
     EachOutcome each; /* all zeros without `each`. With it, an iteration is a problem */
 

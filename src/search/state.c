@@ -12,19 +12,26 @@ int state_open(SearchState *state, const Layout *layout, const SearchOptions *op
     if (options->runs > 1)
         rules.target = -INFINITY, rules.stall_iterations = 0;
     Allocations *memory = &outcome->memory;
-    *outcome = (Outcome){NO_SCORE, .resumed_at = -1};
-    *state = (SearchState){layout, outcome, .stall = stall_detector(&rules)};
+    *outcome = (Outcome){NO_SCORE, .assessment = NO_ASSESSMENT, .resumed_at = -1};
+    *state = (SearchState){layout, outcome, .is_assessed = options->method->assess,
+                           .stall = stall_detector(&rules)};
     state->leader = calloc_in(memory, 1, (size_t)point_bytes(layout));
     outcome->point = calloc_in(memory, (size_t)layout->dimension, sizeof(double));
     outcome->trace.entries = calloc_in(memory, MOST_TRACE_ENTRIES, sizeof(TraceEntry));
     return allocations_status(memory, error);
 }
 
+/* What the stop rules go by. */
+static Score progress_of(const SearchState *state)
+{
+    return state->is_assessed ? state->outcome->assessment.progress : state->outcome->best;
+}
+
 /* Whether the stall rule would see progress if the iteration ended here. */
 static bool is_progress(const SearchState *state)
 {
     StallDetector stall = state->stall;
-    stall_observe(&stall, state->outcome->best, state->outcome->iteration, false);
+    stall_observe(&stall, progress_of(state), state->outcome->iteration, false);
     return stall.stop_rules.reference_iteration == state->outcome->iteration;
 }
 
@@ -33,10 +40,15 @@ static void take_step(SearchState *state, const Burst *burst, int step, bool is_
     const int64_t bytes = point_bytes(state->layout);
     const Score score = score_of(burst->costs[step], burst->violation);
     Outcome *outcome = state->outcome;
-    const bool has_gained = score_better(score, outcome->best);
-    if (has_gained) {
-        outcome->best = score;
+    const Assessment *assessment = burst->assessment;
+    const bool has_gained =
+        score_better(assessment ? assessment->progress : score, progress_of(state));
+    if (has_gained)
         state->improved_at = outcome->iteration;
+    if (assessment)
+        outcome->assessment = *assessment;
+    if (assessment ? score.cost < INFINITY : has_gained) {
+        outcome->best = score;
         memcpy(state->leader, (const char *)burst->points + step * bytes, (size_t)bytes);
         point_unpack(state->layout, state->leader, outcome->point);
         TraceEntry *entry = trace_next(&outcome->trace, outcome->iteration);
@@ -47,7 +59,7 @@ static void take_step(SearchState *state, const Burst *burst, int step, bool is_
     if (is_provisional)
         state->stall.stop_rules.reference_iteration = outcome->iteration;
     state->stall_verdict =
-        stall_observe(&state->stall, outcome->best, outcome->iteration, outcome->is_partial);
+        stall_observe(&state->stall, progress_of(state), outcome->iteration, outcome->is_partial);
     if (state->stall.stop_rules.reference_iteration == outcome->iteration ||
         (has_gained && is_progress(state)))
         state->progress_seconds = outcome->seconds;
@@ -85,6 +97,8 @@ void state_serialize(SearchState *state, Codec *codec)
     codec_point(codec, state->layout, state->leader, outcome->best.cost < INFINITY);
     stall_serialize(&state->stall, codec);
     trace_serialize(&outcome->trace, state->layout->dimension, codec);
+    if (state->is_assessed)
+        assessment_serialize(&outcome->assessment, codec);
     if (!codec->is_reading)
         return;
     point_unpack(state->layout, state->leader, outcome->point);
@@ -92,5 +106,5 @@ void state_serialize(SearchState *state, Codec *codec)
     outcome->earlier_evaluations = outcome->evaluations;
     outcome->earlier_seconds = outcome->seconds;
     state->stall_verdict =
-        stall_observe(&state->stall, outcome->best, outcome->iteration, outcome->is_partial);
+        stall_observe(&state->stall, progress_of(state), outcome->iteration, outcome->is_partial);
 }

@@ -10,7 +10,8 @@
 typedef struct SearchState {
     const Layout *layout;
     Outcome *outcome;
-    void *leader; /* the best point, in the layout's precision and pitch */
+    void *leader;     /* the best point, in the layout's precision and pitch */
+    bool is_assessed; /* the method says which point is best; see assessment.h */
     History history;
     StallDetector stall;
     const char *stall_verdict; /* what the detector said last */

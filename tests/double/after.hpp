@@ -78,6 +78,6 @@ DOUBLE_ENTRY(starling_differentiate)
 DOUBLE_ENTRY(starling_gradient)
 #endif
 #endif
-#if STARLING_RELATION_COUNT
+#if STARLING_RELATION_COUNT || defined(STARLING_OBJECTIVE_COUNT)
 DOUBLE_ENTRY(starling_constrain)
 #endif

@@ -127,10 +127,25 @@ static void run_constraints(void *context)
     work->code->constrain(work->constraints);
 }
 
+static void find_objectives(void *context, int64_t first, int64_t last, int thread)
+{
+    (void)thread;
+    const PointWork *work = context;
+    StarlingConstraintLaunch part = *work->constraints;
+    launch_skip_points(&work->code->code.layout, &part, first);
+    part.count = (int)(last - first);
+    work->code->constrain(&part);
+}
+
+/* Without rows, the objectives are all of a point's work. */
 int cpu_constrain(Code *code, StarlingConstraintLaunch *launch, starling_error *error)
 {
-    guard_run(&code->device->guard, run_constraints,
-              &(PointWork){(CpuCode *)code, .constraints = launch});
+    PointWork work = {(CpuCode *)code, .constraints = launch};
+    if (launch->gives_objectives && !code->layout.has_rows)
+        cpu_parallel_for(work.code, &work.code->point_seconds, launch->count, 1, find_objectives,
+                         &work);
+    else
+        guard_run(&code->device->guard, run_constraints, &work);
     return device_wait(code->device, error);
 }
 

@@ -178,9 +178,7 @@ int cuda_constrain(Code *code, StarlingConstraintLaunch *launch, starling_error 
         piece = rest;
         TRY(begin_piece(code, kernel, ONE_POINT, &piece.count, error));
         TRY(start(code, kernel, plain_shape(piece.count), &piece, error));
-        rest.points = point_at(code, rest.points, piece.count);
-        rest.totals += (int64_t)piece.count * code->layout.given_count;
-        rest.values += piece.count * constraint_numbers(&code->layout);
+        launch_skip_points(&code->layout, &rest, piece.count);
     }
     return 0;
 }

@@ -37,7 +37,7 @@ int cuda_load_code(Code *code, const Text *binary, starling_error *error)
                                                       "starling_pso_conclude"};
     CudaCode *cuda = (CudaCode *)code;
     TRY(CUDA(error, ModuleLoadData, &cuda->module, binary->data));
-    if (code->layout.relation_count)
+    if (has_constraint_kernel(&code->layout))
         TRY(find_kernel(cuda, "starling_constrain", &cuda->constraint_kernel, error));
     if (code->layout.derivatives.has_gradient)
         TRY(find_kernel(cuda, "starling_differentiate", &cuda->adjoint_kernel, error));

@@ -232,6 +232,11 @@ int starling_bench(const starling_job *job, starling_progress_function progress,
     if (json_at(job->root, "each"))
         return job_blame(job, BAD_INPUT(error, "\"each\" has no swarm size for bench to compare"),
                          error);
+    if (json_at(job->root, "cost.objectives") || json_flag(job->root, "cost.noisy", false))
+        return job_blame(job,
+                         BAD_INPUT(error, "bench compares searches by their best cost, so it "
+                                          "cannot go with cost.noisy or cost.objectives"),
+                         error);
     Sweep sweep = {.progress = progress, .context = context};
     starling_problem problem = {0};
     int status = read_sweep(job, &sweep, error);

@@ -89,7 +89,8 @@ int trial_set_up(BoundsTrial *trial, starling_error *error)
     const Cost *cost = trial->cost;
     const int real = real_bytes(trial->layout->precision);
     TRY(choose_points(trial, error));
-    trial->x = add_region(trial, "the variables", NULL, cost->dimension, real);
+    trial->x =
+        add_region(trial, "the variables", NULL, cost->dimension + trial->layout->has_draw, real);
     trial->prepared = add_region(trial, "the prepared values", NULL, cost->prepared, real);
     trial->out =
         add_region(trial, trial->layout->lists_residuals ? "the residuals" : "the fields of Terms",
@@ -120,7 +121,8 @@ static void take_point(BoundsTrial *trial, int point)
     trial->row_number = -1;
     trial->checked.calls++;
     memcpy(trial->x, trial->points[point].x,
-           (size_t)trial->layout->dimension * (size_t)real_bytes(trial->layout->precision));
+           (size_t)(trial->layout->dimension + trial->layout->has_draw) *
+               (size_t)real_bytes(trial->layout->precision));
 }
 
 /* Bytes of this value make a NaN in either precision, which no arithmetic gives by itself. */

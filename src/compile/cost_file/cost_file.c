@@ -2,6 +2,7 @@
  * uses. */
 #include "compile/cost_file/cost_file.h"
 
+#include "base/embedded.h"
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/number.h"
@@ -46,6 +47,7 @@ typedef struct SourceFile {
 } SourceFile;
 
 static int add_file(SourceFile source);
+static int add_tokens(const SourceFile *source);
 
 static int line_of(const SourceFile *source, const char *at)
 {
@@ -93,6 +95,17 @@ static int include_file(const SourceFile *source, Token name, bool *handled)
     return status;
 }
 
+static int include_random(const SourceFile *source, Token name)
+{
+    if (source->file->has_random)
+        return 0;
+    source->file->has_random = true;
+    TRY(add_tokens(&(SourceFile){source->file, "starling/random.h", embedded_find("random.h")->text,
+                                 source, source->nesting + 1, source->error}));
+    add_line_directive(source, name.start);
+    return 0;
+}
+
 /* Sets `*token` to the end of the line if the directive that starts there has been dealt with. */
 static int take_directive(const SourceFile *source, Token *token)
 {
@@ -103,7 +116,10 @@ static int take_directive(const SourceFile *source, Token *token)
         handled = true;
     } else if (token_is(word, "include") && strchr("<\"", *argument.start) && *argument.start) {
         Token name = {TOKEN_NAME, argument.start + 1, strcspn(argument.start + 1, ">\"\n")};
-        handled = token_in(name, STANDARD_HEADERS);
+        const bool is_random = token_is(name, "starling/random.h");
+        handled = is_random || token_in(name, STANDARD_HEADERS);
+        if (is_random)
+            TRY(include_random(source, name));
         if (!handled && argument.kind == TOKEN_QUOTED)
             TRY(include_file(source, name, &handled));
         if (!handled && source->file->includes)

@@ -6,6 +6,7 @@
  *   expression into double. A function or declaration that mentions `double` is left as it is.
  * - A table's name becomes its macro, except where it names a member or a function.
  * - VAR(name) becomes that variable's place in `x`, unless the user has a VAR of their own.
+ * - starling/random.h is put in place too. After it, DRAW becomes the number of the draw.
  * - A name that only C++ reserves gains an underscore.
  * - A function or macro of the user's replaces a macro of cost.h with the same name.
  *
@@ -32,6 +33,8 @@ typedef struct CostFile {
     Text rows;      /* the names that have been declared as a Row, in the form of `functions` */
     Text takers;    /* the functions that have a parameter `*x`, in that form too */
     int mentions_of_prepare;
+    bool has_random;   /* they include starling/random.h */
+    bool reads_draw;   /* from the point, which must have room for it */
     bool has_own_var;  /* the files define VAR */
     bool mixes_groups; /* a row may read a variable's value for another group than its own */
 } CostFile;
@@ -60,7 +63,7 @@ typedef struct Declaration {
     const char *end;
 } Declaration;
 
-/* If `*token` begins VAR(name), appends its code, and moves `*token` to the closing bracket.
+/* If `*token` is DRAW or begins VAR(name), appends its code, and moves `*token` to its end.
  * `*is_taken` says so. */
 int variable_names_replace(CostFile *file, Declaration declaration, Token *token, bool *is_taken,
                            starling_error *error);

@@ -55,7 +55,7 @@ int subscripts_check(const Cost *cost, Token token, const char *end, const char 
     const bool is_prepare = cost->prepared && token_is(token, "prepare");
     const bool is_list = cost->residuals && token_is(token, "residuals");
     if (token.start >= end ||
-        !(is_prepare || is_list || token_in(token, " cost term terms finish ")))
+        !(is_prepare || is_list || token_in(token, " cost term terms finish objectives ")))
         return 0;
     const bool gets_prepared = cost->prepared && token_in(token, " term terms residuals ");
     const char *const variables = "the variables give", *const prepared = "cost.prepared gives";

@@ -1,4 +1,5 @@
-/* VAR(name), by which a cost file reads a variable without counting its place in `x`. */
+/* VAR(name), by which a cost file reads a variable without counting its place in `x`, and DRAW,
+ * which follows the variables there. */
 #include "compile/cost_file/cost_file.h"
 
 #include <stdlib.h>
@@ -59,17 +60,21 @@ static int refuse_name(const Cost *cost, Token name, starling_error *error)
     return status;
 }
 
-static int check_point_is_there(const Cost *cost, Declaration declaration, starling_error *error)
+static int check_point_is_there(const Cost *cost, Declaration declaration, const char *reader,
+                                starling_error *error)
 {
     if (cost->prepared && (is_directive(declaration) ||
                            token_in(function_name(declaration), " term terms residuals ")))
-        return BAD_INPUT(error, "with cost.prepared a row's function gets the prepared values, and "
-                                "not the variables. Write VAR() within `prepare`");
+        return BAD_INPUT(error,
+                         "with cost.prepared a row's function gets the prepared values, and "
+                         "not the variables. Write %s within `prepare`",
+                         reader);
     return is_directive(declaration) || find_pointer(declaration, "real", "x").length
                ? 0
                : BAD_INPUT(
                      error,
-                     "VAR() reads the point, so its function needs the parameter `const real *x`");
+                     "%s reads the point, so its function needs the parameter `const real *x`",
+                     reader);
 }
 
 /* A variable that is per group is a vector in a function that has no row. */
@@ -90,10 +95,23 @@ static int add_variable(CostFile *file, Declaration declaration, const Variable 
     return 0;
 }
 
+static int add_draw(CostFile *file, Declaration declaration, starling_error *error)
+{
+    const Cost *cost = file->cost;
+    if (file->includes)
+        return BAD_INPUT(error, "DRAW is for a cost file, and not for a kernel");
+    TRY(check_point_is_there(cost, declaration, "DRAW", error));
+    file->reads_draw = cost->is_noisy && !cost->is_external;
+    text_format(file->code, file->reads_draw ? "x[%d]" : "0", cost->dimension);
+    return 0;
+}
+
 int variable_names_replace(CostFile *file, Declaration declaration, Token *token, bool *is_taken,
                            starling_error *error)
 {
     const Cost *cost = file->cost;
+    if ((*is_taken = file->has_random && token_is(*token, "DRAW")))
+        return add_draw(file, declaration, error);
     *is_taken = token_is(*token, "VAR") && !file->has_own_var && !file->includes &&
                 token_is(token_next_code(*token, true), "(");
     if (!*is_taken)
@@ -109,7 +127,7 @@ int variable_names_replace(CostFile *file, Declaration declaration, Token *token
         variable++;
     if (variable == end)
         return refuse_name(cost, name, error);
-    TRY(check_point_is_there(cost, declaration, error));
+    TRY(check_point_is_there(cost, declaration, "VAR()", error));
     *token = closer;
     return add_variable(file, declaration, variable, error);
 }

@@ -95,6 +95,18 @@ static int check_file(const Cost *cost, const GeneratedSource *generated, Text *
     return 0;
 }
 
+static int check_expression(Cost cost, const char *expression, const Dataset *rows, Text *reason,
+                            starling_error *error)
+{
+    Graph graph = {0};
+    cost.expression = expression;
+    int status = expression_parse_part(&cost, false, rows, NULL, &graph, error);
+    if (!status)
+        status = precision_check_graph(&graph, reason, error);
+    graph_free(&graph);
+    return status;
+}
+
 /* A kernel or a plugin does its own arithmetic, and may rely on the type that it is given. */
 int precision_find_loss(const Cost *cost, const Dataset *rows, const GeneratedSource *generated,
                         Text *reason, starling_error *error)
@@ -102,11 +114,9 @@ int precision_find_loss(const Cost *cost, const Dataset *rows, const GeneratedSo
     if (generated->layout.is_custom)
         return 0;
     check_variables(cost, reason);
-    Graph graph = {0};
-    int status = cost->expression ? expression_parse_part(cost, false, rows, NULL, &graph, error)
-                                  : check_file(cost, generated, reason, error);
-    if (!status && cost->expression)
-        status = precision_check_graph(&graph, reason, error);
-    graph_free(&graph);
-    return status ? status : text_status(reason, error);
+    for (int i = 0; cost->sums_objectives && i < cost->objective_count; i++)
+        TRY(check_expression(*cost, cost->objectives[i], rows, reason, error));
+    TRY(cost->expression ? check_expression(*cost, cost->expression, rows, reason, error)
+                         : check_file(cost, generated, reason, error));
+    return text_status(reason, error);
 }

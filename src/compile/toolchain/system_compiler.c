@@ -3,7 +3,6 @@
 #include "base/number.h"
 #include "compile/compile.h"
 
-#include <dirent.h>
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -56,13 +55,7 @@ static int make_temp_folder(TempFolder *place, starling_error *error)
 {
     /* dlopen would give the old code for a path that it still has open. */
     static atomic_uint serial;
-    const char *base = getenv("TMPDIR");
-    base = base && *base == '/' ? base : "/tmp";
-    snprintf(place->folder, sizeof place->folder, "%s/starling-XXXXXX", base);
-    if (!mkdtemp(place->folder))
-        return FAIL(error, STARLING_NO_RESOURCE,
-                    "cannot make a folder in %s: %s; set TMPDIR to one that is writable", base,
-                    strerror(errno));
+    TRY(folder_make_temporary(place->folder, sizeof place->folder, error));
     snprintf(place->source, PATH_MAX, "%s/" SOURCE_NAME, place->folder);
     snprintf(place->library, PATH_MAX, "%s/kernel%u.so", place->folder,
              atomic_fetch_add(&serial, 1));
@@ -70,40 +63,11 @@ static int make_temp_folder(TempFolder *place, starling_error *error)
     return 0;
 }
 
-/* A compiler that was killed leaves files of its own. */
-static void remove_temp_folder(const TempFolder *place)
-{
-    unlink(place->source);
-    unlink(place->library);
-    unlink(place->log);
-    DIR *folder = rmdir(place->folder) ? opendir(place->folder) : NULL;
-    if (!folder)
-        return;
-    for (const struct dirent *entry; (entry = readdir(folder));)
-        unlinkat(dirfd(folder), entry->d_name, 0);
-    closedir(folder);
-    rmdir(place->folder);
-}
-
-static bool find_program(const char *name, char path[PATH_MAX])
-{
-    const char *folders = getenv("PATH");
-    folders = strchr(name, '/') ? "" : folders ? folders : "/usr/bin:/bin";
-    do {
-        int length = (int)strcspn(folders, ":");
-        snprintf(path, PATH_MAX, "%.*s%s%s", length, folders, length ? "/" : "", name);
-        if ((length || strchr(name, '/')) && access(path, X_OK) == 0)
-            return true;
-        folders += length;
-    } while (*folders++);
-    return false;
-}
-
 static int find_compiler(char path[PATH_MAX], starling_error *error)
 {
     const char *name = getenv("STARLING_CC");
     name = name && *name ? name : "cc";
-    if (find_program(name, path))
+    if (path_find_program(name, path))
         return 0;
     return FAIL(error, STARLING_NO_RESOURCE,
                 "the C compiler \"%s\" was not found. Costs are compiled when a job runs on a "
@@ -271,7 +235,7 @@ static int build(const GeneratedSource *generated, Target target, const Text *so
         text_free(log);
         status = run_compiler(&place, generated->extra_options, vector_maths, binary, log, error);
     }
-    remove_temp_folder(&place);
+    folder_remove(place.folder);
     return status;
 }
 
@@ -288,7 +252,7 @@ int system_compiler_load(const Text *binary, void **library, starling_error *err
                       "cannot load the compiled cost: %s. If that folder forbids programs, set "
                       "TMPDIR to another",
                       dlerror());
-    remove_temp_folder(&place);
+    folder_remove(place.folder);
     return status;
 }
 
@@ -316,7 +280,7 @@ void system_compiler_locate(const Text *binary, uint64_t offset, Text *place)
     TempFolder temp;
     starling_error ignored;
     char path[PATH_MAX], address[24];
-    if (!find_program("addr2line", path) || make_temp_folder(&temp, &ignored))
+    if (!path_find_program("addr2line", path) || make_temp_folder(&temp, &ignored))
         return;
     snprintf(address, sizeof address, "0x%" PRIx64, offset);
     const char *const arguments[] = {path, "-i", "-e", temp.library, address, NULL};
@@ -327,5 +291,5 @@ void system_compiler_locate(const Text *binary, uint64_t offset, Text *place)
         !file_read(temp.log, LARGEST_OUTPUT, &lines, &ignored))
         add_users_line(lines.data, place);
     text_free(&lines);
-    remove_temp_folder(&temp);
+    folder_remove(temp.folder);
 }

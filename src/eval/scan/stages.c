@@ -1,5 +1,6 @@
 #include "eval/scan/stages.h"
 
+#include "eval/constraints.h"
 #include "eval/problem.h"
 
 #include <math.h>
@@ -111,6 +112,9 @@ static int evaluate_in_stages(Program *lead, const SubBatch *batch, starling_err
 
 static int evaluate_without_rows(Program *program, const SubBatch *batch, starling_error *error)
 {
+    if (batch->request->objectives)
+        return objectives_evaluate(program, batch->request, (Range){batch->first, batch->count},
+                                   error);
     StarlingPointLaunch launch = {program->points, program->results, batch->count, 0};
     TRY(program_send_points(program, batch, error));
     TRY(program->device->backend->evaluate(program->active->code, &launch, error));

@@ -75,6 +75,26 @@ static void add_variable(cJSON *item, const Cost *cost, const Variable *variable
         json_add_numbers(item, "values", variable->values, variable->value_count);
 }
 
+static void add_command(cJSON *problem, const char *const *command)
+{
+    Text line = {0};
+    for (const char *const *word = command; *word; word++)
+        text_format(&line, "%s%s", word == command ? "" : " ", *word);
+    json_add(problem, "cost", line.failed ? NULL : cJSON_CreateString(line.data));
+    text_free(&line);
+}
+
+/* Each is named by its expression, or else by its number. */
+static void add_objectives(cJSON *problem, const Cost *cost)
+{
+    cJSON *list = json_add_list(problem, "objectives");
+    for (int i = 0; i < cost->objective_count; i++) {
+        char name[24];
+        snprintf(name, sizeof name, "cost_%d", i + 1);
+        json_add_text(list, NULL, cost->objectives[i] ? cost->objectives[i] : name);
+    }
+}
+
 static void add_cost(cJSON *problem, const Cost *cost)
 {
     const char *const kinds[] = {cost->expression, cost->builtin, cost->source ? "C source" : NULL,
@@ -82,7 +102,10 @@ static void add_cost(cJSON *problem, const Cost *cost)
     int kind = 0;
     while (kind + 1 < COUNT_OF(kinds) && !kinds[kind])
         kind++;
-    json_add_text(problem, "cost", kinds[kind]);
+    if (cost->command)
+        add_command(problem, cost->command);
+    else if (kinds[kind])
+        json_add_text(problem, "cost", kinds[kind]);
     cJSON *list = cost->constraint_count ? json_add_list(problem, "constraints") : NULL;
     for (const Constraint *c = cost->constraints; c < cost->constraints + cost->constraint_count;
          c++)
@@ -104,6 +127,10 @@ void result_add_problem(cJSON *root, const starling_job *job, const Cost *cost)
         json_add_text(problem, "loss", LOSS_NAMES[cost->loss]);
     if (cost->likelihood)
         json_add_flag(problem, "likelihood", true);
+    if (cost->is_noisy)
+        json_add_flag(problem, "noisy", true);
+    if (cost->objective_count)
+        add_objectives(problem, cost);
     if (cost->maximize)
         json_add_flag(problem, "maximize", true);
     cJSON *list = json_add_list(problem, "variables");

@@ -91,6 +91,12 @@ static int describe(cJSON *root, const Cost *cost, const Layout *layout,
         result_add_by_variable(best, "variables", cost, outcome->point, 1);
     else
         json_add(best, "variables", cJSON_CreateNull());
+    if (cost->is_noisy) {
+        json_add_number(best, "cost_error", outcome->assessment.error);
+        json_add_number(best, "draws", (double)outcome->assessment.draws);
+    }
+    if (cost->objective_count)
+        result_add_front(root, best, cost, outcome);
     TRY(result_add_uncertainty(root, best, cost, options, outcome, error));
     json_add_text(root, "stop", outcome->stop);
     json_add_number(root, "iterations", (double)outcome->iteration);
@@ -113,6 +119,18 @@ static int describe(cJSON *root, const Cost *cost, const Layout *layout,
     return outcome->runs ? add_runs(root, cost, options, outcome, error) : 0;
 }
 
+static void add_calls(cJSON *root, const Ending *ending)
+{
+    const CallCounts counts = call_queue_counts(ending->calls);
+    cJSON *calls = json_add_object(root, "calls");
+    json_add_number(calls, "parallel", ending->cost->parallel);
+    json_add_number(calls, "ended", (double)counts.ended);
+    json_add_number(calls, "failed", (double)counts.failed);
+    json_add_number(calls, "late", (double)counts.late);
+    json_add_number(calls, "recalled", (double)counts.recalled);
+    json_add_number(calls, "busy_seconds", counts.busy_seconds);
+}
+
 static void add_own_products(cJSON *root, const Deployment *deployment)
 {
     add_products(root, &deployment->generated, deployment->active->home->card.target);
@@ -130,6 +148,8 @@ int result_describe(const Ending *ending, cJSON *root, bool *lacks_fit, starling
         add_derivatives(root, &ending->problem->problem->deployment.generated);
     if (ending->problem)
         add_own_products(root, &ending->problem->problem->deployment);
+    if (ending->calls)
+        add_calls(root, ending);
     if (ending->arrays)
         TRY(each_describe(ending, root, error));
     result_add_warnings(root, ending);

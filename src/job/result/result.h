@@ -1,4 +1,4 @@
-/* The JSON of a search's result. Its parts are in result.c, devices.c, trace.c and warnings.c. */
+/* The JSON of a search's result. Its parts are in the files of this folder. */
 #ifndef STARLING_JOB_RESULT_RESULT_H
 #define STARLING_JOB_RESULT_RESULT_H
 
@@ -7,15 +7,16 @@
 
 /* A search that has evaluated something, and has ended or been paused. */
 typedef struct Ending {
-    const starling_job *job; /* NULL where the caller evaluated the points, as is `problem` */
+    const starling_job *job; /* NULL where the caller evaluated the points */
     const Cost *cost;
     const Layout *layout;
     const SearchOptions *options;
     const Outcome *outcome;
-    const starling_problem *problem;
-    const starling_error *failure; /* NULL if there was none */
-    const EachArrays *arrays;      /* of `each`, or NULL */
-    const double *residuals;       /* of the caller's function at the best point, or NULL */
+    const starling_problem *problem; /* NULL unless its devices evaluated them */
+    const starling_error *failure;   /* NULL if there was none */
+    const EachArrays *arrays;        /* of `each`, or NULL */
+    const double *residuals;         /* of the caller's function at the best point, or NULL */
+    const CallQueue *calls;          /* of a slow cost, or NULL */
 } Ending;
 
 /* Adds the whole result to `root`. Every rank takes part. If only the sample of a fit is left out,
@@ -39,6 +40,13 @@ void result_warn_of_best(const Ending *ending, Text *warnings);
 
 /* " (min)" or " (max)" if coordinate `d`, of `variable`, is on that bound at `value`. Else NULL. */
 const char *result_bound_note(const Ending *ending, const Variable *variable, int d, double value);
+
+/* Adds `front` to `root`, and its knee's objectives to `best`. */
+void result_add_front(cJSON *root, cJSON *best, const Cost *cost, const Outcome *outcome);
+
+/* Writes the front as a CSV file. */
+int result_write_front(const Cost *cost, const Front *front, const char *path,
+                       starling_error *error);
 
 /* Adds `trace`, the convergence that the report draws. */
 int result_add_trace(cJSON *root, const Cost *cost, const Outcome *outcome, starling_error *error);

@@ -123,15 +123,29 @@ static bool was_found_once(const Outcome *outcome)
            strcmp(outcome->stop, "target") != 0;
 }
 
+static void warn_of_failed_calls(const CallQueue *calls, Text *warnings)
+{
+    const CallCounts counts = call_queue_counts(calls);
+    const char *first = call_queue_failures(calls);
+    if (counts.failed)
+        text_format(
+            warnings, "%lld of %lld calls failed, and were ranked last. The first was %.*s\n",
+            (long long)counts.failed, (long long)counts.ended, (int)strcspn(first, "\n"), first);
+}
+
 void result_warn_of_best(const Ending *ending, Text *warnings)
 {
     const Cost *cost = ending->cost;
+    if (ending->calls && !ending->failure)
+        warn_of_failed_calls(ending->calls, warnings);
     if (ending->arrays)
         each_warn(ending, warnings);
     if (ending->failure || ending->outcome->best.cost == INFINITY)
         return;
     warn_of_underflow(ending, warnings);
-    warn_of_variables(ending, warnings);
+    /* A trade-off usually takes some variables to their bounds. */
+    if (!cost->objective_count)
+        warn_of_variables(ending, warnings);
     if (was_found_once(ending->outcome))
         text_add(warnings, "the best point was found only once: no independent search ended there "
                            "too. A longer search may find a better one\n");

@@ -294,7 +294,7 @@ static void serialize_head(Task *head, int most_size, Codec *codec)
     head->kind = (TaskKind)kind;
     codec_int(codec, &head->size, most_size);
     codec_int(codec, &head->count, INT32_MAX);
-    codec_int(codec, &head->given, (int)larger(head->count - 1, 0));
+    codec_int(codec, &head->given, head->count);
     codec_count(codec, &head->steps, MOST_COUNTED);
     if (codec_has_format(codec, 4))
         codec_flag(codec, &head->ended);

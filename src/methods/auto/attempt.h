@@ -46,6 +46,7 @@ typedef struct Attempt {
 
     bool *is_member; /* by axis: the task works on it */
     UnitBox *box;    /* the task's, which is the search's if it has every axis and constraint */
+    int claims;      /* in the batch, that are not settled */
     Task *task;      /* NULL once the attempt is over */
     bool owns_box;
 } Attempt;

@@ -3,10 +3,12 @@
  * budget.
  *
  *   schedule.c    fills a batch from the attempts (attempt.h), each of which runs a task (task.h)
+ *   lookahead.c   makes that batch a queue, for slow calls
  *   shares.c      says whose turn it is
  *   starts.c      begins new attempts
  *   incumbent.c   keeps the best point, and says when the search has settled */
 #include "base/number.h"
+#include "methods/auto/lookahead.h"
 #include "methods/auto/old_format.h"
 #include "methods/auto/schedule.h"
 #include "methods/auto/starts.h"
@@ -54,16 +56,18 @@ static void free_state(void *opened)
                      .left = search->left};
 }
 
-static Batch new_batch(const Space *space, int size, Allocations *memory)
+static Batch new_batch(const Space *space, const MethodSetup *setup, Allocations *memory)
 {
     const UnitBox *box = space->box;
+    const int size = setup->lookahead ? LONGEST_QUEUE : setup->size;
     const size_t n = (size_t)box->dimension, count = (size_t)size;
     Batch batch = {.most = {size, space->fits ? most_jacobians(size, box->dimension) : 0,
                             space->gradient_evaluations
                                 ? most_gradients(size, space->gradient_evaluations)
                                 : 0}};
     const size_t jacobians = (size_t)batch.most.jacobians, gradients = (size_t)batch.most.gradients;
-    batch.claims = calloc_in(memory, count, sizeof(Claim));
+    batch.claims =
+        calloc_in(memory, count * (setup->lookahead ? CLAIMS_A_QUEUED_POINT : 1), sizeof(Claim));
     batch.points = calloc_in(memory, count, n * sizeof(double));
     batch.to_beat = calloc_in(memory, count, sizeof(double));
     batch.costs = calloc_in(memory, count, sizeof(double));
@@ -101,7 +105,7 @@ static int begin(Auto *search, const double *best, starling_error *error)
     search->shares = shares_begin(box, search->space.fits, space_favours_polishes(&search->space));
     search->incumbent = incumbent_begin(box, memory);
     search->visited = visited_begin(box);
-    search->batch = new_batch(&search->space, search->setup.size, memory);
+    search->batch = new_batch(&search->space, &search->setup, memory);
     search->starts = (Starts){
         start_count, calloc_in(memory, (size_t)start_count * n + 1, sizeof(double)),
         .groups = calloc_in(memory, n, sizeof(int)), .point = calloc_in(memory, n, sizeof(double)),
@@ -212,12 +216,25 @@ static MethodBatch untold_points(const Auto *search, int64_t most)
         .evaluations = count};
 }
 
+static int ask_for_first(Auto *search, int64_t most, MethodBatch *batch, starling_error *error)
+{
+    TRY(schedule_fill(search, error));
+    *batch = untold_points(search, smaller(most, 1));
+    *batch->violations = *batch->repair_calls = 0;
+    batch->to_beat = NULL;
+    batch->is_partial = batch->evaluations < search->left;
+    lookahead_announce(search, most, batch);
+    return 0;
+}
+
 /* If `most` cuts a batch short, the next batch is the rest of it. */
 static int ask(void *opened, int64_t most, MethodBatch *batch, starling_error *error)
 {
     Auto *search = opened;
     const Batch *own = &search->batch;
     const int n = search->space.box->dimension;
+    if (search->setup.lookahead)
+        return ask_for_first(search, most, batch, error);
     if (are_equal(own->told, own->counts))
         TRY(schedule_fill(search, error));
     *batch = untold_points(search, most);
@@ -251,7 +268,9 @@ static int tell(void *opened, const MethodBatch *batch, starling_error *error)
     own->told.gradients += batch->gradient_count;
     search->evaluations += batch->evaluations;
     search->left = batch->is_partial ? search->left - batch->evaluations : search->setup.size;
-    return are_equal(own->told, own->counts) ? schedule_advance(search, error) : 0;
+    return search->setup.lookahead || are_equal(own->told, own->counts)
+               ? schedule_advance(search, error)
+               : 0;
 }
 
 static const char *settled(const void *opened)

@@ -1,6 +1,7 @@
 #include "methods/auto/schedule.h"
 
 #include "base/number.h"
+#include "methods/auto/lookahead.h"
 #include "methods/auto/starts.h"
 
 #include <stdlib.h>
@@ -33,6 +34,8 @@ static bool all_given(const Task *task)
 static int room_left(const Auto *search)
 {
     const Batch *batch = &search->batch;
+    if (search->setup.lookahead)
+        return lookahead_room(search);
     return (int)(smaller(search->setup.size, search->left) - batch->evaluations -
                  (batch->claim_count - batch->counts.points));
 }
@@ -50,6 +53,7 @@ static int add_points(Auto *search, Attempt *attempt, int *added, starling_error
         const double to_beat = attempt_point(attempt, &search->space, task->given, point);
         Claim *claim = &batch->claims[batch->claim_count++];
         *claim = (Claim){attempt, task->given++, -1, visited_find(&search->visited, box, point)};
+        attempt->claims++;
         if (claim->record != NO_RECORD)
             continue;
         TRY(visited_add(&search->visited, box, point, &claim->record, error));
@@ -138,7 +142,7 @@ static int fill_once(Auto *search, starling_error *error)
     Batch *batch = &search->batch;
     int cursors[ACTIVITIES] = {0}, passed[ACTIVITIES] = {0};
     unsigned unable = search->only_polishes ? ~(1U << ACTIVITY_FINISH) : 0;
-    const int breadth = auto_breadth(search);
+    const int breadth = search->setup.lookahead ? INT32_MAX : auto_breadth(search);
     while (room_left(search) > 0 &&
            batch->evaluations + batch->claim_count - batch->counts.points < breadth) {
         const Activity activity = shares_next(&search->shares, unable);
@@ -173,8 +177,6 @@ int schedule_fill(Auto *search, starling_error *error)
 {
     Batch *batch = &search->batch;
     for (int idle = 0;; idle++) {
-        batch->counts = batch->told = (BatchCounts){0};
-        batch->evaluations = batch->claim_count = 0;
         if (visited_is_complete(&search->visited))
             return 0;
         if (idle == MOST_IDLE_BATCHES)
@@ -211,6 +213,7 @@ static void settle_claim(Auto *search, const Claim *claim)
     }
     if (attempt->is_independent || score_better(evaluation.score, search->incumbent.reference))
         shares_record(&search->shares, attempt->origin.activity, attempt->best);
+    attempt->claims--;
     attempt_functions(attempt)->take(attempt->task, attempt->box, claim->index, evaluation);
 }
 
@@ -241,23 +244,30 @@ static int advance_attempt(Auto *search, Attempt *attempt, starling_error *error
 
 int schedule_advance(Auto *search, starling_error *error)
 {
-    const Batch *batch = &search->batch;
+    Batch *batch = &search->batch;
     const UnitBox *box = search->space.box;
-    for (int i = 0; i < batch->claim_count; i++)
-        settle_claim(search, &batch->claims[i]);
+    int settled = 0;
+    while (settled < batch->claim_count && batch->claims[settled].point < batch->told.points)
+        settle_claim(search, &batch->claims[settled++]);
     for (int i = 0; i < batch->counts.jacobians; i++)
         attempt_take_derivative(batch->jacobian_owners[i], &search->space,
                                 batch->sums + (size_t)i * normal_equations_length(box->dimension));
     for (int i = 0; i < batch->counts.gradients; i++)
         attempt_take_derivative(batch->gradient_owners[i], &search->space,
                                 batch->gradients + (size_t)i * gradients_length(box));
+    if (search->setup.lookahead) {
+        lookahead_shift(search, settled);
+    } else {
+        batch->counts = batch->told = (BatchCounts){0};
+        batch->evaluations = batch->claim_count = 0;
+    }
     if (incumbent_review(&search->incumbent, box, search->evaluations)) {
         shares_credit(&search->shares, search->incumbent.origin.activity);
         if (search->incumbent.is_from_polish)
             shares_credit(&search->shares, ACTIVITY_FINISH);
     }
     for (int i = 0; i < search->attempt_count; i++)
-        if (all_given(search->attempts[i]->task))
+        if (all_given(search->attempts[i]->task) && !search->attempts[i]->claims)
             TRY(advance_attempt(search, search->attempts[i], error));
     int kept = 0;
     for (int i = 0; i < search->attempt_count; i++)
@@ -282,5 +292,10 @@ int schedule_serialize(Auto *search, Codec *codec, starling_error *error)
                               error));
         codec_require(codec, !search->attempts[i]->task->ended || auto_keeps_ended(search));
     }
+    TRY(codec_status(codec, error));
+    if (search->setup.lookahead)
+        lookahead_serialize(search, codec);
+    for (int i = 0; codec->is_reading && i < count; i++)
+        codec_require(codec, !all_given(search->attempts[i]->task) || search->attempts[i]->claims);
     return codec_status(codec, error);
 }

@@ -4,12 +4,13 @@
 
 #include "methods/auto/state.h"
 
-/* Fills the next batch. It is empty only once every point of a discrete space has been evaluated.
+/* Fills the next batch, or with lookahead the queue. It is empty only once every point of a
+ * discrete space has been evaluated.
  */
 int schedule_fill(Auto *search, starling_error *error);
 
-/* Once the whole batch is told, hands its results to the tasks and advances those whose steps are
- * complete. */
+/* Once the whole batch or the queue's first point is told, hands its results to the tasks and
+ * advances those whose steps are complete. */
 int schedule_advance(Auto *search, starling_error *error);
 
 /* Writes or reads the attempts. A reader's search has none yet. */

@@ -17,7 +17,7 @@ enum {
 enum { MOST_DOUBLINGS = 3, SECOND_SWARM = 200, MOST_GROUPED = 128, MOST_FIRST_POINTS = 32 };
 enum { FIRST_SWARM_BESIDE_POLISHES = 48 };
 enum { MOST_SAMPLED = 8 /* coordinates */, SAMPLE_SIZE = 256 };
-enum { UNITS_A_BRANCH = 12, BREADTH_A_LENGTH = 32, TURNS_A_SWARM = 4 };
+enum { UNITS_A_BRANCH = 12, BREADTH_A_LENGTH = 32, QUEUED_A_LENGTH = 3, TURNS_A_SWARM = 4 };
 
 static int first_swarm_size(int dimension)
 {
@@ -58,11 +58,14 @@ static int swarm_size(const Auto *search, int64_t turn)
                 : (int)clamp(auto_breadth(search) / 2.0, first, second);
 }
 
-/* A polish tries more lengths at once as the batches grow. */
+/* A polish tries more lengths at once as the batches grow, or as its steps wait longer in a queue.
+ */
 static TaskSetup setup_of(Auto *search, int size, const double *start)
 {
     const int lengths =
-        (int)clamp((double)auto_breadth(search) / BREADTH_A_LENGTH, 1, MOST_LENGTHS);
+        (int)clamp(search->setup.lookahead ? (double)search->setup.lookahead / QUEUED_A_LENGTH
+                                           : (double)auto_breadth(search) / BREADTH_A_LENGTH,
+                   1, MOST_LENGTHS);
     return (TaskSetup){size ? size : lengths, start, .stream = ++search->starts.serials};
 }
 

@@ -24,6 +24,7 @@ typedef struct BatchCounts {
 typedef struct Batch {
     BatchCounts counts, most;
     BatchCounts told; /* fewer than the counts while a budget has cut the batch short */
+    int announced;    /* with lookahead: the points that have been given out, if only as upcoming */
     int claim_count;
     int64_t evaluations;
     Claim *claims;

@@ -89,6 +89,7 @@ static int add_hash(Visited *visited, uint64_t hash, starling_error *error)
 {
     if (visited->count == visited->capacity)
         TRY(grow(visited, error));
+    memset(record_at(visited, visited->count), 0, record_bytes(visited));
     record_at(visited, visited->count)->hash = hash;
     *entry_of(visited, hash) = ++visited->count;
     return 0;

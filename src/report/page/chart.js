@@ -2,7 +2,8 @@
  *
  * A layer has a `kind` (a key of MARKS), a `name`, a `colour`, and the lists `x` and `y`. Whiskers
  * also have `to`, their other ends, and columns `edges`. A rule has one `y` and no `x`. With a
- * `label` a layer is in the legend, and with `tip(index)` it answers the pointer. */
+ * `label` a layer is in the legend, and with `tip(index)` it answers the pointer. It may then also
+ * have `choose(index)`, for a click. */
 
 const path = (commands) => svg("path", { d: commands.join("") });
 
@@ -108,7 +109,7 @@ function followPointer(plot, picture, drawn) {
   const targets = drawn.flatMap(({ layer, points }) => (layer.tip ? [{ layer, points }] : []));
   const [tip, halo] = [html("div.tip"), svg("circle.halo", { r: 6 })];
   picture.onpointerleave = () => (tip.remove(), halo.remove());
-  picture.onpointermove = picture.onpointerdown = (event) => {
+  function nearestTo(event) {
     const box = picture.getBoundingClientRect();
     let nearest = { distance: Infinity };
     for (const { layer, points } of targets)
@@ -116,11 +117,19 @@ function followPointer(plot, picture, drawn) {
         const distance = Math.hypot(box.x + p.x - event.clientX, (box.y + p.y - event.clientY) / 2);
         if (distance < nearest.distance) nearest = { distance, layer, ...p };
       }
+    return nearest;
+  }
+  picture.onclick = (event) => {
+    const { layer, index } = nearestTo(event);
+    layer?.choose?.(index);
+  };
+  picture.onpointermove = picture.onpointerdown = (event) => {
+    const nearest = nearestTo(event);
     if (!nearest.layer) return;
     const { x, y } = nearest;
     halo.setAttribute("transform", `translate(${x},${y})`);
     tip.textContent = nearest.layer.tip(nearest.index);
-    placeTip(tip, box, x, y);
+    placeTip(tip, picture.getBoundingClientRect(), x, y);
     picture.append(halo);
     plot.append(tip);
   };

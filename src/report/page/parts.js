@@ -134,11 +134,13 @@ function switchable(groups, make) {
 }
 
 function pageHeader(result, kind) {
-  const { job, cost, maximize, least_squares: isFit, loss, constraints } = result.problem ?? {};
+  const { job, objectives, maximize, least_squares: isFit, loss, noisy, constraints } =
+    result.problem ?? {};
+  const cost = result.problem?.cost ?? objectives?.join(";  ");
   const name = job?.match(/([^/]+\/)?job\.json$|[^/]*$/)[0] || `A ${kind}`;
   document.title = `${name} · Starling ${kind}`;
   const total = loss ? `the ${loss} loss of ` : isFit ? "the sum of squares of " : "";
-  const aim = `${maximize ? "maximise" : "minimise"} ${total}`;
+  const aim = `${maximize ? "maximise" : "minimise"} ${noisy ? "the mean of " : total}`;
   const line = (lead, text) => html("code", html("span.soft", lead), text);
   return html(
     "header",

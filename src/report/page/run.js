@@ -58,8 +58,34 @@ function stateNotices({ best, stop, error, resumed_from: resumed }) {
   ];
 }
 
+function costTile({ best, problem, front }) {
+  if (front) return ["Points on the front", whole(front.length), "The knee stands for them below"];
+  const remarks = [
+    best.draws > 0 && `± ${number(best.cost_error, 2)}, from ${counted(best.draws, "draw")}`,
+    problem?.constraints && best.x && (best.violation > 0 ? "infeasible" : "feasible"),
+  ];
+  return [
+    problem?.noisy ? "Mean cost" : problem?.maximize ? "Highest cost" : "Best cost",
+    number(best.cost, best.cost_error > 0 ? digitsFor(best.cost, best.cost_error / 10) : 10),
+    remarks.filter(Boolean).join("; "),
+  ];
+}
+
+function callsTile({ calls, seconds }) {
+  if (!calls) return false;
+  const searched = seconds?.search - (seconds?.before_resuming ?? 0);
+  const remarks = [
+    `${percent(calls.busy_seconds / (calls.parallel * searched))} busy`,
+    calls.failed > 0 && `${whole(calls.failed)} failed`,
+    calls.late > 0 && `${whole(calls.late)} late`,
+  ];
+  return ["Calls at a time", whole(calls.parallel), remarks.filter(Boolean).join(", ")];
+}
+
 function runTiles({
   best,
+  front,
+  calls,
   problem,
   rows,
   runs,
@@ -72,11 +98,7 @@ function runTiles({
   const isFit = problem?.least_squares && !problem.loss && rows && best.x;
   const rate = evaluations / seconds?.search;
   return tiles([
-    [
-      problem?.maximize ? "Highest cost" : "Best cost",
-      number(best.cost, 10),
-      problem?.constraints && best.x && (best.violation > 0 ? "infeasible" : "feasible"),
-    ],
+    costTile({ best, problem, front }),
     isFit && [
       "RMS residual",
       number(Math.sqrt(best.cost / rows.count / (problem.residuals ?? 1)), 4),
@@ -94,6 +116,7 @@ function runTiles({
       duration(seconds.search),
       finite(rate) && `${brief(rate)} evaluations/s`,
     ],
+    callsTile({ calls, seconds }),
   ]);
 }
 
@@ -146,11 +169,12 @@ function convergenceCharts(trace, view, clock) {
   );
 }
 
-function convergenceSection({ trace, best }) {
+function convergenceSection({ trace, best, front }) {
   if (!trace?.cost.length) return false;
   const gaps = trace.cost.map((cost) => Math.abs(cost - best.cost));
+  const title = front ? "First objective of the knee" : "Cost of the best point";
   const views = [
-    { label: "Cost", title: "Cost of the best point", y: trace.cost, logFrom: 30 },
+    { label: "Cost", title, y: trace.cost, logFrom: 30 },
     gaps.some(Boolean) && {
       label: "Gap",
       title: "Distance from the final cost",
@@ -292,9 +316,10 @@ function runPage(result) {
     pageHeader(result, "run"),
     stateNotices(result),
     runTiles(result),
-    boundNotice(variables),
+    !result.front && boundNotice(variables),
     warnings(result),
     fitSection(result),
+    frontSection(result),
     variablesSection(variables, result),
     uncertaintySection(variables, result),
     convergenceSection(result),

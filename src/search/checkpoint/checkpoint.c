@@ -106,6 +106,7 @@ int checkpoint_open(Checkpoint *checkpoint, Evaluator *evaluator, SearchOptions 
 
 void checkpoint_close(Checkpoint *checkpoint)
 {
+    journal_close(&checkpoint->journal);
     checkpoint_file_close(&checkpoint->file);
     text_free(&checkpoint->facts);
     text_free(&checkpoint->snapshot);
@@ -187,6 +188,7 @@ static int take_snapshot(Checkpoint *checkpoint, starling_error *error)
                          : codec_status(&codec, error));
     checkpoint_file_seal(&checkpoint->snapshot);
     checkpoint->is_unsaved = true;
+    checkpoint->snapshot_evaluations = outcome->evaluations;
     checkpoint->next_snapshot =
         outcome->seconds + TIME_PER_SNAPSHOT_TIME * (clock_seconds() - start);
     return 0;
@@ -227,12 +229,21 @@ int checkpoint_conclude(Checkpoint *checkpoint, starling_error *error)
     return 0;
 }
 
+/* An upcoming point's call may have ended well before the search took it. */
+static int trim_journal(Checkpoint *checkpoint, Text *kept, starling_error *error)
+{
+    const int64_t margin =
+        checkpoint->options->lookahead ? 2 * MOST_PARALLEL + checkpoint->options->runs : 0;
+    return journal_trim(&checkpoint->journal, checkpoint->snapshot_evaluations - margin, kept,
+                        error);
+}
+
 /* A cost that writes out of its bounds may have hit the snapshot. The history goes to the disk
  * first, so that it never ends before the checkpoint. */
 int checkpoint_save(Checkpoint *checkpoint, starling_error *error)
 {
     const Text *snapshot = &checkpoint->snapshot;
-    if (!checkpoint->is_unsaved)
+    if (!checkpoint->is_unsaved || checkpoint->awaits_success)
         return 0;
     if (checkpoint_file_check(snapshot, error))
         return FAIL(error, STARLING_DEVICE_FAILED,
@@ -241,7 +252,15 @@ int checkpoint_save(Checkpoint *checkpoint, starling_error *error)
     if (file_replace(checkpoint->path, snapshot->data, snapshot->length, error))
         return error_prefix(error, "output.checkpoint: ");
     checkpoint->is_unsaved = false;
-    return 0;
+    return checkpoint->journal.path ? trim_journal(checkpoint, NULL, error) : 0;
+}
+
+static void warn_once(Checkpoint *checkpoint, const starling_error *failure)
+{
+    if (!checkpoint->has_failed)
+        text_format(warnings_of(checkpoint), "%s. The search goes on, and will try again\n",
+                    failure->message);
+    checkpoint->has_failed = true;
 }
 
 int checkpoint_update(Checkpoint *checkpoint, starling_error *error)
@@ -255,11 +274,47 @@ int checkpoint_update(Checkpoint *checkpoint, starling_error *error)
     if (!is_due)
         return 0;
     starling_error failure;
-    const bool has_failed = checkpoint_save(checkpoint, &failure);
-    if (has_failed && !checkpoint->has_failed)
-        text_format(warnings_of(checkpoint), "%s. The search goes on, and will try again\n",
-                    failure.message);
-    checkpoint->has_failed |= has_failed;
+    if (checkpoint_save(checkpoint, &failure))
+        warn_once(checkpoint, &failure);
     checkpoint->saved_at = now + clock_seconds() - start;
     return 0;
+}
+
+/* The first snapshot has the seed, without which the journal would be of no use. */
+static int open_journal(Checkpoint *checkpoint, size_t number_bytes, Text *earlier,
+                        starling_error *error)
+{
+    TRY(journal_open(&checkpoint->journal, checkpoint->path, &checkpoint->facts,
+                     checkpoint->stored.bytes, number_bytes, error));
+    TRY(take_snapshot(checkpoint, error));
+    checkpoint->awaits_success = true;
+    TRY(trim_journal(checkpoint, earlier, error));
+    return text_status(earlier, error);
+}
+
+int checkpoint_recall_calls(Checkpoint *checkpoint, starling_error *error)
+{
+    const Evaluator *evaluator = checkpoint->evaluator;
+    const size_t bytes =
+        (size_t)(evaluator->cost->dimension + cost_value_count(evaluator->cost)) * sizeof(double);
+    Text earlier = {0};
+    int status = checkpoint->path ? open_journal(checkpoint, bytes, &earlier, error) : 0;
+    if (!status)
+        status = cluster_broadcast(evaluator->cluster, &earlier, error);
+    for (size_t at = 0; !status && at < earlier.length; at += bytes)
+        status = call_queue_recall(evaluator->calls, (const double *)(earlier.data + at), error);
+    text_free(&earlier);
+    return status;
+}
+
+void checkpoint_record_call(Checkpoint *checkpoint, const double *numbers, bool has_failed)
+{
+    starling_error failure;
+    const bool is_first = checkpoint->awaits_success && !has_failed;
+    checkpoint->awaits_success &= has_failed;
+    if (checkpoint->path &&
+        ((is_first && checkpoint_save(checkpoint, &failure)) ||
+         journal_add(&checkpoint->journal, checkpoint->state->outcome->evaluations, numbers,
+                     has_failed, &failure)))
+        warn_once(checkpoint, &failure);
 }

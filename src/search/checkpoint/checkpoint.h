@@ -8,6 +8,7 @@
 #define STARLING_SEARCH_CHECKPOINT_CHECKPOINT_H
 
 #include "search/checkpoint/file.h"
+#include "search/checkpoint/journal.h"
 #include "search/checkpoint/later_best.h"
 #include "search/solvers/solver.h"
 
@@ -25,6 +26,11 @@ typedef struct Checkpoint {
     LaterBest later;      /* from the file */
     bool is_last, is_unsaved, has_failed;
     double saved_at, next_snapshot; /* on the search's clock */
+
+    /* For a cost that is made of calls. */
+    Journal journal;
+    int64_t snapshot_evaluations;
+    bool awaits_success; /* nothing is saved until a call has succeeded */
 } Checkpoint;
 
 /* Locks and reads the file, and compares it with the job. The options take its seed unless they
@@ -36,6 +42,13 @@ void checkpoint_close(Checkpoint *checkpoint);
 /* Takes the solver, which was just opened. If there is something to resume, it fills that and the
  * state. */
 int checkpoint_restore(Checkpoint *checkpoint, Solver *solver, starling_error *error);
+
+/* Call this next, for an evaluator that has calls. It gives their queue those that an earlier run
+ * has made. Every rank takes part. */
+int checkpoint_recall_calls(Checkpoint *checkpoint, starling_error *error);
+
+/* Takes a call that has ended, as a CallWatcher hears of it. A write that fails gives a warning. */
+void checkpoint_record_call(Checkpoint *checkpoint, const double *numbers, bool has_failed);
 
 /* Between two bursts: takes a snapshot, unless the last has been taken. */
 int checkpoint_take(Checkpoint *checkpoint, starling_error *error);

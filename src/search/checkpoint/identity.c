@@ -37,6 +37,14 @@ static uint64_t with_text(uint64_t hash, const char *text)
     return text ? hash_bytes(hash, text, strlen(text)) : hash;
 }
 
+/* The list ends at a NULL, or after `most`. */
+static uint64_t with_texts(uint64_t hash, const char *const *texts, int most)
+{
+    for (int i = 0; texts && i < most && texts[i]; i++)
+        hash = with_text(hash, texts[i]);
+    return hash;
+}
+
 static void add_variables(const Cost *cost, Text *facts)
 {
     uint64_t names = 0;
@@ -66,6 +74,11 @@ static void add_cost(const Cost *cost, Text *facts)
         add_fact(facts, "cost.", "residuals", (uint64_t)cost->residuals);
     if (cost->loss)
         add_fact(facts, "cost.", "loss", NUMBERS(0, cost->loss, cost->loss_scale));
+    if (cost->is_noisy)
+        add_fact(facts, "cost.", "noisy", 1);
+    if (cost->objective_count)
+        add_fact(facts, "cost.", "objectives",
+                 with_texts((uint64_t)cost->objective_count, cost->objectives, MOST_OBJECTIVES));
     if (cost->cuda)
         add_fact(facts, "cost.", "cuda",
                  NUMBERS(0, cost->custom.threads, cost->custom.blocks, cost->custom.points));
@@ -143,6 +156,14 @@ static int add_data(Evaluator *evaluator, Text *facts, starling_error *error)
     return 0;
 }
 
+static uint64_t hash_of_command(const Cost *cost)
+{
+    uint64_t hash = with_texts(0, cost->command, INT32_MAX);
+    for (int i = 0; cost->command && i < cost->constant_count; i++)
+        hash += NUMBERS(with_text(0, cost->constants[i].name), cost->constants[i].value);
+    return hash;
+}
+
 /* Format 1 records a cost that the caller evaluates as the expression "0", with nothing else. */
 int identity_describe(Evaluator *evaluator, const SearchOptions *options, Text *facts,
                       starling_error *error)
@@ -154,7 +175,9 @@ int identity_describe(Evaluator *evaluator, const SearchOptions *options, Text *
                            .maximize = cost->maximize,
                            .residuals = cost->residuals,
                            .loss = cost->loss,
-                           .loss_scale = cost->loss_scale};
+                           .loss_scale = cost->loss_scale,
+                           .is_noisy = cost->is_noisy,
+                           .objective_count = cost->objective_count};
     add_cost(cost->is_external ? &external : cost, facts);
     add_swarm(options, facts);
     if (cost->is_each)
@@ -162,6 +185,9 @@ int identity_describe(Evaluator *evaluator, const SearchOptions *options, Text *
                  NUMBERS(0, options->stop_each.target, (double)options->stop_each.evaluations));
     add_fact(facts, "", "precision", evaluator->layout->precision);
     add_fact(facts, "", "who evaluates the cost", cost->is_external);
+    if (cost->parallel)
+        add_fact(facts, "", cost->command ? "cost.command or its constants" : "the use of workers",
+                 hash_of_command(cost));
     if (!cost->is_external) {
         add_files(evaluator->source, facts);
         TRY(add_data(evaluator, facts, error));

@@ -12,6 +12,9 @@
 /* With this many rows, reading them is most of the time of a batch that is smaller than this. */
 enum { MANY_ROWS = 1 << 20, LEAST_BATCH_ON_MANY_ROWS = 32 };
 
+/* With fewer slow calls for each slot in a batch, much of the time goes in waiting for its last. */
+enum { CALLS_A_SLOT = 6 };
+
 static int count_active(const Multistart *multistart)
 {
     int count = 0;
@@ -28,10 +31,8 @@ static int count_asked(const Multistart *multistart)
     return count;
 }
 
-/* A position that `may_be_start` and is one gives the start as the job wrote it, without the
- * rounding of the way into the box and back. */
-static void place(const Multistart *multistart, const double *position, bool may_be_start,
-                  void *point)
+void multistart_place(const Multistart *multistart, const double *position, bool may_be_start,
+                      void *point)
 {
     const Transform *transform = &multistart->transform;
     const SearchOptions *options = multistart->solver.options;
@@ -43,17 +44,35 @@ static void place(const Multistart *multistart, const double *position, bool may
                        options->starts + i * options->start_dimension, point);
 }
 
+static void set_point(Multistart *multistart, int64_t index, const double *position,
+                      bool is_repaired)
+{
+    const size_t n = (size_t)multistart->transform.dimension;
+    memcpy(multistart->positions + index * n, position, n * sizeof(double));
+    multistart_place(multistart, position,
+                     !multistart->iteration || multistart->solver.evaluator->calls ||
+                         multistart->method->assess,
+                     multistart->points + index * point_bytes(multistart->layout));
+    multistart->violations[index] = multistart->repair_calls[index] = 0;
+    multistart->is_repaired[index] = is_repaired;
+}
+
+static void add_upcoming(Multistart *multistart, MethodBatch *batch, Request *request)
+{
+    for (int64_t i = 0; i < batch->upcoming_count; i++)
+        set_point(multistart, request->count + request->upcoming++,
+                  batch->upcoming + i * multistart->transform.dimension,
+                  batch->upcoming_is_repaired[i]);
+    batch->upcoming_count = 0;
+}
+
 static void add_batch(Multistart *multistart, const MethodBatch *batch, Request *request)
 {
     const size_t n = (size_t)multistart->transform.dimension;
-    memcpy(multistart->positions + request->count * n, batch->points,
-           batch->count * n * sizeof(double));
     for (int i = 0; i < batch->count; i++, request->count++) {
-        place(multistart, batch->points + i * n, !multistart->iteration,
-              multistart->points + request->count * point_bytes(multistart->layout));
-        multistart->to_beat[request->count] = batch->to_beat[i];
-        multistart->violations[request->count] = multistart->repair_calls[request->count] = 0;
-        multistart->is_repaired[request->count] = !batch->is_repaired || batch->is_repaired[i];
+        set_point(multistart, request->count, batch->points + i * n,
+                  !batch->is_repaired || batch->is_repaired[i]);
+        multistart->to_beat[request->count] = batch->to_beat ? batch->to_beat[i] : INFINITY;
     }
     for (int i = 0; i < batch->jacobian_count; i++)
         jacobian_batch_add(&multistart->jacobians,
@@ -96,40 +115,89 @@ static int ask(Solver *solver, Burst *burst, Request *request, starling_error *e
         budget -= run->batch.evaluations;
         burst->is_cut |= run->batch.is_cut;
     }
+    for (Run *run = multistart->runs; run < multistart->runs_end; run++)
+        add_upcoming(multistart, &run->batch, request);
     request->to_beat = multistart->to_beat;
+    request->objectives = multistart->objectives;
     request->costs = multistart->costs;
     request->violations = multistart->violations;
     request->constraints = multistart->constraints;
     request->normal_equations = jacobians->count ? jacobians : NULL;
     request->gradients = gradients->count ? gradients : NULL;
-    return repair(multistart, request->count, error);
+    TRY(repair(multistart, request->count + request->upcoming, error));
+    for (int64_t i = 0; multistart->layout->has_draw && i < request->count; i++)
+        point_set_draw(multistart->layout, solver->options->seed, request->first_id + i,
+                       multistart->points + i * point_bytes(multistart->layout));
+    return 0;
 }
 
 static void tell_constraints(const Multistart *multistart, const MethodBatch *batch, int64_t first)
 {
     const int64_t n = multistart->transform.dimension, m = multistart->box->constraint_count;
-    memcpy(batch->repaired_points, multistart->repaired + first * n,
-           batch->count * n * sizeof(double));
+    if (batch->repaired_points)
+        memcpy(batch->repaired_points, multistart->repaired + first * n,
+               batch->count * n * sizeof(double));
+    if (!batch->constraints)
+        return;
     memcpy(batch->repair_calls, multistart->repair_calls + first, batch->count * sizeof(int));
     for (int64_t i = 0; i < batch->count; i++)
         memcpy(batch->constraints + i * m, multistart->constraints + 2 * (first + i) * m,
                m * sizeof(double));
 }
 
+/* Writes point `index` of the request's objectives as the search lowers them. Returns whether they
+ * are all finite. */
+static bool tell_objectives(const Multistart *multistart, int64_t index, double *objectives)
+{
+    const Cost *cost = multistart->solver.evaluator->cost;
+    bool are_finite = true;
+    for (int i = 0; i < cost->objective_count; i++) {
+        objectives[i] =
+            cost_sign(cost) * multistart->objectives[index * cost->objective_count + i] + 0.0;
+        are_finite &= isfinite(objectives[i]) != 0;
+    }
+    return are_finite;
+}
+
+/* A polish begins by evaluating the best point again, so this takes no evaluation of its own. */
+static void warn_of_noise(Multistart *multistart, const Run *run, const char *point, Score score)
+{
+    static const double ROUNDING = 1e-6;
+    const Layout *layout = multistart->layout;
+    const double sign = cost_sign(multistart->solver.evaluator->cost), before = run->best.cost;
+    if (!layout->is_custom || multistart->has_warned_of_noise || !isfinite(score.cost - before) ||
+        fabs(score.cost - before) <= ROUNDING * fabs(before) ||
+        memcmp(point, run->leader, (size_t)point_bytes(layout)) != 0)
+        return;
+    multistart->has_warned_of_noise = true;
+    text_format(
+        &multistart->solver.state->outcome->warnings,
+        "the cost does not repeat: at one point it gave %.9g and then %.9g. The result will be "
+        "the luckiest draw unless cost.noisy is set\n",
+        sign * before, sign * score.cost);
+}
+
 /* The run's points are those of the request from `first` on. */
-static void tell_points(const Multistart *multistart, Run *run, const Request *request,
-                        int64_t first, Burst *burst)
+static void tell_points(Multistart *multistart, Run *run, const Request *request, int64_t first,
+                        Burst *burst)
 {
     const int64_t bytes = point_bytes(multistart->layout);
-    if (multistart->constraints && run->batch.constraints)
+    const int objectives = multistart->solver.evaluator->cost->objective_count;
+    if (multistart->constraints)
         tell_constraints(multistart, &run->batch, first);
     for (int i = 0; i < run->batch.count; i++) {
-        const Score score =
+        Score score =
             request_score(multistart->solver.evaluator,
                           multistart->solver.options->equality_tolerance, request, first + i);
+        if (objectives && !tell_objectives(multistart, first + i,
+                                           run->batch.objectives + (int64_t)i * objectives))
+            score = NO_SCORE;
         run->batch.costs[i] = score.cost;
         run->batch.violations[i] = score.violation;
         burst->nonfinite += score.cost == INFINITY;
+        if (multistart->method->assess)
+            continue;
+        warn_of_noise(multistart, run, multistart->points + (first + i) * bytes, score);
         if (!score_better(score, run->best))
             continue;
         run->best = score;
@@ -157,6 +225,16 @@ static void end_waiting(const Multistart *multistart)
         run->is_waiting = false;
 }
 
+static void take_assessment(Multistart *multistart, Run *run, Burst *burst)
+{
+    const double *position = NULL;
+    multistart->assessment = multistart->method->assess(run->state, &position);
+    burst->assessment = &multistart->assessment;
+    run->best = multistart->assessment.score;
+    if (run->best.cost < INFINITY)
+        multistart_place(multistart, position, true, run->leader);
+}
+
 static int tell(Solver *solver, Burst *burst, const Request *request, starling_error *error)
 {
     Multistart *multistart = (Multistart *)solver;
@@ -175,6 +253,8 @@ static int tell(Solver *solver, Burst *burst, const Request *request, starling_e
             gradient_batch_read(&multistart->gradients, gradient++,
                                 run->batch.gradients + i * gradients_length(multistart->box));
         TRY(multistart->method->tell(run->state, &run->batch, error));
+        if (multistart->method->assess)
+            take_assessment(multistart, run, burst);
         evaluations += run->batch.evaluations;
         run->evaluations += run->batch.evaluations;
         run->is_waiting = !run->batch.is_partial;
@@ -208,9 +288,20 @@ static Forecast forecast(const Solver *solver)
                       .most = larger(larger(one_jacobian, multistart->gradient_evaluations), size) *
                               active,
                       .tells_cuts = multistart->method->splits_batches,
+                      .reserved = multistart->method->conclude ? solver->reserved : 0,
                       .stop = multistart->is_out_of_budget ? "evaluations"
                               : active                     ? NULL
                                                            : best_run(multistart)->stop};
+}
+
+static bool conclude(Solver *solver)
+{
+    const Multistart *multistart = (const Multistart *)solver;
+    if (!multistart->method->conclude || (multistart->is_out_of_budget && !solver->reserved))
+        return false;
+    solver->reserved = 0;
+    multistart->runs->stop = NULL;
+    return multistart->method->conclude(multistart->runs->state);
 }
 
 static RunState inspect(const Solver *solver, int index)
@@ -319,8 +410,8 @@ int64_t multistart_personal_bests(Solver *solver, double *points, double *costs)
             multistart->method->personal_bests(run->state, &positions, &scores);
         for (int64_t i = 0; i < (has_particles ? solver->options->size : 1); i++, count++) {
             if (has_particles)
-                place(multistart, positions + i * multistart->transform.dimension, true,
-                      multistart->points);
+                multistart_place(multistart, positions + i * multistart->transform.dimension, true,
+                                 multistart->points);
             point_unpack(multistart->layout, has_particles ? multistart->points : run->leader,
                          points + count * multistart->layout->dimension);
             costs[count] = cost_sign(solver->evaluator->cost) * scores[i].cost;
@@ -345,7 +436,7 @@ static int take_memory(Multistart *multistart, bool least_squares, starling_erro
 {
     const SearchOptions *options = multistart->solver.options;
     const int n = multistart->transform.dimension;
-    const size_t size = (size_t)batch_size(options),
+    const size_t size = (size_t)request_capacity(options),
                  relations = (size_t)multistart->solver.evaluator->relation_count;
     Allocations *memory = multistart->solver.memory;
     TRY(host_check_swarm(needed_bytes(multistart), error));
@@ -361,6 +452,9 @@ static int take_memory(Multistart *multistart, bool least_squares, starling_erro
     multistart->violations = calloc_in(memory, size, sizeof(double));
     multistart->constraints =
         relations ? calloc_in(memory, size, 2 * relations * sizeof(double)) : NULL;
+    const size_t objectives = (size_t)multistart->solver.evaluator->cost->objective_count;
+    multistart->objectives =
+        objectives ? calloc_in(memory, size, objectives * sizeof(double)) : NULL;
     TRY(allocations_status(memory, error));
     return least_squares ? jacobian_batch_open(&multistart->jacobians, &multistart->transform,
                                                options->runs * most_jacobians(options->size, n),
@@ -388,7 +482,9 @@ static int open_runs(Multistart *multistart, MethodSetup setup, starling_error *
 static int least_batch(const Solver *solver)
 {
     const SearchOptions *options = solver->options;
-    if (options->has_size)
+    if (options->parallel > 1 && !options->lookahead && !options->has_size)
+        return CALLS_A_SLOT * options->parallel;
+    if (options->has_size && !options->lookahead)
         return options->size;
     return evaluator_rows(solver->evaluator) >= MANY_ROWS || solver->rows != ALL_ROWS
                ? LEAST_BATCH_ON_MANY_ROWS
@@ -397,10 +493,16 @@ static int least_batch(const Solver *solver)
 
 int multistart_open(Solver base, Solver **solver, starling_error *error)
 {
-    static const SolverFunctions FUNCTIONS = {
-        ask,          tell,    forecast,
-        serialize,    forget,  inspect,
-        set_accuracy, end_run, .summarize = multistart_summarize};
+    static const SolverFunctions FUNCTIONS = {ask,
+                                              tell,
+                                              forecast,
+                                              serialize,
+                                              forget,
+                                              inspect,
+                                              set_accuracy,
+                                              end_run,
+                                              .conclude = conclude,
+                                              .summarize = multistart_summarize};
     const SearchOptions *options = base.options;
     const Evaluator *evaluator = base.evaluator;
     const bool least_squares = evaluator->can.normal_equations &&
@@ -410,6 +512,8 @@ int multistart_open(Solver base, Solver **solver, starling_error *error)
     if (!multistart)
         return NO_MEMORY(error);
     base.functions = &FUNCTIONS;
+    if (options->method->conclude)
+        base.reserved = options->method->concluding_evaluations(options->stop.evaluations);
     *multistart = (Multistart){base,
                                least_squares && evaluator->layout->groups.count ? &GLOBAL_FIT_METHOD
                                                                                 : options->method,
@@ -435,6 +539,8 @@ int multistart_open(Solver base, Solver **solver, starling_error *error)
         .seed = options->seed,
         .size = options->size,
         .least_batch = least_batch(&base),
+        .lookahead = options->lookahead,
+        .objective_count = evaluator->cost->objective_count,
         .least_squares = least_squares,
         .are_equations_exact = evaluator->layout->derivatives.has_jacobian,
         .groups = &multistart->jacobians.groups,

@@ -30,13 +30,15 @@ typedef struct Multistart {
     Run *runs, *runs_end;
     int64_t iteration;     /* the number that are complete */
     bool is_out_of_budget; /* the latest ask could give nothing */
+    Assessment assessment; /* the latest, if the method makes them. It then has one run */
+    bool has_warned_of_noise;
 
     /* The latest request. */
     char *points;
     double *positions, *repaired; /* the same points in the box, before and after their repair */
     bool *is_repaired;
     int *repair_calls;
-    double *to_beat, *costs, *violations, *constraints;
+    double *to_beat, *costs, *violations, *constraints, *objectives;
     JacobianBatch jacobians;
     GradientBatch gradients;
 } Multistart;
@@ -55,6 +57,11 @@ static inline const Run *best_run(const Multistart *multistart)
         best = score_better(run->best, best->best) ? run : best;
     return best;
 }
+
+/* Writes the `point` at a position in the box. One that `may_be_start` and is one gives the start
+ * as the job wrote it, without the rounding of the way into the box and back. */
+void multistart_place(const Multistart *multistart, const double *position, bool may_be_start,
+                      void *point);
 
 /* Sets the `stop` of a run that has been told a batch, which `is_partial` if the iteration goes on.
  */

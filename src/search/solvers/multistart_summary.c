@@ -1,5 +1,5 @@
 /* What the runs add to an outcome: their own results, what the method has found out about the best
- * point, and its uncertainty. */
+ * point, its uncertainty, and a Pareto front. */
 #include "model/points.h"
 #include "search/solvers/agreement.h"
 #include "search/solvers/multistart_state.h"
@@ -38,10 +38,34 @@ static int add_findings(const Multistart *multistart, Outcome *outcome, starling
     return 0;
 }
 
+static int add_front(const Multistart *multistart, Outcome *outcome, starling_error *error)
+{
+    const Cost *cost = multistart->solver.evaluator->cost;
+    const MethodFront own = multistart->method->front(multistart->runs->state);
+    const size_t count = (size_t)own.count, m = (size_t)cost->objective_count;
+    Allocations *memory = &outcome->memory;
+    void *point = calloc_in(memory, 1, (size_t)point_bytes(multistart->layout));
+    const Front front = {own.count, calloc_in(memory, count + 1, cost->dimension * sizeof(double)),
+                         calloc_in(memory, count + 1, m * sizeof(double))};
+    TRY(allocations_status(memory, error));
+    for (size_t i = 0; i < count; i++) {
+        const size_t member = cost->maximize ? count - 1 - i : i;
+        multistart_place(multistart, own.points + member * multistart->transform.dimension, true,
+                         point);
+        point_unpack(multistart->layout, point, front.points + i * cost->dimension);
+        for (size_t k = 0; k < m; k++)
+            front.costs[i * m + k] = cost_sign(cost) * own.objectives[member * m + k] + 0.0;
+    }
+    outcome->front = front;
+    return 0;
+}
+
 int multistart_summarize(Solver *solver, Outcome *outcome, starling_error *error)
 {
     Multistart *multistart = (Multistart *)solver;
     TRY(add_findings(multistart, outcome, error));
+    if (multistart->method->front)
+        TRY(add_front(multistart, outcome, error));
     if (solver->options->runs > 1)
         TRY(add_runs(multistart, outcome, error));
     return uncertainty_estimate(multistart, outcome, error);

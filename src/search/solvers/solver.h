@@ -22,7 +22,7 @@ typedef struct Forecast {
     int64_t most;     /* with this many left, it goes as it would with any more */
     bool tells_cuts;  /* with fewer left it may too, and its burst then says whether it did not */
     bool may_be_cut;  /* by the target or the clock, whatever is left */
-    int64_t reserved; /* evaluations that it keeps for `close` */
+    int64_t reserved; /* evaluations that it keeps for `close` or `conclude` */
     int64_t rows;     /* in the subset that it searches on, or 0 for all the rows */
     bool is_provisional; /* it has work on that subset that all the rows have yet to confirm */
     int64_t problems;    /* of `each`, or 0 */
@@ -66,6 +66,8 @@ typedef struct SolverFunctions {
      * points on all the rows, and if it `is_thorough` first polish them. */
     int (*close)(Solver *solver, bool is_thorough, Burst *burst, bool *is_closed,
                  starling_error *error);
+    /* After a stop on all the rows: whether it wants to be asked and told once more. */
+    bool (*conclude)(Solver *solver);
     /* Adds the runs and the standard errors to the outcome, where there are any. */
     int (*summarize)(Solver *solver, Outcome *outcome, starling_error *error);
 } SolverFunctions;
@@ -76,9 +78,10 @@ struct Solver {
     Evaluator *evaluator;
     const SearchOptions *options;
     const SearchState *state;
-    Allocations *memory;       /* the search's, which holds the solver itself and its arrays */
-    RowSet rows;               /* that its requests are for */
-    int64_t reserved;          /* evaluations that it must leave for the solver that wraps it */
+    Allocations *memory; /* the search's, which holds the solver itself and its arrays */
+    RowSet rows;         /* that its requests are for */
+    int64_t reserved; /* evaluations that it must leave for its conclusion, or for the solver that
+                         wraps it */
     Interruption interruption; /* for the long parts of `ask` */
 };
 

@@ -187,6 +187,8 @@ static const char *find_obstacle(const Multistart *multistart, const Outcome *ou
     bool has_equality = false;
     for (int k = 0; k < evaluator->relation_count; k++)
         has_equality |= evaluator->relations[k].is_equality;
+    if (evaluator->calls && call_queue_is_abandoned(evaluator->calls))
+        return "the run was stopped before their calls were made";
     if (outcome->best.violation > 0 && (evaluator->cost->likelihood || has_equality))
         return "the best point breaks the constraints";
     if (evaluator->cost->likelihood)
@@ -215,6 +217,8 @@ int uncertainty_estimate(Multistart *multistart, Outcome *outcome, starling_erro
     outcome->uncertainty.error_seconds = clock_seconds() - start;
     if (!status && multistart->solver.options->interval_level)
         status = profiles_find_intervals(&multistart->solver, outcome, error);
+    if (evaluator->calls && call_queue_is_abandoned(evaluator->calls))
+        outcome->uncertainty = (Uncertainty){.reason = find_obstacle(multistart, outcome)};
     outcome->uncertainty.interval_seconds =
         clock_seconds() - start - outcome->uncertainty.error_seconds;
     return status;

@@ -137,13 +137,23 @@ static void end_round(LevenbergMarquardt *lm, const Arrays *arrays, const UnitBo
     }
 }
 
+/* Whether a constraint keeps it from its full step. It would then only creep up to the boundary,
+ * and not along it. */
+static bool is_blocked(const LevenbergMarquardt *lm)
+{
+    const Score full = lm->evaluated[0];
+    return lm->score.violation == 0 && full.violation > 0 && full.cost < lm->score.cost;
+}
+
 static void advance(Task *task, const UnitBox *box, Score rival)
 {
     LevenbergMarquardt *lm = (LevenbergMarquardt *)task;
     const Arrays arrays = arrays_of(task, box);
     const Score before = lm->score;
     if (task->count && take_best(lm, &arrays, box)) {
+        const bool must_end = is_blocked(lm);
         end_round(lm, &arrays, box, before, rival);
+        task->ended |= must_end;
         task->count = 0;
         return;
     }
