@@ -16,6 +16,11 @@ function [x, fval, exitflag, output, points] = starling_particleswarm(varargin)
 %   covariance and any 'output.intervals'. The key 'variables' names the variables, and can give
 %   one a value for each group: struct('name', {'a', 'k'}, 'per', {'subject', []}).
 %
+%   With 'cost.noisy', true FVAL is a mean of fresh draws, and OUTPUT.result.best.cost_error its
+%   standard error. With 'cost.objectives', N a function handle returns N objectives. X and FVAL
+%   are then the knee of the Pareto front, and OUTPUT.front has X and Fval with a row for each
+%   point. FUN may run a program: struct('command', {{'./simulate', '{x}'}}, 'parallel', 8).
+%
 %   The key 'each' makes the rows many independent problems: struct('by', 'subject') has one for
 %   each group of a column, and with struct('axes', 2, 'of', 'y') the first two axes of y count
 %   them. FVAL is then shaped like the problems, and X has a further axis for the variables.
@@ -49,6 +54,9 @@ function [x, fval, exitflag, output, points] = starling_particleswarm(varargin)
         else
             found = search_in_library(setup);
             output.result = found.result;
+        end
+        if isfield(output.result, 'front')
+            output.front = found.front;
         end
         [x, fval] = deal(found.x, found.cost);
         [exitflag, output.message] = exit_flag(found.stop);

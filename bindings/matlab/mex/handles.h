@@ -28,7 +28,8 @@ typedef struct Handle {
     int real_bytes;
 
     starling_asker *asker;
-    int residuals; /* of a function that the library calls */
+    int residuals, values; /* for a point, of a function that the library calls; no values if that
+                              is a command */
 } Handle;
 
 /* Makes a handle with an empty job, and gives its number. It is opened as a pool, a problem or an

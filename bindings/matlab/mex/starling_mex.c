@@ -95,17 +95,20 @@ static int do_result(Call *call)
     return 0;
 }
 
-/* ---- A function that the library calls ---- */
+/* ---- A function or a command that the library calls ---- */
 
 static int run_function(void *context, starling_error *error)
 {
     Handle *own = context;
+    if (!own->values)
+        return starling_run(own->job, task_progress, &own->task, &own->result, error);
     const starling_function function = {own->residuals, task_evaluate, &own->task};
     return starling_run_function(own->job, &function, NULL, task_progress, &own->task, &own->result,
                                  error);
 }
 
-/* Takes a new handle, the settings, the limits, and the numbers of variables and of residuals. */
+/* Takes a new handle, the settings, the limits, and the numbers of variables, of residuals and of
+ * values. */
 static int do_function(Call *call)
 {
     Handle *own = call->handle;
@@ -113,6 +116,7 @@ static int do_function(Call *call)
     TRY(job_limit(own->job, call->arguments[2], call->error));
     own->dimension = (int64_t)number_at(call, 3);
     own->residuals = (int)number_at(call, 4);
+    own->values = (int)number_at(call, 5);
     return task_start(&own->task, run_function, own, call->error);
 }
 
@@ -125,7 +129,7 @@ static int do_serve(Call *call)
         return BAD_INPUT(call->error, "the search was deleted");
     BackgroundTask *task = &own->task;
     const size_t given = mxGetNumberOfElements(call->arguments[1]);
-    if ((int64_t)given != own->count * (own->residuals ? own->residuals : 1))
+    if ((int64_t)given != own->count * own->values)
         return BAD_INPUT(call->error, "there must be values for each point");
     if (given) {
         memcpy(task->values, mxGetData(call->arguments[1]), given * sizeof(double));
@@ -300,7 +304,7 @@ static const struct {
                 {"tell", "Am", do_tell},
                 {"bests", "A", do_bests},
                 {"result", "A", do_result},
-                {"function", "Ncsnn", do_function},
+                {"function", "Ncsnnn", do_function},
                 {"serve", "nm", do_serve},
                 {"pool", "Ncc", do_pool},
                 {"release", "P", do_release},

@@ -194,15 +194,25 @@ static mxArray *arrays_of(const starling_result *result)
     return cell;
 }
 
+/* Its points and their objectives, with a column for each point. */
+static mxArray *front_of(const starling_result *result, int64_t dimension)
+{
+    const double *points = NULL, *costs = NULL;
+    int objectives = 0;
+    const int64_t count = starling_result_front(result, &points, &costs, &objectives);
+    return pair_of(matrix_of(points, dimension, count), matrix_of(costs, objectives, count));
+}
+
 mxArray *result_struct(const starling_result *result)
 {
-    const char *fields[] = {"x", "cost", "json", "arrays"};
+    const char *fields[] = {"x", "cost", "json", "arrays", "front"};
     int64_t dimension = 0;
     const double *point = starling_result_point(result, &dimension);
-    mxArray *value = mxCreateStructMatrix(1, 1, 4, fields);
+    mxArray *value = mxCreateStructMatrix(1, 1, 5, fields);
     mxSetField(value, 0, "x", matrix_of(point, 1, point ? dimension : 0));
     mxSetField(value, 0, "cost", mxCreateDoubleScalar(starling_result_cost(result)));
     mxSetField(value, 0, "json", mxCreateString(starling_result_json(result)));
     mxSetField(value, 0, "arrays", arrays_of(result));
+    mxSetField(value, 0, "front", front_of(result, dimension));
     return value;
 }

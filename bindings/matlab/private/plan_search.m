@@ -1,7 +1,8 @@
 function setup = plan_search(setup, wants_points)
 % Turns the options into job keys, refuses what cannot be honoured, and compiles the cost. It adds:
 %   needs_swarm  whether each swarm must pass through the interpreter
-%   is_called    whether the library calls the function handle, and so can find its errors
+%   is_called    whether the library calls the function handle or a command
+%   needs_auto   what the call has that particleswarm's algorithm is not for, in words, or nothing
 %   limits       the options, as far as the library is to stop by them
 %   starts       the first points, from initial_points
 %   problem      the compiled cost, or []
@@ -14,14 +15,21 @@ function setup = plan_search(setup, wants_points)
     setup.has_names = any(is_named);
     of_errors = 'cost\.(residuals|loss|absolute_sigma|likelihood)|output\.intervals';
     has_errors = any(key_is(setup.keys, of_errors));
-    setup.is_called = ~isempty(setup.fun) && ...
-                      (has_errors || any(key_is(setup.keys, 'cost\.least_squares')));
+    is_command = any(key_is(setup.keys, 'cost\.command'));
+    is_noisy = isequal(last_value(setup.keys, 'cost.noisy'), true);
+    has_objectives = any(key_is(setup.keys, 'cost\.objectives'));
+    is_fit = has_errors || any(key_is(setup.keys, 'cost\.least_squares'));
+    setup.is_called = is_command || (~isempty(setup.fun) && (is_fit || is_noisy || has_objectives));
+    needs = {is_command, 'a command'; is_noisy, 'a noisy cost'; has_objectives, 'several objectives'
+             setup.is_called, 'a function that is a fit or a likelihood'
+             setup.has_names, 'named variables'};
+    setup.needs_auto = [needs{find([needs{:, 1}], 1), 2}];
     if setup.has_each
         [setup, keys] = plan_each(setup, wants_points);
         reason = '';
     else
         keys = {'swarm.algorithm', 'matlab'};
-        if has_errors || setup.is_called || setup.has_names
+        if has_errors || ~isempty(setup.needs_auto)
             keys{2} = 'auto';
         end
         reason = why_swarm_is_needed(setup, wants_points);
@@ -57,7 +65,7 @@ function setup = plan_search(setup, wants_points)
     setup.keys = [keys; setup.keys; {'variables', variables}];
 
     setup.problem = [];
-    if isempty(setup.fun)
+    if isempty(setup.fun) && ~is_command
         if isempty(setup.pool)
             pool = open_pool(setup.keys);
         else
@@ -107,9 +115,8 @@ function check_keys(setup, reason)
     refuse_keys(keys, key_is(keys, 'variables'), 'is given by nvars, lb and ub here');
     refuse_keys(keys, key_is(keys, 'cost\.maximize'), 'is not taken here; negate the cost');
     refuse_keys(keys, key_is(keys, 'bench'), 'has no effect on a search');
-    if ~isempty(reason) && (setup.is_called || setup.has_names)
-        bad_input('named variables, and a function that is a fit or a likelihood, %s %s', ...
-                  'cannot go with', reason);
+    if ~isempty(reason) && ~isempty(setup.needs_auto)
+        bad_input('%s cannot go with %s', setup.needs_auto, reason);
     end
     is_constraint = key_is(keys, 'constraints');
     if ~isempty(setup.fun)
@@ -117,10 +124,13 @@ function check_keys(setup, reason)
         keys(is_constraint | (any(is_constraint) & key_is(keys, 'constants')), :) = [];
         of_function = 'cost\.(least_squares|loss|loss_scale|absolute_sigma|likelihood)';
         keys(key_is(keys, of_function) & setup.is_called, :) = [];
+        keys(key_is(keys, 'cost\.(noisy|objectives)'), :) = [];
         keys = [keys; repmat({'pool', []}, numel(setup.pool), 1)];
         of_rows = 'rows|where|missing|time_unit|first_line|last_line';
         refuse_keys(keys, key_is(keys, [of_rows '|pool|tables|constants|cost|devices|memory']), ...
                     'is for a cost file; a function handle runs in the interpreter');
+    elseif ~isempty(setup.pool) && setup.is_called
+        bad_input('a command cannot go with a pool; it reads its own data');
     elseif ~isempty(setup.pool)
         refuse_keys(keys, is_pool_key(keys), 'cannot go with a pool; give it to starling_pool');
     end
@@ -134,8 +144,8 @@ function check_keys(setup, reason)
     end
     if ~isempty(setup.options.HybridFcn)
         refuse_keys(setup.keys, is_constraint, 'cannot go with HybridFcn');
-        if setup.is_called || setup.has_names
-            bad_input('HybridFcn cannot go with named variables, a fit or a likelihood');
+        if ~isempty(setup.needs_auto)
+            bad_input('HybridFcn cannot go with %s', setup.needs_auto);
         end
     end
 end

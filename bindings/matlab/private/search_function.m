@@ -1,22 +1,31 @@
 function found = search_function(setup)
-% The library runs the whole search and calls the function handle, which gives residuals or a
-% likelihood. `found` is as search_in_library gives it.
-    is_fit = key_is(setup.keys, 'cost\.least_squares');
-    count = 0;
-    if any(is_fit) && isequal(setup.keys{find(is_fit, 1, 'last'), 2}, true)
-        count = size(residuals_at(setup, first_point(setup), []), 1);
+% The library runs the whole search and calls a command, or the function handle, which gives a cost,
+% residuals or objectives. `found` is as search_in_library gives it.
+    [residuals, count] = deal(0, 1);
+    evaluate = @(points) costs_at(setup, points);
+    objectives = last_value(setup.keys, 'cost.objectives');
+    if isempty(setup.fun)
+        count = 0;
+    elseif ~isempty(objectives)
+        if ~isnumeric(objectives) || ~isscalar(objectives)
+            bad_input('cost.objectives is %s; with a function handle it is their number', ...
+                      describe(objectives));
+        end
+        count = double(objectives);
+        evaluate = @(points) objectives_at(setup, points, count);
+    elseif isequal(last_value(setup.keys, 'cost.least_squares'), true)
+        [residuals, count] = deal(size(residuals_at(setup, first_point(setup), []), 1));
+        evaluate = @(points) residuals_at(setup, points, count);
     end
     search = new_handle();
     settings = to_settings([setup.keys; start_keys(setup.starts.X)]);
-    library('function', search.number, settings, setup.limits, setup.nvars, count);
+    library('function', search.number, settings, setup.limits, setup.nvars, residuals, count);
     [values, found] = deal([]);
     while isempty(found)
         reply = library('serve', search.number, values);
         [points, found, values] = deal(reply{1}.', reply{2}, []);
-        if ~isempty(points) && count > 0
-            values = residuals_at(setup, points, count);
-        elseif ~isempty(points)
-            values = costs_at(setup, points);
+        if ~isempty(points)
+            values = evaluate(points);
         end
     end
     found = with_result(found);
@@ -31,6 +40,23 @@ function point = first_point(setup)
     keys = [setup.keys(key_is(setup.keys, 'variables'), :); {'swarm.size', 1; 'swarm.seed', 0}];
     library('asker', asker.number, to_settings(keys), setup.limits);
     point = library('ask', asker.number).';
+end
+
+function values = objectives_at(setup, points, count)
+% A column of `count` objectives for each row of `points`.
+    if setup.options.UseVectorized
+        blocks = {setup.fun(points).'};
+    else
+        blocks = cellfun(@(x) reshape(setup.fun(x), [], 1), num2cell(points, 2).', ...
+                         'UniformOutput', false);
+    end
+    shape = [count, size(points, 1) / numel(blocks)];
+    odd = find(~cellfun(@(own) isnumeric(own) && isreal(own) && isequal(size(own), shape), blocks));
+    if ~isempty(odd)
+        bad_input('fun gave %s; it must give %d real objectives, and with UseVectorized %s', ...
+                  describe(blocks{odd(1)}.'), count, 'a row of them for each point');
+    end
+    values = full(double([blocks{:}]));
 end
 
 function values = residuals_at(setup, points, count)

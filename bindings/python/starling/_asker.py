@@ -16,6 +16,8 @@ from ._keys import Keys, keys_of
 from ._library import attempt, call, library
 from ._result import Floats, Result, state_of, take_result
 
+ASKERS_KEYS = ("maximize", "noisy", "objectives")
+
 
 def one_for_each(values: Any, count: int, what: str) -> Floats:
     """Checks that `values` has a real number for each of `count` points, and returns them.
@@ -37,6 +39,17 @@ def one_for_each(values: Any, count: int, what: str) -> Floats:
     return array.ravel()
 
 
+def objectives_of(values: Any, shape: tuple[int, ...], what: str) -> Floats:
+    """As `one_for_each`, for several objectives in an array of this `shape`."""
+    try:
+        array = np.asarray(values)
+    except ValueError:
+        array = np.array(None)
+    if array.shape != shape:
+        raise BadInput(f"{what} are {values!r:.100}; they must have the shape {shape}")
+    return one_for_each(array.ravel(), array.size, what).reshape(shape)
+
+
 def refuse_unused(keys: Keys, has_text_constraints: bool) -> None:
     """Refuses the keys that only a cost on a device can use."""
     read_by_text = () if has_text_constraints else ("tables", "constants")
@@ -44,7 +57,9 @@ def refuse_unused(keys: Keys, has_text_constraints: bool) -> None:
     unused = [key for key in (*for_rows, *read_by_text, "constraints", "memory") if key in keys]
     if not all(str(name).startswith("cpu") for name in np.ravel(keys.get("devices", ()))):
         unused.append("devices")
-    of_cost = [f"cost.{key}" for key, value in keys["cost"].items() if value and key != "maximize"]
+    of_cost = [
+        f"cost.{key}" for key, value in keys["cost"].items() if value and key not in ASKERS_KEYS
+    ]
     if unused or of_cost:
         raise BadInput(
             f"{(unused + of_cost)[0]} has no effect on a cost that Python evaluates on the host. "
@@ -67,6 +82,7 @@ class Asker:
         keys, given = keys_of(None, bounds, job_keys), listed(constraints)
         as_text = [one for one in given if is_job_constraint(one)]
         refuse_unused(keys, bool(as_text))
+        self._objectives = keys["cost"].get("objectives")
         self._job = Job()
         self._job.update({**keys, "constraints": as_text or None})
         self._constraints: PythonConstraints | None = None
@@ -122,11 +138,17 @@ class Asker:
         return points
 
     def tell(self, costs: ArrayLike, violations: ArrayLike | None = None) -> None:
-        """Takes each point's cost, and its violation of constraints that the asker lacks."""
+        """Takes each point's cost, and its violation of constraints that the asker lacks.
+
+        With `objectives`, the costs have a row for each point.
+        """
         handle = self._open_handle()
         if not self._asked:
             raise BadInput("tell must follow an ask that gave points")
-        told = one_for_each(costs, self._asked, "the costs")
+        if self._objectives:
+            told = objectives_of(costs, (self._asked, self._objectives), "the objectives")
+        else:
+            told = one_for_each(costs, self._asked, "the costs")
         missed = np.zeros(self._asked) if violations is None else violations
         missed = one_for_each(missed, self._asked, "the violations").clip(min=0)
         self._asked = 0

@@ -11,6 +11,8 @@ import time
 from collections.abc import Callable
 from typing import Generic, TypeVar
 
+from ._errors import attach_result
+
 T = TypeVar("T")
 
 POLL_SECONDS = 0.1  # a signal that another thread receives does not end a wait
@@ -57,7 +59,7 @@ class BackgroundTask(Generic[T]):
                 continue
             if function is None:
                 return
-            self.must_stop = bool(function())
+            self.must_stop |= bool(function())
             self.replies.put(None)
 
     def run(self, work: Callable[[], T]) -> T:
@@ -75,8 +77,7 @@ class BackgroundTask(Generic[T]):
             self.replies.put(None)
             while self.is_running:
                 time.sleep(POLL_SECONDS / 10)
-            if isinstance(error, KeyboardInterrupt):
-                vars(error)["result"] = getattr(self, "value", None)
+            attach_result(error, getattr(self, "value", None))
             raise
         thread.join()
         if self.error:

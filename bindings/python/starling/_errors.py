@@ -34,6 +34,12 @@ class DeviceFailed(Error, RuntimeError):
     status = 4
 
 
+def attach_result(error: BaseException, result: object) -> None:
+    """Gives any exception the best so far as its `result`, unless it already has one."""
+    if getattr(error, "result", None) is None:
+        vars(error)["result"] = result
+
+
 def error_of(status: int, message: str) -> Error:
     kinds = {kind.status: kind for kind in Error.__subclasses__()}
     return kinds.get(status, Error)(message)

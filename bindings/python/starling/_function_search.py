@@ -1,30 +1,35 @@
-"""A search in which the library calls a Python function, so that it can find its errors."""
+"""A search in which the library calls a Python function, and does not ask and tell."""
 
 from collections.abc import Callable
-from ctypes import byref, c_void_p
+from contextlib import closing
+from ctypes import Structure, byref, c_void_p
 from typing import Any
 
 import numpy as np
 
-from ._asker import Asker, refuse_unused
+from ._asker import Asker, objectives_of, refuse_unused
 from ._background import BackgroundTask
+from ._calls import NativeCalls
 from ._constraints import PythonConstraints, is_job_constraint
 from ._errors import BadInput
 from ._frameworks import on_host
-from ._host_search import BatchCost, batch_cost_of
+from ._host_search import BatchCost, batch_cost_of, number_of
 from ._job import Job
 from ._keys import Keys
 from ._library import CostFunction, Function, attempt
 from ._problem import progress_function
 from ._resident import view_at
 from ._result import Floats, ProgressCallback, Result, take_result
+from ._workers import open_workers
 
 COST_KEYS = ("least_squares", "likelihood", "loss", "loss_scale", "absolute_sigma")
+WORKERS_KEYS = ("parallel", "deadline_seconds")
 
 
 def needs_calls(keys: Keys) -> bool:
-    """Whether a function with these keys has an uncertainty, which ask and tell cannot give."""
-    return any(keys["cost"].get(key) for key in COST_KEYS) or "intervals" in keys.get("output", {})
+    """Whether a function with these keys is searched here. Ask and tell gives no uncertainty."""
+    is_plain = not any(keys["cost"].get(key) for key in (*COST_KEYS, "noisy", "objectives"))
+    return not is_plain or "intervals" in keys.get("output", {})
 
 
 def as_reals(values: Any, columns: int | None = None) -> Floats:
@@ -51,22 +56,38 @@ class Residuals:
 
     def __init__(self, function: Callable[..., Any], vectorized: bool, sample: Floats) -> None:
         self.function, self.vectorized = function, vectorized
-        self.count = self.blocks(sample)[0].shape[1]
+        first = as_reals(function(sample.T), 1) if vectorized else as_reals(function(sample[0]))
+        self.count = first.shape[1]
 
-    def blocks(self, points: Floats) -> list[Floats]:
-        if self.vectorized:
-            return [as_reals(self.function(points.T), len(points))]
-        return [as_reals(self.function(x)) for x in points]
+    def read(self, returned: Any, columns: int | None = None) -> Floats:
+        block = as_reals(returned, columns)
+        if block.shape[1] != self.count:
+            raise BadInput(
+                f"the function returned {self.count} real residuals at one point and "
+                f"{block.shape[1]} at another. A complex one counts as two"
+            )
+        return block
 
     def __call__(self, points: Floats) -> Floats:
-        blocks = self.blocks(points)
-        for block in blocks:
-            if block.shape[1] != self.count:
-                raise BadInput(
-                    f"the function returned {self.count} real residuals at one point and "
-                    f"{block.shape[1]} at another. A complex one counts as two"
-                )
-        return np.vstack(blocks)
+        if self.vectorized:
+            return self.read(self.function(points.T), len(points))
+        return np.vstack([self.read(self.function(x)) for x in points])
+
+
+class Objectives:
+    """The same for a function that gives `count` objectives."""
+
+    def __init__(self, function: Callable[..., Any], vectorized: bool, count: Any) -> None:
+        self.function, self.vectorized, self.count = function, vectorized, count
+
+    def read(self, returned: Any) -> Floats:
+        return objectives_of(on_host(returned), (self.count,), "the function's objectives")
+
+    def __call__(self, points: Floats) -> Floats:
+        if not self.vectorized:
+            return np.array([self.read(self.function(x)) for x in points])
+        what = "a vectorized cost gets a point in each column. Its objectives"
+        return objectives_of(on_host(self.function(points.T)), (self.count, len(points)), what).T
 
 
 def first_point(keys: Keys) -> Floats:
@@ -79,34 +100,44 @@ def first_point(keys: Keys) -> Floats:
 def search_function(
     function: Callable[..., Any],
     vectorized: bool,
+    workers: Any,
     keys: Keys,
     constraints: list[Any],
     callback: ProgressCallback | None,
 ) -> Result:
-    """With `cost.least_squares` the function returns residuals, and otherwise the cost."""
+    """The function returns the cost, or as the keys say its residuals or its objectives."""
     as_text = [one for one in constraints if is_job_constraint(one)]
-    others = {key: value for key, value in keys["cost"].items() if key not in COST_KEYS}
+    own_keys = (*COST_KEYS, *(() if workers is None else WORKERS_KEYS))
+    others = {key: value for key, value in keys["cost"].items() if key not in own_keys}
     refuse_unused({**keys, "cost": others}, bool(as_text))
     sample = first_point(keys)
-    count, values = 0, batch_cost_of(function, vectorized)
-    if keys["cost"].get("least_squares"):
-        residuals = Residuals(function, vectorized, sample.copy())
-        count, values = residuals.count, residuals
+    read: Callable[[Any], Any] = number_of
+    values, residuals, objectives = batch_cost_of(function, vectorized), 0, others.get("objectives")
+    if objectives:
+        values = several = Objectives(function, vectorized, objectives)
+        read = several.read
+    elif keys["cost"].get("least_squares"):
+        values = fit = Residuals(function, vectorized, sample.copy())
+        read, residuals = fit.read, fit.count
     in_python = [one for one in constraints if not is_job_constraint(one)]
     limits = PythonConstraints(in_python, sample) if in_python else None
     task = BackgroundTask[Result]()
     if limits:
         limits.task = task
-    native = Function(count, caller_of(values, task, sample.shape[1], max(count, 1)))
-    progress, job = progress_function(task, callback), Job()
-    job.update({**keys, "constraints": as_text or None})
 
-    def work() -> Result:
+    def run(name: str, native: Structure) -> Result:
+        progress, job = progress_function(task, callback), Job()
+        job.update({**keys, "constraints": as_text or None})
         result, own = c_void_p(), byref(limits.native) if limits else None
         arguments = job.handle, byref(native), own, progress, None, byref(result)
-        return take_result(result, attempt("run_function", *arguments))
+        return task.run(lambda: take_result(result, attempt(name, *arguments)))
 
-    return task.run(work)
+    if workers is None:
+        each = objectives or residuals or 1
+        return run("run_function", Function(residuals, caller_of(values, task, sample.size, each)))
+    with closing(open_workers(workers, function, keys["cost"], task)) as opened:
+        calls = NativeCalls(opened, read, task, sample.size, residuals)
+        return calls.raise_failure_after(lambda: run("run_calls", calls.native))
 
 
 def caller_of(values: BatchCost, task: BackgroundTask[Result], dimension: int, each: int) -> Any:

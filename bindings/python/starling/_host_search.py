@@ -5,11 +5,17 @@ from collections.abc import Callable
 from typing import Any
 
 from ._asker import Asker, one_for_each
-from ._errors import BadInput
+from ._errors import BadInput, Error, attach_result
 from ._frameworks import on_host
 from ._result import Floats, ProgressCallback, Result
 
 BatchCost = Callable[[Floats], Any]
+
+
+def is_short_list(value: Any) -> bool:
+    return (isinstance(value, list | tuple) or getattr(value, "ndim", 0) == 1) and 2 <= len(
+        value
+    ) <= 5
 
 
 def number_of(value: Any) -> float:
@@ -18,7 +24,14 @@ def number_of(value: Any) -> float:
     try:
         return float(one_for_each(on_host(value), 1, "")[0])
     except BadInput:
-        raise BadInput(f"the cost returned {value!r:.100}; it must be one real number") from None
+        advice = (
+            f". If those are objectives, set objectives={len(value)}"
+            if is_short_list(value)
+            else ""
+        )
+        raise BadInput(
+            f"the cost returned {value!r:.100}; it must be one real number{advice}"
+        ) from None
 
 
 def batch_cost_of(cost: Callable[..., Any], vectorized: bool) -> BatchCost:
@@ -40,9 +53,9 @@ def search_on_host(cost: BatchCost, callback: ProgressCallback | None, **keys: A
                 asker.tell(cost(points))
                 if callback and not asker._is_within_iteration() and callback(asker._state()):
                     break
-        except KeyboardInterrupt as interrupt:
-            vars(interrupt)["result"] = None
-            with contextlib.suppress(BadInput):
-                vars(interrupt)["result"] = asker.result() if asker else None
+        except BaseException as error:
+            attach_result(error, None)
+            with contextlib.suppress(Error):
+                attach_result(error, asker.result() if asker else None)
             raise
         return asker.result()

@@ -20,7 +20,16 @@ SHORT_NAMES = {
     "tol": "stop.tolerance",
     **{
         name: f"output.{name}"
-        for name in ("history", "report", "checkpoint", "resume", "arrays", "intervals", "axes")
+        for name in (
+            "history",
+            "report",
+            "checkpoint",
+            "resume",
+            "arrays",
+            "intervals",
+            "axes",
+            "front",
+        )
     },
     **{
         name: f"cost.{name}"
@@ -37,6 +46,11 @@ SHORT_NAMES = {
             "nonnegative",
             "fast_math",
             "rewrite",
+            "command",
+            "parallel",
+            "deadline_seconds",
+            "noisy",
+            "objectives",
         )
     },
 }
@@ -61,10 +75,12 @@ def put(keys: Keys, path: str, value: object, name: str) -> None:
 def cost_of(cost: object) -> Keys:
     if isinstance(cost, Mapping):
         return dict(cost)
+    if isinstance(cost, list | tuple):
+        return {"objectives": list(cost)}
     if not isinstance(cost, str | os.PathLike):
         raise BadInput(
             f"the cost is of type {type(cost).__name__}; it must be a function, an expression, "
-            "C source, a path, or a dict of the job's cost"
+            "C source, a path, a list of objectives, or a dict of the job's cost"
         )
     text = os.fsdecode(cost)
     if isinstance(cost, str) and "{" in text:

@@ -20,6 +20,9 @@ SONAME = "libstarling.so.0"
 ProgressFunction = ctypes.CFUNCTYPE(c_int, c_void_p, c_void_p)
 ConstraintFunction = ctypes.CFUNCTYPE(c_int, c_void_p, c_int64, c_int, c_void_p, c_void_p)
 CostFunction = ctypes.CFUNCTYPE(c_int, c_void_p, c_int64, c_void_p, c_void_p)
+StartFunction = ctypes.CFUNCTYPE(None, c_int, c_void_p, c_void_p)
+WaitFunction = ctypes.CFUNCTYPE(c_int, c_double, c_void_p, c_void_p, c_void_p)
+CancelFunction = ctypes.CFUNCTYPE(c_void_p, c_int, c_void_p)
 
 
 class Failure(Structure):
@@ -65,6 +68,7 @@ class Progress(Structure):
         ("stop", c_char_p),
         ("is_partial", c_int),
         ("problems", c_int64),
+        ("parallel", c_int),
     ]
 
 
@@ -90,6 +94,16 @@ class Constraints(Structure):
 
 class Function(Structure):
     _fields_ = [("residuals", c_int), ("evaluate", CostFunction), ("context", c_void_p)]
+
+
+class Calls(Structure):
+    _fields_ = [
+        ("residuals", c_int),
+        ("start", StartFunction),
+        ("wait", WaitFunction),
+        ("cancel", CancelFunction),
+        ("context", c_void_p),
+    ]
 
 
 @functools.cache

@@ -2,8 +2,9 @@
 
 import os
 import warnings
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from ctypes import byref, c_void_p
+from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -24,7 +25,7 @@ from ._scipy_forms import progress_callback_of, with_arguments
 if TYPE_CHECKING:
     from ._pool import Pool
 
-Cost = Callable[..., Any] | str | os.PathLike[str] | Mapping[str, Any]
+Cost = Callable[..., Any] | str | os.PathLike[str] | Mapping[str, Any] | Sequence[Any] | None
 Callback = Callable[..., object]
 PerDevice = bool | Literal["numpy", "torch", "cupy"]
 
@@ -38,6 +39,10 @@ def run(problem: Problem, callback: ProgressCallback | None) -> Result:
         return take_result(result, attempt("run", job.handle, progress, None, byref(result)))
 
     return problem.run(work, callback)
+
+
+def call_each(functions: list[Callable[[Any], Any]], x: Any) -> list[Any]:
+    return [function(x.copy()) for function in functions]
 
 
 def start_within(x0: Any, bounds: Any) -> Any:
@@ -59,6 +64,7 @@ def minimize(
     callback: Callback | None = None,
     seed: int | np.random.Generator | np.random.RandomState | None = None,
     vectorized: bool = False,
+    workers: int | Callable[..., Any] | None = None,
     per_device: PerDevice = False,
     pool: "Pool | None" = None,
     each: Mapping[str, Any] | None = None,
@@ -72,7 +78,9 @@ def minimize(
 
     Args:
         cost: An expression, C source, the path of a cost file, a dict like a job's `cost`, or a
-            function `cost(x, *args)`. With `least_squares`, the function returns the residuals.
+            function `cost(x, *args)`. With `least_squares`, the function returns the residuals, and
+            with `objectives=N` that many values. A list of expressions or of functions is several
+            objectives. None leaves the cost to the keys, such as `command`.
         bounds: A `(min, max)` for each element of `x`, or `scipy.optimize.Bounds`. A dict names
             the variables, each with such a pair or with a dict of a job's keys for it.
         x0: A point, or several, to evaluate first.
@@ -80,6 +88,8 @@ def minimize(
         callback: `callback(xk)`, `callback(xk, convergence)` or `callback(intermediate_result)`,
             after each iteration. It ends the search by raising StopIteration or returning True.
         vectorized: The function takes a point in each column, and returns a cost for each.
+        workers: For a slow function: the number of processes that call it, -1 for one on each core,
+            or a map such as `Pool.map`.
         per_device: The function is `cost(x, data, *args)`, and runs for each device with a point
             in each row of `x`. The value names the library whose arrays it gets.
         pool: Has the devices and data, as in `Pool.minimize`.
@@ -88,12 +98,13 @@ def minimize(
             The result then has arrays that are shaped like the problems.
         disp: Prints the result.
         **job_keys: A job's keys, such as `rows`, `where`, `missing`, `swarm` and `stop`; short
-            names such as `maxiter`, `least_squares`, `loss`, `likelihood`, `intervals`,
+            names such as `maxiter`, `least_squares`, `loss`, `likelihood`, `intervals`, `noisy`,
             `checkpoint` and `report`; and `time_unit`, `first_line` and `last_line`, for the
             sources of `rows`.
 
     Raises:
-        BadInput, NoResource, DeviceFailed, and whatever the cost or the callback raises.
+        BadInput, NoResource, DeviceFailed, and whatever the cost or the callback raises. Each has
+        the best so far as its `result`.
     """
     is_method = "hessp" in job_keys or bounds is not None
     bounds = list(bounds) if isinstance(bounds, Iterator) else bounds
@@ -102,6 +113,15 @@ def minimize(
     elif bounds_or_x0 is not None:
         x0 = start_within(bounds_or_x0, bounds)
     options = {name: value for name, value in job_keys.items() if name not in UNUSED_BY_A_SWARM}
+    if isinstance(cost, list | tuple) and cost and all(map(callable, cost)):
+        options["objectives"] = len(cost)
+        cost = partial(call_each, [with_arguments(one, args, 1) for one in cost])
+        args = ()
+    if workers is not None and (not callable(cost) or vectorized or per_device):
+        raise BadInput(
+            "workers is for a Python function of one point, without vectorized or per_device. "
+            "A command takes parallel"
+        )
     if callable(cost) and pool is not None and pool._has_each:
         refuse_function_with_each()
     options.update(x0=x0, seed=seed, each=each)
@@ -122,8 +142,8 @@ def minimize(
             raise BadInput("a Python function needs per_device to read a pool's data")
         has_text = any(map(is_job_constraint, constraints))
         batch_cost = batch_cost_of(cost, vectorized)
-        if needs_calls(keys):
-            result = search_function(cost, vectorized, keys, constraints, on_progress)
+        if workers is not None or needs_calls(keys):
+            result = search_function(cost, vectorized, workers, keys, constraints, on_progress)
         # A checkpoint records who evaluates the cost, which in this case has to stay a plugin.
         elif has_text and all(is_job_constraint(one) or is_linear(one) for one in constraints):
             refuse_unused(keys, has_text)

@@ -7,7 +7,7 @@ from typing import Any
 
 from ._background import BackgroundTask, T
 from ._constraints import as_job_constraints
-from ._errors import BadInput, Error
+from ._errors import BadInput, Error, attach_result
 from ._frameworks import framework_of
 from ._job import Job
 from ._keys import Keys, coordinate_names, put
@@ -23,7 +23,7 @@ def progress_function(task: BackgroundTask[T], callback: ProgressCallback | None
         progress = Progress.from_address(address)
         if progress.notice and not progress.is_loading:
             logging.getLogger("starling").info(progress.notice.decode(errors="replace"))
-        elif callback and not progress.notice:
+        elif callback and not progress.notice and not progress.is_partial:
             state = state_of(progress)
             task.run_on_caller(lambda: callback(state))
         return task.must_stop
@@ -63,9 +63,10 @@ class Problem:
         task = BackgroundTask[T]()
         try:
             value = task.run(lambda: work(progress_function(task, callback)))
-        except Error:
+        except Error as error:
             if not (self.plugin and self.plugin.failures):
                 raise
+            attach_result(self.plugin.failures[0], error.result)
         if self.plugin:
             self.plugin.raise_failure()
         return value

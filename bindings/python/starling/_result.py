@@ -71,6 +71,19 @@ class Result(dict[str, Any]):
     aic: float
     bic: float
 
+    calls: dict[str, float]
+    """Only with `workers` or a `command`: how many `ended`, `failed` or were `late`."""
+
+    # Only with `noisy`.
+    cost_error: float
+    """The standard error of `fun`, which is a mean of fresh draws."""
+
+    # Only with `objectives`. `x` is then the front's knee, and `fun` its first objective.
+    costs: Floats
+    """All the objectives at `x`."""
+    front: "Result"
+    """The Pareto front: its `x` and its `costs` have a row for each point."""
+
     standard_errors: dict[str, Any]
     """Those of `variables`, by name. With `each` it is empty unless the job is a fit."""
 
@@ -105,6 +118,9 @@ class Result(dict[str, Any]):
         elif "stderr" in self:
             shown = (*FIELDS, "x", "variables")
             lines = [line for line in lines if line[0] not in shown] + table_of(self)
+        if "front" in self:
+            summary = f"{len(self.front.x)} points, with their x and costs"
+            lines = [(name, summary if name == "front" else value) for name, value in lines]
         width = max((len(name) for name, _ in lines), default=0)
         return "\n".join(f"{name:>{width}}: {value}" for name, value in lines)
 
@@ -135,6 +151,20 @@ def state_of(progress: Progress) -> Result:
     return state
 
 
+def further_fields(details: dict[str, Any], dimension: int) -> dict[str, Any]:
+    """Those of a noisy cost, or of several objectives."""
+    best = details["best"]
+    if "cost_error" in best:
+        return {"cost_error": np.nan if best["cost_error"] is None else float(best["cost_error"])}
+    if "front" not in details:
+        return {}
+    front = Result(
+        (key, np.array([point[key] for point in details["front"]], float).reshape(-1, width))
+        for key, width in (("x", dimension), ("costs", len(best["costs"])))
+    )
+    return {"costs": np.array(best["costs"], float), "front": front}
+
+
 def result_of(details: dict[str, Any], failure: Failure, dimension: int, cost: float) -> Result:
     best, stop = details["best"], details["stop"]
     status = failure.status or (STOPPED if stop == "interrupted" else 0)
@@ -149,6 +179,8 @@ def result_of(details: dict[str, Any], failure: Failure, dimension: int, cost: f
         nfev=details["evaluations"],
         constr_violation=np.inf if best["violation"] is None else float(best["violation"]),
         **uncertainty_of(best),
+        **further_fields(details, dimension),
+        **({"calls": details["calls"]} if "calls" in details else {}),
         details=details,
     )
 

@@ -3,6 +3,7 @@
 import inspect
 import warnings
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -67,6 +68,11 @@ def progress_callback_of(callback: Function, stall_limit: Any) -> ProgressCallba
     return must_stop
 
 
+def call_with(cost: Function, args: Any, *first: Any) -> Any:
+    """Unlike a lambda, a partial of this can be sent to another process."""
+    return cost(*first, *args)
+
+
 def with_arguments(cost: Function, args: Any, leading: int) -> Function:
     """The cost with `args` bound after its `leading` arguments.
 
@@ -75,9 +81,9 @@ def with_arguments(cost: Function, args: Any, leading: int) -> Function:
     """
     whole = args if isinstance(args, tuple) else (args,)
     if not isinstance(args, list) or not takes(cost, leading + len(args)):
-        return (lambda *first: cost(*first, *whole)) if whole else cost
+        return partial(call_with, cost, whole) if whole else cost
     if not takes(cost, leading + 1):
-        return lambda *first: cost(*first, *args)
+        return partial(call_with, cost, args)
     chosen: Any = None
 
     def call(*first: Any) -> Any:
