@@ -1,5 +1,6 @@
 """Each example of configs/gallery computes the cost that it claims, and finds its known answer."""
 
+import runpy
 import shutil
 import subprocess
 import sys
@@ -9,8 +10,10 @@ import pytest
 from project import ROOT
 
 integrate = pytest.importorskip("scipy.integrate")
+linalg = pytest.importorskip("scipy.linalg")
 ndimage = pytest.importorskip("scipy.ndimage")
 optimize = pytest.importorskip("scipy.optimize")
+stats = pytest.importorskip("scipy.stats")
 signal = pytest.importorskip("scipy.signal")
 transform = pytest.importorskip("scipy.spatial.transform")
 
@@ -111,7 +114,8 @@ COSTS = {
 
 
 def test_every_example_is_tested_and_listed():
-    tested = {*COSTS, "relaxation-map"}  # which is in test_report_each.py
+    tested = {*COSTS, "controller-tuning", "stock-levels", "focused-heating"}
+    tested.add("relaxation-map")  # which is in test_report_each.py
     assert {path.parent.name for path in GALLERY.glob("*/job.json")} == tested
     assert all(f"`{name}`" in (GALLERY / "README.md").read_text() for name in tested)
 
@@ -178,3 +182,39 @@ def test_constrained_design(project, install):
     assert beam(x)[1].max() <= 1 + 1e-9
     assert cost == pytest.approx(beam(sides)[0], 1e-5)
     assert x == pytest.approx(sides, 0.01)
+
+
+def test_controller_tuning(project, install):
+    install(project, "controller-tuning")
+    simulate = runpy.run_path(project.folder / "simulate.py")["squared_error"]
+    polished = optimize.minimize(lambda x: simulate(*x), [3, 5], method="Nelder-Mead")
+    best = project.run(stop__evaluations=70)["best"]
+    assert best["cost"] == pytest.approx(polished.fun, 1e-5)
+    assert best["x"] == pytest.approx([3.99, 7.56], 0.01)
+
+
+def test_stock_levels(project, install):
+    """The best stock meets the demand on 4 days of 5, by the ratio of the two losses."""
+    install(project, "stock-levels")
+    demands = [stats.lognorm(0.3, scale=median) for median in (50, 100, 150)]
+    best = project.run("--devices", "cpu")["best"]
+    assert best["x"] == pytest.approx([demand.ppf(0.8) for demand in demands], 0.04)
+    truth = sum(
+        demand.expect(lambda sold, stock=stock: max(stock - sold, 4 * (sold - stock)))
+        for demand, stock in zip(demands, best["x"], strict=True)
+    )
+    assert best["cost"] == pytest.approx(truth, abs=4 * best["cost_error"])
+
+
+def test_focused_heating(project, install):
+    """The best ratio of two quadratic forms is their largest generalised eigenvalue."""
+    data = install(project, "focused-heating")
+    parts = data["field"][data["is_target"]], data["field"][~data["is_target"]]
+    front = project.run("--devices", "cpu")["front"]
+    x, costs = (np.array([point[key] for point in front]) for key in ("x", "costs"))
+    weights = x[:, :4] * np.exp(1j * np.c_[np.zeros(len(x)), x[:, 4:]])
+    target, elsewhere = ((abs(part @ weights.T) ** 2).mean(axis=0) for part in parts)
+    assert costs == pytest.approx(np.c_[-target, elsewhere])
+    forms = [part.conj().T @ part / len(part) for part in parts]
+    ratios = target[elsewhere > 0] / elsewhere[elsewhere > 0]
+    assert ratios.max() == pytest.approx(linalg.eigvalsh(*forms)[-1], 0.01)

@@ -212,6 +212,7 @@ def named_files(tmp_path_factory):
     pytest.importorskip("scipy.io").savemat(folder / "scan.mat", arrays)
     (folder / "sweep.txt").write_text("Note\n" * 26 + "Freq,Zre\n" + "1,2\n" * 13 + "End\n")
     (folder / "lab.csv").write_text("Time;Signal (V)\n1;2,5\n2;3,5\n")
+    (folder / "simulate.c").write_text(blocks(ROOT / "docs" / "noise.md", "c")[0])
     (folder / "gain.csv").write_text("1\n2\n")
     (folder / "make.c").write_text(blocks(ROOT / "docs" / "devices.md", "c")[0])
     (folder / "cost.cu").write_text("__global__ void cost(Batch batch) {}")
@@ -249,6 +250,9 @@ def test_each_piece_of_a_job_is_valid_and_compiles(double, named_files, fragment
     double.job(**{**BASE, **needs, **json.loads(fragment)}, devices=devices)
     checked = double.command("check")
     has_nvrtc = not any(re.search("NVRTC.* was not found", text) for text in checked["warnings"])
+    if '"command"' in fragment:
+        assert checked["warnings"] == []
+        return
     if devices != "cpu" and not has_nvrtc:
         pytest.skip("no NVRTC")
     assert checked["compiled"] == {"cpu": devices == "cpu", "gpu": has_nvrtc}

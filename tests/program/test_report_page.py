@@ -280,3 +280,39 @@ def test_several_residuals_in_a_row(page, project, shape, kind, plots):
     page.open(project.run())
     assert len(page.all('figure[data-name="fit"]', "1")) == plots
     page.assert_dots("fit", "data", "y", y.real.ravel())
+
+
+def run_auto(project, **keys):
+    project.algorithm = None
+    project.job(**{"variables": scalars("a", "b"), "stop": {"evaluations": 2000}, **keys})
+    return project.run()
+
+
+def test_a_front_is_drawn_and_a_chosen_point_shows_its_variables(page, project):
+    result = run_auto(project, cost={"objectives": ["a^2 + b^2", "(a - 2)^2 + b^2"]})
+    assert "the knee" in page.open(result)
+    for axis, costs in zip("xy", np.array([p["costs"] for p in result["front"]]).T, strict=True):
+        page.assert_dots("front 1 2", "front", axis, costs)
+    dot = page.browser.find_elements("css selector", '[data-name="front"] circle')[30]
+    webdriver.ActionChains(page.browser).move_to_element(dot).click().perform()
+    page.check()
+    assert page.text(".chosen h3") == [f"Point 31 of {len(result['front'])}"]
+    shown = [float(text) for text in page.text(".chosen td:nth-child(2)")]
+    assert shown == pytest.approx(result["front"][30]["x"], 1e-5)
+
+    result["front"][3]["costs"].pop()
+    assert "front[3].costs has 1 items" in draw(project, result, status=2).stderr
+
+
+def test_each_pair_of_objectives_has_a_chart(page, project):
+    page.open(run_auto(project, cost={"objectives": ["a^2", "b^2", "(a + b - 2)^2"]}))
+    assert page.all("#front figure", "e.dataset.name") == ["front 1 2", "front 1 3", "front 2 3"]
+
+
+def test_a_noisy_command_shows_its_error_and_its_calls(page, project):
+    command = ["sh", "-c", "echo $(($$ % 7))", "{a}", "{b}"]
+    cost = {"command": command, "noisy": True, "parallel": 2}
+    result = run_auto(project, cost=cost, stop={"evaluations": 100}, devices=None)
+    text = page.open(result)
+    assert "the mean of sh -c" in text and f"from {result['best']['draws']} draws" in text
+    assert "Calls at a time\n2" in page.text(".tiles")[0]
