@@ -24,6 +24,7 @@ typedef struct MethodSetup {
     int size;            /* the evaluations in an iteration, and the most in a batch */
     int least_batch;     /* smaller ones would waste the evaluator */
     int lookahead;       /* if not 0, it gives a point at a time, and plans so many ahead */
+    double target;       /* the job's, or minus infinity */
     int objective_count; /* 0 for one cost */
     bool least_squares;  /* the run may ask for normal equations */
     bool are_equations_exact;

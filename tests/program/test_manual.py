@@ -25,6 +25,8 @@ void limits(const real *x, double *c) { c[0] = c[1] = -x[0]; }
 NEEDS = {
     '"per"': {"rows": "washout.csv"},
     '"each"': {"swarm": {"algorithm": "auto"}},
+    '"noisy"': {"swarm": {"algorithm": "auto"}},
+    '"objectives"': {"swarm": {"algorithm": "auto"}},
     '"expression"': {"variables": BASE["variables"][:3] + BASE["variables"][5:], "rows": "fit.npz"},
     '"constraints"': {
         "variables": scalars(*"abxy"),

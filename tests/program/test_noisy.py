@@ -54,6 +54,35 @@ def test_an_optimum_near_a_bound_is_told_from_one_on_it(project, slope, best):
     assert np.abs(np.subtract(found, best)).mean() < 0.1
 
 
+NEWSVENDOR = """real cost(const real *x) {
+    Random random = random_stream(DRAW, 0);
+    return x[0] + 10 * fmax(-10 * log(random_uniform(&random)) - x[0], 0);
+}"""
+UNEVEN = (
+    WITH_NOISE.replace("+ random_normal", "* random_normal")
+    % "pow(x[0] - 1, 2) + 3 * fabs(x[0] + 1)"
+)
+
+
+@pytest.mark.parametrize(
+    ("code", "bounds", "best", "tolerance"),
+    [(NEWSVENDOR, (0, 100), 10 * np.log(10), 3), (UNEVEN, (-5, 5), 1, 0.4)],
+    ids=["skewed", "uneven"],
+)
+def test_it_finds_the_least_mean_where_the_ranks_lead_elsewhere(
+    project, code, bounds, best, tolerance
+):
+    write(project, HEAD + code, variables=vector(1, *bounds), stop={"evaluations": 40000})
+    found = [project.run(swarm__seed=seed)["best"]["x"][0] for seed in range(5)]
+    assert np.median(found) == pytest.approx(best, abs=tolerance)
+
+
+def test_a_budget_of_less_than_a_generation_is_not_wasted(project):
+    write(project, HEAD + WITH_NOISE % "1e4 * (x[0] * x[0] + x[1] * x[1])", variables=vector(9))
+    first, later = (project.run(stop__evaluations=budget)["best"] for budget in (3, 40))
+    assert later["cost"] < first["cost"] / 2
+
+
 def test_it_ends_by_itself_and_may_be_maximised(project):
     write(project, HEAD + WITH_NOISE % "7 - x[0] * x[0]", {"maximize": True}, variables=vector(1))
     result = project.run(stop=None)
@@ -65,6 +94,9 @@ def test_a_lucky_draw_does_not_reach_the_target(project):
     write(project, stop={"evaluations": 4000, "target": 4})
     assert project.run()["stop"] == "evaluations"
     assert project.run(stop__target=6)["stop"] == "target"
+    write(project, HEAD + NEWSVENDOR, variables=vector(1, 0, 100))
+    for seed in range(1, 7):  # no mean is under 33
+        assert project.run(stop__target=25, swarm__seed=seed)["stop"] == "evaluations"
 
 
 def test_constraints_and_kinds_of_variables_hold(project):

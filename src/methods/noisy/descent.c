@@ -25,7 +25,21 @@ static const double MEDIAN_DIFFERENCE = 0.954;
 /* Chance can make the share of noise in one generation more than 1. */
 static const double MOST_SHARE = 1.5;
 
-enum { FEWEST_DRAWS = 3, MEMBERS_A_DRAW = 24 };
+/* What a generation keeps of the largest deviation, unless it shows that the noise has become
+ * small. */
+static const double LARGEST_MEMORY = 0.995;
+
+/* Noise is skewed, or uneven from place to place, once the evidence has so many deviations. */
+static const double CLEAR_EVIDENCE = 3.2;
+
+/* The limit of the pulls, in spreads of the members or in largest deviations. */
+static const double LIMIT_IN_SPREADS = 3, LIMIT_IN_DEVIATIONS = 2;
+
+/* Skewed noise with a deviation of so many spreads is in rare draws. The ranks hardly see those,
+ * and would close in, so it is spread out, and faster if it has closed in already. */
+static const double RARE = 20, FAST_SPREADING = 2;
+
+enum { FEWEST_DRAWS = 3, MEMBERS_A_DRAW = 24, REPEATS = 2 };
 
 /* It has arrived after so many blurred generations, or so many in all. */
 enum { BLURRED_GENERATIONS = 40, MOST_GENERATIONS = 200, MOST_A_COORDINATE = 30 };
@@ -34,29 +48,44 @@ NoisyDescent noisy_descent_open(const UnitBox *box, int least_size, Allocations 
 {
     Strategy strategy = strategy_open(box, LARGEST_GENERATION, memory);
     strategy.clips = true;
-    return (NoisyDescent){strategy, (int)clamp(least_size, FEWEST_MEMBERS, LARGEST_GENERATION),
-                          .centre = calloc_in(memory, (size_t)box->dimension, sizeof(double))};
+    return (NoisyDescent){strategy,
+                          (int)clamp(least_size, FEWEST_MEMBERS, LARGEST_GENERATION),
+                          .centre = calloc_in(memory, (size_t)box->dimension, sizeof(double)),
+                          .pulls = pulls_open(box->dimension, LARGEST_GENERATION, memory),
+                          .skew = evidence_open(1, memory),
+                          .unevenness = evidence_open(box->dimension, memory)};
 }
 
 void noisy_descent_start(NoisyDescent *descent, const double *start, double step, int size,
                          uint64_t stream)
 {
     strategy_start(&descent->strategy, start, step, stream);
-    *descent = (NoisyDescent){descent->strategy, descent->least_size,
-                              clamp(size, descent->least_size, LARGEST_GENERATION), NAN,
-                              .centre = descent->centre};
+    *descent = (NoisyDescent){descent->strategy,
+                              descent->least_size,
+                              clamp(size, descent->least_size, LARGEST_GENERATION),
+                              NAN,
+                              .centre = descent->centre,
+                              .pulls = descent->pulls,
+                              .skew = descent->skew,
+                              .unevenness = descent->unevenness};
+    pulls_reset(&descent->pulls);
     memcpy(descent->centre, descent->strategy.mean,
            (size_t)descent->strategy.box->dimension * sizeof *start);
 }
 
 int noisy_descent_members(const NoisyDescent *descent)
 {
-    return (int)descent->size;
+    return (int)descent->size + (descent->blurred >= 1 ? REPEATS : 0);
+}
+
+void noisy_descent_member(const NoisyDescent *descent, int index, double *point)
+{
+    strategy_point(&descent->strategy, index % (int)descent->size, point);
 }
 
 int noisy_descent_draws(const NoisyDescent *descent)
 {
-    return FEWEST_DRAWS + noisy_descent_members(descent) / MEMBERS_A_DRAW;
+    return FEWEST_DRAWS + (int)descent->size / MEMBERS_A_DRAW;
 }
 
 void noisy_descent_centre(const NoisyDescent *descent, double *point)
@@ -71,7 +100,7 @@ static double measure_spread(const NoisyDescent *descent, Score *scores)
 {
     Score *differences = scores + LARGEST_GENERATION;
     int count = 0;
-    for (int i = 1; i < noisy_descent_members(descent); i++)
+    for (int i = 1; i < (int)descent->size; i++)
         if (scores[i].violation == 0 && scores[i - 1].violation == 0)
             differences[count++] = (Score){0, fabs(scores[i].cost - scores[i - 1].cost)};
     if (count < 2)
@@ -87,9 +116,29 @@ static void measure_noise(NoisyDescent *descent, const Draws *at_centre, double 
         descent->variance = isnan(descent->variance)
                                 ? variance
                                 : MEMORY * descent->variance + (1 - MEMORY) * variance;
+    const double kept = descent->noise_share > BLURRED || !variance ? LARGEST_MEMORY : MEMORY;
+    descent->largest_deviation = fmax(kept * descent->largest_deviation, sqrt(at_centre->squares));
     const double noise = sqrt(descent->variance);
     const double share = noise > 0 && !isnan(spread) ? fmin(noise / spread, MOST_SHARE) : 0;
     descent->noise_share = MEMORY * descent->noise_share + (1 - MEMORY) * share;
+}
+
+/* Symmetric noise gives either sign of skewness as often. Even noise gives either of the members
+ * that are repeated the larger difference as often. */
+static void gather_evidence(NoisyDescent *descent, const Draws *at_centre, const Score *scores)
+{
+    const double skewness = at_centre->cubes / (at_centre->squares * sqrt(at_centre->squares));
+    if (at_centre->count > 2 && isfinite(skewness))
+        evidence_add(&descent->skew, skewness, &(double){1});
+    const int size = (int)descent->size;
+    if (noisy_descent_members(descent) == size)
+        return;
+    const double first = fabs(scores[size].cost - scores[0].cost),
+                 second = fabs(scores[size + 1].cost - scores[1].cost);
+    const double contrast = (first - second) / (first + second);
+    for (int i = 0; i < REPEATS && isfinite(contrast); i++)
+        evidence_add(&descent->unevenness, i ? -contrast : contrast,
+                     strategy_direction(&descent->strategy, i));
 }
 
 /* Beyond a bound the cost goes on rising about as a bowl with this `spread` would. */
@@ -97,7 +146,7 @@ static void add_penalties(const NoisyDescent *descent, double spread, Score *sco
 {
     const Strategy *strategy = &descent->strategy;
     const double curvature = spread / sqrt(strategy->box->dimension);
-    for (int i = 0; i < noisy_descent_members(descent); i++)
+    for (int i = 0; i < (int)descent->size; i++)
         scores[i].cost += curvature * strategy_penalty(strategy, i);
 }
 
@@ -116,19 +165,40 @@ static void resize(NoisyDescent *descent)
                           LARGEST_GENERATION);
 }
 
+static void advance_strategy(NoisyDescent *descent, const Score *scores, double spread)
+{
+    Strategy *strategy = &descent->strategy;
+    const int size = (int)descent->size;
+    const double step = strategy->step, largest = descent->largest_deviation;
+    const bool is_skewed = evidence_exceeds(&descent->skew, CLEAR_EVIDENCE);
+    const bool is_rare = is_skewed && largest > RARE * spread;
+    const bool do_ranks_mislead =
+        is_rare || (descent->blurred >= 1 &&
+                    (is_skewed || evidence_exceeds(&descent->unevenness, CLEAR_EVIDENCE)));
+    const bool is_pulled =
+        do_ranks_mislead &&
+        pulls_measure(&descent->pulls, strategy, scores, size,
+                      fmax(LIMIT_IN_SPREADS * spread, LIMIT_IN_DEVIATIONS * largest));
+    strategy_advance(strategy, scores, is_pulled ? descent->pulls.of_members : NULL, size);
+    if (is_rare)
+        strategy->step = fmax(strategy->step,
+                              step * (largest > RARE * RARE * spread ? FAST_SPREADING : SPREADING));
+}
+
 /* A region that is not convex may have its mean outside it. Every other centre is then a member. */
 void noisy_descent_advance(NoisyDescent *descent, const Draws *at_centre, Score *scores)
 {
-    const int members = noisy_descent_members(descent), best = best_score_index(scores, members);
+    const int members = (int)descent->size, best = best_score_index(scores, members);
     const Score centre = draws_score(at_centre);
-    descent->evaluations += members + noisy_descent_draws(descent);
+    descent->evaluations += noisy_descent_members(descent) + noisy_descent_draws(descent);
     descent->is_centre_lost = !descent->is_centre_lost && scores[best].violation < centre.violation;
     if (descent->is_centre_lost)
         strategy_member(&descent->strategy, best, descent->centre);
+    gather_evidence(descent, at_centre, scores);
     const double spread = measure_spread(descent, scores);
     if (isfinite(spread))
         add_penalties(descent, spread, scores);
-    strategy_advance(&descent->strategy, scores, members);
+    advance_strategy(descent, scores, spread);
     measure_noise(descent, at_centre, spread);
     descent->blurred =
         descent->noise_share > BLURRED ? descent->blurred + 1 : descent->blurred * FADING;
@@ -136,6 +206,7 @@ void noisy_descent_advance(NoisyDescent *descent, const Draws *at_centre, Score 
         move_centre(descent, 1 / (1 + AVERAGED_SHARE * descent->blurred));
     if (descent->noise_share > HIDDEN)
         descent->strategy.step *= SPREADING;
+    descent->strategy.step = fmin(descent->strategy.step, descent->pulls.widest_step);
     if (descent->blurred >= 1)
         resize(descent);
 }
@@ -159,4 +230,8 @@ void noisy_descent_serialize(NoisyDescent *descent, Codec *codec)
     codec_doubles(codec, descent->centre, (size_t)descent->strategy.box->dimension);
     codec_flag(codec, &descent->is_centre_lost);
     codec_count(codec, &descent->evaluations, MOST_COUNTED);
+    codec_doubles(codec, &descent->largest_deviation, 1);
+    evidence_serialize(&descent->skew, codec);
+    evidence_serialize(&descent->unevenness, codec);
+    pulls_serialize(&descent->pulls, codec);
 }

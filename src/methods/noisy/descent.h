@@ -7,7 +7,7 @@
 #define STARLING_METHODS_NOISY_DESCENT_H
 
 #include "methods/noisy/draws.h"
-#include "tasks/explore/evolution_strategy.h"
+#include "methods/noisy/pulls.h"
 
 enum {
     LARGEST_GENERATION = 1 << 13,
@@ -24,6 +24,9 @@ typedef struct NoisyDescent {
     double *centre;      /* its answer: the strategy's means, averaged while noise moves them */
     bool is_centre_lost; /* it had no finite or feasible cost, so a member stands in for it */
     int64_t evaluations;
+    double largest_deviation;  /* among draws at the centre, lately, with a far longer memory */
+    Evidence skew, unevenness; /* of the noise. They are kept from one start to the next */
+    Pulls pulls;
 } NoisyDescent;
 
 NoisyDescent noisy_descent_open(const UnitBox *box, int least_size, Allocations *memory);
@@ -31,9 +34,12 @@ NoisyDescent noisy_descent_open(const UnitBox *box, int least_size, Allocations 
 void noisy_descent_start(NoisyDescent *descent, const double *start, double step, int size,
                          uint64_t stream);
 
-/* The members of the present generation, and the draws at the centre that come before them. */
+/* The members of the present generation, and the draws at the centre that come before them. In a
+ * blurred one, the last two members repeat the first two. */
 int noisy_descent_members(const NoisyDescent *descent);
 int noisy_descent_draws(const NoisyDescent *descent);
+
+void noisy_descent_member(const NoisyDescent *descent, int index, double *point);
 
 /* Writes the centre as a point of the box. */
 void noisy_descent_centre(const NoisyDescent *descent, double *point);

@@ -6,7 +6,7 @@
 
 typedef struct Draws {
     int64_t count; /* of those that were finite, as the sums are */
-    double mean, squares, violation;
+    double mean, squares, cubes, violation;
 } Draws;
 
 static inline void draws_add(Draws *draws, Score score)
@@ -16,6 +16,8 @@ static inline void draws_add(Draws *draws, Score score)
     const double offset = score.cost - draws->mean;
     draws->count++;
     draws->mean += offset / (double)draws->count;
+    const double count = (double)draws->count, shift = offset / count;
+    draws->cubes += shift * (shift * offset * (count - 1) * (count - 2) - 3 * draws->squares);
     draws->squares += offset * (score.cost - draws->mean);
     draws->violation += (score.violation - draws->violation) / (double)draws->count;
 }
@@ -36,6 +38,7 @@ static inline void draws_serialize(Draws *draws, Codec *codec)
     codec_count(codec, &draws->count, MOST_COUNTED);
     codec_doubles(codec, &draws->mean, 1);
     codec_doubles(codec, &draws->squares, 1);
+    codec_doubles(codec, &draws->cubes, 1);
     codec_doubles(codec, &draws->violation, 1);
 }
 

@@ -18,7 +18,13 @@ enum { FIRST_SIZE = 10, FIRST_SIZE_A_COORDINATE = 4, SIZES = 4 /* each twice the
 static const double FIRST_RIVALS_SHARE = 0.25, RIVALS_SHARE = 1, SHARE_BESIDE_CONVERGED = 16;
 
 /* Errors by which a rival must beat the leader, and a mean the target. */
-static const double CLEAR_MARGIN = 2;
+static const double CLEAR_MARGIN = 2, TARGET_MARGIN = 3;
+
+/* The draws that confirm a target, and the evaluations between two such attempts. */
+enum { CONFIRMING_DRAWS = 40, BETWEEN_CONFIRMATIONS = 200 };
+
+/* Deviations of the noise by which one draw must beat a mean to stand in for it. */
+static const double SINGLE_DRAW_MARGIN = 8;
 
 /* The draws of a comparison or of the conclusion are a share of the evaluations so far. */
 enum {
@@ -36,6 +42,7 @@ typedef enum Stage {
     STAGE_RIVAL,
     STAGE_TRYING_RIVAL,
     STAGE_TRYING_LEADER,
+    STAGE_CONFIRMING, /* that the leader has reached the target */
     STAGE_CONCLUSION
 } Stage;
 
@@ -44,7 +51,8 @@ typedef struct Noisy {
     UnitBox *box;
     NoisyDescent leader, rival;
     int64_t evaluations, descents, lost_rivals;
-    int64_t owed; /* evaluations, to the rival */
+    int64_t owed;         /* evaluations, to the rival */
+    int64_t confirmed_at; /* the evaluations by the latest attempt at that */
     RandomStream stream;
     Assessment assessment;
     double *best; /* the point of that */
@@ -79,7 +87,9 @@ static void begin_step(Noisy *search, Stage stage)
     const int64_t evaluations =
         stage == STAGE_CONCLUSION ? search->evaluations : search->rival.evaluations;
     search->draw_count = is_generation ? noisy_descent_draws(descent)
-                                       : (int)larger(concluding_evaluations(evaluations), 2);
+                         : stage == STAGE_CONFIRMING
+                             ? CONFIRMING_DRAWS
+                             : (int)larger(concluding_evaluations(evaluations), 2);
     search->member_count = is_generation ? noisy_descent_members(descent) : 0;
     search->told = 0;
     search->draws = (Draws){0};
@@ -141,8 +151,8 @@ static int ask(void *opened, int64_t most, MethodBatch *batch, starling_error *e
         const int member = search->told + i - search->draw_count;
         double *point = search->points + i * n;
         if (member >= 0)
-            strategy_point(&descent_of(search)->strategy, member, point);
-        else if (search->stage == STAGE_CONCLUSION)
+            noisy_descent_member(descent_of(search), member, point);
+        else if (search->stage >= STAGE_CONFIRMING)
             memcpy(point, search->best, (size_t)n * sizeof *point);
         else
             noisy_descent_centre(descent_of(search), point);
@@ -157,23 +167,57 @@ static int ask(void *opened, int64_t most, MethodBatch *batch, starling_error *e
     return 0;
 }
 
+/* Of one draw near the leader, by the latest generations too. NaN until it is known. */
+static double leaders_deviation(const Noisy *search)
+{
+    return sqrt(fmax(search->leader.variance, draws_variance(&search->draws)));
+}
+
+/* Whether one draw with this score is surely better than the `other`. */
+static bool is_far_better(const Noisy *search, Score score, Score other)
+{
+    const double noise = fmax(leaders_deviation(search), search->leader.largest_deviation);
+    score.cost += SINGLE_DRAW_MARGIN * noise;
+    return search->leader.blurred == 0 && score_better(score, other);
+}
+
+/* Only a confirmation reaches the target. */
+static void set_answer(Noisy *search, Score score, int64_t draws, double error, const double *point)
+{
+    const bool confirms = search->stage == STAGE_CONFIRMING && search->told == search->draw_count;
+    const double bound = confirms ? score.cost + TARGET_MARGIN * error
+                                  : fmax(score.cost + CLEAR_MARGIN * error,
+                                         nextafter(search->setup.target, INFINITY));
+    search->assessment = (Assessment){
+        score, score_of(isnan(error) ? INFINITY : bound, score.violation), draws, error, {0}};
+    memcpy(search->best, point, (size_t)search->box->dimension * sizeof(double));
+}
+
 /* Takes the draws so far at the leader's centre as the answer, unless an earlier centre was nearer
- * to the constraints. A few draws have the error that the latest generations have shown. */
+ * to the constraints. A few draws have the error that the latest generations have shown, and the
+ * error is at least what one of the largest deviations would make. */
 static void assess_leader(Noisy *search)
 {
     const Draws *draws = &search->draws;
     const Score score = draws_score(draws);
-    if (score.violation > search->assessment.score.violation || score.cost == INFINITY)
+    const bool is_generation = search->stage == STAGE_LEADER;
+    if (score.violation > search->assessment.score.violation || score.cost == INFINITY ||
+        (is_generation && search->assessment.draws == 1 &&
+         is_far_better(search, search->assessment.score, score)))
         return;
-    const double own = draws_variance(draws), usual = search->leader.variance;
-    const double variance = search->stage == STAGE_LEADER && !isnan(usual) ? fmax(usual, own) : own;
-    const double error = sqrt(variance / (double)draws->count);
-    search->assessment = (Assessment){score,
-                                      score_of(score.cost + CLEAR_MARGIN * error, score.violation),
-                                      draws->count,
-                                      error,
-                                      {0}};
-    memcpy(search->best, search->drawn_at, (size_t)search->box->dimension * sizeof(double));
+    const double count = (double)draws->count, deviation = is_generation
+                                                               ? leaders_deviation(search)
+                                                               : sqrt(draws_variance(draws));
+    const double least = search->leader.largest_deviation / count;
+    const double error = deviation / sqrt(count);
+    set_answer(search, score, draws->count, error < least ? least : error, search->drawn_at);
+}
+
+/* Until the noise matters, a member may be the answer. A small budget would otherwise be wasted. */
+static void offer_draw(Noisy *search, Score score, const double *point)
+{
+    if (search->told > search->draw_count && is_far_better(search, score, search->assessment.score))
+        set_answer(search, score, 1, leaders_deviation(search), point);
 }
 
 static bool has_rival_won(const Noisy *search)
@@ -205,6 +249,14 @@ static double rivals_share(const Noisy *search)
                                                             : FIRST_RIVALS_SHARE;
 }
 
+static bool is_confirmation_due(const Noisy *search)
+{
+    const Assessment *own = &search->assessment;
+    return own->score.violation == 0 && own->score.cost + own->error <= search->setup.target &&
+           (!search->confirmed_at ||
+            search->evaluations >= search->confirmed_at + BETWEEN_CONFIRMATIONS);
+}
+
 static Stage end_step(Noisy *search)
 {
     const int count = search->draw_count + search->member_count;
@@ -213,6 +265,11 @@ static Stage end_step(Noisy *search)
         noisy_descent_advance(&search->leader, &search->draws, search->scores);
         if (noisy_descent_has_arrived(&search->leader))
             search->owed += (int64_t)(count * rivals_share(search));
+        if (is_confirmation_due(search))
+            return STAGE_CONFIRMING;
+        break;
+    case STAGE_CONFIRMING:
+        search->confirmed_at = search->evaluations;
         break;
     case STAGE_RIVAL:
         noisy_descent_advance(&search->rival, &search->draws, search->scores);
@@ -245,8 +302,11 @@ static int tell(void *opened, const MethodBatch *batch, starling_error *error)
             search->scores[search->told - search->draw_count] = score;
     }
     search->evaluations += batch->count;
-    if (has_draws && (search->stage == STAGE_LEADER || search->stage == STAGE_CONCLUSION))
+    if (has_draws && (search->stage == STAGE_LEADER || search->stage >= STAGE_CONFIRMING))
         assess_leader(search);
+    for (int i = 0; search->stage == STAGE_LEADER && i < batch->count; i++)
+        offer_draw(search, score_of(batch->costs[i], batch->violations[i]),
+                   batch->points + (ptrdiff_t)i * search->box->dimension);
     if (search->stage != STAGE_CONCLUSION &&
         search->told == search->draw_count + search->member_count)
         begin_step(search, end_step(search));
@@ -304,7 +364,8 @@ static int serialize(void *opened, Codec *codec, starling_error *error)
     codec_stream(codec, &search->stream);
     assessment_serialize(&search->assessment, codec);
     codec_positions(codec, search->best, n);
-    codec_int(codec, &stage, STAGE_TRYING_LEADER);
+    codec_count(codec, &search->confirmed_at, search->evaluations);
+    codec_int(codec, &stage, STAGE_CONFIRMING);
     TRY(codec_status(codec, error));
     begin_step(search, (Stage)stage);
     codec_int(codec, &told, search->draw_count + search->member_count - 1);

@@ -88,7 +88,7 @@ void front_refinement_advance(FrontRefinement *refinement, int m, const double *
     for (int i = 0; i < refinement->size; i++)
         refinement->scores[i] =
             score_of(cost_of(refinement, m, objectives + (ptrdiff_t)i * m), violations[i]);
-    strategy_advance(strategy, refinement->scores, refinement->size);
+    strategy_advance(strategy, refinement->scores, NULL, refinement->size);
     const Score best = strategy->ranking[0].score,
                 median = strategy->ranking[refinement->size / 2].score;
     if (score_better(median, refinement->reference) &&

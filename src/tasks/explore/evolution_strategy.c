@@ -238,8 +238,9 @@ static void add_product(const Strategy *strategy, double weight, const double *v
             strategy->covariance[i] += weight * vector[i] * vector[i];
 }
 
-/* Leaves the weighted sums of the better members in the scratch. */
-static void learn_from_members(const Strategy *strategy, const Rates *rates, int size)
+/* Moves the mean, and leaves the weighted sums of the better members in the scratch. */
+static void learn_from_members(const Strategy *strategy, const Rates *rates, const double *pulls,
+                               int size)
 {
     const int n = strategy->box->dimension;
     const Scratch scratch = scratch_of(strategy);
@@ -249,7 +250,11 @@ static void learn_from_members(const Strategy *strategy, const Rates *rates, int
     memset(scratch.mean_normal, 0, 2 * (size_t)n * sizeof(double));
     for (int rank = 0; rank < size; rank++) {
         double weight = raw_weight(rank, size);
-        draw_member(strategy, strategy->ranking[rank].member);
+        const int member = strategy->ranking[rank].member;
+        const double pull =
+            pulls ? pulls[member] / sqrt(rates->mass) : fmax(weight, 0) / rates->gains;
+        draw_member(strategy, member);
+        algebra_add(n, strategy->mean, strategy->step * pull, scratch.offset);
         if (weight > 0) {
             weight /= rates->gains;
             algebra_add(n, scratch.mean_normal, weight, scratch.normal);
@@ -275,10 +280,8 @@ static void follow_paths(Strategy *strategy, const Rates *rates)
     const double excess = algebra_dot(n, of_step, of_step) / n - 1;
     const double taken =
         excess < 1 + 4.0 / (n + 1) ? sqrt(rates->path * (2 - rates->path) * rates->mass) : 0;
-    for (int i = 0; i < n; i++) {
+    for (int i = 0; i < n; i++)
         of_covariance[i] = (1 - rates->path) * of_covariance[i] + taken * scratch.mean_offset[i];
-        strategy->mean[i] += strategy->step * scratch.mean_offset[i];
-    }
     add_product(strategy, rates->rank_one, of_covariance);
     const double half =
         fmin(rates->step / rates->damping * (sqrt(excess + 1) / (1 - 0.25 / n) - 1), 1) / 2;
@@ -344,11 +347,18 @@ static void find_axes(const Strategy *strategy, int size)
     }
 }
 
-void strategy_advance(Strategy *strategy, const Score *scores, int size)
+const double *strategy_direction(const Strategy *strategy, int index)
+{
+    const Scratch scratch = draw_member(strategy, index);
+    combine_axes(strategy, scratch.normal, false, scratch.offset);
+    return scratch.offset;
+}
+
+void strategy_advance(Strategy *strategy, const Score *scores, const double *pulls, int size)
 {
     const Rates rates = rates_for(strategy, size);
     population_rank(scores, size, strategy->ranking);
-    learn_from_members(strategy, &rates, size);
+    learn_from_members(strategy, &rates, pulls, size);
     follow_paths(strategy, &rates);
     keep_within_limits(strategy);
     find_axes(strategy, size);

@@ -7,7 +7,7 @@
  * stay wide would blur an optimum near a bound with its mirror image, and end between the two. It
  * `clips` instead, and its user adds strategy_penalty to the costs.
  *
- * It keeps no best point and goes by ranks alone, so a lucky draw of a noisy cost does not hold it.
+ * It keeps no best point, so a lucky draw of a noisy cost does not hold it.
  * Unlike a task's, its size may change from one generation to the next. */
 #ifndef STARLING_TASKS_EXPLORE_EVOLUTION_STRATEGY_H
 #define STARLING_TASKS_EXPLORE_EVOLUTION_STRATEGY_H
@@ -54,8 +54,14 @@ static inline void strategy_point(const Strategy *strategy, int index, double *p
     strategy_fold(strategy, point);
 }
 
-/* Ends a generation, whose `size` members have these `scores`. There are at least 4. */
-void strategy_advance(Strategy *strategy, const Score *scores, int size);
+/* Member `index` as a standard normal vector, in directions that do not turn with the axes. It
+ * lasts until the strategy is next used. */
+const double *strategy_direction(const Strategy *strategy, int index);
+
+/* Ends a generation, whose `size` members have these `scores`. There are at least 4. The mean moves
+ * towards those that rank best, or else by the members' `pulls`, whose sum is 0 and whose squares'
+ * is about 1. */
+void strategy_advance(Strategy *strategy, const Score *scores, const double *pulls, int size);
 
 /* Whether its members are so near each other that the cost cannot tell them apart. */
 bool strategy_has_converged(const Strategy *strategy);
