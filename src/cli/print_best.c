@@ -97,8 +97,9 @@ static void print_front(const cJSON *root)
 {
     const cJSON *knee = first_of(member(root, "best"), "costs");
     const cJSON *name = first_of(member(root, "problem"), "objectives");
-    printf("front        %d points, which --json and output.front list\n",
-           cJSON_GetArraySize(member(root, "front")));
+    const int count = cJSON_GetArraySize(member(root, "front"));
+    printf("front        %d point%s, which --json and output.front list\n", count,
+           count == 1 ? "" : "s");
     printf("  %16s %16s %16s\n", "from", "knee", "to");
     for (int k = 0; knee && name; k++, knee = knee->next, name = name->next) {
         double least = NAN, most = NAN;

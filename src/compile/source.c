@@ -125,6 +125,14 @@ static int check_functions(const Cost *cost, const CostFile *file, starling_erro
         return BAD_INPUT(
             error, "%s defines `residuals`, so cost.residuals must give the number that it writes",
             cost->file);
+    if (is_one && cost_file_defines(file, "objectives") &&
+        !cost_file_defines(file, has_totals ? "finish"
+                                 : has_rows ? "term"
+                                            : "cost"))
+        return BAD_INPUT(
+            error,
+            "%s defines `objectives`, so cost.objectives must give the number that it writes",
+            cost->file);
     for (int i = 0; i < COUNT_OF(functions); i++)
         if (functions[i].needed && !cost_file_defines(file, functions[i].name))
             return BAD_INPUT(error, "%s: the job has %s, so this file must define `%s`", cost->file,

@@ -8,6 +8,9 @@
 /* An iteration that is shorter than this is never cut short, and gives no notice. */
 static const double PATIENCE_SECONDS = 0.5;
 
+/* Past the time limit, for which a search without a result waits for its first call. */
+static const double FIRST_CALL_SECONDS = 30;
+
 static double seconds_left_of_calls(const Search *search, Forecast next)
 {
     const Spent now = search_spent(search, next);
@@ -82,10 +85,10 @@ int search_report_progress(Search *search, starling_error *error)
     return 0;
 }
 
-static bool is_out_of_time(const Search *search)
+static bool is_out_of_time(const Search *search, double grace)
 {
     const SearchOptions *options = search->options;
-    const double seconds = clock_seconds() - search->start;
+    const double seconds = clock_seconds() - search->start - grace;
     return seconds >= options->stop.seconds ||
            (options->limits &&
             seconds - search->state.outcome->earlier_seconds > options->limits->seconds);
@@ -119,7 +122,7 @@ int search_poll_interruption(void *context, const char *activity, bool *must_sto
         search->is_told_to_stop |= evaluator->functions->announce(evaluator, activity);
     }
     *must_stop = is_long && search->is_told_to_stop;
-    return agree_to_cut(search, is_long && is_out_of_time(search), must_stop, error);
+    return agree_to_cut(search, is_long && is_out_of_time(search, 0), must_stop, error);
 }
 
 int search_poll_calls(void *context, bool *must_stop, starling_error *error)
@@ -134,5 +137,6 @@ int search_poll_calls(void *context, bool *must_stop, starling_error *error)
                   search->observer.progress(&progress, search->observer.progress_context));
     const bool has_result =
         progress.evaluations || call_queue_counts(search->evaluator->calls).ended;
-    return agree_to_cut(search, has_result && is_out_of_time(search), must_stop, error);
+    return agree_to_cut(search, is_out_of_time(search, has_result ? 0 : FIRST_CALL_SECONDS),
+                        must_stop, error);
 }

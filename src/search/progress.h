@@ -26,7 +26,7 @@ int search_report_progress(Search *search, starling_error *error);
 int search_poll_interruption(void *context, const char *activity, bool *must_stop,
                              starling_error *error);
 
-/* The poll of its CallWatcher. The time limit waits for one call, so that there is a result. */
+/* The poll of its CallWatcher. */
 int search_poll_calls(void *context, bool *must_stop, starling_error *error);
 
 #endif

@@ -277,6 +277,8 @@ def test_a_command_may_print_objectives(project):
         ({"command": "./simulate {a} {b}"}, "list"),
         ({"command": []}, "cost.command"),
         ({"command": ["./simulate", "{a}", "{bb}"]}, "bb"),
+        ({"command": ["./simulate", "${a}", "{b}"]}, "${{a}} for a shell"),
+        ({"command": ["./simulate", "{a}", "{b:.3f}"]}, "write just {b}"),
         ({"command": ["./absent", "{a}", "{b}"]}, "absent"),
         ({"command": VALLEY, "parallel": 0}, "cost.parallel"),
         ({"command": VALLEY, "parallel": 1001}, "1000"),

@@ -156,3 +156,38 @@ def test_curve_fit_with_gaps_and_without_a_covariance():
     with pytest.warns(RuntimeWarning):
         covariance = starling.curve_fit(lambda t, a, b: (a + b) * t, T, Y, bounds=(-1, 1))[1]
     assert np.isinf(covariance).all()
+
+
+def test_a_residual_that_the_model_masks_makes_a_bad_point():
+    y = np.ma.masked_invalid([np.nan, *Y[1:]])
+    masked = fit(lambda x: np.ma.log(y) - np.ma.log(decay(T, *x)))
+    with np.errstate(invalid="ignore"):
+        plain = fit(lambda x: np.log(Y[1:]) - np.log(decay(T[1:], *x)))
+    assert (masked.x, masked.stderr) == (pytest.approx(plain.x), pytest.approx(plain.stderr, 1e-4))
+
+
+def test_curve_fit_resolves_tiny_data():
+    expected = optimize.curve_fit(decay, T, Y)[0] * [1e-15, 1, 1e-15]
+    assert starling.curve_fit(decay, T, Y * 1e-15)[0] == pytest.approx(expected, rel=1e-4, abs=0)
+
+
+def test_errors_that_do_not_hold_get_a_warning():
+    z = np.random.default_rng(2).laplace(3, 1, 41)
+    with pytest.warns(RuntimeWarning, match="kink"):
+        starling.minimize(lambda m: abs(z - m).sum(), [(-9, 9)], likelihood=True, seed=1)
+    with pytest.warns(RuntimeWarning, match="few residuals are within"):
+        fit(loss="huber", loss_scale=1e-3)
+
+
+def test_an_alias_gets_a_warning():
+    y = 2 * np.sin(0.5 * np.arange(30)) + (Y - decay(T, 3, 0.9, 0.4))
+    with pytest.warns(RuntimeWarning, match="alias"):
+        starling.minimize(
+            "2*sin(w*t) - y",
+            {"w": {"start": 0.5}},
+            rows={"t": np.arange(30.0), "y": y},
+            constraints="w >= 1e4",
+            least_squares=True,
+            seed=1,
+            maxiter=200,
+        )

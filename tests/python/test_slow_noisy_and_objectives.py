@@ -38,6 +38,13 @@ def test_a_count_and_a_map_give_one_result():
     assert (mapped.x.tolist(), mapped.nfev) == (counted.x.tolist(), counted.nfev)
 
 
+def test_a_map_may_change_the_order():
+    backwards = starling.minimize(valley, BOUNDS, workers=lambda f, xs: map(f, xs[::-1]), **BUDGET)
+    assert (
+        backwards.x.tolist() == starling.minimize(valley, BOUNDS, workers=map, **BUDGET).x.tolist()
+    )
+
+
 @pytest.mark.parametrize("workers", [None, 1, 2, map])
 def test_an_exception_carries_the_best_so_far(workers):
     def failing(x):

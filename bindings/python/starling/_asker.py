@@ -60,6 +60,8 @@ def refuse_unused(keys: Keys, has_text_constraints: bool) -> None:
     of_cost = [
         f"cost.{key}" for key, value in keys["cost"].items() if value and key not in ASKERS_KEYS
     ]
+    if of_cost and of_cost[0] in ("cost.parallel", "cost.deadline_seconds"):
+        raise BadInput(f"for a Python function, {of_cost[0]} needs the keyword workers")
     if unused or of_cost:
         raise BadInput(
             f"{(unused + of_cost)[0]} has no effect on a cost that Python evaluates on the host. "

@@ -35,6 +35,7 @@ UNUSED = frozenset(
     ]
 )
 DEFAULT_SEED = 0
+TINY = 1e-6
 
 
 def parameter_count(f: Callable[..., Any]) -> int:
@@ -154,9 +155,13 @@ def curve_fit(
     keys = {name: value for name, value in keys.items() if name not in UNUSED}
     if keys["loss_scale"] is not None:
         keys.setdefault("loss", "linear")
-    result = minimize(
-        residuals, limits, x0=start, least_squares=True, absolute_sigma=absolute_sigma, **keys
-    )
+    keys.update(least_squares=True, absolute_sigma=absolute_sigma)
+    result = minimize(residuals, limits, x0=start, **keys)
+    # A parameter without bounds is resolved on the scale of its start, which may be far too coarse.
+    size, is_tiny = np.abs(y).max(), np.abs(result.x) < TINY * np.abs(start)
+    if 0 < size < TINY and is_tiny.any() and result.success:
+        start = np.where(result.x == 0, size, result.x).clip(*limits.T)
+        result = minimize(residuals, limits, x0=start, **keys)
     if not np.isfinite(result.fun) or result.constr_violation:
         raise RuntimeError(f"Optimal parameters not found: {result.message}")
     covariance = result.get("covariance", np.full((start.size, start.size), np.nan))

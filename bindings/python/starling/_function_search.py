@@ -6,6 +6,7 @@ from ctypes import Structure, byref, c_void_p
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ._asker import Asker, objectives_of, refuse_unused
 from ._background import BackgroundTask
@@ -23,6 +24,7 @@ from ._result import Floats, ProgressCallback, Result, take_result
 from ._workers import open_workers
 
 COST_KEYS = ("least_squares", "likelihood", "loss", "loss_scale", "absolute_sigma")
+MASK_TRIALS = 32
 WORKERS_KEYS = ("parallel", "deadline_seconds")
 
 
@@ -45,19 +47,34 @@ def as_reals(values: Any, columns: int | None = None) -> Floats:
             f"a vectorized function gets a point in each column, so for {columns} points its "
             f"residuals need a last axis of that length; their shape is {array.shape}"
         )
-    # A masked residual is identically zero, and so does not count.
-    array = np.where(np.ma.getmask(values), 0, array)
+    array = np.where(np.ma.getmask(values), np.nan, array)
     rows = array.reshape(-1, columns or 1).T
     return np.ascontiguousarray(rows, complex if array.dtype.kind == "c" else float).view(float)
 
 
 class Residuals:
-    """The user's function, for an array with a point in each row. It is tried once at `sample`."""
+    """The user's function, for an array with a point in each row. It is tried at a first point.
 
-    def __init__(self, function: Callable[..., Any], vectorized: bool, sample: Floats) -> None:
+    A residual that is masked wherever it is tried is missing data, which is zero and does not
+    count. Any other is masked where the model fails, as by `np.ma.log`, and is NaN there.
+    """
+
+    def __init__(self, function: Callable[..., Any], vectorized: bool, keys: Keys) -> None:
         self.function, self.vectorized = function, vectorized
-        first = as_reals(function(sample.T), 1) if vectorized else as_reals(function(sample[0]))
-        self.count = first.shape[1]
+        self.is_missing = self.find_masked(first_points(keys, 1)[0])
+        self.count = self.is_missing.size
+        for point in first_points(keys, MASK_TRIALS) if self.is_missing.any() else ():
+            if (is_masked := self.find_masked(point)).size == self.count:
+                self.is_missing &= is_masked
+        if self.is_missing.all():
+            raise BadInput("the function's residuals are all masked, wherever it was tried")
+
+    def find_masked(self, point: Floats) -> NDArray[np.bool_]:
+        returned = self.function(point[:, None] if self.vectorized else point)
+        columns = 1 if self.vectorized else None
+        size = as_reals(returned, columns).size
+        mask = np.ravel(np.ma.getmask(returned))
+        return np.repeat(mask, size // mask.size)
 
     def read(self, returned: Any, columns: int | None = None) -> Floats:
         block = as_reals(returned, columns)
@@ -66,7 +83,7 @@ class Residuals:
                 f"the function returned {self.count} real residuals at one point and "
                 f"{block.shape[1]} at another. A complex one counts as two"
             )
-        return block
+        return np.where(self.is_missing & np.isnan(block), 0, block)
 
     def __call__(self, points: Floats) -> Floats:
         if self.vectorized:
@@ -90,11 +107,11 @@ class Objectives:
         return objectives_of(on_host(self.function(points.T)), (self.count, len(points)), what).T
 
 
-def first_point(keys: Keys) -> Floats:
-    """The job's first start, or else a random point, as an array of one."""
-    swarm = {"size": 1, "seed": 0, "start": keys.get("swarm", {}).get("start")}
+def first_points(keys: Keys, count: int) -> Floats:
+    """The job's starts, and then random points."""
+    swarm = {"size": count, "seed": 0, "start": keys.get("swarm", {}).get("start")}
     with Asker(variables=keys["variables"], swarm=swarm) as sampler:
-        return sampler.ask()[:1]
+        return sampler.ask()[:count]
 
 
 def search_function(
@@ -110,14 +127,14 @@ def search_function(
     own_keys = (*COST_KEYS, *(() if workers is None else WORKERS_KEYS))
     others = {key: value for key, value in keys["cost"].items() if key not in own_keys}
     refuse_unused({**keys, "cost": others}, bool(as_text))
-    sample = first_point(keys)
+    sample = first_points(keys, 1)
     read: Callable[[Any], Any] = number_of
     values, residuals, objectives = batch_cost_of(function, vectorized), 0, others.get("objectives")
     if objectives:
         values = several = Objectives(function, vectorized, objectives)
         read = several.read
     elif keys["cost"].get("least_squares"):
-        values = fit = Residuals(function, vectorized, sample.copy())
+        values = fit = Residuals(function, vectorized, keys)
         read, residuals = fit.read, fit.count
     in_python = [one for one in constraints if not is_job_constraint(one)]
     limits = PythonConstraints(in_python, sample) if in_python else None

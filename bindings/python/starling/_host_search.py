@@ -12,25 +12,16 @@ from ._result import Floats, ProgressCallback, Result
 BatchCost = Callable[[Floats], Any]
 
 
-def is_short_list(value: Any) -> bool:
-    return (isinstance(value, list | tuple) or getattr(value, "ndim", 0) == 1) and 2 <= len(
-        value
-    ) <= 5
-
-
 def number_of(value: Any) -> float:
     if isinstance(value, float | int):
         return value
     try:
         return float(one_for_each(on_host(value), 1, "")[0])
     except BadInput:
-        advice = (
-            f". If those are objectives, set objectives={len(value)}"
-            if is_short_list(value)
-            else ""
-        )
+        is_list = isinstance(value, list | tuple) or getattr(value, "ndim", 0) == 1
+        advice = ". For residuals set least_squares=True, and for N objectives objectives=N"
         raise BadInput(
-            f"the cost returned {value!r:.100}; it must be one real number{advice}"
+            f"the cost returned {value!r:.100}; it must be one real number{advice * is_list}"
         ) from None
 
 

@@ -7,9 +7,9 @@ import os
 import pickle
 import signal
 import traceback
-from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 from operator import length_hint
@@ -131,13 +131,25 @@ class Processes:
             self.end(slot)
 
 
+@dataclass(frozen=True)
+class Called:
+    """What the function has returned for a point, since a map may change their order."""
+
+    point: bytes
+    returned: Any
+
+
+def call_at(function: Function, point: Floats) -> Called:
+    return Called(point.tobytes(), function(point))
+
+
 class Mapped:
     """Gives the points that are waiting to one call of a map, on the caller's thread."""
 
     def __init__(self, function: Function, mapper: Any, task: BackgroundTask[Any]) -> None:
-        self.function, self.mapper, self.task = function, mapper, task
+        self.function, self.mapper, self.task = partial(call_at, function), mapper, task
         self.waiting: dict[int, Floats] = {}
-        self.running: deque[int | None] = deque()  # None for a call that was cancelled
+        self.running: list[tuple[int | None, bytes]] = []  # no slot for a cancelled call
         self.results: Iterator[Any] = iter(())
 
     def start(self, slot: int, point: Floats) -> None:
@@ -145,12 +157,16 @@ class Mapped:
 
     def take_next(self, ended: list[Ended]) -> None:
         if not self.running:
-            self.running.extend(self.waiting)
+            self.running = [(slot, point.tobytes()) for slot, point in self.waiting.items()]
             points, self.waiting = list(self.waiting.values()), {}
             self.results = iter(self.mapper(self.function, points))
         if (returned := next(self.results, self)) is self:
             raise BadInput("workers must be a map, which gives a result for each point")
-        if (slot := self.running.popleft()) is not None:
+        place = 0
+        if isinstance(returned, Called):
+            place = [point for _, point in self.running].index(returned.point)
+            returned = returned.returned
+        if (slot := self.running.pop(place)[0]) is not None:
             ended.append(Ended(slot, returned))
 
     def wait(self, seconds: float) -> Ended | None:
@@ -163,7 +179,7 @@ class Mapped:
 
     def cancel(self, slot: int) -> None:
         self.waiting.pop(slot, None)
-        self.running = deque(None if one == slot else one for one in self.running)
+        self.running = [(None if one == slot else one, point) for one, point in self.running]
 
     def close(self) -> None:
         pass

@@ -61,7 +61,8 @@ static int numbers_of(const Cost *cost, Placeholder placeholder, const double *p
 }
 
 /* Appends what `word` becomes. `is_used` is NULL, or gets a flag for each coordinate that it has.
- * Returns the first placeholder that stands for nothing, unless a shell's $ comes before it. */
+ * Returns the first placeholder that stands for nothing, or that does and has a shell's $ before
+ * it. */
 static Placeholder write_word(const Cost *cost, const char *word, const double *point,
                               bool *is_used, Text *arguments)
 {
@@ -75,7 +76,7 @@ static Placeholder write_word(const Cost *cost, const char *word, const double *
         const Placeholder found = placeholder_at(c);
         const double *numbers = NULL;
         const int count = found.length ? numbers_of(cost, found, point, &numbers) : 0;
-        if (found.length && !count && (c == word || c[-1] != '$'))
+        if (found.length && (count > 0) == (c > word && c[-1] == '$'))
             return found;
         const bool is_whole_word = c == word && !c[found.length];
         for (int i = 0; i < count; i++) {
@@ -106,6 +107,11 @@ static int refuse_placeholder(const Cost *cost, Placeholder placeholder, starlin
 {
     const int length = (int)placeholder.length;
     const char *names[MOST_SUGGESTED], *text = placeholder.name - 1;
+    if (numbers_of(cost, placeholder, cost->start, &(const double *){0}))
+        return BAD_INPUT(
+            error,
+            "$%.*s could mean two things. Write %.*s for the job's value, or ${%.*s} for a shell's",
+            length, text, length, text, length, text);
     int count = 0;
     for (; count < cost->variable_count && count < MOST_SUGGESTED; count++) {
         const Variable *variable = &cost->variables[count];
@@ -183,16 +189,35 @@ static int add_word(CommandLine *line, const char *text, bool *is_used, Allocati
     return unknown.length ? refuse_placeholder(line->cost, unknown, error) : 0;
 }
 
-static void warn_of_unused(const Cost *cost, const bool *is_used, Text *warnings)
+/* Gives a word that has a brace and then the variable's name, or NULL. */
+static const char *find_misspelt(const Cost *cost, const char *name)
+{
+    for (const char *const *word = cost->command; *word; word++)
+        for (const char *c = strchr(*word, '{'); c; c = strchr(c + 1, '{'))
+            if (!placeholder_at(c).length &&
+                is_named((Placeholder){0, c + 1, text_name_length(c + 1), -1}, name))
+                return *word;
+    return NULL;
+}
+
+static int check_unused(const Cost *cost, const bool *is_used, Text *warnings,
+                        starling_error *error)
 {
     for (int d = 0; d < cost->dimension; d++) {
         if (is_used[d] || cost->lower[d] == cost->upper[d])
             continue;
+        const char *name = variable_at(cost, d)->name, *word = find_misspelt(cost, name);
+        if (word)
+            return BAD_INPUT(error,
+                             "cost.command never passes %s. In \"%.200s\", write just {%s}: there "
+                             "are no formats",
+                             name, word, name);
         text_add(warnings, "cost.command has no {");
         variable_add_name(variable_at(cost, d), d, warnings);
         text_add(warnings, "}, so the program never sees that variable\n");
-        return;
+        break;
     }
+    return text_status(warnings, error);
 }
 
 int command_line_open(CommandLine *line, const Cost *cost, const char *folder, Allocations *memory,
@@ -213,8 +238,7 @@ int command_line_open(CommandLine *line, const Cost *cost, const char *folder, A
         if (i ? add_word(line, cost->command[i], is_used, memory, error)
               : find_program(line, cost->command[0], memory, error))
             return error_prefix(error, "cost.command[%zu]: ", i);
-    warn_of_unused(cost, is_used, warnings);
-    return text_status(warnings, error);
+    return check_unused(cost, is_used, warnings, error);
 }
 
 void command_line_warn_of_changes(const CommandLine *line, Text *warnings)

@@ -302,8 +302,12 @@ static int check_first_calls(const CallQueue *queue, starling_error *error)
         return 0;
     const Text *failures = &queue->failures;
     TRY(text_status(failures, error));
-    return BAD_INPUT(error, "the first %d calls of the cost all failed:\n%.*s", FIRST_CALLS,
-                     (int)failures->length - 1, failures->data);
+    return BAD_INPUT(error, "the first %d calls of the cost all failed:\n%.*s%s", FIRST_CALLS,
+                     (int)failures->length - 1, failures->data,
+                     queue->cost->command
+                         ? "\nA call runs in an empty folder. It finds a file beside the job if "
+                           "that is a word of its own in the command, or in $STARLING_JOB_FOLDER"
+                         : "");
 }
 
 static int wait_for_call(CallQueue *queue, const Call *call, starling_error *error)

@@ -66,12 +66,24 @@ const char *result_bound_note(const Ending *ending, const Variable *variable, in
                                                          : NULL;
 }
 
+/* Whether a variable of a fit, with next to no bounds, has ended far from its start and is known
+ * there to many digits, though the data has noise. A frequency or a phase does that at an alias. */
+static bool may_be_alias(const Ending *ending, int d)
+{
+    const Cost *cost = ending->cost;
+    const Outcome *outcome = ending->outcome;
+    const double size = fabs(outcome->point[d]), *errors = outcome->uncertainty.errors;
+    return errors && cost->least_squares && outcome->trace.count &&
+           cost->upper[d] - cost->lower[d] > 1e15 && size > 1e3 * fmax(fabs(cost->start[d]), 1) &&
+           errors[d] < 1e-4 * size && outcome->best.cost > 1e-4 * outcome->trace.entries[0].cost;
+}
+
 static void warn_of_variables(const Ending *ending, Text *warnings)
 {
     const Cost *cost = ending->cost;
     const bool *is_undetermined = ending->outcome->uncertainty.is_undetermined;
     const bool *is_flat = ending->outcome->best.violation > 0 ? NULL : ending->outcome->is_flat;
-    NameList bounded = {0}, undetermined = {0}, flat = {0};
+    NameList bounded = {0}, undetermined = {0}, flat = {0}, aliased = {0};
     for (const Variable *v = cost->variables; v < cost->variables + cost->variable_count; v++) {
         for (int d = v->offset; d < v->offset + v->count; d++) {
             const char *note = result_bound_note(ending, v, d, ending->outcome->point[d]);
@@ -80,6 +92,8 @@ static void warn_of_variables(const Ending *ending, Text *warnings)
                 add_name(&undetermined, v, d, "");
             if (is_flat && is_flat[d])
                 add_name(&flat, v, d, "");
+            if (may_be_alias(ending, d))
+                add_name(&aliased, v, d, "");
             if (note)
                 add_name(&bounded, v, d, note);
         }
@@ -87,6 +101,11 @@ static void warn_of_variables(const Ending *ending, Text *warnings)
     if (bounded.count) {
         add_list(warnings, &bounded);
         text_add(warnings, " ended on a bound. A better point may lie beyond it\n");
+    }
+    if (aliased.count) {
+        add_list(warnings, &aliased);
+        text_add(warnings, " ended far from the start. If the model is periodic in that, it is an "
+                           "alias: give bounds\n");
     }
     if (flat.count) {
         text_add(warnings, "the cost does not depend on ");

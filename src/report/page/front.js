@@ -56,7 +56,6 @@ function frontSection(result) {
   slider.oninput = () => choose(Number(slider.value));
   choose(kneeOf(result));
   const remark =
-    "None of these points is better than another in every objective. Choose one to see its " +
-    "variables.";
+    "From each point to any other, some objective is worse. Choose one to see its variables.";
   return section("front", "Pareto front", remark, view, slider);
 }

@@ -12,6 +12,7 @@ typedef struct Curvature {
     double *matrix; /* the lower triangle of a square: J'J of a fit, or a likelihood's Hessian */
     int equality_count;
     double *slopes; /* by equality and axis, with one more row of scratch */
+    bool has_kink;  /* of a likelihood: its second differences depend on their steps */
 } Curvature;
 
 #endif

@@ -88,6 +88,28 @@ static int choose_steps(const Differencing *work, Probes *probes, starling_error
     return 0;
 }
 
+/* A step that is so many times as long gives a smooth cost the square of that in its second
+ * difference, and a kink only as much. */
+static int look_for_kink(const Differencing *work, Probes *probes, Allocations *memory,
+                         starling_error *error)
+{
+    enum { LONGER = 4 };
+    Curvature *curvature = work->curvature;
+    double *steps = calloc_in(memory, (size_t)curvature->count + 1, sizeof *steps);
+    if (!steps)
+        return NO_MEMORY(error);
+    for (int i = 0; i < curvature->count; i++)
+        steps[i] = usable_step(work, i, LONGER * curvature->scales[i]);
+    TRY(probes_differentiate(probes, steps, error));
+    for (ptrdiff_t i = 0; i < curvature->count; i++) {
+        const double bend = probes->costs[2 * i] + probes->costs[2 * i + 1] - 2 * work->cost;
+        curvature->has_kink |= steps[i] == LONGER * curvature->scales[i] &&
+                               work->bends[i] > LEAST_SIGNAL * work->noise &&
+                               2 * bend < LONGER * LONGER * work->bends[i];
+    }
+    return 0;
+}
+
 static int difference_gradients(const Differencing *work, Probes *probes, Allocations *memory,
                                 starling_error *error)
 {
@@ -200,5 +222,5 @@ int hessian_measure(Evaluator *evaluator, const double *point, double cost, Curv
         TRY(difference_values(&work, &work.probes, error));
     }
     clear_flat_axes(&work);
-    return 0;
+    return curvature->equality_count ? 0 : look_for_kink(&work, &work.probes, memory, error);
 }

@@ -67,6 +67,9 @@ static int find_inverse(Estimation *work, starling_error *error)
                                     : fit_sums_to_curvature(&work->fit, evaluator, outcome->point,
                                                             &curvature, &work->memory, error));
     work->on_bounds = free - curvature.count;
+    if (curvature.has_kink)
+        text_add(&work->outcome->warnings, "the likelihood has a kink at the best point, so its "
+                                           "standard errors do not hold. Use output.intervals\n");
     return covariance_invert(&curvature, &work->inverse, &work->memory, error);
 }
 
@@ -163,6 +166,16 @@ static const char *find_reason(const Estimation *work, double factor, bool is_un
                : NULL;
 }
 
+/* Huber's estimate of the variance rests on the residuals at which the loss still bends. */
+static bool is_loss_too_narrow(const Estimation *work)
+{
+    static const double LEAST_SHARE = 0.25, ENOUGH_A_PARAMETER = 25;
+    const ResidualNoise *noise = &work->fit.noise;
+    const double share = noise_mean_bend(noise);
+    return share < LEAST_SHARE &&
+           share * noise->sums[STARLING_PRESENCE] < ENOUGH_A_PARAMETER * work->inverse.rank;
+}
+
 static int estimate(Estimation *work, starling_error *error)
 {
     Outcome *outcome = work->outcome;
@@ -178,6 +191,9 @@ static int estimate(Estimation *work, starling_error *error)
     const double factor = add_statistics(work);
     add_covariance(work, factor);
     own->reason = find_reason(work, factor, mark_undetermined(work));
+    if (isfinite(factor) && is_loss_too_narrow(work))
+        text_add(&outcome->warnings, "few residuals are within cost.loss_scale, so the errors may "
+                                     "be far too small. Set it to about the size of the noise\n");
     return 0;
 }
 
