@@ -63,7 +63,7 @@ def calls_to_target(cost: Callable[[Array], float], parallel: int, seed: int) ->
     """The path depends on `parallel` alone, so a plain map stands in for the workers."""
     stop = {"target": TARGET, "evaluations": 100 * CALLS}
     result = starling.minimize(cost, BOUNDS, workers=map, parallel=parallel, seed=seed, stop=stop)
-    return result.nfev
+    return int(result.nfev)
 
 
 def measure_valleys() -> None:

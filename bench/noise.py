@@ -67,7 +67,8 @@ def main() -> None:
     add_arguments(parser)
     arguments = parser.parse_args()
     warnings.filterwarnings("ignore", ".*ended on a bound")
-    kept, rows, wins, covered = PeerScores(arguments.keep), [], 0, []
+    kept, rows, wins = PeerScores(arguments.keep), [], 0
+    covered: list[bool] = []
     for function in FUNCTIONS:
         gaps, is_within = zip(*(starling_gap(function, s) for s in arguments.seeds), strict=True)
         peers = [

@@ -24,11 +24,6 @@ typedef struct Differences {
     double costs[MOST_POINTS], *constraints;
 } Differences;
 
-static double roundoff(const Layout *layout)
-{
-    return layout->precision == FLOAT32 ? FLT_EPSILON : DBL_EPSILON;
-}
-
 static void set_point(Differences *differences, int index, int d, double offset)
 {
     const Layout *layout = differences->problem->layout;
@@ -47,7 +42,7 @@ static int evaluate_steps(Differences *differences, int d, starling_error *error
     const double x = differences->centre[d], below = x - cost->lower[d], above = cost->upper[d] - x;
     const double longest = fmax(below, above) / 2;
     double step =
-        fmax(4 * roundoff(differences->problem->layout) * fabs(x),
+        fmax(4 * precision_epsilon(differences->problem->layout->precision) * fabs(x),
              (x ? fmin(longest, fabs(x) / DBL_EPSILON) : longest) * pow(RATIO, 1 - MOST_STEPS));
     for (differences->count = 0; differences->count < MOST_STEPS && step > 0 && step <= longest;
          step *= RATIO) {
@@ -74,7 +69,7 @@ static double slope_over(const Differences *differences, const double *values, i
 {
     const double centre = values[2 * (int64_t)differences->count * stride];
     const double a = differences->offsets[2 * step], b = differences->offsets[2 * step + 1];
-    *noise = roundoff(differences->problem->layout) * fabs(centre / a);
+    *noise = precision_epsilon(differences->problem->layout->precision) * fabs(centre / a);
     return ((values[2 * step * stride] - centre) / a * b -
             (values[(2 * step + 1) * stride] - centre) / b * a) /
            (b - a);

@@ -2,12 +2,18 @@
 #ifndef STARLING_DATA_COLUMN_H
 #define STARLING_DATA_COLUMN_H
 
+#include <float.h>
 #include <stdbool.h>
 #include <stdint.h>
 
 enum { MOST_ROW_AXES = 8 };
 
 typedef enum Precision { FLOAT64, FLOAT32 } Precision;
+
+static inline double precision_epsilon(Precision precision)
+{
+    return precision == FLOAT32 ? FLT_EPSILON : DBL_EPSILON;
+}
 
 /* An element as a cost sees it. Floating data takes the job's precision, integers keep their
  * width, and booleans become 0 or 1 in ELEMENT_UINT8. */

@@ -55,7 +55,7 @@ static Axis axis_of(const Transform *transform, const Variable *variable, int d,
 
 static Coordinate coordinate_of(const Axis *axis, Precision precision)
 {
-    const double rounding = precision == FLOAT32 ? FLT_EPSILON : DBL_EPSILON;
+    const double rounding = precision_epsilon(precision);
     if (axis->scale == SCALE_LEVELS || axis->scale == SCALE_ORDER)
         return (Coordinate){.levels = (int64_t)axis->span,
                             .is_permuted = axis->scale == SCALE_ORDER};

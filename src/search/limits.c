@@ -36,7 +36,7 @@ const char *limits_observe(LimitTracker *tracker, const starling_limits *limits,
     if (now.cost < limits->target)
         return "target";
     if (!outcome->is_partial && before && before->iteration <= start &&
-        before->cost - now.cost < limits->tolerance * fmax(1, fabs(now.cost)))
+        fmax(before->cost - now.cost, 0) < limits->tolerance * fmax(1, fabs(now.cost)))
         return "stall_iterations";
     if (outcome_whole_iteration(outcome) >= limits->iterations)
         return "iterations";

@@ -27,6 +27,11 @@ def test_a_noisy_function_gives_a_mean(octave):
                                       'cost.noisy', true, 'stop.evaluations', 3000);
         assert(norm(x) < 0.5);
         assert(fval, 5 + x * x.', 5 * output.result.best.cost_error);
+        for row = [4.5 0; 7 -3].'
+            [~, ~, flag] = search(@(x) 5 + x ^ 2 + randn(), 1, -3, 3, ...
+                quiet('ObjectiveLimit', row(1)), 'cost.noisy', true, 'stop.evaluations', 1500);
+            assert(flag, row(2));
+        end
         """
     )
 
@@ -46,6 +51,13 @@ def test_objectives_give_a_front(octave):
             assert(output.front.Fval, both(output.front.X), 1e-12);
             assert([size(output.front.X), output.front.X([1 end]).'], [100 1 0 2], 0.05);
         end
+        """
+    )
+    octave(
+        """
+        [~, ~, flag, output] = search(@(x) [x ^ 2, (x - 2) ^ 2], 1, -5, 5, ...
+                                      quiet('MaxIterations', 45), 'cost.objectives', 2);
+        assert([flag, output.iterations], [0 45]);
         """
     )
     refused = "search(@(x) [x x x], 1, 0, 1, quiet(), 'cost.objectives', 2)"

@@ -215,6 +215,60 @@ START_TEST(a_caller_can_evaluate_the_points_itself)
 }
 END_TEST
 
+static int two_bowls(const double *points, int64_t count, double *values, void *context)
+{
+    (void)context;
+    for (int64_t i = 0; i < count; i++) {
+        values[2 * i] = points[i] * points[i];
+        values[2 * i + 1] = (points[i] - 2) * (points[i] - 2);
+    }
+    return 0;
+}
+
+/* 1 and -1 in turn. */
+static int alternate(const double *points, int64_t count, double *values, void *context)
+{
+    (void)points;
+    double *sign = context;
+    for (int64_t i = 0; i < count; i++)
+        values[i] = *sign = -*sign;
+    return 0;
+}
+
+static starling_result *run_function(const char *cost, starling_function function)
+{
+    starling_job *job = NULL;
+    starling_result *result = NULL;
+    assert_ok(starling_job_parse("{\"variables\": [{\"name\": \"x\", \"min\": -3, \"max\": 3}],"
+                                 "\"swarm\": {\"seed\": 1}, \"stop\": {\"evaluations\": 5000}}",
+                                 NULL, &job, &failure));
+    assert_ok(starling_job_set(job, "cost", cost, &failure));
+    assert_ok(starling_run_function(job, &function, NULL, NULL, NULL, &result, &failure));
+    starling_job_free(job);
+    return result;
+}
+
+START_TEST(a_result_has_its_front_or_the_error_of_its_mean)
+{
+    const double *points = NULL, *costs = NULL;
+    int objectives = 0;
+    starling_result *result =
+        run_function("{\"objectives\": 2}", (starling_function){.evaluate = two_bowls});
+    ck_assert_int_eq(starling_result_front(result, &points, &costs, &objectives), 100);
+    ck_assert_int_eq(objectives, 2);
+    ck_assert_double_eq_tol(points[99], 2, 0.01);
+    ck_assert_double_eq(costs[198], points[99] * points[99]);
+    ck_assert_double_nan(starling_result_cost_error(result));
+    starling_result_free(result);
+
+    result = run_function("{\"noisy\": true}", (starling_function){0, alternate, &(double){1}});
+    ck_assert_int_eq(starling_result_front(result, &points, &costs, NULL), 0);
+    ck_assert_double_eq_tol(starling_result_cost(result), 0, 0.02);
+    ck_assert_double_eq_tol(starling_result_cost_error(result), 0.1, 0.01); /* of about 100 draws */
+    starling_result_free(result);
+}
+END_TEST
+
 START_TEST(errors_and_handles_may_be_null)
 {
     starling_job *job = NULL;
@@ -232,9 +286,10 @@ Suite *test_suite(void)
 {
     return suite_of(
         "library",
-        (const TTest *[]){a_pool_keeps_its_data_for_many_problems,
-                          a_table_is_loaded_again_only_once_its_file_has_changed,
-                          a_caller_can_evaluate_the_points_itself, everything_is_given_back,
-                          memory_stays_flat_and_progress_can_stop_the_search,
-                          the_hosts_locale_changes_nothing, errors_and_handles_may_be_null, NULL});
+        (const TTest *[]){
+            a_pool_keeps_its_data_for_many_problems,
+            a_table_is_loaded_again_only_once_its_file_has_changed,
+            a_caller_can_evaluate_the_points_itself, everything_is_given_back,
+            memory_stays_flat_and_progress_can_stop_the_search, the_hosts_locale_changes_nothing,
+            a_result_has_its_front_or_the_error_of_its_mean, errors_and_handles_may_be_null, NULL});
 }

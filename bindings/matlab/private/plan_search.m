@@ -58,6 +58,9 @@ function setup = plan_search(setup, wants_points)
         % Another algorithm stops by its own rules, and not by particleswarm's defaults.
         [setup.limits.MaxIterations, setup.limits.FunctionTolerance] = deal(Inf, 0);
     end
+    if is_noisy || has_objectives
+        [setup.limits, keys] = stop_as_a_job(setup, keys);
+    end
     pairs = swarm_options();
     for row = find(ismember(pairs(:, 2), setup.given)).'
         keys(end + 1, :) = {pairs{row, 1}, options.(pairs{row, 2})}; %#ok<AGROW>
@@ -75,6 +78,22 @@ function setup = plan_search(setup, wants_points)
         setup.problem = compile_cost(pool, setup.keys, setup.is_shown);
     end
     setup.starts = initial_points(setup);
+end
+
+function [limits, keys] = stop_as_a_job(setup, keys)
+% The library's limits would go by a lucky mean, or by the first objective. A job's rules do not.
+    limits = setup.limits;
+    pairs = {'stop.target', 'ObjectiveLimit'; 'stop.stall_iterations', 'MaxStallIterations'
+             'stop.stall_seconds', 'MaxStallTime'; 'stop.tolerance', 'FunctionTolerance'};
+    for row = find(ismember(pairs(:, 2), setup.given)).'
+        if isfinite(limits.(pairs{row, 2}))
+            keys(end + 1, :) = {pairs{row, 1}, limits.(pairs{row, 2})}; %#ok<AGROW>
+        end
+    end
+    if any(key_is(keys, 'stop')) && ~any(key_is(keys, 'stop\.iterations'))
+        keys(end + 1, :) = {'stop.iterations', 2000 * setup.nvars};
+    end
+    [limits.ObjectiveLimit, limits.FunctionTolerance, limits.MaxStallTime] = deal(-Inf, 0, Inf);
 end
 
 function pairs = swarm_options()

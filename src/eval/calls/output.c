@@ -9,7 +9,7 @@ enum { QUOTED_BYTES = 360 };
 static const char SPACES[] = " \t\r\n\f\v", DIVIDERS[] = " \t\r\n\f\v=[]()";
 
 /* Cuts the last word off the text that ends at `*end`. It is empty if there is none. */
-static char *cut_last_word(char *text, char **end)
+static char *cut_last_word(const char *text, char **end)
 {
     while (*end > text && (strchr(DIVIDERS, (*end)[-1]) || strchr(",;", (*end)[-1])))
         --*end;

@@ -22,10 +22,12 @@ function linearScale(values, axis) {
       const step = power * [1, 2, 5, 10].find((factor) => factor * power >= rough * 0.85);
       const digits = digitsFor(Math.max(-low, high), step);
       const label = digits <= 3 && axis.format ? axis.format : (value) => number(value, digits);
-      return upTo(2 * room)
+      const ticks = upTo(2 * room)
         .map((i) => (Math.ceil(low / step) + i) * step)
         .filter((value, i, all) => value <= high && value !== all[i - 1])
         .map((value) => ({ value, label: label(value) }));
+      /* One tick alone gives no scale. */
+      return ticks.length < 2 && room < 6 ? this.ticks(room + 1) : ticks;
     },
   };
 }

@@ -11,7 +11,7 @@ static int measure(Evaluator *evaluator, const double *point, double cost, CostR
                    Allocations *memory, starling_error *error)
 {
     const Cost *own = evaluator->cost;
-    const double epsilon = evaluator->layout->precision == FLOAT32 ? FLT_EPSILON : DBL_EPSILON;
+    const double epsilon = precision_epsilon(evaluator->layout->precision);
     Curvature axes = {.coordinates = calloc_in(memory, (size_t)own->dimension, sizeof(int))};
     Probes probes;
     TRY(probes_open(&probes, evaluator, &axes, point, 2L * PAIRS, memory, error));

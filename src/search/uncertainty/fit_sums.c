@@ -49,7 +49,7 @@ static int differentiate_equalities(Evaluator *evaluator, const double *point,
                                     const Curvature *curvature, Allocations *memory,
                                     starling_error *error)
 {
-    const double epsilon = evaluator->layout->precision == FLOAT32 ? FLT_EPSILON : DBL_EPSILON;
+    const double epsilon = precision_epsilon(evaluator->layout->precision);
     double *steps = calloc_in(memory, (size_t)curvature->count + 1, sizeof(double));
     Probes probes;
     TRY(probes_open(&probes, evaluator, curvature, point, 2 * (int64_t)curvature->count, memory,

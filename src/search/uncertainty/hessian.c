@@ -203,7 +203,7 @@ static void clear_flat_axes(const Differencing *work)
 int hessian_measure(Evaluator *evaluator, const double *point, double cost, Curvature *curvature,
                     Allocations *memory, starling_error *error)
 {
-    const double epsilon = evaluator->layout->precision == FLOAT32 ? FLT_EPSILON : DBL_EPSILON;
+    const double epsilon = precision_epsilon(evaluator->layout->precision);
     Differencing work = {{0},
                          curvature,
                          cost,

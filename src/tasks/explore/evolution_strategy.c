@@ -250,7 +250,7 @@ static void learn_from_members(const Strategy *strategy, const Rates *rates, con
     memset(scratch.mean_normal, 0, 2 * (size_t)n * sizeof(double));
     for (int rank = 0; rank < size; rank++) {
         double weight = raw_weight(rank, size);
-        const int member = strategy->ranking[rank].member;
+        const int64_t member = strategy->ranking[rank].member;
         const double pull =
             pulls ? pulls[member] / sqrt(rates->mass) : fmax(weight, 0) / rates->gains;
         draw_member(strategy, member);
