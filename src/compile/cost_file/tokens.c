@@ -86,7 +86,7 @@ bool token_is(Token token, const char *text)
 
 bool token_in(Token token, const char *list)
 {
-    for (const char *word = list + 1; *word; word += strcspn(word, " ") + 1)
+    for (const char *word = list; *(word += strspn(word, " ")); word += strcspn(word, " "))
         if (strcspn(word, " ") == token.length && memcmp(word, token.start, token.length) == 0)
             return true;
     return false;
