@@ -46,6 +46,13 @@ def skip_repeat_if_sanitized(is_repeat=True):
         pytest.skip("a shorter test takes the same paths under the sanitizers")
 
 
+def leave_to_sanitizers(is_long=True):
+    """For a long test that `.ci/run` goes on to run under the sanitizers, which see more."""
+    will_follow = "STARLING_CI" in os.environ and not os.path.exists("/dev/nvidiactl")
+    if is_long and will_follow and not IS_SANITIZED:
+        pytest.skip("it runs under the sanitizers")
+
+
 @cache
 def unwrap(program):
     """Gives the binary behind one of libtool's wrapper scripts, and the folder of its library.

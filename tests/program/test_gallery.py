@@ -7,7 +7,7 @@ import sys
 
 import numpy as np
 import pytest
-from project import ROOT
+from project import ROOT, skip_repeat_if_sanitized
 
 integrate = pytest.importorskip("scipy.integrate")
 linalg = pytest.importorskip("scipy.linalg")
@@ -185,6 +185,7 @@ def test_constrained_design(project, install):
 
 
 def test_controller_tuning(project, install):
+    skip_repeat_if_sanitized()
     install(project, "controller-tuning")
     simulate = runpy.run_path(project.folder / "simulate.py")["squared_error"]
     polished = optimize.minimize(lambda x: simulate(*x), [3, 5], method="Nelder-Mead")

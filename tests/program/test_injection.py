@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 from product_costs import SHAPES
-from project import BUILD, TIME_LIMIT, answer, scalars, slow
+from project import BUILD, TIME_LIMIT, answer, leave_to_sanitizers, scalars, slow
 from reports import embedded_result
 from searches import record, write_search
 
@@ -163,6 +163,7 @@ def write_fit(project, **keys):
     ],
 )
 def test_a_resumed_run_is_right_or_reports_the_failure_and_loses_nothing(project, name, kind):
+    leave_to_sanitizers(kind == "allocation")
     if name == "fit":
         write_fit(project, output={**OUTPUT, "report": "r.html"})
     else:

@@ -172,6 +172,7 @@ def test_generated_rows_that_are_streamed(real):
 
 @pytest.mark.parametrize("runs", [1, slow(2)])
 def test_a_search_resumes_from_any_iteration(project, runs):
+    skip_repeat_if_sanitized(runs > 1)
     output = {"checkpoint": "run.ckpt", "history": "history.csv"}
     write_mixed(project, swarm={"runs": runs}, output=output, stop={"iterations": 140})
     whole = unbroken(project)
