@@ -59,9 +59,11 @@ class Residuals:
     count. Any other is masked where the model fails, as by `np.ma.log`, and is NaN there.
     """
 
-    def __init__(self, function: Callable[..., Any], vectorized: bool, keys: Keys) -> None:
+    def __init__(
+        self, function: Callable[..., Any], vectorized: bool, sample: Floats, keys: Keys
+    ) -> None:
         self.function, self.vectorized = function, vectorized
-        self.is_missing = self.find_masked(first_points(keys, 1)[0])
+        self.is_missing = self.find_masked(sample[0])
         self.count = self.is_missing.size
         for point in first_points(keys, MASK_TRIALS) if self.is_missing.any() else ():
             if (is_masked := self.find_masked(point)).size == self.count:
@@ -134,7 +136,7 @@ def search_function(
         values = several = Objectives(function, vectorized, objectives)
         read = several.read
     elif keys["cost"].get("least_squares"):
-        values = fit = Residuals(function, vectorized, keys)
+        values = fit = Residuals(function, vectorized, sample.copy(), keys)
         read, residuals = fit.read, fit.count
     in_python = [one for one in constraints if not is_job_constraint(one)]
     limits = PythonConstraints(in_python, sample) if in_python else None

@@ -1,6 +1,7 @@
 #include "eval/islands/epoch.h"
 
 #include "base/clock.h"
+#include "eval/islands/layout.h"
 #include "eval/problem.h"
 
 /* A device then lets the caller look at the clock and at signals. A launch aims at half of it. */
@@ -13,11 +14,6 @@ static double turn_seconds(const Program *program)
     const double usual =
         program->active->home->card.has_watchdog ? WATCHDOG_TURN_SECONDS : TURN_SECONDS;
     return deadline ? fmin(deadline / TURNS_A_DEADLINE, usual) : usual;
-}
-
-static int64_t bytes_of_island(const Layout *layout)
-{
-    return island_bytes(layout->islands.axes, point_bytes(layout));
 }
 
 static int send_epoch(Program *program, const Epoch *epoch, starling_error *error)

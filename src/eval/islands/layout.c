@@ -111,3 +111,8 @@ int islands_lay_out(const Cost *cost, const GeneratedSource *generated, int mult
     size_hops(islands, layout);
     return 0;
 }
+
+int64_t bytes_of_island(const Layout *layout)
+{
+    return island_bytes(layout->islands.axes, point_bytes(layout));
+}

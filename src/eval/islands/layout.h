@@ -12,4 +12,6 @@ bool islands_suit(const Layout *layout);
 int islands_lay_out(const Cost *cost, const GeneratedSource *generated, int multiprocessors,
                     IslandLayout *islands, starling_error *error);
 
+int64_t bytes_of_island(const Layout *layout);
+
 #endif

@@ -1,5 +1,6 @@
 #include "search/solvers/island_epochs.h"
 
+#include "eval/islands/layout.h"
 #include "search/constraints/repair.h"
 #include "tasks/explore/rotated_pso.h"
 #include "tasks/hops.h"
@@ -26,15 +27,10 @@ static int count_in_epoch(const IslandEpochs *epochs, IslandKind kind, int epoch
     return (int)larger(wanted / run_count(epochs), 1) * run_count(epochs);
 }
 
-static int64_t bytes_of_island(const IslandEpochs *epochs)
-{
-    const Layout *layout = epochs->host->layout;
-    return island_bytes(layout->islands.axes, point_bytes(layout));
-}
-
 static Island *island_at(const IslandEpochs *epochs, IslandKind kind, int number)
 {
-    return (Island *)(epochs->groups[kind].islands + number * bytes_of_island(epochs));
+    return (Island *)(epochs->groups[kind].islands +
+                      number * bytes_of_island(epochs->host->layout));
 }
 
 /* An island's part among those of its run, from 0. The last is that of the dependent ones. */
@@ -212,7 +208,7 @@ int island_epochs_open(IslandEpochs *epochs, Multistart *host, starling_error *e
     for (int kind = 0; kind < ISLAND_KINDS; kind++)
         epochs->groups[kind] =
             (IslandGroup){calloc_in(solver->memory, (size_t)count_in_epoch(epochs, kind, INT32_MAX),
-                                    (size_t)bytes_of_island(epochs)),
+                                    (size_t)bytes_of_island(epochs->host->layout)),
                           .best = NO_SCORE};
     for (int run = 0; epochs->runs && run < run_count(epochs); run++)
         epochs->runs[run].evidence = (IslandEvidence){
