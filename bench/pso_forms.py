@@ -26,6 +26,7 @@ FORMS: dict[str, dict[str, Any]] = {
     "inequality": {"constraints": ["x[0] + x[1] >= 1"]},
     "inequality_of_all": {"constraints": ["sum(x) >= 1"]},
     "equality": {"constraints": ["x[0] + x[1] == 1"]},
+    "equality_of_all": {"constraints": ["sum(x) == 1"]},
     "matlab": {"swarm": {"algorithm": "matlab"}},
     "matlab_tenth": {"swarm": {"algorithm": "matlab", "neighbors": 0.1}},
 }

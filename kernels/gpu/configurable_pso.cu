@@ -167,7 +167,8 @@ __forceinline__ void constrain(const PsoLaunch &launch, int item)
     rules.map = map_of(launch.plan.repair.map.axes);
     rules.box.dimension = AXES;
     rules.box.constraint_count = STARLING_RELATION_COUNT;
-    rules.count = STARLING_PSO_IS_LINEAR || rules.count ? STARLING_PSO_EQUALITIES : 0;
+    rules.count = STARLING_PSO_MOVED_AXES ? STARLING_PSO_EQUALITIES : 0;
+    rules.moved_count = STARLING_PSO_MOVED_AXES;
     rules.is_gauss_newton = false;
     pso_constrain(&launch, &rules, item, {relate, nullptr},
                   IS_LOCAL ? local : launch.scratch + thread * LENGTH);

@@ -235,8 +235,9 @@ static int check(Checking *checking, starling_error *error)
     const Layout *layout = &checking->generated.layout;
     TRY(job_fit_search(job, &checking->cost.cost, layout, &checking->options, error));
     if (workload_of(checking).pso_runs)
-        checking->generated.layout.pso = pso_replica_layout(
-            &checking->cost.cost, layout, batch_size(&checking->options), rules.limit < INT64_MAX);
+        checking->generated.layout.pso =
+            pso_replica_layout(&checking->cost.cost, &checking->generated,
+                               batch_size(&checking->options), rules.limit < INT64_MAX);
     if (plan_each(checking, error) || compile_as_for_search(checking, error))
         return job_blame(job, error->status, error);
     TRY(search_check_outputs(&checking->options, &checking->generated.paths, error));

@@ -83,9 +83,10 @@ static void add_pso(const Layout *layout, Text *source)
 {
     text_format(source,
                 "#define STARLING_PSO_AXES %d\n#define STARLING_PSO_IS_LINEAR %d\n"
-                "#define STARLING_PSO_EQUALITIES %d\n#define STARLING_PSO_LOCAL_SCRATCH %d\n",
+                "#define STARLING_PSO_EQUALITIES %d\n#define STARLING_PSO_LOCAL_SCRATCH %d\n"
+                "#define STARLING_PSO_MOVED_AXES %d\n",
                 layout->pso.axes, layout->pso.is_linear, layout->equality_count,
-                layout->pso.has_local_scratch);
+                layout->pso.has_local_scratch, layout->pso.moved_axes);
     add_library_file(embedded_find("kernels/gpu/configurable_pso.cu"), (bool[MOST_EMBEDDED]){0},
                      source);
 }

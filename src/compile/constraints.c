@@ -1,6 +1,8 @@
 /* Generates the C of a job's constraints, for kernels/common/constraints.h. */
 #include "compile/definitions.h"
 
+#include <stdlib.h>
+
 static int add_call(const CostFile *file, const Constraint *constraint, GeneratedSource *generated,
                     starling_error *error)
 {
@@ -13,9 +15,11 @@ static int add_call(const CostFile *file, const Constraint *constraint, Generate
         return BAD_INPUT(error, "a job has at most %d constraints", MOST_CONSTRAINTS);
     text_format(file->code, "%s(starling_x, %sstarling_c + %d);\n", constraint->function,
                 has_totals ? "(const Totals *)starling_named, " : "", *count);
+    const Relation relation = {constraint->is_equality, .reads_totals = has_totals};
     for (int i = 0; i < constraint->count; i++)
-        generated->relations[(*count)++] =
-            (Relation){constraint->is_equality, .reads_totals = has_totals};
+        generated->relations[(*count)++] = relation;
+    for (int i = 0; i < generated->layout.dimension; i++)
+        generated->readers[i] |= relation_as_reader(relation);
     return 0;
 }
 
@@ -26,6 +30,9 @@ int constraints_to_c(Scope scope, const CostFile *file, GeneratedSource *generat
     if (!cost->constraint_count)
         return 0;
     scope.is_constraint = true;
+    scope.readers = generated->readers = calloc((size_t)cost->dimension, sizeof(Readers));
+    if (!scope.readers)
+        return NO_MEMORY(error);
     text_add(&generated->code,
              "STARLING_USER_INLINE void starling_relate(const real *x, const double "
              "*total, double *c)\n{\n");

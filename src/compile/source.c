@@ -15,6 +15,7 @@
 #include <limits.h>
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { MOST_BUILTINS = 64, LARGEST_PLUGIN = 1 << 30 };
@@ -346,6 +347,8 @@ void source_free(GeneratedSource *generated)
     text_free(&generated->warnings);
     text_free(&generated->paths);
     text_free(&generated->hashes);
+    free(generated->readers);
+    generated->readers = NULL;
     text_free(&generated->promoted_code);
     text_free(&generated->derivative_code);
     text_free(&generated->obstacle);

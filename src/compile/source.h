@@ -75,6 +75,7 @@ typedef struct GeneratedSource {
     Text paths;       /* of the cost's files, each ending in a NUL */
     Text hashes;      /* a uint64_t for each of those, as it was read */
     Relation relations[MOST_CONSTRAINTS];
+    Readers *readers; /* by coordinate; NULL without constraints */
 
     /* From analysis/analysis.h. */
     Text promoted_code;      /* compiled in place of `code`, unless it is empty */
@@ -107,7 +108,7 @@ static inline uint64_t data_bit(int place)
 int source_generate(const Cost *cost, const Dataset *rows, Precision precision,
                     GeneratedSource *generated, starling_error *error);
 
-/* Frees the texts of `generated`. */
+/* Frees the texts and arrays of `generated`. */
 void source_free(GeneratedSource *generated);
 
 /* A hash of all in `generated` that decides the results. It does not depend on where the files

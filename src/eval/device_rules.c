@@ -15,6 +15,7 @@ DeviceRules device_rules_take_memory(Program *program, int axes)
     own.rules.box.is_equality = program_take(program, layout->relation_count, sizeof(bool));
     own.rules.relations = program_take(program, layout->equality_count, sizeof(int));
     own.rules.is_equality = program_take(program, layout->equality_count, sizeof(bool));
+    own.rules.moved = program_take(program, layout->equality_count ? axes : 0, sizeof(int));
     return own;
 }
 
@@ -48,6 +49,7 @@ int device_rules_send(Program *program, DeviceRules *own, const RepairRules *rul
     to->box.is_equality = places.box.is_equality;
     to->relations = places.relations;
     to->is_equality = places.is_equality;
+    to->moved = places.moved;
     Axis *axes = calloc((size_t)rules->map.dimension, sizeof *axes);
     const int status = axes ? send_axes(program, own, &rules->map, axes, error) : NO_MEMORY(error);
     free(axes);
@@ -59,5 +61,6 @@ int device_rules_send(Program *program, DeviceRules *own, const RepairRules *rul
     TRY(program_copy(program, to->relations, rules->relations, rules->count, sizeof(int), error));
     TRY(program_copy(program, to->is_equality, rules->is_equality, rules->count, sizeof(bool),
                      error));
+    TRY(program_copy(program, to->moved, rules->moved, rules->moved_count, sizeof(int), error));
     return device_wait(program->device, error);
 }

@@ -82,8 +82,9 @@ struct Evaluator {
     const GeneratedSource *source; /* NULL where the caller evaluates the cost */
     const Dataset *rows;           /* NULL if there are none */
     Cluster *cluster;
-    CallQueue *calls;     /* NULL unless the cost has `parallel` */
-    const char *warnings; /* NULL, or lines besides those of the source */
+    const Readers *readers; /* by coordinate, of the job's own relations; NULL if not known */
+    CallQueue *calls;       /* NULL unless the cost has `parallel` */
+    const char *warnings;   /* NULL, or lines besides those of the source */
 };
 
 /* Submits a request and waits for all of it. */

@@ -137,6 +137,7 @@ int external_evaluator_open(ExternalEvaluator *external, const Cost *cost, const
     TRY(allocations_status(memory, error));
     if (compiled)
         memcpy(external->relations, compiled->relations, own * sizeof(Relation));
+    external->evaluator.readers = compiled ? compiled->readers : NULL;
     external->evaluator.relations = external->relations;
     external->evaluator.relation_count = (int)own;
     return add_limits(external, error);

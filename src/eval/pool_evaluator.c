@@ -150,7 +150,7 @@ void pool_evaluator_open(PoolEvaluator *pooled, Problem *problem, Listener liste
         {&FUNCTIONS, pool_capabilities(problem->cost, problem->layout, pool->cluster),
          problem->cost, problem->layout, problem->deployment.generated.relations,
          problem->layout->relation_count, &problem->deployment.generated, pool->rows,
-         .cluster = pool->cluster},
+         .cluster = pool->cluster, .readers = problem->deployment.generated.readers},
         .problem = problem};
     pool->listener = listener;
     pool->is_searching = true;

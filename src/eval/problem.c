@@ -196,8 +196,8 @@ static int verify(Problem *problem, starling_error *error)
 static void add_pso_kernels(Problem *problem, int64_t particles)
 {
     PsoLayout *own = &problem->deployment.generated.layout.pso;
-    const PsoLayout wanted = pso_replica_layout(problem->cost, problem->layout, particles,
-                                                problem->pool->memory.limit < INT64_MAX);
+    const PsoLayout wanted = pso_replica_layout(problem->cost, &problem->deployment.generated,
+                                                particles, problem->pool->memory.limit < INT64_MAX);
     if (!own->axes || own->has_local_scratch != wanted.has_local_scratch)
         deployment_forget_binaries(&problem->deployment);
     *own = wanted;

@@ -6,11 +6,12 @@ enum { RECORD_BYTES = 1 << 20, MOST_STEPS = 4096, MOST_SCRATCH_BYTES = 256 << 20
 
 /* Local memory interleaves the scratch of a warp's threads. But the driver reserves it for all the
  * threads that a card can run, which only a large swarm repays, and a cap may not allow. */
-PsoLayout pso_replica_layout(const Cost *cost, const Layout *layout, int64_t particles,
+PsoLayout pso_replica_layout(const Cost *cost, const GeneratedSource *generated, int64_t particles,
                              bool is_capped)
 {
     enum { LARGE_SWARM = 1 << 15, MOST_LOCAL_BYTES = 4096 };
-    PsoLayout pso = transform_pso_layout(cost, layout);
+    const Layout *layout = &generated->layout;
+    PsoLayout pso = transform_pso_layout(cost, layout, generated->readers);
     pso.has_local_scratch =
         pso_scratch_bytes(layout) <=
         (particles < LARGE_SWARM || is_capped ? STARLING_MOST_LOCAL_BYTES : MOST_LOCAL_BYTES);

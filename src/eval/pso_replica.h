@@ -12,7 +12,7 @@ typedef struct PsoReplica {
 } PsoReplica;
 
 /* The `pso` that a layout must have for so many particles in all the runs. */
-PsoLayout pso_replica_layout(const Cost *cost, const Layout *layout, int64_t particles,
+PsoLayout pso_replica_layout(const Cost *cost, const GeneratedSource *generated, int64_t particles,
                              bool is_capped);
 
 /* Takes the memory for the program's workload, from its scratch arena. */

@@ -114,6 +114,15 @@ typedef struct Relation {
     bool is_external; /* the caller evaluates it */
 } Relation;
 
+/* The kinds of relation that may read a coordinate, as a set of these. */
+typedef unsigned char Readers;
+enum { READ_BY_EQUALITY = 1, READ_BY_INEQUALITY = 2 };
+
+static inline Readers relation_as_reader(Relation relation)
+{
+    return relation.is_equality ? READ_BY_EQUALITY : READ_BY_INEQUALITY;
+}
+
 /* The settings of a cost that evaluates whole batches itself: the user's kernel, or a plugin. */
 typedef struct Custom {
     int threads, blocks, points; /* a kernel's: in a block, for a point, and for a block */

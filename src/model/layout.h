@@ -62,6 +62,7 @@ static inline int weight_count(const ProductLayout *products)
  */
 typedef struct PsoLayout {
     int axes;
+    int moved_axes;         /* by repair */
     bool is_linear;         /* every axis is */
     bool has_local_scratch; /* a GPU thread's scratch for constraints is not in the launch's */
 } PsoLayout;

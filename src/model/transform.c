@@ -94,7 +94,7 @@ static bool is_searched(const Cost *cost, const Axis *axis, int axes_before)
     return axis->lower != axis->upper || (!axes_before && axis->coordinate + 1 == cost->dimension);
 }
 
-PsoLayout transform_pso_layout(const Cost *cost, const Layout *layout)
+PsoLayout transform_pso_layout(const Cost *cost, const Layout *layout, const Readers *readers)
 {
     const Transform transform = {.cost = cost, .layout = layout};
     PsoLayout pso = {.is_linear = true};
@@ -104,6 +104,8 @@ PsoLayout transform_pso_layout(const Cost *cost, const Layout *layout)
             if (!is_searched(cost, &axis, pso.axes))
                 continue;
             pso.axes++;
+            pso.moved_axes += readers && readers[d] & READ_BY_EQUALITY &&
+                              !coordinate_of(&axis, layout->precision).levels;
             pso.is_linear &= axis.scale == SCALE_LINEAR;
         }
     }

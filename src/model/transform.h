@@ -22,8 +22,9 @@ typedef struct Transform {
 int transform_open(Transform *transform, const Cost *cost, const Layout *layout, bool by_magnitudes,
                    Allocations *memory, starling_error *error);
 
-/* What a cost's variables decide of the layout's `pso`. */
-PsoLayout transform_pso_layout(const Cost *cost, const Layout *layout);
+/* What a cost's variables decide of the layout's `pso`. `readers` are by coordinate, or NULL
+ * without constraints. */
+PsoLayout transform_pso_layout(const Cost *cost, const Layout *layout, const Readers *readers);
 
 /* The part of the transform that a device can have. */
 static inline BoxMap transform_map(const Transform *transform)

@@ -6,7 +6,7 @@ costs have no product that a compiler could fuse with a sum."""
 import numpy as np
 import pytest
 from mpi_ranks import needs_mpi, ranks
-from project import answer, vector
+from project import answer, scalars, vector
 from searches import record, unbroken, without_times
 
 COST = "abs(x[0] - 1) + abs(x[1] + x[0]) + abs(abs(x[2]) - x[3]) + abs(x[4] - 2.5)"
@@ -113,6 +113,22 @@ def test_points_are_repaired_onto_an_equality(backend):
     assert alone[0]["best"]["x"] == pytest.approx([2, 2, 1], abs=0.02)
     if backend.is_double or backend.devices[0].startswith("cpu"):
         assert found_on_host(backend, REPAIRED) == alone
+
+
+@pytest.mark.parametrize(
+    ("equality", "side"),
+    [
+        ("b + x[2] == 1.5", lambda n, b, x: b + x[2]),
+        ("sum(x) == 1.5", lambda n, b, x: sum(x)),
+        ("x[n] + n / 8 == 1.5", lambda n, b, x: x[int(n)] + n / 8),
+    ],
+)
+def test_repair_moves_what_the_equality_reads(backend, equality, side):
+    variables = [{"name": "n", "min": 1, "max": 3, "type": "integer"}, *scalars("b"), *vector(4)]
+    job = {"variables": variables, "cost": "abs(x[0])", "constraints": [equality, "x[1] <= 3"]}
+    write(backend, job, {"size": 5}, stop={"iterations": 0})
+    n, b, *x = backend.run()["best"]["x"]
+    assert side(n, b, x) == pytest.approx(1.5, abs=1e-10)
 
 
 @pytest.mark.parametrize(("count", "size"), [(300, 9), (12, 32768)])

@@ -169,13 +169,31 @@ static int parse_relations(Parser *parser, Relations *relations)
     return text_status(relations->code, parser->error);
 }
 
+/* An element that is not fixed stands for its whole variable. */
+static void mark_readers(const Graph *graph, Readers kinds, Readers *readers)
+{
+    static const unsigned char FIXED[MOST_NODE_AXES] = {AXIS_FIXED};
+    for (const Node *node = graph->nodes; node < graph->nodes + graph->count; node++) {
+        if (node->kind != NODE_VARIABLE)
+            continue;
+        const Variable *variable = &graph->cost->variables[node->source];
+        const bool is_fixed = memcmp(node->axes, FIXED, sizeof FIXED) == 0;
+        for (int i = 0; i < (is_fixed ? 1 : variable->count); i++)
+            readers[variable->offset + (is_fixed ? node->element : i)] |= kinds;
+    }
+}
+
 int expression_constraint_to_c(const char *expression, const Scope *scope, Text *code,
                                Relation *list, int *count, starling_error *error)
 {
     Parser parser = start_parser(expression, scope, error);
     Relations relations = {code, list, .count = *count};
     const int status = parse_relations(&parser, &relations);
-    *count = relations.count;
+    Readers kinds = 0;
+    for (; *count < relations.count; ++*count)
+        kinds |= relation_as_reader(list[*count]);
+    if (!status && scope->readers)
+        mark_readers(&parser.graph, kinds, scope->readers);
     graph_free(&parser.graph);
     return status;
 }

@@ -17,6 +17,7 @@ typedef struct Scope {
     bool is_constraint; /* it has totals and no columns, and works in double */
     Names names;        /* of the variables, and numbered on from them the constants */
     Text *warnings;     /* gains a line each, or is NULL */
+    Readers *readers;   /* by coordinate: gains the relations of a constraint, or is NULL */
 } Scope;
 
 /* Fills `scope->names`; call it before parsing. Call names_close even if it fails. */

@@ -23,7 +23,8 @@ typedef struct Polling {
 typedef struct Repair {
     const RepairBatch *batch;
     RepairRules rules;
-    int m, n, group; /* the relations that take part, the axes, and the points that step together */
+    int m, n,
+        group; /* the relations and the axes that take part, and the points that step together */
     Iterate *iterates;
     double *values, *work; /* scratch */
     char *points;          /* the probes: one point for each iterate */
@@ -50,7 +51,7 @@ static int constrain(const Repair *repair, int count, starling_error *error)
     /* A caller's function may take any time. */
     TRY(count_work(repair,
                    (repair->rules.is_gauss_newton ? WORK_BETWEEN_POLLS : WORK_OF_A_REQUEST) +
-                       (int64_t)count * (repair->m + repair->n),
+                       (int64_t)count * (repair->m + repair->batch->transform->dimension),
                    error));
     return evaluator_evaluate(
         repair->batch->evaluator,
@@ -96,8 +97,6 @@ static int keep_infeasible(const Repair *repair, int *count, starling_error *err
 static int differentiate(const Repair *repair, int count, starling_error *error)
 {
     for (int axis = 0; count && axis < repair->n && !repair->polling->must_stop; axis++) {
-        if (repair->batch->box->coordinates[axis].levels)
-            continue;
         for (int i = 0; i < count; i++) {
             copy_point(repair, probe_point(repair, i), repair->iterates[i].point);
             iterate_probe(&repair->rules, &repair->iterates[i], axis, probe_point(repair, i));
@@ -120,6 +119,7 @@ static int repair_group(const Repair *repair, int count, starling_error *error)
             TRY(count_work(repair, (int64_t)repair->m * repair->m * repair->n, error));
             if (repair->polling->must_stop)
                 return 0;
+            copy_point(repair, probe_point(repair, i), repair->iterates[i].point);
             if (iterate_propose(&repair->rules, &repair->iterates[i], probe_point(repair, i),
                                 repair->work))
                 i++;
@@ -142,7 +142,7 @@ static int repair_group(const Repair *repair, int count, starling_error *error)
 static int repair_all(const Repair *repair, double *numbers, starling_error *error)
 {
     const RepairBatch *batch = repair->batch;
-    const int64_t m = repair->m, n = repair->n;
+    const int64_t length = ITERATE_LENGTH(repair->m, repair->n), n = batch->transform->dimension;
     for (int64_t next = 0; next < batch->count && !repair->polling->must_stop;) {
         int count = 0;
         for (; next < batch->count && count < repair->group; next++) {
@@ -151,7 +151,7 @@ static int repair_all(const Repair *repair, double *numbers, starling_error *err
             Iterate *iterate = &repair->iterates[count];
             *iterate = iterate_open(&repair->rules, batch->positions + next * n,
                                     batch->points + next * point_bytes(batch->evaluator->layout),
-                                    numbers + count++ * ITERATE_LENGTH(m, n));
+                                    numbers + count++ * length);
             iterate->repaired = batch->repaired + next * n;
             iterate->calls = batch->calls + next;
         }
@@ -176,12 +176,17 @@ static void choose_relations(RepairRules *rules, const Evaluator *evaluator,
     }
 }
 
-static bool can_move(const UnitBox *box)
+/* A caller's relations may read any coordinate. */
+static void choose_axes(RepairRules *rules, const Evaluator *evaluator, int *moved)
 {
-    for (int axis = 0; axis < box->dimension; axis++)
-        if (!box->coordinates[axis].levels)
-            return true;
-    return false;
+    const Readers *readers = rules->is_gauss_newton ? NULL : evaluator->readers;
+    Readers kinds = 0;
+    for (int k = 0; k < rules->count; k++)
+        kinds |= relation_as_reader(evaluator->relations[rules->relations[k]]);
+    for (int axis = 0; kinds && axis < rules->box.dimension; axis++)
+        if (!rules->box.coordinates[axis].levels &&
+            (!readers || readers[rules->map.axes[axis].coordinate] & kinds))
+            moved[rules->moved_count++] = axis;
 }
 
 int repair_rules_open(RepairRules *rules, const Evaluator *evaluator, const SearchOptions *options,
@@ -190,18 +195,22 @@ int repair_rules_open(RepairRules *rules, const Evaluator *evaluator, const Sear
 {
     int *relations = calloc_in(memory, (size_t)evaluator->relation_count + 1, sizeof(int));
     bool *is_equality = calloc_in(memory, (size_t)evaluator->relation_count + 1, sizeof(bool));
-    if (!relations || !is_equality)
+    int *moved = calloc_in(memory, (size_t)box->dimension, sizeof(int));
+    if (!relations || !is_equality || !moved)
         return NO_MEMORY(error);
     *rules = (RepairRules){
-        *box, transform_map(transform),
+        *box,
+        transform_map(transform),
         equality_rule(evaluator->cost, evaluator->layout->precision, options->equality_tolerance),
-        .relations = relations, .is_equality = is_equality};
-    if (!can_move(box))
-        return 0;
+        .relations = relations,
+        .is_equality = is_equality,
+        .moved = moved};
     choose_relations(rules, evaluator, takes_inequalities, relations, is_equality);
     if ((int64_t)rules->count * rules->count * smaller(box->dimension, MOST_COUNTED_AXES) >
         MOST_WORK_OF_INEQUALITIES)
         choose_relations(rules, evaluator, false, relations, is_equality);
+    choose_axes(rules, evaluator, moved);
+    rules->count = rules->moved_count ? rules->count : 0;
     return 0;
 }
 
@@ -213,8 +222,10 @@ static int allocate_and_repair(Repair *repair, Allocations *memory, starling_err
                           batch->options->method->repairs_inequalities, memory, error));
     if (!(repair->m = repair->rules.count))
         return 0;
+    repair->n = repair->rules.moved_count;
     const int64_t length = ITERATE_LENGTH(repair->m, repair->n);
-    const size_t group = repair->group = (int)smaller(GROUP_NUMBERS / length + 1, batch->count);
+    const size_t group = repair->group =
+        (int)smaller(GROUP_NUMBERS / (length + evaluator->layout->pitch) + 1, batch->count);
     repair->iterates = calloc_in(memory, group, sizeof *repair->iterates);
     repair->points = calloc_in(memory, group, (size_t)point_bytes(evaluator->layout));
     repair->values = calloc_in(memory, group, 2 * sizeof(double) * evaluator->relation_count);
@@ -230,9 +241,8 @@ int repair_batch(const RepairBatch *batch, starling_error *error)
     if (!memchr(batch->is_repaired, true, (size_t)batch->count))
         return 0;
     Allocations memory = {0};
-    const int status = allocate_and_repair(
-        &(Repair){batch, .n = batch->transform->dimension, .polling = &(Polling){0}}, &memory,
-        error);
+    const int status =
+        allocate_and_repair(&(Repair){batch, .polling = &(Polling){0}}, &memory, error);
     allocations_free(&memory);
     return status;
 }

@@ -14,8 +14,8 @@
 #include "search/options.h"
 #include "tasks/repair/iterate.h"
 
-/* Chooses the relations that take part, which are none if no axis can move. The rules borrow the
- * arrays of `transform` and `box`, and take their own from `memory`. */
+/* Chooses the relations and the axes that take part, which are none if no axis can move. The rules
+ * borrow the arrays of `transform` and `box`, and take their own from `memory`. */
 int repair_rules_open(RepairRules *rules, const Evaluator *evaluator, const SearchOptions *options,
                       const Transform *transform, const UnitBox *box, bool takes_inequalities,
                       Allocations *memory, starling_error *error);

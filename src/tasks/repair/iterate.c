@@ -5,20 +5,32 @@
 
 #include <string.h>
 
-enum { MOST_FAILURES = 6, LAST_STEP_GRAINS = 16 };
+enum { MOST_FAILURES = 6, LAST_STEP_GRAINS = 16, RELATION_GRAINS = 2 };
 
-Iterate iterate_open(const RepairRules *rules, const double *origin, void *point, double *numbers)
+static const Coordinate *moved_coordinate(const RepairRules *rules, int axis)
 {
-    const ptrdiff_t m = rules->count, n = rules->map.dimension;
+    return &rules->box.coordinates[rules->moved[axis]];
+}
+
+static void set_moved_axis(const RepairRules *rules, int axis, double position, void *point)
+{
+    box_map_set_axis(&rules->map, &rules->map.axes[rules->moved[axis]], position, point);
+}
+
+Iterate iterate_open(const RepairRules *rules, const double *position, void *point, double *numbers)
+{
+    const ptrdiff_t m = rules->count, n = rules->moved_count;
     Iterate iterate = {0};
-    iterate.origin = origin;
+    iterate.origin = numbers;
     iterate.point = point;
-    iterate.unit = numbers;
-    iterate.trial = numbers + n;
-    iterate.values = numbers + 2 * n;
+    iterate.unit = numbers + n;
+    iterate.trial = numbers + 2 * n;
+    iterate.values = numbers + 3 * n;
     iterate.scales = iterate.values + m;
     iterate.jacobian = iterate.scales + m;
     memset(iterate.jacobian, 0, m * n * sizeof(double));
+    for (int axis = 0; axis < n; axis++)
+        iterate.origin[axis] = position[rules->moved[axis]];
     return iterate;
 }
 
@@ -55,34 +67,33 @@ bool iterate_is_broken(const RepairRules *rules, Iterate *iterate, const double 
     return distance > 0 && distance < INFINITY;
 }
 
-static double probe_step(const UnitBox *box, int axis, double position)
+static double probe_step(const RepairRules *rules, int axis, double position)
 {
-    const Coordinate *coordinate = &box->coordinates[axis];
+    const Coordinate *coordinate = moved_coordinate(rules, axis);
     const double step =
-        fmin(fmax(sqrt(box->noise), 16 * unit_resolution(coordinate, position)), 0.5);
+        fmin(fmax(sqrt(rules->box.noise), 16 * unit_resolution(coordinate, position)), 0.5);
     return position + step <= 1 ? step : -step;
 }
 
 void iterate_probe(const RepairRules *rules, const Iterate *iterate, int axis, void *probe)
 {
     const double position = iterate->origin[axis];
-    box_map_set_axis(&rules->map, &rules->map.axes[axis],
-                     position + probe_step(&rules->box, axis, position), probe);
+    set_moved_axis(rules, axis, position + probe_step(rules, axis, position), probe);
 }
 
 void iterate_take_slopes(const RepairRules *rules, const Iterate *iterate, int axis,
                          const double *values)
 {
-    const double step = probe_step(&rules->box, axis, iterate->origin[axis]);
+    const double step = probe_step(rules, axis, iterate->origin[axis]);
     for (int k = 0; k < rules->count; k++) {
         const double slope = (values[rules->relations[k]] - iterate->values[k]) / step;
-        iterate->jacobian[k * rules->map.dimension + axis] = isfinite(slope) ? slope : 0;
+        iterate->jacobian[k * rules->moved_count + axis] = isfinite(slope) ? slope : 0;
     }
 }
 
 void iterate_start(const RepairRules *rules, Iterate *iterate)
 {
-    const int n = rules->map.dimension;
+    const int n = rules->moved_count;
     memcpy(iterate->unit, iterate->origin, n * sizeof *iterate->unit);
     for (int k = 0; k < rules->count; k++) {
         const double *row = iterate->jacobian + (int64_t)k * n;
@@ -94,36 +105,71 @@ void iterate_start(const RepairRules *rules, Iterate *iterate)
     iterate->margin = 1;
 }
 
+/* By how much relation `k` changes if every axis moves by its resolution. */
+static double rounding_of(const RepairRules *rules, const Iterate *iterate, int k)
+{
+    const int n = rules->moved_count;
+    double rounding = 0;
+    for (int axis = 0; axis < n; axis++)
+        rounding += fabs(iterate->jacobian[k * n + axis]) *
+                    unit_resolution(moved_coordinate(rules, axis), iterate->unit[axis]);
+    return rounding;
+}
+
+/* Writes the values that a step must take away, and by axis the longest step that may be all
+ * rounding. A fine axis takes its part of what the rounding of coarse ones does to a relation. */
+static void plan_step(const RepairRules *rules, const Iterate *iterate, double *targets,
+                      double *roundings)
+{
+    const int n = rules->moved_count;
+    for (int axis = 0; axis < n; axis++)
+        roundings[axis] = LAST_STEP_GRAINS * iterate->margin *
+                          unit_resolution(moved_coordinate(rules, axis), iterate->unit[axis]);
+    for (int k = 0; k < rules->count; k++) {
+        const double rounding = iterate->margin * rounding_of(rules, iterate, k);
+        const double part = RELATION_GRAINS * rounding * iterate->scales[k] * iterate->scales[k];
+        targets[k] = iterate->values[k] + (rules->is_equality[k] ? 0 : rounding);
+        for (int axis = 0; (rules->is_equality[k] || targets[k] > -rounding) && axis < n; axis++)
+            roundings[axis] += part * fabs(iterate->jacobian[k * n + axis]);
+    }
+}
+
 /* After a failure the step is halved. */
 bool iterate_propose(const RepairRules *rules, Iterate *iterate, void *probe, double *work)
 {
-    const UnitBox *box = &rules->box;
-    const int m = rules->count, n = rules->map.dimension;
-    double *targets = work, *confined = work + m;
+    const int m = rules->count, n = rules->moved_count;
+    double *targets = work, *roundings = work + m;
     if (iterate->failures == MOST_FAILURES)
         return false;
-    for (int k = 0; k < m; k++) {
-        targets[k] = iterate->values[k];
-        for (int axis = 0; !rules->is_equality[k] && axis < n; axis++)
-            targets[k] += iterate->margin * fabs(iterate->jacobian[k * n + axis]) *
-                          unit_resolution(box->coordinates + axis, iterate->unit[axis]);
-    }
-    const LinearConstraints linear = {box,           m,       rules->is_equality,
-                                      iterate->unit, targets, iterate->jacobian};
-    project_onto_constraints(&linear, iterate->origin, confined + n, iterate->trial);
+    plan_step(rules, iterate, targets, roundings);
+    const LinearConstraints linear = {
+        rules->box.coordinates, rules->moved,  n,       m,
+        rules->is_equality,     iterate->unit, targets, iterate->jacobian};
+    project_onto_constraints(&linear, iterate->origin, roundings + n, iterate->trial);
     bool is_far = false, moves = false;
     for (int axis = 0; axis < n; axis++) {
         const double step = iterate->trial[axis] - iterate->unit[axis];
-        is_far |= fabs(step) > LAST_STEP_GRAINS * iterate->margin *
-                                   unit_resolution(box->coordinates + axis, iterate->unit[axis]);
+        is_far |= fabs(step) > roundings[axis];
         moves |= step != 0;
         if (iterate->failures)
             iterate->trial[axis] = iterate->unit[axis] + ldexp(step, -iterate->failures);
-        confined[axis] = unit_confine(box->coordinates + axis, iterate->trial[axis]);
+        set_moved_axis(rules, axis,
+                       unit_confine(moved_coordinate(rules, axis), iterate->trial[axis]), probe);
     }
     iterate->margin *= is_far ? 1 : 2;
-    box_map_place(&rules->map, confined, probe);
     return is_far || (moves && iterate->distance > 0);
+}
+
+static void keep_probe(const RepairRules *rules, const Iterate *iterate, const void *probe)
+{
+    for (int axis = 0; axis < rules->moved_count; axis++) {
+        const int coordinate = rules->map.axes[rules->moved[axis]].coordinate;
+        box_map_set(&rules->map, iterate->point, coordinate,
+                    box_map_get(&rules->map, probe, coordinate));
+        if (iterate->repaired)
+            iterate->repaired[rules->moved[axis]] =
+                unit_confine(moved_coordinate(rules, axis), iterate->unit[axis]);
+    }
 }
 
 /* Updates the Jacobian from the probe, and moves there. A step may break the constraints more than
@@ -131,8 +177,7 @@ bool iterate_propose(const RepairRules *rules, Iterate *iterate, void *probe, do
 void iterate_take_step(const RepairRules *rules, Iterate *iterate, const void *probe,
                        const double *values, double *work)
 {
-    const Coordinate *coordinates = rules->box.coordinates;
-    const int m = rules->count, n = rules->map.dimension;
+    const int m = rules->count, n = rules->moved_count;
     double *reached = work, *step = work + m;
     for (int axis = 0; axis < n; axis++)
         step[axis] = iterate->trial[axis] - iterate->unit[axis];
@@ -150,16 +195,14 @@ void iterate_take_step(const RepairRules *rules, Iterate *iterate, const void *p
     if (iterate->failures)
         return;
     for (int axis = 0; axis < n; axis++)
-        iterate->unit[axis] = rules->is_gauss_newton
-                                  ? unit_confine(coordinates + axis, iterate->trial[axis])
-                                  : iterate->trial[axis];
+        iterate->unit[axis] = rules->is_gauss_newton ? unit_confine(moved_coordinate(rules, axis),
+                                                                    iterate->trial[axis])
+                                                     : iterate->trial[axis];
     memcpy(iterate->values, reached, m * sizeof(double));
     iterate->distance = distance;
     iterate->origin = rules->is_gauss_newton ? iterate->unit : iterate->origin;
     if (distance <= iterate->least || rules->is_gauss_newton) {
         iterate->least = distance;
-        box_map_copy(&rules->map, iterate->point, probe);
-        for (int axis = 0; iterate->repaired && axis < n; axis++)
-            iterate->repaired[axis] = unit_confine(coordinates + axis, iterate->unit[axis]);
+        keep_probe(rules, iterate, probe);
     }
 }

@@ -23,14 +23,17 @@ typedef struct RepairRules {
     int count;               /* of the relations that take part */
     const int *relations;    /* their numbers */
     const bool *is_equality; /* by those */
+    int moved_count;         /* of the axes without levels that those may read */
+    const int *moved;        /* their numbers. The other axes take no part */
     bool is_gauss_newton;
 } RepairRules;
 
-/* One point on its way to the constraints. */
+/* One point on its way to the constraints. Its positions and its Jacobian have only the moved axes.
+ */
 typedef struct Iterate {
-    const double *origin; /* where it began, in the box */
+    double *origin;       /* where it began, in the box */
     void *point;          /* the nearest to feasible so far */
-    double *repaired;     /* the same in the box, or NULL */
+    double *repaired;     /* the same on all the axes of the box, or NULL */
     int *calls;           /* for the caller's own use */
     double *unit, *trial; /* where it is, and where it tries next; periodic ones are not wrapped */
     double *values;       /* by relation, at `unit` */
@@ -41,19 +44,21 @@ typedef struct Iterate {
     int failures;                  /* in a row */
 } Iterate;
 
-/* The doubles that an iterate keeps, and the `work` that a step needs, for m relations and n axes.
+/* The doubles that an iterate keeps, and the `work` that a step needs, for m relations and n moved
+ * axes.
  */
-#define ITERATE_LENGTH(m, n) (2 * ((int64_t)(n) + (m)) + (int64_t)(m) * (n))
+#define ITERATE_LENGTH(m, n) (2 * (int64_t)(m) + (3 + (int64_t)(m)) * (n))
 #define ITERATE_WORK_LENGTH(m, n) ((int64_t)(m) + (n) + PROJECTION_WORK_LENGTH(m, n))
 
-/* `numbers` has ITERATE_LENGTH doubles. */
-Iterate iterate_open(const RepairRules *rules, const double *origin, void *point, double *numbers);
+/* `position` has all the axes of the box, and `numbers` ITERATE_LENGTH doubles. */
+Iterate iterate_open(const RepairRules *rules, const double *position, void *point,
+                     double *numbers);
 
 /* Takes the values at the iterate's point, and says whether that needs repair. */
 bool iterate_is_broken(const RepairRules *rules, Iterate *iterate, const double *values);
 
-/* The first moves `probe`, a copy of the iterate's point, along an axis without levels. The second
- * takes the values there, and fills that column of the Jacobian. Other axes are never moved. */
+/* The first moves `probe`, a copy of the iterate's point, along the moved axis with this number.
+ * The second takes the values there, and fills that column of the Jacobian. */
 void iterate_probe(const RepairRules *rules, const Iterate *iterate, int axis, void *probe);
 void iterate_take_slopes(const RepairRules *rules, const Iterate *iterate, int axis,
                          const double *values);
@@ -61,7 +66,8 @@ void iterate_take_slopes(const RepairRules *rules, const Iterate *iterate, int a
 /* Call this when the first Jacobian is complete. */
 void iterate_start(const RepairRules *rules, Iterate *iterate);
 
-/* Moves `probe` to the next point to try, and says whether that is worth trying. */
+/* Moves `probe`, which has the point's other coordinates, to the next point to try, and says
+ * whether that is worth trying. */
 bool iterate_propose(const RepairRules *rules, Iterate *iterate, void *probe, double *work);
 
 /* Takes the values at that probe. */

@@ -15,13 +15,13 @@ typedef struct Work {
 
 static const double *row_of(const LinearConstraints *linear, int k)
 {
-    return linear->jacobian + (ptrdiff_t)k * linear->box->dimension;
+    return linear->jacobian + (ptrdiff_t)k * linear->dimension;
 }
 
 static double value_at(const LinearConstraints *linear, int k, const double *point)
 {
     double value = linear->values[k];
-    for (int axis = 0; axis < linear->box->dimension; axis++)
+    for (int axis = 0; axis < linear->dimension; axis++)
         value += row_of(linear, k)[axis] * (point[axis] - linear->base[axis]);
     return value;
 }
@@ -30,7 +30,7 @@ static double value_at(const LinearConstraints *linear, int k, const double *poi
 static bool project(const LinearConstraints *linear, const Work *work, const double *origin,
                     double *point)
 {
-    const int m = linear->count, n = linear->box->dimension;
+    const int m = linear->count, n = linear->dimension;
     for (int axis = 0; axis < n; axis++)
         point[axis] = work->is_free[axis] ? origin[axis] : point[axis];
     int size = 0;
@@ -69,8 +69,9 @@ static bool revise(const LinearConstraints *linear, const Work *work, double *po
     for (int k = 0; !has_dropped && k < linear->count; k++)
         if (!work->is_active[k] && value_at(linear, k, point) > 0)
             work->is_active[k] = 1, has_added = true;
-    for (int axis = 0; axis < linear->box->dimension; axis++) {
-        if (linear->box->coordinates[axis].periodic || (point[axis] >= 0 && point[axis] <= 1))
+    for (int axis = 0; axis < linear->dimension; axis++) {
+        if (linear->coordinates[linear->axes[axis]].periodic ||
+            (point[axis] >= 0 && point[axis] <= 1))
             continue;
         point[axis] = clamp(point[axis], 0, 1);
         work->is_free[axis] = has_dropped;
@@ -82,7 +83,7 @@ static bool revise(const LinearConstraints *linear, const Work *work, double *po
 void project_onto_constraints(const LinearConstraints *linear, const double *origin, double *memory,
                               double *point)
 {
-    const ptrdiff_t m = linear->count, n = linear->box->dimension;
+    const ptrdiff_t m = linear->count, n = linear->dimension;
     double *const vectors = memory + m * m;
     const Work work = {memory, vectors, vectors + m, vectors + 2 * m, vectors + 2 * m + n};
     memcpy(point, origin, n * sizeof *point);

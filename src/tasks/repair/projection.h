@@ -9,7 +9,9 @@
 /* Constraint k is values[k] + jacobian[k] . (point - base), which must be 0 or, for an inequality,
  * less. */
 typedef struct LinearConstraints {
-    const UnitBox *box;
+    const Coordinate *coordinates; /* of the box */
+    const int *axes;               /* those of them that a point here has */
+    int dimension;
     int count;
     const bool *is_equality;
     const double *base, *values, *jacobian;

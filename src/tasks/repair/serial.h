@@ -18,15 +18,13 @@ static inline bool repair_if_broken(const RepairRules *rules, Relator relator, c
     const BoxMap *map = &rules->map;
     double *values = scratch, *probe = values + 2 * (int64_t)rules->box.constraint_count;
     double *numbers = probe + map->pitch;
-    double *work = numbers + ITERATE_LENGTH(rules->count, map->dimension);
+    double *work = numbers + ITERATE_LENGTH(rules->count, rules->moved_count);
     Iterate iterate = iterate_open(rules, origin, point, numbers);
     if (!iterate_is_broken(rules, &iterate, values))
         return false;
     box_map_copy(map, probe, point);
-    for (int axis = 0; axis < map->dimension; axis++) {
-        if (rules->box.coordinates[axis].levels)
-            continue;
-        const int coordinate = map->axes[axis].coordinate;
+    for (int axis = 0; axis < rules->moved_count; axis++) {
+        const int coordinate = map->axes[rules->moved[axis]].coordinate;
         const double value = box_map_get(map, probe, coordinate);
         iterate_probe(rules, &iterate, axis, probe);
         relator.relate(relator.context, probe, values);
