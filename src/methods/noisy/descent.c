@@ -32,7 +32,8 @@ static const double LARGEST_MEMORY = 0.995;
 /* Noise is skewed, or uneven from place to place, once the evidence has so many deviations. */
 static const double CLEAR_EVIDENCE = 3.2;
 
-/* The limit of the pulls, in spreads of the members or in largest deviations. */
+/* The limit of a cost in the search gradient, in spreads of the members or in largest deviations.
+ */
 static const double LIMIT_IN_SPREADS = 3, LIMIT_IN_DEVIATIONS = 2;
 
 /* Skewed noise with a deviation of so many spreads is in rare draws. The ranks hardly see those,
@@ -51,7 +52,8 @@ NoisyDescent noisy_descent_open(const UnitBox *box, int least_size, Allocations 
     return (NoisyDescent){strategy,
                           (int)clamp(least_size, FEWEST_MEMBERS, LARGEST_GENERATION),
                           .centre = calloc_in(memory, (size_t)box->dimension, sizeof(double)),
-                          .pulls = pulls_open(box->dimension, LARGEST_GENERATION, memory),
+                          .gradient =
+                              search_gradient_open(box->dimension, LARGEST_GENERATION, memory),
                           .skew = evidence_open(1, memory),
                           .unevenness = evidence_open(box->dimension, memory)};
 }
@@ -65,10 +67,10 @@ void noisy_descent_start(NoisyDescent *descent, const double *start, double step
                               clamp(size, descent->least_size, LARGEST_GENERATION),
                               NAN,
                               .centre = descent->centre,
-                              .pulls = descent->pulls,
+                              .gradient = descent->gradient,
                               .skew = descent->skew,
                               .unevenness = descent->unevenness};
-    pulls_reset(&descent->pulls);
+    search_gradient_reset(&descent->gradient);
     memcpy(descent->centre, descent->strategy.mean,
            (size_t)descent->strategy.box->dimension * sizeof *start);
 }
@@ -175,11 +177,11 @@ static void advance_strategy(NoisyDescent *descent, const Score *scores, double 
     const bool do_ranks_mislead =
         is_rare || (descent->blurred >= 1 &&
                     (is_skewed || evidence_exceeds(&descent->unevenness, CLEAR_EVIDENCE)));
-    const bool is_pulled =
+    const bool follows_gradient =
         do_ranks_mislead &&
-        pulls_measure(&descent->pulls, strategy, scores, size,
-                      fmax(LIMIT_IN_SPREADS * spread, LIMIT_IN_DEVIATIONS * largest));
-    strategy_advance(strategy, scores, is_pulled ? descent->pulls.of_members : NULL, size);
+        search_gradient_measure(&descent->gradient, strategy, scores, size,
+                                fmax(LIMIT_IN_SPREADS * spread, LIMIT_IN_DEVIATIONS * largest));
+    strategy_advance(strategy, scores, follows_gradient ? descent->gradient.weights : NULL, size);
     if (is_rare)
         strategy->step = fmax(strategy->step,
                               step * (largest > RARE * RARE * spread ? FAST_SPREADING : SPREADING));
@@ -206,7 +208,7 @@ void noisy_descent_advance(NoisyDescent *descent, const Draws *at_centre, Score 
         move_centre(descent, 1 / (1 + AVERAGED_SHARE * descent->blurred));
     if (descent->noise_share > HIDDEN)
         descent->strategy.step *= SPREADING;
-    descent->strategy.step = fmin(descent->strategy.step, descent->pulls.widest_step);
+    descent->strategy.step = fmin(descent->strategy.step, descent->gradient.widest_step);
     if (descent->blurred >= 1)
         resize(descent);
 }
@@ -233,5 +235,5 @@ void noisy_descent_serialize(NoisyDescent *descent, Codec *codec)
     codec_doubles(codec, &descent->largest_deviation, 1);
     evidence_serialize(&descent->skew, codec);
     evidence_serialize(&descent->unevenness, codec);
-    pulls_serialize(&descent->pulls, codec);
+    search_gradient_serialize(&descent->gradient, codec);
 }

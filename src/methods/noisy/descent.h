@@ -7,7 +7,7 @@
 #define STARLING_METHODS_NOISY_DESCENT_H
 
 #include "methods/noisy/draws.h"
-#include "methods/noisy/pulls.h"
+#include "methods/noisy/search_gradient.h"
 
 enum {
     LARGEST_GENERATION = 1 << 13,
@@ -26,7 +26,7 @@ typedef struct NoisyDescent {
     int64_t evaluations;
     double largest_deviation;  /* among draws at the centre, lately, with a far longer memory */
     Evidence skew, unevenness; /* of the noise. They are kept from one start to the next */
-    Pulls pulls;
+    SearchGradient gradient;
 } NoisyDescent;
 
 NoisyDescent noisy_descent_open(const UnitBox *box, int least_size, Allocations *memory);

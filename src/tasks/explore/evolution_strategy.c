@@ -239,8 +239,8 @@ static void add_product(const Strategy *strategy, double weight, const double *v
 }
 
 /* Moves the mean, and leaves the weighted sums of the better members in the scratch. */
-static void learn_from_members(const Strategy *strategy, const Rates *rates, const double *pulls,
-                               int size)
+static void learn_from_members(const Strategy *strategy, const Rates *rates,
+                               const double *gradient_weights, int size)
 {
     const int n = strategy->box->dimension;
     const Scratch scratch = scratch_of(strategy);
@@ -251,10 +251,10 @@ static void learn_from_members(const Strategy *strategy, const Rates *rates, con
     for (int rank = 0; rank < size; rank++) {
         double weight = raw_weight(rank, size);
         const int64_t member = strategy->ranking[rank].member;
-        const double pull =
-            pulls ? pulls[member] / sqrt(rates->mass) : fmax(weight, 0) / rates->gains;
+        const double share = gradient_weights ? gradient_weights[member] / sqrt(rates->mass)
+                                              : fmax(weight, 0) / rates->gains;
         draw_member(strategy, member);
-        algebra_add(n, strategy->mean, strategy->step * pull, scratch.offset);
+        algebra_add(n, strategy->mean, strategy->step * share, scratch.offset);
         if (weight > 0) {
             weight /= rates->gains;
             algebra_add(n, scratch.mean_normal, weight, scratch.normal);
@@ -354,11 +354,12 @@ const double *strategy_direction(const Strategy *strategy, int index)
     return scratch.offset;
 }
 
-void strategy_advance(Strategy *strategy, const Score *scores, const double *pulls, int size)
+void strategy_advance(Strategy *strategy, const Score *scores, const double *gradient_weights,
+                      int size)
 {
     const Rates rates = rates_for(strategy, size);
     population_rank(scores, size, strategy->ranking);
-    learn_from_members(strategy, &rates, pulls, size);
+    learn_from_members(strategy, &rates, gradient_weights, size);
     follow_paths(strategy, &rates);
     keep_within_limits(strategy);
     find_axes(strategy, size);

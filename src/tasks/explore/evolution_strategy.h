@@ -59,9 +59,10 @@ static inline void strategy_point(const Strategy *strategy, int index, double *p
 const double *strategy_direction(const Strategy *strategy, int index);
 
 /* Ends a generation, whose `size` members have these `scores`. There are at least 4. The mean moves
- * towards those that rank best, or else by the members' `pulls`, whose sum is 0 and whose squares'
- * is about 1. */
-void strategy_advance(Strategy *strategy, const Score *scores, const double *pulls, int size);
+ * towards those that rank best, or else by the members' `gradient_weights`, whose sum is 0 and
+ * whose squares' is about 1. */
+void strategy_advance(Strategy *strategy, const Score *scores, const double *gradient_weights,
+                      int size);
 
 /* Whether its members are so near each other that the cost cannot tell them apart. */
 bool strategy_has_converged(const Strategy *strategy);
