@@ -22,44 +22,11 @@ FrontRefinement front_refinement_open(const UnitBox *box, int batch_size, bool s
         has_real |= !box->coordinates[i].levels;
     const int size = (int)smaller(
         smaller(2 * (int64_t)batch_size / 5, 8 + 2 * (int64_t)box->dimension), LARGEST_SIZE);
-    return (FrontRefinement){strategy_open(box, size, memory), serves_ends,
-                             has_real && size >= FEWEST_MEMBERS ? size : 0,
+    Strategy strategy = strategy_open(box, size, memory);
+    strategy.learns_fast = true;
+    return (FrontRefinement){strategy, serves_ends, has_real && size >= FEWEST_MEMBERS ? size : 0,
                              .scores = calloc_in(memory, (size_t)size + 1, sizeof(Score)),
                              .reference = NO_SCORE};
-}
-
-static int least_in(const Members *members, int objective)
-{
-    int least = 0;
-    for (int i = 1; i < members->front_count; i++)
-        if (members->list[i].objectives[objective] < members->list[least].objectives[objective])
-            least = i;
-    return least;
-}
-
-/* One kind takes the knee and then random members. The other takes each end's tangent, and then the
- * ends. Those begin wide at first, since an end is often a degenerate point. */
-void front_refinement_begin(FrontRefinement *refinement, const Members *members,
-                            RandomStream *stream)
-{
-    const UnitBox *box = refinement->strategy.box;
-    const int64_t turn = refinement->begun++;
-    const bool serves_ends = refinement->serves_ends;
-    refinement->objective = (int)(turn % members->m);
-    refinement->aim = !serves_ends ? AIM_VOLUME : turn / members->m % 2 ? AIM_END : AIM_TANGENT;
-    const int chosen = serves_ends ? least_in(members, refinement->objective)
-                       : turn      ? stream_below(stream, box, members->front_count)
-                                   : members_knee(members);
-    const int halvings =
-        serves_ends && turn < members->m ? 0 : stream_below(stream, box, MOST_HALVINGS + 1);
-    refinement->extent = extent_of(members->list, members->front_count, members->m);
-    memcpy(refinement->extent.least, members->list[chosen].objectives,
-           sizeof refinement->extent.least);
-    strategy_start(&refinement->strategy, member_position(members, chosen),
-                   ldexp(WIDEST_STEP, -halvings), 2 * (uint64_t)refinement->begun + serves_ends);
-    refinement->is_active = true;
-    refinement->reference = NO_SCORE;
-    refinement->reference_generation = 0;
 }
 
 /* Outside the box it is the distance to that. A tangent's cost is the others' share of the way from
@@ -79,6 +46,53 @@ static double cost_of(const FrontRefinement *refinement, int m, const double *ob
     if (refinement->aim == AIM_TANGENT)
         return others / (fabs(others) + fmax(own, 0) + TANGENT_OFFSET);
     return outside > 0 ? outside : -volume;
+}
+
+static int least_in(const Members *members, int objective)
+{
+    int least = 0;
+    for (int i = 1; i < members->front_count; i++)
+        if (members->list[i].objectives[objective] < members->list[least].objectives[objective])
+            least = i;
+    return least;
+}
+
+static int best_for_aim(const FrontRefinement *refinement, const Members *members)
+{
+    int best = 0;
+    for (int i = 1; i < members->front_count; i++)
+        if (cost_of(refinement, members->m, members->list[i].objectives) <
+            cost_of(refinement, members->m, members->list[best].objectives))
+            best = i;
+    return best;
+}
+
+/* One kind takes the knee and then random members. The other takes each end's tangent, and then the
+ * ends. The first tangents begin wide, since an end is often a degenerate point, and later ones go
+ * on from the best so far. */
+void front_refinement_begin(FrontRefinement *refinement, const Members *members,
+                            RandomStream *stream)
+{
+    const UnitBox *box = refinement->strategy.box;
+    const int64_t turn = refinement->begun++;
+    const bool serves_ends = refinement->serves_ends;
+    refinement->objective = (int)(turn % members->m);
+    refinement->aim = !serves_ends ? AIM_VOLUME : turn / members->m % 2 ? AIM_END : AIM_TANGENT;
+    const int chosen = serves_ends ? least_in(members, refinement->objective)
+                       : turn      ? stream_below(stream, box, members->front_count)
+                                   : members_knee(members);
+    const int halvings =
+        serves_ends && turn < members->m ? 0 : stream_below(stream, box, MOST_HALVINGS + 1);
+    refinement->extent = extent_of(members->list, members->front_count, members->m);
+    memcpy(refinement->extent.least, members->list[chosen].objectives,
+           sizeof refinement->extent.least);
+    const bool goes_on = refinement->aim == AIM_TANGENT && turn >= members->m;
+    strategy_start(&refinement->strategy,
+                   member_position(members, goes_on ? best_for_aim(refinement, members) : chosen),
+                   ldexp(WIDEST_STEP, -halvings), 2 * (uint64_t)refinement->begun + serves_ends);
+    refinement->is_active = true;
+    refinement->reference = NO_SCORE;
+    refinement->reference_generation = 0;
 }
 
 void front_refinement_advance(FrontRefinement *refinement, int m, const double *objectives,

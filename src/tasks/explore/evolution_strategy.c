@@ -21,6 +21,10 @@ static const double ROUNDING = 0.03;
 /* The least variance, as a share of the mean one. Rounding would make a smaller one negative. */
 static const double LEAST_VARIANCE = 1e-15;
 
+/* One that `learns_fast` has this multiple of the rank-mu rate, up to a limit that keeps the
+ * covariance of a few coordinates from following chance. */
+static const double FAST_LEARNING = 3, FAST_RATE = 0.06;
+
 /* The learning rates of a generation. */
 typedef struct Rates {
     double gains,
@@ -221,6 +225,8 @@ static Rates rates_for(const Strategy *strategy, int size)
     rates.rank_one = faster * 2 / ((n + 1.3) * (n + 1.3) + mass);
     rates.rank_mu = fmin(faster * 2 * (mass - 1.75 + 1 / mass) / ((n + 2) * (n + 2) + mass),
                          0.9 - rates.rank_one);
+    if (strategy->learns_fast)
+        rates.rank_mu = fmax(rates.rank_mu, fmin(FAST_LEARNING * rates.rank_mu, FAST_RATE));
     rates.negative = fmin(fmin(1 + rates.rank_one / rates.rank_mu,
                                1 + 2 * rates.losses * rates.losses / squares[1] / (mass + 2)),
                           (1 - rates.rank_one - rates.rank_mu) / (n * rates.rank_mu));

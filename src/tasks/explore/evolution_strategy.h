@@ -20,6 +20,7 @@ enum { MOST_CORRELATED = 128 };
 typedef struct Strategy {
     const UnitBox *box;
     bool clips;
+    bool learns_fast; /* for creases, where the step shrinks before the covariance has adapted */
     uint64_t stream, drawn; /* the name of its random stream, and how far this generation begins */
     int64_t generation;
     double step;        /* which multiplies the lengths */
