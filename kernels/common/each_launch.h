@@ -25,8 +25,9 @@ typedef struct StarlingEachShape {
     int relation_count;
     int fits; /* the reals are polished by Levenberg-Marquardt, and have standard errors */
     int row_residuals, has_loss; /* of a fit */
-    /* The parts of a thread's memory; see EachMemory. A task is one that polishes or explores. */
-    int cost_bytes, workspace_bytes, fit_bytes, polish_bytes, explore_bytes;
+    /* The parts of a thread's memory; see EachMemory. A task is one that polishes or explores, and
+     * the last rounds explore with larger populations. */
+    int cost_bytes, workspace_bytes, fit_bytes, polish_bytes, explore_bytes, last_explore_bytes;
 } StarlingEachShape;
 
 /* The rows of some groups, one after another. A common column has those of one, for them all. */

@@ -91,7 +91,7 @@ template <EachStep STEP> __forceinline__ void run_items(const EachLaunch &launch
     NearMemory<SHAPE.workspace_bytes> workspace;
     NearMemory<SHAPE.fit_bytes> fit;
     EachMemory memory =
-        each_memory(SHAPE, launch.scratch + thread * each_thread_bytes(SHAPE, STEP));
+        each_memory(SHAPE, launch.scratch + thread * each_thread_bytes(SHAPE, STEP, launch.round));
     memory.workspace = workspace.instead_of(memory.workspace);
     memory.fit = fit.instead_of(memory.fit);
     each_run(&launch, STEP, {launch.first + thread, launch.end, (int)(gridDim.x * blockDim.x)},

@@ -110,6 +110,11 @@ __forceinline__ bool any_in_warp(bool condition)
     return __any_sync(~0U, condition);
 }
 
+__forceinline__ unsigned warp_ballot(bool condition)
+{
+    return __ballot_sync(~0U, condition);
+}
+
 #if STARLING_TENSOR_CORES
 /* The nearest float with 11 bits of significand. */
 __forceinline__ float round_to_tf32(float value)

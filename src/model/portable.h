@@ -17,11 +17,20 @@
 #define UNROLL_IF_SMALL
 #endif
 
-/* Whether the condition holds for any thread of a warp, all of which must ask. */
+/* All of a warp's threads must ask whether a condition holds for any of them, or for which: that is
+ * a bit for each lane. A CPU's thread is a warp by itself. */
 #ifdef STARLING_GPU
+#define WARP_LANES STARLING_WARP
+#define WARP_LANE ((int)threadIdx.x % WARP_LANES)
 #define ANY_IN_WARP(condition) any_in_warp(condition)
+#define WARP_BALLOT(condition) warp_ballot(condition)
+#define BIT_COUNT(bits) __popc(bits)
 #else
+#define WARP_LANES 1
+#define WARP_LANE 0
 #define ANY_IN_WARP(condition) (condition)
+#define WARP_BALLOT(condition) ((unsigned)(condition))
+#define BIT_COUNT(bits) __builtin_popcount(bits)
 #endif
 
 /* Gives what the integer held before. */

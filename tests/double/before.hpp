@@ -95,12 +95,23 @@ template <class Type> Type from_partner(Type value, int mask)
     return from_lane(value, (int)threadIdx.x % DOUBLE_WARP ^ mask);
 }
 
-inline bool any_in_warp(bool condition)
+inline unsigned warp_ballot(bool condition)
 {
     const DoubleWords own = {{condition}}, *all = double_services->share_in_warp(&own);
+    unsigned lanes = 0;
     for (int lane = 0; lane < DOUBLE_WARP; lane++)
-        condition |= all[lane].words[0];
-    return condition;
+        lanes |= (unsigned)(all[lane].words[0] != 0) << lane;
+    return lanes;
+}
+
+inline bool any_in_warp(bool condition)
+{
+    return warp_ballot(condition) != 0;
+}
+
+inline int __popc(unsigned bits)
+{
+    return __builtin_popcount(bits);
 }
 
 // To the nearest float whose last `dropped` bits are zero, and of two to the even one.

@@ -113,7 +113,7 @@ static int64_t find_group_functions(CpuCode *cpu)
     *(void **)&own->differenced_products =
         dlsym(cpu->library, "starling_group_differenced_products");
     cpu->code.image = *(void **)&own->cost;
-    return larger(each_thread_bytes(shape, EACH_EXPLORE), each_thread_bytes(shape, EACH_POLISH));
+    return each_round_bytes(shape, LAST_GROWING_ROUND);
 }
 
 static int load_code(Code *code, const Text *binary, starling_error *error)

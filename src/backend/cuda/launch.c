@@ -213,9 +213,10 @@ int cuda_run_kernel(Code *code, const Custom *shape, StarlingKernelLaunch *launc
 int cuda_run_each(Code *code, EachStep step, EachLaunch *launch, starling_error *error)
 {
     Kernel *kernel = &((CudaCode *)code)->each_kernels[step];
-    const int64_t most_blocks = smaller(
-        launch->scratch_bytes / STARLING_EACH_THREADS / each_thread_bytes(launch->plan.shape, step),
-        (int64_t)STARLING_EACH_BLOCKS * card_of(code)->multiprocessors);
+    const int64_t most_blocks =
+        smaller(launch->scratch_bytes / STARLING_EACH_THREADS /
+                    each_thread_bytes(launch->plan.shape, step, launch->round),
+                (int64_t)STARLING_EACH_BLOCKS * card_of(code)->multiprocessors);
     for (EachLaunch piece = *launch; piece.first < launch->end; piece.first = piece.end) {
         int items = launch->end - piece.first;
         TRY(begin_piece(code, kernel, ONE_POINT, &items, error));

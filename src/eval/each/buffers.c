@@ -102,17 +102,17 @@ static void take_for_attempts(Program *program, int64_t limit)
         arena_take(&program->scratch, buffers->most_attempts * bytes, DEVICE_MEMORY);
 }
 
+/* Few problems come to the last rounds, so those may have fewer threads. */
 static void take_for_threads(Program *program, const Card *card, int64_t limit)
 {
     EachLaunch *launch = &program->each.launch;
-    const int64_t block_bytes =
-        STARLING_EACH_THREADS * larger(each_thread_bytes(launch->plan.shape, EACH_EXPLORE),
-                                       each_thread_bytes(launch->plan.shape, EACH_POLISH));
+    const StarlingEachShape shape = launch->plan.shape;
+    const int64_t block_bytes = STARLING_EACH_THREADS * each_round_bytes(shape, 0);
     const int64_t threads = smaller((int64_t)card->multiprocessors * THREADS_A_MULTIPROCESSOR,
                                     program->each.most_attempts);
-    launch->scratch_bytes =
-        block_bytes *
-        larger(smaller(limit / block_bytes, divide_up(threads, STARLING_EACH_THREADS)), 1);
+    launch->scratch_bytes = larger(
+        block_bytes * smaller(limit / block_bytes, divide_up(threads, STARLING_EACH_THREADS)),
+        STARLING_EACH_THREADS * each_round_bytes(shape, LAST_GROWING_ROUND));
     launch->scratch = arena_take(&program->scratch, launch->scratch_bytes, DEVICE_MEMORY);
 }
 

@@ -6,9 +6,6 @@
 #include "tasks/each/searcher.h"
 #include "tasks/each/tasks.h"
 
-/* Up to this round, samples, populations and the steps of a polish grow. */
-enum { LAST_GROWING_ROUND = 3 };
-
 /* One attempt of a launch. */
 typedef struct EachAttempt {
     int round, number; /* within the round */

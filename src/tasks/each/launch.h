@@ -9,6 +9,7 @@
 #ifndef STARLING_TASKS_EACH_LAUNCH_H
 #define STARLING_TASKS_EACH_LAUNCH_H
 
+#include "base/number.h"
 #include "kernels/common/each_launch.h"
 #include "model/axis.h"
 #include "model/relation.h"
@@ -65,6 +66,9 @@ typedef struct EachResult {
 /* The steps of a search. The second and third work on attempts, and the others on problems. */
 typedef enum EachStep { EACH_BEGIN, EACH_EXPLORE, EACH_POLISH, EACH_JUDGE, EACH_STEPS } EachStep;
 
+/* Up to this round, samples, populations and the steps of a polish grow. */
+enum { LAST_GROWING_ROUND = 3 };
+
 /* One step for some problems of a batch. Arrays are by problem of the batch unless they say so. */
 typedef struct EachLaunch {
     EachPlan plan;
@@ -113,12 +117,20 @@ static inline int64_t each_result_bytes(StarlingEachShape shape)
 }
 
 /* The memory that a thread needs for a step. */
-static inline int64_t each_thread_bytes(StarlingEachShape shape, EachStep step)
+static inline int64_t each_thread_bytes(StarlingEachShape shape, EachStep step, int round)
 {
+    const int explore = round < LAST_GROWING_ROUND ? shape.explore_bytes : shape.last_explore_bytes;
     return (int64_t)shape.cost_bytes + shape.workspace_bytes + shape.fit_bytes +
-           (step == EACH_EXPLORE  ? shape.explore_bytes
+           (step == EACH_EXPLORE  ? explore
             : step == EACH_POLISH ? shape.polish_bytes
                                   : 0);
+}
+
+/* The same for any step of a round. */
+static inline int64_t each_round_bytes(StarlingEachShape shape, int round)
+{
+    return larger(each_thread_bytes(shape, EACH_EXPLORE, round),
+                  each_thread_bytes(shape, EACH_POLISH, round));
 }
 
 /* Divides that memory. */

@@ -56,16 +56,29 @@ SEARCHER_INLINE void polish_in_passes(const EachLaunch *launch, int item, EachMe
     attempt_keep_best(&attempt);
 }
 
+/* The items of a warp's threads form one queue, of which so many have been `taken`. Gives its next
+ * to each thread that `wants` one. That is beyond the end once none is left. */
+SEARCHER_INLINE int take_from_warp(Items items, bool wants, int *taken)
+{
+    const unsigned lanes = WARP_BALLOT(wants);
+    const int place = *taken + BIT_COUNT(lanes & ((1U << WARP_LANE) - 1));
+    *taken += BIT_COUNT(lanes);
+    return items.first - WARP_LANE + place / WARP_LANES * items.stride + place % WARP_LANES;
+}
+
 /* For attempts that have one task. Some take many times the turns of others, so a thread begins its
- * next attempt while the rest of its warp go on with theirs. */
+ * warp's next attempt while the rest go on with theirs. */
 SEARCHER_INLINE void polish_in_turns(const EachLaunch *launch, Items items, EachTask kind,
                                      EachMemory memory)
 {
     const TaskRun run = polish_of_reals(each_shape(&launch->plan), kind, memory);
     EachAttempt attempt = each_attempt(launch, launch->first, memory);
     bool is_at_work = false;
-    for (int item = items.first; ANY_IN_WARP(item < items.end);) {
-        if (!is_at_work && item < items.end) {
+    for (int item = items.first, taken = 0; ANY_IN_WARP(item < items.end);) {
+        const bool is_idle = !is_at_work && item < items.end;
+        const int next = take_from_warp(items, is_idle, &taken);
+        item = is_idle ? next : item;
+        if (is_idle && item < items.end) {
             attempt = started_attempt(launch, item, memory);
             begin_task(&attempt, run);
             if (kind == EACH_MARQUARDT && attempt.searcher.score.cost < INFINITY)
@@ -75,7 +88,6 @@ SEARCHER_INLINE void polish_in_turns(const EachLaunch *launch, Items items, Each
         if (is_at_work && !(attempt.searcher.score.cost < INFINITY && take_turn(&attempt, run))) {
             attempt_keep_best(&attempt);
             is_at_work = false;
-            item += items.stride;
         }
     }
 }

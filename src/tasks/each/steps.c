@@ -36,8 +36,10 @@ void each_size_memory(EachPlan *plan)
     const int reals = shape->real_axes;
     shape->workspace_bytes = (int)workspace_lay_out(*shape, NULL).bytes;
     shape->fit_bytes = task_bytes(plan, EACH_MARQUARDT, 0, reals, 1);
-    shape->explore_bytes = task_bytes(plan, EACH_EVOLUTION, 0, shape->axes,
-                                      evolution_size(*shape, LAST_GROWING_ROUND));
+    shape->explore_bytes =
+        task_bytes(plan, EACH_EVOLUTION, 0, shape->axes, evolution_size(*shape, 0));
+    shape->last_explore_bytes = task_bytes(plan, EACH_EVOLUTION, 0, shape->axes,
+                                           evolution_size(*shape, LAST_GROWING_ROUND));
     int64_t most = larger(task_bytes(plan, EACH_QUASI_NEWTON, 0, reals, 1),
                           task_bytes(plan, EACH_INTEGERS, reals, shape->level_axes, 1));
     for (int axis = reals + shape->level_axes, count; axis < shape->axes; axis += count) {
