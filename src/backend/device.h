@@ -89,6 +89,9 @@ typedef struct Backend {
                        starling_error *error);
     /* Marks the end of the kernels that read a buffer. NULL where kernels are done on return. */
     int (*free_buffer)(Device *device, int buffer, starling_error *error);
+    /* Copies to the host while the kernels so far may still be running. Done on return. */
+    int (*fetch_meanwhile)(Device *device, void *to, const void *from, int64_t bytes,
+                           starling_error *error);
     /* Copies from `peer`, a device of the same backend, and sets `*copied` if there was a direct
      * way. Done on return. NULL where devices share their memory. */
     int (*copy_from_peer)(Device *device, const Device *peer, Transfer transfer, bool *copied,

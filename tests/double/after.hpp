@@ -34,6 +34,7 @@ DOUBLE_ENTRY(starling_each_begin)
 DOUBLE_ENTRY(starling_each_explore)
 DOUBLE_ENTRY(starling_each_polish)
 DOUBLE_ENTRY(starling_each_judge)
+DOUBLE_ENTRY(starling_each_gather)
 #elif STARLING_HAS_ROWS
 DOUBLE_ENTRY(starling_prepare)
 DOUBLE_ENTRY(starling_scan)

@@ -32,6 +32,17 @@ def test_an_answer_depends_on_no_other_problem_and_no_split(backend):
     assert_same(solve(backend), {name: array[::-7] for name, array in alone.items()})
 
 
+def test_late_answers_are_fetched_in_several_parts(backend):
+    """The fixed variables make each answer long, and the many minima make it late."""
+    y = np.linspace(-4, 4, 700)[:, None]
+    fixed = {"name": "fixed", "count": 250, "min": 1, "max": 1}
+    cost = "(a - y)^2 + 3*sin(5*(a - y))^2 + fixed[249]"
+    variables = [{"name": "a", "min": -5, "max": 5}, fixed]
+    write_decays(backend, y, rows=backend.rows(y=y), variables=variables, cost=cost)
+    answers = solve(backend)
+    np.testing.assert_allclose(answers["a"], y[:, 0], atol=1e-6)
+
+
 def test_problems_that_do_not_fit_the_card_pass_through_it_once(double):
     y = np.tile(decays(200), 100)
     rows = double.rows(t=np.tile(TIMES, 100), y=y)

@@ -171,6 +171,7 @@ static const Backend CPU_BACKEND = {.close = close_device,
                                     .wake = wake,
                                     .load_column = load_column,
                                     .fill_buffer = fill_buffer,
+                                    .fetch_meanwhile = copy,
 
                                     .code_size = sizeof(CpuCode),
                                     .load_code = load_code,

@@ -11,7 +11,7 @@ typedef struct CudaDevice {
     CUdevice handle;
     CUcontext primary, context;   /* the same, unless the device is a slice */
     void *slice;                  /* a CUgreenCtx, or NULL */
-    CUstream stream, side_stream; /* the second copies streamed rows */
+    CUstream stream, side_stream; /* the second copies while kernels run */
     CUevent filled[2], freed[2];  /* by buffer of streamed rows */
     Card card;                    /* with the multiprocessors of the slice, if it is one */
     TimedPiece piece;             /* the next wait ends it */
@@ -45,7 +45,7 @@ int cuda_open_slice(CudaDevice *cuda, starling_error *error);
 /* Destroys that context, if there is one. */
 void cuda_close_slice(CudaDevice *cuda);
 
-/* Destroys the stream and the events of cuda_fill_buffer, if it has been called. */
+/* Destroys the side stream and its events, if they have been used. */
 void cuda_close_side_stream(CudaDevice *cuda);
 
 /* Backend's functions of the same names. */
@@ -55,6 +55,8 @@ int cuda_fill_buffer(Device *device, int buffer, const Transfer *transfers, int 
                      starling_error *error);
 int cuda_free_buffer(Device *device, int buffer, starling_error *error);
 
+int cuda_fetch_meanwhile(Device *device, void *to, const void *from, int64_t bytes,
+                         starling_error *error);
 int cuda_copy_from_peer(Device *device, const Device *peer, Transfer transfer, bool *copied,
                         starling_error *error);
 

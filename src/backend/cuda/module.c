@@ -31,7 +31,7 @@ int cuda_load_code(Code *code, const Text *binary, starling_error *error)
         "starling_evaluate", "starling_step", "starling_update_leader", "starling_persist"};
     static const char *const EACH_NAMES[EACH_STEPS] = {
         "starling_each_begin", "starling_each_explore", "starling_each_polish",
-        "starling_each_judge"};
+        "starling_each_judge", "starling_each_gather"};
     static const char *const PSO_NAMES[PSO_STAGES] = {"starling_pso_move", "starling_pso_constrain",
                                                       "starling_pso_score",
                                                       "starling_pso_conclude"};

@@ -48,6 +48,17 @@ int cuda_free_buffer(Device *device, int buffer, starling_error *error)
     return CUDA(error, EventRecord, cuda->freed[buffer], cuda->stream);
 }
 
+int cuda_fetch_meanwhile(Device *device, void *to, const void *from, int64_t bytes,
+                         starling_error *error)
+{
+    CudaDevice *cuda = (CudaDevice *)device;
+    if (!cuda->side_stream)
+        TRY(open_side_stream(cuda, error));
+    TRY(CUDA(error, MemcpyAsync, (CUdeviceptr)to, (CUdeviceptr)from, (size_t)bytes,
+             cuda->side_stream));
+    return CUDA(error, StreamSynchronize, cuda->side_stream);
+}
+
 /* Access is one-way. It is switched off again, unless the host program had it on. */
 int cuda_copy_from_peer(Device *device, const Device *peer, Transfer transfer, bool *copied,
                         starling_error *error)

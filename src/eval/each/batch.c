@@ -1,6 +1,8 @@
 #include "base/clock.h"
 #include "eval/problem.h"
 
+#include <stdlib.h>
+
 /* A device then lets the caller look at the clock and at signals. */
 static const double TURN_SECONDS = 0.25;
 
@@ -31,10 +33,16 @@ static Range next_sub_batch(const EachBuffers *buffers, Range *left)
     return (Range){left->first - low, low};
 }
 
+/* Two lists take turns, but that of the late problems is kept for fetching their results. */
+static int *list_of(const EachBuffers *buffers, int round)
+{
+    return buffers->lists[round == 1 ? 2 : round % 2];
+}
+
 /* Has the kernels list the problems of `round`. */
 static int begin_list(Program *program, int round, starling_error *error)
 {
-    int *list = program->each.launch.next = program->each.lists[round % 2];
+    int *list = program->each.launch.next = list_of(&program->each, round);
     return device_clear(program->device, list, sizeof *list, error);
 }
 
@@ -43,8 +51,9 @@ static int begin_round(Program *program, int round, starling_error *error)
     EachProgress *progress = &program->each_progress;
     progress->round = program->each.launch.round = round;
     progress->judged = 0;
-    TRY(program_fetch(program, &progress->active, program->each.lists[round % 2], sizeof(int),
+    TRY(program_fetch(program, &progress->active, list_of(&program->each, round), sizeof(int),
                       error));
+    progress->late = round == 1 ? progress->active : progress->late;
     return begin_list(program, round + 1, error);
 }
 
@@ -55,17 +64,27 @@ static int begin_sub_batch(Program *program, starling_error *error)
     const Range range = progress->sub_batch;
     if (!program->each.holds_all_rows)
         TRY(each_send_rows(program, range, error));
-    TRY(program_copy(program, program->each.launch.row_starts,
-                     program->each.problems->groups.starts + range.first, range.count + 1,
-                     sizeof(int64_t), error));
+    program->each.launch.row_starts =
+        program->each.row_starts + (program->each.holds_all_rows ? range.first : 0);
+    progress->late = 0;
     TRY(device_clear(program->device, program->each.launch.evaluations, sizeof(long long), error));
     TRY(begin_list(program, 0, error));
     TRY(run(program, EACH_BEGIN, progress->sub_batch.count, error));
     return begin_round(program, 0, error);
 }
 
+/* Most results are known after the first round, so all are fetched while the second runs. */
+static int fetch_results(Program *program, char *results, starling_error *error)
+{
+    const Range range = program->each_progress.sub_batch;
+    const int64_t bytes = each_result_bytes(program->each.launch.plan.shape);
+    return program->device->backend->fetch_meanwhile(program->device, results + range.first * bytes,
+                                                     program->each.launch.results,
+                                                     range.count * bytes, error);
+}
+
 /* Takes some of the active problems through the round. */
-static int search_some(Program *program, starling_error *error)
+static int search_some(Program *program, char *results, starling_error *error)
 {
     EachBuffers *buffers = &program->each;
     EachProgress *progress = &program->each_progress;
@@ -77,24 +96,56 @@ static int search_some(Program *program, starling_error *error)
                                     divide_up(starts[range.count] - starts[0], range.count));
     const int64_t count =
         smaller(progress->active - progress->judged, larger(most_attempts / attempts, 1));
-    buffers->launch.active = buffers->lists[progress->round % 2] + 1 + progress->judged;
+    buffers->launch.active = list_of(buffers, progress->round) + 1 + progress->judged;
     buffers->launch.active_count = (int)count;
-    TRY(run(program, EACH_EXPLORE, count * attempts, error));
+    TRY(run(program, EACH_EXPLORE, count * attempts / STRATA, error));
     TRY(run(program, EACH_POLISH, count * attempts, error));
     TRY(run(program, EACH_JUDGE, count, error));
+    if (progress->round == 1 && !progress->judged)
+        TRY(fetch_results(program, results, error));
     progress->judged += (int)count;
     return progress->judged < progress->active ? device_wait(program->device, error)
                                                : begin_round(program, progress->round + 1, error);
 }
 
+/* `memory` has room for the results of so many late problems, and for their numbers. */
+static int fetch_some_late(Program *program, Range late, char *memory, char *results,
+                           starling_error *error)
+{
+    EachLaunch *launch = &program->each.launch;
+    const int64_t bytes = each_result_bytes(launch->plan.shape);
+    int *problems = (int *)(memory + late.count * bytes);
+    launch->active = list_of(&program->each, 1) + 1 + late.first;
+    TRY(run(program, EACH_GATHER, late.count, error));
+    TRY(program_fetch(program, memory, launch->attempts, late.count * bytes, error));
+    TRY(program_fetch(program, problems, launch->active, late.count * (int64_t)sizeof(int), error));
+    char *own = results + program->each_progress.sub_batch.first * bytes;
+    for (int64_t i = 0; i < late.count; i++)
+        memcpy(own + problems[i] * bytes, memory + i * bytes, (size_t)bytes);
+    return 0;
+}
+
+static int fetch_late_results(Program *program, char *results, starling_error *error)
+{
+    enum { MOST_BYTES = 1 << 19 };
+    const StarlingEachShape shape = program->each.launch.plan.shape;
+    const int64_t bytes = each_result_bytes(shape), count = program->each_progress.late;
+    const int64_t room = program->each.most_attempts * each_best_bytes(shape);
+    const int64_t most = smaller(smaller(room, MOST_BYTES) / bytes, count);
+    char *memory = malloc((size_t)most * ((size_t)bytes + sizeof(int)));
+    int status = memory ? 0 : NO_MEMORY(error);
+    for (int64_t first = 0; !status && first < count; first += most)
+        status = fetch_some_late(program, (Range){first, smaller(most, count - first)}, memory,
+                                 results, error);
+    free(memory);
+    return status;
+}
+
 static int end_sub_batch(Program *program, char *results, starling_error *error)
 {
-    const Range range = program->each_progress.sub_batch;
-    const int64_t bytes = each_result_bytes(program->each.launch.plan.shape);
-    char *own = results + range.first * bytes;
+    TRY(program->each_progress.late ? fetch_late_results(program, results, error)
+                                    : fetch_results(program, results, error));
     program->each_progress.sub_batch.count = 0;
-    TRY(device_copy(program->device, own, program->each.launch.results, range.count * bytes,
-                    error));
     int64_t evaluations = 0;
     TRY(device_copy(program->device, &evaluations, program->each.launch.evaluations,
                     sizeof evaluations, error));
@@ -116,7 +167,7 @@ static int take_turn(ActiveDevice *active, void *results, starling_error *error)
     for (const double end = clock_seconds() + TURN_SECONDS;
          has_work(progress) && clock_seconds() < end;)
         TRY(!progress->sub_batch.count ? begin_sub_batch(program, error)
-            : progress->active         ? search_some(program, error)
+            : progress->active         ? search_some(program, results, error)
                                        : end_sub_batch(program, results, error));
     return 0;
 }

@@ -16,6 +16,7 @@ typedef struct EachProgress {
     Range left, sub_batch; /* the second has no problems between two of them */
     int round;
     int active, judged; /* of the sub-batch's problems, in this round */
+    int late;           /* those that have gone on beyond the first */
     int64_t evaluations;
 } EachProgress;
 

@@ -1,7 +1,14 @@
 #include "eval/program.h"
 
 /* The parts of the scratch limit, in sixteenths. */
-enum { FOR_ROWS = 4, FOR_PROBLEMS = 3, FOR_ATTEMPTS = 3, FOR_THREADS = 5, PARTS = 16 };
+enum {
+    FOR_ROWS = 4,
+    FOR_STARTS = 1,
+    FOR_PROBLEMS = 3,
+    FOR_ATTEMPTS = 3,
+    FOR_THREADS = 5,
+    PARTS = 16
+};
 
 enum {
     MOST_CPU_BYTES = 64 << 20,
@@ -46,7 +53,7 @@ static EachPlan send_plan(Program *program, EachPlan plan)
     return plan;
 }
 
-static void take_columns(Program *program, int64_t limit)
+static void take_columns(Program *program, int64_t limit, int64_t starts_limit)
 {
     EachBuffers *buffers = &program->each;
     const Groups *groups = &buffers->problems->groups;
@@ -58,7 +65,8 @@ static void take_columns(Program *program, int64_t limit)
     buffers->most_rows =
         larger(smaller(limit / row_bytes, groups->starts[groups->count]), groups->longest);
     buffers->holds_all_rows = program->target.processor == PROCESSOR_GPU &&
-                              buffers->most_rows >= groups->starts[groups->count];
+                              buffers->most_rows >= groups->starts[groups->count] &&
+                              groups->count * (int64_t)sizeof(int64_t) <= starts_limit;
     for (int i = 0; i < layout->column_count; i++) {
         const bool is_common = groups->is_common[i];
         columns->is_common[i] = is_common;
@@ -77,12 +85,13 @@ static void take_for_problems(Program *program, int64_t limit)
     EachBuffers *buffers = &program->each;
     EachLaunch *launch = &buffers->launch;
     const StarlingEachShape shape = launch->plan.shape;
-    const int64_t each =
-        each_best_bytes(shape) + each_result_bytes(shape) + 2 * (int64_t)sizeof(int64_t);
+    const int64_t each = each_best_bytes(shape) + each_result_bytes(shape) +
+                         (int64_t)(sizeof(int64_t) + COUNT_OF(buffers->lists) * sizeof(int));
     const int64_t count = buffers->most_problems =
         larger(smaller(limit / each, buffers->problems->groups.count), 1);
     Arena *arena = &program->scratch;
-    launch->row_starts = arena_take(arena, (count + 1) * (int64_t)sizeof(int64_t), DEVICE_MEMORY);
+    const int64_t held = buffers->holds_all_rows ? buffers->problems->groups.count : count;
+    buffers->row_starts = arena_take(arena, (held + 1) * (int64_t)sizeof(int64_t), DEVICE_MEMORY);
     launch->evaluations = arena_take(arena, sizeof *launch->evaluations, DEVICE_MEMORY);
     launch->bests = arena_take(arena, count * each_best_bytes(shape), DEVICE_MEMORY);
     launch->results = arena_take(arena, count * each_result_bytes(shape), DEVICE_MEMORY);
@@ -90,12 +99,14 @@ static void take_for_problems(Program *program, int64_t limit)
         buffers->lists[i] = arena_take(arena, (count + 1) * (int64_t)sizeof(int), DEVICE_MEMORY);
 }
 
+/* Their memory also serves for gathering results. */
 static void take_for_attempts(Program *program, int64_t limit)
 {
     EachBuffers *buffers = &program->each;
     const EachPlan *plan = &buffers->launch.plan;
     const int64_t bytes = each_best_bytes(plan->shape);
-    const int64_t least = each_round_attempts(plan->effort, LARGEST_ROUND);
+    const int64_t least = larger(each_round_attempts(plan->effort, LARGEST_ROUND),
+                                 divide_up(each_result_bytes(plan->shape), bytes));
     buffers->most_attempts = larger(
         smaller(smaller(limit / bytes, MOST_ATTEMPTS), least * buffers->most_problems), least);
     buffers->launch.attempts =
@@ -122,7 +133,7 @@ void each_take_memory(Program *program, const EachProblems *problems, const Card
     const bool has_gpu = program->target.processor == PROCESSOR_GPU;
     const int64_t part = (has_gpu ? program->scratch_limit : MOST_CPU_BYTES) / PARTS;
     program->each = (EachBuffers){problems, .launch = {send_plan(program, problems->plan)}};
-    take_columns(program, FOR_ROWS * part);
+    take_columns(program, FOR_ROWS * part, FOR_STARTS * part);
     take_for_problems(program, FOR_PROBLEMS * part);
     take_for_attempts(program, FOR_ATTEMPTS * part);
     if (has_gpu)
@@ -144,5 +155,6 @@ int each_send_rows(Program *program, Range range, starling_error *error)
                         groups->columns[i] + starts[0] * bytes, length, error));
         program->device->uploaded_bytes += length;
     }
-    return 0;
+    return program_copy(program, program->each.row_starts, starts, range.count + 1, sizeof *starts,
+                        error);
 }

@@ -12,14 +12,15 @@ typedef struct EachBuffers {
     EachLaunch launch;
     int64_t most_problems, most_rows, most_attempts; /* at once */
     bool holds_all_rows;                             /* they were sent when they were loaded */
-    int *lists[2];                                   /* each as EachLaunch.next; they take turns */
+    int64_t *row_starts;                             /* of the problems whose rows it holds */
+    int *lists[3];                                   /* each as EachLaunch.next */
 } EachBuffers;
 
 /* Takes the part's memory, within the program's scratch limit where that is possible. Unless the
  * program only counts, it also sends the plan and the common columns. */
 void each_take_memory(Program *program, const EachProblems *problems, const Card *card);
 
-/* Sends the rows of some problems, for which there must be room. */
+/* Sends the rows of some problems and their starts, for which there must be room. */
 int each_send_rows(Program *program, Range range, starling_error *error);
 
 #endif

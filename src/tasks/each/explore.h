@@ -14,10 +14,7 @@ typedef enum Start {
     START_HOP
 } Start;
 
-enum {
-    STRATA = 8, /* so many attempts in a row start on a Latin hypercube */
-    SAMPLE_AN_AXIS = 2
-};
+enum { SAMPLE_AN_AXIS = 2 };
 
 /* Evolution takes many times the evaluations of a polish, so it waits until those have failed. A
  * smooth fit does without. The best points of samples tend to one basin, so the first round has
@@ -78,12 +75,9 @@ SEARCHER_INLINE void draw_start(const EachAttempt *attempt, const UnitBox *box, 
             at->position[i] = stream_uniform(stream, box);
 }
 
-/* Any start is drawn again while its cost is not finite, as often as a sample has points. Items
- * in a row are like attempts at different problems, so a warp's threads have equal work. */
-SEARCHER_INLINE void each_explore(const EachLaunch *launch, int item, EachMemory memory)
+/* Any start is drawn again while its cost is not finite, as often as a sample has points. */
+SEARCHER_INLINE void start_attempt(const EachLaunch *launch, int item, EachMemory memory)
 {
-    item = item % launch->active_count * each_round_attempts(launch->plan.effort, launch->round) +
-           item / launch->active_count;
     EachAttempt attempt = each_attempt(launch, item, memory);
     Searcher *searcher = &attempt.searcher;
     const StarlingEachShape shape = searcher->shape;
@@ -103,6 +97,13 @@ SEARCHER_INLINE void each_explore(const EachLaunch *launch, int item, EachMemory
         run_task(&attempt, LITERAL(TaskRun){EACH_EVOLUTION, memory.task, 0, shape.axes,
                                             evolution_size(shape, attempt.round)});
     attempt_keep_best(&attempt);
+}
+
+/* Hypercubes have like starts in the same order, so a warp's threads have equal work. */
+SEARCHER_INLINE void each_explore(const EachLaunch *launch, int hypercube, EachMemory memory)
+{
+    for (int item = hypercube * STRATA; item < (hypercube + 1) * STRATA; item++)
+        start_attempt(launch, item, memory);
 }
 
 #endif

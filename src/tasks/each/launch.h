@@ -63,8 +63,19 @@ typedef struct EachResult {
     uint32_t evaluations, status;
 } EachResult;
 
-/* The steps of a search. The second and third work on attempts, and the others on problems. */
-typedef enum EachStep { EACH_BEGIN, EACH_EXPLORE, EACH_POLISH, EACH_JUDGE, EACH_STEPS } EachStep;
+/* The steps of a search. The second works on hypercubes, the third on attempts, and the others on
+ * problems. The last copies the active problems' results to `attempts`, one after another. */
+typedef enum EachStep {
+    EACH_BEGIN,
+    EACH_EXPLORE,
+    EACH_POLISH,
+    EACH_JUDGE,
+    EACH_GATHER,
+    EACH_STEPS
+} EachStep;
+
+/* So many attempts in a row start on a Latin hypercube. */
+enum { STRATA = 8 };
 
 /* Up to this round, samples, populations and the steps of a polish grow. */
 enum { LAST_GROWING_ROUND = 3 };
@@ -80,7 +91,7 @@ typedef struct EachLaunch {
     int *next;         /* the judge lists those that go on, in any order, after their count */
     unsigned long long *evaluations; /* one sum, of the problems that have ended */
     int active_count, round;
-    int first, end; /* the items to work on: active problems, or their attempts */
+    int first, end; /* the items to work on: see EachStep */
     char *scratch;  /* on a GPU, for its threads */
     int64_t scratch_bytes;
     StarlingGroupFunctions functions; /* on a CPU */
@@ -140,7 +151,7 @@ static inline EachMemory each_memory(StarlingEachShape shape, char *memory)
     return LITERAL(EachMemory){memory, workspace, fit, fit + shape.fit_bytes};
 }
 
-/* The attempts of a problem in one round. */
+/* The attempts of a problem in one round, a multiple of STRATA. */
 static inline int each_round_attempts(int effort, int round)
 {
     return effort * (round == 0 ? 8 : round == 1 ? 24 : 96);

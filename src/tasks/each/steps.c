@@ -1,6 +1,14 @@
 #include "tasks/each/judge.h"
 #include "tasks/each/polish.h"
 
+/* A result is a whole number of words, since a point's pitch is. */
+SEARCHER_INLINE void gather_result(const EachLaunch *launch, int item)
+{
+    const int64_t bytes = each_result_bytes(each_shape(&launch->plan));
+    memcpy((double *)(launch->attempts + item * bytes),
+           (const double *)(launch->results + launch->active[item] * bytes), (size_t)bytes);
+}
+
 #ifdef STARLING_GPU
 __forceinline__
 #endif
@@ -16,8 +24,10 @@ __forceinline__
             each_begin(launch, item, memory);
         else if (step == EACH_EXPLORE)
             each_explore(launch, item, memory);
-        else
+        else if (step == EACH_JUDGE)
             each_judge(launch, item, memory);
+        else
+            gather_result(launch, item);
     }
 }
 
