@@ -89,7 +89,7 @@ typedef struct Backend {
                        starling_error *error);
     /* Marks the end of the kernels that read a buffer. NULL where kernels are done on return. */
     int (*free_buffer)(Device *device, int buffer, starling_error *error);
-    /* Copies to the host while the kernels so far may still be running. Done on return. */
+    /* See device_fetch_meanwhile. */
     int (*fetch_meanwhile)(Device *device, void *to, const void *from, int64_t bytes,
                            starling_error *error);
     /* Copies from `peer`, a device of the same backend, and sets `*copied` if there was a direct
@@ -150,6 +150,13 @@ static inline int device_copy(Device *device, const void *to, const void *from, 
                               starling_error *error)
 {
     return device->backend->copy(device, (void *)to, from, bytes, error);
+}
+
+/* Copies to the host without waiting for the kernels so far. Done on return. */
+static inline int device_fetch_meanwhile(Device *device, void *to, const void *from, int64_t bytes,
+                                         starling_error *error)
+{
+    return device->backend->fetch_meanwhile(device, to, from, bytes, error);
 }
 
 /* Sets `bytes` of the device's memory to zero. */

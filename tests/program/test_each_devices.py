@@ -32,15 +32,22 @@ def test_an_answer_depends_on_no_other_problem_and_no_split(backend):
     assert_same(solve(backend), {name: array[::-7] for name, array in alone.items()})
 
 
-def test_late_answers_are_fetched_in_several_parts(backend):
-    """The fixed variables make each answer long, and the many minima make it late."""
-    y = np.linspace(-4, 4, 700)[:, None]
-    fixed = {"name": "fixed", "count": 250, "min": 1, "max": 1}
-    cost = "(a - y)^2 + 3*sin(5*(a - y))^2 + fixed[249]"
-    variables = [{"name": "a", "min": -5, "max": 5}, fixed]
-    write_decays(backend, y, rows=backend.rows(y=y), variables=variables, cost=cost)
+@pytest.mark.parametrize("one_in", [1, 12])
+def test_answers_of_later_rounds_are_fetched_whether_many_or_few(backend, one_in):
+    """Ripples make a problem take several rounds."""
+    y = np.linspace(-4, 4, 360)[:, None]
+    ripple = 3.0 * (np.arange(len(y)) % one_in == 0)[:, None]
+    write_decays(
+        backend,
+        y,
+        rows=backend.rows(y=y, ripple=ripple),
+        each={"axes": 1, "of": ["y", "ripple"]},
+        variables=[{"name": "a", "min": -5, "max": 5}],
+        cost="(a - y)^2 + ripple*sin(5*(a - y))^2 + 1",
+    )
     answers = solve(backend)
     np.testing.assert_allclose(answers["a"], y[:, 0], atol=1e-6)
+    assert np.median(answers["evaluations"][::one_in]) > 500
 
 
 def test_problems_that_do_not_fit_the_card_pass_through_it_once(double):

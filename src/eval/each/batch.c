@@ -1,8 +1,6 @@
 #include "base/clock.h"
 #include "eval/problem.h"
 
-#include <stdlib.h>
-
 /* A device then lets the caller look at the clock and at signals. */
 static const double TURN_SECONDS = 0.25;
 
@@ -33,10 +31,10 @@ static Range next_sub_batch(const EachBuffers *buffers, Range *left)
     return (Range){left->first - low, low};
 }
 
-/* Two lists take turns, but that of the late problems is kept for fetching their results. */
+/* A round reads its own list and writes the next, while the one before serves to fetch results. */
 static int *list_of(const EachBuffers *buffers, int round)
 {
-    return buffers->lists[round == 1 ? 2 : round % 2];
+    return buffers->lists[round % COUNT_OF(buffers->lists)];
 }
 
 /* Has the kernels list the problems of `round`. */
@@ -46,6 +44,33 @@ static int begin_list(Program *program, int round, starling_error *error)
     return device_clear(program->device, list, sizeof *list, error);
 }
 
+static bool are_gathered(const EachProgress *progress)
+{
+    return progress->unfetched <= progress->sub_batch.count / GATHERED_ONE_IN;
+}
+
+static int gather_results(Program *program, starling_error *error)
+{
+    const EachProgress *progress = &program->each_progress;
+    program->each.launch.active = list_of(&program->each, progress->round - 1) + 1;
+    TRY(run(program, EACH_GATHER, progress->unfetched, error));
+    return device_wait(program->device, error);
+}
+
+/* Fetches what the rounds before this one have concluded, while this one may be running. */
+static int fetch_results(Program *program, char *results, starling_error *error)
+{
+    EachProgress *progress = &program->each_progress;
+    char *own =
+        results + progress->sub_batch.first * each_result_bytes(program->each.launch.plan.shape);
+    TRY(are_gathered(progress)
+            ? each_fetch_gathered(program, list_of(&program->each, progress->round - 1) + 1,
+                                  progress->unfetched, own, error)
+            : each_fetch_results(program, progress->sub_batch.count, own, error));
+    progress->unfetched = progress->active;
+    return 0;
+}
+
 static int begin_round(Program *program, int round, starling_error *error)
 {
     EachProgress *progress = &program->each_progress;
@@ -53,7 +78,8 @@ static int begin_round(Program *program, int round, starling_error *error)
     progress->judged = 0;
     TRY(program_fetch(program, &progress->active, list_of(&program->each, round), sizeof(int),
                       error));
-    progress->late = round == 1 ? progress->active : progress->late;
+    if (are_gathered(progress))
+        TRY(gather_results(program, error));
     return begin_list(program, round + 1, error);
 }
 
@@ -66,21 +92,11 @@ static int begin_sub_batch(Program *program, starling_error *error)
         TRY(each_send_rows(program, range, error));
     program->each.launch.row_starts =
         program->each.row_starts + (program->each.holds_all_rows ? range.first : 0);
-    progress->late = 0;
+    progress->unfetched = (int)range.count;
     TRY(device_clear(program->device, program->each.launch.evaluations, sizeof(long long), error));
     TRY(begin_list(program, 0, error));
     TRY(run(program, EACH_BEGIN, progress->sub_batch.count, error));
     return begin_round(program, 0, error);
-}
-
-/* Most results are known after the first round, so all are fetched while the second runs. */
-static int fetch_results(Program *program, char *results, starling_error *error)
-{
-    const Range range = program->each_progress.sub_batch;
-    const int64_t bytes = each_result_bytes(program->each.launch.plan.shape);
-    return program->device->backend->fetch_meanwhile(program->device, results + range.first * bytes,
-                                                     program->each.launch.results,
-                                                     range.count * bytes, error);
 }
 
 /* Takes some of the active problems through the round. */
@@ -101,50 +117,16 @@ static int search_some(Program *program, char *results, starling_error *error)
     TRY(run(program, EACH_EXPLORE, count * attempts / STRATA, error));
     TRY(run(program, EACH_POLISH, count * attempts, error));
     TRY(run(program, EACH_JUDGE, count, error));
-    if (progress->round == 1 && !progress->judged)
+    if (progress->round && !progress->judged)
         TRY(fetch_results(program, results, error));
     progress->judged += (int)count;
     return progress->judged < progress->active ? device_wait(program->device, error)
                                                : begin_round(program, progress->round + 1, error);
 }
 
-/* `memory` has room for the results of so many late problems, and for their numbers. */
-static int fetch_some_late(Program *program, Range late, char *memory, char *results,
-                           starling_error *error)
-{
-    EachLaunch *launch = &program->each.launch;
-    const int64_t bytes = each_result_bytes(launch->plan.shape);
-    int *problems = (int *)(memory + late.count * bytes);
-    launch->active = list_of(&program->each, 1) + 1 + late.first;
-    TRY(run(program, EACH_GATHER, late.count, error));
-    TRY(program_fetch(program, memory, launch->attempts, late.count * bytes, error));
-    TRY(program_fetch(program, problems, launch->active, late.count * (int64_t)sizeof(int), error));
-    char *own = results + program->each_progress.sub_batch.first * bytes;
-    for (int64_t i = 0; i < late.count; i++)
-        memcpy(own + problems[i] * bytes, memory + i * bytes, (size_t)bytes);
-    return 0;
-}
-
-static int fetch_late_results(Program *program, char *results, starling_error *error)
-{
-    enum { MOST_BYTES = 1 << 19 };
-    const StarlingEachShape shape = program->each.launch.plan.shape;
-    const int64_t bytes = each_result_bytes(shape), count = program->each_progress.late;
-    const int64_t room = program->each.most_attempts * each_best_bytes(shape);
-    const int64_t most = smaller(smaller(room, MOST_BYTES) / bytes, count);
-    char *memory = malloc((size_t)most * ((size_t)bytes + sizeof(int)));
-    int status = memory ? 0 : NO_MEMORY(error);
-    for (int64_t first = 0; !status && first < count; first += most)
-        status = fetch_some_late(program, (Range){first, smaller(most, count - first)}, memory,
-                                 results, error);
-    free(memory);
-    return status;
-}
-
 static int end_sub_batch(Program *program, char *results, starling_error *error)
 {
-    TRY(program->each_progress.late ? fetch_late_results(program, results, error)
-                                    : fetch_results(program, results, error));
+    TRY(fetch_results(program, results, error));
     program->each_progress.sub_batch.count = 0;
     int64_t evaluations = 0;
     TRY(device_copy(program->device, &evaluations, program->each.launch.evaluations,

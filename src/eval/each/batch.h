@@ -16,7 +16,7 @@ typedef struct EachProgress {
     Range left, sub_batch; /* the second has no problems between two of them */
     int round;
     int active, judged; /* of the sub-batch's problems, in this round */
-    int late;           /* those that have gone on beyond the first */
+    int unfetched;      /* those of the round before, or at first all */
     int64_t evaluations;
 } EachProgress;
 

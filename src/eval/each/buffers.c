@@ -1,5 +1,7 @@
 #include "eval/program.h"
 
+#include <stdlib.h>
+
 /* The parts of the scratch limit, in sixteenths. */
 enum {
     FOR_ROWS = 4,
@@ -86,6 +88,7 @@ static void take_for_problems(Program *program, int64_t limit)
     EachLaunch *launch = &buffers->launch;
     const StarlingEachShape shape = launch->plan.shape;
     const int64_t each = each_best_bytes(shape) + each_result_bytes(shape) +
+                         each_result_bytes(shape) / GATHERED_ONE_IN +
                          (int64_t)(sizeof(int64_t) + COUNT_OF(buffers->lists) * sizeof(int));
     const int64_t count = buffers->most_problems =
         larger(smaller(limit / each, buffers->problems->groups.count), 1);
@@ -95,18 +98,18 @@ static void take_for_problems(Program *program, int64_t limit)
     launch->evaluations = arena_take(arena, sizeof *launch->evaluations, DEVICE_MEMORY);
     launch->bests = arena_take(arena, count * each_best_bytes(shape), DEVICE_MEMORY);
     launch->results = arena_take(arena, count * each_result_bytes(shape), DEVICE_MEMORY);
+    launch->gathered = arena_take(
+        arena, divide_up(count, GATHERED_ONE_IN) * each_result_bytes(shape), DEVICE_MEMORY);
     for (int i = 0; i < COUNT_OF(buffers->lists); i++)
         buffers->lists[i] = arena_take(arena, (count + 1) * (int64_t)sizeof(int), DEVICE_MEMORY);
 }
 
-/* Their memory also serves for gathering results. */
 static void take_for_attempts(Program *program, int64_t limit)
 {
     EachBuffers *buffers = &program->each;
     const EachPlan *plan = &buffers->launch.plan;
     const int64_t bytes = each_best_bytes(plan->shape);
-    const int64_t least = larger(each_round_attempts(plan->effort, LARGEST_ROUND),
-                                 divide_up(each_result_bytes(plan->shape), bytes));
+    const int64_t least = each_round_attempts(plan->effort, LARGEST_ROUND);
     buffers->most_attempts = larger(
         smaller(smaller(limit / bytes, MOST_ATTEMPTS), least * buffers->most_problems), least);
     buffers->launch.attempts =
@@ -157,4 +160,34 @@ int each_send_rows(Program *program, Range range, starling_error *error)
     }
     return program_copy(program, program->each.row_starts, starts, range.count + 1, sizeof *starts,
                         error);
+}
+
+int each_fetch_results(Program *program, int64_t count, char *results, starling_error *error)
+{
+    const EachLaunch *launch = &program->each.launch;
+    return device_fetch_meanwhile(program->device, results, launch->results,
+                                  count * each_result_bytes(launch->plan.shape), error);
+}
+
+int each_fetch_gathered(Program *program, const int *problems, int count, char *results,
+                        starling_error *error)
+{
+    enum { PREFETCHED = 16 };
+    const EachLaunch *launch = &program->each.launch;
+    const int64_t bytes = each_result_bytes(launch->plan.shape);
+    char *gathered = malloc((size_t)count * ((size_t)bytes + sizeof(int)));
+    if (!gathered)
+        return NO_MEMORY(error);
+    int *places = (int *)(gathered + count * bytes);
+    int status =
+        device_fetch_meanwhile(program->device, gathered, launch->gathered, count * bytes, error);
+    if (!status)
+        status = device_fetch_meanwhile(program->device, places, problems,
+                                        count * (int64_t)sizeof(int), error);
+    for (int i = 0; !status && i < count; i++) {
+        __builtin_prefetch(results + places[smaller(i + PREFETCHED, count - 1)] * bytes, 1);
+        memcpy(results + places[i] * bytes, gathered + i * bytes, (size_t)bytes);
+    }
+    free(gathered);
+    return status;
 }

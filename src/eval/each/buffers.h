@@ -7,6 +7,9 @@
 
 typedef struct Program Program;
 
+/* The results of so few of a sub-batch's problems are quicker to gather than all are to copy. */
+enum { GATHERED_ONE_IN = 8 };
+
 typedef struct EachBuffers {
     const EachProblems *problems;
     EachLaunch launch;
@@ -22,5 +25,11 @@ void each_take_memory(Program *program, const EachProblems *problems, const Card
 
 /* Sends the rows of some problems and their starts, for which there must be room. */
 int each_send_rows(Program *program, Range range, starling_error *error);
+
+/* These fetch results into those of the sub-batch, while kernels may be running. The first takes
+ * all `count`, and the second those that have been gathered for the `problems` on the device. */
+int each_fetch_results(Program *program, int64_t count, char *results, starling_error *error);
+int each_fetch_gathered(Program *program, const int *problems, int count, char *results,
+                        starling_error *error);
 
 #endif

@@ -64,7 +64,7 @@ typedef struct EachResult {
 } EachResult;
 
 /* The steps of a search. The second works on hypercubes, the third on attempts, and the others on
- * problems. The last copies the active problems' results to `attempts`, one after another. */
+ * problems. */
 typedef enum EachStep {
     EACH_BEGIN,
     EACH_EXPLORE,
@@ -86,6 +86,7 @@ typedef struct EachLaunch {
     const int64_t *row_starts; /* and the end of the last */
     int64_t first_row;         /* the one at the start of `columns` */
     char *bests, *results;
+    char *gathered;    /* by active problem: a copy of its result */
     char *attempts;    /* by active problem and attempt: an EachBest */
     const int *active; /* the problems of this launch */
     int *next;         /* the judge lists those that go on, in any order, after their count */

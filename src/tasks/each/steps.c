@@ -5,7 +5,7 @@
 SEARCHER_INLINE void gather_result(const EachLaunch *launch, int item)
 {
     const int64_t bytes = each_result_bytes(each_shape(&launch->plan));
-    memcpy((double *)(launch->attempts + item * bytes),
+    memcpy((double *)(launch->gathered + item * bytes),
            (const double *)(launch->results + launch->active[item] * bytes), (size_t)bytes);
 }
 
