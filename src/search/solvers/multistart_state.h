@@ -1,6 +1,5 @@
-/* The state of the multistart solver, which multistart.c shares with its summary, device_pso.c and
- * islands.c.
- */
+/* The state of the multistart solver, which multistart.c shares with its opening, its summary,
+ * device_pso.c and islands.c. */
 #ifndef STARLING_SEARCH_SOLVERS_MULTISTART_STATE_H
 #define STARLING_SEARCH_SOLVERS_MULTISTART_STATE_H
 
@@ -42,6 +41,8 @@ typedef struct Multistart {
     JacobianBatch jacobians;
     GradientBatch gradients;
 } Multistart;
+
+extern const SolverFunctions MULTISTART_FUNCTIONS;
 
 static inline MethodFindings findings_of(const Multistart *multistart, const Run *run)
 {
