@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import time
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -103,6 +104,21 @@ def test_a_noisy_function_gives_a_mean_and_without_the_key_a_warning():
     assert result.fun == pytest.approx(5 + result.x @ result.x, abs=3 * result.cost_error)
     with pytest.warns(Warning, match="does not repeat"):
         assert starling.minimize(noisy, BOUNDS, **keys).fun < 4
+
+
+def test_other_rounding_near_zero_is_not_noise_but_noise_in_tiny_units_is():
+    random, keys = np.random.default_rng(1), {"seed": 1, "stop": {"evaluations": 3000}}
+
+    def rounded(x):
+        return np.sum((x - 0.3 + 1e-16 * random.normal(size=len(x))) ** 2)
+
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        assert starling.minimize(rounded, BOUNDS, **keys).fun < 1e-25
+    with pytest.warns(Warning, match="does not repeat"):
+        starling.minimize(lambda x: 1e-20 * (x @ x + random.normal()), BOUNDS, **keys)
+    with pytest.warns(Warning, match="does not repeat"):
+        starling.minimize(lambda x: 1e20 * (x @ x) ** 4 + random.normal(), BOUNDS, **keys)
 
 
 def test_every_form_of_objectives_gives_the_same_front():

@@ -152,14 +152,19 @@ static bool tell_objectives(const Multistart *multistart, int64_t index, double 
     return are_finite;
 }
 
-/* A polish begins by evaluating the best point again, so this takes no evaluation of its own. */
+/* A polish begins by evaluating the best point again, so this takes no evaluation of its own.
+ * A library may round differently in another batch. That is all there is of a sum of squares near
+ * 0, so a difference must also show beside the earlier costs, or beside 1 if those are larger. */
 static void warn_of_noise(Multistart *multistart, const Run *run, const char *point, Score score)
 {
     static const double ROUNDING = 1e-6;
     const Layout *layout = multistart->layout;
     const double sign = cost_sign(multistart->solver.evaluator->cost), before = run->best.cost;
-    if (!layout->is_custom || multistart->has_warned_of_noise || !isfinite(score.cost - before) ||
-        fabs(score.cost - before) <= ROUNDING * fabs(before) ||
+    if (!layout->is_custom || multistart->has_warned_of_noise || !isfinite(score.cost - before))
+        return;
+    multistart->largest_best = fmax(multistart->largest_best, fabs(before));
+    const double scale = fmax(fabs(before), ROUNDING * fmin(multistart->largest_best, 1));
+    if (fabs(score.cost - before) <= ROUNDING * scale ||
         memcmp(point, run->leader, (size_t)point_bytes(layout)) != 0)
         return;
     multistart->has_warned_of_noise = true;

@@ -30,6 +30,7 @@ typedef struct Multistart {
     int64_t iteration;     /* the number that are complete */
     bool is_out_of_budget; /* the latest ask could give nothing */
     Assessment assessment; /* the latest, if the method makes them. It then has one run */
+    double largest_best;   /* in size, of the finite best costs so far */
     bool has_warned_of_noise;
 
     /* The latest request. */
