@@ -88,6 +88,7 @@ typedef struct MethodFindings {
     int optimum_count;     /* while its costs are estimates: the best of the points at which its */
     const double *optima;  /* searches have ended, in no order */
     bool awaits_agreement; /* it is polished, and on no plateau or other place of doubt */
+    bool is_noise_irregular; /* it is skewed, or larger in some places than in others */
 } MethodFindings;
 
 /* The feasible members of a population that no other beats in every objective, in the order of

@@ -68,9 +68,10 @@ typedef struct Outcome {
 
     /* Filled by search_summarize, where they apply, and otherwise NULL. */
     Uncertainty uncertainty;
-    bool *is_flat;       /* by coordinate: the cost does not depend on it at the best point */
-    bool was_found_once; /* by one of several independent searches within the best run */
-    RunOutcome *runs;    /* one allocation with their points */
+    bool *is_flat;           /* by coordinate: the cost does not depend on it at the best point */
+    bool was_found_once;     /* by one of several independent searches within the best run */
+    bool is_noise_irregular; /* see MethodFindings */
+    RunOutcome *runs;        /* one allocation with their points */
     int run_count;
     Front front;
 

@@ -35,7 +35,9 @@ def write(project, code=BOWL, cost=None, **keys):
 
 def test_the_result_is_near_the_optimum_and_its_error_is_honest(project):
     write(project)
-    bests = [project.run(swarm__seed=seed)["best"] for seed in range(30)]
+    results = [project.run(swarm__seed=seed) for seed in range(30)]
+    assert not any(result["warnings"] for result in results)
+    bests = [result["best"] for result in results]
     truths = np.array([bowl(best["x"]) for best in bests])
     costs, errors, draws = (
         np.array([b[k] for b in bests]) for k in ("cost", "cost_error", "draws")
@@ -73,8 +75,20 @@ def test_it_finds_the_least_mean_where_the_ranks_lead_elsewhere(
     project, code, bounds, best, tolerance
 ):
     write(project, HEAD + code, variables=vector(1, *bounds), stop={"evaluations": 40000})
-    found = [project.run(swarm__seed=seed)["best"]["x"][0] for seed in range(5)]
+    results = [project.run(swarm__seed=seed) for seed in range(5)]
+    found = [result["best"]["x"][0] for result in results]
     assert np.median(found) == pytest.approx(best, abs=tolerance)
+    assert all("the noise is skewed" in " ".join(result["warnings"]) for result in results)
+
+
+def test_rare_large_draws_move_the_answer_and_never_to_a_bound(project):
+    code = """real cost(const real *x) {
+        Random random = random_stream(DRAW, 0);
+        return x[0] * x[0] + (random_uniform(&random) < 0.04) * 50 * pow(x[0] - 2, 2);
+    }"""
+    write(project, HEAD + code, variables=vector(1, -5, 5), stop=None)
+    found = [project.run(swarm__seed=seed)["best"]["x"][0] for seed in range(12)]
+    assert np.median(found) == pytest.approx(4 / 3, abs=0.5) and max(np.abs(found)) < 3
 
 
 def test_a_budget_of_less_than_a_generation_is_not_wasted(project):

@@ -168,6 +168,10 @@ void result_warn_of_best(const Ending *ending, Text *warnings)
     if (was_found_once(ending->outcome))
         text_add(warnings, "the best point was found only once: no independent search ended there "
                            "too. A longer search may find a better one\n");
+    if (ending->outcome->is_noise_irregular && strcmp(ending->outcome->stop, "target") != 0)
+        text_add(warnings, "the noise is skewed, or larger in some places than in others, so the "
+                           "least mean is slow to find. Compare another seed's answer, or average "
+                           "many draws within each evaluation\n");
     if (cost->least_squares && !has_standard_errors(ending->layout) &&
         ending->options->method->uses_derivatives)
         text_format(warnings,

@@ -288,16 +288,17 @@ static MethodFindings findings(const void *opened)
     const bool is_exhausted = visited_is_complete(&search->visited) &&
                               are_equal(search->batch.told, search->batch.counts);
     const bool is_on_plateau = incumbent_is_on_plateau(incumbent, search->space.box);
-    return (MethodFindings){is_exhausted,
-                            !is_exhausted && !is_on_plateau && !incumbent->agreeing &&
+    return (MethodFindings){.is_exhausted = is_exhausted,
+                            .was_found_once =
+                                !is_exhausted && !is_on_plateau && !incumbent->agreeing &&
                                 incumbent->searches >= SEARCHES_TO_JUDGE && incumbent->is_tested,
-                            is_on_plateau ? incumbent->is_flat : NULL,
-                            !incumbent->is_polished,
-                            incumbent_do_most_agree(incumbent),
-                            incumbent->optimum_count,
-                            incumbent->optima,
-                            incumbent->is_polished && incumbent->is_tested &&
-                                !incumbent_is_doubtful(incumbent, &search->space)};
+                            .is_flat = is_on_plateau ? incumbent->is_flat : NULL,
+                            .is_unpolished = !incumbent->is_polished,
+                            .is_confirmed = incumbent_do_most_agree(incumbent),
+                            .optimum_count = incumbent->optimum_count,
+                            .optima = incumbent->optima,
+                            .awaits_agreement = incumbent->is_polished && incumbent->is_tested &&
+                                                !incumbent_is_doubtful(incumbent, &search->space)};
 }
 
 /* What the search has changed in its box. Before format 4 that was nothing. */

@@ -37,8 +37,9 @@ static const double CLEAR_EVIDENCE = 3.2;
 static const double LIMIT_IN_SPREADS = 3, LIMIT_IN_DEVIATIONS = 2;
 
 /* Skewed noise with a deviation of so many spreads is in rare draws. The ranks hardly see those,
- * and would close in, so it is spread out, and faster if it has closed in already. */
-static const double RARE = 20, FAST_SPREADING = 2;
+ * and would close in, so it is spread out, and faster if it has closed in already. That has a
+ * limit, or most members would be clipped to the bounds and the mean would drift beyond one. */
+static const double RARE = 20, FAST_SPREADING = 2, WIDEST_FOR_RARE = 0.1;
 
 enum { FEWEST_DRAWS = 3, MEMBERS_A_DRAW = 24, REPEATS = 2 };
 
@@ -167,24 +168,41 @@ static void resize(NoisyDescent *descent)
                           LARGEST_GENERATION);
 }
 
+bool noisy_descent_has_irregular_noise(const NoisyDescent *descent)
+{
+    return evidence_exceeds(&descent->skew, CLEAR_EVIDENCE) ||
+           evidence_exceeds(&descent->unevenness, CLEAR_EVIDENCE);
+}
+
+void noisy_descent_learn_skew(NoisyDescent *descent, const NoisyDescent *other)
+{
+    if (evidence_exceeds(&descent->skew, CLEAR_EVIDENCE) ||
+        !evidence_exceeds(&other->skew, CLEAR_EVIDENCE))
+        return;
+    *descent->skew.sum = *other->skew.sum;
+    descent->skew.variance = other->skew.variance;
+    descent->largest_deviation = fmax(descent->largest_deviation, other->largest_deviation);
+}
+
 static void advance_strategy(NoisyDescent *descent, const Score *scores, double spread)
 {
     Strategy *strategy = &descent->strategy;
     const int size = (int)descent->size;
     const double step = strategy->step, largest = descent->largest_deviation;
-    const bool is_skewed = evidence_exceeds(&descent->skew, CLEAR_EVIDENCE);
-    const bool is_rare = is_skewed && largest > RARE * spread;
+    const bool is_rare =
+        evidence_exceeds(&descent->skew, CLEAR_EVIDENCE) && largest > RARE * spread;
     const bool do_ranks_mislead =
-        is_rare || (descent->blurred >= 1 &&
-                    (is_skewed || evidence_exceeds(&descent->unevenness, CLEAR_EVIDENCE)));
+        is_rare || (descent->blurred >= 1 && noisy_descent_has_irregular_noise(descent));
     const bool follows_gradient =
         do_ranks_mislead &&
         search_gradient_measure(&descent->gradient, strategy, scores, size,
                                 fmax(LIMIT_IN_SPREADS * spread, LIMIT_IN_DEVIATIONS * largest));
     strategy_advance(strategy, scores, follows_gradient ? descent->gradient.weights : NULL, size);
-    if (is_rare)
-        strategy->step = fmax(strategy->step,
-                              step * (largest > RARE * RARE * spread ? FAST_SPREADING : SPREADING));
+    if (!is_rare)
+        return;
+    strategy->step =
+        fmax(strategy->step, step * (largest > RARE * RARE * spread ? FAST_SPREADING : SPREADING));
+    descent->gradient.widest_step = fmin(descent->gradient.widest_step, WIDEST_FOR_RARE);
 }
 
 /* A region that is not convex may have its mean outside it. Every other centre is then a member. */

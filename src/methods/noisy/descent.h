@@ -48,6 +48,13 @@ void noisy_descent_centre(const NoisyDescent *descent, double *point);
  */
 void noisy_descent_advance(NoisyDescent *descent, const Draws *at_centre, Score *scores);
 
+/* Whether the draws so far show that the noise is skewed, or uneven from place to place. */
+bool noisy_descent_has_irregular_noise(const NoisyDescent *descent);
+
+/* Takes the `other`'s evidence of skew if that is clear and its own is not. A descent that has
+ * converged gets few evaluations, and would be slow to see rare draws by itself. */
+void noisy_descent_learn_skew(NoisyDescent *descent, const NoisyDescent *other);
+
 /* Whether it has converged, or can go on only by many more evaluations. */
 bool noisy_descent_has_arrived(const NoisyDescent *descent);
 

@@ -34,8 +34,9 @@ enum {
     MOST_DRAWS = 1000
 };
 
-/* It settles once so many rivals in a row have lost, and it has made these for each coordinate. */
-enum { LOST_RIVALS = 6, LEAST_EVALUATIONS = 4000 };
+/* It settles once so many rivals in a row have lost, and it has made these for each coordinate. The
+ * second number is for noise that is skewed or uneven. */
+enum { LOST_RIVALS = 6, LEAST_EVALUATIONS = 4000, LEAST_IF_IRREGULAR = 40000 };
 
 typedef enum Stage {
     STAGE_LEADER,
@@ -238,6 +239,7 @@ static void end_comparison(Noisy *search)
     if (has_won)
         search->leader = search->rival;
     search->rival = loser;
+    noisy_descent_learn_skew(&search->leader, &search->rival);
     search->lost_rivals = has_won ? 0 : search->lost_rivals + 1;
     start_descent(search, &search->rival);
 }
@@ -331,13 +333,25 @@ static int forget(void *opened, const double *best, bool is_own, starling_error 
     return 0;
 }
 
+static bool is_noise_irregular(const Noisy *search)
+{
+    return noisy_descent_has_irregular_noise(&search->leader) ||
+           noisy_descent_has_irregular_noise(&search->rival);
+}
+
 static const char *settled(const void *opened)
 {
     const Noisy *search = opened;
+    const int64_t least = is_noise_irregular(search) ? LEAST_IF_IRREGULAR : LEAST_EVALUATIONS;
     return search->lost_rivals >= LOST_RIVALS &&
-                   search->evaluations >= LEAST_EVALUATIONS * (search->box->dimension + INT64_C(1))
+                   search->evaluations >= least * (search->box->dimension + 1)
                ? "settled"
                : NULL;
+}
+
+static MethodFindings findings(const void *opened)
+{
+    return (MethodFindings){.is_noise_irregular = is_noise_irregular(opened)};
 }
 
 static Assessment assess(const void *opened, const double **point)
@@ -389,6 +403,7 @@ const Method NOISY_METHOD = {.name = "auto",
                              .tell = tell,
                              .forget = forget,
                              .settled = settled,
+                             .findings = findings,
                              .assess = assess,
                              .conclude = conclude,
                              .concluding_evaluations = concluding_evaluations,
