@@ -62,3 +62,8 @@ def test_objectives_give_a_front(octave):
     )
     refused = "search(@(x) [x x x], 1, 0, 1, quiet(), 'cost.objectives', 2)"
     assert "2 real objectives" in octave.refusal(refused)
+
+
+def test_use_parallel_is_warned_of_where_the_library_calls_the_function(octave):
+    options = "quiet('MaxIterations', 1, 'UseParallel', true), 'cost.noisy', true"
+    assert "a noisy cost" in octave.warning(f"search(@(x) x^2, 1, -1, 1, {options});")

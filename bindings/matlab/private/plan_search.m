@@ -81,7 +81,7 @@ function setup = plan_search(setup, wants_points)
 end
 
 function [limits, keys] = stop_as_a_job(setup, keys)
-% The library's limits would go by a lucky mean, or by the first objective. A job's rules do not.
+% A job's stall rules suit such a search better than particleswarm's, which compare single costs.
     limits = setup.limits;
     pairs = {'stop.target', 'ObjectiveLimit'; 'stop.stall_iterations', 'MaxStallIterations'
              'stop.stall_seconds', 'MaxStallTime'; 'stop.tolerance', 'FunctionTolerance'};
@@ -173,6 +173,9 @@ function warn_of_options(setup)
     options = setup.options;
     if ~isempty(setup.fun) && options.UseParallel && options.UseVectorized
         warning('starling:option', 'UseParallel has no effect with UseVectorized');
+    elseif setup.is_called && options.UseParallel
+        warning('starling:option', ['UseParallel has no effect on a command, residuals, a ' ...
+                                    'likelihood, a noisy cost or several objectives']);
     elseif ~isempty(setup.fun) && options.UseParallel && in_octave()
         warning('starling:option', 'UseParallel has no effect on a function handle in Octave');
     end
