@@ -185,7 +185,8 @@ static int check_fit(const SearchOptions *options, const Cost *cost, const Layou
         &(Features){cost, layout->has_rows, .samples_rows = options->sampling == SAMPLING_ON,
                     .is_pso = options->method != &AUTO_METHOD,
                     .has_intervals = options->interval_level > 0, .has_runs = options->runs > 1,
-                    .has_target = isfinite(options->stop.target),
+                    .has_target = isfinite(options->stop.target) ||
+                                  (options->limits && isfinite(options->limits->target)),
                     .has_front = options->outputs[OUTPUT_FRONT]},
         error);
 }

@@ -31,9 +31,9 @@ static int apply_stop_rules(Search *search, starling_error *error)
     const Forecast next = search_forecast(search);
     const char *const reasons[] = {
         search->cut_short,
-        options->limits
-            ? limits_observe(&search->limits, options->limits, outcome, next.is_provisional)
-            : NULL,
+        options->limits ? limits_observe(&search->limits, options->limits, outcome,
+                                         state_progress(&search->state), next.is_provisional)
+                        : NULL,
         search->state.stall_verdict, next.stop,
         stop_reason(&options->stop, search_spent(search, next), next.least)};
     for (int i = 0; !outcome->stop && i < COUNT_OF(reasons); i++)

@@ -16,10 +16,10 @@ static const Gain *trim_window(LimitTracker *tracker, int64_t start)
 }
 
 const char *limits_observe(LimitTracker *tracker, const starling_limits *limits,
-                           const Outcome *outcome, bool is_provisional)
+                           const Outcome *outcome, Score progress, bool is_provisional)
 {
     Text *gains = &tracker->gains;
-    const Gain now = {outcome->iteration, score_to_beat(outcome->best)};
+    const Gain now = {outcome->iteration, score_to_beat(progress)};
     const double seconds = outcome->seconds - outcome->earlier_seconds;
     const bool is_infeasible = outcome->best.cost < INFINITY && outcome->best.violation > 0;
     if (is_provisional || is_infeasible) {

@@ -13,9 +13,10 @@ typedef struct LimitTracker {
     double gain_seconds; /* of the latest */
 } LimitTracker;
 
-/* Takes the outcome after a burst, and returns the result's `stop` or NULL. If it `is_provisional`,
- * because the search is on a sample of the rows, stalls are counted from now. */
+/* Takes the outcome and its `progress` after a burst, and returns the result's `stop` or NULL. If
+ * it `is_provisional`, because the search is on a sample of the rows, stalls are counted from now.
+ */
 const char *limits_observe(LimitTracker *tracker, const starling_limits *limits,
-                           const Outcome *outcome, bool is_provisional);
+                           const Outcome *outcome, Score progress, bool is_provisional);
 
 #endif

@@ -21,8 +21,7 @@ int state_open(SearchState *state, const Layout *layout, const SearchOptions *op
     return allocations_status(memory, error);
 }
 
-/* What the stop rules go by. */
-static Score progress_of(const SearchState *state)
+Score state_progress(const SearchState *state)
 {
     return state->is_assessed ? state->outcome->assessment.progress : state->outcome->best;
 }
@@ -31,7 +30,7 @@ static Score progress_of(const SearchState *state)
 static bool is_progress(const SearchState *state)
 {
     StallDetector stall = state->stall;
-    stall_observe(&stall, progress_of(state), state->outcome->iteration, false);
+    stall_observe(&stall, state_progress(state), state->outcome->iteration, false);
     return stall.stop_rules.reference_iteration == state->outcome->iteration;
 }
 
@@ -42,7 +41,7 @@ static void take_step(SearchState *state, const Burst *burst, int step, bool is_
     Outcome *outcome = state->outcome;
     const Assessment *assessment = burst->assessment;
     const bool has_gained =
-        score_better(assessment ? assessment->progress : score, progress_of(state));
+        score_better(assessment ? assessment->progress : score, state_progress(state));
     if (has_gained)
         state->improved_at = outcome->iteration;
     if (assessment)
@@ -58,8 +57,8 @@ static void take_step(SearchState *state, const Burst *burst, int step, bool is_
     /* What has been gained on a subset may yet be progress. */
     if (is_provisional)
         state->stall.stop_rules.reference_iteration = outcome->iteration;
-    state->stall_verdict =
-        stall_observe(&state->stall, progress_of(state), outcome->iteration, outcome->is_partial);
+    state->stall_verdict = stall_observe(&state->stall, state_progress(state), outcome->iteration,
+                                         outcome->is_partial);
     if (state->stall.stop_rules.reference_iteration == outcome->iteration ||
         (has_gained && is_progress(state)))
         state->progress_seconds = outcome->seconds;
@@ -105,6 +104,6 @@ void state_serialize(SearchState *state, Codec *codec)
     outcome->resumed_at = state->improved_at = outcome->iteration;
     outcome->earlier_evaluations = outcome->evaluations;
     outcome->earlier_seconds = outcome->seconds;
-    state->stall_verdict =
-        stall_observe(&state->stall, progress_of(state), outcome->iteration, outcome->is_partial);
+    state->stall_verdict = stall_observe(&state->stall, state_progress(state), outcome->iteration,
+                                         outcome->is_partial);
 }

@@ -24,6 +24,9 @@ typedef struct SearchState {
 int state_open(SearchState *state, const Layout *layout, const SearchOptions *options,
                Outcome *outcome, starling_error *error);
 
+/* The score that the stop rules go by. */
+Score state_progress(const SearchState *state);
+
 /* Takes the steps of a burst that ended `seconds` after the search began. While they are
  * provisional, as in Forecast, no stall is counted. */
 void state_take(SearchState *state, const Burst *burst, double seconds, bool is_provisional);

@@ -315,6 +315,26 @@ START_TEST(the_callers_limits_stop_as_particleswarm_does)
 }
 END_TEST
 
+/* Its mean is 1 everywhere, and a few draws in a row are below 0.5. */
+static double with_lucky_spells(const double *x)
+{
+    (void)x;
+    return calls++ % 16 < 4 ? -2 : 2;
+}
+
+START_TEST(the_callers_target_is_not_reached_by_a_lucky_mean)
+{
+    starling_job *job = JOB("auto", "cost.noisy", "true");
+    assert_ok(starling_job_limit(job, &(starling_limits){0.5, 0, 0, INT64_MAX, INFINITY, INFINITY},
+                                 &failure));
+    starling_asker *asker = asker_of(job, NULL);
+    for (calls = 0; iterate(asker, with_lucky_spells);) {
+    }
+    ck_assert_str_eq(starling_asker_progress(asker)->stop, "iterations");
+    starling_asker_close(asker);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     return suite_of("driver",
@@ -325,5 +345,6 @@ Suite *test_suite(void)
                                       a_constraint_function_can_end_the_search_with_its_best_point,
                                       a_resume_under_new_constraints_trusts_no_stored_score,
                                       personal_bests_are_each_particles_lowest_cost,
-                                      the_callers_limits_stop_as_particleswarm_does, NULL});
+                                      the_callers_limits_stop_as_particleswarm_does,
+                                      the_callers_target_is_not_reached_by_a_lucky_mean, NULL});
 }

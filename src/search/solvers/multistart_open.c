@@ -120,7 +120,7 @@ int multistart_open(Solver base, Solver **solver, starling_error *error)
         .size = options->size,
         .least_batch = least_batch(&base),
         .lookahead = options->lookahead,
-        .target = options->stop.target,
+        .target = fmax(options->stop.target, options->limits ? options->limits->target : -INFINITY),
         .objective_count = evaluator->cost->objective_count,
         .least_squares = least_squares,
         .are_equations_exact = evaluator->layout->derivatives.has_jacobian,
