@@ -147,7 +147,8 @@ def test_another_kind_of_device_is_warned_of(double):
 def test_the_files_of_every_version_are_resumed(project, sample):
     """The costs round alike on every processor, so the bits must be those of an unbroken run.
     Before format 3 `auto` was another search, whose best point and counts must be kept.
-    Before format 4 the rows were sampled in another way, and `matlab` drew other random numbers."""
+    Before format 4 the rows were sampled in another way, and `matlab` drew other random numbers.
+    Repair rounded otherwise then, which led `3-constrained` to the other of its two optima."""
     for path in SAMPLES.iterdir():
         shutil.copy(path, project.folder)
     shutil.copy(sample.with_suffix(".json"), project.folder / "job.json")
@@ -171,5 +172,9 @@ def test_the_files_of_every_version_are_resumed(project, sample):
         assert stored["best"]["cost"] == pytest.approx(STORED_COSTS[sample.stem], rel=1e-12)
         assert resumed["evaluations"] == whole["evaluations"]
         assert resumed["best"]["cost"] < stored["best"]["cost"] / 2
+    elif sample.stem == "3-constrained":
+        assert resumed["evaluations"] == whole["evaluations"]
+        assert resumed["best"]["x"] == pytest.approx([0, -1, 3], abs=1e-9)
+        assert resumed["best"]["cost"] < stored["best"]["cost"]
     else:
         assert answer(resumed) == answer(whole)
