@@ -15,8 +15,9 @@ static const double LARGEST_GROWTH = 0.125;
 
 /* The steps that one axis has tried, in units of the box. */
 typedef struct StepSearch {
-    double first, first_norm; /* the usual step, and its column's length in the variable's units */
-    double step, norm;        /* the latest; 0 once the search has ended */
+    double first, first_norm;  /* the usual step, and its column's length in the variable's units */
+    double step, norm;         /* the latest; 0 once the search has ended */
+    double first_width, width; /* between the two sides of those, within the box */
     double best, disagreement;
     bool is_growing;
 } StepSearch;
@@ -57,6 +58,12 @@ static void set_step(const Differencing *work, ptrdiff_t axis, double step)
     work->differences[2 * n + axis] = fmin(work->unit[axis] + step, 1);
 }
 
+static double width_of(const Differencing *work, ptrdiff_t axis)
+{
+    const ptrdiff_t n = work->box->dimension;
+    return work->differences[2 * n + axis] - work->differences[n + axis];
+}
+
 /* Moves on to the next step, or to 0 if there is none. */
 static void advance(StepSearch *search, double shortest)
 {
@@ -64,20 +71,25 @@ static void advance(StepSearch *search, double shortest)
         search->is_growing = true;
         search->step = search->first;
         search->norm = search->first_norm;
+        search->width = search->first_width;
     }
     const double longer = fmin(search->step * RATIO, search->step + LARGEST_GROWTH);
     search->step = !search->is_growing ? search->step / RATIO : search->step < 1 ? longer : 0;
 }
 
-/* Of two steps that agree, the longer has less noise. */
-static void compare(StepSearch *search, double norm, double agreement)
+/* Of two steps that agree, the longer has less noise. Near the ends of the box a `width` hardly
+ * grows, and two that are nearly the same would agree whatever the cost. */
+static void compare(StepSearch *search, double width, double norm, double agreement)
 {
-    const double disagreement = fabs(norm - search->norm) / fmax(norm, search->norm);
+    const double ratio = fmax(width, search->width) / fmin(width, search->width);
+    const double disagreement =
+        fabs(norm - search->norm) / fmax(norm, search->norm) / (1 - 1 / (ratio * ratio));
     if (disagreement < search->disagreement) {
         search->disagreement = disagreement;
         search->best = search->is_growing ? search->step : search->step * RATIO;
     }
     search->norm = norm;
+    search->width = width;
     search->step = disagreement <= agreement ? 0 : search->step;
 }
 
@@ -97,7 +109,7 @@ static int try_steps(const Differencing *work, bool *has_tried, starling_error *
         TRY(evaluate(work, error));
     for (int axis = 0; axis < box->dimension; axis++)
         if (work->searches[axis].step)
-            compare(&work->searches[axis], work->norms[axis],
+            compare(&work->searches[axis], width_of(work, axis), work->norms[axis],
                     AGREEMENT[work->evaluator->layout->precision]);
     return 0;
 }
@@ -121,8 +133,9 @@ static int search_steps(const Differencing *work, starling_error *error)
     for (ptrdiff_t axis = 0; axis < n; axis++) {
         const double step = fmax(work->unit[axis] - work->differences[n + axis],
                                  work->differences[2 * n + axis] - work->unit[axis]);
-        const double norm = work->norms[axis];
-        work->searches[axis] = (StepSearch){step, norm, step, norm, step, .disagreement = 0.1};
+        const double norm = work->norms[axis], width = width_of(work, axis);
+        work->searches[axis] =
+            (StepSearch){step, norm, step, norm, width, width, step, .disagreement = 0.1};
     }
     for (bool has_tried = true; has_tried;)
         TRY(try_steps(work, &has_tried, error));
