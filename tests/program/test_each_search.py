@@ -264,7 +264,8 @@ def test_every_kind_of_variable_is_found(backend):
 def test_constraints_hold_in_each_problem(backend):
     y = decays(4)
     write_decays(backend, y, constraints=["a + c == 3", "k <= 1"])
-    arrays = solve(backend)
+    assert "under an equality has no standard errors" in str(backend.run()["warnings"])
+    arrays = stored(backend)
     for index in range(4):
         fit = least_squares(
             lambda x, own=y[index]: decay([x[0], x[1], 3 - x[0]], TIMES) - own,

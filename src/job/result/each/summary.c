@@ -166,6 +166,9 @@ void each_warn(const Ending *ending, Text *warnings)
     if (ending->cost->least_squares && ending->cost->dimension > MOST_EACH_FITTED)
         text_format(warnings, "with \"each\", a fit of over %d variables has no standard errors\n",
                     MOST_EACH_FITTED);
+    if (ending->cost->least_squares && ending->layout->equality_count)
+        text_add(warnings, "with \"each\", a fit under an equality has no standard errors. To get "
+                           "them, write one variable in terms of the others\n");
 }
 
 int each_check_solved(const EachArrays *arrays, starling_error *error)
