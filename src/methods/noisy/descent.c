@@ -41,6 +41,9 @@ static const double LIMIT_IN_SPREADS = 3, LIMIT_IN_DEVIATIONS = 2;
  * limit, or most members would be clipped to the bounds and the mean would drift beyond one. */
 static const double RARE = 20, FAST_SPREADING = 2, WIDEST_FOR_RARE = 0.1;
 
+/* Of the members, under an equality on whole numbers. */
+static const double TOLERATED_SHARE = 0.4;
+
 enum { FEWEST_DRAWS = 3, MEMBERS_A_DRAW = 24, REPEATS = 2 };
 
 /* It has arrived after so many blurred generations, or so many in all. */
@@ -153,6 +156,25 @@ static void add_penalties(const NoisyDescent *descent, double spread, Score *sco
         scores[i].cost += curvature * strategy_penalty(strategy, i);
 }
 
+/* Repair cannot put whole numbers on an equality. If the violations ranked the members, it would
+ * close in on the first point that keeps it. So those that are nearest count as feasible. */
+static void relax_equalities(const NoisyDescent *descent, Score *scores)
+{
+    const Strategy *strategy = &descent->strategy;
+    const int size = (int)descent->size;
+    bool has_equality = false, has_levels = false;
+    for (int k = 0; k < strategy->box->constraint_count; k++)
+        has_equality |= strategy->box->is_equality[k];
+    for (int i = 0; i < strategy->box->dimension; i++)
+        has_levels |= strategy->box->coordinates[i].levels != 0;
+    if (!has_equality || !has_levels)
+        return;
+    population_rank(scores, size, strategy->ranking);
+    const double tolerated = strategy->ranking[(int)(size * TOLERATED_SHARE)].score.violation;
+    for (int i = 0; tolerated < INFINITY && i < size; i++)
+        scores[i].violation = scores[i].violation > tolerated ? scores[i].violation : 0;
+}
+
 static void move_centre(NoisyDescent *descent, double rate)
 {
     for (int i = 0; i < descent->strategy.box->dimension; i++)
@@ -215,6 +237,7 @@ void noisy_descent_advance(NoisyDescent *descent, const Draws *at_centre, Score 
     if (descent->is_centre_lost)
         strategy_member(&descent->strategy, best, descent->centre);
     gather_evidence(descent, at_centre, scores);
+    relax_equalities(descent, scores);
     const double spread = measure_spread(descent, scores);
     if (isfinite(spread))
         add_penalties(descent, spread, scores);
