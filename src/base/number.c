@@ -1,6 +1,7 @@
 /* Parsing and formatting numbers in the "C" locale. */
 #include "base/number.h"
 
+#include <math.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -50,6 +51,18 @@ NumberText number_text(double value)
             return result;
     }
     return formatted("%.17g", value);
+}
+
+NumberDigits number_digits(double value, int most)
+{
+    const NumberText printed = formatted("%#.*e", most - 1, fabs(value));
+    NumberDigits digits = {most, (int)number_parse(printed.text + most + 2, NULL)};
+    if (number_parse(printed.text, NULL) != fabs(value))
+        digits.count++;
+    else
+        while (printed.text[digits.count] == '0')
+            digits.count--;
+    return digits;
 }
 
 NumberText number_bytes(int64_t bytes)

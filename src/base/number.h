@@ -25,6 +25,15 @@ int number_vformat(char *buffer, size_t size, const char *format, va_list argume
 /* A short text that reads back as exactly `value`. */
 NumberText number_text(double value);
 
+typedef struct NumberDigits {
+    int count;    /* the significant ones, without zeros at the end */
+    int exponent; /* of ten, for the first */
+} NumberDigits;
+
+/* Of the shortest decimal that reads back as a finite `value` other than 0. If that has more than
+ * `most` digits, the count is one more than `most`, which is from 1 to 15. */
+NumberDigits number_digits(double value, int most);
+
 /* A size such as "1.5 GiB". */
 NumberText number_bytes(int64_t bytes);
 

@@ -13,6 +13,7 @@
 #include "eval/resident_pso.h"
 #include "eval/resident_swarm.h"
 #include "eval/row_subset.h"
+#include "eval/value_digits.h"
 #include "runtime/data/digest.h"
 #include "runtime/memory/plan.h"
 
@@ -84,6 +85,7 @@ struct Evaluator {
     Cluster *cluster;
     const Readers *readers; /* by coordinate, of the job's own relations; NULL if not known */
     CallQueue *calls;       /* NULL unless the cost has `parallel` */
+    ValueDigits *digits;    /* NULL unless the caller evaluates the cost */
     const char *warnings;   /* NULL, or lines besides those of the source */
 };
 

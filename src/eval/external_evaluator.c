@@ -86,8 +86,11 @@ void external_evaluator_answer(ExternalEvaluator *external, const double *values
 {
     const Request *request = external->request;
     const int each = cost_value_count(external->evaluator.cost);
-    for (int64_t i = 0; i < request->count; i++)
+    for (int64_t i = 0; i < request->count; i++) {
         request->costs[i] = values[i * each];
+        /* The first residual is often at a time of 0, where a model has a round value. */
+        value_digits_add(&external->digits, values[i * each + each / 2]);
+    }
     if (request->objectives)
         memcpy(request->objectives, values, (size_t)(request->count * each) * sizeof *values);
     if (violations)
@@ -122,11 +125,16 @@ int external_evaluator_open(ExternalEvaluator *external, const Cost *cost, const
                             int64_t capacity, Allocations *memory, starling_error *error)
 {
     static const EvaluatorFunctions FUNCTIONS = {submit, .wait = wait_for_reply};
-    *external = (ExternalEvaluator){
-        {&FUNCTIONS, {.violations = true}, cost, layout, .cluster = &external->alone},
-        .compiled = compiled,
-        .constraints = constraints ? *constraints : (starling_constraints){0},
-        .alone = {.link = ALONE}};
+    *external =
+        (ExternalEvaluator){{&FUNCTIONS,
+                             {.violations = true},
+                             cost,
+                             layout,
+                             .cluster = &external->alone,
+                             .digits = &external->digits},
+                            .compiled = compiled,
+                            .constraints = constraints ? *constraints : (starling_constraints){0},
+                            .alone = {.link = ALONE}};
     const size_t own = (size_t)compiled_count(external),
                  count = (size_t)external->constraints.count;
     external->points =

@@ -22,6 +22,7 @@ typedef struct ExternalEvaluator {
     Relation *relations;
     ExternalLimit *limits; /* for the relations that follow the compiled ones */
     double *values;        /* scratch */
+    ValueDigits digits;
     Reply reply;
     Cluster alone;
 } ExternalEvaluator;

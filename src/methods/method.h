@@ -89,6 +89,7 @@ typedef struct MethodFindings {
     const double *optima;  /* searches have ended, in no order */
     bool awaits_agreement; /* it is polished, and on no plateau or other place of doubt */
     bool is_noise_irregular; /* it is skewed, or larger in some places than in others */
+    int lost_draws;          /* of the last ones of a noisy cost: those that were not finite */
 } MethodFindings;
 
 /* The feasible members of a population that no other beats in every objective, in the order of
@@ -137,6 +138,9 @@ typedef struct Method {
     int (*offer)(void *state, const double *point, Score score, starling_error *error);
     /* Called between a tell and an ask, to say what the costs are from now on. May be NULL. */
     void (*set_accuracy)(void *state, Accuracy accuracy);
+    /* Called between a tell and an ask, with the relative rounding error of the costs from now on.
+     * May be NULL. */
+    void (*set_noise)(void *state, double noise);
     /* The result's `stop` if the method's own stop rule holds, or NULL. It can still go on. */
     const char *(*settled)(const void *state);
     /* Lasts until the next tell. May be NULL. */

@@ -70,8 +70,9 @@ typedef struct Outcome {
     Uncertainty uncertainty;
     bool *is_flat;           /* by coordinate: the cost does not depend on it at the best point */
     bool was_found_once;     /* by one of several independent searches within the best run */
-    bool is_noise_irregular; /* see MethodFindings */
-    RunOutcome *runs;        /* one allocation with their points */
+    bool is_noise_irregular; /* see MethodFindings for these two */
+    int lost_draws;
+    RunOutcome *runs; /* one allocation with their points */
     int run_count;
     Front front;
 

@@ -65,7 +65,7 @@ def refusal_that_keeps_the_files(project, *words):
 
 def test_the_file_layout_is_as_documented(saved):
     data = (saved.folder / "run.ckpt").read_bytes()
-    frame = (b"STARCKPT", 4, len(data) - 32, checksum(data[32:]), 5)
+    frame = (b"STARCKPT", 5, len(data) - 32, checksum(data[32:]), 5)
     assert struct.unpack_from("<8sQQQQ", data) == frame
     assert [path.name for path in saved.folder.glob("run.ckpt*")] == ["run.ckpt"]
 
@@ -120,7 +120,7 @@ def test_a_damaged_or_foreign_file_is_refused_and_kept(saved):
         (good + b"\0", "damaged"),
         (good[:900] + bytes([good[900] ^ 4]) + good[901:], "checksum is wrong"),
         (good[:16] + struct.pack("<QQ", len(short), checksum(short)) + short, "damaged"),
-        (good[:8] + struct.pack("<Q", 5) + good[16:], "version 5"),
+        (good[:8] + struct.pack("<Q", 6) + good[16:], "version 6"),
         (b"my notes\n", "not a checkpoint"),
     ]:
         path.write_bytes(data)

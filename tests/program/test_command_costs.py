@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import subprocess
 import time
@@ -10,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from mpi_ranks import needs_mpi, ranks
-from project import TIME_LIMIT, answer, scalars, vector
+from project import ROOT, TIME_LIMIT, answer, scalars, vector
 from searches import record
 
 # It logs each call that ends. With "uneven" the calls' lengths differ from run to run.
@@ -261,6 +262,14 @@ def test_a_command_may_print_residuals(project):
     line, covariance = np.polyfit([1, 2, 3], [3, 6, 7], 1, cov=True)
     assert best["x"] == pytest.approx(line[::-1], 1e-6)
     assert best["standard_errors"]["b"] == pytest.approx(covariance[0, 0] ** 0.5, 1e-4)
+
+
+def test_a_stored_search_of_printed_costs_goes_on_as_an_unbroken_one(project):
+    shutil.copytree(ROOT / "tests/program/command_checkpoints", project.folder, dirs_exist_ok=True)
+    (project.folder / "5-command.json").rename(project.folder / "job.json")
+    resumed = project.run("--resume", stop__iterations=40)
+    assert resumed["resumed_from"] == 12 and resumed["best"]["cost"] < 5.001
+    assert answer(resumed) == answer(project.run(output=None, stop__iterations=40))
 
 
 def test_a_command_may_print_objectives(project):

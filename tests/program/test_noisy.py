@@ -91,6 +91,23 @@ def test_rare_large_draws_move_the_answer_and_never_to_a_bound(project):
     assert np.median(found) == pytest.approx(4 / 3, abs=0.5) and max(np.abs(found)) < 3
 
 
+def test_an_equality_on_whole_numbers_does_not_end_the_descent(project):
+    terms = " + ".join(f"pow(x[{i}] - 1, 2)" for i in range(8))
+    variables = [{**vector(8, 0, 50)[0], "type": "integer"}]
+    keys = {"variables": variables, "constraints": ["sum(x) == 80"], "stop": {"evaluations": 6000}}
+    write(project, HEAD + WITH_NOISE % terms, **keys)
+    for seed in range(4):
+        found = np.array(project.run(swarm__seed=seed)["best"]["x"])
+        assert found.sum() == 80 and np.sum((found - 10) ** 2) <= 2
+
+
+def test_draws_that_the_mean_leaves_out_are_warned_of(project):
+    write(project, HEAD + WITH_NOISE % "(random_uniform(&random) < 0.3 ? NAN : x[0] * x[0])")
+    result = project.run()
+    (lost,) = (int(text.split()[0]) for text in result["warnings"] if "of the last draws" in text)
+    assert lost / (lost + result["best"]["draws"]) == pytest.approx(0.3, abs=0.15)
+
+
 def test_a_budget_of_less_than_a_generation_is_not_wasted(project):
     write(project, HEAD + WITH_NOISE % "1e4 * (x[0] * x[0] + x[1] * x[1])", variables=vector(9))
     first, later = (project.run(stop__evaluations=budget)["best"] for budget in (3, 40))

@@ -142,6 +142,20 @@ static bool was_found_once(const Outcome *outcome)
            strcmp(outcome->stop, "target") != 0;
 }
 
+static void warn_of_noise(const Outcome *outcome, Text *warnings)
+{
+    if (outcome->is_noise_irregular && strcmp(outcome->stop, "target") != 0)
+        text_add(warnings, "the noise is skewed, or larger in some places than in others, so the "
+                           "least mean is slow to find. Compare another seed's answer, or average "
+                           "many draws within each evaluation\n");
+    if (outcome->lost_draws)
+        text_format(
+            warnings,
+            "%d of the last draws at the best point had no finite cost, and its mean leaves "
+            "them out. To avoid such points, give those draws a large finite cost\n",
+            outcome->lost_draws);
+}
+
 static void warn_of_failed_calls(const CallQueue *calls, Text *warnings)
 {
     const CallCounts counts = call_queue_counts(calls);
@@ -168,10 +182,7 @@ void result_warn_of_best(const Ending *ending, Text *warnings)
     if (was_found_once(ending->outcome))
         text_add(warnings, "the best point was found only once: no independent search ended there "
                            "too. A longer search may find a better one\n");
-    if (ending->outcome->is_noise_irregular && strcmp(ending->outcome->stop, "target") != 0)
-        text_add(warnings, "the noise is skewed, or larger in some places than in others, so the "
-                           "least mean is slow to find. Compare another seed's answer, or average "
-                           "many draws within each evaluation\n");
+    warn_of_noise(ending->outcome, warnings);
     if (cost->least_squares && !has_standard_errors(ending->layout) &&
         ending->options->method->uses_derivatives)
         text_format(warnings,

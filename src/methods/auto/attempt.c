@@ -218,6 +218,7 @@ void attempt_follow_box(const Attempt *attempt, const Space *space)
     if (!attempt->owns_box)
         return;
     attempt->box->accuracy = space->box->accuracy;
+    attempt->box->noise = space->box->noise;
     for (int i = 0, own = 0; i < space->box->dimension; i++)
         if (attempt->is_member[i])
             attempt->box->coordinates[own++] = space->box->coordinates[i];

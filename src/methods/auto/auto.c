@@ -186,6 +186,14 @@ static void set_accuracy(void *opened, Accuracy accuracy)
         attempt_follow_box(search->attempts[i], &search->space);
 }
 
+static void set_noise(void *opened, double noise)
+{
+    Auto *search = opened;
+    search->space.box->noise = noise;
+    for (int i = 0; i < search->attempt_count; i++)
+        attempt_follow_box(search->attempts[i], &search->space);
+}
+
 static bool are_equal(BatchCounts a, BatchCounts b)
 {
     return a.points == b.points && a.jacobians == b.jacobians && a.gradients == b.gradients;
@@ -382,6 +390,7 @@ const Method AUTO_METHOD = {
     .forget = forget,
     .offer = offer,
     .set_accuracy = set_accuracy,
+    .set_noise = set_noise,
     .settled = settled,
     .findings = findings,
     .serialize = serialize};
@@ -429,6 +438,7 @@ const Method POLISH_METHOD = {.splits_batches = true,
                               .tell = tell_polish,
                               .forget = forget_polish,
                               .set_accuracy = set_accuracy,
+                              .set_noise = set_noise,
                               .settled = polish_settled,
                               .findings = findings,
                               .serialize = serialize};

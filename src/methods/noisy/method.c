@@ -351,7 +351,10 @@ static const char *settled(const void *opened)
 
 static MethodFindings findings(const void *opened)
 {
-    return (MethodFindings){.is_noise_irregular = is_noise_irregular(opened)};
+    const Noisy *search = opened;
+    const int lost =
+        search->stage == STAGE_CONCLUSION ? search->told - (int)search->draws.count : 0;
+    return (MethodFindings){.is_noise_irregular = is_noise_irregular(search), .lost_draws = lost};
 }
 
 static Assessment assess(const void *opened, const double **point)

@@ -12,7 +12,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { VERSION = 4 };
+enum { VERSION = 5 };
 
 typedef struct Frame {
     char magic[8];

@@ -233,6 +233,25 @@ static void take_assessment(Multistart *multistart, Run *run, Burst *burst)
         multistart_place(multistart, position, true, run->leader);
 }
 
+static void set_noise(const Multistart *multistart, Run *run, double noise)
+{
+    run->noise = noise;
+    if (multistart->method->set_noise)
+        multistart->method->set_noise(run->state, fmax(noise, multistart->box->noise));
+}
+
+/* Without a real coordinate there are no differences to lengthen. */
+static void follow_rounding(const Multistart *multistart, Run *run)
+{
+    const Evaluator *evaluator = multistart->solver.evaluator;
+    const int residuals = evaluator->cost->residuals;
+    const double value = residuals ? sqrt(fabs(run->best.cost) / residuals) : run->best.cost;
+    const double noise = value_digits_noise(evaluator->digits, value);
+    for (int i = 0; noise != run->noise && i < multistart->box->dimension; i++)
+        if (!multistart->box->coordinates[i].levels)
+            set_noise(multistart, run, noise);
+}
+
 static int tell(Solver *solver, Burst *burst, const Request *request, starling_error *error)
 {
     Multistart *multistart = (Multistart *)solver;
@@ -253,6 +272,8 @@ static int tell(Solver *solver, Burst *burst, const Request *request, starling_e
         TRY(multistart->method->tell(run->state, &run->batch, error));
         if (multistart->method->assess)
             take_assessment(multistart, run, burst);
+        if (!run->batch.is_cut)
+            follow_rounding(multistart, run);
         evaluations += run->batch.evaluations;
         run->evaluations += run->batch.evaluations;
         run->is_waiting = !run->batch.is_partial;
@@ -374,7 +395,10 @@ static int forget(Solver *solver, const void *const *starts, Burst *burst, starl
 static int serialize(Solver *solver, Codec *codec, starling_error *error)
 {
     Multistart *multistart = (Multistart *)solver;
+    ValueDigits *digits = codec_has_format(codec, 5) ? solver->evaluator->digits : NULL;
     codec_count(codec, &multistart->iteration, MOST_COUNTED);
+    if (digits)
+        value_digits_serialize(digits, codec);
     for (Run *run = multistart->runs; run < multistart->runs_end; run++) {
         codec_scores(codec, &run->best, 1);
         codec_point(codec, multistart->layout, run->leader, run->best.cost < INFINITY);
@@ -384,6 +408,10 @@ static int serialize(Solver *solver, Codec *codec, starling_error *error)
         if (codec_has_format(codec, 3)) {
             codec_flag(codec, &run->is_waiting);
             codec_flag(codec, &run->batch.is_partial);
+        }
+        if (digits) {
+            codec_positions(codec, &run->noise, 1);
+            set_noise(multistart, run, run->noise);
         }
         TRY(multistart->method->serialize(run->state, codec, error));
         if (codec->has_lost_search)

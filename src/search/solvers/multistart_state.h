@@ -12,6 +12,7 @@ typedef struct Run {
     MethodBatch batch;
     Score best;
     void *leader; /* the best point, as it was evaluated */
+    double noise; /* that a caller's values have shown, or 0 */
     StallDetector stall;
     const char *stop;                /* why it has dropped out, or NULL */
     int64_t evaluations, iterations; /* its own, which stand still once it has dropped out */

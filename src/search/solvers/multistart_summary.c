@@ -30,6 +30,7 @@ static int add_findings(const Multistart *multistart, Outcome *outcome, starling
     const MethodFindings findings = findings_of(multistart, best_run(multistart));
     outcome->was_found_once = findings.was_found_once;
     outcome->is_noise_irregular = findings.is_noise_irregular;
+    outcome->lost_draws = findings.lost_draws;
     if (!(outcome->is_flat =
               calloc_in(&outcome->memory, (size_t)multistart->layout->dimension, sizeof(bool))))
         return NO_MEMORY(error);

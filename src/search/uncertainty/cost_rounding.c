@@ -40,8 +40,10 @@ static int measure(Evaluator *evaluator, const double *point, double cost, CostR
         sum += isfinite(rise) ? rise : 0;
         squares += isfinite(rise) ? rise * rise : 0;
     }
-    *rounding = (CostRounding){sqrt(2 * fmax(squares - sum * sum / PAIRS, 0) / (PAIRS - 1)),
-                               cost + sum / PAIRS};
+    const double deviation = sqrt(2 * fmax(squares - sum * sum / PAIRS, 0) / (PAIRS - 1));
+    /* Such short moves do not change a cost that is printed with few digits. */
+    const double spacing = own->residuals ? 0 : value_digits_spacing(evaluator->digits, cost);
+    *rounding = (CostRounding){fmax(deviation, spacing / sqrt(12)), cost + sum / PAIRS};
     return 0;
 }
 

@@ -7,6 +7,9 @@ enum { MOST_BY_VALUES = 128, STEP_ROUNDS = 24, STEP_GROWTH = 256 };
 /* A second difference that is less than this many times the cost's rounding says nothing. */
 static const double LEAST_SIGNAL = 100;
 
+/* With more rounding than this, a second difference has little to spare above it. */
+static const double COARSE_ROUNDING = 1e-4;
+
 typedef struct Differencing {
     Probes probes;
     Curvature *curvature; /* its scales are the steps */
@@ -66,6 +69,8 @@ static int choose_steps(const Differencing *work, Probes *probes, starling_error
 {
     const Curvature *curvature = work->curvature;
     const double wanted = fmax(10 * sqrt(work->noise), 1e-4);
+    const double most_growth =
+        value_digits_spacing(probes->evaluator->digits, work->cost) > COARSE_ROUNDING ? 2 : 4;
     double *steps = curvature->scales;
     for (int i = 0; i < curvature->count; i++)
         steps[i] = usable_step(work, i,
@@ -79,7 +84,7 @@ static int choose_steps(const Differencing *work, Probes *probes, starling_error
                 probes->costs[2 * i] + probes->costs[2 * i + 1] - 2 * work->cost;
             const double growth =
                 isfinite(bend) ? fmin(sqrt(wanted / fabs(bend)), STEP_GROWTH) : 1.0 / STEP_GROWTH;
-            const bool is_kept = round == STEP_ROUNDS || (growth > 0.5 && growth < 4);
+            const bool is_kept = round == STEP_ROUNDS || (growth > 0.5 && growth < most_growth);
             const double next = is_kept ? steps[i] : usable_step(work, (int)i, growth * steps[i]);
             has_changed |= next != steps[i];
             steps[i] = next;
@@ -204,13 +209,14 @@ int hessian_measure(Evaluator *evaluator, const double *point, double cost, Curv
                     Allocations *memory, starling_error *error)
 {
     const double epsilon = precision_epsilon(evaluator->layout->precision);
-    Differencing work = {{0},
-                         curvature,
-                         cost,
-                         epsilon * fmax(fabs(cost), 1),
-                         epsilon,
-                         calloc_in(memory, (size_t)curvature->count + 1, sizeof(double)),
-                         calloc_in(memory, (size_t)curvature->equality_count + 1, sizeof(double))};
+    Differencing work = {
+        {0},
+        curvature,
+        cost,
+        fmax(epsilon * fmax(fabs(cost), 1), value_digits_spacing(evaluator->digits, cost)),
+        epsilon,
+        calloc_in(memory, (size_t)curvature->count + 1, sizeof(double)),
+        calloc_in(memory, (size_t)curvature->equality_count + 1, sizeof(double))};
     TRY(probes_open(&work.probes, evaluator, curvature, point, 4 * (int64_t)curvature->count,
                     memory, error));
     drop_axes_on_bounds(&work);

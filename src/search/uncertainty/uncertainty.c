@@ -11,6 +11,9 @@
 static const double LARGEST_INFLATION = 1e8,
                     LARGEST_HESSIAN_INFLATION[] = {[FLOAT64] = 1e7, [FLOAT32] = 1e4};
 
+/* Between the values of a likelihood that is printed, beside the 0.5 of one standard error. */
+static const double LARGEST_SPACING = 0.05;
+
 typedef struct Estimation {
     Multistart *multistart;
     Evaluator *evaluator;
@@ -70,6 +73,11 @@ static int find_inverse(Estimation *work, starling_error *error)
     if (curvature.has_kink)
         text_add(&work->outcome->warnings, "the likelihood has a kink at the best point, so its "
                                            "standard errors do not hold. Use output.intervals\n");
+    if (evaluator->cost->likelihood &&
+        value_digits_spacing(evaluator->digits, outcome->best.cost) > LARGEST_SPACING)
+        text_add(&work->outcome->warnings,
+                 "the likelihood is rounded to fewer than two decimals, so "
+                 "its standard errors are rough. Give more digits\n");
     return covariance_invert(&curvature, &work->inverse, &work->memory, error);
 }
 
