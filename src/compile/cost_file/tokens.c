@@ -86,8 +86,11 @@ bool token_is(Token token, const char *text)
 
 bool token_in(Token token, const char *list)
 {
-    for (const char *word = list; *(word += strspn(word, " ")); word += strcspn(word, " "))
-        if (strcspn(word, " ") == token.length && memcmp(word, token.start, token.length) == 0)
+    const char *end = list + strlen(list);
+    for (const char *word = list;
+         token.length && (word = memmem(word, (size_t)(end - word), token.start, token.length));
+         word++)
+        if ((word == list || word[-1] == ' ') && strcspn(word, " ") == token.length)
             return true;
     return false;
 }
