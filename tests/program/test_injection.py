@@ -199,6 +199,7 @@ def test_a_resumed_run_is_right_or_reports_the_failure_and_loses_nothing(project
 
 @pytest.mark.parametrize("command", [slow("eval job.json --at 1,2"), "inspect d.csv"])
 def test_other_commands_are_right_or_report_the_failed_allocation(project, command):
+    leave_to_sanitizers(command.startswith("eval"))
     write_fit(project, output=None)
     expected, errors = project.call(*command.split(), "--json").json, 0
     for outcome in Injector(project, "allocation", *command.split()).sweep():
@@ -216,6 +217,7 @@ def test_other_commands_are_right_or_report_the_failed_allocation(project, comma
 
 @pytest.mark.slow
 def test_a_rewritten_term_is_right_or_reports_the_failed_allocation(project):
+    leave_to_sanitizers()
     SHAPES["101 features"](20).write(project)
     words = ["eval", "job.json", "--at", ",".join(["0.5"] * 102)]
     expected = project.call(*words, "--json").json
@@ -229,6 +231,7 @@ def test_a_rewritten_term_is_right_or_reports_the_failed_allocation(project):
 @pytest.mark.parametrize(("name", "code", "status"), [slow("fit", 999, 4), ("classic", 2, 3)])
 def test_a_failed_driver_call_is_harmless_or_is_reported_by_name(double, name, code, status):
     """The driver's code 999 is an unknown error, and 2 a lack of memory."""
+    leave_to_sanitizers(name == "fit")
     if name == "fit":
         write_fit(double, output=None, devices=["cuda:0", "cuda:1/2"])
     else:

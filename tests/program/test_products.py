@@ -60,6 +60,7 @@ def test_float64_has_a_blocked_product(backend, name):
     ),
 )
 def test_cards_before_hopper(double, architecture, name):
+    skip_repeat_if_sanitized(name not in ("101 features", "31 features"))
     double.environment["DOUBLE_ARCHITECTURES"] = str(architecture)
     shape = SHAPES[name](ROWS)
     shape.write(double)
