@@ -65,3 +65,17 @@ def test_a_likelihood_has_the_errors_of_the_exact_one(form, seed):
 def test_a_likelihood_with_one_decimal_is_warned_of():
     with pytest.warns(Warning, match="fewer than two decimals"):
         fit_normal("%.1f", 1)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("rounded", "count"), [(printed("%.4f"), 50), (printed("%.3f"), 50), (np.float32, 50_000)]
+)
+@pytest.mark.parametrize("seed", [1, 2, 3])
+def test_large_costs_do_not_hide_the_rounding(rounded, count, seed):
+    def likelihood(x):
+        return float(rounded(count * (np.log(x[1]) + (4 + (x[0] - 10.1) ** 2) / 2 / x[1] ** 2)))
+
+    bounds = [(-1000, 1000), (0.01, 1000)]
+    result = starling.minimize(likelihood, bounds, likelihood=True, seed=seed, maxfev=2000)
+    assert result.stderr == pytest.approx(2 / np.sqrt([count, 2 * count]), rel=0.04)

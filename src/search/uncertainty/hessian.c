@@ -69,8 +69,8 @@ static int choose_steps(const Differencing *work, Probes *probes, starling_error
 {
     const Curvature *curvature = work->curvature;
     const double wanted = fmax(10 * sqrt(work->noise), 1e-4);
-    const double most_growth =
-        value_digits_spacing(probes->evaluator->digits, work->cost) > COARSE_ROUNDING ? 2 : 4;
+    const double spacing = value_digits_spacing(probes->evaluator->digits, work->cost);
+    const double most_growth = spacing > COARSE_ROUNDING ? 2 : 4;
     double *steps = curvature->scales;
     for (int i = 0; i < curvature->count; i++)
         steps[i] = usable_step(work, i,
@@ -82,8 +82,9 @@ static int choose_steps(const Differencing *work, Probes *probes, starling_error
         for (ptrdiff_t i = 0; i < curvature->count; i++) {
             const double bend = work->bends[i] =
                 probes->costs[2 * i] + probes->costs[2 * i + 1] - 2 * work->cost;
-            const double growth =
-                isfinite(bend) ? fmin(sqrt(wanted / fabs(bend)), STEP_GROWTH) : 1.0 / STEP_GROWTH;
+            const double growth = isfinite(bend)
+                                      ? fmin(sqrt(wanted / fmax(fabs(bend), spacing)), STEP_GROWTH)
+                                      : 1.0 / STEP_GROWTH;
             const bool is_kept = round == STEP_ROUNDS || (growth > 0.5 && growth < most_growth);
             const double next = is_kept ? steps[i] : usable_step(work, (int)i, growth * steps[i]);
             has_changed |= next != steps[i];
