@@ -40,6 +40,13 @@ def test_any_name_works_in_an_expression(backend):
     assert backend.eval(1, 2, 3, 4)["cost"] == 848
 
 
+def test_a_reserved_column_is_not_taken_for_the_one_with_an_underscore(project):
+    rows = project.rows(new=np.array([1.0]), new_=np.array([10.0]))
+    code = "real term(const real *x, const Row *r) { return x[0] * r->new; }"
+    project.job(variables=scalars("a"), rows=rows, cost={"code": code})
+    assert "the columns new and new_ would be one field" in project.refusal()
+
+
 @pytest.mark.parametrize(
     ("expression", "words"),
     [

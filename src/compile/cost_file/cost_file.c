@@ -173,6 +173,11 @@ static int use_member(const SourceFile *source, Token member, bool is_of_row)
              token_in(member, CPLUSPLUS_WORDS) ? "_" : "");
     snprintf(bare, sizeof bare, "%.*s", (int)strlen(name) - 1, name);
     int column = dataset_find(fields->rows, name);
+    if (column >= 0 && strlen(name) > member.length && dataset_find(fields->rows, bare) >= 0)
+        return BAD_INPUT(source->error,
+                         "%s:%d: the columns %s and %s would be one field, because C++ reserves "
+                         "%s. Rename one of them",
+                         source->path, line_of(source, member.start), bare, name, bare);
     if (column < 0 && name[strlen(bare)] == '_' && cost_file_reserves(bare))
         column = dataset_find(fields->rows, bare);
     const Field *field = NULL;
