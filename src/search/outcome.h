@@ -72,7 +72,8 @@ typedef struct Outcome {
     bool was_found_once;     /* by one of several independent searches within the best run */
     bool is_noise_irregular; /* see MethodFindings for these two */
     int lost_draws;
-    RunOutcome *runs; /* one allocation with their points */
+    bool has_discrete_equality; /* one reads a coordinate that repair cannot move */
+    RunOutcome *runs;           /* one allocation with their points */
     int run_count;
     Front front;
 

@@ -97,8 +97,16 @@ def test_an_equality_on_whole_numbers_does_not_end_the_descent(project):
     keys = {"variables": variables, "constraints": ["sum(x) == 80"], "stop": {"evaluations": 6000}}
     write(project, HEAD + WITH_NOISE % terms, **keys)
     for seed in range(4):
-        found = np.array(project.run(swarm__seed=seed)["best"]["x"])
+        result = project.run(swarm__seed=seed)
+        found = np.array(result["best"]["x"])
         assert found.sum() == 80 and np.sum((found - 10) ** 2) <= 2
+        assert any("searched only roughly" in text for text in result["warnings"])
+
+
+def test_an_equality_on_the_real_variables_alone_gets_no_warning(project):
+    variables = [*vector(3), {"name": "n", "type": "integer", "min": 0, "max": 3}]
+    write(project, variables=variables, constraints=["x[0] + x[2] == 2"])
+    assert "roughly" not in str(project.run().get("warnings"))
 
 
 def test_draws_that_the_mean_leaves_out_are_warned_of(project):

@@ -144,7 +144,12 @@ static bool was_found_once(const Outcome *outcome)
 
 static void warn_of_noise(const Outcome *outcome, Text *warnings)
 {
-    if (outcome->is_noise_irregular && strcmp(outcome->stop, "target") != 0)
+    const bool has_met_target = strcmp(outcome->stop, "target") == 0;
+    if (outcome->has_discrete_equality && !has_met_target)
+        text_add(warnings, "under noise, an equality on whole numbers is searched only roughly, "
+                           "and a point nearby may be better. If you can, drop the equality and "
+                           "compute one of its variables from the others\n");
+    if (outcome->is_noise_irregular && !has_met_target)
         text_add(warnings, "the noise is skewed, or larger in some places than in others, so the "
                            "least mean is slow to find. Compare another seed's answer, or average "
                            "many draws within each evaluation\n");
@@ -182,7 +187,8 @@ void result_warn_of_best(const Ending *ending, Text *warnings)
     if (was_found_once(ending->outcome))
         text_add(warnings, "the best point was found only once: no independent search ended there "
                            "too. A longer search may find a better one\n");
-    warn_of_noise(ending->outcome, warnings);
+    if (cost->is_noisy)
+        warn_of_noise(ending->outcome, warnings);
     if (cost->least_squares && !has_standard_errors(ending->layout) &&
         ending->options->method->uses_derivatives)
         text_format(warnings,

@@ -25,12 +25,27 @@ static int add_runs(const Multistart *multistart, Outcome *outcome, starling_err
                            !multistart->method->findings, outcome, error);
 }
 
+/* An equality of the caller's may read any coordinate. */
+static bool has_discrete_equality(const Evaluator *evaluator)
+{
+    Readers external = 0;
+    for (int k = 0; k < evaluator->relation_count; k++)
+        if (evaluator->relations[k].is_external)
+            external |= relation_as_reader(evaluator->relations[k]);
+    for (int d = 0; d < evaluator->cost->dimension; d++)
+        if ((external | (evaluator->readers ? evaluator->readers[d] : 0)) & READ_BY_EQUALITY &&
+            !variable_has_slope(variable_at(evaluator->cost, d)))
+            return true;
+    return false;
+}
+
 static int add_findings(const Multistart *multistart, Outcome *outcome, starling_error *error)
 {
     const MethodFindings findings = findings_of(multistart, best_run(multistart));
     outcome->was_found_once = findings.was_found_once;
     outcome->is_noise_irregular = findings.is_noise_irregular;
     outcome->lost_draws = findings.lost_draws;
+    outcome->has_discrete_equality = has_discrete_equality(multistart->solver.evaluator);
     if (!(outcome->is_flat =
               calloc_in(&outcome->memory, (size_t)multistart->layout->dimension, sizeof(bool))))
         return NO_MEMORY(error);
